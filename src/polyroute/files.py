@@ -1,0 +1,105 @@
+"""Bounded reads and atomic writes."""
+
+import contextlib
+import json
+import os
+import stat
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from polyroute.errors import PolyrouteError
+
+MB = 1024 * 1024
+CONFIG_LIMIT = 5 * MB
+DOCUMENT_LIMIT = 20 * MB
+
+
+def read_stream(stream: BinaryIO, name: object, limit: int) -> bytes:
+    data = stream.read(limit + 1)
+    if len(data) > limit:
+        raise PolyrouteError(
+            f"{name}: larger than the limit of {limit // MB} MB", hint="Shorten it or split it."
+        )
+    return data
+
+
+def read_bytes(path: Path, limit: int = CONFIG_LIMIT) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return read_stream(stream, path, limit)
+    except OSError as error:
+        raise PolyrouteError(
+            f"{path}: cannot be read ({error.strerror})", hint="Check the path and its permissions."
+        ) from None
+
+
+def decode(data: bytes, name: object) -> str:
+    """UTF-8 text without its byte-order mark; line ends are kept."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise PolyrouteError(f"{name}:{line}: not UTF-8 text", hint="Save it as UTF-8.") from None
+
+
+def read_text(path: Path, limit: int = CONFIG_LIMIT) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The files under a folder, in a fixed order, without hidden ones and dependency caches."""
+    for root, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name for name in folders if name[0] != "." and name not in ("node_modules", "__pycache__")
+        )
+        paths = (Path(root, name) for name in sorted(names) if name[0] != ".")
+        yield from filter(Path.is_file, paths)
+
+
+def write_atomic(
+    path: Path,
+    data: bytes,
+    *,
+    mode: int = 0o666,
+    staging: Path | None = None,
+    durable: bool = True,
+    last_check: Callable[[], None] = lambda: None,
+) -> None:
+    """Replace a file in one step, through any symlink, keeping its mode and owner.
+
+    `mode` is for a new file. A caller that holds a lock may name the `staging` file, so that a
+    later write reuses what a killed one left; it is passed over if it is on another file system.
+    `last_check` runs when only the rename is left, and may raise to prevent it.
+    """
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if staging is None or staging.parent.stat().st_dev != target.parent.stat().st_dev:
+        writer = "polyroute" if staging else f"{os.getpid()}-{threading.get_ident()}"
+        staging = target.with_name(f".{target.name}.{writer}.tmp")
+    old = target.stat() if target.exists() else None
+    staging.unlink(missing_ok=True)
+    try:
+        with open(staging, "xb", opener=lambda p, flags: os.open(p, flags, 0o600 if old else mode)) as out:
+            out.write(data)
+            if durable:
+                out.flush()
+                os.fsync(out.fileno())
+        if old:
+            if hasattr(os, "chown"):
+                with contextlib.suppress(PermissionError):
+                    os.chown(staging, old.st_uid, old.st_gid)
+            os.chmod(staging, stat.S_IMODE(old.st_mode))
+        last_check()
+        os.replace(staging, target)
+    finally:
+        staging.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_atomic(path, text.encode("utf-8", "replace"))
+
+
+def write_json(path: Path, data: Any) -> None:
+    write_text(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
