@@ -1,0 +1,1 @@
+"""Skill folders: their frontmatter, and where they are."""
