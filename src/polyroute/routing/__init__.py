@@ -1,0 +1,1 @@
+"""Decides the lane, the model and the tools of a task. Starts nothing and calls no model."""

@@ -1,0 +1,80 @@
+"""What a child may do: (what was asked for) ∩ (its profile) ∩ (its parent's limits).
+
+Sets hold tool names. A name that ends in `*` stands for a whole MCP server, whose tools are
+known only once it has started.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import get_args
+
+from msgspec import Struct
+
+from polyroute.errors import PolyrouteError, suggest
+from polyroute.settings import Memory, Profile, Terminal
+
+Toolsets = Mapping[str, Sequence[str]]
+
+_NEVER = {"clarify", "delegate_task"}
+WRITING_TOOLS = {"write_file", "patch", "terminal"}
+
+
+class Limits(Struct, frozen=True):
+    """A child's limits, which are also the ceiling of whatever it starts."""
+
+    tools: tuple[str, ...] = ()
+    memory: Memory = "none"
+    memory_provider_tools: bool = False
+    terminal: Terminal = Terminal()
+
+
+class Grant(Struct, frozen=True):
+    limits: Limits
+    trimmed: tuple[str, ...] = ()
+
+
+def resolve(names: Iterable[str], toolsets: Toolsets) -> set[str]:
+    known = {tool for tools in toolsets.values() for tool in tools}
+    resolved: set[str] = set()
+    for name in names:
+        if name in ("all", "*"):
+            resolved.add("*")
+        elif name in toolsets:
+            resolved.update(toolsets[name])
+        elif _covers(known, name):
+            resolved.add(name)
+        else:
+            raise PolyrouteError(f"unknown toolset or tool '{name}'", hint=suggest(name, {*toolsets, *known}))
+    return resolved
+
+
+def limits_of(profile: Profile, toolsets: Toolsets) -> Limits:
+    tools = resolve(profile.toolsets, toolsets) | ({"memory"} if profile.memory == "write" else set())
+    return Limits(tuple(sorted(tools)), profile.memory, profile.memory_provider_tools, profile.terminal)
+
+
+def grant(asked: Sequence[str] | None, bounds: Sequence[Limits], toolsets: Toolsets) -> Grant:
+    """Intersect the request with each bound: the profile first, then the ceilings above it.
+
+    With nothing asked for, the child gets its profile's tools.
+    """
+    wanted = set(bounds[0].tools) if asked is None else resolve(asked, toolsets)
+    tools = wanted - _NEVER
+    for bound in bounds:
+        tools = intersect(tools, set(bound.tools)) - _NEVER
+    memory = min((bound.memory for bound in bounds), key=get_args(Memory).index)
+    if memory != "write":
+        tools.discard("memory")
+    # A boxed parent's children stay in its box, whatever their own profile says.
+    boxes = [bound.terminal for bound in bounds if bound.terminal.backend not in (None, "local")]
+    terminal = boxes[-1] if boxes else bounds[0].terminal
+    provider_tools = all(bound.memory_provider_tools for bound in bounds)
+    limits = Limits(tuple(sorted(tools)), memory, provider_tools, terminal)
+    return Grant(limits, tuple(sorted(wanted - tools - {"*"})))
+
+
+def intersect(one: Set[str], other: Set[str]) -> set[str]:
+    return {name for name in one if _covers(other, name)} | {name for name in other if _covers(one, name)}
+
+
+def _covers(names: Set[str], name: str) -> bool:
+    return name in names or any(each.endswith("*") and name.startswith(each[:-1]) for each in names)

@@ -1,0 +1,133 @@
+"""Role matrices, and the cascade that picks a model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from msgspec import Struct, field
+
+from polyroute import yaml_file
+from polyroute.errors import PolyrouteError, suggest
+from polyroute.resources import default_document, default_names
+from polyroute.routing.agents import Agent
+from polyroute.routing.models import Catalog, is_pattern, resolve
+from polyroute.routing.task import Task
+from polyroute.schema import convert
+from polyroute.settings import Candidate
+
+ModelSource = Literal["caller_preferences", "caller_role", "agent_role", "agent_preferences", "parent"]
+
+
+class _ListedCandidate(Candidate, frozen=True):
+    lenient: ClassVar[bool] = True
+
+
+class Role(Struct, frozen=True):
+    lenient: ClassVar[bool] = True
+    description: str = ""
+    candidates: tuple[_ListedCandidate, ...] = ()
+
+
+class Matrix(Struct, frozen=True):
+    """Amplifier's format. Keys that only Amplifier reads are passed over."""
+
+    lenient: ClassVar[bool] = True
+    roles: dict[str, Role]
+    name: str = ""
+    description: str = ""
+
+
+class RoleTable(Struct, frozen=True):
+    matrix: str
+    candidates: Mapping[str, Sequence[Candidate]] = field(default_factory=dict)
+
+
+class Choice(Struct, frozen=True):
+    candidates: tuple[Candidate, ...]
+    """The chosen model, then its fallbacks."""
+    source: ModelSource
+    warnings: tuple[str, ...] = ()
+
+
+def load_matrix(name: str, folder: Path) -> Matrix:
+    """A shipped matrix by name, or a file; a relative path starts at `folder`."""
+    if name in default_names("matrices"):
+        return convert(default_document(f"matrices/{name}"), Matrix)
+    path = folder / Path(name).expanduser()
+    if not path.is_file():
+        raise PolyrouteError(
+            f"matrix '{name}' is not built in, and {path} does not exist",
+            hint=suggest(name, default_names("matrices")) + " Or give the path of a matrix file.",
+        )
+    matrix = convert(yaml_file.load(path), Matrix)
+    if missing := [role for role in ("general", "fast") if role not in matrix.roles]:
+        raise PolyrouteError(
+            f"{path}: the matrix has no role '{missing[0]}'", hint="Every matrix needs `general` and `fast`."
+        )
+    return matrix
+
+
+def role_table(name: str, overrides: Mapping[str, Sequence[Candidate]], folder: Path) -> RoleTable:
+    """Every known role with its candidates; in an override, `base` stands for the matrix's own."""
+    matrix = load_matrix(name, folder)
+    standard = matrix if name == "inherit" else load_matrix("inherit", folder)
+    table: dict[str, Sequence[Candidate]] = dict.fromkeys(standard.roles, ())
+    table |= {role: entry.candidates for role, entry in matrix.roles.items()}
+    for role, listed in overrides.items():
+        base = table.get(role, ())
+        table[role] = [each for item in listed for each in (base if item == Candidate("base") else [item])]
+    return RoleTable(matrix.name or name, table)
+
+
+def choose(task: Task, agent: Agent, table: RoleTable, catalog: Catalog) -> Choice:
+    """The first of the five steps that gives a model."""
+    for role in (*task.model_role, *agent.model_role):
+        if role not in table.candidates:
+            raise PolyrouteError(f"unknown model role '{role}'", hint=suggest(role, table.candidates))
+    warnings: list[str] = []
+    if task.provider_preferences:
+        pins = pinned(task.provider_preferences, catalog, warnings)
+        return Choice(pins, "caller_preferences", tuple(warnings))
+    chains: list[tuple[ModelSource, Sequence[str], bool]] = [
+        ("caller_role", task.model_role, True),
+        ("agent_role", agent.model_role, bool(task.agent) or table.matrix != "inherit"),
+    ]
+    for source, chain, expected in chains:
+        found: list[Candidate] = []
+        for role in chain:
+            found += _usable(table.candidates[role], catalog)
+            if expected and not found:
+                warnings.append(f"role '{role}' has no usable candidate in matrix '{table.matrix}'")
+        if found:
+            return Choice(_unique(found), source, tuple(warnings))
+    if agent.provider_preferences:
+        pins = pinned(agent.provider_preferences, catalog, warnings)
+        return Choice(pins, "agent_preferences", tuple(warnings))
+    return Choice((catalog.parent,), "parent", tuple(warnings))
+
+
+def pinned(pins: Sequence[Candidate], catalog: Catalog, warnings: list[str]) -> tuple[Candidate, ...]:
+    """The pins that can run here. If none can, exact ones stand, so that they fail aloud."""
+    results = [resolve(pin, catalog) for pin in pins]
+    if usable := [result for result in results if isinstance(result, Candidate)]:
+        skipped = zip(pins, results, strict=True)
+        warnings += [f"{pin} was passed over: {why}" for pin, why in skipped if isinstance(why, str)]
+        return _unique(usable)
+    if exact := [pin for pin in pins if pin.model and not is_pattern(pin.model)]:
+        return _unique(exact)
+    raise PolyrouteError(
+        f"{pins[0]} cannot be used: {results[0]}",
+        hint="Name an exact model, or run `hermes model` once so that Hermes lists the provider's.",
+    )
+
+
+def _usable(candidates: Iterable[Candidate], catalog: Catalog) -> list[Candidate]:
+    results = (resolve(candidate, catalog) for candidate in candidates)
+    return [result for result in results if isinstance(result, Candidate)]
+
+
+def _unique(candidates: Sequence[Candidate]) -> tuple[Candidate, ...]:
+    first: dict[str, Candidate] = {}
+    for candidate in candidates:
+        first.setdefault(str(candidate), candidate)
+    return tuple(first.values())
