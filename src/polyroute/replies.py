@@ -1,0 +1,74 @@
+"""Gets JSON out of what models write: with prose around it, broken, or cut off."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+_DECODER = json.JSONDecoder(strict=False)
+_OBJECT_START = re.compile(r"""\{\s*["'“]?\w+["'”]?\s*:""")
+_BRACE = re.compile(r"[{}]")
+
+
+def whole_json(text: str) -> Any:
+    """The JSON value that a reply is, bare or in a code fence; None if it is not one."""
+    fenced = re.findall(r"```(?:json)?\s*\n(.*?)```", text, re.DOTALL | re.IGNORECASE)
+    for candidate in (text, *fenced):
+        try:
+            return _DECODER.decode(candidate.strip())
+        except (ValueError, RecursionError):
+            continue
+    return None
+
+
+def items(text: str, keys: Collection[str], *, cut_off: bool) -> list[dict[str, Any]]:
+    """Each finished object that has one of `keys`, from anywhere in the reply.
+
+    Items are read one by one, since careless models close the outer object after each. An item
+    without its closing brace is dropped: repair would turn a cut `$412.6 million` into `$41`.
+    """
+    found: list[dict[str, Any]] = []
+    position = 0
+    while opening := _OBJECT_START.search(text, position):
+        value, position = _object_at(text, opening.start(), cut_off)
+        found += _matching(value, keys)
+    return found
+
+
+def _object_at(text: str, start: int, cut_off: bool) -> tuple[Any, int]:
+    try:
+        return _DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        pass
+    brace = _BRACE.search(text, start + 1)
+    piece = text[start : brace.end() if brace else len(text)].rstrip("` \r\n")
+    closed = bool(brace) and piece.endswith("}")
+    lacks_only_brace = not brace and not cut_off and piece.endswith(("]", '"')) and piece.count('"') % 2 == 0
+    if not closed and not lacks_only_brace:
+        return None, start + 1
+    import json_repair
+
+    return json_repair.loads(piece), start + len(piece)
+
+
+def _matching(value: Any, keys: Collection[str]) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        value = {str(key).lower(): inner for key, inner in value.items()}
+        nests = any(
+            isinstance(v, list) and any(isinstance(i, dict) and set(i) & set(keys) for i in v)
+            for key, v in value.items()
+            if key != "quotes"
+        )
+        if set(value) & set(keys) and not nests:
+            yield value
+            return
+        value = list(value.values())
+    for inner in value if isinstance(value, list) else ():
+        yield from _matching(inner, keys)
+
+
+def strings(value: Any) -> list[str]:
+    """A model's list of texts, which may be a single one, or wrap each in an object."""
+    values = value if isinstance(value, list) else [value]
+    values = [each.get("text") or each.get("quote") if isinstance(each, dict) else each for each in values]
+    return [str(each).strip() for each in values if isinstance(each, str | int | float) and str(each).strip()]

@@ -1,0 +1,171 @@
+"""The fallback: a child through `hermes chat -Q`, for jobs whose limits plain flags can express.
+
+It never gets an overlay. On later builds `chat` is a client of the user's shared daemon, where an
+overlay would not hold, or would stick.
+"""
+
+import contextlib
+import re
+import sqlite3
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from polyroute.errors import PolyrouteError
+from polyroute.process import Exit, Launch
+from polyroute.routing.profiles import WRITING_TOOLS
+from polyroute.runtimes import jobs
+from polyroute.runtimes.hermes import home, overlay, providers
+from polyroute.runtimes.jobs import Inventory, Job, Observer, Reply, Setting, Usage
+from polyroute.runtimes.target import section
+from polyroute.text import one_line
+
+_MAX_ARGUMENT_BYTES = 30_000 if sys.platform == "win32" else 131_000
+_FAILURE = re.compile(r"HTTP \d{3}:|API call failed after|Error: Unknown")
+_NO_REPLY = "⚠️ No reply:"
+_NOTICE = re.compile(r"\s*(⚠.{0,3}tirith security scanner|┌─ Reasoning|└─+┘?$|Warning: Unknown toolsets)")
+_SEARCH_KEYS = ("SEARXNG_URL", "BRAVE_SEARCH_API_KEY", "TAVILY_API_KEY", "EXA_API_KEY", "FIRECRAWL_API_KEY")
+
+
+class ChatRunner:
+    def __init__(
+        self, setting: Setting, folder: Path, problem: str, ask: Callable[[Sequence[str]], str]
+    ) -> None:
+        self._executable, self._home, self._problem, self._ask = setting.executable, folder, problem, ask
+        self._config = section(home.read_config(folder).data)
+        self._variables = providers.variables(folder)
+        self._toolsets = jobs.common_inventory().toolsets
+
+    @cached_property
+    def _reads_stdin(self) -> bool:
+        return "--query-file" in self._ask(["chat", "--help"])
+
+    def inventory(self) -> Inventory:
+        enabled = section(self._config, "platform_toolsets").get("cli") or ["hermes-cli"]
+        disabled = section(self._config, "agent").get("disabled_toolsets") or []
+        names = [n for n in self._toolsets if (n in enabled or "hermes-cli" in enabled) and n not in disabled]
+        return Inventory(
+            self._toolsets,
+            sorted({tool for name in names for tool in self._toolsets[name]}),
+            any(map(self._variables.get, _SEARCH_KEYS)) or any(section(self._config, "web").values()),
+            [
+                f"the Hermes worker cannot start ({self._problem}), so children run through `hermes chat`: "
+                "slower, and Hermes's own approval settings apply"
+            ],
+        )
+
+    def _whole_toolsets(self, job: Job) -> list[str]:
+        tools = {*job.limits.tools, *(["web_extract"] if job.host_tools else [])}
+        names = [name for name, members in self._toolsets.items() if tools.issuperset(members)]
+        return [name for name in names if name != "search" or "web" not in names]
+
+    def check(self, job: Job) -> None:
+        covered = {tool for name in self._whole_toolsets(job) for tool in self._toolsets[name]}
+        limits = job.limits
+        yolo = providers.dotenv(self._home).get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
+        bypass = yolo or section(self._config, "approvals").get("mode") in ("off", False)
+        obstacles = {
+            f"offer only {', '.join(sorted(set(limits.tools) - covered))}": not covered >= set(limits.tools),
+            "set a terminal backend": any((limits.terminal.backend, limits.terminal.cwd)),
+            "deny dangerous commands while your approvals are off": bypass and "terminal" in limits.tools,
+            "switch the external memory provider off": limits.memory != "none"
+            and not limits.memory_provider_tools
+            and section(self._config, "memory").get("provider"),
+        }
+        for obstacle in (text for text, holds in obstacles.items() if holds):
+            raise PolyrouteError(
+                f"the Hermes worker cannot start ({self._problem}), and `hermes chat` cannot {obstacle}",
+                hint="Run `polyroute doctor`, or ask for whole toolsets under a plainer profile.",
+            )
+        if Path(self._executable).suffix.lower() in (".cmd", ".bat") and not self._reads_stdin:
+            raise PolyrouteError(
+                f"{self._executable} would hand the prompt to a shell",
+                hint="Name hermes.exe in the setting `executables.hermes`.",
+            )
+        size = len(jobs.full_prompt(job).encode("utf-8", "replace"))
+        if size > _MAX_ARGUMENT_BYTES and not self._reads_stdin:
+            raise PolyrouteError(
+                f"the prompt has {size:,} bytes, past the {_MAX_ARGUMENT_BYTES:,} that `hermes chat` takes",
+                hint="Shorten it, upgrade Hermes, or mend the worker (see `polyroute doctor`).",
+            )
+
+    def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
+        argv = [self._executable]
+        if (self._home / "active_profile").exists():
+            argv += ["-p", "default"]
+        # `context_engine` is the one toolset that is empty; no toolset at all would mean all of them.
+        argv += [
+            "chat",
+            "-Q",
+            "--source",
+            "tool",
+            "-t",
+            ",".join(self._whole_toolsets(job)) or "context_engine",
+        ]
+        argv += ["--model", job.model.model] if job.model.model else []
+        argv += ["--provider", job.model.provider] if job.model.provider else []
+        argv += ["--ignore-rules"] if job.limits.memory == "none" else []
+        env = home.environment(self._home)
+        if admin := overlay.admin_scope():
+            env["HERMES_MANAGED_DIR"] = admin
+        prompt = jobs.full_prompt(job).replace("\0", " ").encode("utf-8", "replace")
+        if self._reads_stdin:
+            return Launch([*argv, "--query-file", "-"], job.cwd, prompt, env)
+        return Launch([*argv, f"--query={prompt.decode()}"], job.cwd, env=env)
+
+    def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
+        reply = read_output(exit)
+        writes = bool(WRITING_TOOLS & {*job.limits.tools})
+        warnings = jobs.unapplied(job.model.config, (), "`hermes chat`")
+        reply = replace(reply, warnings=warnings, edited=writes and exit.ending != "exited")
+        return _with_session(reply, self._home / "state.db", writes) if reply.session_id else reply
+
+    def close(self) -> None:
+        pass
+
+
+def read_output(exit: Exit) -> Reply:
+    """Quiet mode prints notices before the answer, and some failures as if they were one."""
+    lines = exit.stdout.replace("\r\n", "\n").split("\n")
+    while lines and (not lines[0].strip() or _NOTICE.match(lines[0])):
+        del lines[0]
+    text = "\n".join(lines).strip()
+    ids = re.findall(r"^session_id: (\S+)", exit.stderr, re.MULTILINE)
+    session = ids[-1] if ids else None
+    if exit.code != 0 or _FAILURE.match(text):
+        return Reply(status="failed", error=one_line(text, 400) or jobs.last_words(exit), session_id=session)
+    if not text or text.startswith(_NO_REPLY):
+        return Reply(status="empty", session_id=session)
+    return Reply(status="ok", text=text, session_id=session)
+
+
+def _with_session(reply: Reply, database: Path, writes: bool) -> Reply:
+    """Hermes's history has the clean answer, and names the model that really gave it."""
+    try:
+        with contextlib.closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
+            session = db.execute(
+                "SELECT model, input_tokens + cache_read_tokens, output_tokens, estimated_cost_usd,"
+                " tool_call_count FROM sessions WHERE id = ?",
+                [reply.session_id],
+            ).fetchone()
+            message = db.execute(
+                "SELECT content, finish_reason FROM messages WHERE session_id = ? AND role = 'assistant'"
+                " ORDER BY id DESC",
+                [reply.session_id],
+            ).fetchone()
+    except sqlite3.Error:
+        session = message = None
+    if not session:
+        note = f"{database} has no record of the session, so its model and tokens are unknown"
+        return replace(reply, warnings=(*reply.warnings, note))
+    model, tokens_in, tokens_out, cost, calls = session
+    usage = Usage(tokens_in or 0, tokens_out or 0, cost or None)
+    reply = replace(reply, model=model, usage=usage, tool_calls=calls or 0, edited=writes and bool(calls))
+    if reply.status != "ok" or not message:
+        return reply
+    if message[1] == "stop":
+        return replace(reply, text=(message[0] or "").strip() or reply.text)
+    return replace(reply, status="cut_off")

@@ -1,0 +1,86 @@
+"""Which Hermes home is in use, and what is in it."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from polyroute import yaml_file
+from polyroute.config import variable
+from polyroute.errors import PolyrouteError
+from polyroute.files import read_text
+from polyroute.routing.models import Catalog
+from polyroute.runtimes.hermes.providers import read_catalog
+from polyroute.runtimes.target import FORWARDED, Target, folder_from, section
+
+EXACT_HOME = "POLYROUTE_HERMES_HOME"
+"""Names one home for good, where `HERMES_HOME` would give way to `active_profile`."""
+CATEGORIES = {"polybrain": "research"}
+_MCP_ENVIRONMENT = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR", "XDG_")
+_WINDOWS_ENVIRONMENT = ("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "PATHEXT")
+
+
+def default_root(platform: str = sys.platform) -> Path:
+    if platform == "win32":
+        return folder_from("LOCALAPPDATA", Path.home() / "AppData" / "Local") / "hermes"
+    return Path.home() / ".hermes"
+
+
+def find() -> Path:
+    """Hermes's own order: a profile named by `HERMES_HOME`, then `active_profile`, then the root."""
+    if exact := variable(EXACT_HOME):
+        return Path(exact)
+    root = folder_from("HERMES_HOME", default_root())
+    marker = root / "active_profile"
+    if root.parent.name == "profiles" or not marker.is_file():
+        return root
+    name = read_text(marker).strip().lower()
+    if name in ("", "default"):
+        return root
+    if not (root / "profiles" / name).is_dir():
+        raise PolyrouteError(
+            f"{marker}:1: the profile '{name}' does not exist", hint="Run `hermes profile use default`."
+        )
+    return root / "profiles" / name
+
+
+def read_config(home: Path) -> yaml_file.Document:
+    path = home / "config.yaml"
+    document = yaml_file.load(path) if path.exists() else yaml_file.parse("", str(path))
+    if not isinstance(document.data, dict | None):
+        raise PolyrouteError(
+            f"{document.where()}: the top level is not a mapping", hint="Write it as `key: value` lines."
+        )
+    return document
+
+
+def environment(home: Path) -> dict[str, str]:
+    """The variables that pin a process to this home."""
+    return {"HERMES_HOME": str(home), EXACT_HOME: str(home)}
+
+
+def catalog() -> Catalog:
+    home = find()
+    return read_catalog(home, section(read_config(home).data))
+
+
+def target(command: Sequence[str]) -> Target:
+    home = find()
+    external = section(read_config(home).data, "skills").get("external_dirs") or []
+    env = {**environment(home), **{name: f"${{{name}}}" for name in FORWARDED}}
+    return Target(
+        runtime="hermes",
+        home=home,
+        config=home / "config.yaml",
+        syntax="yaml",
+        servers_key="mcp_servers",
+        entry={"command": command[0], "args": [*command[1:], "mcp"], "env": env},
+        categories=CATEGORIES,
+        other_skill_roots=[
+            home / os.path.expanduser(os.path.expandvars(str(folder)))
+            for folder in (external if isinstance(external, list) else [external])
+        ],
+        has_plugin=True,
+        passes_env=(*_MCP_ENVIRONMENT, *_WINDOWS_ENVIRONMENT),
+        next_steps=["hermes    # then type: /polybrain your question"],
+    )

@@ -1,0 +1,74 @@
+"""Per-child Hermes settings, given through `HERMES_MANAGED_DIR`, so that the user's stay untouched."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from polyroute import yaml_file
+from polyroute.files import read_text
+from polyroute.routing.profiles import Limits
+from polyroute.runtimes.target import section
+
+ADMIN_SCOPE = "POLYROUTE_ADMIN_SCOPE"
+"""In a child, `HERMES_MANAGED_DIR` is our overlay; this names the real one for a nested polyroute."""
+
+_ALWAYS: dict[str, Any] = {
+    "approvals": {"mode": "manual"},
+    "command_allowlist": [],
+    "agent": {"environment_probe": False, "auto_recovery_cycles": 0},
+    "auxiliary": {"title_generation": {"enabled": False}},
+    "display": {"file_mutation_verifier": False},
+    "memory": {"nudge_interval": 0},
+    "skills": {"creation_nudge_interval": 0},
+    "tools": {"tool_search": {"enabled": "off"}},
+}
+# As a library, Hermes approves dangerous commands by itself unless it takes itself for interactive.
+_ALWAYS_ENV = {
+    "HERMES_INTERACTIVE": "1",
+    **dict.fromkeys(
+        ["HERMES_YOLO_MODE", "HERMES_KANBAN_TASK", "HERMES_EXEC_ASK", "HERMES_GATEWAY_SESSION"], ""
+    ),
+}
+
+
+def admin_scope() -> str:
+    folder = os.environ.get(ADMIN_SCOPE, os.environ.get("HERMES_MANAGED_DIR") or "/etc/hermes")
+    return folder if folder and Path(folder).is_dir() else ""
+
+
+def for_child(
+    limits: Limits, cwd: Path, unused_servers: Iterable[str]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Terminal settings go into both the config and `.env`: either alone can lose to the user's."""
+    config: dict[str, Any] = {"mcp_servers": {name: {"enabled": False} for name in unused_servers}}
+    config["memory"] = {} if limits.memory_provider_tools else {"provider": ""}
+    if limits.memory == "none":
+        config["memory"] |= {"memory_enabled": False, "user_profile_enabled": False}
+    box = limits.terminal
+    terminal: dict[str, Any] = {"backend": box.backend} if box.backend else {}
+    if box.backend == "local" or box.cwd:
+        terminal["cwd"] = box.cwd or str(cwd)
+    if box.image:
+        terminal[f"{box.backend}_image"] = box.image
+    if box.backend == "docker":  # otherwise Hermes reuses a container from any earlier session
+        terminal |= {"docker_persist_across_processes": False, "container_persistent": False}
+    env = {f"TERMINAL_{'ENV' if key == 'backend' else key.upper()}": str(v) for key, v in terminal.items()}
+    return {**config, "terminal": terminal}, env
+
+
+def write(folder: Path, config: dict[str, Any], env: dict[str, str]) -> None:
+    """An administrator's own managed scope is laid over ours; the child then checks its limits."""
+    config = yaml_file.overlaid(_ALWAYS, config)
+    quoted = {name: value.replace("\\", "\\\\").replace("'", "\\'") for name, value in env.items()}
+    lines = "".join(f"{name}='{value}'\n" for name, value in {**_ALWAYS_ENV, **quoted}.items())
+    if admin := admin_scope():
+        if (path := Path(admin, "config.yaml")).is_file():
+            config = yaml_file.overlaid(config, section(yaml_file.load(path).data))
+        if (path := Path(admin, ".env")).is_file():
+            lines += read_text(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
+    (folder / ".env").write_text(lines, encoding="utf-8")

@@ -1,0 +1,130 @@
+"""The providers and models of a Hermes home, found offline. No token is used."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.resources import default_data
+from polyroute.routing.models import Catalog
+from polyroute.runtimes.target import section
+from polyroute.settings import Candidate
+
+
+class Endpoint(Struct, frozen=True):
+    name: str
+    url: str
+    default_model: str | None
+    models: list[str]
+
+
+def dotenv(home: Path) -> dict[str, str]:
+    if not (home / ".env").is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    with (home / ".env").open(encoding="utf-8-sig", errors="replace") as stream:
+        return {name: value or "" for name, value in dotenv_values(stream=stream).items()}
+
+
+def variables(home: Path) -> dict[str, str]:
+    """The environment as Hermes sees it: the home's `.env` wins."""
+    return {**os.environ, **dotenv(home)}
+
+
+def endpoints(config: dict[str, Any]) -> list[Endpoint]:
+    named = dict(section(config, "providers"))
+    for entry in _entries(config.get("custom_providers")):
+        named.setdefault(str(entry.get("name", "")).strip().lower().replace(" ", "-"), entry)
+    found = []
+    for name, entry in named.items():
+        url = section(entry).get("base_url") or section(entry).get("api") or section(entry).get("url")
+        if url and entry.get("enabled", True):
+            default = entry.get("default_model") or entry.get("model")
+            listed = entry["models"] if isinstance(entry.get("models"), dict | list) else []
+            models = [str(model) for model in [*listed, default] if model and not isinstance(model, dict)]
+            found.append(Endpoint(str(name), str(url).rstrip("/"), default and str(default), models))
+    return found
+
+
+def read_catalog(home: Path, config: dict[str, Any]) -> Catalog:
+    env = variables(home)
+    known = default_data("providers")
+    named = endpoints(config)
+    aliases = {
+        str(name): Candidate(str(entry["model"]), entry.get("provider"))
+        for name, entry in section(config, "model_aliases").items()
+        if section(entry).get("model")
+    }
+    parent = _parent(config, env)
+    parent = aliases.get(parent.model or "", parent)
+    used = [*_entries(config.get("fallback_providers")), section(config, "delegation")]
+    listed: dict[str, list[str]] = defaultdict(list, {each.name: list(each.models) for each in named})
+    for each in (parent, *aliases.values(), *(Candidate(e.get("model"), e.get("provider")) for e in used)):
+        listed[each.provider or parent.provider or ""] += [str(each.model)] if each.model else []
+
+    providers = [parent.provider or "", *(each.name for each in named), *_logins(home)]
+    providers += [name for name, keys in known["keys"].items() if any(env.get(key) for key in keys)]
+
+    @cache
+    def models_of(provider: str) -> list[str]:
+        cached = section(_cache_file(home / "provider_models_cache.json"), provider).get("models")
+        if not cached and provider in known["keys"]:
+            catalogue = _cache_file(home / "models_dev_cache.json")
+            cached = section(catalogue, known["models_dev"].get(provider, provider), "models")
+        return [*listed[provider], *(model for model in cached or [] if isinstance(model, str))]
+
+    defaults = {each.name: each.default_model for each in named if each.default_model}
+    return Catalog(parent, list(dict.fromkeys(filter(None, providers))), models_of, defaults, aliases)
+
+
+def session_model(config: dict[str, Any], model: Candidate, base_url: str) -> Candidate:
+    """A live session calls every named endpoint `custom`; its address tells which one it is."""
+    own = str(section(config, "model").get("base_url", "")).rstrip("/")
+    if model.provider == "custom" and base_url.rstrip("/") != own:
+        names = [each.name for each in endpoints(config) if each.url == base_url.rstrip("/")]
+        return replace(model, provider=names[0]) if names else model
+    return model
+
+
+def _parent(config: dict[str, Any], env: dict[str, str]) -> Candidate:
+    def expanded(value: object) -> str | None:
+        return (
+            re.sub(r"\$\{(\w+)\}", lambda name: env.get(name[1], name[0]), str(value or "")).strip() or None
+        )
+
+    entry = {"default": config["model"]} if isinstance(config.get("model"), str) else section(config, "model")
+    model = expanded(entry.get("default") or entry.get("model") or env.get("HERMES_INFERENCE_MODEL"))
+    provider = expanded(entry.get("provider") or env.get("HERMES_INFERENCE_PROVIDER"))
+    return Candidate(model, None if provider == "auto" else provider)
+
+
+def _logins(home: Path) -> list[str]:
+    """A profile falls back to the root's logins."""
+    homes = [home, home.parent.parent] if home.parent.name == "profiles" else [home]
+    stores = [_cache_file(each / "auth.json") for each in homes]
+    return [
+        name
+        for store in stores
+        for key in ("providers", "credential_pool")
+        for name, login in section(store, key).items()
+        if login or key == "providers"
+    ]
+
+
+def _entries(value: Any) -> list[dict[str, Any]]:
+    return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, dict)]
+
+
+def _cache_file(path: Path) -> Any:
+    """Hermes's own optional files; like Hermes, take a missing or broken one for empty."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}

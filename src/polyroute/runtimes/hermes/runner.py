@@ -1,0 +1,168 @@
+"""Hermes children: in our worker, or through `hermes chat` where the worker cannot start."""
+
+import json
+import shutil
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from polyroute.errors import PolyrouteError
+from polyroute.files import write_json
+from polyroute.process import Exit, Launch, Times
+from polyroute.resources import packaged
+from polyroute.routing.profiles import intersect
+from polyroute.runtimes import jobs
+from polyroute.runtimes.hermes import home, interpreter, overlay, warm
+from polyroute.runtimes.hermes.chat import ChatRunner
+from polyroute.runtimes.jobs import Inventory, Job, Observer, Reply, Runner, Setting, Usage
+
+INSTALL_HINT = (
+    "Install Hermes Agent (`pipx install 'hermes-agent[mcp]'`) and put `hermes` on PATH, "
+    "or name it in the setting `executables.hermes`."
+)
+LOGIN_HINT = "Run `hermes model` to choose a provider and enter its key."
+SEARCH_HINT = (
+    "Set up web search with `hermes tools`, or install `ddgs` (no key needed) in Hermes's environment. "
+    "Without it, give `brain` its files and URLs with --source."
+)
+_APPLIED = ("reasoning_effort", "max_tokens", "temperature", "top_p")
+_READING_TOOLS = ("read_", "search_files", "web_", "skill_view", "skills_list", "todo", "vision_", "browser_")
+
+
+class HermesRunner:
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._home = home.find()
+        self._questions = 0
+        self._env = {**home.environment(self._home), overlay.ADMIN_SCOPE: overlay.admin_scope()}
+        self._argv: list[str] = []
+        self._warm: warm.WarmWorker | None = None
+        if found := interpreter.find(setting.executable, self.ask_hermes):
+            script = packaged("runtimes", "hermes", "inside", "worker.py")
+            self._argv = [found.python, "-I", str(script), found.code]
+            overlay.write(setting.scratch / "overlay", {}, {})
+            self._env["HERMES_MANAGED_DIR"] = str(setting.scratch / "overlay")
+            if setting.warm and warm.CAN_FORK:
+                self._warm = warm.WarmWorker(self._argv, self._env, setting)
+
+    def ask_hermes(self, arguments: Sequence[str]) -> str:
+        env = home.environment(self._home)
+        return self._ask(
+            Launch([self._setting.executable, *arguments], self._setting.scratch, env=env)
+        ).stdout
+
+    def _ask(self, launch: Launch) -> Exit:
+        self._questions += 1
+        seconds = self._setting.startup_seconds
+        folder = self._setting.scratch / f"question-{self._questions}"
+        return self._setting.supervisor.run(launch, folder, Times(*[seconds] * 3), self._setting.stop, {})
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """What the worker reports about this Hermes, or `problem` if it cannot start."""
+        if not self._argv:
+            return {"problem": "its Python interpreter was not found"}
+        start = self._warm.start if self._warm else None
+        exit = self._ask(Launch(self._argv, self._setting.scratch, b"{}", self._env, start=start))
+        reports = [event for event in jobs.events(exit.stdout) if event["type"] == "facts"]
+        return reports[0] if reports else {"problem": jobs.last_words(exit)}
+
+    @cached_property
+    def _fallback(self) -> Runner | None:
+        problem = self.facts.get("problem")
+        return ChatRunner(self._setting, self._home, problem, self.ask_hermes) if problem else None
+
+    def inventory(self) -> Inventory:
+        if self._fallback:
+            return self._fallback.inventory()
+        return Inventory(self.facts["toolsets"], self.facts["own_tools"], self.facts["can_search"])
+
+    def check(self, job: Job) -> None:
+        if not job.model.model and not self.facts.get("model"):
+            raise PolyrouteError(f"no model is configured in {self._home / 'config.yaml'}", hint=LOGIN_HINT)
+        if self._fallback:
+            self._fallback.check(job)
+
+    def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
+        if self._fallback:
+            return self._fallback.launch(job, folder, observer)
+        tools = set(job.limits.tools)
+        unused = [name for name, all_of in self.facts["servers"].items() if not intersect(tools, {all_of})]
+        overlay.write(folder / "overlay", *overlay.for_child(job.limits, job.cwd, unused))
+        request = {
+            "prompt": job.prompt,
+            "instructions": job.instructions,
+            "model": job.model.model or self.facts["model"],
+            "provider": job.model.provider,
+            "config": job.model.config,
+            "limits": msgspec.to_builtins(job.limits),
+            "needs_mcp": len(unused) < len(self.facts["servers"]),
+            "context_files": job.context_files,
+            "host_tools": [
+                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                for tool in job.host_tools
+            ],
+            "folder": str(folder),
+        }
+
+        def answer(event: dict[str, Any]) -> None:
+            tool = next(tool for tool in job.host_tools if tool.name == event["name"])
+            text = f"{tool.name} failed unexpectedly."
+            try:
+                text = tool.handler(event["arguments"])
+            finally:
+                write_json(folder / event["answer_file"], text)
+
+        def on_line(line: str) -> None:
+            for event in jobs.events(line):
+                if event["type"] == "tool":
+                    observer.activity(event["name"])
+                elif event["type"] == "usage":
+                    observer.tokens(event["input_tokens"] + event["output_tokens"])
+                elif event["type"] == "ask":
+                    threading.Thread(target=answer, args=[event], daemon=True).start()
+
+        start = self._warm.start if self._warm else None
+        return Launch(self._argv, job.cwd, json.dumps(request).encode(), self._env, on_line, start)
+
+    def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
+        if self._fallback:
+            return self._fallback.read(job, folder, exit)
+        shutil.rmtree(folder / "overlay", ignore_errors=True)
+        events = list(jobs.events(exit.stdout))
+        last = {event["type"]: event for event in events}
+        died = "the Hermes worker died" if exit.ending == "lost" and events else jobs.last_words(exit)
+        result = last.get("result", {"status": "failed", "error": died})
+        usage, started = last.get("usage", {}), last.get("started", {})
+        calls = [event for event in events if event["type"] == "tool"]
+        denied = [event["command"] for event in events if event["type"] == "denied"]
+        return Reply(
+            status=result["status"],
+            text=result.get("text", ""),
+            error=result.get("error"),
+            model=result.get("model"),
+            session_id=started.get("session_id"),
+            tool_calls=len(calls),
+            usage=Usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0), usage.get("cost_usd")),
+            edited=any(_may_have_written(call) for call in calls if call["command"] not in denied),
+            denied=tuple(denied),
+            missing_tools=tuple(started.get("missing", ())),
+            warnings=jobs.unapplied(job.model.config, _APPLIED, "Hermes"),
+        )
+
+    def close(self) -> None:
+        if self._warm:
+            self._warm.close()
+
+
+def _may_have_written(call: dict[str, Any]) -> bool:
+    if call["name"] == "terminal":
+        return jobs.may_have_written(call["command"])
+    return not call["name"].startswith(_READING_TOOLS)
+
+
+runner = HermesRunner

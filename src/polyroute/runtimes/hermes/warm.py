@@ -1,0 +1,127 @@
+"""One warm worker a run: Hermes is imported once, and each child is forked from it."""
+
+import contextlib
+import json
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from polyroute import process
+from polyroute.process import Launch, Lost
+from polyroute.runtimes.jobs import Setting
+
+CAN_FORK = sys.platform == "linux"
+"""Windows has no fork, and macOS's system libraries are not known to survive one."""
+
+
+class _Child:
+    """A forked child, as the supervisor's `Handle`."""
+
+    def __init__(self) -> None:
+        self.pid = 0
+        self.code: int | None = None
+        self.ended = threading.Event()
+
+    def wait(self, timeout: float | None = None) -> int:
+        if not self.ended.wait(timeout):
+            raise subprocess.TimeoutExpired("hermes worker", timeout or 0)
+        if self.code is None:
+            raise Lost
+        return self.code
+
+
+class _Worker:
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], log: Path) -> None:
+        self._log = log
+        with log.open("ab") as errors:
+            self.process = subprocess.Popen(
+                argv,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                **process.own_group(),
+            )
+        self.dead = False
+        self.forked: queue.SimpleQueue[_Child | None] = queue.SimpleQueue()
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self) -> None:
+        assert self.process.stdout
+        children: dict[int, _Child] = {}
+        with self.process.stdout as lines:
+            for message in map(json.loads, lines):
+                if "code" in message:
+                    child = children.pop(message["pid"])
+                    child.code = message["code"]
+                    child.ended.set()
+                else:
+                    child = children[message["pid"]] = _Child()
+                    child.pid = message["pid"]
+                    self.forked.put(child)
+        self.dead = True
+        self.forked.put(None)
+        for child in children.values():
+            child.ended.set()
+
+    def last_words(self) -> str:
+        lines = self._log.read_text("utf-8", "replace").strip().splitlines()
+        return lines[-1] if lines else "the worker died"
+
+    def close(self) -> None:
+        assert self.process.stdin
+        self.process.kill()  # it holds no state, and its children have ended
+        self.process.wait()
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+
+
+class WarmWorker:
+    """Starts at once, so that Hermes loads while polyroute does; and again if it has died."""
+
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], setting: Setting) -> None:
+        self._setting = setting
+        self._arguments = (
+            [*argv, "--serve"],
+            {**setting.supervisor.env, **env},
+            setting.scratch / "worker.log",
+        )
+        self._lock = threading.Lock()
+        setting.supervisor.guard()
+        self._worker = _Worker(*self._arguments)
+        self._has_served = False
+
+    def start(self, launch: Launch, env: Mapping[str, str], folder: Path) -> _Child:
+        request = {"env": dict(env), "cwd": str(launch.cwd), "folder": str(folder)}
+        with self._lock:
+            if self._worker.dead and self._has_served:
+                self._worker.close()
+                self._worker = _Worker(*self._arguments)
+            worker = self._worker
+            assert worker.process.stdin
+            with contextlib.suppress(OSError):  # a dead worker is told by its reader
+                worker.process.stdin.write(json.dumps(request).encode() + b"\n")
+                worker.process.stdin.flush()
+            child = self._await_child(worker)
+            self._has_served = True
+            return child
+
+    def _await_child(self, worker: _Worker) -> _Child:
+        for _ in range(int(self._setting.startup_seconds * 10) + 1):
+            with contextlib.suppress(queue.Empty):
+                if child := worker.forked.get(timeout=0.1):
+                    return child
+            if worker.dead:
+                raise Lost(worker.last_words())
+            if self._setting.stop():
+                break
+        worker.process.kill()  # a late answer would be taken for the next request's
+        worker.dead = True
+        raise Lost(f"Hermes did not load within {self._setting.startup_seconds:g} s")
+
+    def close(self) -> None:
+        self._worker.close()

@@ -1,0 +1,154 @@
+"""What a runtime is given and gives back. An adapter only builds a launch and reads its exit."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from msgspec import Struct, field
+
+from polyroute.resources import default_data
+from polyroute.routing.profiles import Limits, Toolsets
+from polyroute.settings import Candidate
+from polyroute.text import one_line
+
+if TYPE_CHECKING:
+    from polyroute.process import Exit, Launch, Supervisor
+
+_READING_PROGRAMS = re.compile(
+    r"(cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"
+    r"|true|wait|wc|which|git (diff|log|show|status|blame|ls-files))(\s|$)"
+)
+
+
+class HostTool(Struct, frozen=True):
+    """A tool that the child calls and polyroute carries out."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    handler: Callable[[dict[str, Any]], str]
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    prompt: str
+    instructions: str = ""
+    model: Candidate = field(default_factory=Candidate)
+    limits: Limits = field(default_factory=Limits)
+    cwd: Path
+    may_write: bool = True
+    """For a runtime with a sandbox: whether the task allows writing, if the limits do."""
+    context_files: bool = False
+    host_tools: Sequence[HostTool] = ()
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    status: Literal["ok", "empty", "cut_off", "failed", "refused", "timeout", "cancelled"]
+    """`refused`: the runtime could not hold the job's limits, and called no model."""
+    text: str = ""
+    error: str | None = None
+    model: str | None = None
+    session_id: str | None = None
+    tool_calls: int = 0
+    usage: Usage = Usage()
+    edited: bool = False
+    """It changed a file, or may have."""
+    denied: tuple[str, ...] = ()
+    missing_tools: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    sandbox_fault: bool = False
+
+
+class Inventory(Struct, frozen=True):
+    toolsets: Toolsets
+    own_tools: Sequence[str]
+    """The tools of a person at this runtime's command line."""
+    can_search: bool = False
+    warnings: Sequence[str] = ()
+
+
+class Observer(Protocol):
+    def activity(self, text: str) -> None: ...
+
+    def tokens(self, total: int) -> None: ...
+
+
+class Setting(Struct, frozen=True):
+    """What a runner works within."""
+
+    executable: str
+    supervisor: Supervisor
+    scratch: Path
+    stop: Callable[[], bool]
+    startup_seconds: float
+    warm: bool
+
+
+class Runner(Protocol):
+    def inventory(self) -> Inventory: ...
+
+    def check(self, job: Job) -> None:
+        """Raise PolyrouteError for a job that cannot run here within its limits."""
+
+    def launch(self, job: Job, folder: Path, observer: Observer) -> Launch: ...
+
+    def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
+        """Called for every ending, so that usage and edits are known after a timeout too."""
+
+    def close(self) -> None: ...
+
+
+class RunnerModule(Protocol):
+    INSTALL_HINT: str
+    LOGIN_HINT: str
+
+    def runner(self, setting: Setting) -> Runner: ...
+
+
+def common_inventory() -> Inventory:
+    toolsets = default_data("toolsets")
+    return Inventory(toolsets, sorted({tool for tools in toolsets.values() for tool in tools}))
+
+
+def events(output: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects in a stream of lines."""
+    for line in output.split("\n"):
+        if line.startswith("{"):
+            try:
+                yield json.loads(line)
+            except ValueError:
+                continue
+
+
+def may_have_written(command: str) -> bool:
+    """True unless a shell command is made of programs that only read."""
+    command = re.sub(r"\d?>\s*(/dev/null|&\d)", "", command)
+    parts = filter(None, map(str.strip, re.split(r"[;&|\n]+", command)))
+    return bool(re.search(r"[>`]|\$\(|--output", command)) or not all(map(_READING_PROGRAMS.match, parts))
+
+
+def last_words(exit: Exit) -> str:
+    lines = [line for line in exit.stderr.splitlines() if line.strip()]
+    return one_line(lines[-1], 400) if lines else f"it exited with status {exit.code} and no answer"
+
+
+def unapplied(config: Mapping[str, Any], applied: Sequence[str], runtime: str) -> tuple[str, ...]:
+    return tuple(f"{runtime} cannot apply the model setting '{key}'" for key in config if key not in applied)
+
+
+def full_prompt(job: Job) -> str:
+    """For a runtime that takes one text."""
+    return "\n\n".join(filter(None, [job.instructions, job.prompt]))
