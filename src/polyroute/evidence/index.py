@@ -1,0 +1,187 @@
+"""One page, cut into sentences and table rows, for finding quotes and ranking passages."""
+
+import math
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, islice
+
+import sentencex
+
+from polyroute.evidence import amounts, numbers, words
+
+PASSAGE_CHARACTERS = 6000
+_MAX_OCCURRENCES = 200
+_MAX_SEGMENTED = 20_000
+_ELLIPSIS = re.compile(r"\[?(?:\.\s?\.\s?\.|…)\]?")
+_CHANGES_MEANING = re.compile(r".{1,3}|anti|nicht|less.*|free|teen.*|.*\d.*")
+_ROWS_ABOVE = 60
+
+
+def sentences(line: str) -> Iterator[str]:
+    """A line's sentences, with the spaces after each, so that they add up to the line."""
+    if not re.search(r"[.!?。！？।؟].", line):
+        yield line
+        return
+    language = "de" if numbers.uses_decimal_comma(line) else "en"  # German rules know `3. Mai`
+    for start in range(0, len(line), _MAX_SEGMENTED):
+        yield from sentencex.segment(language, line[start : start + _MAX_SEGMENTED])
+
+
+class Index:
+    def __init__(self, text: str, about: str = "") -> None:
+        """`about` is what else is known of the page, such as its title and date."""
+        self._text, self._about = text, about
+        self.units = [
+            unit.strip()
+            for line in text.split("\n")
+            for unit in ([line] if _is_row(line) else sentences(line))
+            if unit.strip()
+        ]
+
+    def text_of(self, units: Iterable[int]) -> str:
+        """The units in page order, with a mark where something is left out."""
+        pieces: list[str] = []
+        last = None
+        for number in sorted(set(units)):
+            pieces += ["[…]"] if last is not None and number != last + 1 else []
+            pieces.append(self.units[number])
+            last = number
+        return "\n".join(pieces)
+
+    @cached_property
+    def _key(self) -> tuple[str, list[int]]:
+        """All tokens run together, so that spacing and hyphenation do not count; and each unit's end."""
+        keys = ["".join(words.tokens(unit)) for unit in self.units]
+        return "".join(keys), list(accumulate(map(len, keys)))
+
+    def find(self, quote: str, claim: str = "") -> list[int]:
+        """The whole units that hold a quote; of several places, the one nearest to the claim."""
+        places = list(islice(self._occurrences(quote), _MAX_OCCURRENCES))
+        if len(places) > 1:
+            wanted = set(words.terms(claim))
+            return max(places, key=lambda units: len(wanted & set(words.terms(self.text_of(units)))))
+        if places:
+            return places[0]
+        parts = [part for part in _ELLIPSIS.split(quote) if part.strip()]
+        if len(parts) < 2 or any(len(words.tokens(part)) < 3 for part in parts):
+            return []
+        found = [self.find(part, claim) for part in parts]
+        return [unit for units in found for unit in units] if all(found) and found == sorted(found) else []
+
+    def _occurrences(self, quote: str) -> Iterator[list[int]]:
+        tokens = words.tokens(quote)
+        needle = "".join(tokens)
+        key, ends = self._key
+        start = key.find(needle) if needle else -1
+        while start >= 0:
+            first, last = bisect_right(ends, start), bisect_right(ends, start + len(needle) - 1)
+            lost = [self._cut_at(start, first)[0], self._cut_at(start + len(needle), last)[1]]
+            # A long quote may start or end inside a word, but `able` is not in `unable`, nor `2` in `12`.
+            if not any(piece and (len(tokens) < 5 or _CHANGES_MEANING.fullmatch(piece)) for piece in lost):
+                yield list(range(first, last + 1))
+            start = key.find(needle, start + 1)
+
+    def _cut_at(self, offset: int, unit: int) -> tuple[str, str]:
+        """The two halves of the token that an offset into the key falls in; empty between tokens."""
+        offset -= self._key[1][unit - 1] if unit else 0
+        for token in words.tokens(self.units[unit]):
+            if 0 < offset < len(token):
+                return token[:offset], token[offset:]
+            offset -= len(token)
+        return "", ""
+
+    @cached_property
+    def _postings(self) -> dict[str, list[tuple[int, float]]]:
+        """For each term, its BM25 weight in each unit that has it."""
+        counts = [Counter(words.terms(unit)) for unit in self.units]
+        average = sum(count.total() for count in counts) / (len(counts) or 1) or 1
+        postings = defaultdict(list)
+        for number, count in enumerate(counts):
+            damping = 1.2 * (0.25 + 0.75 * count.total() / average)
+            for term, times in count.items():
+                postings[term].append((number, times * 2.2 / (times + damping)))
+        return postings
+
+    def scores(self, query: str) -> dict[int, float]:
+        scores: dict[int, float] = defaultdict(float)
+        for term in dict.fromkeys(words.terms(query)):
+            posting = self._postings.get(term, ())
+            rarity = math.log(1 + (len(self.units) - len(posting) + 0.5) / (len(posting) + 0.5))
+            for number, weight in posting:
+                scores[number] += rarity * weight
+        return scores
+
+    def best(self, query: str, count: int) -> list[int]:
+        scores = self.scores(query)
+        return sorted(scores, key=lambda number: (-scores[number], number))[:count]
+
+    def passages(self, query: str, characters: int = PASSAGE_CHARACTERS) -> list[int]:
+        """The best units that fit, favouring the neighbours of good ones and the page's head."""
+        own = self.scores(query)
+        top = max(own.values(), default=1)
+        scores = defaultdict(float, {n: top * 0.3 / (1 + n / 4) for n in range(min(len(self.units), 200))})
+        for number, score in own.items():
+            for near, weight in ((number, 1), (number - 1, 0.3), (number + 1, 0.3)):
+                scores[near] += score * weight
+        chosen: set[int] = set()
+        for number in sorted(scores, key=lambda number: (-scores[number], number)):
+            if 0 <= number < len(self.units) and characters > 0:
+                added = {number, *self._table_head(number)} - chosen
+                size = sum(len(self.units[each]) + 1 for each in added)
+                if size <= characters or not chosen:
+                    chosen |= added
+                    characters -= size
+        return sorted(chosen)
+
+    def in_context(self, units: Sequence[int]) -> list[int]:
+        """The units with their neighbours, and for a table row, the table's caption and header."""
+        near = {
+            each for number in units for each in (number - 1, number, number + 1, *self._table_head(number))
+        }
+        return sorted(number for number in near if 0 <= number < len(self.units))
+
+    def _table_head(self, number: int) -> range:
+        if not _is_row(self.units[number]):
+            return range(number, number)
+        top = number
+        while top > max(number - _ROWS_ABOVE, 0) and _is_row(self.units[top - 1]):
+            top -= 1
+        return range(max(top - 1, 0), min(top + 2, number))
+
+    @cached_property
+    def _decimal_comma(self) -> bool:
+        return numbers.uses_decimal_comma(self._text)
+
+    @cached_property
+    def _page_numbers(self) -> list[numbers.Number]:
+        return numbers.read(f"{self._about}\n{self._text}", self._decimal_comma)
+
+    @cached_property
+    def _scales(self) -> dict[int, tuple[float, ...]]:
+        return {n: scales for n, unit in enumerate(self.units) if (scales := amounts.declared_scales(unit))}
+
+    def evidence(self, unit: int) -> amounts.Evidence:
+        text = self.units[unit]
+        found = numbers.read(text, self._decimal_comma, parts_too=True)
+        tabular = _is_row(text) or len(found) * 3 >= len(text.split())
+        # The nearest declarations above count; a table's own may also stand below it, as a note.
+        above = [number for number in self._scales if number <= unit]
+        if tabular:
+            declared = [number for number in above if number >= above[-1] - 2] or list(self._scales)[:1]
+        else:
+            declared = [number for number in above if number >= unit - 1]
+        top = self._table_head(unit).start if _is_row(text) else unit
+        return amounts.Evidence(
+            found,
+            [scale for number in declared for scale in self._scales[number]],
+            bool(declared) and _is_row(text) and top - 2 <= declared[-1] <= unit,
+            tabular and bool(re.search("%|per ?cent", self.text_of(self.in_context([unit])), re.IGNORECASE)),
+            lambda: self._page_numbers,
+        )
+
+
+def _is_row(line: str) -> bool:
+    return " | " in line and len(line) < 1000
