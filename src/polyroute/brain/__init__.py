@@ -1,0 +1,1 @@
+"""polybrain: objective → plan → claims → checked claims → brief → verdicts. Code fixes the stages."""

@@ -1,0 +1,145 @@
+"""The stages of a brief, in their fixed order, and the files that they leave in the run folder."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from polyroute.brain import brief, report, research
+from polyroute.brain import plan as planning
+from polyroute.brain.brief import Findings
+from polyroute.brain.crew import Crew
+from polyroute.brain.plan import BadPlan, Plan
+from polyroute.brain.sources import GivenSources
+from polyroute.brain.synthesis import Synthesis
+from polyroute.calls import Answer, Status
+from polyroute.errors import PolyrouteError
+from polyroute.evidence.check import listed
+from polyroute.files import write_json, write_text
+from polyroute.requests import BrainRequest
+from polyroute.runtimes.hermes.runner import SEARCH_HINT
+from polyroute.runtimes.jobs import Reply
+from polyroute.text import printable
+
+
+class Pipeline:
+    """Checks on construction that the run can work, so that a refusal comes before any model call."""
+
+    def __init__(self, request: BrainRequest, crew: Crew, sources: GivenSources) -> None:
+        self._request, self._crew, self._sources = request, crew, sources
+        self._session = crew.calls.session
+        self._folder: Path = self._session.run.folder
+        may_search = "web_search" in crew.tools("researcher")
+        self._has_web = may_search and crew.inventory.can_search and not request.sources_only
+        if not self._has_web and not request.sources_only:
+            why = (
+                "Hermes has no working web search"
+                if may_search
+                else "researchers may not use web_search here"
+            )
+            if not sources.addresses:
+                raise PolyrouteError(f"{why}, and no --source was given", hint=SEARCH_HINT)
+            crew.warnings.append(f"{why}, so only the given sources are used")
+        self._roles = ["researcher", "builder"] if "terminal" in crew.tools("builder") else ["researcher"]
+        self._plan = msgspec.convert(request.plan, Plan) if request.plan else None
+        if self._plan and any(task.role not in self._roles for task in self._plan.work):
+            raise PolyrouteError(
+                "the plan has a builder, which has no terminal here", hint="Remove that task."
+            )
+
+    def run(self) -> dict[str, Any]:
+        plan = self._plan or self._ask_for_plan()
+        if isinstance(plan, Answer):
+            return self._finish(
+                Findings(self._request.objective), "failed", f"no usable plan: {plan.error}", plan.hint
+            )
+        plan = replace(plan, objective=self._request.objective)
+        write_json(self._folder / "orchestrator.json", msgspec.to_builtins(plan))
+        if self._request.plan_only:
+            text = (self._folder / "orchestrator.json").read_text("utf-8")
+            return {
+                "status": "ok",
+                "text": text,
+                "plan": plan,
+                "claims": [],
+                "gaps": [],
+                "warnings": self._warnings(),
+            }
+
+        work = research.run(plan, self._crew, self._sources, self._has_web)
+        for each in work:
+            self._write(f"task_{each.task.id}.md", brief.task_file(each))
+        gaps = [*self._sources.gaps, *(each.gap for each in work if each.gap)]
+        findings = Findings(
+            plan.objective, work, [claim for each in work for claim in each.claims], gaps=gaps
+        )
+        if not any(each.passed for each in work):
+            hints = [each.answer.hint for each in work if each.answer.hint]
+            hint = hints[0] if hints else f"{self._folder / 'verification.md'} and the task files say why."
+            return self._finish(findings, "failed", "no evidence was gathered, so there is no brief", hint)
+
+        synthesis = Synthesis(plan, work, self._sources.library)
+        synthesis.write(self._crew, self._request.style)
+        synthesis.verify(self._crew)
+        claims = synthesis.claims()
+        urls = {claim.id: claim.url for claim in claims}
+        cited = dict.fromkeys(urls[id] for each in synthesis.statements for id in each.cites if id in urls)
+        findings = replace(
+            findings,
+            claims=claims,
+            blocks=synthesis.blocks,
+            removed=synthesis.removed,
+            sources=[self._sources.library.page(url) for url in cited],
+            notes=synthesis.notes,
+            gaps=[*gaps, *synthesis.gaps],
+        )
+        whole = not (synthesis.gaps or self._sources.gaps) and all(
+            each.answer.status == "ok" for each in work
+        )
+        return self._finish(findings, "ok" if whole else "partial")
+
+    def _ask_for_plan(self) -> Plan | Answer:
+        def complaint(reply: Reply) -> str | None:
+            try:
+                planning.from_reply(reply.text, reply.status == "cut_off", self._roles)
+            except BadPlan as error:
+                return str(error)
+            return None
+
+        prompt = planning.prompt(self._request.objective, self._roles, self._sources.addresses)
+        answer = self._crew.ask("orchestrator", "plan", prompt, complaint)
+        if answer.error:
+            return answer
+        plan, mended = planning.from_reply(answer.text, answer.cut_off, self._roles)
+        self._crew.warnings += [f"the plan was mended: {fault}" for fault in mended]
+        self._crew.warnings += ["the plan was cut off; its finished tasks are used"] if answer.cut_off else []
+        return plan
+
+    def _finish(
+        self, findings: Findings, status: Status, error: str | None = None, hint: str | None = None
+    ) -> dict[str, Any]:
+        status = "cancelled" if self._session.stopped() else status
+        text = brief.markdown(findings) if status in ("ok", "partial") else ""
+        if text:
+            self._write("synthesis.md", text)
+        self._write("verification.md", brief.verification(findings))
+        self._write(
+            "report.html", report.html(findings, status, self._session.run.id, self._crew.calls.ledger())
+        )
+        return {
+            "status": status,
+            "text": text,
+            "error": error if status == "failed" else None,
+            "hint": hint if status == "failed" else None,
+            "claims": listed(findings.claims),
+            "gaps": findings.gaps,
+            "warnings": self._warnings(),
+            "report": str(self._folder / "report.html"),
+        }
+
+    def _warnings(self) -> list[str]:
+        return list(dict.fromkeys(self._crew.warnings))
+
+    def _write(self, name: str, text: str) -> None:
+        write_text(self._folder / name, printable(text))

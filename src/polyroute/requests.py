@@ -1,0 +1,56 @@
+"""What a run is asked to do. A request is stored with its run, so that it can be detached and resumed."""
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from polyroute.authority import Caller
+from polyroute.routing.task import Task
+
+if TYPE_CHECKING:
+    from polyroute.evidence.check import Claim
+
+
+class _Request(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    cwd: str
+    caller: Caller = Caller()
+
+
+class DelegateRequest(_Request, frozen=True, kw_only=True, tag="run"):
+    task: Task
+    preset: str | None = None
+    runtime: str | None = None
+    infer: bool = True
+    notes: tuple[str, ...] = ()
+
+
+class BrainRequest(_Request, frozen=True, kw_only=True, tag="brain"):
+    objective: str
+    sources: tuple[str, ...] = ()
+    sources_only: bool = False
+    style: str = ""
+    plan_only: bool = False
+    plan: dict[str, Any] | None = None
+    debug: bool = False
+    max_tokens: int | None = None
+
+
+class VerifyRequest(_Request, frozen=True, kw_only=True, tag="verify"):
+    """`cwd` is the document's folder, where its relative links start."""
+
+    name: str
+    text: str
+    is_claims_file: bool = False
+    use_model: bool = True
+    local_sources: tuple[str, ...] | None = None
+    """The only files and folders that may be cited; None for any, where a person gave the document."""
+
+    def claims(self) -> "list[Claim]":
+        from polyroute.evidence import document
+
+        if self.is_claims_file:
+            return document.claims_in_lines(self.text, self.name)
+        return document.claims_in_markdown(self.text)
+
+
+Request = DelegateRequest | BrainRequest | VerifyRequest
