@@ -1,0 +1,149 @@
+"""Carries out a plan. Each write is atomic, and a rerun finishes whatever a killed one began."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+from polyroute.errors import PolyrouteError
+from polyroute.files import write_atomic
+from polyroute.install import manifest
+from polyroute.install.survey import PLUGIN_FOLDER, Plan
+
+_LOCK_SECONDS = 60
+_TRIES = 3
+
+
+class Applied(Struct, frozen=True):
+    plan: Plan
+    backups: Path | None = None
+
+
+class _ConfigChanged(Exception):
+    pass
+
+
+def apply(first: Plan, plan_again: Callable[[], Plan]) -> Applied:
+    """Plans again under a lock, and once more if another program changes the config meanwhile."""
+    from filelock import FileLock, Timeout
+
+    target = first.target
+    # Outside the home, where uninstall would have to leave it behind.
+    lock = Path(
+        tempfile.gettempdir(), f"polyroute-{manifest.digest(os.fsencode(target.home.resolve()))[:16]}.lock"
+    )
+    backups = (
+        target.home / manifest.FOLDER / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    )
+    try:
+        with FileLock(lock, timeout=_LOCK_SECONDS):
+            plans = []
+            for _ in range(_TRIES):
+                plans.append(plan_again())
+                with contextlib.suppress(_ConfigChanged):
+                    _carry_out(plans[-1], backups)
+                    return Applied(plans[0], backups if backups.exists() else None)
+    except Timeout:
+        raise PolyrouteError(
+            f"another setup holds {lock}", hint="Wait for it to end, then run it again."
+        ) from None
+    except OSError as error:
+        raise PolyrouteError(
+            f"{error.filename or target.home}: cannot be written ({error.strerror})",
+            hint="No file is half written. Free some space or mend the permissions, then run it again.",
+            exit_code=1,
+        ) from None
+    raise PolyrouteError(
+        f"{target.config}: another program keeps changing it",
+        hint="Close that program, then run it again.",
+        exit_code=1,
+    )
+
+
+def _carry_out(plan: Plan, backups: Path) -> None:
+    if plan.does_nothing:
+        return
+    home, record = plan.target.home, manifest.path_in(plan.target.home)
+    staging = record.with_name("staging.tmp")  # never under skills/, where Hermes would list it
+    record.parent.mkdir(parents=True, exist_ok=True)
+    if plan.pending:
+        write_atomic(record, plan.pending.encode(), mode=0o600, staging=staging)
+    else:
+        _write_config(plan, backups, staging)  # first, so that it never names what is gone
+    for folder in plan.displaced:
+        _displace(folder, plan, backups)
+    for change in plan.changes:
+        path = home / change.path
+        if change.action == "replace" and path.exists():
+            _back_up(path, backups / change.path, staging)
+        if change.action == "remove":
+            path.unlink(missing_ok=True)
+        elif change.action != "keep" and (change.action in ("update", "replace") or not path.exists()):
+            mode = 0o777 if "/scripts/" in change.path else 0o666
+            write_atomic(path, plan.contents[change.path], mode=mode, staging=staging)
+    if plan.final:
+        _write_config(plan, backups, staging)
+        if plan.final != plan.pending:
+            write_atomic(record, plan.final.encode(), mode=0o600, staging=staging)
+    _tidy(plan)
+
+
+def _write_config(plan: Plan, backups: Path, staging: Path) -> None:
+    if not plan.config:
+        return
+    path, before = plan.target.config, plan.config.before
+
+    def check_unchanged() -> None:
+        if (path.read_bytes() if path.exists() else None) != before:
+            raise _ConfigChanged
+
+    check_unchanged()
+    if plan.config.back_up:
+        _back_up(path, backups / path.name, staging)
+    if plan.config.after is None:
+        Path(os.path.realpath(path)).unlink()
+    else:
+        write_atomic(path, plan.config.after, mode=0o600, staging=staging, last_check=check_unchanged)
+
+
+def _back_up(path: Path, copy: Path, staging: Path) -> None:
+    write_atomic(copy, path.read_bytes(), mode=0o600, staging=staging)
+
+
+def _displace(folder: Path, plan: Plan, backups: Path) -> None:
+    """Move a namesake out of `skills/`. A polybrain config.yaml in it goes on as the user's."""
+    moved = backups / folder.relative_to(plan.target.home)
+    settings = folder / "config.yaml"
+    kept = settings.read_bytes() if folder.name == "polybrain" and settings.is_file() else None
+    moved.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(folder, moved)
+    ours = plan.target.skill_folder("polybrain") / "config.yaml"
+    if kept is not None and not ours.exists():
+        write_atomic(ours, kept)
+
+
+def _tidy(plan: Plan) -> None:
+    """Remove the folders that setup made and that are empty now; after an uninstall, the manifest too."""
+    home = plan.target.home
+    if plan.final and not any(change.action == "remove" for change in plan.changes):
+        return
+    if not (home / PLUGIN_FOLDER / "__init__.py").exists():
+        shutil.rmtree(home / PLUGIN_FOLDER / "__pycache__", ignore_errors=True)
+    made = [*(plan.old.folders if plan.old else []), manifest.FOLDER]
+    folders = sorted((Path(os.path.normpath(home / each)) for each in made), reverse=True)
+    _remove_empty(folders)
+    if not plan.final:
+        manifest.path_in(home).with_name("staging.tmp").unlink(missing_ok=True)
+        manifest.path_in(home).unlink(missing_ok=True)
+        _remove_empty(folders)
+
+
+def _remove_empty(folders: list[Path]) -> None:
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            folder.rmdir()

@@ -1,0 +1,109 @@
+"""`setup` and `uninstall` over several runtimes: every home is planned before any is touched."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from polyroute.errors import PolyrouteError
+from polyroute.install import manifest, survey
+from polyroute.install.survey import Options, Plan
+from polyroute.runtimes import RUNTIMES
+from polyroute.runtimes.target import NAME, Target
+
+
+def own_command() -> list[str]:
+    """How to start this polyroute from anywhere. A link is kept: it may outlive its target."""
+    started = Path(sys.argv[0])
+    names = [started] if started.stem == NAME else []
+    for path in (*names, Path(sysconfig.get_path("scripts"), NAME)):
+        if found := shutil.which(str(path.absolute())):
+            return [os.path.normpath(found)]
+    return [sys.executable, "-P", "-m", NAME]
+
+
+def targets(names: Sequence[str]) -> list[Target]:
+    return [RUNTIMES[name].target.target(own_command()) for name in RUNTIMES if name in names]
+
+
+def set_up_targets() -> list[Target]:
+    return [target for target in targets(list(RUNTIMES)) if manifest.path_in(target.home).exists()]
+
+
+def setup(names: Sequence[str], *, dry_run: bool, force: bool, prune: bool, plugin: bool) -> dict[str, Any]:
+    chosen = targets(names) or [
+        t for t in targets(list(RUNTIMES)) if t.home.exists() or shutil.which(t.runtime)
+    ]
+    if not chosen:
+        raise PolyrouteError(
+            "no runtime was found on this machine", hint=f"Name one: --runtime {'|'.join(RUNTIMES)}."
+        )
+    options = Options(own_command(), force, prune, plugin, [target.skills for target in chosen])
+    result = _carry_out(chosen, lambda target: survey.for_setup(target, options), dry_run)
+    if any(part.startswith("archive-v") or part == ".cache" for part in Path(sys.prefix).parts):
+        result["warnings"].append(
+            f"polyroute runs from a throwaway cache ({sys.prefix}), and the install breaks when that is "
+            "cleaned. Install it for good (scripts/install.sh, `uv tool install`), then run setup again."
+        )
+    return result
+
+
+def uninstall(names: Sequence[str], *, dry_run: bool) -> dict[str, Any]:
+    return _carry_out(targets(names) or set_up_targets(), survey.for_uninstall, dry_run)
+
+
+def _carry_out(chosen: list[Target], plan_for: Callable[[Target], Plan], dry_run: bool) -> dict[str, Any]:
+    reports = []
+    for plan in [plan_for(target) for target in chosen]:
+        backups = None
+        if not dry_run and not plan.does_nothing:
+            from polyroute.install.apply import apply
+
+            applied = apply(plan, partial(plan_for, plan.target))
+            plan, backups = applied.plan, applied.backups
+        reports.append(_report(replace(plan, notes=[*plan.notes, *_neighbours(plan, chosen)]), backups))
+    return {"dry_run": dry_run, "runtimes": reports, "warnings": []}
+
+
+def _neighbours(plan: Plan, chosen: list[Target]) -> list[str]:
+    """OpenCode reads Claude Code's skills too. Setting one up touches no other's files, so say it."""
+    if (
+        plan.does_nothing
+        or plan.target.runtime != "claude"
+        or any(each.runtime == "opencode" for each in chosen)
+    ):
+        return []
+    return [
+        f"{other.runtime} reads these skills too; run `polyroute setup --runtime {other.runtime}` again"
+        for other in targets(["opencode"])
+        if plan.target.skills in other.other_skill_roots and manifest.path_in(other.home).exists()
+    ]
+
+
+def _report(plan: Plan, backups: Path | None) -> dict[str, Any]:
+    target = plan.target
+    files = [
+        {"action": change.action, "path": str(target.home / change.path), "why": change.why}
+        for change in plan.changes
+        if change.action != "unchanged"
+    ]
+    return {
+        "runtime": target.runtime,
+        "home": str(target.home),
+        "changed": not plan.does_nothing,
+        "files": [
+            *({"action": "move", "path": str(each), "why": "to the backups"} for each in plan.displaced),
+            *files,
+        ],
+        "config": str(target.config),
+        "diff": list(plan.config.diff) if plan.config else [],
+        "notes": list(plan.notes),
+        "backups": backups and str(backups),
+        "next": list(target.next_steps) if plan.final else [],
+    }

@@ -1,0 +1,194 @@
+"""Proves that an install works. Each fault comes with its fix."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from polyroute.environment import Environment
+from polyroute.errors import PolyrouteError
+from polyroute.files import read_text
+from polyroute.install import commands, entries, manifest, survey
+from polyroute.install.editors import Editor
+from polyroute.runs import Run
+from polyroute.runtimes import RUNTIMES, jobs
+from polyroute.runtimes.hermes.runner import LOGIN_HINT, SEARCH_HINT, HermesRunner
+from polyroute.runtimes.target import NAME, Target, section
+from polyroute.session import Session
+from polyroute.skills import frontmatter, locator
+from polyroute.text import one_line
+
+_SERVER_SECONDS = 30
+
+
+class Check(Struct, frozen=True):
+    name: str
+    ok: bool
+    detail: str
+    fix: str = ""
+
+
+def fault(name: str, error: PolyrouteError) -> Check:
+    return Check(name, False, error.message, error.hint)
+
+
+def examine() -> list[Check]:
+    try:
+        environment = Environment.load()
+        environment.validate(Path.cwd())
+        targets = commands.set_up_targets()
+    except PolyrouteError as error:
+        return [fault("settings", error)]
+    checks = [Check("settings", True, "valid" if environment.config.path.exists() else "the defaults")]
+    if not targets:
+        return [
+            *checks,
+            Check("setup", False, "no runtime is set up", "Run `polyroute setup --runtime hermes`."),
+        ]
+    for target in targets:
+        found: list[Check] = []
+        try:
+            found.extend(_install(target))
+            if target.runtime == "hermes":
+                found.extend(_hermes(environment))
+        except PolyrouteError as error:
+            found.append(fault("install", error))
+        checks += [
+            Check(f"{target.runtime}: {each.name}", each.ok, each.detail, "" if each.ok else each.fix)
+            for each in found
+        ]
+    return checks
+
+
+def _install(target: Target) -> Iterator[Check]:
+    again = f"Run `polyroute setup --runtime {target.runtime}`"
+    record = manifest.load(target.home)
+    assert record
+    has_plugin = any(path.startswith(survey.PLUGIN_FOLDER) for path in record.files)
+    yield from _skills(target, again)
+    plan = survey.for_setup(target, survey.Options(record.command, force=True, plugin=has_plugin))
+    faults = {"create": "is missing", "update": "is out of date", "replace": "was edited"}
+    wrong = [change for change in plan.changes if change.action in faults]
+    for change in wrong:
+        fix = f"{again} with --force, which keeps a backup." if change.action == "replace" else f"{again}."
+        yield Check("files", False, f"{target.home / change.path} {faults[change.action]}", fix)
+    if not wrong:
+        yield Check("files", True, "as shipped")
+    if not os.access(record.command[0], os.X_OK):
+        yield Check("command", False, f"the recorded polyroute, {record.command[0]}, is gone", f"{again}.")
+
+    config = Editor(
+        read_text(target.config) if target.config.exists() else "", str(target.config), target.syntax
+    )
+    yield _server(section(config.get((target.servers_key, NAME))), target, again)
+    if has_plugin and NAME in (config.get(("plugins", "disabled")) or []):
+        yield Check("plugin", False, "it is in plugins.disabled", f"Run `hermes plugins enable {NAME}`.")
+    elif has_plugin:
+        enabled = NAME in (config.get(entries.PLUGINS) or [])
+        yield Check("plugin", enabled, "enabled" if enabled else "not in plugins.enabled", f"{again}.")
+
+
+def _skills(target: Target, again: str) -> Iterator[Check]:
+    names = list(locator.bundles())
+    found = [locator.namesakes(root, names) for root in (target.skills, *target.other_skill_roots)]
+    for name in names:
+        folders = [folder for each in found for folder in each[name]]
+        errors = [
+            f for folder in folders for f in frontmatter.validate(folder / "SKILL.md") if f.level == "error"
+        ]
+        if not folders:
+            yield Check(name, False, "not installed", f"{again}.")
+        elif len(folders) > 1:
+            listed = " and ".join(map(str, folders))
+            yield Check(
+                name,
+                False,
+                f"one name, several skills: {listed}",
+                f"Move one away, or: {again} with --force.",
+            )
+        elif errors:
+            yield Check(name, False, errors[0].message, f"{errors[0].hint} Or: {again} with --force.")
+        else:
+            yield Check(name, True, f"valid, in {folders[0]}")
+
+
+def _server(entry: dict[str, Any], target: Target, again: str) -> Check:
+    """Start the configured command as the runtime would, and ask for its tools."""
+    if not entries.command_of(entry):
+        return Check("MCP server", False, f"{target.config} has no entry for it", f"{again}.")
+    if entry.get("enabled") in (False, "false"):
+        return Check(
+            "MCP server", False, "its entry is switched off", f"Remove `enabled` from it in {target.config}."
+        )
+    env = {
+        k: v
+        for k, v in os.environ.items()
+        if target.passes_env is None or k.startswith(tuple(target.passes_env))
+    }
+    for name, value in (section(entry, "env") or section(entry, "environment")).items():
+        if not isinstance(value, str):
+            return Check(
+                "MCP server", False, f"its env value {name} is not text", f"Quote it in {target.config}."
+            )
+        env[name] = re.sub(r"\$\{(\w+)\}", lambda found: os.environ.get(found[1], found[0]), value)
+    hello = {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": {"name": "doctor", "version": "1"},
+    }
+    messages: list[dict[str, Any]] = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    requests = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages).encode()
+    try:
+        done = subprocess.run(
+            entries.command_of(entry), input=requests, env=env, capture_output=True, timeout=_SERVER_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Check("MCP server", False, f"it does not start: {error}", f"{again}.")
+    answers = jobs.events(done.stdout.decode("utf-8", "replace"))
+    tools = [tool["name"] for answer in answers for tool in section(answer, "result").get("tools", ())]
+    if "route" not in tools:
+        said = one_line(done.stderr.decode("utf-8", "replace")[-300:]) or f"exit status {done.returncode}"
+        return Check("MCP server", False, f"it lists no tools ({said})", f"{again}.")
+    return Check("MCP server", True, f"lists {', '.join(tools)}")
+
+
+def _hermes(environment: Environment) -> Iterator[Check]:
+    if not environment.executable("hermes"):
+        yield Check("program", False, "`hermes` was not found", RUNTIMES["hermes"].runner.INSTALL_HINT)
+        return
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Session(environment, Run(Path(folder)), lambda *_: None, threading.Event()) as session,
+    ):
+        runner = session.runner("hermes")
+        assert isinstance(runner, HermesRunner)
+        facts = runner.facts
+    if problem := facts.get("problem"):
+        yield Check(
+            "worker", False, f"it cannot start: {problem}", "Reinstall or update Hermes, and polyroute."
+        )
+        return
+    yield Check("worker", True, "starts")
+    path = environment.hermes_config.name
+    if section(environment.hermes_config.data, "mcp_servers", NAME) and not facts["sees_our_server"]:
+        fix = "Later builds drop a config that has a key twice, or a tab before a comment; remove those."
+        yield Check("config", False, f"this Hermes cannot read {path}", fix)
+    else:
+        yield Check("config", True, f"Hermes reads {path}")
+    extra = "Install `hermes-agent[mcp]` into Hermes's environment."
+    yield Check("MCP extra", facts["has_mcp"], "installed" if facts["has_mcp"] else "Hermes lacks it", extra)
+    yield Check("model", bool(facts["model"]), facts["model"] or "none is configured", LOGIN_HINT)
+    yield Check(
+        "web search", facts["can_search"], "set up" if facts["can_search"] else "none is set up", SEARCH_HINT
+    )
