@@ -1,0 +1,75 @@
+"""The command line. Only this package prints."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from polyroute import __version__
+from polyroute.cli import output
+from polyroute.errors import PolyrouteError, suggest
+
+# Each command's module, imported only when the command is used.
+_COMMANDS = {
+    **dict.fromkeys(["setup", "uninstall", "doctor"], "installing"),
+    **dict.fromkeys(["route", "run"], "tasks"),
+    **dict.fromkeys(["brain", "verify", "read"], "research"),
+    "runs": "stored_runs",
+    **dict.fromkeys(["roles", "profiles"], "models"),
+    "skills": "bundles",
+    **dict.fromkeys(["config", "completion"], "settings"),
+    **dict.fromkeys(["mcp", "delegate-task", "execute"], "serving"),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            raise PolyrouteError(f"unknown command '{cmd_name}'", hint=suggest(cmd_name, _COMMANDS))
+        command: click.Command = getattr(
+            import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name.replace("-", "_")
+        )
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="polyroute", message="%(prog)s %(version)s")
+@click.option("--hermes-home", metavar="PATH", help="Use exactly this Hermes home.")
+def polyroute(hermes_home: str | None) -> None:
+    """Send each job to the right model with only the tools it needs, and write checked briefs."""
+    if hermes_home:
+        os.environ["POLYROUTE_HERMES_HOME"] = os.path.abspath(hermes_home)
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    output.prepare_streams()
+    try:
+        code = polyroute.main(arguments, "polyroute", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        output.say(error.format_message())
+        code = 2
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f"See `{context.command_path if context else 'polyroute'} --help`."
+        code = output.fail(PolyrouteError(error.format_message(), hint=hint), arguments)
+    except PolyrouteError as error:
+        code = output.fail(error, arguments)
+    except (click.Abort, KeyboardInterrupt):
+        code = output.fail(PolyrouteError("interrupted", exit_code=130), arguments)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        code = output.fail(
+            PolyrouteError(problem, hint="Check the path, its permissions and the free space.", exit_code=1),
+            arguments,
+        )
+    sys.exit(code or 0)

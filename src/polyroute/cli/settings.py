@@ -1,0 +1,74 @@
+"""`config` and `completion`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from polyroute.cli import output
+from polyroute.cli.output import say
+from polyroute.config import flattened, settings_path
+from polyroute.environment import Environment
+from polyroute.schema import as_json as to_json
+from polyroute.text import one_line
+
+
+@click.group()
+def config() -> None:
+    """Show and check the settings."""
+
+
+@config.command()
+@output.json_option
+def path(as_json: bool) -> None:
+    """Print where the settings file is, or would be."""
+    file = settings_path()
+    output.show({"path": str(file), "exists": file.exists()}, as_json, lambda _: say(str(file)))
+
+
+@config.command()
+@output.json_option
+def show(as_json: bool) -> None:
+    """Show every setting, and where its value came from."""
+    loaded = Environment.load().config
+    settings = to_json(loaded.settings)
+    values = dict(flattened(settings))
+    origins = {key: loaded.origin(key) for key in values}
+    rows = [
+        (key, one_line(json.dumps(value, ensure_ascii=False), 40), origins[key])
+        for key, value in values.items()
+    ]
+    output.show(
+        {"path": str(loaded.path), "settings": settings, "origins": origins},
+        as_json,
+        lambda _: output.table(rows),
+    )
+
+
+@config.command()
+@output.json_option
+def validate(as_json: bool) -> None:
+    """Check the settings, the matrix, the agents and polybrain's config.yaml."""
+    environment = Environment.load()
+    warnings = environment.validate(Path.cwd())
+
+    def plainly(_: object) -> None:
+        output.warn(warnings)
+        file = environment.config.path
+        say(f"The settings are valid ({file if file.exists() else 'there is no settings file'}).")
+
+    output.show({"valid": True, "path": str(environment.config.path), "warnings": warnings}, as_json, plainly)
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@output.json_option
+@click.pass_context
+def completion(context: click.Context, shell: str, as_json: bool) -> None:
+    """Print a shell's completion script."""
+    from click.shell_completion import get_completion_class
+
+    kind = get_completion_class(shell)
+    assert kind
+    script = kind(context.find_root().command, {}, "polyroute", "_POLYROUTE_COMPLETE").source()
+    output.show({"shell": shell, "script": script}, as_json, lambda _: say(script))

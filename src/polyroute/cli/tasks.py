@@ -1,0 +1,115 @@
+"""`route` and `run`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+
+from polyroute import api, json_file, yaml_file
+from polyroute.cli import output, results, stdin
+from polyroute.errors import PolyrouteError
+from polyroute.files import DOCUMENT_LIMIT, read_text
+from polyroute.resources import default_data
+from polyroute.routing.task import FIELD_HELP, NATURES, SIZES, Task
+from polyroute.runtimes import RUNNABLE
+from polyroute.schema import conform
+from polyroute.settings import TaskType
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _task_options(command: F) -> F:
+    """Each scalar field of a task is a flag."""
+
+    def option(field: str, *names: str, **settings: Any) -> Callable[[F], F]:
+        return click.option(
+            *names or [f"--{field.replace('_', '-')}"], field, help=FIELD_HELP[field], **settings
+        )
+
+    options = [
+        click.argument("words", metavar="[DESCRIPTION]", nargs=-1),
+        click.option("--file", metavar="TASK", help="A task as JSON or YAML; flags win over it."),
+        option("description", hidden=True),
+        option("context"),
+        option("task_type", type=click.Choice(get_args(TaskType))),
+        option("paths", "--path", multiple=True, metavar="PATH"),
+        click.option("--each", multiple=True, metavar="PATH", help="One subtask for each path."),
+        *(option(name, type=click.IntRange(min=0), metavar="N") for name in SIZES),
+        *(option(name, is_flag=True, default=None) for name in NATURES),
+        option("agent", metavar="NAME"),
+        option("model_role", multiple=True, metavar="ROLE"),
+        click.option("--provider", metavar="NAME", help="The model's provider; the default is the parent's."),
+        click.option("--model", metavar="NAME", help="An exact model, or a pattern."),
+        option("profile", metavar="NAME"),
+        option("toolsets", multiple=True, metavar="NAMES"),
+        option("timeout_seconds", type=click.FloatRange(min=0, min_open=True), metavar="N"),
+        click.option("--preset", metavar="NAME", help="Lane names, models and limits: default or kael."),
+        output.json_option,
+    ]
+    for add in reversed(options):
+        command = add(command)
+    return command
+
+
+def _task(
+    words: tuple[str, ...],
+    file: str | None,
+    each: tuple[str, ...],
+    provider: str | None,
+    model: str | None,
+    **flags: Any,
+) -> dict[str, Any]:
+    task = _from_file(file) if file else {}
+    task |= {name: value for name, value in flags.items() if value not in (None, ())}
+    if description := stdin.or_argument(words, needed=not (file or task.get("description"))):
+        task["description"] = description
+    if provider or model:
+        task["provider_preferences"] = [{"provider": provider, "model": model}]
+    if each:
+        task["subtasks"] = [*task.get("subtasks", ()), *({"paths": [path]} for path in each)]
+    if not task:
+        raise PolyrouteError(
+            "there is no task", hint='Describe one, as in `polyroute route "Review this diff"`.'
+        )
+    return task
+
+
+def _from_file(name: str) -> dict[str, Any]:
+    text = stdin.read() if name == "-" else read_text(Path(name), DOCUMENT_LIMIT)
+    document = (json_file if name.lower().endswith(".json") else yaml_file).parse(text, name)
+    document.refuse_repeated_keys()
+    task: dict[str, Any] = conform(document, Task)
+    return task
+
+
+@click.command()
+@_task_options
+@click.option("--examples", is_flag=True, help="Route the five worked examples.")
+def route(preset: str | None, as_json: bool, examples: bool, **given: Any) -> None:
+    """Decide a task's lane, model and tools, and say why. Starts nothing."""
+    if not examples:
+        output.show(api.route(_task(**given), preset=preset), as_json, results.decision)
+        return
+
+    def plainly(routed: list[dict[str, Any]]) -> None:
+        for number, example in enumerate(routed):
+            if number:
+                output.say()
+            results.decision(example)
+
+    output.show([api.route(task, preset=preset) for task in default_data("examples")], as_json, plainly)
+
+
+@click.command()
+@_task_options
+@click.option("--runtime", type=click.Choice(RUNNABLE), help="Run every child on this runtime.")
+@click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
+def run(preset: str | None, as_json: bool, runtime: str | None, detach: bool, **given: Any) -> int:
+    """Decide, and do it."""
+    from polyroute.cli import progress
+
+    task = _task(**given)
+    with progress.display() as report:
+        result = api.run(task, preset=preset, runtime=runtime, detach=detach, progress=report)
+    return results.finish(result, as_json)
