@@ -156,6 +156,11 @@ def verify(
         else tuple(os.path.realpath(each) for each in _local_sources),
     )
     environment = Environment.load()
+    if use_model and not environment.executable("hermes"):
+        raise PolyrouteError(
+            "Hermes Agent, which runs the verifier, was not found",
+            hint="Install it, or check by code alone with --no-model.",
+        )
     if use_model or detach:
         return _start(environment.runs_root, str(path), request, detach, progress)
     with tempfile.TemporaryDirectory() as copies:

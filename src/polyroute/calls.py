@@ -141,7 +141,7 @@ class Calls:
                         continue  # an endless wait would keep signal handlers from running on Windows
                     future.result()
             except BaseException:
-                self.session.stop()
+                self.session.abort()
                 raise
         return [future.result() for future in futures]
 

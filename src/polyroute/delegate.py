@@ -240,11 +240,15 @@ class Delegation:
         inventory = self._calls.session.runner(decision.runtime).inventory()
         warnings = [*inventory.warnings, *decision.warnings, *answer.warnings]
         if decision.toolsets != self._router.profile(decision.profile).toolsets:
-            notes = {
-                "outside the limits, so not offered": grant.trimmed,
-                "not available here": answer.missing_tools,
-            }
-            warnings += [f"{why}: {', '.join(tools)}" for why, tools in notes.items() if tools]
+            offered = {*grant.limits.tools} - {*answer.missing_tools}
+            absent = [
+                name
+                for name in decision.toolsets
+                if (tools := {*inventory.toolsets.get(name, [name])}) & {*answer.missing_tools}
+                and not tools & offered
+            ]
+            notes = {"outside the limits, so not offered": grant.trimmed, "not available here": absent}
+            warnings += [f"{why}: {', '.join(names)}" for why, names in notes.items() if names]
         gaps = [answer.error] if answer.error else []
         gaps += ["the answer was cut off"] if answer.cut_off else []
         gaps += [f"a command needed approval and was denied: {command}" for command in answer.denied]

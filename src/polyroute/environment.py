@@ -20,7 +20,7 @@ from polyroute.routing.roles import choose, role_table
 from polyroute.routing.router import Router
 from polyroute.routing.task import Task
 from polyroute.runtimes import RUNNABLE, RUNTIMES
-from polyroute.runtimes.hermes import home, providers
+from polyroute.runtimes.hermes import home, interpreter, providers
 from polyroute.runtimes.target import section
 from polyroute.settings import BrainLimits
 from polyroute.yaml_file import Document
@@ -40,6 +40,8 @@ class Environment(Struct, frozen=True):
 
     def executable(self, runtime: str) -> str | None:
         found = shutil.which(os.path.expanduser(self.config.settings.executables.get(runtime, runtime)))
+        if not found and runtime == "hermes" and runtime not in self.config.settings.executables:
+            found = interpreter.calling_hermes()
         return found and os.path.abspath(found)
 
     def router(self, cwd: Path, caller: Caller | None = None, runtime: str | None = None) -> Router:

@@ -45,13 +45,10 @@ def execute(run: Run, progress: Progress) -> dict[str, Any]:
                 *getattr(request, "notes", ()),
                 *result["warnings"],
             ]
-    except PolyrouteError:
-        if stop.is_set():
-            error = PolyrouteError("cancelled", exit_code=130)
-        status = "cancelled" if stop.is_set() else "failed"
-        run.update(
-            status=status, error={"message": error.message, "hint": error.hint, "exit_code": error.exit_code}
-        )
+    except PolyrouteError as refusal:
+        error = PolyrouteError("cancelled", exit_code=130) if stop.is_set() else refusal
+        stated = {"message": error.message, "hint": error.hint, "exit_code": error.exit_code}
+        run.update(status="cancelled" if stop.is_set() else "failed", error=stated)
         raise error from None
     stored: dict[str, Any] = as_json({"run_id": run.id, "run_dir": str(run.folder), **result})
     run.update(status=stored["status"], result=stored)

@@ -78,7 +78,9 @@ def conform(document: Document, kind: Any) -> Any:
             return msgspec.convert(data, kind, strict=False)
         except msgspec.ValidationError as error:
             if get_origin(kind) is Literal:
-                raise fail(path, f"{data!r} is not allowed", suggest(str(data), get_args(kind))) from None
+                raise fail(
+                    path, f"{data!r} is not allowed", suggest(str(data), map(str, get_args(kind)))
+                ) from None
             hint = "Put the text in quotes." if kind is str else "Write it as a plain value of that kind."
             raise fail(path, f"{error} (found {str(data)[:40]!r})", hint) from None
 

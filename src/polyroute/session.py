@@ -27,6 +27,7 @@ class Session:
         self.supervisor = Supervisor({"POLYROUTE_CONFIG": str(environment.config.path)})
         self._progress = progress
         self._stop = stop
+        self._aborted = False
         self._runners: dict[str, Runner] = {}
         self._scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=run.folder))
         self._lock = threading.Lock()
@@ -40,13 +41,14 @@ class Session:
         self.supervisor.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def stop(self) -> None:
-        self._stop.set()
+    def abort(self) -> None:
+        """End the other children after an error, which is then reported in place of a cancellation."""
+        self._aborted = True
 
     def stopped(self) -> bool:
         if self.run.cancel_asked():
             self._stop.set()
-        return self._stop.is_set()
+        return self._stop.is_set() or self._aborted
 
     def report(self, label: str, state: str, detail: str = "") -> None:
         self.run.append("progress", [label, state, detail])

@@ -88,6 +88,10 @@ def parse(text: str, name: str) -> Document:
         root = _outline(text, name)
         return Document(name, text, yaml.load(text, _LOADER), root)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
+            raise PolyrouteError(
+                f"{name}: past the limit of {MAX_DEPTH} levels", hint="Flatten it."
+            ) from None
         opened, failed = error.context_mark, error.problem_mark
         mark = opened if opened and "scanning" in (error.context or "") else failed or opened
         problem = " ".join(filter(None, [error.context, error.problem]))

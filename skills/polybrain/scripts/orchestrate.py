@@ -31,7 +31,7 @@ def polyroute_command() -> list[str]:
 
 def launch(arguments: list[str]) -> int:
     # Hermes's search path holds packages that were built for its own Python.
-    os.environ.pop("PYTHONPATH", None)
+    os.unsetenv("PYTHONPATH")
     try:
         command = [*polyroute_command(), *arguments]
         if os.name == "posix":

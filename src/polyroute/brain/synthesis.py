@@ -125,10 +125,13 @@ class Synthesis:
         for block in blocks:
             for statement in block.statements:
                 self._code_check(statement)
-            if block.kind in ("heading", "header"):
-                block.text = " | ".join(
-                    cell if self._is_plain_title(cell) else "…" for cell in block.text.split(" | ")
-                )
+            if block.kind == "header":
+                cells = block.text.split(" | ")
+                block.text = " | ".join(cell if self._is_plain_title(cell) else "…" for cell in cells)
+            elif block.kind == "heading" and not self._is_plain_title(block.text):
+                reason = "the heading has a figure that no claim gives"
+                block.kind = "paragraph"
+                block.statements = [Statement("", block.text, [], verdict="REMOVED", reason=reason)]
         last = blocks[-1].statements if blocks and cut_off else []
         if last and not re.search(r"[.!?。|]\s*$", markdown):
             last[-1].verdict, last[-1].reason = "REMOVED", "it was cut off"

@@ -73,6 +73,8 @@ def _matches(claimed: Number, found: Number, evidence: Evidence) -> bool:
         return False
     if claimed.currency and found.currency and claimed.currency != found.currency:
         return False
+    if claimed.kind == "quantity" and claimed.sign * found.sign < 0:
+        return False
     ratio = found.unit[1] / claimed.unit[1] if found.unit[0] == claimed.unit[0] else 1
     if claimed.text == found.text and ratio == 1:
         return True

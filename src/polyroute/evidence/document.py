@@ -20,6 +20,7 @@ from polyroute.schema import from_data
 OPEN, CLOSE = "\ufdd0", "\ufdd1"
 MARK = re.compile(rf"\s*{OPEN}(\d+){CLOSE}")
 _BARE_URL = re.compile(r"https?://[^\s<>\"“”。、，）\ufdd0]+")
+_CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")
 _NUMBERED = re.compile(r"\[(\d{1,3}(?:\s*[,;]\s*\d{1,3})*)\]")
 SOURCES_TITLE = re.compile(
     r"(sources?|references?|bibliography|works cited|notes|links|quellen):?", re.IGNORECASE
@@ -66,7 +67,11 @@ def claims_in_lines(text: str, name: str) -> list[Claim]:
 
 def claims_in_markdown(text: str) -> list[Claim]:
     """One claim for each sentence and each of its links, footnotes, numbered sources or bare URLs."""
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
+    parser = (
+        MarkdownIt("commonmark", {"store_labels": True})
+        .enable(["table", "strikethrough"])
+        .use(front_matter_plugin)
+    )
     parser.use(footnote_plugin, move_to_end=False, inline=False)
     parser.normalizeLink = str  # type: ignore[method-assign,assignment]  # keep URLs as they were written
     parser.validateLink = bool  # type: ignore[method-assign,assignment]  # the fetcher judges them
@@ -101,9 +106,12 @@ def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, 
     for piece, number in zip(pieces[::2], [*pieces[1::2], None], strict=True):
         text += piece
         marks += [(len(text), int(number))] if number else []
-    end = 0
+    end = split = 0
     for sentence in [text] if whole else sentences(text):
-        end = text.find(sentence, end) + len(sentence)
+        split = text.find(sentence, split) + len(sentence)
+        closing = _CLOSING_EMPHASIS.match(text, split)
+        start, end = end, closing.end() if closing else split
+        sentence = text[start:end]
         cited = []
         while marks and marks[0][0] <= end:
             cited.append(marks.pop(0)[1])
@@ -166,7 +174,7 @@ def _flatten(block: _Block, notes: dict[str, list[str]]) -> tuple[str, list[list
     cells = []
     for inline in block.inline:
         pieces: list[str] = []
-        link, start = "", 0
+        link, start, reference = "", 0, None
         for token in inline.children or ():
             anchor = (
                 re.match(r"""<a\s[^>]*href=["']([^"']+)""", token.content)
@@ -175,11 +183,10 @@ def _flatten(block: _Block, notes: dict[str, list[str]]) -> tuple[str, list[list
             )
             if token.type == "link_open" or anchor:
                 link, start = anchor[1] if anchor else str(token.attrs["href"]), len(pieces)
+                reference = token.meta.get("label")
             elif link and (token.type == "link_close" or token.content == "</a>"):
-                label = "".join(pieces[start:])
-                if _BARE_URL.match(label) or _is_only_label(
-                    label, "".join(pieces[max(start - 2, 0) : start])
-                ):
+                label, before = "".join(pieces[start:]), "".join(pieces[max(start - 2, 0) : start])
+                if (label == reference and label.isdigit()) or _is_only_label(label, before):
                     del pieces[start:]
                 pieces += [] if link.startswith(("#", "mailto:")) else [mark([link])]
                 link = ""
@@ -202,4 +209,6 @@ def _is_only_label(label: str, before: str) -> bool:
         return bool(re.fullmatch(r"\[\^?\d+\]|\W*", label)) or (
             len(label) < 3 and before[-1:] in ".,;(]" + CLOSE
         )
-    return bool(_LABEL_ONLY.fullmatch(label)) or (before.endswith("(") and not re.search(r"[%$€£]", label))
+    return bool(_LABEL_ONLY.fullmatch(label) or _BARE_URL.match(label)) or (
+        before.endswith("(") and not re.search(r"[%$€£]", label)
+    )

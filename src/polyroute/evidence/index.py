@@ -69,7 +69,13 @@ class Index:
         if len(parts) < 2 or any(len(words.tokens(part)) < 3 for part in parts):
             return []
         found = [self.find(part, claim) for part in parts]
-        return [unit for units in found for unit in units] if all(found) and found == sorted(found) else []
+        units = sorted({unit for each in found for unit in each})
+        rest = "".join(words.tokens(self.text_of(units)))
+        for part in parts:  # they must come in the quote's order
+            _, present, rest = rest.partition("".join(words.tokens(part)))
+            if not present:
+                return []
+        return units if all(found) else []
 
     def _occurrences(self, quote: str) -> Iterator[list[int]]:
         tokens = words.tokens(quote)

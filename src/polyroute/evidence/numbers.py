@@ -63,11 +63,18 @@ _MONTH_BEFORE = re.compile(rf"\b{_MONTH}\.? $", re.IGNORECASE)
 _MONTH_AFTER = re.compile(rf"(?:st|nd|rd|th)? (?:of )?{_MONTH}", re.IGNORECASE)
 _DAY_BEFORE = re.compile(r"\b\d{4}[-/]\d\d[-/]$")
 _DAY_AFTER = re.compile(r"(?:/\d\d?)?/(?:19|20)\d\d\b")
+_MINUS_BEFORE = re.compile(r"(?:(?:^|(?<![\d%]) |[(|$€£])-|\bminus |\bnegative )[$€£¥]?$")
+_DOWNWARD = re.compile(
+    r"\b(f[ae]ll|drop|declin|decreas|down|los[st]|shr[aiu]nk|contract|lower|cut|reduc|below|deficit|less|"
+    r"slump|slid|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]",
+    re.IGNORECASE,
+)
 _NAME_BEFORE = re.compile(rf"(?:[^\W\d_{UNSPACED}]|[A-Z]-)$")
 _HEDGE = re.compile(
     r"(?:\b(?P<over>over|more than|at least|above|exceed\w*|upwards of|über|mehr als)"
     r"|\b(?P<under>nearly|almost|under|less than|fewer than|up to|below|fast|knapp)"
-    r"|(?P<about>~|約|约|\b(?:about|around|approximately|roughly|some|estimated|close to|circa|rund|etwa|environ)))"
+    r"|(?P<about>~|約|约|\b(?:about|around|approximately|roughly|some|estimated|"
+    r"close to|circa|rund|etwa|environ)))"
     r" ?(?:US)?[$€£¥]?$",
     re.IGNORECASE,
 )
@@ -91,6 +98,8 @@ class Number(Struct, frozen=True):
     percent: bool = False
     currency: str = ""
     unit: tuple[str, float] = ("", 1)
+    sign: int = 1
+    """0 where words or brackets leave it open, as in "fell by 3%"."""
     hedge: str = ""
     noun: str = ""
 
@@ -131,16 +140,18 @@ def _numbers_at(text: str, match: re.Match[str], decimal_comma: bool) -> Iterato
             yield Number(part, float(part[:15]), kind="year" if _is_year(part) else "name"), end
         return
 
-    sign = _CURRENCY_BEFORE.search(before)
+    money = _CURRENCY_BEFORE.search(before)
     scales: tuple[float, ...] = ()
     while scale := _SCALE.match(text, end):
         scales, end = (SCALES.get(scale[1].lower(), 1) * (scales[0] if scales else 1),), scale.end()
-    if not scales and not word and (letter := _LETTER.match(text, end)) and (sign or not letter[1]):
+    if not scales and not word and (letter := _LETTER.match(text, end)) and (money or not letter[1]):
         # Without a currency, 100m may as well be metres.
-        scales, end = (LETTER_SCALES[letter[2].lower()], *([] if sign else [1])), letter.end()
+        scales, end = (LETTER_SCALES[letter[2].lower()], *([] if money else [1])), letter.end()
     percent, unit = _PERCENT.match(text, end), _UNIT.match(text, end)
-    sign = sign or _CURRENCY_AFTER.match(text, end)
+    money = money or _CURRENCY_AFTER.match(text, end)
     hedge = _HEDGE.search(before)
+    nearby = text[max(match.start() - 120, 0) : end + 60]
+    unsigned = "(" in before[-3:] or _DOWNWARD.search(nearby)
     noun = re.match(r"[ -]([^\W\d_]{3,})", text[end : end + 20])
     end = percent.end() if percent else end
     number = Number(
@@ -148,12 +159,13 @@ def _numbers_at(text: str, match: re.Match[str], decimal_comma: bool) -> Iterato
         *parsed,
         scales,
         percent=bool(percent),
-        currency=_CURRENCIES.get(sign[1].lower(), sign[1]) if sign else "",
+        currency=_CURRENCIES.get(money[1].lower(), money[1]) if money else "",
         unit=(unit[2], _PREFIXES[unit[1]]) if unit else ("", 1),
+        sign=-1 if _MINUS_BEFORE.search(before) else 0 if unsigned and before[-1:] != "+" else 1,
         hedge=(hedge.lastgroup or "") if hedge else "",
         noun=noun[1].lower() if noun else "",
     )
-    if not (scales or percent or sign or unit):
+    if not (scales or percent or money or unit):
         if word:
             number = replace(number, kind="word")
         elif _DAY_BEFORE.search(before) or (_DAY_AFTER.match(text, end) and len(match["digits"]) < 3):

@@ -13,6 +13,7 @@ from msgspec import Struct
 from polyroute.errors import PolyrouteError
 from polyroute.files import write_atomic
 from polyroute.install import manifest
+from polyroute.install.plan import is_users
 from polyroute.install.survey import PLUGIN_FOLDER, Plan
 
 _LOCK_SECONDS = 60
@@ -26,6 +27,16 @@ class Applied(Struct, frozen=True):
 
 class _ConfigChanged(Exception):
     pass
+
+
+def check_writable(plan: Plan) -> None:
+    """A config in a read-only store, as Nix keeps them, is refused before anything is written."""
+    real = Path(os.path.realpath(plan.target.config))
+    if plan.config and real.exists() and not (os.access(real, os.W_OK) and os.access(real.parent, os.W_OK)):
+        raise PolyrouteError(
+            f"{real}: read-only",
+            hint="Nothing was changed. Make it writable, or copy the entries from --dry-run.",
+        )
 
 
 def apply(first: Plan, plan_again: Callable[[], Plan]) -> Applied:
@@ -75,8 +86,8 @@ def _carry_out(plan: Plan, backups: Path) -> None:
         write_atomic(record, plan.pending.encode(), mode=0o600, staging=staging)
     else:
         _write_config(plan, backups, staging)  # first, so that it never names what is gone
-    for folder in plan.displaced:
-        _displace(folder, plan, backups)
+    for theirs, ours in plan.displaced.items():
+        _displace(theirs, ours, backups / theirs.relative_to(home))
     for change in plan.changes:
         path = home / change.path
         if change.action == "replace" and path.exists():
@@ -115,16 +126,14 @@ def _back_up(path: Path, copy: Path, staging: Path) -> None:
     write_atomic(copy, path.read_bytes(), mode=0o600, staging=staging)
 
 
-def _displace(folder: Path, plan: Plan, backups: Path) -> None:
+def _displace(theirs: Path, ours: Path, backup: Path) -> None:
     """Move a namesake out of `skills/`. A polybrain config.yaml in it goes on as the user's."""
-    moved = backups / folder.relative_to(plan.target.home)
-    settings = folder / "config.yaml"
-    kept = settings.read_bytes() if folder.name == "polybrain" and settings.is_file() else None
-    moved.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(folder, moved)
-    ours = plan.target.skill_folder("polybrain") / "config.yaml"
-    if kept is not None and not ours.exists():
-        write_atomic(ours, kept)
+    settings, carried = theirs / "config.yaml", ours / "config.yaml"
+    kept = settings.read_bytes() if is_users(carried.as_posix()) and settings.is_file() else None
+    backup.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(theirs, backup)
+    if kept is not None and not carried.exists():
+        write_atomic(carried, kept)
 
 
 def _tidy(plan: Plan) -> None:

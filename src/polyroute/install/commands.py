@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.install import manifest, survey
+from polyroute.install.apply import apply, check_writable
 from polyroute.install.survey import Options, Plan
 from polyroute.runtimes import RUNTIMES
 from polyroute.runtimes.target import NAME, Target
@@ -60,11 +61,12 @@ def uninstall(names: Sequence[str], *, dry_run: bool) -> dict[str, Any]:
 
 def _carry_out(chosen: list[Target], plan_for: Callable[[Target], Plan], dry_run: bool) -> dict[str, Any]:
     reports = []
-    for plan in [plan_for(target) for target in chosen]:
+    plans = [plan_for(target) for target in chosen]
+    for plan in [] if dry_run else plans:
+        check_writable(plan)
+    for plan in plans:
         backups = None
         if not dry_run and not plan.does_nothing:
-            from polyroute.install.apply import apply
-
             applied = apply(plan, partial(plan_for, plan.target))
             plan, backups = applied.plan, applied.backups
         reports.append(_report(replace(plan, notes=[*plan.notes, *_neighbours(plan, chosen)]), backups))

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from polyroute import __version__
 from polyroute.config import settings_path
-from polyroute.errors import PolyrouteError
 from polyroute.files import decode, read_bytes
 from polyroute.install import entries, manifest, plan
 from polyroute.install.manifest import Manifest, digest
@@ -42,8 +41,8 @@ class Plan(Struct, frozen=True):
     target: Target
     changes: Sequence[Change] = ()
     contents: dict[str, bytes] = field(default_factory=dict)
-    displaced: Sequence[Path] = ()
-    """Other people's skills of our names, which --force moves to the backups."""
+    displaced: dict[Path, Path] = field(default_factory=dict)
+    """Other people's skills, which --force moves to the backups; each with our folder of its name."""
     config: ConfigChange | None = None
     pending: Manifest | None = None
     """Written before anything else, so that a rerun knows what a killed setup had begun."""
@@ -54,7 +53,9 @@ class Plan(Struct, frozen=True):
     @property
     def does_nothing(self) -> bool:
         acts = any(change.action not in ("keep", "unchanged") for change in self.changes)
-        return not (acts or self.config or self.displaced) and self.final == self.old
+        own = manifest.path_in(self.target.home).parent
+        leftover = not self.final and own.is_dir() and not any(own.iterdir())  # of a killed uninstall
+        return not (acts or leftover or self.config or self.displaced) and self.final == self.old
 
 
 def for_setup(target: Target, options: Options) -> Plan:
@@ -85,6 +86,7 @@ def for_setup(target: Target, options: Options) -> Plan:
     config = _config_change(target, before, edit, keep_empty=True)
     written = [*(target.home / path for path in wanted), target.config, manifest.path_in(target.home)]
     missing = {folder for path in written for folder in path.parents if not folder.exists()}
+    missing.discard(manifest.path_in(target.home).parent)  # always ours
     final = Manifest(
         version=__version__,
         command=list(options.command),
@@ -114,7 +116,7 @@ def for_uninstall(target: Target) -> Plan:
 
 def _wanted(
     target: Target, options: Options, last: Manifest
-) -> tuple[dict[str, bytes], list[Path], list[str], tuple[str, ...]]:
+) -> tuple[dict[str, bytes], dict[Path, Path], list[str], tuple[str, ...]]:
     """The files to have, skills to move away, notes, and our folders that another copy makes needless."""
     bundles = locator.bundles()
     folders = {target.skill_folder(name): locator.contents(bundle) for name, bundle in bundles.items()}
@@ -123,7 +125,8 @@ def _wanted(
     found = [locator.namesakes(root, list(bundles)) for root in (target.skills, *target.other_skill_roots)]
     shared = [root for root in target.other_skill_roots if root in options.shared_roots]
     wanted: dict[str, bytes] = {}
-    displaced, notes, superseded = [], [], []
+    displaced: dict[Path, Path] = {}
+    notes, superseded = [], []
     for folder, files in folders.items():
         prefix = f"{folder.relative_to(target.home).as_posix()}/"
         inside = [other for other in found[0].get(folder.name, ()) if other != folder]
@@ -144,7 +147,9 @@ def _wanted(
         else:
             wanted |= {prefix + name: data for name, data in files.items()}
             if options.force:
-                displaced += [*inside, *([folder] if taken and folder.is_symlink() else [])]
+                displaced |= dict.fromkeys(
+                    [*inside, *([folder] if taken and folder.is_symlink() else [])], folder
+                )
             else:
                 notes += [
                     f"{folder.name}: {other} has the same name, so neither loads; --force moves it"
@@ -168,10 +173,4 @@ def _config_change(
     after = mark + edit.text.encode() if keep_empty or edit.text.strip("{} \r\n") else None
     if after == before:
         return None
-    real = Path(os.path.realpath(target.config))
-    if before is not None and not (os.access(real, os.W_OK) and os.access(real.parent, os.W_OK)):
-        raise PolyrouteError(
-            f"{real}: read-only",
-            hint="Nothing was changed. Make it writable, or copy the entries from --dry-run.",
-        )
     return ConfigChange(before, after, edit.diff, edit.loses_something)

@@ -12,6 +12,7 @@ from polyroute.yaml_file import Document, Node
 
 KeyPath = Sequence[str]
 _COMMENT = re.compile(r"#[^\r\n]*|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_BLOCK_HEADER = re.compile(r"(?:[!&]\S* +)*[|>][^\r\n]*")
 _COMMA = re.compile(r"((?:\s|#[^\r\n]*|//[^\r\n]*|/\*.*?\*/)*+),[ \t]*", re.DOTALL)
 
 
@@ -31,7 +32,7 @@ def placeholder(document: Document, path: KeyPath) -> str | None:
     place = _Place(document, path)
     if place.rest or not place.node:
         return "absent"
-    return None if place.node.children else document.text[place.node.start : place.node.end]
+    return None if place.node.children else document.text[place.node.start : place.node.end].rstrip()
 
 
 def put(document: Document, path: KeyPath, value: Any, syntax: str = "yaml") -> Iterator[str]:
@@ -142,16 +143,20 @@ def _add_to_flow(text: str, mapping: Node, pairs: dict[str, Any]) -> str:
 def _comments(text: str, start: int, end: int, nodes: Sequence[Node]) -> list[str]:
     """The comments in a stretch of text that holds `nodes`."""
     leaves = [each for node in nodes for each in node.walk() if each.kind in ("scalar", "alias")]
-    edges = [start, *(edge for leaf in leaves for edge in (leaf.start, leaf.end)), end]
-    return [
-        found for a, b in zip(edges[::2], edges[1::2], strict=True) for found in _COMMENT.findall(text[a:b])
-    ]
+    edges = [start]
+    for leaf in leaves:
+        header = _BLOCK_HEADER.match(text, leaf.start, leaf.end)  # its line may end in a comment
+        edges += [header.end() if header else leaf.start, leaf.end]
+    gaps = zip(edges[::2], [*edges[1::2], end], strict=True)
+    return [found for gap in gaps for found in _COMMENT.findall(text, *gap)]
 
 
 def _replace(text: str, place: _Place, new: str) -> str:
     """Put text for a value. Comments from inside the old value move to lines of their own."""
     key, node = place.key, place.node
     assert key and node
+    if text[node.start : node.end] == new:
+        return text
     colon = text.index(":", key.end) + 1
     same_line = lines.start_of(text, node.start) <= colon
     start = node.start if same_line and new and node.end > node.start else colon

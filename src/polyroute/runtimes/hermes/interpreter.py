@@ -1,12 +1,17 @@
 """Finds the Python that Hermes runs on. Shebangs mislead: the official `hermes` is a shell wrapper."""
 
+import contextlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+
+from polyroute.config import variable
+from polyroute.runtimes.hermes.home import EXACT_HOME
 
 
 class Interpreter(Struct, frozen=True):
@@ -31,6 +36,20 @@ def find(hermes: str, ask: Callable[[Sequence[str]], str]) -> Interpreter | None
         for environment in (folder / "venv", folder / ".venv", folder):
             if python := _python_of(environment):
                 return Interpreter(python, str(code))
+    return None
+
+
+def calling_hermes() -> str | None:
+    """The `hermes` that this process runs under. Its terminal is a login shell, which may reset PATH."""
+    if not (variable(EXACT_HOME) or variable("HERMES_SESSION_ID")):
+        return None
+    import psutil
+
+    for ancestor in psutil.Process().parents():
+        with contextlib.suppress(psutil.Error):
+            for word in filter(os.path.isabs, ancestor.cmdline()[:2]):
+                if found := shutil.which("hermes", path=os.path.dirname(word)):
+                    return found
     return None
 
 

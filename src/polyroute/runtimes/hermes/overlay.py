@@ -1,7 +1,7 @@
 """Per-child Hermes settings, given through `HERMES_MANAGED_DIR`, so that the user's stay untouched."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,9 @@ import yaml
 
 from polyroute import yaml_file
 from polyroute.files import read_text
-from polyroute.routing.profiles import Limits
+from polyroute.routing.profiles import WRITING_TOOLS, Limits
 from polyroute.runtimes.target import section
+from polyroute.sweep import MARKER
 
 ADMIN_SCOPE = "POLYROUTE_ADMIN_SCOPE"
 """In a child, `HERMES_MANAGED_DIR` is our overlay; this names the real one for a nested polyroute."""
@@ -40,13 +41,22 @@ def admin_scope() -> str:
 
 
 def for_child(
-    limits: Limits, cwd: Path, unused_servers: Iterable[str]
+    limits: Limits, cwd: Path, servers: Mapping[str, bool]
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """Terminal settings go into both the config and `.env`: either alone can lose to the user's."""
-    config: dict[str, Any] = {"mcp_servers": {name: {"enabled": False} for name in unused_servers}}
+    """Terminal settings go into both the config and `.env`: either alone can lose to the user's.
+
+    `servers` says which MCP servers the child uses. Hermes filters their environment, so the
+    marker by which they are ended with the child is passed on by name.
+    """
+    marked = {"env": {MARKER: f"${{{MARKER}}}"}}
+    config: dict[str, Any] = {
+        "mcp_servers": {name: marked if used else {"enabled": False} for name, used in servers.items()}
+    }
     config["memory"] = {} if limits.memory_provider_tools else {"provider": ""}
     if limits.memory == "none":
         config["memory"] |= {"memory_enabled": False, "user_profile_enabled": False}
+    if not WRITING_TOOLS & {*limits.tools}:  # that part of Hermes's prompt is about building things
+        config["agent"] = {"task_completion_guidance": False}
     box = limits.terminal
     terminal: dict[str, Any] = {"backend": box.backend} if box.backend else {}
     if box.backend == "local" or box.cwd:

@@ -91,8 +91,8 @@ class HermesRunner:
         if self._fallback:
             return self._fallback.launch(job, folder, observer)
         tools = set(job.limits.tools)
-        unused = [name for name, all_of in self.facts["servers"].items() if not intersect(tools, {all_of})]
-        overlay.write(folder / "overlay", *overlay.for_child(job.limits, job.cwd, unused))
+        servers = {name: bool(intersect(tools, {own})) for name, own in self.facts["servers"].items()}
+        overlay.write(folder / "overlay", *overlay.for_child(job.limits, job.cwd, servers))
         request = {
             "prompt": job.prompt,
             "instructions": job.instructions,
@@ -100,7 +100,7 @@ class HermesRunner:
             "provider": job.model.provider,
             "config": job.model.config,
             "limits": msgspec.to_builtins(job.limits),
-            "needs_mcp": len(unused) < len(self.facts["servers"]),
+            "needs_mcp": any(servers.values()),
             "context_files": job.context_files,
             "host_tools": [
                 {"name": tool.name, "description": tool.description, "parameters": tool.parameters}

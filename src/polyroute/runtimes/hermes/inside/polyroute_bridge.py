@@ -1,6 +1,5 @@
 """Every call that the worker makes into Hermes. Features are detected; versions are never compared."""
 
-import contextlib
 import importlib
 import importlib.util
 import inspect
@@ -30,8 +29,6 @@ _NEEDED = {
     "hermes_state": ["SessionDB"],
     "tools.terminal_tool": ["set_approval_callback", "_get_env_config"],
 }
-# What Hermes imports only once an agent is at work. A name that a build lacks is passed over.
-_LATE_IMPORTS = """openai"""
 
 
 class Refusal(Exception):
@@ -48,13 +45,6 @@ def load() -> None:
         for name in names:
             if not hasattr(hermes(module), name):
                 sys.exit(f"this Hermes has no {module}.{name}")
-
-
-def warm_up() -> None:
-    """Import only: an agent built here would leave its settings in caches that every child inherits."""
-    for module in _LATE_IMPORTS.split():
-        with contextlib.suppress(ImportError):
-            hermes(module)
 
 
 def _log_listener() -> Any:
@@ -98,7 +88,6 @@ def facts() -> dict[str, Any]:
 
 
 def run(job: dict[str, Any], emit: Emit) -> None:
-    emit("loaded")
     try:
         config = _enter_overlay(job)
         agent = _build_agent(job, config, emit)
@@ -133,9 +122,12 @@ def _enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
     if terminal._get_env_config()["env_type"] == "local":
         os.environ["TERMINAL_CWD"] = os.path.expanduser(box.get("cwd") or os.getcwd())
     actual = terminal._get_env_config()
-    if box.get("backend", actual["env_type"]) != actual["env_type"]:
-        raise Refusal(f"the terminal backend would be {actual['env_type']}, not {box['backend']}")
-    if "image" in box and actual.get(f"{box['backend']}_image") != box["image"]:
+    # The config has an administrator's say, and `actual` that of the user's environment.
+    for backend in (config["terminal"]["backend"], actual["env_type"]):
+        if box.get("backend", backend) != backend:
+            raise Refusal(f"the terminal backend would be {backend}, not {box['backend']}")
+    image = f"{box.get('backend')}_image"
+    if "image" in box and {config["terminal"].get(image), actual.get(image)} != {box["image"]}:
         raise Refusal(f"the terminal would not use the image {box['image']}")
     bypassed = getattr(hermes("tools.approval"), "_YOLO_MODE_FROZEN", False)
     if "terminal" in limits["tools"] and (bypassed or config["approvals"]["mode"] != "manual"):

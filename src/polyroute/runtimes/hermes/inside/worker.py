@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 sys.path.insert(0, os.path.dirname(__file__))
 import polyroute_bridge as bridge
+import polyroute_warmth as warmth
 
 del sys.path[0]
 
@@ -119,8 +120,9 @@ def main() -> None:
         sys.path.insert(0, sys.argv[1])
     gc.disable()  # importing makes next to no garbage, and collecting meanwhile is a tenth of its time
     bridge.load()
+    warmth.share_certificates()
+    warmth.warm_up()
     if "--serve" in sys.argv:
-        bridge.warm_up()
         serve(events, inherited)
         os._exit(0)
     gc.freeze()

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -117,7 +116,6 @@ def _ask_polyroute(request: dict[str, Any]) -> Any:
 
     # Hermes's PYTHONPATH holds packages built for its own Python.
     env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
-    env["PATH"] = os.pathsep.join([env.get("PATH", ""), os.path.dirname(sys.executable)])
     cwd = env.get("TERMINAL_CWD", "")
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(

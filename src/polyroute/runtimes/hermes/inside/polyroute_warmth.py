@@ -1,0 +1,72 @@
+"""What every child would otherwise pay for by itself. Nothing here depends on a child's settings.
+
+No agent is built here: it would leave its settings in caches that every forked child inherits.
+"""
+
+import contextlib
+import functools
+import importlib
+import json
+import os
+from typing import Any
+
+# What Hermes imports only once an agent is at work. A module that a build lacks is passed over.
+_LATE_IMPORTS = """
+agent.agent_init agent.agent_runtime_helpers agent.anthropic_adapter agent.aux_accounting
+agent.chat_completion_helpers agent.coding_context agent.conversation_loop agent.credits_tracker
+agent.gemini_native_adapter agent.ssl_verify agent.subdirectory_hints agent.system_prompt
+agent.think_scrubber agent.transports.anthropic agent.transports.bedrock agent.transports.chat_completions
+agent.transports.codex agent.turn_finalizer gateway.session_context hermes_cli.moa_config
+hermes_cli.model_normalize hermes_cli.models hermes_cli.profiles hermes_cli.skin_engine hermes_logging
+httpcore netrc tools.checkpoint_manager tools.hook_output_spill tools.schema_sanitizer tools.tool_search
+unittest.mock agent.kanban_stop agent.rate_limit_tracker agent.verification_stop agent.verify_hooks
+"""
+
+
+def share_certificates() -> None:
+    """Hermes makes about twenty httpx clients for each agent, and each parses the CA bundle anew.
+
+    That is half of a child's CPU time. Only clients with httpx's default trust share a context.
+    """
+    transports: Any = importlib.import_module("httpx._transports.default")
+    create = getattr(transports, "create_ssl_context", None)
+    if create is None:
+        return
+
+    @functools.cache
+    def default(trust_env: bool, *variables: str | None) -> Any:
+        return create(trust_env=trust_env)
+
+    def shared(verify: Any = True, cert: Any = None, trust_env: bool = True, **more: Any) -> Any:
+        if verify is not True or cert or more:
+            return create(verify=verify, cert=cert, trust_env=trust_env, **more)
+        return default(trust_env, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+    transports.create_ssl_context = shared
+
+
+def warm_up() -> None:
+    for module in _LATE_IMPORTS.split():
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
+    # Whatever fails here is met again by a child, which then reports it.
+    with contextlib.suppress(Exception):
+        importlib.import_module("httpx").HTTPTransport()
+        importlib.import_module("agent.ssl_guard").verify_ca_bundle()
+        os.environ["HERMES_SKIP_SSL_GUARD"] = "1"  # it has just passed
+    with contextlib.suppress(Exception):
+        _exercise_openai()
+
+
+def _exercise_openai() -> None:
+    """The SDK builds its types on first use. This request is answered in memory, and goes nowhere."""
+    httpx, openai = map(importlib.import_module, ("httpx", "openai"))
+    delta = {"content": "", "tool_calls": [{"index": 0, "function": {"name": ""}}]}
+    chunk = json.dumps({"choices": [{"index": 0, "delta": delta}], "usage": {"total_tokens": 0}})
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, text=f"data: {chunk}\n\n"))
+    with openai.OpenAI(
+        api_key="none", http_client=httpx.Client(transport=transport, trust_env=False)
+    ) as client:
+        tools = [{"type": "function", "function": {"name": "", "parameters": {}}}]
+        messages = [{"role": "user", "content": ""}]
+        list(client.chat.completions.create(model="", messages=messages, tools=tools, stream=True))
