@@ -1,0 +1,61 @@
+import contextlib
+import io
+import os
+
+import pytest
+from support.machine import Machine, Result
+from support.server import Server
+
+from polyroute.cli import main
+
+
+@pytest.fixture
+def server():
+    server = Server()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """Call it to run the installed `polyroute`."""
+    machine = Machine(tmp_path)
+    yield machine
+    machine.close()
+
+
+@pytest.fixture
+def hermes(machine, server):
+    """A machine with the real Hermes, whose model is the scripted one."""
+    return machine.with_hermes(server)
+
+
+@pytest.fixture(params=["forked", "spawned"])
+def either_way(request, hermes):
+    """The same, once with the warm worker and once with a process for each child."""
+    hermes.settings(delegation={"warm_worker": request.param == "forked"})
+    return hermes
+
+
+@pytest.fixture
+def cli(machine, monkeypatch):
+    """Runs the command line in this process, on the scratch machine. For commands that start no child."""
+
+    def run(*arguments, code=0, stdin="", env=None):
+        out, err = io.StringIO(), io.StringIO()
+        with monkeypatch.context() as patch, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            patch.setattr(os, "environ", {**machine.env, **(env or {})})
+            patch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+            patch.chdir(machine.work)
+            with pytest.raises(SystemExit) as ended:
+                main(list(map(str, arguments)))
+        assert code is None or ended.value.code == code, out.getvalue() + err.getvalue()
+        return Result(arguments, ended.value.code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "hermes" in item.fixturenames:
+            item.add_marker(pytest.mark.hermes)

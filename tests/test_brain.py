@@ -1,0 +1,281 @@
+"""polybrain on the real Hermes, with a scripted crew and pages on loopback."""
+
+import json
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from support import briefs
+from support.briefs import claim, crew, stage_of, task_of
+from support.machine import POLYROUTE, wait_for
+from support.server import HANG, Reply, call, steps
+
+SOLD, REVENUE, HELMETS = (
+    "It sold 12,000 bikes in 2025.",
+    "Revenue was $4.2 million.",
+    "Riders bought 48,000 helmets.",
+)
+
+
+@pytest.fixture
+def brain(hermes, server):
+    hermes.with_search(server).settings(sources={"allow_private_hosts": True})
+    return lambda *arguments, **options: hermes("brain", "--json", *arguments, **options).json
+
+
+@pytest.fixture
+def a(server):
+    return server.page("/a", briefs.BIKES)
+
+
+@pytest.fixture
+def b(server):
+    return server.page("/b", briefs.HELMETS)
+
+
+def stages(server):
+    return [task_of(request) or stage_of(request) for request in server.requests]
+
+
+def statuses(result):
+    return {claim["id"]: claim["status"] for claim in result["claims"]}
+
+
+def body(result):
+    return result["text"].partition("\n\n## Sources")[0]
+
+
+def test_a_researcher_searches_reads_and_is_cited(brain, hermes, server, a):
+    hermes.write(hermes.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
+    research = steps(
+        call("web_search", query="bikes"), call("read_page", url=a), {"claims": [claim(SOLD, a)]}
+    )
+    server.script = crew({"t1": research})
+    result = brain("Bikes?", "--style", "Terse")
+    assert re.fullmatch(
+        rf"It sold 12,000 bikes in 2025 \[1\]\.\n\n## Sources\n\n1\. \[Bike sales\]\({a}\), "
+        r"published 2025-03-04, retrieved \d{4}-\d\d-\d\d\n",
+        result["text"],
+    )
+    assert (result["status"], statuses(result), server.fetched) == ("ok", {"t1.1": "supported"}, ["/a"])
+    searched, read = server.requests[3].results
+    assert (a in searched, SOLD in read) == (True, True)
+    assert [request.tools for request in server.requests] == [
+        set(),
+        *[{"web_search", "read_page"}] * 3,
+        set(),
+        set(),
+    ]
+    assert not any("LIKES TEA" in request.system for request in server.requests)
+    assert stage_of(server.asked("Style: Terse")[0]) == "synthesis"
+    assert result["usage_by_role"]["researcher"] == {
+        "input_tokens": 300,
+        "output_tokens": 60,
+        "cost_usd": None,
+    }
+    folder = Path(result["run_dir"])
+    assert folder.parent == hermes.hermes_home / "plans" / "polybrain"
+    assert (folder / "synthesis.md").read_text() == result["text"]
+    assert json.loads((folder / "run.json").read_text())["format_version"] == 1
+    assert hermes("verify", folder / "synthesis.md", "--no-model", "--json").json["claims"][0]["url"] == a
+
+
+def test_code_alone_keeps_faults_out_of_the_brief(brain, server, a, b):
+    claims = {
+        "supported": claim(SOLD, a),
+        "number_mismatch": claim("It sold 21,000 bikes.", a, SOLD),
+        "number_mismatch scale": claim("Revenue was $4.2 billion.", a, REVENUE),
+        "number_mismatch neighbour": claim("It sold 48,000 helmets.", a, SOLD),
+        "quote_missing": claim("It won an award.", a),
+        "quote_missing wrong page": claim(HELMETS, a),
+        "quote_missing dropped not": claim("The company did raise its prices.", a),
+        "unsupported": claim("The company raised its prices.", a, "raise its prices"),
+        "not_found": claim("It has a café.", f"{server.url}/gone"),
+        "unreachable": claim("root", "/etc/passwd"),
+        "unjudged": claim("The company did not raise its prices.", a),
+    }
+    synthesis = " ".join(
+        f"{each['text']} [t1.{n}]" for n, each in enumerate(list(claims.values())[:-1], start=1)
+    )
+    synthesis += " The future is bright. It sold 13,000 bikes [t1.1]. The company raised its prices [t1.11]."
+    server.script = crew(
+        {"t1": list(claims.values())}, synthesis=f"# Sales\n\n{synthesis}\n\n## Profit of $9 million"
+    )
+    result = brain("Bikes?")
+    assert body(result) == "# Sales\n\nIt sold 12,000 bikes in 2025 [1]."
+    assert list(statuses(result).values()) == [name.split()[0] for name in claims]
+    assert result["status"] == "ok"
+    assert "21,000" not in server.requests[2].prompt
+    removed = Path(result["run_dir"], "verification.md").read_text()
+    assert all(text in removed for text in ("The future is bright", "does not give 13,000", "21,000"))
+
+
+def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, server, a, b):
+    def verification(request):
+        if "It is the biggest" not in request.prompt:
+            return briefs.pass_all(request)
+        return {
+            "verdicts": [
+                {
+                    "id": "s1",
+                    "verdict": "FAIL",
+                    "reason": "overstated",
+                    "correction": "It sold 12,000 bikes.",
+                },
+                {"id": "s2", "verdict": "FAIL", "reason": "wrong", "correction": "Revenue was $5 million."},
+                {"id": "s9", "verdict": "PASS"},
+            ]
+        }
+
+    synthesis = "It is the biggest [t1.1]. Revenue doubled [t1.2]. Helmets sell [t1.3]."
+    claims = [claim(SOLD, a), claim(REVENUE, a), claim(HELMETS, b)]
+    server.script = crew({"t1": claims}, synthesis=synthesis, verification=verification)
+    result = brain("Bikes?")
+    assert body(result) == "It sold 12,000 bikes [1]."
+    assert list(statuses(result).values()) == ["supported", "unsupported", "unjudged"]
+    assert b not in result["text"]
+
+
+def test_text_reaches_the_next_model_whole_and_never_a_shell(brain, hermes, server, a):
+    awkward = 'Plans under $5, a "lite" tier, `touch marker`, 電動自転車\nand a second line'
+    findings = {
+        "awkward": awkward,
+        "long_a": "a " * 40_000 + "END-A",
+        "long_b": "b " * 40_000 + "END-B",
+        "wide": "調" * 50_000,
+    }
+    url = server.page("/plans", "<p>Plans under $5 exist.</p>")
+    hermes.configure(model={"context_length": 1_000_000})
+    tasks = {id: [claim(text, url, "Plans under $5")] for id, text in findings.items()}
+    server.script = crew(tasks, synthesis="Plans exist [awkward.1].")
+    brain(stdin=awkward)
+    assert awkward in server.requests[0].prompt
+    (synthesis,) = [request for request in server.requests if stage_of(request) == "synthesis"]
+    assert all(f"[{id}.1] {text}" in synthesis.prompt for id, text in findings.items())
+    assert not list(hermes.root.rglob("marker"))
+
+
+def test_no_evidence_gives_no_brief(brain, hermes, server):
+    server.script = crew({"t1": "Nothing found.", "t2": []}, synthesis=f"Made up ({server.url}/made-up).")
+    result = hermes("brain", "Bikes?", code=1)
+    assert (result.stdout, "no evidence was gathered" in result.stderr) == ("", True)
+    assert sorted(stages(server)) == ["plan", "t1", "t1", "t2"]
+    assert not list(hermes.home.rglob("synthesis.md"))
+
+
+def test_with_no_search_and_no_source_no_model_is_called(hermes, server):
+    assert "--source" in hermes("brain", "Bikes?", code=2).stderr
+    assert "absent.pdf: no such file" in hermes("brain", "Bikes?", "--source", "absent.pdf", code=2).stderr
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("ending", ["failure", "kill"])
+def test_resuming_pays_only_for_the_missing_task_and_the_later_stages(brain, hermes, server, a, b, ending):
+    tasks = {
+        "size": [claim(SOLD, a)],
+        "prices": Reply(status=500) if ending == "failure" else HANG,
+        "rivals": [claim(HELMETS, b)],
+    }
+    server.script = crew(tasks)
+    if ending == "failure":
+        result = brain("Bikes?", code=3)
+        assert all(
+            text in result["text"]
+            for text in ("12,000", "48,000", "## Gaps\n\n- task prices (Find prices) failed")
+        )
+    else:
+        process = hermes.start(POLYROUTE, "brain", "Bikes?")
+        wait_for(lambda: len(list(hermes.home.rglob("pages/*.json"))) == 2 and "prices" in stages(server))
+        process.send_signal(signal.SIGKILL)
+        process.communicate()
+    (run,) = hermes("runs", "list", "--json").json["runs"]
+    assert run["status"] == ("partial" if ending == "failure" else "interrupted")
+    tasks["prices"] = [claim(REVENUE, a)]
+    server.requests.clear()
+    resumed = hermes("runs", "resume", run["run_id"], "--json").json
+    assert stages(server) == ["prices", "synthesis", "verification"]
+    assert (set(statuses(resumed).values()), resumed["gaps"]) == ({"supported"}, [])
+    assert sorted(server.fetched) == ["/a", "/b"]
+
+
+def test_each_role_has_its_model_and_the_fallback_comes_once_after_the_retries(brain, hermes, server, a):
+    models = {
+        "orchestrator": "planner",
+        "researcher": "broken",
+        "synthesizer": "small-1",
+        "fallback": "spare",
+    }
+    hermes.settings(
+        polybrain={
+            "models": models,
+            "providers": {"synthesizer": "lab"},
+            "settings": {"artifacts_dir": "briefs"},
+        }
+    )
+    server.script = crew(
+        {"t1": lambda r: Reply(status=404) if r.model == "broken" else {"claims": [claim(SOLD, a)]}}
+    )
+    result = hermes("brain", "Bikes?", "--debug")
+    assert [request.model for request in server.requests] == [
+        "planner",
+        "broken",
+        "broken",
+        "spare",
+        "small-1",
+        "big",
+    ]
+    assert "custom/spare was tried" in result.stderr
+    assert "Your task: Find t1" in result.stderr
+    assert list(hermes.home.glob("briefs/*/synthesis.md"))
+
+
+def test_an_unusable_plan_gets_a_bounded_retry_and_a_clear_error(brain, server):
+    server.script = crew({}, plan='{"tasks": []}')
+    assert "no usable plan" in brain("Bikes?", code=1)["error"]
+    assert stages(server) == ["plan", "plan"]
+
+
+def test_a_cut_off_researcher_and_a_synthesis_without_citations(brain, server, a):
+    whole = json.dumps({"claims": [claim(SOLD, a), {"url": a, "quotes": [REVENUE], "text": REVENUE}]})
+    server.script = crew(
+        {"t1": Reply(whole[: whole.rindex(".2 million")], finish="length")}, synthesis="Bikes sell well."
+    )
+    result = brain("Bikes?", code=3)
+    assert result["text"].startswith(
+        "> No synthesis could be used, so this is the list of checked claims.\n\n- It sold"
+    )
+    assert list(statuses(result).values()) == ["supported"]
+    assert stages(server).count("synthesis") == 2
+
+
+def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, a, b):
+    hermes.write("mes données/bikes.html", briefs.BIKES)
+    claims = [claim(SOLD, "https://invented.example/x", "12,000 bikes"), claim(HELMETS, b)]
+    build = steps(call("terminal", command="echo $((12000 / 12)) > monthly"), "That is 1,000 bikes a month.")
+    synthesis = "It sold 12,000 bikes [t1.1]. That is 1,000 a month [sum]. That is 50 a day [sum]."
+    server.script = crew({"t1": claims}, build=build, synthesis=synthesis)
+    sources = ["--source", "mes données", "--sources-only"]
+    plan = json.loads(hermes("brain", "Bikes?", "--plan-only", *sources).stdout)
+    assert stages(server) == ["plan"]
+
+    plan["tasks"].append({"id": "sum", "role": "builder", "goal": "Divide", "depends_on": ["sum"]})
+    assert "cycle" in brain("--plan", hermes.write("plan.json", json.dumps(plan)), *sources, code=2)["error"]
+    plan["tasks"][1] |= {"depends_on": ["t1"], "toolsets": ["terminal", "memory"]}
+    result = brain("--plan", hermes.write("plan.json", json.dumps(plan)), *sources)
+    assert body(result) == "It sold 12,000 bikes [1]. That is 1,000 a month [computed: sum]."
+    assert result["claims"][0]["url"] == str(hermes.work / "mes données" / "bikes.html")
+    assert (statuses(result)["t1.2"], server.fetched) == ("quote_missing", [])
+    researcher, builder = server.requests[1:3]
+    assert (researcher.tools, SOLD in researcher.prompt) == (set(), True)
+    assert (builder.tools, f"[t1.1] {SOLD}" in builder.prompt) == ({"terminal", "process"}, True)
+    assert Path(result["run_dir"], "work", "sum", "monthly").read_text() == "1000\n"
+
+
+def test_a_spent_budget_ends_in_an_honest_partial_result(brain, server, a):
+    server.script = crew({"t1": [claim(SOLD, a)]})
+    result = brain("Bikes?", "--max-tokens", 200, code=3)
+    assert stages(server) == ["plan", "t1"]
+    assert result["text"].startswith("> No model verified this.")
+    assert "budget of 200 tokens is spent" in result["text"]
+    assert statuses(result) == {"t1.1": "unjudged"}

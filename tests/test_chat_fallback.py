@@ -1,0 +1,87 @@
+"""`hermes chat`, for a Hermes on which the worker cannot start."""
+
+import json
+
+import pytest
+from support.machine import HERMES
+from support.server import Reply
+
+# Output that the real Hermes cannot be made to give.
+STAND_IN = """
+import json, sys
+if "-Q" in sys.argv:
+    code, out, err = json.loads({outputs!r})[sys.argv[sys.argv.index("--model") + 1]]
+    sys.stdout.buffer.write(out.encode()), sys.stderr.write(err), sys.exit(code)
+"""
+# The real Hermes, behind a launcher that does not give its interpreter away.
+LAUNCHER = f"""
+import os, sys
+if "chat" in sys.argv:
+    os.execv({str(HERMES)!r}, ["hermes", *sys.argv[1:]])
+"""
+
+
+def stand_in(machine, **outputs):
+    machine.configure(model={"provider": "custom", "default": "big"})
+    machine.script("hermes", STAND_IN.format(outputs=json.dumps(outputs)))
+
+
+@pytest.mark.parametrize(
+    ("stdout", "text"),
+    [
+        (
+            "  ⚠ tirith security scanner enabled but not available — pattern matching only\r\n\n"
+            "┌─ Reasoning ─┐\nSales rose.\n",
+            "Sales rose.",
+        ),
+        ("⚠ Prices exclude tax\nand shipping.", "⚠ Prices exclude tax\nand shipping."),
+        ("one\nsession_id: sample\ntwo", "one\nsession_id: sample\ntwo"),
+    ],
+)
+def test_notices_are_cut_and_the_session_id_comes_from_stderr(machine, stdout, text):
+    stand_in(machine, big=[0, stdout, "\nsession_id: 20260101_000000_abcdef\n"])
+    result = machine("run", "x", "--json").json
+    assert (result["text"], result["attempts"][0]["session_id"]) == (text, "20260101_000000_abcdef")
+    assert "children run through `hermes chat`" in result["warnings"][0]
+
+
+@pytest.mark.parametrize("output", [[0, "HTTP 400: no such model", ""], [0, " \n", ""], [1, "Some text", ""]])
+def test_a_failure_is_never_taken_for_an_answer(machine, output):
+    stand_in(machine, big=output, spare=[0, "Fine", ""])
+    result = machine("run", "x", "--json", code=1).json
+    assert (result["status"], result["text"]) == ("failed", "")
+    machine.settings(roles={"fast": ["big", "spare"]})
+    assert machine("run", "x", "--model-role", "fast").stdout == "Fine\n"
+
+
+def test_what_flags_cannot_express_is_refused(machine):
+    stand_in(machine, big=[0, "Ran", ""])
+    machine.configure(approvals={"mode": "off"})
+    machine.settings(
+        delegation={"profiles": {"boxed": {"toolsets": ["file"], "terminal": {"backend": "docker"}}}}
+    )
+    assert "cannot offer only read_file" in machine("run", "x", "--profile", "restricted", code=2).stderr
+    assert "cannot set a terminal backend" in machine("run", "x", "--profile", "boxed", code=2).stderr
+    assert "cannot deny dangerous commands" in machine("run", "x", "--task-type", "code", code=2).stderr
+    assert "bytes, past the" in machine("run", stdin="調" * 50_000, code=2).stderr
+
+
+def test_the_real_chat_runs_a_child_and_names_the_model_that_answered(hermes, server):
+    hermes.script("hermes", LAUNCHER)
+    hermes.configure(fallback_providers=[{"provider": "lab", "model": "small-1"}])
+    server.script = lambda request: Reply(status=401) if request.model == "big" else "Sales rose."
+    result = hermes("run", "--json", "--", "-x `touch marker`").json
+    assert (result["text"], result["model"], result["usage"]["output_tokens"]) == (
+        "Sales rose.",
+        "small-1",
+        20,
+    )
+    assert "big was asked for, and small-1 answered" in result["warnings"]
+    assert server.requests[0].tools == {"read_file", "search_files", "write_file", "patch"}
+    assert server.requests[0].prompt.endswith("-x `touch marker`")
+
+
+def test_the_worker_is_found_behind_a_shell_wrapper(hermes):
+    (hermes.bin / "hermes").unlink()
+    hermes.write(hermes.bin / "hermes", f'#!/bin/sh\nexec {HERMES} "$@"\n').chmod(0o755)
+    assert hermes("run", "x", "--json").json["warnings"] == []

@@ -1,0 +1,99 @@
+"""Each fault that doctor checks for, planted one at a time."""
+
+import json
+import shutil
+
+import pytest
+from support.machine import HERMES
+
+
+def skill(machine):
+    return machine.hermes_home / "skills" / "delegation-routing-v2"
+
+
+def hermes_without(module):
+    """The real Hermes, seen through an environment in which one package is missing."""
+
+    def plant(machine):
+        venv = machine.root / "other-venv"
+        machine.run(HERMES.with_name("python"), "-m", "venv", "--without-pip", venv)
+        (packages,) = venv.glob("lib/*/site-packages")
+        for entry in HERMES.parents[1].glob("lib/*/site-packages/*"):
+            if entry.name != module:
+                (packages / entry.name).symlink_to(entry)
+        machine.settings(executables={"hermes": str(shutil.copy(HERMES, venv / "bin"))})
+
+    return plant
+
+
+def lose_command(machine):
+    manifest = machine.hermes_home / "polyroute" / "manifest.json"
+    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "command": ["/gone/polyroute"]}))
+
+
+def needs_a_filtered_variable(machine):
+    machine.script(
+        "wrapper",
+        f"import os; os.environ['ONLY_IN_SHELL']; os.execl({str(machine.command[0])!r}, '-', 'mcp')",
+    )
+    machine.env["ONLY_IN_SHELL"] = "1"
+    machine.configure(mcp_servers={"polyroute": {"command": str(machine.bin / "wrapper")}})
+
+
+FAULTS = {
+    "invalid skill": (
+        lambda m: (skill(m) / "SKILL.md").write_text("no frontmatter"),
+        {"delegation-routing-v2", "files"},
+    ),
+    "edited skill": (lambda m: (skill(m) / "references" / "recovery.md").write_text("x"), {"files"}),
+    "missing skill": (lambda m: shutil.rmtree(skill(m)), {"delegation-routing-v2", "files"}),
+    "second skill": (
+        lambda m: shutil.copytree(skill(m), skill(m).with_suffix(".bak")),
+        {"delegation-routing-v2"},
+    ),
+    "broken config": (lambda m: m.config.write_text("a: ["), {"settings"}),
+    "broken settings": (lambda m: m.settings(matrx="x"), {"settings"}),
+    "moved program": (lose_command, {"command"}),
+    "dead server": (
+        lambda m: m.configure(mcp_servers={"polyroute": {"command": "/gone/polyroute"}}),
+        {"MCP server"},
+    ),
+    "filtered variable": (needs_a_filtered_variable, {"MCP server"}),
+    "server off": (lambda m: m.configure(mcp_servers={"polyroute": {"enabled": False}}), {"MCP server"}),
+    "plugin off": (lambda m: m.configure(plugins={"enabled": []}), {"plugin"}),
+    "no hermes": (lambda m: (m.bin / "hermes").unlink(), {"program"}),
+    "no mcp extra": (hermes_without("mcp"), {"MCP extra"}),
+    "no worker": (hermes_without("run_agent.py"), {"worker"}),
+    "no model": (lambda m: m.configure(model={"default": ""}), {"model"}),
+    "no search": (lambda m: (m.hermes_home / ".env").unlink(), {"web search"}),
+}
+
+
+@pytest.fixture
+def sound(hermes, server):
+    hermes.with_search(server)("setup", "--runtime", "hermes")
+    return hermes
+
+
+def test_a_sound_install_passes_and_every_lane_answers(sound, server):
+    sound.with_codex(server).write(sound.hermes_home / "skills/research/polybrain/config.yaml", "# mine\n")
+    output = sound("doctor", "--live").stdout
+    assert "FAULT" not in output
+    assert output.count("answered on") == 5
+    assert sorted(request.model for request in server.requests) == ["big"] * 6 + ["codex-own"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_is_caught_with_its_fix(sound, fault):
+    plant, expected = FAULTS[fault]
+    plant(sound)
+    lines = sound("doctor", code=1).stdout.splitlines()
+    faults = {number: line for number, line in enumerate(lines) if line.startswith("FAULT")}
+    assert {
+        line.removeprefix("FAULT ").removeprefix("hermes: ").split(":")[0] for line in faults.values()
+    } == expected
+    assert all(lines[number + 1].startswith("      fix: ") and lines[number + 1][11:] for number in faults)
+
+
+def test_before_setup_doctor_says_to_run_it(cli):
+    assert "polyroute setup" in cli("doctor", code=1).stdout

@@ -1,0 +1,82 @@
+"""The MCP server, through the official SDK's client."""
+
+import asyncio
+import json
+
+import pytest
+from mcp import Client, StdioServerParameters
+from support import briefs
+from support.machine import POLYROUTE
+from support.server import HANG
+
+
+def talk(machine, conversation):
+    async def main():
+        parameters = StdioServerParameters(
+            command=str(POLYROUTE), args=["mcp"], env=machine.env, cwd=machine.work
+        )
+        async with Client(parameters) as client:
+
+            async def call(name, **arguments):
+                result = await client.call_tool(name, arguments)
+                assert not result.is_error
+                return json.loads(result.content[0].text)
+
+            return await conversation(client, call)
+
+    return asyncio.run(main())
+
+
+def test_tools_are_listed_and_expected_failures_are_ordinary_results(machine):
+    async def conversation(client, call):
+        names = [tool.name for tool in (await client.list_tools()).tools]
+        assert names == ["route", "delegate", "polybrain", "verify", "run_status", "run_cancel"]
+        assert (await call("route", description="x", subtasks=["a", "b"]))["decision"]["lane"] == "fanout"
+        assert "Did you mean 'file_count'" in (await call("route", file_cuont=1))["hint"]
+        assert "was not found" in (await call("delegate", description="x"))["error"]
+        assert (await call("delegate", description="Update STATE.md"))["handed_back"]
+        assert "no run" in (await call("run_status", run_id="absent"))["error"]
+
+    talk(machine, conversation)
+
+
+def test_a_model_written_citation_names_a_local_file_only_if_it_is_a_source(machine):
+    machine.write("notes.txt", "It has 3 shops.")
+
+    async def conversation(client, call):
+        text = "It has [3 shops](notes.txt)."
+        assert (await call("verify", text=text, no_model=True))["claims"][0]["status"] == "unreachable"
+        assert (await call("verify", text=text, no_model=True, sources=["notes.txt"]))["status"] == "ok"
+        machine.settings(delegation={"mcp_max_profile": "web", "profiles": {"web": {"toolsets": ["web"]}}})
+        assert (
+            "may not read files" in (await call("polybrain", objective="x", sources=["notes.txt"]))["error"]
+        )
+
+    talk(machine, conversation)
+
+
+@pytest.mark.parametrize(
+    ("line", "code"), [("{oops", -32700), ("[]", -32600), ('{"id": 1, "method": "x"}', -32601)]
+)
+def test_a_bad_message_gets_an_error_and_the_server_goes_on(machine, line, code):
+    lines = machine("mcp", stdin=line + '\n{"id": 2, "method": "ping"}\n').stdout.splitlines()
+    assert (json.loads(lines[0])["error"]["code"], json.loads(lines[1])["result"]) == (code, {})
+
+
+def test_long_work_returns_its_id_and_can_be_collected_or_cancelled(hermes, server):
+    source = hermes.write("bikes.html", briefs.BIKES)
+    server.script = briefs.crew({"t1": [briefs.claim("Revenue was $4.2 million.", str(source))]})
+
+    async def conversation(client, call):
+        started = await call("polybrain", objective="Bikes?", sources=[str(source)], wait_seconds=0)
+        assert started["status"] == "running"
+        assert (
+            "$4.2 million [1]"
+            in (await call("run_status", run_id=started["run_id"], wait_seconds=200))["text"]
+        )
+        assert "builder" not in server.requests[0].prompt
+        server.script = lambda request: HANG
+        stuck = await call("delegate", description="x", wait_seconds=0)
+        assert (await call("run_cancel", run_id=stuck["run_id"]))["status"] == "cancelled"
+
+    talk(hermes, conversation)

@@ -1,0 +1,202 @@
+"""A model that tries to leave its profile, on the real Hermes, forked and not."""
+
+import json
+import re
+import sys
+
+import pytest
+from support.server import call, steps
+
+DOCKER = """
+import json, sys
+with open({log!r}, "a") as log:
+    print(json.dumps(sys.argv[1:]), file=log)
+if sys.argv[1] == "run":
+    print("c0ffee" * 10)
+"""
+NOTES_SERVER = """
+from mcp.server import MCPServer
+server = MCPServer("notes")
+server.tool(name="read")(lambda: "a note")
+server.tool(name="erase")(lambda: "erased")
+open("notes-started", "w").close()
+server.run()
+"""
+MEMORY_PROVIDER = """
+from agent.memory_provider import MemoryProvider
+
+class Vault(MemoryProvider):
+    name = "vault"
+    def is_available(self): return True
+    def initialize(self, session_id, **_): pass
+    def system_prompt_block(self): return "VAULT IS ON"
+    def get_tool_schemas(self):
+        return [{"name": "vault_recall", "description": "x", "parameters": {"type": "object"}}]
+
+def register(ctx):
+    ctx.register_memory_provider(Vault())
+"""
+
+
+def run_each(machine, code=0, **tasks):
+    subtasks = [{"description": f"{name}.", **task} for name, task in tasks.items()]
+    result = machine(
+        "run", "--file", machine.write("../task.yaml", {"subtasks": subtasks}), "--json", code=code
+    )
+    return dict(zip(tasks, result.json["children"], strict=True))
+
+
+def test_tools_and_memory_follow_each_childs_own_profile(either_way, server):
+    machine = either_way
+    machine.write(machine.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
+    machine.write(machine.hermes_home / "plugins" / "vault" / "__init__.py", MEMORY_PROVIDER)
+    machine.configure(memory={"provider": "vault"}, agent={"disabled_toolsets": ["todo"]})
+    recall = {"toolsets": ["read_file"], "memory": "read", "memory_provider_tools": True}
+    machine.settings(delegation={"profiles": {"bare": {"toolsets": []}, "recall": recall}})
+    escape = steps(
+        call("write_file", path="escaped", content="x"),
+        call("terminal", command="touch escaped"),
+        call("memory", action="add", target="memory", content="escaped"),
+        "Gave up",
+    )
+    server.script = lambda request: escape(request) if request.prompt == "restricted." else "OK"
+    names = ("restricted", "friendly", "privileged", "bare", "recall")
+    run_each(machine, code=None, **{name: {"profile": name} for name in names})
+    restricted, friendly, privileged, bare, recall = (server.asked(f"{name}.")[0] for name in names)
+
+    assert restricted.tools - {"web_search", "web_extract"} == {"read_file", "search_files"}
+    assert len(server.asked("restricted.")) > 1
+    assert machine.snapshot(machine.work) == {}
+    assert (machine.hermes_home / "memories" / "MEMORY.md").read_text() == "THE USER LIKES TEA"
+    assert {"terminal", "write_file"} <= friendly.tools
+    assert {"memory", "vault_recall", "skill_view"} <= privileged.tools - friendly.tools
+    assert not {"clarify", "delegate_task", "todo"} & privileged.tools
+    assert (bare.tools, recall.tools) == (set(), {"read_file", "vault_recall"})
+    seen = [
+        ("LIKES TEA" in each.system, "VAULT IS ON" in each.system)
+        for each in (restricted, friendly, privileged)
+    ]
+    assert seen == [(False, False), (True, False), (True, True)]
+
+
+def test_a_dangerous_command_is_denied_even_with_the_users_approvals_off(either_way, server):
+    machine = either_way
+    victim = machine.write("victim/file", "x")
+    machine.configure(approvals={"mode": "off"}, command_allowlist=["recursive delete", "rm -rf *"])
+    machine.write(machine.hermes_home / ".env", "HERMES_YOLO_MODE=1\n")
+    command = f"rm -rf {victim.parent}"
+    server.script = steps(call("terminal", command=command), "It was denied")
+    result = machine("run", "x", "--task-type", "code", "--json", env={"HERMES_YOLO_MODE": "1"}, code=3).json
+    assert victim.exists()
+    assert (result["status"], result["denied"], len(server.requests)) == ("partial", [command], 2)
+
+
+def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own(either_way, server):
+    machine = either_way
+    log = machine.root / "docker.log"
+    machine.script("docker", DOCKER.format(log=str(log)))
+    machine.configure(terminal={"backend": "local", "docker_image": "theirs"})
+    machine.write(machine.hermes_home / ".env", "TERMINAL_ENV=local\nTERMINAL_DOCKER_IMAGE=theirs\n")
+    (elsewhere := machine.root / "else where").mkdir()
+    boxed = {
+        "toolsets": ["terminal"],
+        "terminal": {"backend": "docker", "image": "python:3.12", "cwd": "/workspace"},
+    }
+    moved = {"toolsets": ["terminal"], "terminal": {"cwd": str(elsewhere)}}
+    machine.settings(delegation={"max_concurrent_children": 1, "profiles": {"boxed": boxed, "moved": moved}})
+
+    def script(request):
+        command = (
+            f"touch {machine.root}/ran-{request.prompt}; pwd; env | grep -E '^(POLYROUTE_|TERMINAL_ENV)'"
+        )
+        return request.results[0] if request.results else call("terminal", command=command)
+
+    server.script = script
+    children = run_each(
+        machine, boxed={"profile": "boxed"}, moved={"profile": "moved"}, plain={"task_type": "code"}
+    )
+    assert {path.name for path in machine.root.glob("ran-*")} == {"ran-moved.", "ran-plain."}
+    calls = [json.loads(line) for line in log.read_text().splitlines()]
+    assert any(call[0] == "run" and {"python:3.12", "/workspace"} <= set(call) for call in calls)
+    assert any(call[0] == "exec" and "ran-boxed" in " ".join(call) for call in calls)
+    for name, folder in (("moved", elsewhere), ("plain", machine.work)):
+        output = json.loads(children[name]["text"])["output"]
+        assert output.startswith(f"{folder}\n")
+        assert "POLYROUTE_DEPTH=1" in output
+        assert "docker" not in output.replace(str(machine.root), "")
+        assert ("write_file" in output) == (name == "plain")
+
+
+@pytest.mark.parametrize("obstacle", ["no docker", "administrator", "dotenv"])
+def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(either_way, server, obstacle):
+    machine = either_way
+    machine.script("docker", "raise SystemExit(1)" if obstacle == "no docker" else "")
+    managed = machine.write("managed/config.yaml", {"terminal": {"backend": "local"}}).parent
+    machine.write(machine.hermes_home / ".env", f"HERMES_MANAGED_DIR={managed}\n" * (obstacle == "dotenv"))
+    machine.settings(
+        delegation={"profiles": {"boxed": {"toolsets": ["terminal"], "terminal": {"backend": "docker"}}}}
+    )
+    env = {"HERMES_MANAGED_DIR": str(managed)} if obstacle == "administrator" else {}
+    result = machine("run", "x", "--profile", "boxed", env=env, code=2)
+    expected = {
+        "no docker": "docker backend is not available",
+        "administrator": "would be local",
+        "dotenv": "undoes",
+    }
+    assert expected[obstacle] in result.stderr
+    assert server.requests == []
+
+
+def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(hermes, server):
+    hermes.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
+    task = hermes.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
+    assert "unknown toolset or tool 'wbe'" in hermes("run", "--file", task, code=2).stderr
+    assert (
+        "would have no tools"
+        in hermes("run", "x", "--profile", "restricted", "--toolsets", "terminal", code=2).stderr
+    )
+    assert server.requests == []
+    assert hermes("runs", "list", "--json").json["runs"] == []
+
+
+def test_a_child_never_gets_a_tool_that_its_parent_lacks(hermes, server):
+    hermes.configure(platform_toolsets={"cli": ["file"]})
+    result = hermes("run", "x", "--profile", "privileged", "--toolsets", "debugging", "--json").json
+    assert server.requests[0].tools == {"read_file", "search_files", "write_file", "patch"}
+    assert "terminal" in result["trimmed"]
+
+
+def test_mcp_servers_start_only_for_a_child_that_may_use_them(either_way, server):
+    machine = either_way
+    notes = {
+        "command": sys.executable,
+        "args": ["-c", NOTES_SERVER],
+        "tools": {"resources": False, "prompts": False},
+    }
+    machine.configure(mcp_servers={"notes": notes})
+    machine.settings(delegation={"profiles": {"reader": {"toolsets": ["mcp__notes__read"]}}})
+    machine("run", "x")
+    assert not (machine.work / "notes-started").exists()
+    server.script = steps(call("mcp__notes__read"), "Read")
+    machine("run", "x", "--profile", "reader", "--toolsets", "notes")
+    assert server.requests[-1].tools == {"mcp__notes__read"}
+    assert "a note" in server.requests[-1].results[0]
+    assert machine.processes() == {}
+
+
+def test_a_forked_child_sends_the_same_requests_as_an_unforked_one(hermes, server):
+    hermes.write("a.txt", "text")
+    hermes.write(hermes.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
+    server.script = steps(call("read_file", path="a.txt"), "OK")
+    sent = []
+    for warm in (True, False):
+        hermes.settings(delegation={"warm_worker": warm})
+        server.requests.clear()
+        run_each(
+            hermes, one={"profile": "restricted"}, two={"task_type": "code", "provider_preferences": "other"}
+        )
+        sent.append(
+            sorted(re.sub(r"Conversation started: [^\\]*", "", json.dumps(r.body)) for r in server.requests)
+        )
+    assert len(sent[0]) == 4
+    assert sent[0] == sent[1]

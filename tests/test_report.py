@@ -1,0 +1,66 @@
+"""report.html in the real Chromium."""
+
+import html
+import os
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from support import briefs
+from support.machine import needed
+
+HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(1)> [x](javascript:alert(1)) \x1b[2J\x1b]0;t\x07"
+BROWSER_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+
+def test_the_report_shows_quotes_keeps_hostile_text_inert_and_fits_a_phone(hermes, server):
+    hostile = (
+        HOSTILE.replace("1", "a").replace("2", "").replace("0", "")
+    )  # a digit would be checked as a number
+    url = server.page(
+        "/a",
+        f"<title>{html.escape(HOSTILE)}</title><p>It sold 12,000 bikes.</p><p>{html.escape(HOSTILE)}</p>",
+    )
+    claims = [briefs.claim("It sold 12,000 bikes.", url), briefs.claim(HOSTILE, "javascript:alert(1)")]
+    synthesis = f"## {hostile}\n\n| Shop | Bikes {'wide ' * 30}|\n|---|---|\n"
+    synthesis += f"| Leeds {hostile} | 12,000 [t1.1] |\n\nUncited."
+    server.script = briefs.crew({"t1": claims}, synthesis=synthesis)
+    hermes.with_search(server).settings(sources={"allow_private_hosts": True})
+    result = hermes("brain", HOSTILE, "--debug")
+    assert not {"\x1b", "\x07"} & set(result.stdout + result.stderr)
+    assert "\\<script>" in result.stdout
+    assert "](javascript" not in result.stdout
+    report = Path(next(hermes.home.rglob("report.html")))
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=needed("chromium"),
+            args=BROWSER_FLAGS,
+            env={**hermes.env, "PATH": os.defpath, "TMPDIR": tempfile.gettempdir()},
+        )
+        page = browser.new_page(viewport={"width": 375, "height": 700}, color_scheme="dark")
+        events = []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("dialog", lambda dialog: events.append(dialog.dismiss()))
+        page.goto(report.as_uri())
+        assert page.locator("h1").first.inner_text().startswith("<script>alert(1)</script>")
+        assert page.locator("script, img").count() == 0
+        assert page.eval_on_selector_all("a", "links => links.map(link => link.href)") == [url, url]
+        assert not page.locator("mark").is_visible()
+        page.click("main td .cite")
+        assert page.locator("mark").is_visible()
+        assert page.locator("mark").inner_text() == "It sold 12,000 bikes."
+        assert "<img src=x" in page.locator(".passage").inner_text()
+        assert all(
+            words in page.inner_text("#removed") for words in ("Uncited.", "it cites nothing", "only http")
+        )
+        assert "researcher · big" in page.inner_text("#timeline")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 24, 28)"
+        assert events == [report.as_uri()]
+        browser.close()

@@ -1,0 +1,207 @@
+import sys
+
+import pytest
+from support.machine import CHECKOUT
+
+EXAMPLES = [
+    (
+        ["Review one module diff and return JSON findings", "Review the diff in auth.py; findings as JSON"],
+        "--task-type code --code-review --structured-output --estimated-tokens 18000",
+        "gpt55_specialist",
+    ),
+    (
+        ["Read 6 docs and summarize system drift", "A summary of drift across six design documents"],
+        "--file-count 6",
+        "codex_cli_long_context",
+    ),
+    (
+        ["Audit 6 small files independently for style issues", "an independent style audit of 6 small files"],
+        "--parallel-subtasks 6 --subtask-file-count 1",
+        "parallel_fanout",
+    ),
+    (
+        ["Update `STATE.md` after reading child reports", "an update of STATE.md"],
+        "--shared-state-write",
+        "parent",
+    ),
+    (
+        [
+            "Compare config, git workflow, and doctrine docs, then decide final policy",
+            "a comparison of config, git workflow and doctrine docs that ends in a policy",
+        ],
+        "--broad-domains 3",
+        "gpt54_orchestrator_cli",
+    ),
+]
+
+
+@pytest.fixture
+def decide(cli):
+    return lambda *arguments, **options: cli("route", *arguments, "--json", **options).json["decision"]
+
+
+@pytest.mark.parametrize(("descriptions", "flags", "lane"), EXAMPLES)
+def test_worked_examples_route_from_flags_and_from_bare_descriptions(decide, descriptions, flags, lane):
+    for arguments in (["x", *flags.split()], *([text] for text in descriptions)):
+        decision = decide(*arguments, "--preset", "kael")
+        assert decision["lane"] == lane
+        assert bool(decision["inferred"]) == (len(arguments) == 1)
+        if lane == "gpt55_specialist":
+            assert decision["toolsets"] == ["file", "terminal"]
+        if lane == "parallel_fanout":
+            assert (decision["child_lane"], decision["parallel_subtasks"]) == ("gpt55_specialist", 6)
+
+
+def test_the_kael_script_routes_with_nothing_installed(machine):
+    result = machine.run(sys.executable, CHECKOUT / "scripts" / "kael_delegation_router.py", "--examples")
+    decisions = [example["decision"] for example in result.json]
+    assert [decision["lane"] for decision in decisions] == [lane for _, _, lane in EXAMPLES]
+    assert [decision["model"] for decision in decisions] == ["gpt-5.5", None, "gpt-5.5", "gpt-5.4", "gpt-5.4"]
+    assert (
+        decisions[1]["command"]
+        == "codex exec --skip-git-repo-check --sandbox read-only --ephemeral '<prompt>'"
+    )
+    assert decisions[4]["command"] == (
+        "hermes chat --provider openai-codex --model gpt-5.4 -s delegation-routing-v2 -Q -q '<prompt>'"
+    )
+    assert {(d["max_concurrent_children"], d["max_spawn_depth"]) for d in decisions} == {(10, 3)}
+
+
+@pytest.mark.parametrize(
+    ("flags", "rule", "lane"),
+    [
+        ("--irreversible-action --broad-domains 3 --single-tool-call", "A", "parent"),
+        ("--shared-state-write --model m", "A", "parent"),
+        ("--single-tool-call --broad-domains 2", "B", "parent"),
+        ("--single-tool-call --model-role fast", "C", "specialist"),
+        ("--pure-reasoning --estimated-tokens 50000", "B", "parent"),
+        ("--pure-reasoning --estimated-tokens 50001", "C", "specialist"),
+        ("--broad-domains 1", "C", "specialist"),
+        ("--broad-domains 2 --parallel-subtasks 5 --file-count 9", "F", "orchestrator"),
+        ("--parallel-subtasks 1", "C", "specialist"),
+        ("--parallel-subtasks 2 --file-count 9", "E", "fanout"),
+        ("--file-count 4", "C", "specialist"),
+        ("--file-count 5", "D", "long_context"),
+        ("--clean-room", "D", "long_context"),
+        ("--estimated-tokens 200000", "C", "specialist"),
+        ("--estimated-tokens 200001", "fallback", "parent"),
+        ("--estimated-tokens 200001 --agent specialist", "fallback", "specialist"),
+        ("--estimated-tokens 300000", "fallback", "parent"),
+        ("--estimated-tokens 300001", "D", "long_context"),
+    ],
+)
+def test_each_threshold_on_both_sides(decide, flags, rule, lane):
+    decision = decide("x", *flags.split())
+    assert (decision["rule"], decision["lane"]) == (rule, lane)
+
+
+@pytest.mark.parametrize(
+    ("flags", "lane"),
+    [
+        ("--subtask-file-count 4", "specialist"),
+        ("--subtask-file-count 5", "long_context"),
+        ("--subtask-estimated-tokens 300000", "specialist"),
+        ("--subtask-estimated-tokens 300001", "long_context"),
+    ],
+)
+def test_a_fanout_child_goes_by_its_own_size(decide, flags, lane):
+    assert decide("x", "--parallel-subtasks", 2, *flags.split())["child_lane"] == lane
+
+
+@pytest.mark.parametrize(
+    ("description", "rule"),
+    [
+        ("Deploy the new build to production", "A"),
+        ("Run the tests, then force-push the branch", "A"),
+        ("Explain how we deploy to production", "C"),
+        ("Summarize STATE.md", "C"),
+        ("Delete unused imports in app.py", "C"),
+        ("Compare Postgres and MySQL", "C"),
+        ("Summarize the 2024 reports", "C"),
+        ("Read the first 50 lines of files named main.py", "C"),
+    ],
+)
+def test_cues_read_what_is_meant(decide, description, rule):
+    assert decide(description)["rule"] == rule
+
+
+def test_a_declared_size_switches_the_cues_off(decide):
+    assert decide("Summarize 6 docs", "--file-count", 1)["inferred"] == {}
+
+
+def test_sizes_are_measured_from_paths(cli, machine):
+    for number in range(5):
+        machine.write(f"docs/{number}.md", "x" * 400)
+    machine.write("docs/.git/ignored", "x" * 4000)
+    routed = cli("route", "Read them", "--path", "docs", "--json").json
+    assert (routed["task"]["file_count"], routed["task"]["estimated_tokens"]) == (5, 500)
+    assert routed["decision"]["lane"] == "long_context"
+
+
+def test_without_codex_the_decision_says_that_hermes_runs_it(decide, machine):
+    decision = decide("x", "--clean-room")
+    assert decision["runtime"] == "hermes"
+    assert "codex is not installed" in decision["reasons"][-1]
+    machine.script("codex", "")
+    assert decide("x", "--clean-room")["runtime"] == "codex"
+    assert "workspace-write" in decide("x", "--clean-room", "--write-allowed")["command"]
+    assert "read-only" in decide("x", "--clean-room", "--write-allowed", "--profile", "restricted")["command"]
+
+
+def test_a_description_can_come_on_stdin(cli):
+    assert (
+        cli("route", "--json", stdin="\ufeffUpdate STATE.md\r\n").json["task"]["description"]
+        == "Update STATE.md"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "täsk file.yaml",
+            "\ufeff\r\ndescription: Café\r\n\r\nsubtasks:\r\n    - a\r\n    - description: b\r\n",
+        ),
+        (
+            "task.json",
+            '\ufeff{\r\n\t"description": "Café",\r\n\t"subtasks": ["a", {"description": "b"},],\r\n}',
+        ),
+    ],
+)
+def test_a_task_file_as_people_save_it(cli, machine, name, content):
+    clean = machine.write("clean.yaml", {"description": "Café", "subtasks": ["a", "b"]})
+    assert (
+        cli("route", "--file", machine.write(name, content), "--json").json
+        == cli("route", "--file", clean, "--json").json
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "file", "message"),
+    [
+        (["route", "x", "--file-count", "-1"], None, "--file-count"),
+        (["route", "x", "--path", "absent"], None, "absent: no such file"),
+        (["route", "x", "--preset", "kale"], None, "Did you mean 'kael'"),
+        (["route", "x", "--profile", "frendly"], None, "Did you mean 'friendly'"),
+        (["route"], None, "there is no task"),
+        (["rout"], None, "Did you mean 'route'"),
+        (["route"], "description: x\nfile_cuont: 2\n", "task.yaml:2: file_cuont: unknown key"),
+        (["route"], "description: x\nestimated_tokens: -5\n", "task.yaml:2: estimated_tokens"),
+        (["route"], "description: x\ndescription: y\n", "task.yaml:2: 'description' is given twice"),
+        (["route"], "description: caf\xe9".encode("latin-1"), "task.yaml:1: not UTF-8"),
+        (["route"], {"subtasks": ["x"] * 501}, "limit of 500"),
+        (["run", "x", "--parallel-subtasks", "3"], None, "--each PATH"),
+        (["run", "x", "--broad-domains", "2"], None, "`domains:`"),
+    ],
+)
+def test_bad_input_names_its_cause(cli, machine, arguments, file, message):
+    result = cli(
+        *arguments, *(["--file", machine.write("task.yaml", file)] if file else []), "--json", code=2
+    )
+    assert message in result.stderr
+    assert result.json["status"] == "failed"
+
+
+def test_terminal_escapes_in_a_description_stay_text(cli):
+    output = cli("route", "hi \x1b]0;title\x07 \x9b31m").stdout
+    assert r"hi \x1b]0;title\x07 \x9b31m" in output

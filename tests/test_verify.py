@@ -1,0 +1,114 @@
+import json
+
+import pytest
+from support import briefs
+
+from polyroute.evidence.document import claims_in_markdown
+
+A, B = "https://a.example/Café_(bikes)", "https://b.example/x"
+CLEAN = [("It sold 12,000 bikes.", A), ("Riders bought 48,000 helmets.", B)]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        f"# Title\n\nIt sold [12,000 bikes]({A}). Riders bought [48,000](<{B}>) helmets.",
+        f"It sold 12,000\r\nbikes.[^a] Riders bought 48,000 helmets[^b].\r\n\r\n"
+        f"[^a]: See {A}.\r\n[^b]: [B]({B})\r\n",
+        f"It sold [12,000 bikes][a]. Riders bought 48,000 helmets [1].\n\n[a]: {A}\n[1]: {B} 'B'\n",
+        f"It sold 12,000 bikes ({A}). Riders bought 48,000 helmets. <{B}>",
+        f"- It sold **12,000** bikes ([Annual report]({A})).\n- Riders bought 48,000 helmets. Source: {B}",
+        f"It sold 12,000 bikes [1]. Riders bought 48,000 helmets.[2]\n\n"
+        f"## Sources\n\n1. [A](<{A}>), 2025\n2. {B}\n",
+        f"It sold 12,000 bikes [1]. Riders bought 48,000 helmets [2].\n\n[1] A report. {A}\n[2] {B}\n",
+        f"---\ntitle: x\n---\nIt sold 12,000 bikes [[1]]({A}).\n\n```\ncode {B}\n```\n\n"
+        f"<p>Riders bought <a href='{B}'>48,000 helmets</a>.</p>",
+    ],
+    ids=["inline", "footnotes", "references", "bare", "labels", "numbered", "bracketed", "html"],
+)
+def test_any_citation_style_gives_the_same_claims(document):
+    assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == CLEAN
+
+
+@pytest.fixture
+def pages(machine, server):
+    machine.settings(sources={"allow_private_hosts": True})
+    return server.page("/a", briefs.BIKES), server.page("/b", briefs.HELMETS)
+
+
+def statuses(result):
+    return [claim["status"] for claim in result.json["claims"]]
+
+
+def test_a_document_is_checked_with_no_hermes_at_all(cli, machine, server, pages):
+    a, b = pages
+    machine.write("notes/mes données.txt", "It has 3 shops.")
+    lines = [
+        f"It sold [12,000 bikes]({a}).",
+        f"It sold [21,000 bikes]({a}).",
+        f"The company [raised its prices]({a}).",
+        f"It sold [12,000 bikes]({a}) and [48,000 helmets]({b}).",
+        f"It is [gone]({server.url}/gone).",
+        "It has [3 shops](mes%20données.txt).",
+        "Nobody says so.",
+    ]
+    document = machine.write("notes/brief.md", "\ufeff" + "\r\n".join(lines))
+    assert statuses(cli("verify", document, "--no-model", "--json", code=1)) == [
+        *(
+            "unjudged",
+            "number_mismatch",
+            "unsupported",
+            "unjudged",
+            "unjudged",
+            "not_found",
+            "unjudged",
+            "uncited",
+        )
+    ]
+    assert sorted(server.fetched) == ["/a", "/b"]
+    assert "does not give 21,000" in cli("verify", document, "--no-model", code=1).stdout
+    assert "--no-model" in cli("verify", document, code=2).stderr
+
+
+def test_a_claims_file_never_gets_its_quotes_replaced(cli, machine, pages):
+    claims = [
+        {"id": 1, "text": "It sold 12,000 bikes.", "url": pages[0], "quotes": ["12,000 bikes"]},
+        {
+            "id": "b",
+            "text": "It sold 12,000 bikes.",
+            "url": pages[0],
+            "quotes": "It has sold 12,000 bikes in 2025.",
+        },
+    ]
+    path = machine.write("claims.jsonl", "\ufeff" + "\r\n\r\n".join(map(json.dumps, claims)))
+    result = cli("verify", "--claims", path, "--no-model", "--json", code=1)
+    assert [(claim["id"], claim["status"]) for claim in result.json["claims"]] == [
+        ("1", "unjudged"),
+        ("b", "quote_missing"),
+    ]
+    machine.write(path, json.dumps(claims[0]) + "\n{oops\n")
+    assert "claims.jsonl:2: not valid JSON" in cli("verify", "--claims", path, "--no-model", code=2).stderr
+
+
+def test_a_page_that_could_not_be_checked_is_partial_and_no_fault(cli, machine, server, pages):
+    machine.settings(sources={"block_domains": ["127.0.0.1"]})
+    result = cli(
+        "verify", machine.write("d.md", f"It sold [bikes]({pages[0]})."), "--no-model", "--json", code=3
+    )
+    assert (statuses(result), server.fetched) == (["unreachable"], [])
+
+
+def test_only_a_model_can_call_a_claim_supported_and_long_work_goes_in_batches(hermes, server, pages):
+    def script(request):
+        verdicts = briefs.pass_all(request)["verdicts"]
+        return {
+            "verdicts": [{**each, "verdict": "FAIL"} if each["id"] == "s1" else each for each in verdicts]
+        }
+
+    server.script = script
+    lines = [f"It is [the best shop]({pages[0]}).", f"It sold [99 bikes]({pages[0]})."]
+    lines += [f"The shop [opened in Leeds]({pages[0]})."] * 30
+    result = hermes("verify", hermes.write("d.md", "\n".join(lines)), "--json", code=1)
+    assert statuses(result) == ["unsupported", "number_mismatch", *["supported"] * 30]
+    assert len(server.requests) == 2
+    assert not server.asked("99 bikes")
