@@ -114,6 +114,11 @@ class Machine:
 
     def with_hermes(self, server):
         (self.bin / "hermes").symlink_to(needed(HERMES))
+        if "POLYROUTE_TEST_HERMES" in os.environ:
+            # Under pytest, later builds take any ~/.hermes for the user's real one, and refuse it.
+            self.hermes_home = self.home / "hermes-home"
+            self.config = self.hermes_home / "config.yaml"
+            self.env["HERMES_HOME"] = str(self.hermes_home)
         self.configure(
             model={"provider": "custom", "base_url": f"{server.url}/v1", "default": "big"},
             providers={"lab": {"base_url": f"{server.url}/lab/v1", "models": {"small-1": {}, "small-2": {}}}},

@@ -19,6 +19,9 @@ _FORMAT = (
     "`text` is one fact, complete in itself; `url` is its source; `quotes` are the source's whole sentences "
     'that hold it, copied exactly. If you find nothing, answer {"claims": []}.'
 )
+# read_page stands in for web_extract, since it shows the very text that the check sees. And a model
+# that reads strangers' pages has no use for the saved logins that later builds put in `browser`.
+_WITHHELD = ("web_extract", "browser_vault")
 _NO_CLAIMS = re.compile(r"""claims["']?\s*:\s*\[\s*\]|^\s*\[\s*\]\s*$""")
 
 
@@ -119,10 +122,8 @@ def _research(
     task: PlannedTask, prompt: str, crew: Crew, sources: GivenSources, has_web: bool, objective: str
 ) -> Work:
     passages, complete = sources.shown(f"{task.goal} {task.context} {objective}")
-    # read_page stands in for web_extract: it shows the very text that the check sees.
-    tools = tuple(
-        tool for tool in crew.tools("researcher", task.toolsets) if has_web and tool != "web_extract"
-    )
+    granted = crew.tools("researcher", task.toolsets) if has_web else ()
+    tools = tuple(tool for tool in granted if not tool.startswith(_WITHHELD))
     answer = crew.ask(
         "researcher",
         task.id,
