@@ -51,11 +51,22 @@ def accuracy(data: Path, scratch: Path) -> None:
     show("real quotes found", (found for row, found in quotes if row["present"]), "at least 99%")
     show("altered quotes accepted", (found for row, found in quotes if not row["present"]), "none")
 
+    for kind, name in (
+        ("body_sentence", "real sentences kept"),
+        ("negation_changed", "reversed sentences caught"),
+    ):
+        stated = (Claim("c", row["quote"], row["page"]) for row, _ in quotes if row["kind"] == kind)
+        kept = (check(claim, library).status == "unjudged" for claim in stated)
+        show(f"no quotes: {name}", (each == (kind == "body_sentence") for each in kept))
+
     for name, targets in (("claims", ("at least 90%", "at least 92%")), ("claims_llm", ("", ""))):
         supported = [row for row in rows(data / f"{name}.jsonl") if row["label"] == "supported"]
         numeric = [row for row in supported if re.search(r"\d", row["claim"])]
         rng = random.Random(1)
         changed = [(row, with_changed_digit(row["claim"], rng)) for row in numeric for _ in range(10)]
+        if name == "claims":
+            unquoted = (status({**row, "quotes": []}, row["claim"]) == "unjudged" for row in numeric)
+            show("no quotes: supported with numbers, kept", unquoted)
         kept = (status(row, row["claim"]) == "unjudged" for row in numeric)
         show(f"{name}: supported with numbers, kept", kept, targets[0])
         show(f"{name}: changed numbers caught", (status(*pair) != "unjudged" for pair in changed), targets[1])

@@ -1,9 +1,11 @@
 """polybrain on the real Hermes, with a scripted crew and pages on loopback."""
 
 import json
+import random
 import re
 import signal
 from pathlib import Path
+from string import ascii_letters
 
 import pytest
 from support import briefs
@@ -36,6 +38,11 @@ def b(server):
 
 def stages(server):
     return [task_of(request) or stage_of(request) for request in server.requests]
+
+
+def noise(alphabet, length):
+    """Long text that no Hermes takes for a model stuck in a loop."""
+    return "".join(random.Random(length).choices(alphabet, k=length)).strip()
 
 
 def statuses(result):
@@ -137,13 +144,42 @@ def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, s
     assert b not in result["text"]
 
 
+def test_the_shape_of_a_brief_survives_and_a_heading_can_state_nothing_of_its_own(brain, server, a):
+    def verification(request):
+        verdicts = briefs.pass_all(request)["verdicts"]
+        return {
+            "verdicts": [
+                *verdicts,
+                {"id": re.search(r"(h\d): The shop is a fraud", request.prompt)[1], "verdict": "FAIL"},
+            ]
+        }
+
+    lines = [
+        "# The year in review",
+        "1. **Sales**",
+        "   - It sold 12,000 bikes [t1.1].",
+        "2. **Staff**",
+        "   - Happy.",
+    ]
+    lines += ["## The shop is a fraud", "| Year | Revenue ($M) |", "|---|---|", "| 2025 | 4.2 [t1.2] |", ""]
+    lines += ["| Year | Revenue ($B) |", "|---|---|", "| 2025 | 4.2 [t1.2] |"]
+    server.script = crew(
+        {"t1": [claim(SOLD, a), claim(REVENUE, a)]}, synthesis="\n".join(lines), verification=verification
+    )
+    assert body(brain("Bikes?")).split("\n\n") == [
+        "# The year in review",
+        "1. **Sales**\n   - It sold 12,000 bikes [1].",
+        "| Year | Revenue ($M) |\n| --- | --- |\n| 2025 | 4.2 [1] |",
+    ]
+
+
 def test_text_reaches_the_next_model_whole_and_never_a_shell(brain, hermes, server, a):
     awkward = 'Plans under $5, a "lite" tier, `touch marker`, 電動自転車\nand a second line'
     findings = {
         "awkward": awkward,
-        "long_a": "a " * 40_000 + "END-A",
-        "long_b": "b " * 40_000 + "END-B",
-        "wide": "調" * 50_000,
+        "long_a": noise(ascii_letters + " ", 80_000) + "END-A",
+        "long_b": noise(ascii_letters + " ", 80_001) + "END-B",
+        "wide": noise("調査電動自転車販売価格市場", 50_000),
     }
     url = server.page("/plans", "<p>Plans under $5 exist.</p>")
     hermes.configure(model={"context_length": 1_000_000})
@@ -251,6 +287,7 @@ def test_a_cut_off_researcher_and_a_synthesis_without_citations(brain, server, a
 
 def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, a, b):
     hermes.write("mes données/bikes.html", briefs.BIKES)
+    hermes.write("mes données/logo.png", b"\x89PNG\0")
     claims = [claim(SOLD, "https://invented.example/x", "12,000 bikes"), claim(HELMETS, b)]
     build = steps(call("terminal", command="echo $((12000 / 12)) > monthly"), "That is 1,000 bikes a month.")
     synthesis = "It sold 12,000 bikes [t1.1]. That is 1,000 a month [sum]. That is 50 a day [sum]."

@@ -85,3 +85,9 @@ def test_the_worker_is_found_behind_a_shell_wrapper(hermes):
     (hermes.bin / "hermes").unlink()
     hermes.write(hermes.bin / "hermes", f'#!/bin/sh\nexec {HERMES} "$@"\n').chmod(0o755)
     assert hermes("run", "x", "--json").json["warnings"] == []
+
+
+def test_no_prompt_goes_through_a_batch_file(machine):
+    stand_in(machine, big=[0, "Ran", ""])
+    machine.settings(executables={"hermes": str((machine.bin / "hermes").rename(machine.bin / "hermes.cmd"))})
+    assert "a shell would read its arguments" in machine("run", "a & b", code=1).stderr

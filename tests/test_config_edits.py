@@ -256,3 +256,17 @@ def test_broken_toml_and_json_are_refused_with_their_line(cli, machine, runtime,
     path = machine.write(machine.home / name, text)
     assert f"{path}:2: " in cli("setup", "--runtime", runtime, code=2).stderr
     assert path.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("runtime", "name", "form"),
+    [("codex", ".codex/config.toml", "a = {}"), ("claude", ".claude.json", '{{"a": {}}}')],
+)
+@pytest.mark.parametrize(
+    ("value", "limit"),
+    [(str([1] * 100_001), "100,000 nodes"), ("[" * 101 + "]" * 101, "100 levels")],
+    ids=["nodes", "depth"],
+)
+def test_toml_and_json_have_the_same_limits(cli, machine, runtime, name, form, value, limit):
+    machine.write(machine.home / name, form.format(value))
+    assert limit in cli("setup", "--runtime", runtime, code=2).stderr

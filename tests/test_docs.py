@@ -12,7 +12,7 @@ from support.machine import CHECKOUT
 from polyroute import api, mcp_tools
 from polyroute.cli import polyroute
 from polyroute.config import flattened
-from polyroute.delegate import Outcome
+from polyroute.delegate.outcome import Outcome
 from polyroute.evidence.check import Status
 from polyroute.routing.router import Decision
 from polyroute.routing.task import Task
@@ -137,4 +137,4 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text("utf-8"))
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [heading.lower().replace(",", "").replace(" ", "-") for heading in headings]

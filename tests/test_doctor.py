@@ -1,6 +1,7 @@
 """Each fault that doctor checks for, planted one at a time."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -19,8 +20,8 @@ def hermes_without(module):
         machine.run(HERMES.with_name("python"), "-m", "venv", "--without-pip", venv)
         (packages,) = venv.glob("lib/*/site-packages")
         for entry in HERMES.parents[1].glob("lib/*/site-packages/*"):
-            if entry.name != module:
-                (packages / entry.name).symlink_to(entry)
+            if entry.name != module:  # Hermes finds its folder from its modules' real paths
+                (os.symlink if entry.is_dir() else shutil.copy)(entry, packages / entry.name)
         machine.settings(executables={"hermes": str(shutil.copy(HERMES, venv / "bin"))})
 
     return plant

@@ -39,6 +39,7 @@ def checked(tmp_path):
         ("Sales were $5-7 million.", "Sales were at least $5 million.", "Sales were $5 billion."),
         (TABLE, "Grid made $1.5 billion.", "Grid made $1.5 million."),
         (TABLE, "Grid made $221.5 million in 2024.", "Grid made $221.5 million in 2023."),
+        ("Sales (in millions)\nGrid | 1950 | 12", "Grid made $1.95 billion.", "Grid made $1.95 million."),
         ("Margin fell to 21.4 percent.", "Margin fell to 21%.", "Margin fell to 21.5%."),
         ("It has 36 plants.", "It has thirty-six plants.", "It has 36% of plants."),
         ("It has five plants.", "It has 5 plants.", "It has three plants."),
@@ -78,6 +79,12 @@ def test_numbers_are_compared_by_value(checked, page, right, wrong):
         ),
         ("The company raised its guidance.", "It raised guidance.", "The company didn't raise its guidance."),
         ("Norvane has never paid a dividend.", "Norvane pays no dividend.", "Norvane has paid a dividend."),
+        ("The cells contain no cobalt.", "The cells are cobalt-free.", "The cells contain cobalt."),
+        (
+            "The free plan does not include SSO.",
+            "SSO is excluded from the free plan.",
+            "The free plan includes SSO.",
+        ),
         ("No fires were reported.", "There were no fires.", "Fires were reported."),
         (
             "The TX, sold as Longhaul, is not certified for cars.",

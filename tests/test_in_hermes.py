@@ -47,7 +47,8 @@ def test_a_preloaded_skill_reaches_the_model(installed, server, name, text):
 def test_slash_skill_loads_the_skill_and_keeps_the_text(installed, server):
     tmux = [needed("tmux"), "-S", installed.root / "tmux"]
     installed.run(*tmux, "new-session", "-d", "-x", 150, "-y", 50, "hermes", env={"SHELL": "/bin/sh"})
-    wait_for(lambda: "❯" in installed.run(*tmux, "capture-pane", "-p").stdout)
+    # Enter also declines the telemetry question of later builds.
+    wait_for(lambda: "❯" in installed.run(*tmux, "send-keys", "Enter", ";", "capture-pane", "-p").stdout)
     installed.run(*tmux, "send-keys", "-l", "/skill delegation-routing-v2 some text")
     wait_for(lambda: "v2 some text" in installed.run(*tmux, "capture-pane", "-p").stdout)
     wait_for(lambda: installed.run(*tmux, "send-keys", "Enter") and server.requests)

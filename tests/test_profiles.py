@@ -147,21 +147,21 @@ def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(either_way,
     assert server.requests == []
 
 
-def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(hermes, server):
-    hermes.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
-    task = hermes.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
-    assert "unknown toolset or tool 'wbe'" in hermes("run", "--file", task, code=2).stderr
+def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(either_way, server):
+    either_way.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
+    task = either_way.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
+    assert "unknown toolset or tool 'wbe'" in either_way("run", "--file", task, code=2).stderr
     assert (
         "would have no tools"
-        in hermes("run", "x", "--profile", "restricted", "--toolsets", "terminal", code=2).stderr
+        in either_way("run", "x", "--profile", "restricted", "--toolsets", "terminal", code=2).stderr
     )
     assert server.requests == []
-    assert hermes("runs", "list", "--json").json["runs"] == []
+    assert either_way("runs", "list", "--json").json["runs"] == []
 
 
-def test_a_child_never_gets_a_tool_that_its_parent_lacks(hermes, server):
-    hermes.configure(platform_toolsets={"cli": ["file"]})
-    result = hermes("run", "x", "--profile", "privileged", "--toolsets", "debugging", "--json").json
+def test_a_child_never_gets_a_tool_that_its_parent_lacks(either_way, server):
+    either_way.configure(platform_toolsets={"cli": ["file"]})
+    result = either_way("run", "x", "--profile", "privileged", "--toolsets", "debugging", "--json").json
     assert server.requests[0].tools == {"read_file", "search_files", "write_file", "patch"}
     assert "terminal" in result["trimmed"]
 

@@ -131,12 +131,21 @@ def test_unusable_plans_are_refused(text):
         " [Source: t1.1 and t1.2].",
         " [t1.1](https://made-up.example), [t1.2](#x).",
         "<sup>[t1.1]</sup> t1.2 [7].",
+        " (see [t1.1] and [t1.2]).",
+        " (source: [t1.1]) **[t1.2]**.",
     ],
 )
 def test_citation_marks_in_other_styles(marks):
     assert statements(f"Sales rose 1.2%{marks} Next.") == [
         ("Sales rose 1.2%.", ["t1.1", "t1.2"]),
         ("Next.", []),
+    ]
+
+
+def test_a_citation_neither_garbles_its_sentence_nor_covers_the_next():
+    assert statements("Per [t1.2], the plant is run by Acme Inc [t1.1]. Buy now.") == [
+        ("The plant is run by Acme Inc.", ["t1.2", "t1.1"]),
+        ("Buy now.", []),
     ]
 
 

@@ -189,6 +189,7 @@ def test_a_task_file_as_people_save_it(cli, machine, name, content):
         (["route"], "description: x\nestimated_tokens: -5\n", "task.yaml:2: estimated_tokens"),
         (["route"], "description: x\ndescription: y\n", "task.yaml:2: 'description' is given twice"),
         (["route"], "description: caf\xe9".encode("latin-1"), "task.yaml:1: not UTF-8"),
+        (["route"], "description: x\nprofile:\u00a0a\ncontext: y\n", "no-break space"),
         (["route"], {"subtasks": ["x"] * 501}, "limit of 500"),
         (["run", "x", "--parallel-subtasks", "3"], None, "--each PATH"),
         (["run", "x", "--broad-domains", "2"], None, "`domains:`"),

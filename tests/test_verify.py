@@ -70,6 +70,24 @@ def test_a_document_is_checked_with_no_hermes_at_all(cli, machine, server, pages
     assert "--no-model" in cli("verify", document, code=2).stderr
 
 
+def test_a_number_from_an_unrelated_sentence_supports_nothing(cli, machine):
+    machine.write(
+        "q3.md", "Gross margin was 41.5%. The U.S. made up 62% of sales. Revenue was $48.2 million."
+    )
+    lines = [
+        "Gross margin was 62% [r].",
+        "Gross margin was 41.5% (p. 14) and revenue $48.2 million.[^a]",
+        "Lost.[^b]",
+        "",
+    ]
+    lines += ["| Item | Value ($M) |", "|---|---|", "| Revenue [1] | 48.2 |", ""]
+    lines += ["[^a]: See q3.md", "[^b]: A friend", "[r]: q3.md", "", "[1] q3.md"]
+    result = cli("verify", machine.write("d.md", "\n".join(lines)), "--no-model", "--json", code=1)
+    assert statuses(result) == ["number_mismatch", "unjudged", "uncited", "unjudged"]
+    assert "leads to no link" in result.json["claims"][2]["reason"]
+    assert "nothing to check" in cli("verify", machine.write("empty.md", ""), "--no-model", code=2).stderr
+
+
 def test_a_claims_file_never_gets_its_quotes_replaced(cli, machine, pages):
     claims = [
         {"id": 1, "text": "It sold 12,000 bikes.", "url": pages[0], "quotes": ["12,000 bikes"]},

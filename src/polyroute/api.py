@@ -59,7 +59,7 @@ def run(
     _infer: bool = True,
 ) -> _Json:
     """Decide and do it. `progress` is called with a child's label, its state and a detail."""
-    from polyroute.delegate import check_runnable
+    from polyroute.delegate.running import check_runnable
     from polyroute.requests import DelegateRequest
 
     task, caller = _task(task), _caller.within_environment()
@@ -164,7 +164,7 @@ def verify(
     if use_model or detach:
         return _start(environment.runs_root, str(path), request, detach, progress)
     with tempfile.TemporaryDirectory() as copies:
-        result: _Json = as_json(execution.verify(request, environment, Path(copies), None))
+        result: _Json = as_json(execution.verify(request, request.claims(), environment, Path(copies), None))
     return result
 
 
@@ -200,7 +200,12 @@ def status(run_id: str, *, wait_seconds: float = 0) -> _Json:
     record = stored.wait(wait_seconds)
     summary = _summary(stored, record)
     if record.error:
-        return {**summary, "error": record.error["message"], "hint": record.error["hint"]}
+        return {
+            **(record.result or {}),
+            **summary,
+            "error": record.error["message"],
+            "hint": record.error["hint"],
+        }
     if record.status in ("running", "interrupted") or record.result is None:
         states = {
             label: f"{state} {one_line(detail)}".strip()

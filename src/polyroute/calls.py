@@ -6,20 +6,20 @@ import re
 import tempfile
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
+from polyroute.ledger import Attempt, Entry
 from polyroute.process import Times
 from polyroute.runtimes import RUNTIMES
-from polyroute.runtimes.jobs import Job, Reply, Usage
+from polyroute.runtimes.jobs import Job, Reply
 from polyroute.session import Session
 from polyroute.settings import Candidate
 from polyroute.text import one_line
@@ -28,8 +28,9 @@ Status = Literal["ok", "partial", "failed", "cancelled"]
 T = TypeVar("T")
 R = TypeVar("R")
 
+_UNANSWERED: dict[str, Status] = {"timeout": "partial", "cancelled": "cancelled"}
 _LOGIN_FAULT = re.compile(
-    r"\b40[123]\b|api.?key|credential|unauthori[sz]ed|log(ged)? ?in|provider", re.IGNORECASE
+    r"\b40[123]\b|api.?key|credential|unauthori[sz]ed|log(ged)? ?in|(unknown|no \w+) provider", re.IGNORECASE
 )
 
 
@@ -49,26 +50,6 @@ class Call(Struct, frozen=True, kw_only=True):
     """What is wrong with an answer, in words for the model that wrote it."""
 
 
-class Attempt(Struct, frozen=True):
-    model: str | None
-    provider: str | None
-    status: str
-    error: str | None
-    session_id: str | None
-    tool_calls: int
-    usage: Usage
-
-
-class Entry(Struct, frozen=True):
-    """A line of the run's ledger."""
-
-    label: str
-    role: str
-    started: float
-    seconds: float
-    attempt: Attempt
-
-
 class Answer(Struct, frozen=True, kw_only=True):
     status: Status
     text: str = ""
@@ -80,21 +61,6 @@ class Answer(Struct, frozen=True, kw_only=True):
     denied: tuple[str, ...] = ()
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-
-
-def total(usages: Iterable[Usage]) -> Usage:
-    """The cost is unknown if that of any call that used tokens is."""
-    spent = [usage for usage in usages if usage.tokens]
-    costs = [usage.cost_usd for usage in spent if usage.cost_usd is not None]
-    cost = round(sum(costs), 8) if spent and len(costs) == len(spent) else None
-    return Usage(sum(u.input_tokens for u in spent), sum(u.output_tokens for u in spent), cost)
-
-
-def totals_by(entries: Iterable[Entry], key: Callable[[Entry], str]) -> dict[str, Usage]:
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[key(entry)].append(entry.attempt.usage)
-    return {name: total(usages) for name, usages in groups.items()}
 
 
 class _Meter:
@@ -152,7 +118,7 @@ class Calls:
             self.session.report(call.label, "ok", "reused")
             return msgspec.convert(stored, Answer)
         answer = self._persist(call)
-        if answer.status == "ok" or (answer.status == "partial" and call.persistent and answer.text):
+        if answer.status == "ok":
             self.session.run.save_step(key, msgspec.to_builtins(answer))
         self.session.report(call.label, answer.status, answer.error or "")
         return answer
@@ -278,13 +244,7 @@ def _judged(reply: Reply, call: Call) -> Answer:
     elif reply.status in ("ok", "cut_off", "empty"):
         status, error = "failed", "the answer was empty"
     else:
-        status = (
-            "partial"
-            if reply.status == "timeout"
-            else "cancelled"
-            if reply.status == "cancelled"
-            else "failed"
-        )
+        status = _UNANSWERED.get(reply.status, "failed")
     login = reply.status == "failed" and _LOGIN_FAULT.search(error or "")
     return Answer(
         status=status,
@@ -305,12 +265,3 @@ def _follow_up(prompt: str, previous: str, fault: str) -> str:
 
 def _slug(label: str) -> str:
     return re.sub(r"[^A-Za-z0-9.]+", "-", label)[:40]
-
-
-def accounts(entries: Sequence[Entry]) -> dict[str, Any]:
-    """The usage fields of a run's result."""
-    return {
-        "usage": total(entry.attempt.usage for entry in entries),
-        "usage_by_model": totals_by(entries, lambda entry: entry.attempt.model or "unknown"),
-        "usage_by_role": totals_by(entries, lambda entry: entry.role),
-    }

@@ -13,9 +13,10 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from polyroute import process
-from polyroute.calls import Calls, accounts
+from polyroute.calls import Calls
 from polyroute.environment import Environment
 from polyroute.errors import PolyrouteError
+from polyroute.ledger import accounts
 from polyroute.requests import BrainRequest, DelegateRequest, Request, VerifyRequest
 from polyroute.runs import Run
 from polyroute.schema import as_json
@@ -23,6 +24,7 @@ from polyroute.session import Progress, Session
 
 if TYPE_CHECKING:
     from polyroute.brain.crew import Crew
+    from polyroute.evidence.check import Claim
 
 Work = Callable[[], dict[str, Any]]
 
@@ -78,7 +80,7 @@ def _prepare(
 ) -> tuple[Calls, Work]:
     settings, cwd = environment.config.settings, Path(request.cwd)
     if isinstance(request, DelegateRequest):
-        from polyroute.delegate import Delegation
+        from polyroute.delegate.running import Delegation
 
         calls = Calls(session, settings.delegation.max_concurrent_children)
         router = environment.router(cwd, request.caller, request.runtime)
@@ -102,21 +104,21 @@ def _prepare(
         crew = Crew(calls, environment.router(cwd, request.caller), request.caller)
         return calls, Pipeline(request, crew, sources).run
 
-    calls, verifier = Calls(session, at_once), None
+    calls, verifier, claims = Calls(session, at_once), None, request.claims()
     if request.use_model:
         from polyroute.brain.crew import Crew
 
         verifier = Crew(calls, environment.router(cwd, request.caller), request.caller, ["verifier"])
 
     def work() -> dict[str, Any]:
-        result = verify(request, environment, session.run.folder / "pages", verifier)
+        result = verify(request, claims, environment, session.run.folder / "pages", verifier)
         return {**result, "status": "cancelled"} if session.stopped() else result
 
     return calls, work
 
 
 def verify(
-    request: VerifyRequest, environment: Environment, copies: Path, crew: "Crew | None"
+    request: VerifyRequest, claims: "list[Claim]", environment: Environment, copies: Path, crew: "Crew | None"
 ) -> dict[str, Any]:
     from polyroute.brain import verify as verifying
     from polyroute.evidence.library import Library
@@ -125,7 +127,7 @@ def verify(
         return request.local_sources is None or any(map(path.is_relative_to, request.local_sources))
 
     with Library(environment.config.settings.sources, copies, Path(request.cwd), may_read, 2) as library:
-        return verifying.verify(request.claims(), library, crew, pooled=not request.is_claims_file)
+        return verifying.verify(claims, library, crew, pooled=not request.is_claims_file)
 
 
 @contextlib.contextmanager

@@ -30,9 +30,8 @@ def read_bytes(path: Path, limit: int = CONFIG_LIMIT) -> bytes:
         with path.open("rb") as stream:
             return read_stream(stream, path, limit)
     except OSError as error:
-        raise PolyrouteError(
-            f"{path}: cannot be read ({error.strerror})", hint="Check the path and its permissions."
-        ) from None
+        hint = "Name a file in it." if path.is_dir() else "Check the path and its permissions."
+        raise PolyrouteError(f"{path}: cannot be read ({error.strerror})", hint=hint) from None
 
 
 def decode(data: bytes, name: object) -> str:

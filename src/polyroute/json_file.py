@@ -3,8 +3,9 @@
 import json
 import re
 
+from polyroute import yaml_file
 from polyroute.errors import PolyrouteError
-from polyroute.yaml_file import MAX_DEPTH, MAX_NODES, Document, Node
+from polyroute.yaml_file import Document, Node, check_limits
 
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))|(?P<scalar>"(?:[^"\\\n]|\\.)*+"?|[^\s,:\[\]{}"/]+)|[][{},]""",
@@ -33,9 +34,7 @@ def parse(text: str, name: str) -> Document:
                 node.kind = "map" if token[0] == "{" else "list"
                 stack.append(node)
         comma = token.span() if token[0] == "," else None
-        if count > MAX_NODES or len(stack) > MAX_DEPTH + 1:
-            limit = f"{MAX_NODES:,} nodes" if count > MAX_NODES else f"{MAX_DEPTH} levels"
-            raise PolyrouteError(f"{name}: past the limit of {limit}", hint="Make it smaller.")
+        check_limits(name, count, len(stack) - 1)
     plain = _blanked(text, sorted(ignored))
     try:
         data = json.loads(plain) if plain.strip() else None
@@ -45,6 +44,13 @@ def parse(text: str, name: str) -> Document:
             f"{name}:{line}: not valid JSON: {problem}", hint="Mend the JSON there."
         ) from None
     return Document(name, text, data, top.children[0] if top.children else None)
+
+
+def parse_either(text: str, name: str) -> Document:
+    """A task or plan, which may be JSON or YAML."""
+    document = (parse if name.lower().endswith(".json") else yaml_file.parse)(text, name)
+    document.refuse_repeated_keys()
+    return document
 
 
 def _blanked(text: str, spans: list[tuple[int, int]]) -> str:

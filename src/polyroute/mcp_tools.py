@@ -72,6 +72,8 @@ def _awaited(run_id: str, seconds: float) -> dict[str, Any]:
     result = api.status(run_id, wait_seconds=seconds)
     if result["status"] == "running":
         return {**result, "next": "Call run_status with this run_id."}
+    if result.get("children"):
+        result["decision"]["children"] = []  # each child has its own
     claims = [
         {key: claim[key] for key in ("id", "text", "url", "status", "reason")}
         for claim in result.get("claims", ())

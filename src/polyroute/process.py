@@ -1,6 +1,7 @@
 """The one supervisor of child processes: their environment, depth, time limits and end."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -84,6 +85,11 @@ def own_group() -> dict[str, Any]:
 
 
 def spawn(launch: Launch, env: Mapping[str, str], folder: Path) -> Handle:
+    # Windows hands the arguments of a batch file, such as npm's launchers, to its shell.
+    if launch.argv[0].lower().endswith((".cmd", ".bat")) and re.search(
+        r"[&|<>^%!\n]", " ".join(launch.argv[1:])
+    ):
+        raise OSError("a shell would read its arguments; name the .exe in the setting `executables`")
     with (
         (folder / "stdin").open("rb") as stdin,
         (folder / "stdout").open("ab") as stdout,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from polyroute.authority import Caller
+from polyroute.errors import PolyrouteError
 from polyroute.routing.task import Task
 
 if TYPE_CHECKING:
@@ -46,11 +47,19 @@ class VerifyRequest(_Request, frozen=True, kw_only=True, tag="verify"):
     """The only files and folders that may be cited; None for any, where a person gave the document."""
 
     def claims(self) -> "list[Claim]":
-        from polyroute.evidence import document
-
         if self.is_claims_file:
-            return document.claims_in_lines(self.text, self.name)
-        return document.claims_in_markdown(self.text)
+            from polyroute.evidence.claims_file import claims_in_lines
+
+            found = claims_in_lines(self.text, self.name)
+        else:
+            from polyroute.evidence.document import claims_in_markdown
+
+            found = claims_in_markdown(self.text)
+        if not found:
+            raise PolyrouteError(
+                f"{self.name}: there is nothing to check in it", hint="Is it the right file?"
+            )
+        return found
 
 
 Request = DelegateRequest | BrainRequest | VerifyRequest

@@ -14,6 +14,11 @@ from polyroute.files import CONFIG_LIMIT, read_text
 
 MAX_DEPTH = 100
 MAX_NODES = 100_000
+_SLIPS = {
+    "\u00a0": "There is a no-break space there, as in text from a web page. Retype it as a plain space.",
+    "```": "Remove the ``` lines of the code fence.",
+    "\n\t": "Indent with spaces, not tabs.",
+}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -89,13 +94,13 @@ def parse(text: str, name: str) -> Document:
         return Document(name, text, yaml.load(text, _LOADER), root)
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
-            raise PolyrouteError(
-                f"{name}: past the limit of {MAX_DEPTH} levels", hint="Flatten it."
-            ) from None
+            check_limits(name, 0, MAX_DEPTH + 1)
         opened, failed = error.context_mark, error.problem_mark
         mark = opened if opened and "scanning" in (error.context or "") else failed or opened
         problem = " ".join(filter(None, [error.context, error.problem]))
         line = mark.line + 1 if mark else 1
+        near = "\n".join(text.split("\n", line + 1)[max(line - 2, 0) : line + 1])
+        hint = next((hint for sign, hint in _SLIPS.items() if sign in near), hint)
         raise PolyrouteError(f"{name}:{line}: not valid YAML: {problem}", hint=hint) from None
     except yaml.reader.ReaderError as error:
         line = text.encode("utf-8", "replace").count(b"\n", 0, error.position) + 1
@@ -135,12 +140,16 @@ def _outline(text: str, name: str) -> Node | None:
             node, anchor, before = stack.pop()
             node.end = end if node.flow else node.children[-1].end
             sizes[anchor] = count - before
-        if len(stack) > MAX_DEPTH + 1 or count > MAX_NODES:
-            limit = f"{MAX_NODES:,} nodes, aliases expanded" if count > MAX_NODES else f"{MAX_DEPTH} levels"
-            raise PolyrouteError(
-                f"{name}:{event.start_mark.line + 1}: past the limit of {limit}", hint="Make it smaller."
-            )
+        check_limits(f"{name}:{event.start_mark.line + 1}", count, len(stack) - 1)
     return top.children[0] if top.children else None
+
+
+def check_limits(place: str, nodes: int, depth: int) -> None:
+    if nodes > MAX_NODES or depth > MAX_DEPTH:
+        limit = (
+            f"{MAX_NODES:,} nodes (with any aliases expanded)" if nodes > MAX_NODES else f"{MAX_DEPTH} levels"
+        )
+        raise PolyrouteError(f"{place}: past the limit of {limit}", hint="Make it smaller.")
 
 
 def overlaid(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:

@@ -47,7 +47,10 @@ class Request:
 
     @property
     def tools(self):
-        return {tool.get("function", tool).get("name", tool["type"]) for tool in self.body.get("tools") or []}
+        names = (
+            tool.get("function", tool).get("name", tool["type"]) for tool in self.body.get("tools") or []
+        )
+        return {"process" if name == "process_manage" else name for name in names}  # its name on later builds
 
     @property
     def system(self):

@@ -53,11 +53,13 @@ def body(findings: Findings, escape: Callable[[str], str], cite: Callable[[State
             said.append(f"{text.removesuffix(stop)} {cite(statement)}{stop}")
         if block.kind == "heading":
             line = f"{block.lead} {escape(block.text)}"
+        elif block.kind == "label":
+            line = block.lead + escape(block.text)
         elif block.kind == "header":
             line = f"| {escape(block.text)} |\n|{' --- |' * (block.text.count('|') + 1)}"
         else:
             line = f"| {said[0]} |" if block.kind == "row" else block.lead + " ".join(said)
-        together = block.kind == "row" or block.kind == last == "item"
+        together = block.kind == "row" or {block.kind, last} <= {"item", "label"}
         pieces.append(f"\n{line}" if together else f"\n\n{line.lstrip()}")
         last = block.kind
     return "".join(pieces).strip()

@@ -6,15 +6,12 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from polyroute.evidence.document import CLOSE, MARK, OPEN, SOURCES_TITLE, cited_sentences
+from polyroute.brain import citations
+from polyroute.evidence.marks import MARK, SOURCES_TITLE, cited_sentences
 
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s+(.*?)[\s#]*$")
 _ITEM = re.compile(r"(\s*(?:[-*+•]|\d{1,3}[.)])\s+)(.*)")
 _RULE = re.compile(r"[\s|:=*_-]+")
-_BRACKETS = re.compile(
-    r"(?:<sup>)?[\[(（【{]{1,2}\^?([^\[\]()（）【】{}\n]{1,400})[\])）】}]{1,2}(?:\([^\s()]*\))?(?:</sup>)?"
-)
-_FILLER = re.compile(r"\b(?:and|see|sources?|claims?|refs?|cite|computed)\b|[\s,;:^、，&-]", re.IGNORECASE)
 
 
 class Statement(Struct):
@@ -30,19 +27,31 @@ class Statement(Struct):
 
 
 class Block(Struct):
-    kind: Literal["heading", "paragraph", "item", "header", "row"]
+    kind: Literal["heading", "paragraph", "item", "label", "header", "row"]
+    """A `label` is a list item that only titles the items nested in it."""
     lead: str = ""
     """A heading's hashes or an item's bullet."""
     text: str = ""
     statements: list[Statement] = field(default_factory=list)
 
+    @property
+    def is_title(self) -> bool:
+        return self.kind in ("heading", "label", "header")
+
+    def is_within(self, other: "Block") -> bool:
+        """Whether this list item is nested in that one."""
+        depths = [len(each.lead) - len(each.lead.lstrip()) for each in (self, other)]
+        return {self.kind, other.kind} <= {"item", "label"} and depths[0] > depths[1]
+
 
 def parse(markdown: str, ids: Collection[str]) -> list[Block]:
     """`ids` are all claim and builder ids of the run, those that failed too."""
     blocks = list(_blocks(markdown))
-    for block in blocks:
-        marked, cited = _marked(block.text, ids)
-        if block.kind in ("heading", "header"):
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        marked, cited = citations.marked(block.text, ids)
+        if following and following.is_within(block) and not cited and len(block.text.split()) <= 3:
+            block.kind = "label"
+        if block.is_title:
             block.text = MARK.sub("", marked).strip()
             continue
         carried = ""
@@ -62,13 +71,20 @@ def parse(markdown: str, ids: Collection[str]) -> list[Block]:
     return blocks
 
 
-def without_citations(text: str, ids: Collection[str]) -> str:
-    return " ".join(MARK.sub("", _marked(text, ids)[0]).split())
+def without_empty(blocks: list[Block]) -> list[Block]:
+    """Headings stay. A table's header and a list's label go with the last thing under them."""
+    kept: list[Block] = []
+    for block in reversed(blocks):
+        below = kept[-1] if kept else Block("paragraph")
+        titles_something = below.kind == "row" if block.kind == "header" else below.is_within(block)
+        if block.statements or block.kind == "heading" or (block.is_title and titles_something):
+            kept.append(block)
+    return kept[::-1]
 
 
 def _blocks(markdown: str) -> Iterator[Block]:
     markdown = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", markdown)
-    lines = re.sub(f"[{OPEN}{CLOSE}]", "", markdown).splitlines()
+    lines = markdown.splitlines()
     current: Block | None = None
     in_sources = in_table = False
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
@@ -79,7 +95,7 @@ def _blocks(markdown: str) -> Iterator[Block]:
         in_table = "|" in line and (in_table or starts_table)
         if heading or SOURCES_TITLE.fullmatch(title.strip("*_ ")):
             # The model's own list of sources is dropped; code writes the real one.
-            in_sources = bool(SOURCES_TITLE.fullmatch(title.strip("*_ "))) and "note" not in title.lower()
+            in_sources = bool(SOURCES_TITLE.fullmatch(title.strip("*_ ")))
         if (
             in_sources
             or not line.strip()
@@ -106,41 +122,3 @@ def _blocks(markdown: str) -> Iterator[Block]:
             yield current
         else:
             current.text += f" {line.strip()}"
-
-
-def _marked(text: str, ids: Collection[str]) -> tuple[str, list[list[str]]]:
-    """Put a mark for each citation, in whatever style it came; and drop links, which nobody checked."""
-    tasks = "|".join(
-        re.escape(task) for task in sorted({id.partition(".")[0] for id in ids}, key=len, reverse=True)
-    )
-    reference = re.compile(
-        rf"(?<![\w.-])({tasks or '(?!)'}|t\d+)(?:[._:-](\d+)(?:\s*[-–]\s*(?:\1\.)?(\d+)(?![.\d]))?)?(?!\w)",
-        re.I,
-    )
-    cited: list[list[str]] = []
-
-    def mark(found: list[re.Match[str]]) -> str:
-        names: list[str] = []
-        for each in found:
-            first, last = int(each[2] or 0), int(each[3] or each[2] or 0)
-            numbers = range(first, min(last, first + 50) + 1)
-            names += [f"{each[1].lower()}.{n}" for n in numbers] if each[2] else [each[1].lower()]
-        cited.append(names)
-        return f"{OPEN}{len(cited) - 1}{CLOSE}"
-
-    def bracket(group: re.Match[str]) -> str:
-        found = list(reference.finditer(group[1]))
-        square = group[0][0] not in "(（"
-        if not square:  # "(size)" is prose, even where a task has that id
-            found = [each for each in found if each[2]]
-        if found and not _FILLER.sub("", reference.sub("", group[1])):
-            return mark(found)
-        looks_cited = square and re.fullmatch(r"(?:(?:[A-Za-z][\w-]*\.)?\d{1,3}[\s,;-]*)+", group[1])
-        return mark([]) if looks_cited else group[0]
-
-    text = _BRACKETS.sub(bracket, text)
-    text = re.sub(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*\)", r"\1", text)
-    text = re.sub(r"\s*\(?<?https?://[^\s<>()]*[^\s<>().,;:!?]>?\)?", "", text)
-    return reference.sub(
-        lambda each: mark([each]) if each[0].lower() in ids and each[2] else each[0], text
-    ), cited

@@ -49,15 +49,16 @@ class Pipeline:
             )
 
     def run(self) -> dict[str, Any]:
-        plan = self._plan or self._ask_for_plan()
+        stored = self._folder / "orchestrator.json"
+        plan = planning.from_file(stored) if stored.exists() else self._plan or self._ask_for_plan()
         if isinstance(plan, Answer):
             return self._finish(
                 Findings(self._request.objective), "failed", f"no usable plan: {plan.error}", plan.hint
             )
         plan = replace(plan, objective=self._request.objective)
-        write_json(self._folder / "orchestrator.json", msgspec.to_builtins(plan))
+        write_json(stored, msgspec.to_builtins(plan))
         if self._request.plan_only:
-            text = (self._folder / "orchestrator.json").read_text("utf-8")
+            text = stored.read_text("utf-8")
             return {
                 "status": "ok",
                 "text": text,
@@ -94,7 +95,7 @@ class Pipeline:
             notes=synthesis.notes,
             gaps=[*gaps, *synthesis.gaps],
         )
-        whole = not (synthesis.gaps or self._sources.gaps) and all(
+        whole = not (synthesis.gaps or self._sources.may_come_back) and all(
             each.answer.status == "ok" for each in work
         )
         return self._finish(findings, "ok" if whole else "partial")
@@ -134,6 +135,7 @@ class Pipeline:
             "hint": hint if status == "failed" else None,
             "claims": listed(findings.claims),
             "gaps": findings.gaps,
+            "removed": len(findings.removed) + len(findings.rejected()),
             "warnings": self._warnings(),
             "report": str(self._folder / "report.html"),
         }

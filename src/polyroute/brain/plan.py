@@ -9,9 +9,9 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute import replies, yaml_file
+from polyroute import json_file, replies
 from polyroute.errors import PolyrouteError
-from polyroute.files import DOCUMENT_LIMIT
+from polyroute.files import DOCUMENT_LIMIT, read_text
 from polyroute.schema import Names, convert
 
 MAX_TASKS = 20
@@ -95,7 +95,7 @@ def from_file(path: Path) -> Plan:
     def refuse(problem: str) -> None:
         raise BadPlan(problem)
 
-    document = yaml_file.load(path, DOCUMENT_LIMIT)
+    document = json_file.parse_either(read_text(path, DOCUMENT_LIMIT), str(path))
     if isinstance(document.data, list):
         document = replace(document, data={"tasks": document.data})
     plan = convert(document, Plan)

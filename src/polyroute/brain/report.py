@@ -10,8 +10,8 @@ from markupsafe import Markup
 from polyroute.brain import brief
 from polyroute.brain.brief import Findings
 from polyroute.brain.draft import Statement
-from polyroute.calls import Entry, total, totals_by
-from polyroute.evidence.document import CLOSE, OPEN
+from polyroute.evidence.marks import CLOSE, OPEN, bare
+from polyroute.ledger import Entry, total, totals_by
 from polyroute.resources import packaged
 from polyroute.text import printable
 
@@ -32,7 +32,7 @@ def html(findings: Findings, status: str, run_id: str, ledger: Sequence[Entry]) 
 
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     parser.disable(["link", "image", "autolink", "reference"])
-    rendered = parser.render(brief.body(findings, lambda text: re.sub(f"[{OPEN}{CLOSE}]", "", text), cite))
+    rendered = parser.render(brief.body(findings, bare, cite))
     cited = {id for block in findings.blocks for each in block.statements for id in each.cites}
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     page = environment.from_string(packaged("brain", "report.html.j2").read_text("utf-8")).render(

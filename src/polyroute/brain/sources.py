@@ -1,5 +1,6 @@
 """The sources that the user gave: read by code, shown to researchers, and bound to claims."""
 
+import mimetypes
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,11 @@ _MOST_SHOWN = 12
 class GivenSources:
     def __init__(self, named: Sequence[str], only: bool, rules: Sources, copies: Path, cwd: Path) -> None:
         self.only = only
-        folders = {name: [*walk(path)] for name in named if (path := _local(name, cwd)) and path.is_dir()}
+        folders = {
+            name: [*filter(_may_hold_text, walk(path))]
+            for name in named
+            if (path := _local(name, cwd)) and path.is_dir()
+        }
         references = [str(each) for name in named for each in folders.get(name, [name])]
         if len(references) > MAX_SOURCES:
             raise PolyrouteError(f"past the limit of {MAX_SOURCES} sources", hint="Name a smaller folder.")
@@ -32,16 +37,21 @@ class GivenSources:
         given = {self.library.address(reference): reference for reference in references}
         self.addresses: list[str] = []
         self.gaps: list[str] = []
+        self.may_come_back = False
+        """A URL could not be read, so the run is partial, and worth resuming."""
         self.library.prefetch(given)
         for page in map(self.library.page, given):
             if page.status == "ok":
                 self.addresses.append(page.url)
             elif given[page.url] in named and not is_url(page.url):
                 raise PolyrouteError(f"--source {given[page.url]}: {page.reason}", hint="Check that source.")
-            else:
+            elif is_url(page.url):
                 self.gaps.append(f"the source {page.url} was not read: {page.reason}")
+                self.may_come_back = True
+            else:
+                self.gaps.append(f"the file {page.url} was not read: {page.reason}")
         if named and not self.addresses:
-            reason = self.gaps[0] if self.gaps else "the folder has no files"
+            reason = self.gaps[0] if self.gaps else "the folder has no documents"
             raise PolyrouteError(f"no --source could be read: {reason}", hint="Give HTML, PDF or text.")
 
     def shown(self, query: str) -> tuple[str, bool]:
@@ -103,6 +113,10 @@ class GivenSources:
         return HostTool(
             "read_page", "Read a page or PDF, or its best passages. Quote only from this.", parameters, read
         )
+
+
+def _may_hold_text(path: Path) -> bool:
+    return not (mimetypes.guess_type(path)[0] or "").startswith(("image/", "audio/", "video/", "font/"))
 
 
 def _local(name: str, cwd: Path) -> Path | None:

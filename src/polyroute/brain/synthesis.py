@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from polyroute.brain import draft, verdicts
+from polyroute.brain import citations, draft, titles, verdicts
 from polyroute.brain.crew import Crew
 from polyroute.brain.draft import Block, Statement
 from polyroute.brain.plan import Plan
 from polyroute.brain.research import Work
-from polyroute.evidence import amounts, check, numbers
+from polyroute.evidence import check
+from polyroute.evidence.amounts import with_column_units
 from polyroute.evidence.check import Claim, Support
 from polyroute.evidence.index import Index
 from polyroute.evidence.library import Library
@@ -72,34 +73,17 @@ class Synthesis:
 
     def verify(self, crew: Crew) -> None:
         asked = _standing(self.blocks)
-        judged = verdicts.judge(self._questions(asked), crew, "verification", self._plan.guidance("verifier"))
+        headings = titles.assertions(self.blocks)
+        questions = [*self._questions(asked), *titles.questions(headings, self.blocks, self._passages)]
+        judged = verdicts.judge(questions, crew, "verification", self._plan.guidance("verifier"))
+        for id, heading in headings.items():
+            if (verdict := judged.verdicts.get(id)) and not verdict.passed:
+                titles.remove(heading, verdict.reason or "the verifier failed this heading")
         self.gaps += dict.fromkeys(f"the verification failed: {answer.error}" for answer in judged.failures)
-        corrected = []
         for statement in asked:
-            verdict = judged.verdicts.get(statement.id)
-            self._settle(statement, verdict)
-            if (
-                verdict
-                and not verdict.passed
-                and (text := draft.without_citations(verdict.correction, self._ids))
-            ):
-                correction = replace(
-                    statement, text=text, verdict="", reason="", corrected_from=statement.text
-                )
-                self._code_check(correction)
-                corrected.append((statement, correction))
-        again = self._questions([new for _, new in corrected if not new.verdict])
-        second = verdicts.judge(again, crew, "corrections")
-        self.gaps += dict.fromkeys(f"corrections were not verified: {each.error}" for each in second.failures)
-        for statement, correction in corrected:
-            if not correction.verdict:
-                self._settle(correction, second.verdicts.get(correction.id))
-            if correction.verdict == "PASS":
-                self.removed.append(replace(statement))
-                statement.corrected_from, statement.text = statement.text, correction.text
-                statement.verdict, statement.reason = "PASS", correction.reason
-            else:
-                self.removed.append(correction)
+            self._settle(statement, judged.verdicts.get(statement.id))
+        failed = [(each, judged.verdicts[each.id].correction) for each in asked if each.verdict == "FAIL"]
+        self._correct(failed, crew)
         if not judged.verdicts:
             self.notes.clear()
             self._list_claims(
@@ -108,6 +92,27 @@ class Synthesis:
         elif not _standing(self.blocks):
             self.gaps.append("no statement passed verification")
         self._drop_removed()
+
+    def _correct(self, failed: Sequence[tuple[Statement, str]], crew: Crew) -> None:
+        """A correction replaces its statement only if it passes both checks itself."""
+        pairs = [
+            (statement, replace(statement, text=text, verdict="", reason="", corrected_from=statement.text))
+            for statement, offered in failed
+            if (text := citations.without_citations(offered, self._ids))
+        ]
+        for _, correction in pairs:
+            self._code_check(correction)
+        judged = verdicts.judge(
+            self._questions([new for _, new in pairs if not new.verdict]), crew, "corrections"
+        )
+        self.gaps += dict.fromkeys(f"corrections were not verified: {each.error}" for each in judged.failures)
+        for statement, correction in pairs:
+            if not correction.verdict:
+                self._settle(correction, judged.verdicts.get(correction.id))
+            self.removed.append(replace(statement) if correction.verdict == "PASS" else correction)
+            if correction.verdict == "PASS":
+                statement.corrected_from, statement.text = statement.text, correction.text
+                statement.verdict, statement.reason = "PASS", correction.reason
 
     def claims(self) -> list[Claim]:
         """Every claim of the run, with what became of it."""
@@ -125,13 +130,7 @@ class Synthesis:
         for block in blocks:
             for statement in block.statements:
                 self._code_check(statement)
-            if block.kind == "header":
-                cells = block.text.split(" | ")
-                block.text = " | ".join(cell if self._is_plain_title(cell) else "…" for cell in cells)
-            elif block.kind == "heading" and not self._is_plain_title(block.text):
-                reason = "the heading has a figure that no claim gives"
-                block.kind = "paragraph"
-                block.statements = [Statement("", block.text, [], verdict="REMOVED", reason=reason)]
+        titles.check_figures(blocks, list(self._supports.values()), self._plan.objective)
         last = blocks[-1].statements if blocks and cut_off else []
         if last and not re.search(r"[.!?。|]\s*$", markdown):
             last[-1].verdict, last[-1].reason = "REMOVED", "it was cut off"
@@ -141,27 +140,14 @@ class Synthesis:
 
     def _code_check(self, statement: Statement) -> None:
         cited, statement.cites = statement.cites, [id for id in statement.cites if id in self._supports]
+        stated = with_column_units(statement.context, statement.text)
         if not statement.cites:
             statement.verdict = "REMOVED"
             statement.reason = (
                 f"it cites nothing that passed ({', '.join(cited)})" if cited else "it cites nothing"
             )
-        elif found := check.fault(statement.text, [self._supports[id] for id in statement.cites]):
+        elif found := check.fault(stated, [self._supports[id] for id in statement.cites]):
             statement.verdict, statement.reason = "REMOVED", found[1]
-
-    def _is_plain_title(self, text: str) -> bool:
-        """A heading needs no citation, so it may bring in no figure that the evidence lacks."""
-        stated = numbers.read(text, numbers.uses_decimal_comma(text))
-        figures = {
-            n.text
-            for n in stated
-            if n.kind == "quantity" and (n.value > 20 or n.percent or n.scales or n.currency)
-        }
-        if not figures:
-            return True
-        evidence = check.evidence_in(list(self._supports.values()))
-        evidence.append(amounts.Evidence(numbers.read(self._plan.objective, False)))
-        return figures.isdisjoint(amounts.unsupported(text, evidence))
 
     def _questions(self, statements: Sequence[Statement]) -> list[verdicts.Question]:
         return [
@@ -188,7 +174,9 @@ class Synthesis:
             Block(
                 "item",
                 "- ",
-                statements=[Statement(f"s{n}", draft.without_citations(claim.text, self._ids), [claim.id])],
+                statements=[
+                    Statement(f"s{n}", citations.without_citations(claim.text, self._ids), [claim.id])
+                ],
             )
             for n, claim in enumerate(passed, start=1)
         ]
@@ -197,11 +185,7 @@ class Synthesis:
         for block in self.blocks:
             self.removed += [each for each in block.statements if each.verdict in ("FAIL", "REMOVED")]
             block.statements = [each for each in block.statements if each.verdict in ("PASS", "")]
-        kept = [block for block in self.blocks if block.statements or block.kind in ("heading", "header")]
-        following = [*(block.kind for block in kept[1:]), None]
-        self.blocks = [
-            b for b, then in zip(kept, following, strict=False) if b.kind != "header" or then == "row"
-        ]
+        self.blocks = draft.without_empty(self.blocks)
 
 
 def _standing(blocks: Sequence[Block]) -> list[Statement]:

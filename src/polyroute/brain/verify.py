@@ -22,13 +22,15 @@ def verify(claims: Sequence[Claim], library: Library, crew: "Crew | None", *, po
     gaps: list[str] = []
     if crew:
         checked, gaps = _by_model(checked, crew, pooled)
+    warnings = list(crew.warnings) if crew else []
     statuses = {claim.status for claim in checked}
+    warnings += ["it cites nothing, so nothing was checked"] if statuses == {"uncited"} else []
     status = "failed" if statuses & {*_FAULTS} else "partial" if gaps or "unreachable" in statuses else "ok"
     return {
         "status": status,
         "claims": listed(checked),
         "gaps": gaps,
-        "warnings": crew.warnings if crew else [],
+        "warnings": warnings,
     }
 
 

@@ -87,7 +87,8 @@ def _footer(result: dict[str, Any]) -> None:
     for name, usage in result.get("usage_by_role" if "report" in result else "usage_by_model", {}).items():
         say(f"  {name}: {_spent(usage)}", err=True)
     if "report" in result:
-        say(f"  report: {result['report']}", err=True)
+        removed = f" ({result['removed']} removed; it says why)" if result["removed"] else ""
+        say(f"  report: {result['report']}{removed}", err=True)
     if "plan" in result:
         say(
             f"  edit {result['run_dir']}/orchestrator.json, then give it to `polyroute brain --plan`",

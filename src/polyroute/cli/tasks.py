@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from polyroute import api, json_file, yaml_file
+from polyroute import api, json_file
 from polyroute.cli import output, results, stdin
 from polyroute.errors import PolyrouteError
 from polyroute.files import DOCUMENT_LIMIT, read_text
@@ -77,9 +77,7 @@ def _task(
 
 def _from_file(name: str) -> dict[str, Any]:
     text = stdin.read() if name == "-" else read_text(Path(name), DOCUMENT_LIMIT)
-    document = (json_file if name.lower().endswith(".json") else yaml_file).parse(text, name)
-    document.refuse_repeated_keys()
-    task: dict[str, Any] = conform(document, Task)
+    task: dict[str, Any] = conform(json_file.parse_either(text, name), Task)
     return task
 
 

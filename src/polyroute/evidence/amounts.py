@@ -10,7 +10,9 @@ from polyroute.evidence.numbers import LETTER_SCALES, SCALES, Number
 from polyroute.evidence.words import plain
 
 _SCALE_NAMES = "|".join(sorted(SCALES, key=len, reverse=True))
+_SCALE_WORD = {SCALES[word]: word for word in ("thousand", "million", "billion", "trillion")}
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|chf|sek|aud|cad|jpy|inr|rs\.?))"
+_PAGE_REFERENCE = re.compile(r"\bpp?\. ?\d+(?:[-–]\d+)?")
 _DECLARED_SCALE = re.compile(
     rf"(?:\bin |\ben |\bв |\(|単位: ?|单位: ?|{_MONEY} ?'?)(?:{_MONEY} ?)?(?P<word>{_SCALE_NAMES})(?![a-z])"
     rf"|\b(?P<plural>thousands|millions|billions) of (?:\S+ )?"
@@ -42,8 +44,19 @@ def declared_scales(text: str) -> tuple[float, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def with_column_units(header: str, row: str) -> str:
+    """A table row whose bare numbers carry what their column's heading says, as in `Sales ($M)`."""
+    cells = row.split(" | ")
+    for place, heading in enumerate(header.split(" | ")[: len(cells)]):
+        if re.fullmatch(r"[*$€£(+-]*[\d.,]+[)*]*", cells[place]):
+            scales = [_SCALE_WORD[scale] for scale in declared_scales(heading) if scale in _SCALE_WORD]
+            cells[place] += "%" if "%" in heading else f" {scales[0]}" if scales else ""
+    return " | ".join(cells)
+
+
 def unsupported(claim: str, evidence: Sequence[Evidence]) -> list[str]:
     """The claim's numbers that none of the evidence gives."""
+    claim = _PAGE_REFERENCE.sub("", claim)
     claimed = numbers.read(claim, numbers.uses_decimal_comma(claim))
     stated = {number.value for number in claimed}
     missing = []
@@ -51,7 +64,7 @@ def unsupported(claim: str, evidence: Sequence[Evidence]) -> list[str]:
         if any(_matches(number, other, each) for each in evidence for other in each.numbers):
             continue
         if not any(_is_excused(number, stated, each) for each in evidence):
-            missing.append(number.text)
+            missing.append(number.currency + number.text)
     return missing
 
 
@@ -78,7 +91,8 @@ def _matches(claimed: Number, found: Number, evidence: Evidence) -> bool:
     ratio = found.unit[1] / claimed.unit[1] if found.unit[0] == claimed.unit[0] else 1
     if claimed.text == found.text and ratio == 1:
         return True
-    if "year" in (claimed.kind, found.kind) or claimed.kind != "quantity":
+    # In a table "in millions", 1950 may well be an amount.
+    if claimed.kind != "quantity" or (found.kind == "year" and not evidence.scales):
         return not (claimed.scales or found.scales) and claimed.value == found.value
     implied = [] if found.percent else list(evidence.scales)
     if not (implied and evidence.scale_is_certain and claimed.scales):

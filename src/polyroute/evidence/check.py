@@ -22,7 +22,6 @@ Status = Literal[
     "uncited",
 ]
 Fault = tuple[Status, str]
-_UNITS_WITHOUT_QUOTES = 6
 _MOST_WORDS = 0.7
 
 
@@ -74,7 +73,7 @@ def faulted(claim: Claim, found: Fault | None) -> Claim:
 def locate(claim: Claim, library: Library, *, mend_quotes: bool = False) -> tuple[Claim, Support | None]:
     """Find a claim's quotes on its page or, if it has none, the page's best passages."""
     if not claim.url:
-        return replace(claim, status="uncited", reason="it cites nothing"), None
+        return replace(claim, status="uncited", reason=claim.reason or "it cites nothing"), None
     page, index = library.open(claim.url)
     if page.status != "ok":
         lead = "the page is gone" if page.status == "not_found" else "the page could not be checked"
@@ -90,7 +89,7 @@ def locate(claim: Claim, library: Library, *, mend_quotes: bool = False) -> tupl
                 claim, status="quote_missing", reason=f"not on the page: “{one_line(quote)}”"
             ), None
         units += found
-    units = sorted(set(units or index.best(claim.text, _UNITS_WITHOUT_QUOTES)))
+    units = sorted(set(units or index.about(claim.text)))
     around = index.in_context(units) if claim.quotes else {*units, *index.passages(claim.text, 2500)}
     sentences = tuple(index.units[unit] for unit in units)
     return replace(claim, reason=reason, sentences=sentences, passage=index.text_of(around)), Support(

@@ -1,9 +1,7 @@
-"""Reads a Markdown document, or a file of claims, into claims."""
+"""Reads a Markdown document into claims."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -11,31 +9,17 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from msgspec import Struct
 
-from polyroute.errors import PolyrouteError
+from polyroute.evidence import marks
+from polyroute.evidence.amounts import with_column_units
 from polyroute.evidence.check import Claim
-from polyroute.evidence.index import sentences
-from polyroute.schema import from_data
+from polyroute.evidence.marks import CLOSE, OPEN, SOURCES_TITLE, cited_sentences
 
-# While a block is cut into sentences, each citation stands in its text as OPEN number CLOSE.
-OPEN, CLOSE = "\ufdd0", "\ufdd1"
-MARK = re.compile(rf"\s*{OPEN}(\d+){CLOSE}")
-_BARE_URL = re.compile(r"https?://[^\s<>\"“”。、，）\ufdd0]+")
-_CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")
+_BARE_URL = re.compile(r"https?://[^\s<>\"“”。、，）\ufdd0]{1,2000}")
+_FILE_NAME = re.compile(r"[^\s()\"']+\.(?:md|txt|pdf|html?|csv)\b")
 _NUMBERED = re.compile(r"\[(\d{1,3}(?:\s*[,;]\s*\d{1,3})*)\]")
-SOURCES_TITLE = re.compile(
-    r"(sources?|references?|bibliography|works cited|notes|links|quellen):?", re.IGNORECASE
-)
 _LABEL_ONLY = re.compile(
     r"[\W\d]*(sources?|link|here|ref|via|see|cite)?[\W\d]*|[\w-]+(\.[a-z]{2,})+", re.IGNORECASE
 )
-
-
-class _Line(Struct):
-    lenient: ClassVar[bool] = True
-    text: str
-    id: str = ""
-    url: str = ""
-    quotes: tuple[str, ...] = ()
 
 
 class _Block(Struct):
@@ -43,26 +27,8 @@ class _Block(Struct):
     note: str | None = None
     """The label under which other blocks cite this one."""
     is_prose: bool = True
-
-
-def claims_in_lines(text: str, name: str) -> list[Claim]:
-    claims: list[Claim] = []
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            data = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise PolyrouteError(
-                f"{name}:{number}: not valid JSON: {getattr(error, 'msg', error)}",
-                hint='Write one {"id", "text", "url", "quotes"} object on each line.',
-            ) from None
-        if isinstance(data, dict) and isinstance(data.get("id"), int):
-            data["id"] = str(data["id"])
-        entry = from_data(data, _Line, f"{name}:{number}")
-        quotes = tuple(quote for quote in entry.quotes if quote.strip())
-        claims.append(Claim(entry.id or f"c{len(claims) + 1}", entry.text, entry.url, quotes))
-    return claims
+    header: str = ""
+    """For a table row."""
 
 
 def claims_in_markdown(text: str) -> list[Claim]:
@@ -75,11 +41,15 @@ def claims_in_markdown(text: str) -> list[Claim]:
     parser.use(footnote_plugin, move_to_end=False, inline=False)
     parser.normalizeLink = str  # type: ignore[method-assign,assignment]  # keep URLs as they were written
     parser.validateLink = bool  # type: ignore[method-assign,assignment]  # the fetcher judges them
-    blocks = list(_blocks(parser.parse(re.sub(f"[{OPEN}{CLOSE}]", "", text))))
+    # Without a blank line before it, a link's definition would be read as more of what is above it.
+    text = re.sub(r"(?m)^(?=\[[^\]^]+\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?\s*$)", "\n", marks.bare(text))
+    blocks = list(_blocks(parser.parse(text)))
     notes: dict[str, list[str]] = {}
     for block in blocks:
         if block.note:
-            notes.setdefault(block.note, []).extend(url for urls in _flatten(block, {})[1] for url in urls)
+            said, targets = _flatten(block, {})
+            linked = [url for urls in targets for url in urls]
+            notes.setdefault(block.note, []).extend(linked or _FILE_NAME.findall(said))
     claims: list[Claim] = []
     count = 0
     for block in blocks:
@@ -90,33 +60,10 @@ def claims_in_markdown(text: str) -> list[Claim]:
             count += 1
             urls = list(dict.fromkeys(url for number in cited for url in targets[number])) or [""]
             ids = [f"s{count}"] if len(urls) == 1 else [f"s{count}.{n + 1}" for n in range(len(urls))]
-            claims += [Claim(id, sentence, url) for id, url in zip(ids, urls, strict=True)]
+            stated = with_column_units(block.header, sentence)
+            reason = "its citation mark leads to no link or file" if cited and urls == [""] else ""
+            claims += [Claim(id, stated, url, reason=reason) for id, url in zip(ids, urls, strict=True)]
     return claims
-
-
-def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, list[int]]]:
-    """Each sentence with the numbers of its marks. A mark after a full stop belongs to what it follows."""
-    marked = re.sub(
-        rf"\(\s*(?:(?i:sources?|see|via):?\s*)?((?:\s*{OPEN}\d+{CLOSE}[,;]?)+)\s*\)", r"\1", marked
-    )
-    marked = re.sub(rf"(?<={CLOSE})\s*[,;]\s*(?={OPEN})", "", marked)
-    marked = re.sub(rf"\b(?:Sources?|See):\s*(?={OPEN})", "", marked)
-    pieces = MARK.split(marked)
-    text, marks = "", []
-    for piece, number in zip(pieces[::2], [*pieces[1::2], None], strict=True):
-        text += piece
-        marks += [(len(text), int(number))] if number else []
-    end = split = 0
-    for sentence in [text] if whole else sentences(text):
-        split = text.find(sentence, split) + len(sentence)
-        closing = _CLOSING_EMPHASIS.match(text, split)
-        start, end = end, closing.end() if closing else split
-        sentence = text[start:end]
-        cited = []
-        while marks and marks[0][0] <= end:
-            cited.append(marks.pop(0)[1])
-        if re.search(r"\w", sentence):
-            yield re.sub(r"(?<=[.!?])\s*\.$", "", " ".join(sentence.split())), cited
 
 
 def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
@@ -124,15 +71,18 @@ def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
     footnote = item = None
     row: list[Token] | None = None
     in_sources = False
+    header: list[str] = []
     for position, token in enumerate(tokens):
         if token.type in ("footnote_reference_open", "footnote_reference_close"):
             footnote = f"^{token.meta['label']}" if token.nesting > 0 else None
         elif token.type in ("list_item_open", "list_item_close"):
             item = token.info or None
+        elif token.type == "table_open":
+            header = []
         elif token.type == "tr_open":
             row = []
         elif token.type == "tr_close":
-            yield from [_Block(row, is_prose=not in_sources)] if row else []
+            yield from [_Block(row, is_prose=not in_sources, header=" | ".join(header))] if row else []
             row = None
         elif token.type == "html_block":
             bare = re.sub(r"(?s)<!--.*?-->|<(script|style)\b.*?</\1>", "", token.content).strip()
@@ -145,7 +95,7 @@ def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
             elif opener == "heading_open" or (is_title and opener != "th_open"):
                 in_sources = is_title
             elif opener == "th_open":
-                continue
+                header.append(token.content)
             elif not footnote and re.match(r"\[\d+\]:? ", token.content):
                 for label, line in re.findall(r"(?m)^\[(\d+)\]:? (.*)", token.content):
                     yield _Block(MarkdownIt("commonmark").parseInline(line), label, is_prose=False)

@@ -1,5 +1,6 @@
 """One page, cut into sentences and table rows, for finding quotes and ranking passages."""
 
+import heapq
 import math
 import re
 from bisect import bisect_right
@@ -17,7 +18,12 @@ _MAX_OCCURRENCES = 200
 _MAX_SEGMENTED = 20_000
 _ELLIPSIS = re.compile(r"\[?(?:\.\s?\.\s?\.|…)\]?")
 _CHANGES_MEANING = re.compile(r".{1,3}|anti|nicht|less.*|free|teen.*|.*\d.*")
+_PERCENT_SIGN = re.compile("%|per ?cent", re.IGNORECASE)
 _ROWS_ABOVE = 60
+_MOST_ABOUT = 8
+_SHORT_UNIT = 20
+_COMMON = 1000
+_REFERS_BACK = re.compile(r"(It|Its|This|That|These|They|Their|He|She|His|Her)\b")
 
 
 def sentences(line: str) -> Iterator[str]:
@@ -115,6 +121,10 @@ class Index:
         scores: dict[int, float] = defaultdict(float)
         for term in dict.fromkeys(words.terms(query)):
             posting = self._postings.get(term, ())
+            if (
+                len(posting) > _COMMON
+            ):  # it tells next to nothing, and would cost every claim a pass over the page
+                continue
             rarity = math.log(1 + (len(self.units) - len(posting) + 0.5) / (len(posting) + 0.5))
             for number, weight in posting:
                 scores[number] += rarity * weight
@@ -122,7 +132,21 @@ class Index:
 
     def best(self, query: str, count: int) -> list[int]:
         scores = self.scores(query)
-        return sorted(scores, key=lambda number: (-scores[number], number))[:count]
+        return _highest(scores, count)
+
+    def about(self, claim: str) -> list[int]:
+        """The units that a claim without quotes rests on. A number alone does not make a unit one of them."""
+        said = " ".join(word for word in words.plain(claim).split() if not re.search(r"\d", word))
+        scores, wanted = self.scores(said), set(words.terms(said))
+        top = max(scores.values(), default=0)
+        chosen: list[int] = []
+        for number in sorted(self.best(claim, _MOST_ABOUT), key=lambda number: -scores[number]):
+            present = set(words.terms(self.units[number]))
+            goes_on = number - 1 in chosen and _REFERS_BACK.match(self.units[number])
+            if scores[number] >= top * 0.6 or wanted & present or goes_on:
+                chosen.append(number)
+                wanted -= present
+        return chosen
 
     def passages(self, query: str, characters: int = PASSAGE_CHARACTERS) -> list[int]:
         """The best units that fit, favouring the neighbours of good ones and the page's head."""
@@ -133,8 +157,8 @@ class Index:
             for near, weight in ((number, 1), (number - 1, 0.3), (number + 1, 0.3)):
                 scores[near] += score * weight
         chosen: set[int] = set()
-        for number in sorted(scores, key=lambda number: (-scores[number], number)):
-            if 0 <= number < len(self.units) and characters > 0:
+        for number in _highest(scores, characters // _SHORT_UNIT):
+            if 0 <= number < len(self.units) and characters >= _SHORT_UNIT:
                 added = {number, *self._table_head(number)} - chosen
                 size = sum(len(self.units[each]) + 1 for each in added)
                 if size <= characters or not chosen:
@@ -166,27 +190,33 @@ class Index:
         return numbers.read(f"{self._about}\n{self._text}", self._decimal_comma)
 
     @cached_property
-    def _scales(self) -> dict[int, tuple[float, ...]]:
-        return {n: scales for n, unit in enumerate(self.units) if (scales := amounts.declared_scales(unit))}
+    def _declaring(self) -> list[int]:
+        """The units that declare a scale, such as "(in millions)"."""
+        return [number for number, unit in enumerate(self.units) if amounts.declared_scales(unit)]
+
+    def _declarations_for(self, unit: int) -> list[int]:
+        """The nearest ones above a table row or, if there is none, a note below it."""
+        place = bisect_right(self._declaring, unit)
+        above = self._declaring[max(place - 3, 0) : place]
+        return [number for number in above if number >= above[-1] - 2] or self._declaring[:1]
 
     def evidence(self, unit: int) -> amounts.Evidence:
         text = self.units[unit]
         found = numbers.read(text, self._decimal_comma, parts_too=True)
         tabular = _is_row(text) or len(found) * 3 >= len(text.split())
-        # The nearest declarations above count; a table's own may also stand below it, as a note.
-        above = [number for number in self._scales if number <= unit]
-        if tabular:
-            declared = [number for number in above if number >= above[-1] - 2] or list(self._scales)[:1]
-        else:
-            declared = [number for number in above if number >= unit - 1]
-        top = self._table_head(unit).start if _is_row(text) else unit
+        declared = self._declarations_for(unit) if tabular else range(max(unit - 1, 0), unit + 1)
+        near = range(self._table_head(unit).start - 2, unit + 1)
         return amounts.Evidence(
             found,
-            [scale for number in declared for scale in self._scales[number]],
-            bool(declared) and _is_row(text) and top - 2 <= declared[-1] <= unit,
-            tabular and bool(re.search("%|per ?cent", self.text_of(self.in_context([unit])), re.IGNORECASE)),
-            lambda: self._page_numbers,
+            [scale for number in declared for scale in amounts.declared_scales(self.units[number])],
+            scale_is_certain=_is_row(text) and any(number in near for number in declared),
+            bare_percentages=tabular and bool(_PERCENT_SIGN.search(self.text_of(self.in_context([unit])))),
+            page_numbers=lambda: self._page_numbers,
         )
+
+
+def _highest(scores: dict[int, float], count: int) -> list[int]:
+    return heapq.nsmallest(count, scores, key=lambda number: (-scores[number], number))
 
 
 def _is_row(line: str) -> bool:

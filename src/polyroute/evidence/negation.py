@@ -17,6 +17,13 @@ _NEGATION = re.compile(
     r"|ない|なかった|ません|没有|沒有|并非|[不未没](?![来來断过過仅僅同少])",
     re.IGNORECASE,
 )
+# Other ways to say "not". They are too loose to accuse a claim, and only excuse one.
+_IMPLIED = re.compile(
+    r"-free\b|\bfree (?:of|from)\b|\b(?:zero|only|absen|exclu|omit|drop|discontinu|stop|ceas|end(?:ed|s)\b|"
+    r"remov|ban(?:s|ned)?\b|prohibit|forbid|reject|avoid|miss(?:ed|ing)|unchanged|kept|maintain|"
+    r"non-|short of|instead of|rather than|except|until|yet to)",
+    re.IGNORECASE,
+)
 _CLAUSE_END = re.compile(
     r"[;:()。、|]|,(?!\d)|[.!?](?:\s|$)| - |\b(?:but|and|while|although|though|whereas|because|however|which|"
     r"aber|sondern|und|mais|pero)\b",
@@ -72,6 +79,8 @@ def _reverses(said: _Clause, source: _Clause, claimed: list[_Clause], sources: l
     if bool(said.denied) == bool(source.denied):
         return False
     negated, other, around = (said, source, sources) if said.denied else (source, said, claimed)
+    if {*_IMPLIED.findall(other.text.lower())} - {*_IMPLIED.findall(negated.text.lower())}:
+        return False
     for scope in negated.denied:
         denied_there_too = any(scope & words for clause in around for words in clause.denied)
         if share(scope, other.terms) >= 0.5 and not denied_there_too:

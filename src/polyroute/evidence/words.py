@@ -13,6 +13,7 @@ _TYPOGRAPHY = str.maketrans(
 )
 _LINK_TARGET_OR_NOTE = re.compile(r"(?<=\])\((?:https?://|/|#)[^\s)]*\)|\[\d{1,3}\](?!\()")
 _RAISED_OR_FRACTION = re.compile("[²³¹⁰⁴-⁹]+|[¼-¾⅐-⅞]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _WIDE_COMMA = re.compile(r"，(?![０-９]{3})")
 _TOKEN = re.compile(
     rf"(?:(?<![\w%.,)])(?<![\d%] )-(?=\d))?\d+(?:[.,]\d+)*"
@@ -41,6 +42,7 @@ _IRREGULAR |= {
 
 def plain(text: str) -> str:
     """Normalised, with case kept. Nothing inside a number changes, and no two numbers are joined."""
+    text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = _RAISED_OR_FRACTION.sub(r" \g<0>", _WIDE_COMMA.sub(", ", text))
         text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))

@@ -87,6 +87,8 @@ def choose(task: Task, agent: Agent, table: RoleTable, catalog: Catalog) -> Choi
     warnings: list[str] = []
     if task.provider_preferences:
         pins = pinned(task.provider_preferences, catalog, warnings)
+        if isinstance(why := resolve(pins[0], catalog), str):
+            warnings.append(f"{pins[0]} may not run: {why}")
         return Choice(pins, "caller_preferences", tuple(warnings))
     chains: list[tuple[ModelSource, Sequence[str], bool]] = [
         ("caller_role", task.model_role, True),

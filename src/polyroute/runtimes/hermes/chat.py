@@ -80,11 +80,6 @@ class ChatRunner:
                 f"the Hermes worker cannot start ({self._problem}), and `hermes chat` cannot {obstacle}",
                 hint="Run `polyroute doctor`, or ask for whole toolsets under a plainer profile.",
             )
-        if Path(self._executable).suffix.lower() in (".cmd", ".bat") and not self._reads_stdin:
-            raise PolyrouteError(
-                f"{self._executable} would hand the prompt to a shell",
-                hint="Name hermes.exe in the setting `executables.hermes`.",
-            )
         size = len(jobs.full_prompt(job).encode("utf-8", "replace"))
         if size > _MAX_ARGUMENT_BYTES and not self._reads_stdin:
             raise PolyrouteError(

@@ -1,0 +1,61 @@
+"""Headings, labels and table headers need no citation, so they must not bring in facts of their own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import takewhile
+
+from polyroute.brain.draft import Block, Statement
+from polyroute.brain.verdicts import Question
+from polyroute.evidence import amounts, check, numbers, words
+from polyroute.evidence.check import Support
+
+_MOST_PASSAGES = 8
+
+
+def remove(title: Block, reason: str) -> None:
+    title.kind = "paragraph"
+    title.statements = [Statement("", title.text, [], verdict="REMOVED", reason=reason)]
+
+
+def check_figures(blocks: Sequence[Block], supports: Sequence[Support], objective: str) -> None:
+    """Take out each title with a figure that neither the evidence nor the objective gives."""
+
+    def is_sound(text: str) -> bool:
+        figures = {
+            each.currency + each.text
+            for each in numbers.read(text, numbers.uses_decimal_comma(text))
+            # A small count, as in "Top 3 risks", is about the brief itself.
+            if each.kind == "quantity" and (each.value > 20 or each.percent or each.scales or each.currency)
+        }
+        if not figures:
+            return True
+        evidence = [*check.evidence_in(supports), amounts.Evidence(numbers.read(objective, False))]
+        return figures.isdisjoint(amounts.unsupported(text, evidence))
+
+    for block in blocks:
+        if block.kind == "header":
+            block.text = " | ".join(cell if is_sound(cell) else "…" for cell in block.text.split(" | "))
+        elif block.is_title and not is_sound(block.text):
+            remove(block, "the heading has a figure that no claim gives")
+
+
+def assertions(blocks: Sequence[Block]) -> dict[str, Block]:
+    """The headings that are long enough to state something, by their id for the verifier."""
+    long = (block for block in blocks if block.kind == "heading" and len(words.tokens(block.text)) >= 3)
+    return {f"h{number}": block for number, block in enumerate(long, start=1)}
+
+
+def questions(
+    headings: Mapping[str, Block], blocks: Sequence[Block], passages: Mapping[str, str]
+) -> Iterator[Question]:
+    """Each is judged by the passages that its section cites. Only an outright FAIL removes it."""
+    for id, heading in headings.items():
+        start = next(place for place, block in enumerate(blocks) if block is heading) + 1
+        section = takewhile(partial(_is_under, heading), blocks[start:])
+        cited = [id for block in section for each in block.statements for id in each.cites] or list(passages)
+        text = f"{heading.text} (a heading: PASS if it only names a topic)"
+        yield Question(id, text, list(dict.fromkeys(passages[id] for id in cited))[:_MOST_PASSAGES])
+
+
+def _is_under(heading: Block, block: Block) -> bool:
+    return block.kind != "heading" or len(block.lead) > len(heading.lead)

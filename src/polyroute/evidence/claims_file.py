@@ -1,0 +1,39 @@
+"""Reads a JSON Lines file of claims."""
+
+import json
+import re
+from typing import ClassVar
+
+from msgspec import Struct
+
+from polyroute.errors import PolyrouteError
+from polyroute.evidence.check import Claim
+from polyroute.schema import from_data
+
+
+class _Line(Struct):
+    lenient: ClassVar[bool] = True
+    text: str
+    id: str = ""
+    url: str = ""
+    quotes: tuple[str, ...] = ()
+
+
+def claims_in_lines(text: str, name: str) -> list[Claim]:
+    claims: list[Claim] = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+        if not line.strip():
+            continue
+        try:
+            data = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise PolyrouteError(
+                f"{name}:{number}: not valid JSON: {getattr(error, 'msg', error)}",
+                hint='Write one {"id", "text", "url", "quotes"} object on each line.',
+            ) from None
+        if isinstance(data, dict) and isinstance(data.get("id"), int):
+            data["id"] = str(data["id"])
+        entry = from_data(data, _Line, f"{name}:{number}")
+        quotes = tuple(quote for quote in entry.quotes if quote.strip())
+        claims.append(Claim(entry.id or f"c{len(claims) + 1}", entry.text, entry.url, quotes))
+    return claims

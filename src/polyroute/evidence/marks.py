@@ -1,0 +1,52 @@
+"""Cuts cited text into sentences. Each citation stands in the text as OPEN, a number and CLOSE."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from polyroute.evidence.index import sentences
+
+OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Unicode's non-characters
+MARK = re.compile(rf"\s*{OPEN}(\d+){CLOSE}")
+SOURCES_TITLE = re.compile(r"(sources?|references?|bibliography|works cited|quellen):?", re.IGNORECASE)
+_MARKS = rf"((?:\s*{OPEN}\d+{CLOSE})+)"
+# What only serves a citation goes with it: "(see …)", "Source: …", emphasis, "According to …,".
+_DRESSING = [
+    (re.compile(rf"(?<={CLOSE})\s*(?:[,;]|and)\s*(?={OPEN})"), ""),
+    (re.compile(rf"\(\s*(?:(?:sources?|see|see also|via|per|cf\.):?)?{_MARKS}\s*\)", re.IGNORECASE), r"\1"),
+    (re.compile(rf"(?<![*_\w])([*_]+){_MARKS}\1"), r"\2"),
+    (re.compile(rf"\b(?:Sources?|See):\s*(?={OPEN})"), ""),
+]
+_LEADING = re.compile(rf"\b(?:According to|Per|As (?:noted|reported|stated) in){_MARKS},?\s*(\w+)")
+# After "Acme Inc [1]." a sentence ends, though the same text without its mark would run on.
+_SURE_END = re.compile(rf"(?<={CLOSE}[.!?])(?=\s)")
+_CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")
+
+
+def bare(text: str) -> str:
+    """Text from outside, made unable to pass for a mark."""
+    return re.sub(f"[{OPEN}{CLOSE}]", "", text)
+
+
+def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, list[int]]]:
+    """Each sentence with the numbers of its marks. A mark after a full stop belongs to what it follows."""
+    for pattern, replacement in _DRESSING:
+        marked = pattern.sub(replacement, marked)
+    marked = _LEADING.sub(lambda found: found[2][0].upper() + found[2][1:] + found[1], marked)
+    for stretch in [marked] if whole else _SURE_END.split(marked):
+        pieces = MARK.split(stretch)
+        text = ""
+        marks: deque[tuple[int, int]] = deque()
+        for piece, number in zip(pieces[::2], [*pieces[1::2], None], strict=True):
+            text += piece
+            marks += [(len(text), int(number))] if number else []
+        end = split = 0
+        for sentence in [text] if whole else sentences(text):
+            split = text.find(sentence, split) + len(sentence)
+            closing = _CLOSING_EMPHASIS.match(text, split)
+            start, end = end, closing.end() if closing else split
+            cited = []
+            while marks and marks[0][0] <= end:
+                cited.append(marks.popleft()[1])
+            if re.search(r"\w", text[start:end]):
+                yield re.sub(r"(?<=[^.][.!?])\s*\.$", "", " ".join(text[start:end].split())), cited
