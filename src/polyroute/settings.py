@@ -27,6 +27,11 @@ class Terminal(Struct, frozen=True, omit_defaults=True):
     image: str | None = None
     cwd: str | None = None
 
+    @property
+    def is_box(self) -> bool:
+        """Commands run somewhere other than on this machine's own shell."""
+        return self.backend not in (None, "local")
+
 
 class Profile(Struct, frozen=True):
     """The defaults are those of `restricted`, so that an omitted key never widens a profile."""

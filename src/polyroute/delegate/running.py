@@ -82,7 +82,7 @@ class Delegation:
             instructions += [locator.bundle(ROUTING_SKILL).body.strip(), prompts.MAY_SPLIT]
 
         box = child.grant.limits.terminal
-        folder = Path(box.cwd).expanduser() if box.cwd and box.backend in (None, "local") else Path()
+        folder = Path(box.cwd).expanduser() if box.cwd and not box.is_box else Path()
         job = Job(
             prompt=prompt,
             instructions="\n\n".join(instructions),

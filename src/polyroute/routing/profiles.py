@@ -65,7 +65,7 @@ def grant(asked: Sequence[str] | None, bounds: Sequence[Limits], toolsets: Tools
     if memory != "write":
         tools.discard("memory")
     # A boxed parent's children stay in its box, whatever their own profile says.
-    boxes = [bound.terminal for bound in bounds if bound.terminal.backend not in (None, "local")]
+    boxes = [bound.terminal for bound in bounds if bound.terminal.is_box]
     terminal = boxes[-1] if boxes else bounds[0].terminal
     provider_tools = all(bound.memory_provider_tools for bound in bounds)
     limits = Limits(tuple(sorted(tools)), memory, provider_tools, terminal)

@@ -156,7 +156,7 @@ class Router(Struct, frozen=True):
         """The lane's runtime, unless only Hermes can honour what the caller chose."""
         if self.runtime or lane.runtime == "hermes":
             return self.runtime or "hermes", ()
-        if profile.terminal.backend not in (None, "local"):
+        if profile.terminal.is_box:
             return "hermes", (f"{lane.runtime} has no {profile.terminal.backend} backend, so Hermes runs it",)
         if task.chooses_model:
             wanted = roles.choose(task, agent, self.roles, self.catalog("hermes"))

@@ -68,11 +68,7 @@ class CodexRunner:
         return jobs.common_inventory()
 
     def check(self, job: Job) -> None:
-        if job.limits.terminal.backend not in (None, "local"):
-            raise PolyrouteError(
-                f"Codex cannot hold a profile's {job.limits.terminal.backend} backend",
-                hint="Use `--runtime hermes`, or another profile.",
-            )
+        jobs.refuse_box(job, "Codex")
         if len(jobs.full_prompt(job)) > _MAX_PROMPT_CHARACTERS:
             raise PolyrouteError(
                 f"the prompt is past Codex's limit of {_MAX_PROMPT_CHARACTERS:,} characters",

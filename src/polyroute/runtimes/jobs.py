@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from msgspec import Struct, field
 
+from polyroute.errors import PolyrouteError
 from polyroute.resources import default_data
 from polyroute.routing.profiles import Limits, Toolsets
 from polyroute.settings import Candidate
@@ -121,6 +122,15 @@ class RunnerModule(Protocol):
 def common_inventory() -> Inventory:
     toolsets = default_data("toolsets")
     return Inventory(toolsets, sorted({tool for tools in toolsets.values() for tool in tools}))
+
+
+def refuse_box(job: Job, runtime: str) -> None:
+    """For a runtime that runs commands only on the host."""
+    if job.limits.terminal.is_box:
+        raise PolyrouteError(
+            f"{runtime} cannot hold a profile's {job.limits.terminal.backend} backend",
+            hint="Use `--runtime hermes`, or another profile.",
+        )
 
 
 def events(output: str) -> Iterator[dict[str, Any]]:

@@ -85,11 +85,7 @@ class OpenCodeRunner:
         return jobs.common_inventory()
 
     def check(self, job: Job) -> None:
-        if job.limits.terminal.backend not in (None, "local"):
-            raise PolyrouteError(
-                f"OpenCode cannot hold a profile's {job.limits.terminal.backend} backend",
-                hint="Use `--runtime hermes`, or another profile.",
-            )
+        jobs.refuse_box(job, "OpenCode")
         if job.model.model and not job.model.provider:
             raise PolyrouteError("OpenCode needs a provider with the model", hint="Add --provider.")
 
