@@ -97,12 +97,12 @@ def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own
     machine.script("docker", DOCKER.format(log=str(log)))
     machine.configure(terminal={"backend": "local", "docker_image": "theirs"})
     machine.write(machine.hermes_home / ".env", "TERMINAL_ENV=local\nTERMINAL_DOCKER_IMAGE=theirs\n")
-    (elsewhere := machine.root / "else where").mkdir()
+    (elsewhere := machine.work / "else where").mkdir()
     boxed = {
         "toolsets": ["terminal"],
         "terminal": {"backend": "docker", "image": "python:3.12", "cwd": "/workspace"},
     }
-    moved = {"toolsets": ["terminal"], "terminal": {"cwd": str(elsewhere)}}
+    moved = {"toolsets": ["terminal"], "terminal": {"cwd": elsewhere.name}}
     machine.settings(delegation={"max_concurrent_children": 1, "profiles": {"boxed": boxed, "moved": moved}})
 
     def script(request):

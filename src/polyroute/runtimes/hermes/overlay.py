@@ -60,7 +60,7 @@ def for_child(
     box = limits.terminal
     terminal: dict[str, Any] = {"backend": box.backend} if box.backend else {}
     if box.backend == "local" or box.cwd:
-        terminal["cwd"] = box.cwd or str(cwd)
+        terminal["cwd"] = box.cwd if box.is_box else str(cwd)
     if box.image:
         terminal[f"{box.backend}_image"] = box.image
     if box.backend == "docker":  # otherwise Hermes reuses a container from any earlier session

@@ -120,7 +120,7 @@ def _enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
     terminal = hermes("tools.terminal_tool")
     limits, box = job["limits"], job["limits"]["terminal"]
     if terminal._get_env_config()["env_type"] == "local":
-        os.environ["TERMINAL_CWD"] = os.path.expanduser(box.get("cwd") or os.getcwd())
+        os.environ["TERMINAL_CWD"] = os.getcwd()
     actual = terminal._get_env_config()
     # The config has an administrator's say, and `actual` that of the user's environment.
     for backend in (config["terminal"]["backend"], actual["env_type"]):
