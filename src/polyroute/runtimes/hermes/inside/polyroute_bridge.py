@@ -21,7 +21,7 @@ _TOOLSET = "polyroute-child"
 _NEEDED = {
     "run_agent": ["AIAgent"],
     "toolsets": ["create_custom_toolset", "resolve_toolset", "get_toolset_names"],
-    "hermes_cli.config": ["load_config", "apply_terminal_config_to_env"],
+    "hermes_cli.config": ["load_config", "read_raw_config", "apply_terminal_config_to_env"],
     "hermes_cli.env_loader": ["load_hermes_dotenv"],
     "hermes_cli.managed_scope": ["get_managed_dir"],
     "hermes_cli.runtime_provider": ["resolve_runtime_provider"],
@@ -64,6 +64,7 @@ def resume_threads() -> None:
 
 def facts() -> dict[str, Any]:
     config = hermes("hermes_cli.config").load_config()
+    raw = hermes("hermes_cli.config").read_raw_config()
     toolsets = hermes("toolsets")
     known = {name: toolsets.resolve_toolset(name) for name in toolsets.get_toolset_names()}
     servers = {
@@ -83,7 +84,8 @@ def facts() -> dict[str, Any]:
         "model": (model.get("default") or model.get("model")) if isinstance(model, dict) else model,
         "can_search": bool(search and search.is_available()),
         "has_mcp": importlib.util.find_spec("mcp") is not None,
-        "sees_our_server": "polyroute" in servers,
+        # From the file itself: `load_config` may hide a parse failure behind its last good copy.
+        "sees_our_server": "polyroute" in (raw.get("mcp_servers") or {}),
     }
 
 
