@@ -152,6 +152,13 @@ def check_limits(place: str, nodes: int, depth: int) -> None:
         raise PolyrouteError(f"{place}: past the limit of {limit}", hint="Make it smaller.")
 
 
+def value_at(data: Any, keys: Sequence[str]) -> Any:
+    """The value under nested keys; None where a level is missing or is no mapping."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
 def overlaid(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:
     """Merge two mappings leaf by leaf; lists are replaced whole."""
     merged = dict(base)

@@ -6,15 +6,14 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from polyroute.evidence import numbers
-from polyroute.evidence.numbers import LETTER_SCALES, SCALES, Number
+from polyroute.evidence.numbers import ANY_SCALE, LETTER_SCALES, SCALES, Number
 from polyroute.evidence.words import plain
 
-_SCALE_NAMES = "|".join(sorted(SCALES, key=len, reverse=True))
 _SCALE_WORD = {SCALES[word]: word for word in ("thousand", "million", "billion", "trillion")}
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|chf|sek|aud|cad|jpy|inr|rs\.?))"
 _PAGE_REFERENCE = re.compile(r"\bpp?\. ?\d+(?:[-–]\d+)?")
 _DECLARED_SCALE = re.compile(
-    rf"(?:\bin |\ben |\bв |\(|単位: ?|单位: ?|{_MONEY} ?'?)(?:{_MONEY} ?)?(?P<word>{_SCALE_NAMES})(?![a-z])"
+    rf"(?:\bin |\ben |\bв |\(|単位: ?|单位: ?|{_MONEY} ?'?)(?:{_MONEY} ?)?(?P<word>{ANY_SCALE})(?![a-z])"
     rf"|\b(?P<plural>thousands|millions|billions) of (?:\S+ )?"
     rf"(?:dollars|euros|pounds|yen|shares|units|{_MONEY})"
     rf"|(?:{_MONEY} ?'?|\bin )(?P<letter>mm|[kmb])\b"

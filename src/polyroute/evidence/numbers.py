@@ -37,7 +37,7 @@ _WORDS |= {word: n for n, word in enumerate(f"{_ORDINALS} fourteenth fifteenth s
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _WORDS |= {"twentieth": 20, "dozen": 12, "twice": 2, "decade": 10}
 
-_SCALE_WORDS = "|".join(sorted(SCALES, key=len, reverse=True))
+ANY_SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
 _NOT_LETTER = rf"(?![^\W\d_{UNSPACED}])"
 _NUMBER = re.compile(
     rf"""(?P<digits>\d{{1,3}}(?:[ ']\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)
@@ -45,7 +45,7 @@ _NUMBER = re.compile(
         |(?:half\ )?a(?=\ (?:hundred|thousand|million|billion)\b))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SCALE = re.compile(rf"\)?[ -]?({_SCALE_WORDS})(?:(?<=[{UNSPACED}])|{_NOT_LETTER})", re.IGNORECASE)
+_SCALE = re.compile(rf"\)?[ -]?({ANY_SCALE})(?:(?<=[{UNSPACED}])|{_NOT_LETTER})", re.IGNORECASE)
 _LETTER = re.compile(rf"( ?)({'|'.join(LETTER_SCALES)}){_NOT_LETTER}", re.IGNORECASE)
 _PERCENT = re.compile(
     r"\)?[ -]?(%|per ?cent|pct\b|pc\b|prozent|pour ?cent|por ?cien?to|por cento|procent|proc\.|"

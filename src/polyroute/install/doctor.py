@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import tempfile
 import threading
@@ -19,6 +18,7 @@ from polyroute.install import commands, entries, manifest, survey
 from polyroute.install.editors import Editor
 from polyroute.runs import Run
 from polyroute.runtimes import RUNTIMES, jobs
+from polyroute.runtimes.hermes.providers import expand
 from polyroute.runtimes.hermes.runner import LOGIN_HINT, SEARCH_HINT, HermesRunner
 from polyroute.runtimes.target import NAME, Target, section
 from polyroute.session import Session
@@ -137,7 +137,7 @@ def _server(entry: dict[str, Any], target: Target, again: str) -> Check:
             return Check(
                 "MCP server", False, f"its env value {name} is not text", f"Quote it in {target.config}."
             )
-        env[name] = re.sub(r"\$\{(\w+)\}", lambda found: os.environ.get(found[1], found[0]), value)
+        env[name] = expand(value, os.environ)
     hello = {
         "protocolVersion": "2025-11-25",
         "capabilities": {},

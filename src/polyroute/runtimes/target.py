@@ -8,9 +8,11 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct, field
 
 from polyroute.routing.models import Catalog
+from polyroute.sweep import MARKER
+from polyroute.yaml_file import value_at
 
 NAME = "polyroute"
-FORWARDED = ("POLYROUTE_DEPTH", "POLYROUTE_CONFIG", "POLYROUTE_CEILING", "POLYROUTE_OWNERS")
+FORWARDED = ("POLYROUTE_DEPTH", "POLYROUTE_CONFIG", "POLYROUTE_CEILING", MARKER)
 """What a nested polyroute needs, where a runtime filters its MCP servers' environment."""
 
 
@@ -56,6 +58,5 @@ def folder_from(variable: str, default: Path) -> Path:
 
 def section(data: Any, *keys: str) -> dict[str, Any]:
     """The mapping at `keys` in another program's config; empty if there is none."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
+    value = value_at(data, keys)
+    return value if isinstance(value, dict) else {}

@@ -10,7 +10,7 @@ from typing import Any
 from polyroute import json_file, toml_file, yaml_file
 from polyroute.errors import PolyrouteError
 from polyroute.install.editors import tables, tree
-from polyroute.yaml_file import Document
+from polyroute.yaml_file import Document, value_at
 
 KeyPath = Sequence[str]
 _EMPTY: tuple[Any, ...] = (None, {}, [])
@@ -24,7 +24,7 @@ class Editor:
             raise self.refusal([], "the top level is not a mapping")
 
     def get(self, path: KeyPath) -> Any:
-        return _at(self.document.data, path)
+        return value_at(self.document.data, path)
 
     def refusal(
         self, path: KeyPath, problem: str, hint: str = "Mend that, then run it again."
@@ -74,7 +74,7 @@ class Editor:
                 document = self._parse(text)
             except PolyrouteError:
                 continue
-            if _with(document.data, path, _at(document.data, path)) == expected:
+            if _with(document.data, path, value_at(document.data, path)) == expected:
                 self.document = document
                 return
         if needed:
@@ -90,16 +90,10 @@ class Editor:
         return (json_file.parse if self._syntax == "json" else yaml_file.parse)(text, self._name)
 
 
-def _at(data: Any, path: KeyPath) -> Any:
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
 def _with(data: Any, path: KeyPath, value: Any) -> Any:
     """A copy with one value set; an empty one counts as absent. Aliases of the old value keep it."""
     if not path:
         return None if value in _EMPTY else value
-    inner = _with(_at(data, path[:1]), path[1:], value)
+    inner = _with(value_at(data, path[:1]), path[1:], value)
     others = {key: each for key, each in (data if isinstance(data, dict) else {}).items() if key != path[0]}
     return ({**others, path[0]: inner} if inner is not None else others) or None

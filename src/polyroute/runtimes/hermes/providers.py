@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,11 @@ def dotenv(home: Path) -> dict[str, str]:
 def variables(home: Path) -> dict[str, str]:
     """The environment as Hermes sees it: the home's `.env` wins."""
     return {**os.environ, **dotenv(home)}
+
+
+def expand(text: str, env: Mapping[str, str]) -> str:
+    """Fill in `${NAME}` as Hermes does: an unset one stays as it is written."""
+    return re.sub(r"\$\{(\w+)\}", lambda found: env.get(found[1], found[0]), text)
 
 
 def endpoints(config: dict[str, Any]) -> list[Endpoint]:
@@ -95,9 +101,7 @@ def session_model(config: dict[str, Any], model: Candidate, base_url: str) -> Ca
 
 def _parent(config: dict[str, Any], env: dict[str, str]) -> Candidate:
     def expanded(value: object) -> str | None:
-        return (
-            re.sub(r"\$\{(\w+)\}", lambda name: env.get(name[1], name[0]), str(value or "")).strip() or None
-        )
+        return expand(str(value or ""), env).strip() or None
 
     entry = {"default": config["model"]} if isinstance(config.get("model"), str) else section(config, "model")
     model = expanded(entry.get("default") or entry.get("model") or env.get("HERMES_INFERENCE_MODEL"))
