@@ -39,7 +39,7 @@ install_system_programs() {
     [ "$(id -u)" = 0 ] || sudo=sudo
     if command -v apt-get >/dev/null; then
         $sudo apt-get update -qq
-        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes "${missing[@]}"
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
     else
         echo "error: the tests need ${missing[*]}. Install them with your package manager, or use --fast." >&2
         exit 2

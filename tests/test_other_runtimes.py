@@ -20,6 +20,15 @@ if "workspace-write" in sys.argv or "always" in sys.stdin.read():
 print(json.dumps({"type": "item.completed", "item": {"type": "agent_message", "text": "Read only"}}))
 print(json.dumps({"type": "turn.completed"}))
 """
+# What OpenCode prints when another one is creating its database; the real one does so only by chance.
+COLLIDING = r"""
+import json, os, sys
+if "always" in sys.stdin.read() or not os.path.exists("started"):
+    open("started", "w").close()
+    sys.exit("\x1b[91m\x1b[1mError: \x1b[0mUnexpected error\n\nFailed query: \n CREATE TABLE w;\nparams: ")
+print(json.dumps({"type": "text", "part": {"text": "OK"}}))
+print(json.dumps({"type": "step_finish", "part": {"reason": "stop"}}))
+"""
 
 
 def shell(runtime, command):
@@ -105,6 +114,29 @@ def test_opencode_denies_a_dangerous_command_and_reports_a_rejected_key(machine,
     assert (victim.exists(), result["denied"]) == (True, ["rm -rf victim"])
     server.script = lambda request: Reply(status=401)
     assert "opencode auth login" in machine("run", "x", "--runtime", "opencode", code=1).stderr
+
+
+@pytest.mark.parametrize("runtime", ["codex", "opencode"])
+def test_children_that_start_together_in_a_new_home_all_answer(machine, server, runtime):
+    getattr(machine, f"with_{runtime}")(server)
+    task = machine.write("task.yaml", {"subtasks": ["a", "b", "c"]})
+    result = machine("run", "--file", task, "--runtime", runtime, "--json").json
+    assert ([child["text"] for child in result["children"]], len(server.requests)) == (["OK"] * 3, 3)
+
+
+def test_a_start_that_collides_is_repeated_on_the_same_model_and_then_explained(machine):
+    machine.script("opencode", COLLIDING)
+    machine.settings(roles={"fast": [{"provider": "mock", "model": name} for name in ("first", "spare")]})
+    machine.write(machine.home / ".config/opencode/opencode.json", '{"provider": {"mock": {}}}')
+    arguments = ["run", "--runtime", "opencode", "--json"]
+    result = machine(*arguments, "once", "--model-role", "fast").json
+    assert [(each["model"], each["status"]) for each in result["attempts"]] == [
+        ("first", "failed"),
+        ("first", "ok"),
+    ]
+    result = machine(*arguments, "always", code=1).json
+    assert len(result["attempts"]) == 4
+    assert result["error"].startswith("Error: Unexpected error Failed query: CREATE TABLE")
 
 
 @pytest.mark.parametrize("runtime", ["codex", "opencode"])

@@ -1,8 +1,10 @@
 """Children on the real Hermes. The scripted model's log and the disk are the judges."""
 
+import contextlib
 import json
 import re
 import signal
+import sqlite3
 
 import psutil
 import pytest
@@ -153,6 +155,28 @@ def test_a_hundred_subtasks_keep_the_cap_and_their_order_and_wait_out_a_rate_lim
     assert [child["text"] for child in result["children"]] == [f"TASK {number}" for number in range(100)]
     assert (len(server.requests), len(result["children"][7]["attempts"])) == (101, 1)
     assert 1 < server.most_at_once <= 4
+
+
+def test_the_history_is_made_before_the_children_start_and_records_them_all(hermes):
+    database = hermes.hermes_home / "state.db"
+    hermes("run", "x", "--toolsets", "no-such-toolset", code=2)
+    with contextlib.closing(sqlite3.connect(database)) as history:
+        assert history.execute("SELECT id FROM sessions").fetchall() == []
+        children = fan_out(hermes, ["a", "b", "c"])["children"]
+        assert set(history.execute("SELECT id FROM sessions")) == {
+            (child["attempts"][0]["session_id"],) for child in children
+        }
+
+
+@pytest.mark.parametrize("fault", ["locked", "damaged"])
+def test_a_history_that_cannot_be_opened_costs_no_child(hermes, server, fault):
+    database = hermes.write(hermes.hermes_home / "state.db", "no database " * 400 * (fault == "damaged"))
+    with contextlib.closing(sqlite3.connect(database)) as other:
+        if fault == "locked":
+            other.execute("BEGIN EXCLUSIVE")
+        result = fan_out(hermes, ["a", "b"])
+    assert ([child["text"] for child in result["children"]], len(server.requests)) == (["OK", "OK"], 2)
+    assert "Hermes's history" in result["warnings"][0]
 
 
 def test_each_makes_a_subtask_of_each_path(hermes, server):

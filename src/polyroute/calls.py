@@ -28,6 +28,7 @@ Status = Literal["ok", "partial", "failed", "cancelled"]
 T = TypeVar("T")
 R = TypeVar("R")
 
+_RESTARTS = 3
 _UNANSWERED: dict[str, Status] = {"timeout": "partial", "cancelled": "cancelled"}
 _LOGIN_FAULT = re.compile(
     r"\b40[123]\b|api.?key|credential|unauthori[sz]ed|log(ged)? ?in|(unknown|no \w+) provider", re.IGNORECASE
@@ -127,6 +128,7 @@ class Calls:
         candidates = list(call.candidates)
         job = replace(call.job, model=candidates.pop(0))
         retries, follow_ups = call.retries, max(call.retries, 1) if call.persistent else 1
+        restarts = _RESTARTS
         attempts: list[Attempt] = []
         warnings: list[str] = []
         best: Answer | None = None
@@ -150,6 +152,8 @@ class Calls:
             if fault and follow_ups:
                 follow_ups -= 1
                 job = replace(job, prompt=_follow_up(call.job.prompt, reply.text, fault))
+            elif reply.collided and restarts:
+                restarts -= 1
             elif reply.sandbox_fault and job.may_write:
                 warnings.append(f"the writable sandbox failed ({answer.error}), so it ran read-only")
                 job = replace(job, may_write=False)

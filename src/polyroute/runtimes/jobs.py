@@ -71,6 +71,8 @@ class Reply(Struct, frozen=True, kw_only=True):
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     sandbox_fault: bool = False
+    collided: bool = False
+    """It lost a race for the runtime's own database at start-up, and called no model."""
 
 
 class Inventory(Struct, frozen=True):
@@ -151,8 +153,10 @@ def may_have_written(command: str) -> bool:
 
 
 def last_words(exit: Exit) -> str:
-    lines = [line for line in exit.stderr.splitlines() if line.strip()]
-    return one_line(lines[-1], 400) if lines else f"it exited with status {exit.code} and no answer"
+    """The last line of stderr; or all from the last `Error:`, since a stack or a query may follow that."""
+    lines = [line for line in re.sub(r"\x1b\[[\d;]*m", "", exit.stderr).splitlines() if line.strip()]
+    start = max((number for number, line in enumerate(lines) if line.startswith("Error:")), default=-1)
+    return one_line(" ".join(lines[start:]), 400) or f"it exited with status {exit.code} and no answer"
 
 
 def unapplied(config: Mapping[str, Any], applied: Sequence[str], runtime: str) -> tuple[str, ...]:

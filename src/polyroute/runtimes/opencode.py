@@ -1,6 +1,7 @@
 """OpenCode: its home, and children through `opencode run`."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,8 @@ _DANGEROUS = [
     *("*rm -r*", "*rm -R*", "*rm -fr*", "*rm --recursive*", "*sudo *", "*mkfs*", "dd *", "*chmod -R*"),
     *("*chown -R*", "*git reset --hard*", "*git clean -f*", "*git push*--force*", "*git push* -f*"),
 ]
+# Several that start at once each try to create or migrate OpenCode's database.
+_COLLISION = re.compile(r"Failed query|database is locked|SQLITE_BUSY")
 _CONFIG_NAMES = ("opencode.json", "opencode.jsonc")
 
 
@@ -146,6 +149,7 @@ class OpenCodeRunner:
             edited=unseen or any(_may_have_written(call) for call in calls if call not in denied),
             denied=tuple(section(call, "state", "input").get("command", call["tool"]) for call in denied),
             warnings=jobs.unapplied(job.model.config, ["reasoning_effort"], "OpenCode"),
+            collided=not events and exit.ending == "exited" and bool(_COLLISION.search(exit.stderr)),
         )
 
     def close(self) -> None:

@@ -140,6 +140,7 @@ class HermesRunner:
         usage, started = last.get("usage", {}), last.get("started", {})
         calls = [event for event in events if event["type"] == "tool"]
         denied = [event["command"] for event in events if event["type"] == "denied"]
+        warnings = [event["text"] for event in events if event["type"] == "warning"]
         return Reply(
             status=result["status"],
             text=result.get("text", ""),
@@ -151,7 +152,7 @@ class HermesRunner:
             edited=any(_may_have_written(call) for call in calls if call["command"] not in denied),
             denied=tuple(denied),
             missing_tools=tuple(started.get("missing", ())),
-            warnings=jobs.unapplied(job.model.config, _APPLIED, "Hermes"),
+            warnings=(*warnings, *jobs.unapplied(job.model.config, _APPLIED, "Hermes")),
         )
 
     def close(self) -> None:

@@ -1,13 +1,16 @@
 """Every call that the worker makes into Hermes. Features are detected; versions are never compared."""
 
+import contextlib
 import importlib
 import importlib.util
 import inspect
 import itertools
 import json
 import os
+import random
 import re
 import signal
+import sqlite3
 import sys
 import threading
 import time
@@ -18,6 +21,7 @@ from typing import Any
 Emit = Callable[..., None]
 
 _TOOLSET = "polyroute-child"
+_HISTORY_TRIES = 4
 _NEEDED = {
     "run_agent": ["AIAgent"],
     "toolsets": ["create_custom_toolset", "resolve_toolset", "get_toolset_names"],
@@ -60,6 +64,25 @@ def pause_threads() -> None:
 def resume_threads() -> None:
     if listener := _log_listener():
         listener.start()
+
+
+def prepare_history() -> None:
+    """Have Hermes create or migrate its database now: children that do so side by side collide."""
+    with contextlib.suppress(Exception):  # a child meets the fault again, and reports it
+        hermes("hermes_state").SessionDB().close()
+
+
+def _open_history(emit: Emit) -> Any:
+    """Hermes waits only a second for another writer. A child can do its work without a history."""
+    for tries_left in reversed(range(_HISTORY_TRIES)):
+        try:
+            return hermes("hermes_state").SessionDB()
+        except Exception as error:
+            if not tries_left or not isinstance(error, sqlite3.OperationalError):
+                emit("warning", text=f"Hermes's history (state.db) has no record of this work: {error}")
+                break
+            time.sleep(random.uniform(0.05, 0.3))
+    return None
 
 
 def facts() -> dict[str, Any]:
@@ -204,7 +227,7 @@ def _build_agent(job: dict[str, Any], config: dict[str, Any], emit: Emit) -> Any
         reasoning_config=hermes("hermes_constants").parse_reasoning_effort(str(effort or "")),
         max_tokens=options.get("max_tokens"),
         request_overrides={key: options[key] for key in ("temperature", "top_p") if key in options},
-        session_db=hermes("hermes_state").SessionDB(),
+        session_db=_open_history(emit),
         platform="tool",
         quiet_mode=True,
         step_callback=lambda *_: _emit_usage(agent, emit),

@@ -44,6 +44,7 @@ def run_child(events: int) -> NoReturn:
         if job:
             bridge.run(job, emit)
         else:
+            bridge.prepare_history()
             emit("facts", **bridge.facts())
         atexit._run_exitfuncs()  # Hermes ends its shells and containers there
     except BaseException:
