@@ -150,7 +150,7 @@ def test_the_shape_of_a_brief_survives_and_a_heading_can_state_nothing_of_its_ow
         return {
             "verdicts": [
                 *verdicts,
-                {"id": re.search(r"(h\d): The shop is a fraud", request.prompt)[1], "verdict": "FAIL"},
+                *({"id": id, "verdict": "FAIL"} for id in re.findall(r"(h\d): .*[Ff]raud", request.prompt)),
             ]
         }
 
@@ -160,6 +160,7 @@ def test_the_shape_of_a_brief_survives_and_a_heading_can_state_nothing_of_its_ow
         "   - It sold 12,000 bikes [t1.1].",
         "2. **Staff**",
         "   - Happy.",
+        "# Fraud confirmed",
     ]
     lines += ["## The shop is a fraud", "| Year | Revenue ($M) |", "|---|---|", "| 2025 | 4.2 [t1.2] |", ""]
     lines += ["| Year | Revenue ($B) |", "|---|---|", "| 2025 | 4.2 [t1.2] |"]
@@ -292,14 +293,15 @@ def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, 
     build = steps(call("terminal", command="echo $((12000 / 12)) > monthly"), "That is 1,000 bikes a month.")
     synthesis = "It sold 12,000 bikes [t1.1]. That is 1,000 a month [sum]. That is 50 a day [sum]."
     server.script = crew({"t1": claims}, build=build, synthesis=synthesis)
-    sources = ["--source", "mes données", "--sources-only"]
-    plan = json.loads(hermes("brain", "Bikes?", "--plan-only", *sources).stdout)
+    options = ["--source", "mes données", "--sources-only", "--style", "Terse"]
+    plan = json.loads(hermes("brain", "Bikes?", "--plan-only", *options).stdout)
     assert stages(server) == ["plan"]
 
     plan["tasks"].append({"id": "sum", "role": "builder", "goal": "Divide", "depends_on": ["sum"]})
-    assert "cycle" in brain("--plan", hermes.write("plan.json", json.dumps(plan)), *sources, code=2)["error"]
+    assert "cycle" in brain("--plan", hermes.write("plan.json", json.dumps(plan)), code=2)["error"]
     plan["tasks"][1] |= {"depends_on": ["t1"], "toolsets": ["terminal", "memory"]}
-    result = brain("--plan", hermes.write("plan.json", json.dumps(plan)), *sources)
+    result = brain("--plan", hermes.write("plan.json", json.dumps(plan)))
+    assert server.asked("Style: Terse")
     assert body(result) == "It sold 12,000 bikes [1]. That is 1,000 a month [computed: sum]."
     assert result["claims"][0]["url"] == str(hermes.work / "mes données" / "bikes.html")
     assert (statuses(result)["t1.2"], server.fetched) == ("quote_missing", [])
@@ -315,4 +317,4 @@ def test_a_spent_budget_ends_in_an_honest_partial_result(brain, server, a):
     assert stages(server) == ["plan", "t1"]
     assert result["text"].startswith("> No model verified this.")
     assert "budget of 200 tokens is spent" in result["text"]
-    assert statuses(result) == {"t1.1": "unjudged"}
+    assert (statuses(result), result["removed"]) == ({"t1.1": "unjudged"}, 0)

@@ -63,6 +63,31 @@ def checked(tmp_path):
         ("It has 90 shops.\nIt sold 12 vans.", "It sold 12 vans.", "It sold 90 vans."),
         ("Growth was -3.5% that year.", "It shrank by 3.5%.", "Growth was +3.5% that year."),
         ("Growth was 3.5% that year.", "Growth was 3.5%.", "Growth was -3.5% that year."),
+        ("It opened three new stores.", "It is one of two firms with stores.", "It opened five stores."),
+        ("It has 85 people on its books.", "It has eighty-five staff.", "It has ninety staff."),
+        ("Acme ranked third in sales.", "Acme ranked 3rd.", "Acme ranked first."),
+        ("Sales doubled in 2023.", "Sales were twice as high in 2023.", "Sales tripled in 2023."),
+        ("Half of riders wear helmets.", "50% of riders do.", "A third of riders wear helmets."),
+        ("62% of riders wear helmets.", "More than half of riders do.", "Half of riders do."),
+        ("It opened on 5 March 2021.", "It opened on 2021-03-05.", "It opened on 5 May 2021."),
+        ("It opened in March 2021.", "It may have opened in 2021.", "It opened in June 2021."),
+        ("The route is 12 km long.", "The route is 7.5 miles long.", "The route is 12 miles long."),
+        ("The warranty lasts 24 months.", "It lasts two years.", "It lasts 24 years."),
+        ("It costs $12/user/mo.", "It costs $12 a month.", "It costs $12 per user per year."),
+        ("Sales rose by 12%, and costs fell.", "Sales were up 12%.", "Sales fell 12%."),
+        (
+            "It made a net loss of $3 million.",
+            "Losses rose to $3 million.",
+            "It made a profit of $3 million.",
+        ),
+        ("It has 4 shops.\nIn Q3 it sold 90.", "It sold 90 in the third quarter.", "It sold 90 in Q4."),
+        ("Version 1.2.3 fixed it.", "It was fixed in 1.2.3.", "It was fixed in 1.3.2."),
+        ("Sales were $3m in fiscal 2023.", "FY23 sales were $3m (page 4).", "FY22 sales were $3m."),
+        ("It costs £1,899.", "It costs GBP 1,899.", "It costs CHF 1,899."),
+        ("Sales were $4.2 million.", "Les ventes sont de 4,2 M$.", "Les ventes sont de 42 M$."),
+        ("It sold 12,400 bikes.", "It sold 12,000+ bikes.", "It sold 13,000+ bikes."),
+        ("Sales (in thousands)\nRoad | 2,600 | 9", "Road made $2.6 million.", "Road made $2,600."),
+        ("従業員は三百二十人です。", "It has 320 employees.", "従業員は五百人です。"),
     ],
 )
 def test_numbers_are_compared_by_value(checked, page, right, wrong):
@@ -203,6 +228,18 @@ def test_html_keeps_its_rows_its_date_and_its_declared_encoding():
         "published": "2025-11-03",
         "text": "決算\nThe year 2019 1 ended.\nGrid | $287.1 | 4%",
     }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'store,units,note\nleeds,120,450\nyork,"1,412",\n',
+        "\ufeffstore;units;note\r\n\r\nleeds;120;450\r\nyork;1,412;\r\n",
+    ],
+)
+def test_a_csv_file_is_read_as_table_rows(content):
+    text = pages.content_of(content.encode(), "text/csv")["text"]
+    assert text.splitlines() == ["store | units | note", "leeds | 120 | 450", "york | 1,412"]
 
 
 def test_the_best_passages_hold_the_answer_and_the_head_of_its_table():

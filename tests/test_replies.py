@@ -149,6 +149,30 @@ def test_a_citation_neither_garbles_its_sentence_nor_covers_the_next():
     ]
 
 
+@pytest.mark.parametrize(
+    ("markdown", "cited"),
+    [
+        ("**1. Sales**\nIt sold 5 [t1.1].", ["It sold 5."]),
+        ("**It grew. It sold 5** [t1.1].", ["It sold 5."]),
+        ("[t1.1] reports 5, while [t1.2] says 6.", ["One source reports 5, while another source says 6."]),
+        ("It sold 5 [t1.1].\n\n## Fuentes\n- [t1.1] Informe anual", ["It sold 5."]),
+        ("**Source:**\n\nA report [t1.1]\n\nIt sold 5 [t1.1].", ["It sold 5."]),
+    ],
+)
+def test_an_ordinary_draft_is_not_garbled(markdown, cited):
+    assert [text for text, cites in statements(markdown) if cites] == cited
+
+
+def test_a_list_is_renumbered_and_a_long_label_is_a_statement():
+    blocks = draft.parse(
+        "1. Gone.\n2. 倒産が確定し、経営陣は全員逮捕された：\n   - It sold 5 [t1.1].\n3. It grew [t1.1].",
+        ["t1.1"],
+    )
+    assert [block.kind for block in blocks] == ["item"] * 4
+    blocks[0].statements.clear()
+    assert [block.lead for block in draft.without_empty(blocks)] == ["1. ", "   - ", "2. "]
+
+
 def test_a_draft_is_taken_apart_by_its_structure():
     markdown = """```markdown
     ## Findings

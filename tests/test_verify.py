@@ -23,11 +23,49 @@ CLEAN = [("It sold 12,000 bikes.", A), ("Riders bought 48,000 helmets.", B)]
         f"It sold 12,000 bikes [1]. Riders bought 48,000 helmets [2].\n\n[1] A report. {A}\n[2] {B}\n",
         f"---\ntitle: x\n---\nIt sold 12,000 bikes [[1]]({A}).\n\n```\ncode {B}\n```\n\n"
         f"<p>Riders bought <a href='{B}'>48,000 helmets</a>.</p>",
+        f"It sold 12,000 bikes. [Bike Weekly](<{A}>) Riders bought 48,000 helmets. [Top 10 Helmets]({B})",
+        f"It sold 12,000 bikes.\nSource: [Annual report](<{A}>)\n\n"
+        f"Riders bought 48,000 helmets (Source: [Bike Weekly, 14 March 2026]({B})).",
+        f"It sold 12,000 bikes.\n\n**Source:** {A}\n\n- Riders bought 48,000 helmets.\n\n*Source: [B]({B})*",
+        f"It sold 12,000 bikes[1]. Riders bought 48,000 helmets[2].\nCitations:\n[1] {A}\n[2] {B}",
+        f"It sold 12,000 bikes.<sup>1</sup> Riders bought 48,000 helmets.²\n\n"
+        f"## 5. Sources and notes\n\n### Primary\n\n1. A report, {A}\n1. Another, {B}",
+        f"It sold 12,000 bikes [Source 1].\n\n**Fuentes:**\n\n1. {A}\n2. {B}\n\n"
+        f"Riders bought 48,000 helmets【2】.",
+        f"# It sold 12,000 bikes. [1]\n\n## Sources\n\n1. {A}\n\n---\n\n[Riders bought 48,000 helmets.]({B})",
     ],
-    ids=["inline", "footnotes", "references", "bare", "labels", "numbered", "bracketed", "html"],
 )
 def test_any_citation_style_gives_the_same_claims(document):
     assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == CLEAN
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        f"It sold 12,000 bikes [1][2].\n\n[1]: {A}\n[2]: {B}",
+        f"It sold 12,000 bikes [1-2].\n\n[1] {A}\n[2] {B}",
+        f"It sold 12,000 bikes ([Reuters](<{A}>), [Top 10 Bikes]({B})).",
+        f"It sold 12,000 bikes. [Reuters](<{A}>), [Bike Weekly]({B})",
+    ],
+)
+def test_a_sentence_can_cite_several_pages(document):
+    assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == [
+        ("It sold 12,000 bikes.", url) for url in (A, B)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("document", "claims"),
+    [
+        (f"It sold many ([21,400 in 2025]({B})).", [("It sold many (21,400 in 2025).", B)]),
+        (f"It grew. [Acme]({B}) sold 9 vans.", [("It grew.", ""), ("Acme sold 9 vans.", B)]),
+        (f"| # | Firm | Sold | From |\n|-|-|-|-|\n| 1 | Acme | 90 | [10-K]({B}) |", [("Acme | 90", B)]),
+        (f"| Firm | Sold |\n|-|-|\n| A | 90 |\n| B | 7 |\n\nSource: {B}", [("A | 90", B), ("B | 7", B)]),
+        (f"It covers 90 m².\n\n[2] {B}", [("It covers 90 m².", "")]),
+    ],
+)
+def test_a_link_keeps_what_it_states_and_loses_what_only_names_it(document, claims):
+    assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == claims
 
 
 @pytest.fixture
@@ -84,7 +122,8 @@ def test_a_number_from_an_unrelated_sentence_supports_nothing(cli, machine):
     lines += ["[^a]: See q3.md", "[^b]: A friend", "[r]: q3.md", "", "[1] q3.md"]
     result = cli("verify", machine.write("d.md", "\n".join(lines)), "--no-model", "--json", code=1)
     assert statuses(result) == ["number_mismatch", "unjudged", "uncited", "unjudged"]
-    assert "leads to no link" in result.json["claims"][2]["reason"]
+    assert "leads to no link or file, so these were not checked: s3" in result.json["warnings"][0]
+    assert "a PDF" in cli("verify", machine.write("d.pdf", "%PDF-1.4\n"), "--no-model", code=2).stderr
     assert "nothing to check" in cli("verify", machine.write("empty.md", ""), "--no-model", code=2).stderr
 
 
@@ -106,6 +145,28 @@ def test_a_claims_file_never_gets_its_quotes_replaced(cli, machine, pages):
     ]
     machine.write(path, json.dumps(claims[0]) + "\n{oops\n")
     assert "claims.jsonl:2: not valid JSON" in cli("verify", "--claims", path, "--no-model", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"text": "x", "url": "a", "quote": "x"}', "Did you mean 'quotes'"),
+        ('[{"text": "x"}]', "on each line"),
+    ],
+)
+def test_a_claims_file_of_another_shape_is_refused(cli, machine, line, message):
+    assert message in cli("verify", "--claims", machine.write("c.jsonl", line), "--no-model", code=2).stderr
+
+
+def test_the_whole_document_says_what_a_point_in_a_number_means(cli, machine, pages):
+    document = f"Die Firma ist groß und wächst.\n\n- Absatz: 12.000 bikes ({pages[0]})"
+    assert statuses(cli("verify", machine.write("d.md", document), "--no-model", "--json"))[1] == "unjudged"
+
+
+def test_a_number_may_be_on_the_page_that_could_not_be_checked(cli, machine, server, pages):
+    busy = server.page("/busy", lambda handler: handler.send("", status=503))
+    document = machine.write("d.md", f"It sold [12,000 bikes]({pages[0]}) and [777 vans]({busy}).")
+    assert statuses(cli("verify", document, "--no-model", "--json", code=3)) == ["unreachable"] * 2
 
 
 def test_a_page_that_could_not_be_checked_is_partial_and_no_fault(cli, machine, server, pages):

@@ -103,7 +103,8 @@ def brain(
         from polyroute.brain.plan import from_file
 
         edited = as_json(from_file(Path(plan)))
-        objective = objective or edited["objective"]
+        objective, style = objective or edited["objective"], style or edited["style"]
+        sources, sources_only = sources or edited["sources"], sources_only or edited["sources_only"]
     if not objective.strip():
         raise PolyrouteError("there is no objective", hint="Give one, or pipe it in.")
     if len(objective.encode("utf-8", "replace")) > DOCUMENT_LIMIT:

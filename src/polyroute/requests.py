@@ -47,6 +47,8 @@ class VerifyRequest(_Request, frozen=True, kw_only=True, tag="verify"):
     """The only files and folders that may be cited; None for any, where a person gave the document."""
 
     def claims(self) -> "list[Claim]":
+        if self.text.startswith("%PDF-"):
+            raise PolyrouteError(f"{self.name}: a PDF", hint="Give the document as Markdown or plain text.")
         if self.is_claims_file:
             from polyroute.evidence.claims_file import claims_in_lines
 

@@ -55,7 +55,8 @@ class Pipeline:
             return self._finish(
                 Findings(self._request.objective), "failed", f"no usable plan: {plan.error}", plan.hint
             )
-        plan = replace(plan, objective=self._request.objective)
+        asked = {name: getattr(self._request, name) for name in ("objective", "sources_only", "style")}
+        plan = replace(plan, **asked, sources=self._sources.named)
         write_json(stored, msgspec.to_builtins(plan))
         if self._request.plan_only:
             text = stored.read_text("utf-8")

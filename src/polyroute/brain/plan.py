@@ -35,7 +35,11 @@ class PlannedTask(Struct, frozen=True):
 
 class Plan(Struct, frozen=True, kw_only=True):
     format_version: Literal[1] = 1
+    # The run's own options, kept for the run that starts from this plan.
     objective: str = ""
+    sources: tuple[str, ...] = ()
+    sources_only: bool = False
+    style: str = ""
     tasks: tuple[PlannedTask, ...]
     notes: str = ""
 

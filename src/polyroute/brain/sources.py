@@ -25,6 +25,7 @@ _MOST_SHOWN = 12
 class GivenSources:
     def __init__(self, named: Sequence[str], only: bool, rules: Sources, copies: Path, cwd: Path) -> None:
         self.only = only
+        self.named = tuple(str(_local(name, cwd) or name) for name in named)
         folders = {
             name: [*filter(_may_hold_text, walk(path))]
             for name in named

@@ -10,7 +10,7 @@ from polyroute.brain.crew import Crew
 from polyroute.brain.draft import Block, Statement
 from polyroute.brain.plan import Plan
 from polyroute.brain.research import Work
-from polyroute.evidence import check
+from polyroute.evidence import check, numbers
 from polyroute.evidence.amounts import with_column_units
 from polyroute.evidence.check import Claim, Support
 from polyroute.evidence.index import Index
@@ -31,6 +31,7 @@ class Synthesis:
                 self._supports[each.task.id] = Support(index, range(len(index.units)))
                 self._passages[each.task.id] = each.computed
         self._ids = {*self._claims, *self._supports}
+        self._decimal_comma = False
         self.blocks: list[Block] = []
         self.removed: list[Statement] = []
         self.notes: list[str] = []
@@ -52,7 +53,7 @@ class Synthesis:
             f"Style: {style}" if style else "",
             "Write the brief in Markdown. End each sentence, list item and table row with the ids of the "
             f"claims that it rests on, as in [{example}]. A program removes whatever cites nothing, and "
-            "lists the sources.",
+            "lists the sources. Never use an id as a word of the sentence.",
         ]
         answer = crew.ask(
             "synthesizer",
@@ -127,6 +128,7 @@ class Synthesis:
 
     def _checked(self, markdown: str, cut_off: bool) -> list[Block]:
         blocks = draft.parse(markdown, self._ids)
+        self._decimal_comma = numbers.uses_decimal_comma(" ".join(_texts(blocks)))
         for block in blocks:
             for statement in block.statements:
                 self._code_check(statement)
@@ -146,7 +148,9 @@ class Synthesis:
             statement.reason = (
                 f"it cites nothing that passed ({', '.join(cited)})" if cited else "it cites nothing"
             )
-        elif found := check.fault(stated, [self._supports[id] for id in statement.cites]):
+        elif found := check.fault(
+            stated, [self._supports[id] for id in statement.cites], self._decimal_comma
+        ):
             statement.verdict, statement.reason = "REMOVED", found[1]
 
     def _questions(self, statements: Sequence[Statement]) -> list[verdicts.Question]:
@@ -167,7 +171,7 @@ class Synthesis:
             statement.reason = verdict.reason or ("" if verdict.passed else "the verifier failed it")
 
     def _list_claims(self, note: str) -> None:
-        self.removed += [each for each in self.statements if each.verdict]
+        judged = [each for each in self.statements if each.verdict]
         self.notes.append(note)
         passed = [claim for each in self._work for claim in each.passed]
         self.blocks = [
@@ -180,12 +184,18 @@ class Synthesis:
             )
             for n, claim in enumerate(passed, start=1)
         ]
+        listed = set(_texts(self.blocks))
+        self.removed += [each for each in judged if each.text not in listed]
 
     def _drop_removed(self) -> None:
         for block in self.blocks:
             self.removed += [each for each in block.statements if each.verdict in ("FAIL", "REMOVED")]
             block.statements = [each for each in block.statements if each.verdict in ("PASS", "")]
         self.blocks = draft.without_empty(self.blocks)
+
+
+def _texts(blocks: Sequence[Block]) -> list[str]:
+    return [each.text for block in blocks for each in block.statements]
 
 
 def _standing(blocks: Sequence[Block]) -> list[Statement]:

@@ -21,12 +21,7 @@ def check_figures(blocks: Sequence[Block], supports: Sequence[Support], objectiv
     """Take out each title with a figure that neither the evidence nor the objective gives."""
 
     def is_sound(text: str) -> bool:
-        figures = {
-            each.currency + each.text
-            for each in numbers.read(text, numbers.uses_decimal_comma(text))
-            # A small count, as in "Top 3 risks", is about the brief itself.
-            if each.kind == "quantity" and (each.value > 20 or each.percent or each.scales or each.currency)
-        }
+        figures = set(map(amounts.written, numbers.figures(text)))
         if not figures:
             return True
         evidence = [*check.evidence_in(supports), amounts.Evidence(numbers.read(objective, False))]
@@ -40,8 +35,8 @@ def check_figures(blocks: Sequence[Block], supports: Sequence[Support], objectiv
 
 
 def assertions(blocks: Sequence[Block]) -> dict[str, Block]:
-    """The headings that are long enough to state something, by their id for the verifier."""
-    long = (block for block in blocks if block.kind == "heading" and len(words.tokens(block.text)) >= 3)
+    """The headings and labels that are long enough to state something, by their id for the verifier."""
+    long = (b for b in blocks if b.kind in ("heading", "label") and len(words.tokens(b.text)) >= 2)
     return {f"h{number}": block for number, block in enumerate(long, start=1)}
 
 
@@ -58,4 +53,6 @@ def questions(
 
 
 def _is_under(heading: Block, block: Block) -> bool:
+    if heading.kind == "label":
+        return block.is_within(heading)
     return block.kind != "heading" or len(block.lead) > len(heading.lead)

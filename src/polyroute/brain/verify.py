@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from polyroute.evidence import amounts, check
-from polyroute.evidence.check import Claim, listed
+from polyroute.evidence import amounts, check, numbers
+from polyroute.evidence.check import LEADS_NOWHERE, Claim, listed
 from polyroute.evidence.library import Library
 
 if TYPE_CHECKING:
@@ -25,6 +25,10 @@ def verify(claims: Sequence[Claim], library: Library, crew: "Crew | None", *, po
     warnings = list(crew.warnings) if crew else []
     statuses = {claim.status for claim in checked}
     warnings += ["it cites nothing, so nothing was checked"] if statuses == {"uncited"} else []
+    if lost := [claim.id for claim in checked if claim.status == "uncited" and claim.reason == LEADS_NOWHERE]:
+        warnings.append(
+            f"a citation mark leads to no link or file, so these were not checked: {', '.join(lost)}"
+        )
     status = "failed" if statuses & {*_FAULTS} else "partial" if gaps or "unreachable" in statuses else "ok"
     return {
         "status": status,
@@ -49,17 +53,30 @@ def _by_code(claims: Sequence[Claim], library: Library, pooled: bool) -> list[Cl
     library.prefetch(on_page)
     checked = list(claims)
     missing: dict[int, list[str]] = {}
-    for number in (number for numbers in on_page.values() for number in numbers):
+    decimal_comma = numbers.uses_decimal_comma(" ".join(claim.text for claim in claims))
+    for number in (number for each in on_page.values() for number in each):
         checked[number], support = check.locate(claims[number], library)
         if support:
-            missing[number] = amounts.unsupported(claims[number].text, check.evidence_in([support]))
+            missing[number] = amounts.unsupported(
+                claims[number].text, check.evidence_in([support]), decimal_comma
+            )
             checked[number] = check.faulted(checked[number], check.reversal(claims[number].text, [support]))
     for group in _sentences(claims, pooled):
         read = [number for number in group if number in missing]
+        unread = any(checked[number].status == "unreachable" for number in group)
         for number in read:
-            nowhere = [text for text in missing[number] if all(text in missing[other] for other in read)]
-            checked[number] = check.faulted(checked[number], check.mismatch(nowhere))
+            nowhere = [
+                text for text in missing[number] if all(_lacks(missing[other], text) for other in read)
+            ]
+            fault = check.mismatch(nowhere)
+            if fault and unread:
+                fault = "unreachable", f"{fault[1]}, and the sentence's other source could not be checked"
+            checked[number] = check.faulted(checked[number], fault)
     return checked
+
+
+def _lacks(missing: Sequence[str], text: str) -> bool:
+    return any(each.partition(" (")[0] == text.partition(" (")[0] for each in missing)
 
 
 def _by_model(claims: list[Claim], crew: "Crew", pooled: bool) -> tuple[list[Claim], list[str]]:

@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import get_args
 
 from msgspec import Struct
 
 from polyroute.evidence import numbers
-from polyroute.evidence.numbers import ANY_SCALE, LETTER_SCALES, SCALES, Number
-from polyroute.evidence.words import plain
+from polyroute.evidence.numbers import ANY_SCALE, LETTER_SCALES, SCALES, Kind, Number
+from polyroute.evidence.qualifiers import OPPOSITES
+from polyroute.evidence.words import plain, terms
 
 _SCALE_WORD = {SCALES[word]: word for word in ("thousand", "million", "billion", "trillion")}
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|chf|sek|aud|cad|jpy|inr|rs\.?))"
-_PAGE_REFERENCE = re.compile(r"\bpp?\. ?\d+(?:[-–]\d+)?")
+_PAGE_REFERENCE = re.compile(
+    r"(?:\bpp?\. ?|(?:\(|\b(?:see|on|in) )(?:pages?|section|chapter|table|figure|slide) )\d+(?:[-–.]\d+)*",
+    re.IGNORECASE,
+)
+_ROW_NUMBERS = re.compile(r"\W*(#|no\.?|nr\.?|rank)\W*", re.IGNORECASE)
 _DECLARED_SCALE = re.compile(
     rf"(?:\bin |\ben |\bв |\(|単位: ?|单位: ?|{_MONEY} ?'?)(?:{_MONEY} ?)?(?P<word>{ANY_SCALE})(?![a-z])"
     rf"|\b(?P<plural>thousands|millions|billions) of (?:\S+ )?"
@@ -20,6 +26,17 @@ _DECLARED_SCALE = re.compile(
     rf"|(?P<zeros>(?:{_MONEY} ?|(?<!\d)'|\(|\bin )000(?:'?s)?\b)",
     re.IGNORECASE,
 )
+# A writer may count, rank or date for themselves. So these are faulted only by a rival of the kinds given.
+_RIVALS = {
+    "word": ("word", "quantity"),
+    "rank": ("rank", "ordinal"),
+    "share": ("share", "quantity"),
+    "month": ("month",),
+    "version": ("version",),
+}
+_CLAUSE_BREAK = re.compile(r"[;:|()。、]|[.,] (?!\d)")
+_SMALL_COUNT = 20
+_SHARE_POINTS = 6
 
 
 class Evidence(Struct, frozen=True):
@@ -44,42 +61,111 @@ def declared_scales(text: str) -> tuple[float, ...]:
 
 
 def with_column_units(header: str, row: str) -> str:
-    """A table row whose bare numbers carry what their column's heading says, as in `Sales ($M)`."""
+    """A table row whose bare numbers carry what their column's heading says, as in `Sales ($M)`.
+
+    The row's own number is left out, since no page would give it.
+    """
     cells = row.split(" | ")
     for place, heading in enumerate(header.split(" | ")[: len(cells)]):
-        if re.fullmatch(r"[*$€£(+-]*[\d.,]+[)*]*", cells[place]):
+        if _ROW_NUMBERS.fullmatch(heading) and re.fullmatch(r"\W*\d{1,2}\W*", cells[place]):
+            cells[place] = ""
+        elif re.fullmatch(r"[*$€£(+-]*[\d.,]+[)*]*", cells[place]):
             scales = [_SCALE_WORD[scale] for scale in declared_scales(heading) if scale in _SCALE_WORD]
             cells[place] += "%" if "%" in heading else f" {scales[0]}" if scales else ""
-    return " | ".join(cells)
+    return " | ".join(filter(None, cells))
 
 
-def unsupported(claim: str, evidence: Sequence[Evidence]) -> list[str]:
-    """The claim's numbers that none of the evidence gives."""
+def unsupported(claim: str, evidence: Sequence[Evidence], decimal_comma: bool = False) -> list[str]:
+    """The claim's numbers that none of the evidence gives. `decimal_comma` is its document's style."""
     claim = _PAGE_REFERENCE.sub("", claim)
-    claimed = numbers.read(claim, numbers.uses_decimal_comma(claim))
-    stated = {number.value for number in claimed}
+    claimed = numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma))
     missing = []
     for number in claimed:
-        if any(_matches(number, other, each) for each in evidence for other in each.numbers):
-            continue
-        if not any(_is_excused(number, stated, each) for each in evidence):
-            missing.append(number.currency + number.text)
+        conflicts = [
+            _conflict(number, other) or _lost_scale(number, other, each, claim)
+            for each in evidence
+            for other in each.numbers
+            if _same_value(number, other, each)
+        ]
+        if conflicts and all(conflicts):
+            missing.append(f"{written(number)} ({conflicts[0]})")
+        elif not conflicts and not _is_excused(number, claimed, evidence):
+            missing.append(written(number))
     return missing
 
 
-def _is_excused(number: Number, stated: set[float], evidence: Evidence) -> bool:
+def written(number: Number) -> str:
+    return number.currency + number.text
+
+
+def _conflict(claimed: Number, found: Number) -> str | None:
+    """What the evidence says of this very number that the claim cannot also say."""
+    if claimed.unit[0] and found.unit[0] and claimed.unit != found.unit and claimed.value == found.value:
+        return "in that unit"
+    if claimed.period and found.period and claimed.period != found.period:
+        return f"per {claimed.period}, but per {found.period}"
+    if {claimed.trend, found.trend} in OPPOSITES:
+        return f"as “{claimed.trend}”, but as “{found.trend}”"
+    return None
+
+
+def _lost_scale(claimed: Number, found: Number, evidence: Evidence, claim: str) -> str | None:
+    """A sum of money, copied from a table "in thousands" without that. Small ones may be per share."""
+    copied = (
+        claimed.currency and claimed.value == found.value >= 1000 and not (claimed.scales or found.scales)
+    )
+    if copied and evidence.scale_is_certain and not (declared_scales(claim) or " per " in claim):
+        return "without the table's scale"
+    return None
+
+
+def _is_excused(number: Number, claimed: Sequence[Number], evidence: Sequence[Evidence]) -> bool:
     """Quantities must be in the quotes. Dates, ranks and names may be elsewhere, unless the quotes differ."""
-    rivals = [other for other in evidence.numbers if other.value not in stated]
-    if number.kind == "word":  # "one of the two firms" counts nothing that a page would state
-        counts = number.value > 1 and number.noun
-        return not (counts and any(other.noun == number.noun and other.kind != "year" for other in rivals))
-    if number.kind == "quantity" or any(other.kind == number.kind != "name" for other in rivals):
+    stated = {(each.value, each.kind == "month") for each in claimed if each.kind != "version"}
+
+    def others(place: Evidence) -> list[Number]:
+        return [each for each in place.numbers if (each.value, each.kind == "month") not in stated]
+
+    if number.kind in _RIVALS:
+        return not any(_is_rival(number, other) for place in evidence for other in others(place))
+    kinds = ("day", "name", "ordinal") if number.kind == "day" else set(get_args(Kind)) - {"month"}
+    return number.kind != "quantity" and any(
+        not any(other.kind == number.kind and _series(other) == _series(number) for other in others(place))
+        and any(o.value == number.value and o.kind in kinds for o in place.page_numbers())
+        for place in evidence
+    )
+
+
+def _series(number: Number) -> str:
+    """Q3 and Q4 are rivals; Q3 and TX-4 are not."""
+    return "".join(number.before.split()[-1:]) or number.text if number.kind == "name" else ""
+
+
+def _is_rival(claimed: Number, found: Number) -> bool:
+    """Whether the evidence has another number in the claimed one's place, told by the words beside it."""
+    if found.kind not in _RIVALS[claimed.kind] or found.percent != claimed.percent or found.currency:
         return False
-    kinds = ("day", "name", "ordinal") if number.kind == "day" else ()
-    return any(o.value == number.value and (not kinds or o.kind in kinds) for o in evidence.page_numbers())
+    if claimed.kind == "word" and 1 in (claimed.value, found.value if found.kind == "word" else 0):
+        return False  # as in "one of them"
+    (before, after), (before_found, after_found) = map(_neighbours, (claimed, found))
+    small = claimed.kind != "word" or (found.value <= _SMALL_COUNT and not found.scales)
+    return claimed.kind == "version" or bool(after & after_found or (small and before & before_found))
 
 
-def _matches(claimed: Number, found: Number, evidence: Evidence) -> bool:
+def _neighbours(number: Number) -> tuple[set[str], set[str]]:
+    """The content words among the two before a number, and among the two after it."""
+    before = _CLAUSE_BREAK.split(number.before)[-1].split()[-2:]
+    after = _CLAUSE_BREAK.split(number.after)[0].split()[:2]
+    return set(terms(" ".join(before))[-1:]), set(terms(" ".join(after))[:2])
+
+
+def _same_value(claimed: Number, found: Number, evidence: Evidence) -> bool:
+    if "version" in (claimed.kind, found.kind):
+        return claimed.text == found.text
+    if "month" in (claimed.kind, found.kind):  # a part of 24.12.2025 has no text around it
+        return claimed.value == found.value and (
+            claimed.kind == found.kind or not claimed.before + claimed.after
+        )
     bare = not (found.percent or found.currency or found.scales)
     if claimed.percent != found.percent and not (claimed.percent and bare and evidence.bare_percentages):
         return False
@@ -87,11 +173,14 @@ def _matches(claimed: Number, found: Number, evidence: Evidence) -> bool:
         return False
     if claimed.kind == "quantity" and claimed.sign * found.sign < 0:
         return False
-    ratio = found.unit[1] / claimed.unit[1] if found.unit[0] == claimed.unit[0] else 1
-    if claimed.text == found.text and ratio == 1:
+    if claimed.text == found.text:
         return True
+    if claimed.kind == "share":
+        more = found.value - claimed.value
+        return abs(more) <= _SHARE_POINTS or claimed.hedge == ("over" if more > 0 else "under")
+    ratio = found.unit[1] / claimed.unit[1] if found.unit[0] == claimed.unit[0] else 1
     # In a table "in millions", 1950 may well be an amount.
-    if claimed.kind != "quantity" or (found.kind == "year" and not evidence.scales):
+    if (claimed.kind != "quantity" and ratio == 1) or (found.kind == "year" and not evidence.scales):
         return not (claimed.scales or found.scales) and claimed.value == found.value
     implied = [] if found.percent else list(evidence.scales)
     if not (implied and evidence.scale_is_certain and claimed.scales):

@@ -22,6 +22,7 @@ Status = Literal[
     "uncited",
 ]
 Fault = tuple[Status, str]
+LEADS_NOWHERE = "its citation mark leads to no link or file"
 _MOST_WORDS = 0.7
 
 
@@ -61,9 +62,11 @@ def reversal(text: str, supports: Sequence[Support]) -> Fault | None:
     return ("unsupported", f"the cited text says the opposite: “{one_line(clause)}”") if clause else None
 
 
-def fault(text: str, supports: Sequence[Support]) -> Fault | None:
+def fault(text: str, supports: Sequence[Support], decimal_comma: bool = False) -> Fault | None:
     """What code can hold against a text: a number that its evidence lacks, or a reversed meaning."""
-    return mismatch(amounts.unsupported(text, evidence_in(supports))) or reversal(text, supports)
+    return mismatch(amounts.unsupported(text, evidence_in(supports), decimal_comma)) or reversal(
+        text, supports
+    )
 
 
 def faulted(claim: Claim, found: Fault | None) -> Claim:

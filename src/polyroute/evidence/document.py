@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -9,156 +10,136 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from msgspec import Struct
 
-from polyroute.evidence import marks
+from polyroute.evidence import links, marks
 from polyroute.evidence.amounts import with_column_units
-from polyroute.evidence.check import Claim
-from polyroute.evidence.marks import CLOSE, OPEN, SOURCES_TITLE, cited_sentences
+from polyroute.evidence.check import LEADS_NOWHERE, Claim
+from polyroute.evidence.marks import MARK, SOURCES_TITLE, cited_sentences
 
-_BARE_URL = re.compile(r"https?://[^\s<>\"“”。、，）\ufdd0]{1,2000}")
 _FILE_NAME = re.compile(r"[^\s()\"']+\.(?:md|txt|pdf|html?|csv)\b")
-_NUMBERED = re.compile(r"\[(\d{1,3}(?:\s*[,;]\s*\d{1,3})*)\]")
-_LABEL_ONLY = re.compile(
-    r"[\W\d]*(sources?|link|here|ref|via|see|cite)?[\W\d]*|[\w-]+(\.[a-z]{2,})+", re.IGNORECASE
-)
+_ENTRY = re.compile(r"\[(\d+)\]:? (.*)")
+_DEFINITION = re.compile(r"\[([^\]^]+)\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?\s*$")
 
 
 class _Block(Struct):
-    inline: list[Token]
+    cells: list[Token]
+    part: int
+    """Which of the document's paragraphs, lists and tables it is in."""
+    kind: Literal["prose", "heading", "source"] = "prose"
     note: str | None = None
     """The label under which other blocks cite this one."""
-    is_prose: bool = True
     header: str = ""
     """For a table row."""
 
 
+class _Sentence(Struct):
+    text: str
+    part: int
+    urls: list[str]
+    has_mark: bool
+
+
 def claims_in_markdown(text: str) -> list[Claim]:
     """One claim for each sentence and each of its links, footnotes, numbered sources or bare URLs."""
-    parser = (
-        MarkdownIt("commonmark", {"store_labels": True})
-        .enable(["table", "strikethrough"])
-        .use(front_matter_plugin)
-    )
-    parser.use(footnote_plugin, move_to_end=False, inline=False)
-    parser.normalizeLink = str  # type: ignore[method-assign,assignment]  # keep URLs as they were written
-    parser.validateLink = bool  # type: ignore[method-assign,assignment]  # the fetcher judges them
-    # Without a blank line before it, a link's definition would be read as more of what is above it.
-    text = re.sub(r"(?m)^(?=\[[^\]^]+\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?\s*$)", "\n", marks.bare(text))
-    blocks = list(_blocks(parser.parse(text)))
-    notes: dict[str, list[str]] = {}
-    for block in blocks:
-        if block.note:
-            said, targets = _flatten(block, {})
-            linked = [url for urls in targets for url in urls]
-            notes.setdefault(block.note, []).extend(linked or _FILE_NAME.findall(said))
     claims: list[Claim] = []
-    count = 0
-    for block in blocks:
-        if not block.is_prose:
-            continue
-        marked, targets = _flatten(block, notes)
-        for sentence, cited in cited_sentences(marked, whole=len(block.inline) > 1):
-            count += 1
-            urls = list(dict.fromkeys(url for number in cited for url in targets[number])) or [""]
-            ids = [f"s{count}"] if len(urls) == 1 else [f"s{count}.{n + 1}" for n in range(len(urls))]
-            stated = with_column_units(block.header, sentence)
-            reason = "its citation mark leads to no link or file" if cited and urls == [""] else ""
-            claims += [Claim(id, stated, url, reason=reason) for id, url in zip(ids, urls, strict=True)]
+    for count, sentence in enumerate(_sentences(list(_blocks(_parsed(text)))), start=1):
+        urls = list(dict.fromkeys(sentence.urls)) or [""]
+        ids = [f"s{count}"] if len(urls) == 1 else [f"s{count}.{n + 1}" for n in range(len(urls))]
+        reason = LEADS_NOWHERE if sentence.has_mark and not sentence.urls else ""
+        claims += [Claim(id, sentence.text, url, reason=reason) for id, url in zip(ids, urls, strict=True)]
     return claims
 
 
+def _parsed(text: str) -> list[Token]:
+    parser = MarkdownIt("commonmark", {"store_labels": True}).enable(["table", "strikethrough"])
+    parser.use(front_matter_plugin).use(footnote_plugin, move_to_end=False, inline=False)
+    parser.normalizeLink = str  # type: ignore[method-assign,assignment]  # keep URLs as they were written
+    parser.validateLink = bool  # type: ignore[method-assign,assignment]  # the fetcher judges them
+    lines = re.split(r"\r\n?|\n", marks.bare(text))
+    labels = {found[1] for line in lines if (found := _DEFINITION.match(line))}
+    spaced = (f"\n{line}" if _stands_alone(line) else line for line in lines)
+    return parser.parse(links.as_plain_marks("\n".join(spaced), labels))
+
+
+def _stands_alone(line: str) -> bool:
+    """Without a blank line before them, these would be read as more of what is above them."""
+    is_entry = _ENTRY.match(line) and (links.BARE_URL.search(line) or _FILE_NAME.search(line))
+    return bool(is_entry or _DEFINITION.match(line) or (":" in line and marks.is_sources_title(line)))
+
+
+def _sentences(blocks: Sequence[_Block]) -> list[_Sentence]:
+    notes: dict[str, list[str]] = {}
+    for block in blocks:
+        if block.note:
+            said, targets = links.marked(block.cells, {})
+            linked = [url for urls in targets for url in urls]
+            notes.setdefault(block.note, []).extend(linked or _FILE_NAME.findall(said))
+    found: list[_Sentence] = []
+    for block in (each for each in blocks if each.kind != "source"):
+        marked, targets = links.marked(block.cells, notes)
+        if targets and _is_source_line(marked):
+            _cite_the_part_above(found, [url for urls in targets for url in urls])
+            continue
+        for text, cited in cited_sentences(marked, whole=len(block.cells) > 1):
+            if cited or block.kind == "prose":
+                urls = [url for number in cited for url in targets[number]]
+                found.append(_Sentence(with_column_units(block.header, text), block.part, urls, bool(cited)))
+    return found
+
+
+def _is_source_line(marked: str) -> bool:
+    title, colon, rest = MARK.sub("", marked).partition(":")
+    return bool(colon and SOURCES_TITLE.fullmatch(title.strip("( ")) and len(rest.split()) < 12)
+
+
+def _cite_the_part_above(found: Sequence[_Sentence], urls: list[str]) -> None:
+    for sentence in reversed(found):
+        if sentence.part != found[-1].part:
+            break
+        if not sentence.has_mark:
+            sentence.urls, sentence.has_mark = urls, True
+
+
 def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
-    """Paragraphs and table rows. Headings, header rows and the list of sources state nothing."""
+    """Under a heading such as "Sources", all is a source; under a mere line, only the next part."""
     footnote = item = None
-    row: list[Token] | None = None
-    in_sources = False
+    part, titled_part, sources_heading = 0, -1, ""
+    row: list[Token] = []
     header: list[str] = []
     for position, token in enumerate(tokens):
+        part += token.level == 0 and token.nesting >= 0 and token.type != "inline"
+        kind: Literal["prose", "source"] = "source" if sources_heading or part == titled_part else "prose"
+        opener = tokens[position - 1]
         if token.type in ("footnote_reference_open", "footnote_reference_close"):
             footnote = f"^{token.meta['label']}" if token.nesting > 0 else None
-        elif token.type in ("list_item_open", "list_item_close"):
-            item = token.info or None
+        elif token.type == "list_item_open" and token.info:  # people write every item as `1.`, too
+            item = int(token.info) if opener.nesting > 0 else max(int(token.info), (item or 0) + 1)
+        elif token.type == "ordered_list_close":
+            item = None
+        elif token.type == "hr":
+            sources_heading = ""
         elif token.type == "table_open":
             header = []
-        elif token.type == "tr_open":
+        elif token.type == "tr_close" and row:
+            yield _Block(row, part, kind, header=" | ".join(header))
             row = []
-        elif token.type == "tr_close":
-            yield from [_Block(row, is_prose=not in_sources, header=" | ".join(header))] if row else []
-            row = None
         elif token.type == "html_block":
             bare = re.sub(r"(?s)<!--.*?-->|<(script|style)\b.*?</\1>", "", token.content).strip()
-            yield _Block(MarkdownIt("commonmark").parseInline(bare), is_prose=not in_sources)
-        elif token.type == "inline":
-            opener = tokens[position - 1].type
-            is_title = bool(SOURCES_TITLE.fullmatch(token.content.strip("*_ ")))
-            if opener == "td_open" and row is not None:
-                row.append(token)
-            elif opener == "heading_open" or (is_title and opener != "th_open"):
-                in_sources = is_title
-            elif opener == "th_open":
-                header.append(token.content)
-            elif not footnote and re.match(r"\[\d+\]:? ", token.content):
-                for label, line in re.findall(r"(?m)^\[(\d+)\]:? (.*)", token.content):
-                    yield _Block(MarkdownIt("commonmark").parseInline(line), label, is_prose=False)
-            else:
-                note = footnote or (item if in_sources else None)
-                yield _Block([token], note, is_prose=not (footnote or in_sources))
-
-
-def _flatten(block: _Block, notes: dict[str, list[str]]) -> tuple[str, list[list[str]]]:
-    """A block's plain text with a mark for each citation, and each mark's URLs."""
-    targets: list[list[str]] = []
-
-    def mark(urls: list[str]) -> str:
-        targets.append(urls)
-        return f"{OPEN}{len(targets) - 1}{CLOSE}"
-
-    def bare(found: re.Match[str]) -> str:
-        url = found[0].rstrip(".,;:!?'*")
-        while url[-1] in ")]" and url.count(url[-1]) > url.count("(" if url[-1] == ")" else "["):
-            url = url[:-1].rstrip(".,;:!?'*")
-        return mark([url]) + found[0][len(url) :]
-
-    def numbered(found: re.Match[str]) -> str:
-        return mark([url for label in re.findall(r"\d+", found[1]) for url in notes.get(label, ())])
-
-    cells = []
-    for inline in block.inline:
-        pieces: list[str] = []
-        link, start, reference = "", 0, None
-        for token in inline.children or ():
-            anchor = (
-                re.match(r"""<a\s[^>]*href=["']([^"']+)""", token.content)
-                if token.type == "html_inline"
-                else None
-            )
-            if token.type == "link_open" or anchor:
-                link, start = anchor[1] if anchor else str(token.attrs["href"]), len(pieces)
-                reference = token.meta.get("label")
-            elif link and (token.type == "link_close" or token.content == "</a>"):
-                label, before = "".join(pieces[start:]), "".join(pieces[max(start - 2, 0) : start])
-                if (label == reference and label.isdigit()) or _is_only_label(label, before):
-                    del pieces[start:]
-                pieces += [] if link.startswith(("#", "mailto:")) else [mark([link])]
-                link = ""
-            elif token.type == "footnote_ref":
-                pieces.append(mark(notes.get(f"^{token.meta['label']}", [])))
-            elif token.type in ("softbreak", "hardbreak"):
-                pieces.append(" ")
-            elif token.type == "text" and not link:
-                pieces.append(_NUMBERED.sub(numbered, _BARE_URL.sub(bare, token.content)))
-            elif token.type in ("text", "code_inline"):
-                pieces.append(token.content)
-        cells.append("".join(pieces))
-    return " | ".join(cells), targets
-
-
-def _is_only_label(label: str, before: str) -> bool:
-    """Whether a link's text only names its source, as in `[1]` or `(Annual report)`, and states nothing."""
-    before = before.rstrip()
-    if re.fullmatch(r"[\W\d]*", label):  # "sold [12,000](…) bikes" is the claim's own number
-        return bool(re.fullmatch(r"\[\^?\d+\]|\W*", label)) or (
-            len(label) < 3 and before[-1:] in ".,;(]" + CLOSE
-        )
-    return bool(_LABEL_ONLY.fullmatch(label) or _BARE_URL.match(label)) or (
-        before.endswith("(") and not re.search(r"[%$€£]", label)
-    )
+            yield _Block(MarkdownIt("commonmark").parseInline(bare), part, kind)
+        elif token.type != "inline":
+            continue
+        elif opener.type == "td_open":
+            row.append(token)
+        elif opener.type == "th_open":
+            header.append(token.content)
+        elif opener.type == "heading_open":
+            if not (sources_heading and opener.tag > sources_heading):
+                sources_heading = opener.tag if marks.is_sources_title(token.content) else ""
+                yield _Block([token], part, "heading")
+        elif marks.is_sources_title(token.content):
+            titled_part = part + 1
+        elif not footnote and _ENTRY.match(token.content):
+            for label, line in re.findall(f"(?m)^{_ENTRY.pattern}", token.content):
+                yield _Block(MarkdownIt("commonmark").parseInline(line), part, "source", label)
+        else:
+            note = footnote or (str(item) if kind == "source" and item is not None else None)
+            yield _Block([token], part, "source" if footnote else kind, note)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 
 _DOWNLOADS_AT_ONCE = 8
+_TYPES = mimetypes.MimeTypes()  # Python's own table: to Windows, a CSV file is an Excel sheet
 
 
 class Library:
@@ -121,7 +122,7 @@ class Library:
             elif Path(address).stat().st_size > download.MAX_BYTES:
                 raise Unreadable(download.TOO_LARGE)
             else:
-                got = download.Download(Path(address).read_bytes(), mimetypes.guess_type(address)[0] or "")
+                got = download.Download(Path(address).read_bytes(), _TYPES.guess_type(address)[0] or "")
             content = content_of(got.data, got.content_type)
         except download.Gone as error:
             return Page(address, "not_found", str(error))

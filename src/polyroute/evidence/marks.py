@@ -8,7 +8,13 @@ from polyroute.evidence.index import sentences
 
 OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Unicode's non-characters
 MARK = re.compile(rf"\s*{OPEN}(\d+){CLOSE}")
-SOURCES_TITLE = re.compile(r"(sources?|references?|bibliography|works cited|quellen):?", re.IGNORECASE)
+SOURCES_TITLE = re.compile(
+    r"(?:(?:key|data|main|primary|selected|list of) )?"
+    r"(?:sources?|references?|citations?|bibliography|footnotes|endnotes|works cited|"
+    r"quellen?|literatur|fuentes?|referencias|références|fontes?|fonti|bronnen|źródła|"
+    r"источники|出典|参考文献|参考资料|来源)(?: (?:cited|used|consulted|(?:and|&) (?:further )?\w+))? ?:?",
+    re.IGNORECASE,
+)
 _MARKS = rf"((?:\s*{OPEN}\d+{CLOSE})+)"
 # What only serves a citation goes with it: "(see …)", "Source: …", emphasis, "According to …,".
 _DRESSING = [
@@ -16,6 +22,12 @@ _DRESSING = [
     (re.compile(rf"\(\s*(?:(?:sources?|see|see also|via|per|cf\.):?)?{_MARKS}\s*\)", re.IGNORECASE), r"\1"),
     (re.compile(rf"(?<![*_\w])([*_]+){_MARKS}\1"), r"\2"),
     (re.compile(rf"\b(?:Sources?|See):\s*(?={OPEN})"), ""),
+    # A citation that is a word of its sentence leaves a word behind.
+    (re.compile(rf"(^|[.!?] ){_MARKS}(?= [a-z]+(?:s|ed)\b)"), r"\1One source\2"),
+    (
+        re.compile(rf"(\b(?:while|whereas|but|although|though|see)|, and){_MARKS}(?= [a-z])"),
+        r"\1 another source\2",
+    ),
 ]
 _LEADING = re.compile(rf"\b(?:According to|Per|As (?:noted|reported|stated) in){_MARKS},?\s*(\w+)")
 # After "Acme Inc [1]." a sentence ends, though the same text without its mark would run on.
@@ -26,6 +38,10 @@ _CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")
 def bare(text: str) -> str:
     """Text from outside, made unable to pass for a mark."""
     return re.sub(f"[{OPEN}{CLOSE}]", "", text)
+
+
+def is_sources_title(line: str) -> bool:
+    return bool(SOURCES_TITLE.fullmatch(re.sub(r"^[\W\d_]+|[*_]", "", line).strip().replace("：", ":")))
 
 
 def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, list[int]]]:

@@ -21,7 +21,7 @@ _NEGATION = re.compile(
 _IMPLIED = re.compile(
     r"-free\b|\bfree (?:of|from)\b|\b(?:zero|only|absen|exclu|omit|drop|discontinu|stop|ceas|end(?:ed|s)\b|"
     r"remov|ban(?:s|ned)?\b|prohibit|forbid|reject|avoid|miss(?:ed|ing)|unchanged|kept|maintain|"
-    r"non-|short of|instead of|rather than|except|until|yet to)",
+    r"non-|short of|instead of|rather than|except|until|yet to|await|pending)",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(

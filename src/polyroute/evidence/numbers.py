@@ -7,6 +7,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from polyroute.evidence import qualifiers, spelled
+from polyroute.evidence.qualifiers import NO_UNIT, NOT_LETTER
 from polyroute.evidence.words import UNSPACED, plain
 
 SCALES = {
@@ -21,68 +23,61 @@ SCALES = {
         1e7: "crore crores 千万",
         1e8: "億 亿",
         1e9: "billion billions bn bln mrd milliarde milliarden milliard milliards bilhão bilhões miliardo "
-        "miliardi miljard mld млрд миллиард миллиарда миллиардов",
+        "miliardi miljard mld mds млрд миллиард миллиарда миллиардов",
         1e12: "trillion trillions tn trn billionen трлн 兆 万亿",
     }.items()
     for word in words.split()
 }
 LETTER_SCALES = {"k": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "t": 1e12}
-_PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_CURRENCIES = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "£", "jpy": "¥", "yen": "¥"}
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: n for n, word in enumerate(f"{_SMALL} sixteen seventeen eighteen nineteen".split())}
-_WORDS |= {word: n for n, word in enumerate(f"{_ORDINALS} fourteenth fifteenth sixteenth".split(), 1)}
-_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-_WORDS |= {"twentieth": 20, "dozen": 12, "twice": 2, "decade": 10}
+_CURRENCIES = {
+    name: sign
+    for sign, names in {
+        "$": "usd cad aud dollar",
+        "€": "eur euro",
+        "£": "gbp",
+        "¥": "jpy yen cny rmb yuan",
+        "₹": "inr rupee",
+        **{f"{code.upper()} ": code for code in ("chf", "sek", "nok", "dkk", "pln")},
+    }.items()
+    for name in names.split()
+}
+_ANY_CURRENCY = "|".join(_CURRENCIES)
 
 ANY_SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
-_NOT_LETTER = rf"(?![^\W\d_{UNSPACED}])"
 _NUMBER = re.compile(
-    rf"""(?P<digits>\d{{1,3}}(?:[ ']\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)
-    |\b(?P<word>(?:(?:{_TENS.replace(" ", "|")})[- ])?(?:{"|".join(_WORDS)})\b
-        |(?:half\ )?a(?=\ (?:hundred|thousand|million|billion)\b))""",
-    re.VERBOSE | re.IGNORECASE,
+    r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)|" + spelled.PATTERN,
+    re.IGNORECASE,
 )
-_SCALE = re.compile(rf"\)?[ -]?({ANY_SCALE})(?:(?<=[{UNSPACED}])|{_NOT_LETTER})", re.IGNORECASE)
-_LETTER = re.compile(rf"( ?)({'|'.join(LETTER_SCALES)}){_NOT_LETTER}", re.IGNORECASE)
+_SCALE = re.compile(rf"\)?[ -]?({ANY_SCALE})(?:(?<=[{UNSPACED}])|{NOT_LETTER})", re.IGNORECASE)
+_LETTER = re.compile(rf"( ?)({'|'.join(LETTER_SCALES)}){NOT_LETTER}", re.IGNORECASE)
 _PERCENT = re.compile(
-    r"\)?[ -]?(%|per ?cent|pct\b|pc\b|prozent|pour ?cent|por ?cien?to|por cento|procent|proc\.|"
+    r"\)?[ -]?(%|per ?cent|pct\b|pc\b|pp\b|prozent|pour ?cent|por ?cien?to|por cento|procent|proc\.|"
     r"процент|パーセント)",
     re.IGNORECASE,
 )
-_UNIT = re.compile(rf"[ -]?([kMGT]?)(Wh|W|Hz|B(?<=[kMGT]B)){_NOT_LETTER}")
-_CURRENCY_BEFORE = re.compile(r"([$€£¥₹]|\b(?:usd|eur|gbp|jpy))[ (]*$", re.IGNORECASE)
-_CURRENCY_AFTER = re.compile(r" ?([$€£](?! ?\d)|(?:usd|eur|gbp|jpy|dollar|euro|yen)(?=s?\b))", re.IGNORECASE)
+_CURRENCY_BEFORE = re.compile(rf"([$€£¥₹]|\b(?:{_ANY_CURRENCY}))[ (]*$", re.IGNORECASE)
+_CURRENCY_AFTER = re.compile(rf" ?([$€£](?! ?\d)|(?:{_ANY_CURRENCY})(?=s?\b))", re.IGNORECASE)
 _RANGE = re.compile(r" ?(-|to|and|or|bis|à|a|/) ?[$€£¥]?")
-_MONTH = (
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
-)
-_MONTH_BEFORE = re.compile(rf"\b{_MONTH}\.? $", re.IGNORECASE)
-_MONTH_AFTER = re.compile(rf"(?:st|nd|rd|th)? (?:of )?{_MONTH}", re.IGNORECASE)
+_MONTH_BEFORE = re.compile(rf"\b{spelled.MONTH}\.? $", re.IGNORECASE)
+_MONTH_AFTER = re.compile(rf"(?:st|nd|rd|th)? (?:of )?{spelled.MONTH}", re.IGNORECASE)
 _DAY_BEFORE = re.compile(r"\b\d{4}[-/]\d\d[-/]$")
 _DAY_AFTER = re.compile(r"(?:/\d\d?)?/(?:19|20)\d\d\b")
-_MINUS_BEFORE = re.compile(r"(?:(?:^|(?<![\d%]) |[(|$€£])-|\bminus |\bnegative )[$€£¥]?$")
-_DOWNWARD = re.compile(
-    r"\b(f[ae]ll|drop|declin|decreas|down|los[st]|shr[aiu]nk|contract|lower|cut|reduc|below|deficit|less|"
-    r"slump|slid|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]",
-    re.IGNORECASE,
-)
+_SHORT_YEAR_BEFORE = re.compile(r"(?: '|\bFY ?'?)$")
+# In these two, NUL stands for the month. Without a cue, "May" or "March" may be any word.
+_ISO_MONTH = re.compile(r"\b\d{4}[-/]\0[-/]\d\d")
+_MONTH_CUE = re.compile(r"(?:\d(?:st|nd|rd|th)?|\b(?:[Ii]n|of|[Ss]ince|[Uu]ntil|[Ll]ast)) \0|\0\.? \d")
 _NAME_BEFORE = re.compile(rf"(?:[^\W\d_{UNSPACED}]|[A-Z]-)$")
-_HEDGE = re.compile(
-    r"(?:\b(?P<over>over|more than|at least|above|exceed\w*|upwards of|über|mehr als)"
-    r"|\b(?P<under>nearly|almost|under|less than|fewer than|up to|below|fast|knapp)"
-    r"|(?P<about>~|約|约|\b(?:about|around|approximately|roughly|some|estimated|"
-    r"close to|circa|rund|etwa|environ)))"
-    r" ?(?:US)?[$€£¥]?$",
-    re.IGNORECASE,
-)
 _COMMA_WORDS = (
-    "und der ist nicht les des une est pour los las del por não uma che della het een nie się и в на"
+    "und der ist nicht les des une est pour los las del por não uma che della het een nie się и в на "
+    "im von mit auf für wurde wurden rund etwa bei zu du au dans avec sur en una con para fue em com foi"
 )
 _COMMA_STYLE = re.compile(rf"\b(?:{_COMMA_WORDS.replace(' ', '|')})\b|\d,\d\d?\b(?![,.]\d)|\d\.\d{{3}}[.,]\d")
-_POINT_STYLE = re.compile(r"\b(?:[Tt]he|and|of|is|with)\b|\d\.\d\d?\b(?![,.]\d)|\d,\d{3}[.,]\d")
+_POINT_STYLE = re.compile(
+    r"\b(?:[Tt]he|and|of|is|with|was|were|has|had|for|from|by|at)\b|\d\.\d\d?\b(?![,.]\d)|\d,\d{3}[.,]\d"
+)
+
+Kind = Literal["quantity", "year", "day", "ordinal", "name", "version", "word", "rank", "share", "month"]
+"""`name`: part of one, as in Q3 or TX-2. The last four are spelled out; a `word` is a small count."""
 
 
 class Number(Struct, frozen=True):
@@ -93,21 +88,32 @@ class Number(Struct, frozen=True):
     """The place of its last digit."""
     scales: tuple[float, ...] = ()
     """The scales that it may have; none if the text gives none."""
-    kind: Literal["quantity", "year", "day", "ordinal", "name", "word"] = "quantity"
-    """`name`: part of one, as in Q3 or TX-2. `word`: a small number that is spelled out."""
+    kind: Kind = "quantity"
     percent: bool = False
     currency: str = ""
-    unit: tuple[str, float] = ("", 1)
+    unit: tuple[str, float] = NO_UNIT
+    period: str = ""
+    trend: str = ""
     sign: int = 1
-    """0 where words or brackets leave it open, as in "fell by 3%"."""
     hedge: str = ""
-    noun: str = ""
+    before: str = ""
+    after: str = ""
+    """The text on either side."""
 
 
-def uses_decimal_comma(text: str) -> bool:
+def uses_decimal_comma(text: str, otherwise: bool = False) -> bool:
     """Whether `1.234` is a thousand or so here, judged by the text's language and its other numbers."""
     sample = text[:20_000]
-    return len(_COMMA_STYLE.findall(sample)) > len(_POINT_STYLE.findall(sample))
+    lead = len(_COMMA_STYLE.findall(sample)) - len(_POINT_STYLE.findall(sample))
+    return lead > 0 if lead else otherwise
+
+
+def figures(text: str) -> list[Number]:
+    """The amounts that a title or label states. A small count, as in "Top 3 risks", is none."""
+    found = read(text, uses_decimal_comma(text))
+    return [
+        n for n in found if n.kind == "quantity" and (n.value > 20 or n.percent or n.scales or n.currency)
+    ]
 
 
 def read(text: str, decimal_comma: bool, *, parts_too: bool = False) -> list[Number]:
@@ -127,60 +133,82 @@ def read(text: str, decimal_comma: bool, *, parts_too: bool = False) -> list[Num
 
 
 def _numbers_at(text: str, match: re.Match[str], decimal_comma: bool) -> Iterator[tuple[Number, int]]:
-    before, end = text[max(match.start() - 24, 0) : match.start()], match.end()
-    if word := (match["word"] or "").lower():
-        value: float = sum(_WORDS.get(part, 0) for part in re.split("[- ]", word))
-        parsed: tuple[float, float] | None = (
-            (0.5, 0.1) if "half" in word else (1 if word == "a" else value, 1)
-        )
+    digits, end = match["digits"], match.end()
+    before = text[max(match.start() - 40, 0) : match.start()]
+    kind: Kind = "quantity"
+    if not digits:
+        value, kind = spelled.meaning(match)
+        parsed = value, 0.1 if value == 0.5 else 1.0
+    elif found := _parse(digits, decimal_comma):
+        parsed = found
     else:
-        parsed = _parse(match["digits"], decimal_comma)
-    if parsed is None:  # a date, a version or a list: 24.12.2025, 1.2.3, 4,5,6
-        for part in re.split("[.,]", match["digits"]):
-            yield Number(part, float(part[:15]), kind="year" if _is_year(part) else "name"), end
+        yield from ((number, end) for number in _dotted(digits))
+        return
+    if kind == "month":
+        if len(match[0]) > 5 or _MONTH_CUE.search(f"{before[-12:]}\0{text[end : end + 3]}"):
+            yield Number(match[0], *parsed, kind=kind, before=before, after=text[end : end + 40]), end
         return
 
     money = _CURRENCY_BEFORE.search(before)
     scales: tuple[float, ...] = ()
     while scale := _SCALE.match(text, end):
         scales, end = (SCALES.get(scale[1].lower(), 1) * (scales[0] if scales else 1),), scale.end()
-    if not scales and not word and (letter := _LETTER.match(text, end)) and (money or not letter[1]):
-        # Without a currency, 100m may as well be metres.
-        scales, end = (LETTER_SCALES[letter[2].lower()], *([] if money else [1])), letter.end()
-    percent, unit = _PERCENT.match(text, end), _UNIT.match(text, end)
+    if not scales and digits and (letter := _LETTER.match(text, end)):
+        money = money or _CURRENCY_AFTER.match(text, letter.end())
+        if money or not (letter[1] or _NAME_BEFORE.search(before)):
+            # Without a currency, 100m may as well be metres.
+            scales, end = (LETTER_SCALES[letter[2].lower()], *([] if money else [1])), letter.end()
+    percent = _PERCENT.match(text, end)
     money = money or _CURRENCY_AFTER.match(text, end)
-    hedge = _HEDGE.search(before)
-    nearby = text[max(match.start() - 120, 0) : end + 60]
-    unsigned = "(" in before[-3:] or _DOWNWARD.search(nearby)
-    noun = re.match(r"[ -]([^\W\d_]{3,})", text[end : end + 20])
     end = percent.end() if percent else end
+    after = text[end : end + 40]
     number = Number(
         text[match.start() : end],
         *parsed,
         scales,
-        percent=bool(percent),
+        kind="quantity" if scales or percent or money else kind,
+        percent=bool(percent) or kind == "share" or before.endswith("百分之"),
         currency=_CURRENCIES.get(money[1].lower(), money[1]) if money else "",
-        unit=(unit[2], _PREFIXES[unit[1]]) if unit else ("", 1),
-        sign=-1 if _MINUS_BEFORE.search(before) else 0 if unsigned and before[-1:] != "+" else 1,
-        hedge=(hedge.lastgroup or "") if hedge else "",
-        noun=noun[1].lower() if noun else "",
+        unit=NO_UNIT if money else qualifiers.unit(after),
+        period=qualifiers.period(after),
+        trend=qualifiers.trend(before),
+        sign=qualifiers.sign(before, text[max(match.start() - 120, 0) : end + 60]),
+        hedge=qualifiers.hedge(before) or ("over" if after.startswith("+") else ""),
+        before=before,
+        after=after,
     )
-    if not (scales or percent or money or unit):
-        if word:
-            number = replace(number, kind="word")
-        elif _DAY_BEFORE.search(before) or (_DAY_AFTER.match(text, end) and len(match["digits"]) < 3):
-            number = replace(number, kind="day")
-        elif _is_year(match["digits"]):
-            number = replace(number, kind="year")
-        elif _NAME_BEFORE.search(before):
-            number = replace(number, kind="name")
-        elif number.value <= 31 and (_MONTH_BEFORE.search(before) or _MONTH_AFTER.match(text, end)):
-            number = replace(number, kind="day")
-        elif re.match(r"(?:st|nd|rd|th)\b", text[end : end + 3]):
-            number = replace(number, kind="ordinal")
-        elif len(match["digits"]) == 2 and before.endswith(" '"):
-            number = replace(number, value=number.value + (2000 if number.value < 40 else 1900), kind="year")
-    yield number, end
+    is_amount = scales or percent or money or number.unit[0] not in ("", "time")
+    yield _by_its_place(number) if digits and not is_amount else number, end
+
+
+def _dotted(digits: str) -> Iterator[Number]:
+    """The parts of a date, a version or a list: 24.12.2025, 1.2.3, 4,5,6."""
+    parts = re.split("[.,]", digits)
+    if "," not in digits and not any(map(_is_year, parts)):
+        yield Number(digits, 0, kind="version")
+    for part in parts:
+        yield Number(part, float(part[:15]), kind="year" if _is_year(part) else "name")
+
+
+def _by_its_place(number: Number) -> Number:
+    """Bare digits that are no quantity, but part of a date, a name or a rank."""
+    before, digits, after = number.before, number.text, number.after
+    kind: Kind = "quantity"
+    if len(digits) == 2 and _SHORT_YEAR_BEFORE.search(before):
+        return replace(number, value=number.value + (2000 if number.value < 40 else 1900), kind="year")
+    if _ISO_MONTH.search(f"{before[-6:]}\0{after[:3]}"):
+        kind = "month"
+    elif _DAY_BEFORE.search(before) or (_DAY_AFTER.match(after) and len(digits) < 3):
+        kind = "day"
+    elif _is_year(digits):
+        kind = "year"
+    elif _NAME_BEFORE.search(before):
+        kind = "name"
+    elif number.value <= 31 and (_MONTH_BEFORE.search(before) or _MONTH_AFTER.match(after)):
+        kind = "day"
+    elif re.match(r"(?:st|nd|rd|th)\b", after):
+        kind = "ordinal"
+    return number if kind == "quantity" else replace(number, kind=kind, unit=NO_UNIT)
 
 
 def _is_year(digits: str) -> bool:

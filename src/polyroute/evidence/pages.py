@@ -1,5 +1,6 @@
 """A page as the checker sees it, made from HTML, a PDF or plain text."""
 
+import csv
 import io
 import logging
 import re
@@ -22,6 +23,7 @@ _DATE_TAGS = (
     'meta[name="pubdate"],meta[name="citation_publication_date"],meta[name="dc.date" i],'
     'meta[name="dcterms.issued" i],time[itemprop="datePublished"],time[pubdate]'
 )
+_SAVE_AS = "save a copy as one of those"
 _DATE = r"(\d{4})[-/](\d\d)[-/](\d\d)"
 _OWN_LINE = re.compile(r"\s*(#|[-*•+] |\d+[.)] |>)|.* \| ")
 _UNSPACED_END = re.compile(f"[{UNSPACED}、，]$")
@@ -50,7 +52,8 @@ def content_of(data: bytes, content_type: str) -> dict[str, Any]:
     elif "html" in media_type or (not media_type and re.match(rb"\s*<(!doctype|html)", data[:200], re.I)):
         fields = _html(html_to_unicode(content_type, data)[1])
     else:
-        fields = {"text": unwrapped(_decoded(data, http_content_type_encoding(content_type)))}
+        text = _decoded(data, http_content_type_encoding(content_type))
+        fields = {"text": _csv(text) if media_type == "text/csv" else unwrapped(text)}
     if not fields["text"].strip():
         raise Unreadable("it has no text; it may be a scan, or need JavaScript")
     return fields
@@ -60,9 +63,9 @@ def _decoded(data: bytes, charset: str | None) -> str:
     try:
         text = data.decode(charset or "utf-8").removeprefix("\ufeff")
     except (UnicodeDecodeError, LookupError):
-        raise Unreadable(f"it is not HTML, PDF or {charset or 'UTF-8'} text") from None
+        raise Unreadable(f"it is not HTML, PDF or {charset or 'UTF-8'} text; {_SAVE_AS}") from None
     if "\0" in text:
-        raise Unreadable("it is not HTML, PDF or UTF-8 text")
+        raise Unreadable(f"it is not HTML, PDF or UTF-8 text; {_SAVE_AS}")
     return text
 
 
@@ -103,6 +106,18 @@ def _row(marked: str) -> str:
     # Financial tables give a currency or percent sign a cell of its own.
     row = " | ".join(filter(None, cells))
     return re.sub(r"(?<=\d) \| (?=[%)]+(?: \||$))|(?<=\| [$€£]) \| (?=[\d(])", "", row)
+
+
+def _csv(text: str) -> str:
+    """As table rows: read as prose, `Leeds,120,450` would give the number 120,450."""
+    head = re.sub(r'"[^"]*"', "", text[:5000]).splitlines()
+    delimiter = max(";\t,", key=lambda mark: sum(mark in line for line in head))
+    try:
+        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+    except csv.Error as error:
+        raise Unreadable(f"the CSV cannot be read ({error})") from None
+    lines = (" | ".join(filter(None, (" ".join(cell.split()) for cell in row))) for row in rows)
+    return "\n".join(filter(None, lines))
 
 
 def _pdf(data: bytes) -> dict[str, Any]:

@@ -1,0 +1,96 @@
+"""What the words around a number say of it: its unit, period, direction, sign and hedge."""
+
+import re
+
+from polyroute.evidence.words import UNSPACED
+
+NOT_LETTER = rf"(?![^\W\d_{UNSPACED}])"
+NO_UNIT = ("", 1.0)
+OPPOSITES = ({"up", "down"}, {"profit", "loss"})
+
+_PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_UNITS: dict[str, tuple[str, float]] = {
+    name: (dimension, size)
+    for dimension, sizes in {
+        "length": {
+            "millimetre millimeter": 0.001,
+            "cm centimetre centimeter": 0.01,
+            "inch inches": 0.0254,
+            "ft foot feet": 0.3048,
+            "metre meter": 1,
+            "km kilometre kilometer": 1000,
+            "mile": 1609.344,
+        },
+        "mass": {
+            "mg milligram": 1e-6,
+            "g gram": 0.001,
+            "lb pound": 0.45359,
+            "kg kilogram": 1,
+            "tonne ton": 1e3,
+        },
+        "time": {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30.4375, "year": 365.25},
+        **{
+            name: {prefix + name: size for prefix, size in _PREFIXES.items() if prefix + name != "B"}
+            for name in ("Wh", "W", "Hz", "B")
+        },
+    }.items()
+    for names, size in sizes.items()
+    for name in names.split()
+}
+_UNIT = re.compile(rf"[ -]?({'|'.join(sorted(_UNITS, key=len, reverse=True))})s?{NOT_LETTER}")
+_PERIODS = {"hr": "hour", "mo": "month", "yr": "year", "annum": "year"}
+_PERIOD = re.compile(
+    rf"(?: ?[A-Za-z]+)?(?:(?: ?/ ?| per )[a-z]+)??(?: ?/ ?| per | an? )"
+    rf"(hour|day|week|month|year|{'|'.join(_PERIODS)})\b(?! (?:ago|earlier|later|before|after))"
+)
+_TREND = re.compile(
+    r"\b(?:(?P<up>ros?e|risen|rises?|grew|grown?|grows|increase[ds]?|climbed|jumped|gained|(?<!made )up)"
+    r"|(?P<down>fell|fallen|falls?|dropped|drops?|decrease[ds]?|decline[ds]?|shr[au]nk|down)"
+    r"|(?P<profit>profit|net income|surplus)|(?P<loss>loss|deficit))"
+    r"(?: (?:by|of|(?<!up )to))?(?: (?:about|around|nearly|almost|roughly|over))? (?:US)?[$€£¥]?$",
+    re.IGNORECASE,
+)
+_MINUS_BEFORE = re.compile(r"(?:(?:^|(?<![\d%]) |[(|$€£])-|\bminus |\bnegative )[$€£¥]?$")
+_DOWNWARD = re.compile(
+    r"\b(f[ae]ll|drop|declin|decreas|down|los[st]|shr[aiu]nk|contract|lower|cut|reduc|below|deficit|less|"
+    r"slump|slid|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]",
+    re.IGNORECASE,
+)
+_HEDGE = re.compile(
+    r"(?:\b(?P<over>over|more than|at least|above|exceed\w*|upwards of|über|mehr als)"
+    r"|\b(?P<under>nearly|almost|under|less than|fewer than|up to|below|fast|knapp)"
+    r"|(?P<about>~|約|约|\b(?:about|around|approximately|roughly|some|estimated|"
+    r"close to|circa|rund|etwa|environ)))"
+    r" ?(?:US)?[$€£¥]?$",
+    re.IGNORECASE,
+)
+
+
+def unit(after: str) -> tuple[str, float]:
+    """What the unit measures, and its size beside the others that measure the same."""
+    found = _UNIT.match(after)
+    return _UNITS[found[1]] if found else NO_UNIT
+
+
+def period(after: str) -> str:
+    """`month` for "$12 per user per month"."""
+    found = _PERIOD.match(after)
+    return _PERIODS.get(found[1], found[1]) if found else ""
+
+
+def trend(before: str) -> str:
+    """`up` for "rose by", `loss` for "a loss of"; see OPPOSITES."""
+    found = _TREND.search(before)
+    return (found.lastgroup or "") if found else ""
+
+
+def hedge(before: str) -> str:
+    found = _HEDGE.search(before)
+    return (found.lastgroup or "") if found else ""
+
+
+def sign(before: str, nearby: str) -> int:
+    """0 where words or brackets leave it open, as in "fell by 3%"."""
+    if _MINUS_BEFORE.search(before):
+        return -1
+    return 0 if before[-1:] != "+" and ("(" in before[-3:] or _DOWNWARD.search(nearby)) else 1
