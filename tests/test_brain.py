@@ -284,6 +284,7 @@ def test_a_cut_off_researcher_and_a_synthesis_without_citations(brain, server, a
     )
     assert list(statuses(result).values()) == ["supported"]
     assert stages(server).count("synthesis") == 2
+    assert result["usage"]["output_tokens"] == 20 * len(server.requests)
 
 
 def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, a, b):

@@ -234,6 +234,7 @@ def _build_agent(job: dict[str, Any], config: dict[str, Any], emit: Emit) -> Any
         tool_start_callback=tool_started,
         tool_complete_callback=tool_ended,
     )
+    _tally_replies(agent)
     missing = _check_tools(agent, wanted, limits)
     emit("started", session_id=agent.session_id, missing=missing)
     return agent
@@ -260,12 +261,35 @@ def _check_tools(agent: Any, wanted: set[str], limits: dict[str, Any]) -> list[s
     return missing
 
 
+def _tally_replies(agent: Any) -> None:
+    """Hermes leaves a reply that was cut off out of its totals, though it is paid for."""
+    agent.polyroute_usages = usages = {}
+
+    def tallying(call: Callable[..., Any]) -> Callable[..., Any]:
+        def tallied(*arguments: Any, **options: Any) -> Any:
+            response = call(*arguments, **options)
+            usage = getattr(response, "usage", None)
+            usages[id(usage)] = usage  # one of the two methods may call the other
+            return response
+
+        return tallied
+
+    for name in ("_interruptible_api_call", "_interruptible_streaming_api_call"):
+        if hasattr(agent, name):
+            setattr(agent, name, tallying(getattr(agent, name)))
+
+
 def _emit_usage(agent: Any, emit: Emit) -> None:
+    def tally(name: str, other: str) -> int:
+        return sum(getattr(u, name, 0) or getattr(u, other, 0) or 0 for u in agent.polyroute_usages.values())
+
+    written = tally("completion_tokens", "output_tokens")
+    is_whole = written <= agent.session_completion_tokens
     emit(
         "usage",
-        input_tokens=agent.session_prompt_tokens,
-        output_tokens=agent.session_completion_tokens,
-        cost_usd=agent.session_estimated_cost_usd or None,  # Hermes reports an unknown price as 0
+        input_tokens=max(agent.session_prompt_tokens, tally("prompt_tokens", "input_tokens")),
+        output_tokens=max(agent.session_completion_tokens, written),
+        cost_usd=(is_whole and agent.session_estimated_cost_usd) or None,  # an unknown price comes as 0
     )
 
 
