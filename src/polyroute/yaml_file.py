@@ -21,6 +21,8 @@ _SLIPS = {
 }
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
+KeyPath = Sequence[str]
+
 
 class Node(Struct):
     """Where a value stands in the text. A map's children alternate between key and value."""
@@ -152,7 +154,7 @@ def check_limits(place: str, nodes: int, depth: int) -> None:
         raise PolyrouteError(f"{place}: past the limit of {limit}", hint="Make it smaller.")
 
 
-def value_at(data: Any, keys: Sequence[str]) -> Any:
+def value_at(data: Any, keys: KeyPath) -> Any:
     """The value under nested keys; None where a level is missing or is no mapping."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None

@@ -1,10 +1,11 @@
 """`setup` and `uninstall` over several runtimes: every home is planned before any is touched."""
 
+import contextlib
 import os
 import shutil
 import sys
 import sysconfig
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -74,18 +75,20 @@ def _carry_out(chosen: list[Target], plan_for: Callable[[Target], Plan], dry_run
 
 
 def _neighbours(plan: Plan, chosen: list[Target]) -> list[str]:
-    """OpenCode reads Claude Code's skills too. Setting one up touches no other's files, so say it."""
-    if (
-        plan.does_nothing
-        or plan.target.runtime != "claude"
-        or any(each.runtime == "opencode" for each in chosen)
-    ):
+    """One runtime may read another's skills too. Setting one up touches no other's files, so say it."""
+    if plan.does_nothing:
         return []
     return [
         f"{other.runtime} reads these skills too; run `polyroute setup --runtime {other.runtime}` again"
-        for other in targets(["opencode"])
+        for other in _readable_targets(set(RUNTIMES) - {each.runtime for each in chosen})
         if plan.target.skills in other.other_skill_roots and manifest.path_in(other.home).exists()
     ]
+
+
+def _readable_targets(names: set[str]) -> Iterator[Target]:
+    for name in sorted(names):
+        with contextlib.suppress(PolyrouteError):  # another runtime's broken config is not our business
+            yield from targets([name])
 
 
 def _report(plan: Plan, backups: Path | None) -> dict[str, Any]:

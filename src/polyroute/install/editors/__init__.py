@@ -4,15 +4,14 @@ Each syntax offers candidate texts. One is taken only if it parses to exactly th
 meant, so a layout that an editor misjudges gives a refusal and never a damaged file.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from polyroute import json_file, toml_file, yaml_file
 from polyroute.errors import PolyrouteError
 from polyroute.install.editors import tables, tree
-from polyroute.yaml_file import Document, value_at
+from polyroute.yaml_file import Document, KeyPath, value_at
 
-KeyPath = Sequence[str]
 _EMPTY: tuple[Any, ...] = (None, {}, [])
 
 

@@ -1,13 +1,11 @@
 """Edits for TOML: whole tables by line, and tomlkit for values and for other layouts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from polyroute.install.editors import lines
-from polyroute.yaml_file import Document
-
-KeyPath = Sequence[str]
+from polyroute.yaml_file import Document, KeyPath
 
 
 def _dotted(path: KeyPath) -> str:

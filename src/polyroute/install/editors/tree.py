@@ -8,9 +8,8 @@ from typing import Any
 import yaml
 
 from polyroute.install.editors import lines
-from polyroute.yaml_file import Document, Node
+from polyroute.yaml_file import Document, KeyPath, Node
 
-KeyPath = Sequence[str]
 _COMMENT = re.compile(r"#[^\r\n]*|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _BLOCK_HEADER = re.compile(r"(?:[!&]\S* +)*[|>][^\r\n]*")
 _COMMA = re.compile(r"((?:\s|#[^\r\n]*|//[^\r\n]*|/\*.*?\*/)*+),[ \t]*", re.DOTALL)
