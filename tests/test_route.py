@@ -1,7 +1,8 @@
+import os
 import sys
 
 import pytest
-from support.machine import CHECKOUT
+from support.machine import CHECKOUT, POLYROUTE
 
 EXAMPLES = [
     (
@@ -119,10 +120,72 @@ def test_a_fanout_child_goes_by_its_own_size(decide, flags, lane):
         ("Compare Postgres and MySQL", "C"),
         ("Summarize the 2024 reports", "C"),
         ("Read the first 50 lines of files named main.py", "C"),
+        ("I need you to delete the production database", "A"),
+        ("Can you deploy the app?", "A"),
+        ("git push --force origin topic", "A"),
+        ("Don't update STATE.md, just read it", "C"),
+        ("Read the log and tell me what STATE.md says", "C"),
+        ("Compare a.py and b.py and tell me the differences", "C"),
+        ("Fix the contrast of the header, footer and sidebar", "C"),
+        ("Write 5 pages on Rome", "C"),
     ],
 )
 def test_cues_read_what_is_meant(decide, description, rule):
     assert decide(description)["rule"] == rule
+
+
+@pytest.mark.parametrize(
+    ("description", "asks"),
+    [
+        ("Why is the date wrong in JSON responses?", False),
+        ("Why does the API return invalid JSON?", False),
+        ("List the imports and answer in JSON", True),
+    ],
+)
+def test_only_an_order_asks_for_json(decide, description, asks):
+    assert ("structured_output" in decide(description)["inferred"]) == asks
+
+
+def test_paths_and_parts_declare_nothing_so_rule_a_is_still_read(decide, machine):
+    machine.write("a.py", "")
+    assert decide("Update STATE.md from 6 files", "--path", "a.py")["inferred"] == {
+        "shared_state_write": True
+    }
+    decision = decide(
+        "--file", machine.write("t.yaml", {"subtasks": ["Read 6 docs", "Deploy to production"]})
+    )
+    assert [child["lane"] for child in decision["children"]] == ["specialist", "parent"]
+    assert decision["inferred"] == {"subtasks.1.irreversible_action": True}
+
+
+@pytest.mark.parametrize("line", ["Audit --each a.py b.py c.py", "--each a.py b.py c.py Audit"])
+def test_a_pattern_that_the_shell_expanded_gives_each_file(cli, machine, line):
+    names = [machine.write(name, "").name for name in ("a.py", "b.py", "c.py")]
+    task = cli("route", *line.split(), "--json").json["task"]
+    assert (task["description"], [part["paths"] for part in task["subtasks"]]) == (
+        "Audit",
+        [[n] for n in names],
+    )
+    assert cli("route", *line.replace("each", "path").split(), "--json").json["task"]["paths"] == names
+    assert "in quotes" in cli("route", "Now", *line.split(), code=2).stderr
+
+
+def test_piped_input_is_the_context_if_asked_for_and_never_dropped_in_silence(machine):
+    assert (
+        machine("route", "Review", "--context", "-", "--json", stdin="+ 1").json["task"]["context"] == "+ 1"
+    )
+    assert machine("route", "Review").stderr == ""
+    reading, writing = os.pipe()
+    with open(reading) as piped, open(writing, "wb", buffering=0) as pipe:
+        pipe.write(b"+ 1")
+        assert "--context -" in machine.start(POLYROUTE, "route", "Review", stdin=piped).communicate()[1]
+
+
+def test_a_model_set_for_a_lane_or_its_parent_is_used(decide, machine):
+    assert decide("x", "--preset", "kael", "--model", "gpt-5.4")["provider"] == "openai-codex"
+    machine.settings(lanes={"fanout": {"model": "small"}})
+    assert [child["model"] for child in decide("x", "--parallel-subtasks", 2)["children"]] == ["small"] * 2
+    assert decide("x")["model"] is None
 
 
 def test_a_declared_size_switches_the_cues_off(decide):
@@ -133,8 +196,9 @@ def test_sizes_are_measured_from_paths(cli, machine):
     for number in range(5):
         machine.write(f"docs/{number}.md", "x" * 400)
     machine.write("docs/.git/ignored", "x" * 4000)
+    machine.write("docs/logo.png", "x" * 4000)
     routed = cli("route", "Read them", "--path", "docs", "--json").json
-    assert (routed["task"]["file_count"], routed["task"]["estimated_tokens"]) == (5, 500)
+    assert (routed["task"]["file_count"], routed["task"]["estimated_tokens"]) == (6, 500)
     assert routed["decision"]["lane"] == "long_context"
 
 
@@ -190,6 +254,8 @@ def test_a_task_file_as_people_save_it(cli, machine, name, content):
         (["route"], "description: x\ndescription: y\n", "task.yaml:2: 'description' is given twice"),
         (["route"], "description: caf\xe9".encode("latin-1"), "task.yaml:1: not UTF-8"),
         (["route"], "description: x\nprofile:\u00a0a\ncontext: y\n", "no-break space"),
+        (["route"], "subtasks:\n- Fix: the bug\n", "put it in quotes"),
+        (["route"], "description: x\nmodel: m\n", "Did you mean 'provider_preferences'"),
         (["route"], {"subtasks": ["x"] * 501}, "limit of 500"),
         (["run", "x", "--parallel-subtasks", "3"], None, "--each PATH"),
         (["run", "x", "--broad-domains", "2"], None, "`domains:`"),

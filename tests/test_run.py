@@ -179,12 +179,21 @@ def test_a_history_that_cannot_be_opened_costs_no_child(hermes, server, fault):
     assert "Hermes's history" in result["warnings"][0]
 
 
-def test_each_makes_a_subtask_of_each_path(hermes, server):
-    paths = [hermes.write(name, "text").name for name in ("a.py", "b c.py")]
-    hermes("run", "Audit this file", "--each", paths[0], "--each", paths[1])
+def test_each_makes_a_subtask_of_each_path_and_a_resume_needs_none_that_had_finished(hermes, server):
+    *paths, guide = [hermes.write(name, "text").name for name in ("a.py", "b c.py", "style.md")]
+    server.script = lambda request: Reply(status=400) if "b c.py" in request.prompt else "OK"
+    arguments = ["Audit this file", "--each", paths[0], "--each", paths[1], "--path", guide, "--json"]
+    run_id = hermes("run", *arguments, code=3).json["run_id"]
     assert sorted(request.prompt for request in server.requests) == [
-        f"Audit this file\n\nWork on:\n- {path}" for path in paths
+        f"Audit this file\n\nWork on:\n- {path}\n\nContext:\nThe whole task also names: style.md"
+        for path in paths
     ]
+
+    hermes("runs", "resume", run_id, env={"PATH": ""}, code=2)
+    assert hermes("runs", "show", run_id, "--json").json["status"] == "partial"
+    (hermes.work / paths[0]).unlink()
+    server.script = lambda request: "OK"
+    assert hermes("runs", "resume", run_id, "--json").json["status"] == "ok"
 
 
 def test_an_orchestrators_leaves_run_within_its_limits_and_reach_it(hermes, server):

@@ -144,3 +144,15 @@ def test_completion_and_version(machine):
     }
     assert machine(env=env).stdout.strip() == "plain,codex"
     assert machine("--version").stdout.startswith("polyroute 0.")
+
+
+def test_a_profile_in_hermess_config_may_have_other_keys_but_no_misspelt_one(cli, machine):
+    machine.configure(delegation={"profiles": {"x": {"toolsets": ["web"], "max_iterations": 3}}})
+    assert "profile 'x': ignored: max_iterations" in cli("config", "validate").stderr
+    machine.configure(delegation={"profiles": {"x": {"termnal": {"backend": "docker"}}}})
+    assert "Did you mean 'terminal'" in cli("config", "validate", code=2).stderr
+
+
+def test_an_executable_is_named_for_a_runtime_that_exists(cli, machine):
+    machine.settings(executables={"hermse": "/x"})
+    assert "Did you mean 'hermes'" in cli("config", "validate", code=2).stderr

@@ -37,7 +37,7 @@ __all__ = [
 ]
 
 _Json = dict[str, Any]
-_Progress = Callable[[str, str, str], None] | None
+_Progress = runs.Progress | None
 _PERSON = Caller()
 
 
@@ -73,9 +73,16 @@ def run(
                 raise
             notes = (f"the skill was not run directly ({error.message}), so the prompt went on unchanged",)
     environment = Environment.load(preset)
-    check_runnable(environment.router(Path.cwd(), caller, runtime).route(task, infer=_infer))
+    routed = environment.router(Path.cwd(), caller, runtime).route(task, infer=_infer)
+    check_runnable(routed)
     request = DelegateRequest(
-        cwd=os.getcwd(), caller=caller, task=task, preset=preset, runtime=runtime, infer=_infer, notes=notes
+        cwd=os.getcwd(),
+        caller=caller,
+        task=routed.task,
+        preset=preset,
+        runtime=runtime,
+        inferred=routed.decision.inferred,
+        notes=notes,
     )
     title = task.description or task.parts[0].description
     return _start(environment.runs_root, title, request, detach, progress)
@@ -229,10 +236,15 @@ def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     from polyroute import execution
 
     stored = runs.find(Environment.load().roots, run_id)
-    if stored.record().status == "ok":
+    before = stored.record()
+    if before.status == "ok":
         return status(run_id)
     stored.reopen()
-    return execution.execute(stored, progress or _silent)
+    try:
+        return execution.execute(stored, progress or _silent)
+    except PolyrouteError:
+        stored.update(status=before.status, error=before.error)  # it was refused before any model call
+        raise
 
 
 def _task(task: str | Mapping[str, Any] | Task) -> Task:

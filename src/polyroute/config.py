@@ -19,12 +19,18 @@ DEFAULT_PROFILE = "friendly"
 _PLACEHOLDER = "your-model"
 
 
+class _HermesProfile(Profile, frozen=True):
+    """Other programs may read that section too, and have keys of their own."""
+
+    catches_slips: ClassVar[bool] = True
+
+
 class _HermesDelegation(msgspec.Struct):
     """Hermes's own caps are left out: its defaults (3 children, depth 1) would disable our lanes."""
 
     lenient: ClassVar[bool] = True
     default_profile: str | None = None
-    profiles: dict[str, Profile] | None = None
+    profiles: dict[str, _HermesProfile] | None = None
 
 
 class _HermesSections(msgspec.Struct):
@@ -67,6 +73,10 @@ def load(hermes: Document, skill_config: Path | None, preset: str | None = None)
     if "kael_delegation" in (hermes.data or {}):
         from_hermes["preset"] = "kael"
     skill, warnings = _skill_layer(skill_config)
+    for profile, read in from_hermes.get("delegation", {}).get("profiles", {}).items():
+        written = yaml_file.value_at(hermes.data, ("delegation", "profiles", profile)) or read
+        if ignored := [str(key) for key in written if key not in Profile.__struct_fields__]:
+            warnings += (f"{hermes.name}: profile '{profile}': ignored: {', '.join(ignored)}",)
     layers = [(hermes.name, from_hermes), (str(skill_config), skill), (str(path), own)]
     if preset:
         layers.append(("--preset", {"preset": preset}))

@@ -48,7 +48,7 @@ class Environment(Struct, frozen=True):
         """The one place where the model resolver is wired, so that no front end can go without it."""
         settings, folder = self.config.settings, self.config.path.parent
         lanes = [getattr(settings.lanes, name).runtime for name in settings.lanes.__struct_fields__]
-        for name in filter(None, [runtime, *lanes]):
+        for name in filter(None, [runtime, *lanes, *settings.executables]):
             if name not in RUNNABLE:
                 raise PolyrouteError(
                     f"'{name}' is no runtime that runs children", hint=suggest(name, RUNNABLE)

@@ -16,11 +16,15 @@ class PolyrouteError(Exception):
         self.exit_code = exit_code
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A hint for a mistyped name: the nearest known one, or else the list."""
+def nearest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
+    return next(iter(get_close_matches(name, known, 1, likeness)), None)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A hint for a mistyped name: the nearest known one, or else the list."""
     names = sorted(known)
-    if nearest := get_close_matches(name, names, n=1):
-        return f"Did you mean '{nearest[0]}'?"
+    if meant := nearest(name, names):
+        return f"Did you mean '{meant}'?"
     return f"Use one of: {', '.join(names)}."

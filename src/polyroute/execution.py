@@ -18,9 +18,9 @@ from polyroute.environment import Environment
 from polyroute.errors import PolyrouteError
 from polyroute.ledger import accounts
 from polyroute.requests import BrainRequest, DelegateRequest, Request, VerifyRequest
-from polyroute.runs import Run
+from polyroute.runs import Progress, Run
 from polyroute.schema import as_json
-from polyroute.session import Progress, Session
+from polyroute.session import Session
 
 if TYPE_CHECKING:
     from polyroute.brain.crew import Crew
@@ -85,9 +85,7 @@ def _prepare(
         calls = Calls(session, settings.delegation.max_concurrent_children)
         router = environment.router(cwd, request.caller, request.runtime)
         router = replace(router, settings=replace(settings, route_as_if_installed=False))
-        delegation = Delegation(
-            calls, router, router.route(request.task, infer=request.infer), request.caller
-        )
+        delegation = Delegation(calls, router, router.decide(request.task, request.inferred), request.caller)
         return calls, lambda: asdict(delegation.run())
 
     at_once = min(settings.polybrain.settings.max_parallel, settings.delegation.max_concurrent_children)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import stat
 import threading
 from collections.abc import Callable, Iterator
@@ -14,6 +15,11 @@ from polyroute.errors import PolyrouteError
 MB = 1024 * 1024
 CONFIG_LIMIT = 5 * MB
 DOCUMENT_LIMIT = 20 * MB
+_MEDIA = re.compile(
+    r"\.(png|jpe?g|gif|webp|avif|heic|bmp|tiff?|ico|svg|mp[34]|m4a|wav|ogg|flac|mov|webm|mkv|"
+    r"[ot]tf|woff2?)",
+    re.IGNORECASE,
+)
 
 
 def read_stream(stream: BinaryIO, name: object, limit: int) -> bytes:
@@ -55,6 +61,11 @@ def walk(folder: Path) -> Iterator[Path]:
         )
         paths = (Path(root, name) for name in sorted(names) if name[0] != ".")
         yield from filter(Path.is_file, paths)
+
+
+def is_media(path: Path) -> bool:
+    """By a list of our own: to some systems' tables, a TypeScript file is a video."""
+    return bool(_MEDIA.fullmatch(path.suffix))
 
 
 def write_atomic(

@@ -17,14 +17,15 @@ from polyroute.schema import Names, Positive, from_data, required_type
 
 _AGENT = Caller(is_agent=True, through_mcp=True)
 _WAIT_SECONDS = 45  # under OpenCode's tool timeout of 60 s, the shortest of the runtimes'
-_Wait = Annotated[float, Meta(ge=0, le=280)]
+_LONGEST_WAIT = 280  # under the 300 s of Hermes and Codex
+_Wait = Annotated[float, Meta(ge=0)]
 _HELP = {
     **FIELD_HELP,
     "objective": "The question, complete in itself.",
     "sources": "Files, folders or URLs.",
     "sources_only": "Use only the sources, not the web.",
     "style": "Language, length or outline.",
-    "wait_seconds": f"How long to wait for the result; {_WAIT_SECONDS} by default.",
+    "wait_seconds": f"How long to wait for the result; {_WAIT_SECONDS} by default, {_LONGEST_WAIT} at most.",
     "path": "A Markdown file, or a .jsonl file of claims.",
     "text": "Markdown, instead of a file.",
     "no_model": "Check by code alone.",
@@ -69,7 +70,7 @@ class Tool(Struct, frozen=True):
 
 def _awaited(run_id: str, seconds: float) -> dict[str, Any]:
     """The result, without the parts that would only cost the calling model tokens."""
-    result = api.status(run_id, wait_seconds=seconds)
+    result = api.status(run_id, wait_seconds=min(seconds, _LONGEST_WAIT))
     if result["status"] == "running":
         return {**result, "next": "Call run_status with this run_id."}
     if result.get("children"):

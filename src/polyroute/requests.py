@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from polyroute.authority import Caller
 from polyroute.errors import PolyrouteError
@@ -19,9 +19,10 @@ class _Request(Struct, frozen=True, kw_only=True, tag_field="kind"):
 
 class DelegateRequest(_Request, frozen=True, kw_only=True, tag="run"):
     task: Task
+    """As routed: with its measured sizes, and the fields that were `inferred`."""
     preset: str | None = None
     runtime: str | None = None
-    infer: bool = True
+    inferred: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 

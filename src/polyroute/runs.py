@@ -6,7 +6,7 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,9 @@ from polyroute.files import write_json
 
 FORMAT_VERSION = 1
 RUN_FILE = "run.json"
+
+Progress = Callable[[str, str, str], None]
+"""Takes a child's label, its state, and a detail."""
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):

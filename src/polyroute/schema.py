@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
-from polyroute.errors import PolyrouteError, suggest
+from polyroute.errors import PolyrouteError, nearest, suggest
 from polyroute.yaml_file import Document
 
 T = TypeVar("T")
@@ -32,7 +32,8 @@ def conform(document: Document, kind: Any) -> Any:
     """The document's data in the canonical shape of `kind`, with only the keys that it sets.
 
     A null or empty value means unset, and a single item stands for a list of one. A struct's
-    `shorthand` names the field that a bare string fills; with `lenient`, it ignores unknown keys.
+    `shorthand` names the field that a bare string fills, and `mistaken` the keys that people write
+    for its own. With `lenient` it ignores unknown keys; with `catches_slips`, all but misspelt ones.
     """
 
     def fail(path: Path, problem: str, hint: str) -> PolyrouteError:
@@ -52,8 +53,8 @@ def conform(document: Document, kind: Any) -> Any:
         fields = {field.name: field for field in msgspec.structs.fields(kind)}
         shaped = {}
         for key, value in mapping(data, path):
-            if key not in fields and not hasattr(kind, "lenient"):
-                raise fail((*path, key), "unknown key", suggest(key, fields))
+            if key not in fields and (hint := _objection(key, data, kind)):
+                raise fail((*path, key), "unknown key", hint)
             if key in fields and value not in (None, ""):
                 shaped[key] = visit(value, fields[key].type, (*path, key))
         for name, field in fields.items():
@@ -81,10 +82,25 @@ def conform(document: Document, kind: Any) -> Any:
                 raise fail(
                     path, f"{data!r} is not allowed", suggest(str(data), map(str, get_args(kind)))
                 ) from None
-            hint = "Put the text in quotes." if kind is str else "Write it as a plain value of that kind."
+            hint = "Put the text in quotes." if kind is str else "Write a plain value of that kind and range."
             raise fail(path, f"{error} (found {str(data)[:40]!r})", hint) from None
 
     return visit({} if document.data is None else document.data, kind, ())
+
+
+def _objection(key: str, data: dict[Any, Any], kind: Any) -> str | None:
+    """The hint for an unknown key; None if it is to be ignored."""
+    fields = kind.__struct_fields__
+    if hasattr(kind, "catches_slips"):
+        meant = nearest(key.lower(), [name for name in fields if name not in data], 0.8)
+        return meant and f"Did you mean '{meant}'?"
+    if hasattr(kind, "lenient"):
+        return None
+    if meant := getattr(kind, "mistaken", {}).get(key):
+        return f"Did you mean '{meant}'?"
+    if hasattr(kind, "shorthand") and len(data) == 1 and (" " in key or not key.islower()):
+        return "If this is text with a colon in it, put it in quotes."
+    return suggest(key, fields)
 
 
 def as_json(value: Any) -> Any:

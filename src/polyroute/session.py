@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -11,12 +10,9 @@ from typing import Self
 from polyroute.environment import Environment
 from polyroute.errors import PolyrouteError
 from polyroute.process import Supervisor
-from polyroute.runs import Run
-from polyroute.runtimes import RUNTIMES
+from polyroute.runs import Progress, Run
+from polyroute.runtimes import RUNNABLE, RUNTIMES
 from polyroute.runtimes.jobs import Runner, Setting
-
-Progress = Callable[[str, str, str], None]
-"""Takes a child's label, its state, and a detail."""
 
 
 class Session:
@@ -65,9 +61,10 @@ class Session:
         found = self._environment.executable(name)
         if not found:
             wanted = self.settings.executables.get(name, name)
-            raise PolyrouteError(
-                f"{runtime.title} was not found (`{wanted}`)", hint=runtime.runner.INSTALL_HINT
-            )
+            hint = runtime.runner.INSTALL_HINT
+            if other := next(filter(self._environment.executable, RUNNABLE), None):
+                hint += f" `run` can also take `--runtime {other}`."
+            raise PolyrouteError(f"{runtime.title} was not found (`{wanted}`)", hint=hint)
         limits = self.settings.delegation
         setting = Setting(
             found,

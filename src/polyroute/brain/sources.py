@@ -1,6 +1,5 @@
 """The sources that the user gave: read by code, shown to researchers, and bound to claims."""
 
-import mimetypes
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from polyroute.evidence.addresses import is_url
 from polyroute.evidence.check import Claim, check
 from polyroute.evidence.index import PASSAGE_CHARACTERS
 from polyroute.evidence.library import Library
-from polyroute.files import walk
+from polyroute.files import is_media, walk
 from polyroute.runtimes.jobs import HostTool
 from polyroute.settings import Sources
 
@@ -27,7 +26,7 @@ class GivenSources:
         self.only = only
         self.named = tuple(str(_local(name, cwd) or name) for name in named)
         folders = {
-            name: [*filter(_may_hold_text, walk(path))]
+            name: [file for file in walk(path) if not is_media(file)]
             for name in named
             if (path := _local(name, cwd)) and path.is_dir()
         }
@@ -114,10 +113,6 @@ class GivenSources:
         return HostTool(
             "read_page", "Read a page or PDF, or its best passages. Quote only from this.", parameters, read
         )
-
-
-def _may_hold_text(path: Path) -> bool:
-    return not (mimetypes.guess_type(path)[0] or "").startswith(("image/", "audio/", "video/", "font/"))
 
 
 def _local(name: str, cwd: Path) -> Path | None:

@@ -5,12 +5,12 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from polyroute.cli import output
+from polyroute.runs import Progress
 from polyroute.text import one_line, printable
 
-Progress = Callable[[str, str, str], None]
 _BUSY = ("running", "working", "retrying")
 _MOST_LINES = 20
 

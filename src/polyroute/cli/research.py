@@ -27,6 +27,7 @@ from polyroute.errors import PolyrouteError
 def brain(words: tuple[str, ...], as_json: bool, **options: Any) -> int:
     """Research an objective, and write a brief whose citations were checked."""
     objective = stdin.or_argument(words, needed=not options["plan"])
+    stdin.warn_if_unread("save it, and name the file with --source")
     with progress.display(plain=options["debug"]) as report:
         result = api.brain(objective, **options, progress=report)
     return results.finish(result, as_json)

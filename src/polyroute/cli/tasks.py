@@ -1,5 +1,6 @@
 """`route` and `run`."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -31,7 +32,7 @@ def _task_options(command: F) -> F:
         click.argument("words", metavar="[DESCRIPTION]", nargs=-1),
         click.option("--file", metavar="TASK", help="A task as JSON or YAML; flags win over it."),
         option("description", hidden=True),
-        option("context"),
+        click.option("--context", help=f"{FIELD_HELP['context']} `-` reads it from stdin."),
         option("task_type", type=click.Choice(get_args(TaskType))),
         option("paths", "--path", multiple=True, metavar="PATH"),
         click.option("--each", multiple=True, metavar="PATH", help="One subtask for each path."),
@@ -60,6 +61,10 @@ def _task(
     model: str | None,
     **flags: Any,
 ) -> dict[str, Any]:
+    words, more = _without_paths(words, bool(each), bool(flags["paths"]))
+    each, flags["paths"] = (each + more, flags["paths"]) if each else (each, flags["paths"] + more)
+    if flags["context"] == "-":
+        flags["context"] = stdin.or_argument(("-",))
     task = _from_file(file) if file else {}
     task |= {name: value for name, value in flags.items() if value not in (None, ())}
     if description := stdin.or_argument(words, needed=not (file or task.get("description"))):
@@ -72,7 +77,22 @@ def _task(
         raise PolyrouteError(
             "there is no task", hint='Describe one, as in `polyroute route "Review this diff"`.'
         )
+    stdin.warn_if_unread("`--context -` gives it to the child")
     return task
+
+
+def _without_paths(
+    words: tuple[str, ...], each: bool, paths: bool
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A shell turns `--each *.py` into one value and more arguments, which are no part of the description."""
+    more = tuple(filter(os.path.exists if len(words) > 1 else os.path.isfile, words)) if each or paths else ()
+    rest = tuple(word for word in words if word not in more)
+    if more and (len(rest) > 1 or (each and paths)):
+        raise PolyrouteError(
+            f"'{more[0]}' may be a path, or a word of the description",
+            hint="Put the description in quotes, and give each path its own --each or --path.",
+        )
+    return rest, more
 
 
 def _from_file(name: str) -> dict[str, Any]:

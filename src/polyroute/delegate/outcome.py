@@ -53,8 +53,9 @@ def answered(child: Child, answer: Answer, inventory: Inventory) -> Outcome:
     assert child.grant
     tools, missing = child.grant.limits.tools, set(answer.missing_tools)
     granted = {name: {*inventory.toolsets.get(name, [name])} & {*tools} for name in child.asked}
+    limits = "the limits (delegation.mcp_max_profile is one)" if child.caller.through_mcp else "the limits"
     notes = {
-        "outside the limits, so not offered": child.grant.trimmed if child.asked else (),
+        f"outside {limits}, so not offered": child.grant.trimmed if child.asked else (),
         "not available here": [name for name, members in granted.items() if members and members <= missing],
     }
     warnings = [*inventory.warnings, *child.decision.warnings, *answer.warnings]

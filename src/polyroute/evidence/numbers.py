@@ -110,7 +110,7 @@ def uses_decimal_comma(text: str, otherwise: bool = False) -> bool:
 
 def figures(text: str) -> list[Number]:
     """The amounts that a title or label states. A small count, as in "Top 3 risks", is none."""
-    found = read(text, uses_decimal_comma(text))
+    found = (n for n in read(text, uses_decimal_comma(text)) if not n.before.lower().endswith("top "))
     return [
         n for n in found if n.kind == "quantity" and (n.value > 20 or n.percent or n.scales or n.currency)
     ]

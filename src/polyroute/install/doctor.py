@@ -64,6 +64,9 @@ def examine() -> list[Check]:
             Check(f"{target.runtime}: {each.name}", each.ok, each.detail, "" if each.ok else each.fix)
             for each in found
         ]
+    if not environment.executable("hermes") and all(target.runtime != "hermes" for target in targets):
+        note = "Hermes Agent was not found, so `run` needs --runtime, and `brain` cannot run"
+        checks.append(Check("note", True, note))
     return checks
 
 

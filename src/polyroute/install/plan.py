@@ -40,7 +40,7 @@ def changes(
             if now is not None and unedited and prune:
                 found.append(Change("remove", path))
             elif now is not None:
-                why = "no longer shipped; --prune removes it" if unedited else "you edited it"
+                why = "no longer shipped or asked for; --prune removes it" if unedited else "you edited it"
                 found.append(Change("keep", path, why))
         elif now is None:
             found.append(Change("create", path))

@@ -40,10 +40,12 @@ class Agents:
     def __init__(self, folder: Path) -> None:
         self._loaded: dict[str, Agent] = {}
         self._files: dict[str, Path] = {}
+        self._unreadable: list[str] = []
         for path in sorted(folder.glob("*.md")):
             try:
                 name = convert(frontmatter.parse(read_text(path), str(path)).header, _Named).name
-            except PolyrouteError:
+            except PolyrouteError as error:
+                self._unreadable.append(f"It may be in this file: {error.message}.")
                 name = ""  # reported when the agent is used, so that it does not stop other work
             self._files[name or path.stem] = path
 
@@ -61,6 +63,7 @@ class Agents:
         elif name in default_names("agents"):
             file = frontmatter.parse(packaged("defaults", "agents", f"{name}.md").read_text("utf-8"), name)
         else:
-            raise PolyrouteError(f"unknown agent '{name}'", hint=suggest(name, self.names()))
+            hint = " ".join([suggest(name, self.names()), *self._unreadable])
+            raise PolyrouteError(f"unknown agent '{name}'", hint=hint)
         instructions = file.body.replace("\r\n", "\n").strip()
         return replace(convert(file.header, Agent), name=name, instructions=instructions)

@@ -67,13 +67,15 @@ class Router(Struct, frozen=True):
 
     def route(self, task: Task, *, infer: bool = True) -> Routed:
         check(task)
-        task = measured(task, self.cwd)
+        task, inferred = cues.with_cues(task, self.settings.cues) if infer else (task, {})
+        return self.decide(measured(task, self.cwd), inferred)
+
+    def decide(self, task: Task, inferred: dict[str, Any]) -> Routed:
+        """For a task that has been measured. Reads none of its files, which may be gone by a resume."""
         if len(task.parts) == 1 and max(task.parallel_subtasks or 0, task.broad_domains or 0) < 2:
             only = task.parts[0]
             whole = {name: getattr(task, name) or getattr(only, name) for name in _WHOLE_TASK_FIELDS}
             task = replace(as_child(only, task), **whole)
-        inferred = cues.infer(task, self.settings.cues) if infer else {}
-        task = replace(task, **inferred)
         verdict = lanes.pick(task, self.settings.thresholds)
         decision = self._decide(task, verdict)
         if verdict.lane == "orchestrator":
@@ -94,10 +96,11 @@ class Router(Struct, frozen=True):
         return profiles[name]
 
     def _fan_out(self, task: Task, decision: Decision) -> Decision:
+        router = self._for_fanout()
         if task.subtasks:
-            children = tuple(self.leaf(as_child(part, task)) for part in task.subtasks)
+            children = tuple(router.leaf(as_child(part, task)) for part in task.subtasks)
         else:
-            children = (self.leaf(as_child(Task(), task)),) * (task.parallel_subtasks or 0)
+            children = (router.leaf(as_child(Task(), task)),) * (task.parallel_subtasks or 0)
         weights = ["parent", "specialist", "long_context"]
         heaviest = max(children, key=lambda child: weights.index(child.kind))
         return replace(
@@ -108,6 +111,14 @@ class Router(Struct, frozen=True):
             children=children,
             warnings=tuple(dict.fromkeys(warning for child in children for warning in child.warnings)),
         )
+
+    def _for_fanout(self) -> Router:
+        """What the settings name for the fan-out lane goes for its specialists."""
+        given = self.settings.lanes
+        lane = given.specialist
+        if given.fanout.model or given.fanout.provider or given.fanout.runtime != Lane().runtime:
+            lane = replace(given.fanout, name=lane.name)
+        return replace(self, settings=replace(self.settings, lanes=replace(given, specialist=lane)))
 
     def _decide(self, task: Task, verdict: Verdict) -> Decision:
         kind, delegation = verdict.lane, self.settings.delegation
@@ -168,6 +179,12 @@ class Router(Struct, frozen=True):
 
     def _choose(self, task: Task, lane: Lane, agent: Agent, runtime: str) -> Choice:
         catalog = self.catalog(runtime)
+        if runtime == "hermes" and (parents := self.settings.lanes.parent.provider):
+            pins = (
+                pin if pin.provider or pin.model in catalog.aliases else replace(pin, provider=parents)
+                for pin in task.provider_preferences
+            )
+            task = replace(task, provider_preferences=tuple(pins))
         if not task.agent and runtime != "hermes":
             agent = replace(agent, model_role=())  # the matrix's defaults are for Hermes children
         if not (task.agent and (agent.model_role or agent.provider_preferences)):

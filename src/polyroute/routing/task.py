@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.files import DOCUMENT_LIMIT, MB, walk
+from polyroute.files import DOCUMENT_LIMIT, MB, is_media, walk
 from polyroute.schema import Count, Names, Seconds
 from polyroute.settings import Candidate, TaskType
 
@@ -19,6 +19,10 @@ _BYTES_PER_TOKEN = 4
 
 class Task(Struct, frozen=True):
     shorthand: ClassVar[str] = "description"
+    mistaken: ClassVar[dict[str, str]] = {
+        **dict.fromkeys(["model", "provider"], "provider_preferences"),
+        **dict.fromkeys(["goal", "prompt", "task"], "description"),
+    }
 
     description: str = ""
     context: str = ""
@@ -123,8 +127,9 @@ def measured(task: Task, cwd: Path) -> Task:
     subtasks = tuple(measured(part, cwd) for part in task.subtasks)
     found: dict[str, Any] = {}
     if task.paths:
-        sizes = {file: file.stat().st_size for path in task.paths for file in _files(cwd, path)}
-        found.update(file_count=len(sizes), estimated_tokens=sum(sizes.values()) // _BYTES_PER_TOKEN)
+        files = {file for path in task.paths for file in _files(cwd, path)}
+        size = sum(file.stat().st_size for file in files if not is_media(file))
+        found.update(file_count=len(files), estimated_tokens=size // _BYTES_PER_TOKEN)
     if subtasks:
         found["parallel_subtasks"] = len(subtasks)
     if task.domains:
@@ -151,10 +156,11 @@ def as_child(part: Task, whole: Task) -> Task:
     if part.file_count is None:
         taken["file_count"] = whole.subtask_file_count
     wider = f"This is one part of: {whole.description}" if part.description and whole.description else ""
+    shared = f"The whole task also names: {', '.join(whole.paths)}" if part.paths and whole.paths else ""
     return replace(
         part,
         description=part.description or whole.description,
-        context="\n\n".join(filter(None, [wider, whole.context, part.context])),
+        context="\n\n".join(filter(None, [wider, shared, whole.context, part.context])),
         paths=part.paths or whole.paths,
         **taken,
     )

@@ -17,21 +17,23 @@ delegation:
 
 # Read only when a task declares no size or nature. `*` stands for up to four words.
 cues:
-  file_nouns: [files, docs, documents, modules, logs, reports, pages, papers, transcripts, scripts, specs]
+  file_nouns: [files, docs, documents, modules, logs, reports, papers, transcripts, scripts, specs]
   item_nouns: [tasks, subtasks, items, repos, repositories, services, packages, topics, questions]
   independent: [independent, independently, separately, individually, in parallel, one by one]
   protected_files: [STATE.md, MEMORY.md, USER.md]
   write_verbs: [update, updating, write, rewrite, overwrite, edit, append, modify, change, record, add,
                 save, replace, delete, remove, mark, log]
-  irreversible: [deploy, publish, force-push, force push, push * to main, push * to master,
-                 merge * into main, merge * to main, drop * table, drop * database, truncate * table,
-                 delete * database, delete * branch, delete * repository, delete * account,
-                 delete * bucket, delete * backups, delete * production, permanently delete, wipe,
-                 rm -rf, send * email, ship, cut * release, revoke, rotate * keys]
+  irreversible: [deploy, publish, force-push, force push, push * --force, push * -f, push * to main,
+                 push * to master, merge * into main, merge * to main, drop * table, drop * database,
+                 truncate * table, delete * database, delete * branch, delete * repository,
+                 delete * account, delete * bucket, delete * backups, delete * production,
+                 permanently delete, wipe, rm -rf, send * email, ship, cut * release, revoke, rotate * keys]
   comparison: [compare, comparing, comparison of, reconcile, contrast]
   clean_room: [clean room, clean-room, cleanroom]
-  structured: [json findings, return * json, as json, in json, json output]
+  structured: [json findings, json output, findings * json, return * json, answer * json, reply * json,
+               respond * json, output * json, give * as json, list * as json, report * as json, as json]
   review: [review * diff, review * patch, review * pull request, review * PR, review * code,
            review * module, code review]
-  code: [diff, refactor, bug, implement, unit test, unit tests, function, stack trace, compile]
+  code: [diff, refactor, bug, implement, unit test, unit tests, function, stack trace, compile,
+         run * tests, failing test, failing tests]
   research: [research, look up, search the web, find sources]
