@@ -233,13 +233,13 @@ def test_html_keeps_its_rows_its_date_and_its_declared_encoding():
 @pytest.mark.parametrize(
     "content",
     [
-        'store,units,note\nleeds,120,450\nyork,"1,412",\n',
-        "\ufeffstore;units;note\r\n\r\nleeds;120;450\r\nyork;1,412;\r\n",
+        'store,units,note\nleeds,120,450\nyork,"1,412",\nhull,,7',
+        "\ufeffstore;units;note\r\n\r\nleeds;120;450\r\nyork;1,412;\r\nhull;;7",
     ],
 )
 def test_a_csv_file_is_read_as_table_rows(content):
     text = pages.content_of(content.encode(), "text/csv")["text"]
-    assert text.splitlines() == ["store | units | note", "leeds | 120 | 450", "york | 1,412"]
+    assert text.splitlines() == ["store | units | note", "leeds | 120 | 450", "york | 1,412", "hull |  | 7"]
 
 
 def test_the_best_passages_hold_the_answer_and_the_head_of_its_table():

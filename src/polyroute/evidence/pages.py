@@ -116,7 +116,7 @@ def _csv(text: str) -> str:
         rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
     except csv.Error as error:
         raise Unreadable(f"the CSV cannot be read ({error})") from None
-    lines = (" | ".join(filter(None, (" ".join(cell.split()) for cell in row))) for row in rows)
+    lines = (" | ".join(" ".join(cell.split()) for cell in row).rstrip(" |") for row in rows)
     return "\n".join(filter(None, lines))
 
 
