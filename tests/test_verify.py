@@ -61,11 +61,27 @@ def test_a_sentence_can_cite_several_pages(document):
         (f"It grew. [Acme]({B}) sold 9 vans.", [("It grew.", ""), ("Acme sold 9 vans.", B)]),
         (f"| # | Firm | Sold | From |\n|-|-|-|-|\n| 1 | Acme | 90 | [10-K]({B}) |", [("Acme | 90", B)]),
         (f"| Firm | Sold |\n|-|-|\n| A | 90 |\n| B | 7 |\n\nSource: {B}", [("A | 90", B), ("B | 7", B)]),
+        (f"It sold 90.\n\nSource: {A}\n\nSource: {B}", [("It sold 90.", A), ("It sold 90.", B)]),
+        (f"It grew.\n\nSource: {A}\n\nIt fell.\n\nSource: {B}", [("It grew.", A), ("It fell.", B)]),
+        (f"It grew [1].\n\n[1] {A}\n\n<!-- It fell [1].", [("It grew.", A)]),
         (f"It covers 90 m².\n\n[2] {B}", [("It covers 90 m².", "")]),
     ],
 )
 def test_a_link_keeps_what_it_states_and_loses_what_only_names_it(document, claims):
     assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == claims
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        "It grew. " * 500 + "\n\nSource: " + " ".join(f"{A}/{n}" for n in range(500)),
+        "It grew [1-500]. " * 500 + "\n\n" + "\n".join(f"[{n}] {A}/{n}" for n in range(1, 501)),
+    ],
+    ids=["source line", "ranges"],
+)
+def test_a_short_document_with_too_many_citations_is_refused(cli, machine, document):
+    result = cli("verify", machine.write("d.md", document), "--no-model", code=2)
+    assert "more than 200,000 citations" in result.stderr
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from polyroute.evidence.amounts import with_column_units
 from polyroute.evidence.check import LEADS_NOWHERE, Claim
 from polyroute.evidence.marks import MARK, SOURCES_TITLE, cited_sentences
 
-_FILE_NAME = re.compile(r"[^\s()\"']+\.(?:md|txt|pdf|html?|csv)\b")
+_FILE_NAME = re.compile(r"(?<![^\s()\"'])[^\s()\"']+\.(?:md|txt|pdf|html?|csv)\b")
 _ENTRY = re.compile(r"\[(\d+)\]:? (.*)")
 _DEFINITION = re.compile(r"\[([^\]^]+)\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?\s*$")
 
@@ -70,14 +70,22 @@ def _sentences(blocks: Sequence[_Block]) -> list[_Sentence]:
     notes: dict[str, list[str]] = {}
     for block in blocks:
         if block.note:
-            said, targets = links.marked(block.cells, {})
+            said, targets = links.marked(block.cells, {}, links.Tally())
             linked = [url for urls in targets for url in urls]
             notes.setdefault(block.note, []).extend(linked or _FILE_NAME.findall(said))
     found: list[_Sentence] = []
+    above: list[_Sentence] = []  # what the latest source lines speak for
+    settled, tally = 0, links.Tally()
     for block in (each for each in blocks if each.kind != "source"):
-        marked, targets = links.marked(block.cells, notes)
+        marked, targets = links.marked(block.cells, notes, tally)
         if targets and _is_source_line(marked):
-            _cite_the_part_above(found, [url for urls in targets for url in urls])
+            if settled < len(found):
+                above, settled = _uncited_in_last_part(found[settled:]), len(found)
+            named = [url for urls in targets for url in urls]
+            for sentence in above:
+                tally.add(named)
+                sentence.urls += named
+                sentence.has_mark = True
             continue
         for text, cited in cited_sentences(marked, whole=len(block.cells) > 1):
             if cited or block.kind == "prose":
@@ -91,12 +99,8 @@ def _is_source_line(marked: str) -> bool:
     return bool(colon and SOURCES_TITLE.fullmatch(title.strip("( ")) and len(rest.split()) < 12)
 
 
-def _cite_the_part_above(found: Sequence[_Sentence], urls: list[str]) -> None:
-    for sentence in reversed(found):
-        if sentence.part != found[-1].part:
-            break
-        if not sentence.has_mark:
-            sentence.urls, sentence.has_mark = urls, True
+def _uncited_in_last_part(found: Sequence[_Sentence]) -> list[_Sentence]:
+    return [sentence for sentence in found if sentence.part == found[-1].part and not sentence.has_mark]
 
 
 def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
@@ -123,7 +127,7 @@ def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
             yield _Block(row, part, kind, header=" | ".join(header))
             row = []
         elif token.type == "html_block":
-            bare = re.sub(r"(?s)<!--.*?-->|<(script|style)\b.*?</\1>", "", token.content).strip()
+            bare = re.sub(r"(?s)<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)", "", token.content).strip()
             yield _Block(MarkdownIt("commonmark").parseInline(bare), part, kind)
         elif token.type != "inline":
             continue

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from markdown_it.token import Token
 from msgspec import Struct
 
+from polyroute.errors import PolyrouteError
 from polyroute.evidence import numbers
 from polyroute.evidence.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
 
@@ -23,7 +24,10 @@ _LEAD_IN = re.compile(
 )
 _SENTENCE_END = re.compile(rf"[.!?。][\"”)]?(?:[\s,;]|{OPEN}\d+{CLOSE})*$")
 _GOES_ON = re.compile(r"\s*(?:[^\W\d_](?<![A-Z])|[A-Z]{2}|[':’]|, [a-z])")
+_SPACES = re.compile(r"\s{2,}")
 _MOST_WORDS_IN_A_NAME = 12
+_LONGEST_NAME = 300
+MAX_CITATIONS = 200_000
 
 
 class _Link(Struct):
@@ -32,38 +36,61 @@ class _Link(Struct):
     label: str = ""
 
 
+class Tally:
+    """Counts a document's citations. A short one can hold millions: a range or a source line multiplies."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def add(self, urls: Sequence[str]) -> None:
+        self._count += len(urls)
+        if self._count > MAX_CITATIONS:
+            raise PolyrouteError(
+                f"the document has more than {MAX_CITATIONS:,} citations, one for each sentence and source",
+                hint="Split it, or give each sentence only its own sources.",
+            )
+
+
 def as_plain_marks(markdown: str, labels: Container[str]) -> str:
     """Rewrite the marks that Markdown would read as something else. `labels` have a definition."""
     markdown = _SUP.sub(r"[\1]", markdown)
     return re.sub(r"\[(\d{1,3})\](?=\[\d{1,3}\])", lambda m: m[0] + " " * (m[1] in labels), markdown)
 
 
-def marked(cells: Sequence[Token], notes: Mapping[str, list[str]]) -> tuple[str, list[list[str]]]:
+def marked(
+    cells: Sequence[Token], notes: Mapping[str, list[str]], tally: Tally
+) -> tuple[str, list[list[str]]]:
     """A block's plain text with a mark for each citation, and each mark's URLs."""
     targets: list[list[str]] = []
 
     def mark(urls: list[str]) -> str:
+        tally.add(urls)
         targets.append(urls)
         return f"{OPEN}{len(targets) - 1}{CLOSE}"
 
     texts = []
     for place, cell in enumerate(cells):
         pieces = list(_pieces(cell, notes, mark))
-        text = ""
+        text, has_words = "", False
         for piece, following in zip(pieces, [*pieces[1:], ""], strict=False):
             if isinstance(piece, str):
-                text += piece
-                continue
-            after = following if isinstance(following, str) else ""
-            fills_cell = place > 0 and not MARK.sub("", text + after).strip(" ,;")
-            if piece.url.startswith(("#", "mailto:")):
-                text += piece.label
+                more = piece
+            elif piece.url.startswith(("#", "mailto:")):
+                more = piece.label
             else:
+                after = following if isinstance(following, str) else ""
+                fills_cell = place > 0 and not has_words and not _has_words(after)
                 silent = _is_only_label(piece, text[-200:], after, fills_cell)
-                text += ("" if silent else piece.label) + mark([piece.url])
+                more = ("" if silent else piece.label) + mark([piece.url])
+            text += more
+            has_words = has_words or _has_words(more)
         texts.append(text)
     # A cell of citations alone is no cell of the claim.
     return re.sub(rf" \| (?=(?:{MARK.pattern}[\s,;]*)+(?:\||$))", " ", " | ".join(texts)), targets
+
+
+def _has_words(text: str) -> bool:
+    return bool(MARK.sub("", text).strip(" ,;"))
 
 
 def _pieces(
@@ -74,7 +101,7 @@ def _pieces(
     text = ""
     for token in cell.children or ():
         anchor = token.type == "html_inline" and re.match(r"""<a\s[^>]*href=["']([^"']+)""", token.content)
-        content = " " if token.type in ("softbreak", "hardbreak") else token.content
+        content = " " if token.type in ("softbreak", "hardbreak") else _SPACES.sub(" ", token.content)
         if token.type == "link_open" or anchor:
             yield text + (link.label if link else "")
             text, link = "", _Link(anchor[1] if anchor else str(token.attrs["href"]), token.meta.get("label"))
@@ -101,7 +128,7 @@ def _with_marks(text: str, notes: Mapping[str, list[str]], mark: Callable[[list[
     def urls_of(labels: str) -> list[str]:
         spans = re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", labels)
         cited = (n for first, last in spans for n in range(int(first), int(last or first) + 1))
-        return [url for number in cited for url in notes.get(str(number), ())]
+        return [url for number in dict.fromkeys(cited) for url in notes.get(str(number), ())]
 
     def raised(found: re.Match[str]) -> str:
         urls = urls_of(found[0][:12].translate(str.maketrans(_RAISED, "0123456789")))
@@ -118,7 +145,7 @@ def _is_only_label(link: _Link, before: str, after: str, fills_cell: bool) -> bo
         return bool(re.fullmatch(r"\[\^?\d+\]|\W*", label) or label == link.reference) or (
             len(label) < 3 and not fills_cell and before[-1:] in ".,;(]" + CLOSE
         )
-    if _ONLY_A_NAME.fullmatch(label) or BARE_URL.match(label):
+    if (len(label) <= _LONGEST_NAME and _ONLY_A_NAME.fullmatch(label)) or BARE_URL.match(label):
         return True
     if numbers.figures(label) or len(label.split()) > _MOST_WORDS_IN_A_NAME:
         return False
