@@ -19,8 +19,12 @@ def hermes_without(module):
         venv = machine.root / "other-venv"
         machine.run(HERMES.with_name("python"), "-m", "venv", "--without-pip", venv)
         (packages,) = venv.glob("lib/*/site-packages")
-        for entry in HERMES.parents[1].glob("lib/*/site-packages/*"):
-            if entry.name != module:  # Hermes finds its folder from its modules' real paths
+        (real,) = HERMES.parents[1].glob("lib/*/site-packages")
+        own = next(real.glob("hermes_agent*.dist-info/top_level.txt")).read_text().split()
+        for entry in real.iterdir():
+            if entry.name in own:  # Hermes finds its folder from its modules' real paths
+                shutil.copytree(entry, packages / entry.name)
+            elif entry.name != module:
                 (os.symlink if entry.is_dir() else shutil.copy)(entry, packages / entry.name)
         machine.settings(executables={"hermes": str(shutil.copy(HERMES, venv / "bin"))})
 

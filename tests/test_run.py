@@ -176,7 +176,11 @@ def test_a_history_that_cannot_be_opened_costs_no_child(hermes, server, fault):
             other.execute("BEGIN EXCLUSIVE")
         result = fan_out(hermes, ["a", "b"])
     assert ([child["text"] for child in result["children"]], len(server.requests)) == (["OK", "OK"], 2)
-    assert "Hermes's history" in result["warnings"][0]
+    recorded = []
+    with contextlib.closing(sqlite3.connect(database)) as history, contextlib.suppress(sqlite3.DatabaseError):
+        recorded = history.execute("SELECT id FROM sessions").fetchall()  # a later Hermes starts a new file
+    warned = any("Hermes's history" in warning for warning in result["warnings"])
+    assert (len(recorded), warned) in [(0, True), (2, False)]
 
 
 def test_each_makes_a_subtask_of_each_path_and_a_resume_needs_none_that_had_finished(hermes, server):
