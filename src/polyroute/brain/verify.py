@@ -52,7 +52,7 @@ def _by_code(claims: Sequence[Claim], library: Library, pooled: bool) -> list[Cl
         on_page[library.address(claim.url) if claim.url else ""].append(number)
     library.prefetch(on_page)
     checked = list(claims)
-    missing: dict[int, list[str]] = {}
+    missing: dict[int, list[amounts.Missing]] = {}
     decimal_comma = numbers.uses_decimal_comma(" ".join(claim.text for claim in claims))
     for number in (number for each in on_page.values() for number in each):
         checked[number], support = check.locate(claims[number], library)
@@ -64,19 +64,14 @@ def _by_code(claims: Sequence[Claim], library: Library, pooled: bool) -> list[Cl
     for group in _sentences(claims, pooled):
         read = [number for number in group if number in missing]
         unread = any(checked[number].status == "unreachable" for number in group)
+        lacked = [{each.figure for each in missing[number]} for number in read]
         for number in read:
-            nowhere = [
-                text for text in missing[number] if all(_lacks(missing[other], text) for other in read)
-            ]
+            nowhere = [each for each in missing[number] if all(each.figure in page for page in lacked)]
             fault = check.mismatch(nowhere)
             if fault and unread:
                 fault = "unreachable", f"{fault[1]}, and the sentence's other source could not be checked"
             checked[number] = check.faulted(checked[number], fault)
     return checked
-
-
-def _lacks(missing: Sequence[str], text: str) -> bool:
-    return any(each.partition(" (")[0] == text.partition(" (")[0] for each in missing)
 
 
 def _by_model(claims: list[Claim], crew: "Crew", pooled: bool) -> tuple[list[Claim], list[str]]:

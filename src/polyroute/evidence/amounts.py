@@ -39,6 +39,15 @@ _SMALL_COUNT = 20
 _SHARE_POINTS = 6
 
 
+class Missing(Struct, frozen=True):
+    figure: str
+    conflict: str = ""
+    """Where the evidence has the figure, but says something else of it."""
+
+    def __str__(self) -> str:
+        return f"{self.figure} ({self.conflict})" if self.conflict else self.figure
+
+
 class Evidence(Struct, frozen=True):
     """The numbers in some sentences of a page, and what the rest of the page says about them."""
 
@@ -75,7 +84,7 @@ def with_column_units(header: str, row: str) -> str:
     return " | ".join(filter(None, cells))
 
 
-def unsupported(claim: str, evidence: Sequence[Evidence], decimal_comma: bool = False) -> list[str]:
+def unsupported(claim: str, evidence: Sequence[Evidence], decimal_comma: bool = False) -> list[Missing]:
     """The claim's numbers that none of the evidence gives. `decimal_comma` is its document's style."""
     claim = _PAGE_REFERENCE.sub("", claim)
     claimed = numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma))
@@ -88,9 +97,9 @@ def unsupported(claim: str, evidence: Sequence[Evidence], decimal_comma: bool = 
             if _same_value(number, other, each)
         ]
         if conflicts and all(conflicts):
-            missing.append(f"{written(number)} ({conflicts[0]})")
+            missing.append(Missing(written(number), conflicts[0] or ""))
         elif not conflicts and not _is_excused(number, claimed, evidence):
-            missing.append(written(number))
+            missing.append(Missing(written(number)))
     return missing
 
 

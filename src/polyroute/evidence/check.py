@@ -51,8 +51,9 @@ def evidence_in(supports: Sequence[Support]) -> list[amounts.Evidence]:
     return found or [amounts.Evidence(())]
 
 
-def mismatch(missing: Sequence[str]) -> Fault | None:
-    return ("number_mismatch", f"the cited text does not give {', '.join(missing)}") if missing else None
+def mismatch(missing: Sequence[amounts.Missing]) -> Fault | None:
+    figures = ", ".join(map(str, missing))
+    return ("number_mismatch", f"the cited text does not give {figures}") if missing else None
 
 
 def reversal(text: str, supports: Sequence[Support]) -> Fault | None:
