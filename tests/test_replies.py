@@ -6,8 +6,10 @@ import re
 import pytest
 from support.machine import DATA
 
-from polyroute.brain import draft, plan, research, verdicts
+from polyroute.brain import draft, plan, research, titles, verdicts
 from polyroute.brain.sources import GivenSources
+from polyroute.evidence.check import Support
+from polyroute.evidence.index import Index
 from polyroute.settings import Sources
 
 REPLIES = [json.loads(line) for line in (DATA / "replies.jsonl").read_text("utf-8").splitlines()]
@@ -161,6 +163,22 @@ def test_a_citation_neither_garbles_its_sentence_nor_covers_the_next():
 )
 def test_an_ordinary_draft_is_not_garbled(markdown, cited):
     assert [text for text, cites in statements(markdown) if cites] == cited
+
+
+@pytest.mark.parametrize(
+    ("heading", "kept"),
+    [
+        ("Sales rose 12%", True),
+        ("Sales rose 13%", False),
+        ("Sales fell 12%", False),
+        ("A route of 40 km", True),
+        ("A route of 40 miles", False),
+    ],
+)
+def test_a_heading_goes_if_the_evidence_lacks_its_figure_or_says_otherwise(heading, kept):
+    blocks = draft.parse(f"# {heading}", [])
+    titles.check_figures(blocks, [Support(Index("Sales rose 12%. The route is 40 km long."), [0, 1])], "Why?")
+    assert (blocks[0].kind == "heading") == kept
 
 
 def test_a_list_is_renumbered_and_a_long_label_is_a_statement():

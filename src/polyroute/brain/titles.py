@@ -25,7 +25,7 @@ def check_figures(blocks: Sequence[Block], supports: Sequence[Support], objectiv
         if not figures:
             return True
         evidence = [*check.evidence_in(supports), amounts.Evidence(numbers.read(objective, False))]
-        return figures.isdisjoint(map(str, amounts.unsupported(text, evidence)))
+        return figures.isdisjoint(each.figure for each in amounts.unsupported(text, evidence))
 
     for block in blocks:
         if block.kind == "header":
