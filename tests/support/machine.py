@@ -17,6 +17,7 @@ from polyroute.yaml_file import overlaid
 
 CHECKOUT = Path(__file__).parents[2]
 DATA = CHECKOUT / "tests" / "data"
+RELEASES = sorted((DATA / "released").iterdir())
 TOOLS = CHECKOUT / ".tools"
 HERMES = Path(os.environ.get("POLYROUTE_TEST_HERMES", TOOLS / "hermes" / "bin" / "hermes"))
 POLYROUTE = Path(sys.executable).with_name("polyroute")
@@ -42,6 +43,14 @@ def needed(program):
     found = shutil.which(program)
     assert found, f"{program} is missing; scripts/test.sh installs it"
     return found
+
+
+def restore(machine, sample, folder):
+    """Copy what a release stored to this machine."""
+    for path in filter(Path.is_file, sample.rglob("*")):
+        machine.write(
+            folder / path.relative_to(sample), path.read_bytes().replace(b"/sample", bytes(machine.root))
+        )
 
 
 class Machine:
@@ -154,6 +163,13 @@ class Machine:
         config = json.dumps({"model": "mock/open-own", "provider": {"mock": mock}}, indent=2)
         self.write(self.home / ".config" / "opencode" / "opencode.json", config)
         return self
+
+    def released_run(self, release, name):
+        """The folder of a release's sample run, such as `brain-partial`, once it is on this machine."""
+        briefs, others = self.hermes_home / "plans" / "polybrain", self.home / ".local/share/polyroute/runs"
+        root = briefs if name.startswith("brain") else others
+        restore(self, release / name, root)
+        return root / next((release / name).iterdir()).name
 
     def start(self, *argv, env=None, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

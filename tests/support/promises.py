@@ -1,0 +1,132 @@
+"""What a release promises to programs: its API, flags, MCP arguments and JSON fields."""
+
+import inspect
+import json
+
+import click
+
+from polyroute import api
+from polyroute.cli import polyroute
+from support import briefs
+from support.server import Reply
+
+SOLD, HELMETS = "It sold 12,000 bikes in 2025.", "Riders bought 48,000 helmets."
+BIKES_URL, HELMETS_URL = "http://news.example/bikes", "http://news.example/helmets"
+RUNS = {
+    "run": ["run", "--file", "task.yaml"],
+    "brain": ["brain", "How did the shop do?"],
+    "verify": ["verify", "draft.md"],
+}
+QUICK_COMMANDS = [
+    "setup --runtime hermes",
+    "doctor",
+    "route --file task.yaml",
+    "read notes.txt",
+    "verify draft.md --no-model",
+    "roles show",
+    "roles list",
+    "roles use inherit",
+    "profiles",
+    "skills list",
+    "skills show polybrain",
+    "skills validate",
+    "config show",
+    "config path",
+    "config validate",
+    "completion bash",
+    "runs list",
+    "runs show absent",
+    "uninstall",
+]
+
+
+def furnish(machine, server):
+    """The inputs of `RUNS`. The page server is also the proxy, so that the URLs hold no port."""
+    machine.with_search(server).env |= {"HTTP_PROXY": server.url, "http_proxy": server.url}
+    server.page("/bikes", briefs.BIKES)
+    server.page("/helmets", briefs.HELMETS)
+    machine.write("notes.txt", "It has 3 shops.")
+    machine.write(
+        "task.yaml", {"subtasks": [{"description": "Say first", "paths": ["notes.txt"]}, "Say second"]}
+    )
+    sentences = [f"{SOLD[:-1]} [1]."] * 25 + [f"{HELMETS[:-1]} [2]."]  # two batches for the verifier
+    machine.write("draft.md", "\n\n".join([*sentences, f"## Sources\n\n1. {BIKES_URL}\n2. {HELMETS_URL}\n"]))
+
+
+def script(kind, *, whole):
+    """The model of a run of that kind. Unless it is `whole`, its second part fails."""
+    refusal = Reply(status=400)
+    if kind == "run":
+        return lambda request: "FIRST" if "first" in request.prompt else "SECOND" if whole else refusal
+    if kind == "verify":
+        return lambda request: briefs.pass_all(request) if whole or "12,000" in request.prompt else refusal
+    second = [briefs.claim(HELMETS, HELMETS_URL)] if whole else refusal
+    return briefs.crew({"sales": [briefs.claim(SOLD, BIKES_URL)], "helmets": second})
+
+
+def fields(value, prefix=""):
+    """The path of each field, with the type of its value unless that is null."""
+    if isinstance(value, list):
+        return {path for item in value for path in fields(item, f"{prefix}[]")}
+    if not isinstance(value, dict):
+        return (
+            set()
+            if value is None
+            else {f"{prefix}: {'float' if type(value) is int else type(value).__name__}"}
+        )
+    return {
+        path
+        for key, inner in value.items()
+        for path in (f"{prefix}.{key}", *fields(inner, f"{prefix}.{key}"))
+    }
+
+
+def functions():
+    return {
+        name: [
+            f"{'keyword' if each.kind is each.KEYWORD_ONLY else place} {each.name}"
+            + ("" if each.default is each.empty else f"={each.default!r}")
+            for place, each in enumerate(inspect.signature(getattr(api, name)).parameters.values())
+            if not each.name.startswith("_")
+        ]
+        for name in api.__all__
+    }
+
+
+def flags(group=polyroute, name="polyroute"):
+    options = [each for each in group.params if isinstance(each, click.Option)]
+    found = {
+        name: sorted(flag + ("" if each.is_flag else " VALUE") for each in options for flag in each.opts)
+    }
+    for sub in group.list_commands(click.Context(group)) if isinstance(group, click.Group) else ():
+        found |= flags(group.get_command(click.Context(group), sub), f"{name} {sub}")
+    return found
+
+
+def mcp_arguments(machine):
+    listing = machine("mcp", stdin=json.dumps({"id": 1, "method": "tools/list"}) + "\n").json["result"]
+    return {
+        tool["name"]: sorted(
+            [
+                *(f"{name}: {each['type']}" for name, each in tool["inputSchema"]["properties"].items()),
+                f"required: {tool['inputSchema']['required']}",
+            ]
+        )
+        for tool in listing["tools"]
+    }
+
+
+def json_fields(machine, server):
+    found = {}
+    for kind, command in RUNS.items():
+        server.script = script(kind, whole=True)
+        result = machine(*command, "--json").json
+        found[kind] = fields(result)
+        found[f"runs show, {kind}"] = fields(machine("runs", "show", result["run_id"], "--json").json)
+    found["run --detach"] = fields(started := machine("run", "Say first", "--detach", "--json").json)
+    machine("runs", "show", started["run_id"], "--wait")
+    server.script = script("brain", whole=True)
+    found["brain --plan-only"] = fields(machine(*RUNS["brain"], "--plan-only", "--json").json)
+    for command in QUICK_COMMANDS:
+        found[command] = fields(machine(*command.split(), "--json", code=None).json)
+    return {name: sorted(paths) for name, paths in found.items()}
