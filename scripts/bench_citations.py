@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 
 from polyroute.evidence.check import Claim, check
-from polyroute.evidence.library import Library
+from polyroute.evidence.fetching.library import Library
 from polyroute.settings import Sources
 
 

@@ -9,14 +9,15 @@ import click
 import pytest
 from support.machine import CHECKOUT
 
-from polyroute import api, mcp_tools
+from polyroute import api
 from polyroute.cli import polyroute
-from polyroute.config import flattened
 from polyroute.delegate.outcome import Outcome
 from polyroute.evidence.check import Status
 from polyroute.routing.router import Decision
 from polyroute.routing.task import Task
 from polyroute.runtimes import RUNNABLE, RUNTIMES
+from polyroute.serve import mcp_tools
+from polyroute.settings.config import flattened
 
 PAGES = [
     CHECKOUT / "README.md",

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from polyroute import runs
-from polyroute.authority import Caller
-from polyroute.environment import Environment
 from polyroute.errors import PolyrouteError
-from polyroute.files import DOCUMENT_LIMIT, MB, read_text
+from polyroute.formats.files import DOCUMENT_LIMIT, MB, read_text
+from polyroute.formats.schema import as_json, from_data
+from polyroute.formats.text import one_line
+from polyroute.machine import Environment
+from polyroute.routing.caller import Caller
 from polyroute.routing.task import Task
-from polyroute.schema import as_json, from_data
-from polyroute.text import one_line
+from polyroute.runs import store
 
 if TYPE_CHECKING:
-    from polyroute.requests import Request
+    from polyroute.runs.requests import Request
 
 __all__ = [
     "PolyrouteError",
@@ -37,7 +37,7 @@ __all__ = [
 ]
 
 _Json = dict[str, Any]
-_Progress = runs.Progress | None
+_Progress = store.Progress | None
 _PERSON = Caller()
 
 
@@ -60,7 +60,7 @@ def run(
 ) -> _Json:
     """Decide and do it. `progress` is called with a child's label, its state and a detail."""
     from polyroute.delegate.running import check_runnable
-    from polyroute.requests import DelegateRequest
+    from polyroute.runs.requests import DelegateRequest
 
     task, caller = _task(task), _caller.within_environment()
     notes: tuple[str, ...] = ()
@@ -103,7 +103,7 @@ def brain(
     _caller: Caller = _PERSON,
 ) -> _Json:
     """Research an objective, and write a brief whose citations were checked. `plan` is a file."""
-    from polyroute.requests import BrainRequest
+    from polyroute.runs.requests import BrainRequest
 
     edited = None
     if plan:
@@ -149,8 +149,8 @@ def verify(
     """Check the citations of a Markdown document or, with `claims`, of a JSON Lines file of claims."""
     import tempfile
 
-    from polyroute import execution
-    from polyroute.requests import VerifyRequest
+    from polyroute import dispatch
+    from polyroute.runs.requests import VerifyRequest
 
     request = VerifyRequest(
         cwd=str(Path(path).absolute().parent),
@@ -172,7 +172,7 @@ def verify(
     if use_model or detach:
         return _start(environment.runs_root, str(path), request, detach, progress)
     with tempfile.TemporaryDirectory() as copies:
-        result: _Json = as_json(execution.verify(request, request.claims(), environment, Path(copies), None))
+        result: _Json = as_json(dispatch.verify(request, request.claims(), environment, Path(copies), None))
     return result
 
 
@@ -180,8 +180,8 @@ def read(source: str, *, query: str | None = None) -> _Json:
     """A page's or file's text as the checker sees it; with `query`, its best passages."""
     import tempfile
 
+    from polyroute.evidence.fetching.library import Library
     from polyroute.evidence.index import PASSAGE_CHARACTERS
-    from polyroute.evidence.library import Library
 
     rules = Environment.load().config.settings.sources
     with tempfile.TemporaryDirectory() as copies, Library(rules, Path(copies), Path.cwd(), bool) as library:
@@ -194,7 +194,7 @@ def read(source: str, *, query: str | None = None) -> _Json:
 def list_runs() -> _Json:
     """The stored runs, newest first."""
     listed, warnings = [], []
-    for stored in runs.stored(Environment.load().roots):
+    for stored in store.stored(Environment.load().roots):
         try:
             listed.append(_summary(stored, stored.record()))
         except PolyrouteError as error:
@@ -204,7 +204,7 @@ def list_runs() -> _Json:
 
 def status(run_id: str, *, wait_seconds: float = 0) -> _Json:
     """A run's result or, if it has not ended within `wait_seconds`, its progress."""
-    stored = runs.find(Environment.load().roots, run_id)
+    stored = store.find(Environment.load().roots, run_id)
     record = stored.wait(wait_seconds)
     summary = _summary(stored, record)
     if record.error:
@@ -225,7 +225,7 @@ def status(run_id: str, *, wait_seconds: float = 0) -> _Json:
 
 def cancel(run_id: str) -> _Json:
     """Stop a run and its children, and wait for that. What had finished is kept."""
-    stored = runs.find(Environment.load().roots, run_id)
+    stored = store.find(Environment.load().roots, run_id)
     if stored.record().status == "running":
         stored.ask_to_cancel()
     return status(run_id, wait_seconds=30)
@@ -233,15 +233,15 @@ def cancel(run_id: str) -> _Json:
 
 def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     """Run again what had not finished, reusing what had."""
-    from polyroute import execution
+    from polyroute import dispatch
 
-    stored = runs.find(Environment.load().roots, run_id)
+    stored = store.find(Environment.load().roots, run_id)
     before = stored.record()
     if before.status == "ok":
         return status(run_id)
     stored.reopen()
     try:
-        return execution.execute(stored, progress or _silent)
+        return dispatch.execute(stored, progress or _silent)
     except PolyrouteError:
         stored.update(status=before.status, error=before.error)  # it was refused before any model call
         raise
@@ -256,14 +256,14 @@ def _task(task: str | Mapping[str, Any] | Task) -> Task:
 
 
 def _start(root: Path, title: str, request: "Request", detach: bool, progress: _Progress) -> _Json:
-    from polyroute import execution
+    from polyroute import dispatch
 
     stored = as_json(request)
-    started = runs.Run.create(root, stored["kind"], one_line(title, 100), stored)
+    started = store.Run.create(root, stored["kind"], one_line(title, 100), stored)
     try:
         if not detach:
-            return execution.execute(started, progress or _silent)
-        execution.detach(started)
+            return dispatch.execute(started, progress or _silent)
+        dispatch.detach(started)
     except PolyrouteError:
         started.discard()  # it was refused before any model call
         raise
@@ -273,8 +273,8 @@ def _start(root: Path, title: str, request: "Request", detach: bool, progress: _
 def _intercept(
     task: Task, preset: str | None, runtime: str | None, detach: bool, progress: _Progress
 ) -> _Json | None:
-    from polyroute.intercept import operation_for
     from polyroute.runtimes import RUNTIMES
+    from polyroute.skills.intercept import operation_for
 
     target = RUNTIMES[runtime or "hermes"].target.target(["polyroute"])
     found = operation_for(task.description, [target.skills, *target.other_skill_roots])
@@ -291,7 +291,7 @@ def _intercept(
     return {"operation": operation, **operations[operation]()}
 
 
-def _summary(stored: runs.Run, record: runs.Record) -> _Json:
+def _summary(stored: store.Run, record: store.Record) -> _Json:
     fields = {name: getattr(record, name) for name in ("run_id", "kind", "status", "created", "title")}
     return {**fields, "run_dir": str(stored.folder)}
 

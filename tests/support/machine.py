@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import yaml
 
-from polyroute.yaml_file import overlaid
+from polyroute.formats.yaml_file import overlaid
 
 CHECKOUT = Path(__file__).parents[2]
 DATA = CHECKOUT / "tests" / "data"

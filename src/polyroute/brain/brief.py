@@ -8,8 +8,8 @@ from msgspec import Struct
 from polyroute.brain.draft import Block, Statement
 from polyroute.brain.research import Work
 from polyroute.evidence.check import Claim
-from polyroute.evidence.pages import Page
-from polyroute.text import one_line
+from polyroute.evidence.readers.pages import Page
+from polyroute.formats.text import one_line
 
 
 class Findings(Struct, frozen=True):

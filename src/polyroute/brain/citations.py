@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from polyroute.evidence.marks import CLOSE, MARK, OPEN, bare
+from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, bare
 
 _INSIDE = r"[^\[\]()（）【】{}\n]{1,400}"
 _PAIRS = (r"\[\[ \]\]", r"\[ \]", r"\( \)", "（ ）", "【 】", r"\{ \}")

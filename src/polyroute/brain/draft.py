@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from polyroute.brain import citations
 from polyroute.evidence import words
-from polyroute.evidence.marks import MARK, cited_sentences, is_sources_title
+from polyroute.evidence.citations.marks import MARK, cited_sentences, is_sources_title
 
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s+(.*?)[\s#]*$")
 _ITEM = re.compile(r"(\s*(?:[-*+•]|\d{1,3}[.)])\s+)(.*)")

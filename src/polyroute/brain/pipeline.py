@@ -9,18 +9,18 @@ from msgspec.structs import replace
 from polyroute.brain import brief, report, research
 from polyroute.brain import plan as planning
 from polyroute.brain.brief import Findings
-from polyroute.brain.crew import Crew
 from polyroute.brain.plan import BadPlan, Plan
 from polyroute.brain.sources import GivenSources
 from polyroute.brain.synthesis import Synthesis
-from polyroute.calls import Answer, Status
+from polyroute.crew.members import Crew
 from polyroute.errors import PolyrouteError
 from polyroute.evidence.check import listed
-from polyroute.files import write_json, write_text
-from polyroute.requests import BrainRequest
+from polyroute.formats.files import write_json, write_text
+from polyroute.formats.text import printable
+from polyroute.runs.calls import Answer, Status
+from polyroute.runs.requests import BrainRequest
 from polyroute.runtimes.hermes.runner import SEARCH_HINT
 from polyroute.runtimes.jobs import Reply
-from polyroute.text import printable
 
 
 class Pipeline:

@@ -9,10 +9,11 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute import json_file, replies
 from polyroute.errors import PolyrouteError
-from polyroute.files import DOCUMENT_LIMIT, read_text
-from polyroute.schema import Names, convert
+from polyroute.formats import json_file
+from polyroute.formats.files import DOCUMENT_LIMIT, read_text
+from polyroute.formats.schema import Names, convert
+from polyroute.runs import replies
 
 MAX_TASKS = 20
 _WORKERS = ("researcher", "builder")

@@ -10,10 +10,10 @@ from markupsafe import Markup
 from polyroute.brain import brief
 from polyroute.brain.brief import Findings
 from polyroute.brain.draft import Statement
-from polyroute.evidence.marks import CLOSE, OPEN, bare
-from polyroute.ledger import Entry, total, totals_by
-from polyroute.resources import packaged
-from polyroute.text import printable
+from polyroute.evidence.citations.marks import CLOSE, OPEN, bare
+from polyroute.formats.resources import packaged
+from polyroute.formats.text import printable
+from polyroute.runs.ledger import Entry, total, totals_by
 
 _CITATION = Markup(
     '<button class="cite" popovertarget="claim-{0}" aria-label="Show the source of claim {0}">{1}</button>'

@@ -5,14 +5,14 @@ import threading
 
 from msgspec import Struct
 
-from polyroute import replies
-from polyroute.brain.crew import Crew
 from polyroute.brain.plan import Plan, PlannedTask
 from polyroute.brain.sources import GivenSources
-from polyroute.calls import Answer
+from polyroute.crew.members import Crew
 from polyroute.evidence.check import Claim
+from polyroute.formats.text import counted
+from polyroute.runs import replies
+from polyroute.runs.calls import Answer
 from polyroute.runtimes.jobs import Reply
-from polyroute.text import counted
 
 _FORMAT = (
     'Answer with JSON only: {"claims": [{"text": "...", "url": "...", "quotes": ["..."]}]}. '

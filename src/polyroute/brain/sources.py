@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.evidence import words
-from polyroute.evidence.addresses import is_url
 from polyroute.evidence.check import Claim, check
+from polyroute.evidence.fetching.addresses import is_url
+from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import PASSAGE_CHARACTERS
-from polyroute.evidence.library import Library
-from polyroute.files import is_media, walk
+from polyroute.formats.files import is_media, walk
 from polyroute.runtimes.jobs import HostTool
 from polyroute.settings import Sources
 

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from polyroute.brain import citations, draft, titles, verdicts
-from polyroute.brain.crew import Crew
+from polyroute.brain import citations, draft, titles
 from polyroute.brain.draft import Block, Statement
 from polyroute.brain.plan import Plan
 from polyroute.brain.research import Work
-from polyroute.evidence import check, numbers
-from polyroute.evidence.amounts import with_column_units
+from polyroute.crew import verdicts
+from polyroute.crew.members import Crew
+from polyroute.evidence import check
 from polyroute.evidence.check import Claim, Support
+from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import Index
-from polyroute.evidence.library import Library
+from polyroute.evidence.quantities import numbers
+from polyroute.evidence.quantities.amounts import with_column_units
 
 
 class Synthesis:

@@ -5,9 +5,10 @@ from functools import partial
 from itertools import takewhile
 
 from polyroute.brain.draft import Block, Statement
-from polyroute.brain.verdicts import Question
-from polyroute.evidence import amounts, check, numbers, words
+from polyroute.crew.verdicts import Question
+from polyroute.evidence import check, words
 from polyroute.evidence.check import Support
+from polyroute.evidence.quantities import amounts, numbers
 
 _MOST_PASSAGES = 8
 

@@ -8,9 +8,9 @@ import click
 from polyroute.cli import output
 from polyroute.cli.output import say
 from polyroute.errors import PolyrouteError
-from polyroute.schema import as_json as to_json
+from polyroute.formats.schema import as_json as to_json
+from polyroute.formats.text import counted
 from polyroute.skills import frontmatter, locator
-from polyroute.text import counted
 
 
 @click.group()

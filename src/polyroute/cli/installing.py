@@ -7,10 +7,10 @@ import click
 
 from polyroute.cli import output
 from polyroute.cli.output import say
+from polyroute.formats.schema import as_json as to_json
+from polyroute.formats.text import counted
 from polyroute.install import commands
 from polyroute.runtimes import RUNTIMES
-from polyroute.schema import as_json as to_json
-from polyroute.text import counted
 
 _DONE = {
     "create": "created",
@@ -90,8 +90,8 @@ def _outline(diff: list[str]) -> list[str]:
 @output.json_option
 def doctor(live: bool, as_json: bool) -> int:
     """Prove that the install works, and name the fix for each fault."""
+    from polyroute.cli.lane_probe import probe_lanes
     from polyroute.install.doctor import examine
-    from polyroute.lane_probe import probe_lanes
 
     checks = [*examine(), *(probe_lanes() if live else ())]
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from polyroute import config
 from polyroute.cli import output
 from polyroute.cli.output import say
-from polyroute.environment import Environment
+from polyroute.formats.resources import default_names
+from polyroute.formats.schema import as_json as to_json
 from polyroute.install import own_settings
-from polyroute.resources import default_names
+from polyroute.machine import Environment
 from polyroute.routing.models import resolve
 from polyroute.routing.roles import load_matrix
-from polyroute.schema import as_json as to_json
+from polyroute.settings import config
 
 
 @click.group(invoke_without_command=True)

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from polyroute.errors import PolyrouteError
-from polyroute.text import printable
+from polyroute.formats.text import printable
 
 EXIT_CODES = {"ok": 0, "running": 0, "failed": 1, "interrupted": 1, "partial": 3, "cancelled": 130}
 COLOURS = {"ok": "green", "supported": "green", "partial": "yellow", "cancelled": "yellow", "failed": "red"}

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 
 from polyroute.cli import output
-from polyroute.runs import Progress
-from polyroute.text import one_line, printable
+from polyroute.formats.text import one_line, printable
+from polyroute.runs.store import Progress
 
 _BUSY = ("running", "working", "retrying")
 _MOST_LINES = 20

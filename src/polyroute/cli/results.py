@@ -5,7 +5,7 @@ from typing import Any
 
 from polyroute.cli import output
 from polyroute.cli.output import say
-from polyroute.text import counted, one_line
+from polyroute.formats.text import counted, one_line
 
 
 def finish(result: dict[str, Any], as_json: bool) -> int:

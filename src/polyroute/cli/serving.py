@@ -16,7 +16,7 @@ from polyroute.errors import PolyrouteError
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def mcp() -> None:
     """Serve the MCP tools on stdin and stdout."""
-    from polyroute import mcp_server
+    from polyroute.serve import mcp_server
 
     mcp_server.serve(sys.stdin.buffer, sys.stdout.buffer)
 
@@ -24,7 +24,7 @@ def mcp() -> None:
 @click.command(hidden=True)
 def delegate_task() -> None:
     """Answer one `delegate_task` call of the Hermes plugin. The run is cancelled if stdin closes."""
-    from polyroute.delegate_task import answer
+    from polyroute.serve.delegate_task import answer
 
     request = json.loads(sys.stdin.buffer.readline())
 
@@ -45,8 +45,8 @@ def delegate_task() -> None:
 @click.argument("folder", type=click.Path(path_type=Path))
 def execute(folder: Path) -> None:
     """Carry out a detached run, once the process that made it has closed stdin."""
-    from polyroute import execution
-    from polyroute.runs import Run
+    from polyroute import dispatch
+    from polyroute.runs.store import Run
 
     sys.stdin.buffer.read()
-    execution.execute(Run(folder), lambda *_: None)
+    dispatch.execute(Run(folder), lambda *_: None)

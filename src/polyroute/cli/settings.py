@@ -7,10 +7,10 @@ import click
 
 from polyroute.cli import output
 from polyroute.cli.output import say
-from polyroute.config import flattened, settings_path
-from polyroute.environment import Environment
-from polyroute.schema import as_json as to_json
-from polyroute.text import one_line
+from polyroute.formats.schema import as_json as to_json
+from polyroute.formats.text import one_line
+from polyroute.machine import Environment
+from polyroute.settings.config import flattened, settings_path
 
 
 @click.group()

@@ -7,7 +7,7 @@ import stat
 import sys
 
 from polyroute.cli import output
-from polyroute.files import DOCUMENT_LIMIT, decode, read_stream
+from polyroute.formats.files import DOCUMENT_LIMIT, decode, read_stream
 
 
 def read() -> str:

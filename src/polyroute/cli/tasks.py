@@ -7,14 +7,15 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from polyroute import api, json_file
+from polyroute import api
 from polyroute.cli import output, results, stdin
 from polyroute.errors import PolyrouteError
-from polyroute.files import DOCUMENT_LIMIT, read_text
-from polyroute.resources import default_data
+from polyroute.formats import json_file
+from polyroute.formats.files import DOCUMENT_LIMIT, read_text
+from polyroute.formats.resources import default_data
+from polyroute.formats.schema import conform
 from polyroute.routing.task import FIELD_HELP, NATURES, SIZES, Task
 from polyroute.runtimes import RUNNABLE
-from polyroute.schema import conform
 from polyroute.settings import TaskType
 
 F = TypeVar("F", bound=Callable[..., Any])

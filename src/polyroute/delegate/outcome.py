@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from polyroute.authority import Caller
-from polyroute.calls import Answer, Status
-from polyroute.ledger import Attempt, total
-from polyroute.routing.profiles import Grant
+from polyroute.formats.text import one_line
+from polyroute.routing.caller import Caller
+from polyroute.routing.profiles import Grant, Inventory
 from polyroute.routing.router import Decision
 from polyroute.routing.task import Task
-from polyroute.runtimes.jobs import Inventory, Usage
-from polyroute.text import one_line
+from polyroute.runs.calls import Answer, Status
+from polyroute.runs.ledger import Attempt, total
+from polyroute.runtimes.jobs import Usage
 
 
 class Outcome(Struct, frozen=True, kw_only=True):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from polyroute import replies
 from polyroute.errors import PolyrouteError
+from polyroute.formats.schema import from_data
 from polyroute.routing.task import SIZES, Task, as_child
-from polyroute.schema import from_data
+from polyroute.runs import replies
 
 MAY_SPLIT = (
     "Do not call polyroute yourself. Answer with your result; or, if the work needs splitting, answer with "

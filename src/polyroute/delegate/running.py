@@ -6,17 +6,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.authority import Caller
-from polyroute.calls import Answer, Call, Calls
 from polyroute.delegate import prompts
 from polyroute.delegate.outcome import Child, Outcome, answered, combined, gaps_of, joined
 from polyroute.errors import PolyrouteError
-from polyroute.ledger import total
+from polyroute.formats.text import one_line
+from polyroute.routing.caller import Caller
 from polyroute.routing.router import ROUTING_SKILL, Decision, Routed, Router
 from polyroute.routing.task import MAX_SUBTASKS, Task, as_child
+from polyroute.runs.calls import Answer, Call, Calls
+from polyroute.runs.ledger import total
 from polyroute.runtimes.jobs import Job
 from polyroute.skills import locator
-from polyroute.text import one_line
 
 
 def check_runnable(routed: Routed) -> None:

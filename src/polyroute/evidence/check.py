@@ -6,10 +6,11 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.evidence import amounts, negation, words
+from polyroute.evidence import negation, words
+from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import Index
-from polyroute.evidence.library import Library
-from polyroute.text import one_line
+from polyroute.evidence.quantities import amounts
+from polyroute.formats.text import one_line
 
 Status = Literal[
     "supported",

@@ -11,7 +11,8 @@ from itertools import accumulate, islice
 
 import sentencex
 
-from polyroute.evidence import amounts, numbers, words
+from polyroute.evidence import words
+from polyroute.evidence.quantities import amounts, numbers
 
 PASSAGE_CHARACTERS = 6000
 _MAX_OCCURRENCES = 200

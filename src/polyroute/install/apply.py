@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from polyroute.errors import PolyrouteError
-from polyroute.files import write_atomic
+from polyroute.formats.files import write_atomic
 from polyroute.install import manifest
 from polyroute.install.plan import is_users
 from polyroute.install.survey import PLUGIN_FOLDER, Plan

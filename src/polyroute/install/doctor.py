@@ -11,19 +11,20 @@ from typing import Any
 
 from msgspec import Struct
 
-from polyroute.environment import Environment
 from polyroute.errors import PolyrouteError
-from polyroute.files import read_text
+from polyroute.formats.files import read_text
+from polyroute.formats.text import one_line
+from polyroute.formats.yaml_file import section
 from polyroute.install import commands, entries, manifest, survey
 from polyroute.install.editors import Editor
-from polyroute.runs import Run
+from polyroute.machine import Environment
+from polyroute.runs.session import Session
+from polyroute.runs.store import Run
 from polyroute.runtimes import RUNTIMES, jobs
 from polyroute.runtimes.hermes.providers import expand
 from polyroute.runtimes.hermes.runner import LOGIN_HINT, SEARCH_HINT, HermesRunner
-from polyroute.runtimes.target import NAME, Target, section
-from polyroute.session import Session
+from polyroute.runtimes.target import NAME, Target
 from polyroute.skills import frontmatter, locator
-from polyroute.text import one_line
 
 _SERVER_SECONDS = 30
 

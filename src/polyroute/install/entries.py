@@ -9,10 +9,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from polyroute.config import flattened
+from polyroute.formats.yaml_file import section
 from polyroute.install.editors import Editor
 from polyroute.install.manifest import ConfigRecord, Splice, digest
-from polyroute.runtimes.target import NAME, Target, section
+from polyroute.runtimes.target import NAME, Target
+from polyroute.settings.config import flattened
 
 PLUGINS = ("plugins", "enabled")
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from polyroute.errors import PolyrouteError
-from polyroute.files import read_bytes
+from polyroute.formats.files import read_bytes
 
 FORMAT_VERSION = 1
 FOLDER = "polyroute"

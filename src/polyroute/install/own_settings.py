@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from polyroute.files import read_text, write_text
+from polyroute.formats.files import read_text, write_text
 from polyroute.install.editors import Editor
 
 

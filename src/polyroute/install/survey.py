@@ -9,13 +9,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from polyroute import __version__
-from polyroute.config import settings_path
-from polyroute.files import decode, read_bytes
+from polyroute.formats.files import decode, read_bytes
+from polyroute.formats.resources import packaged
 from polyroute.install import entries, manifest, plan
 from polyroute.install.manifest import Manifest, digest
 from polyroute.install.plan import Change
-from polyroute.resources import packaged
 from polyroute.runtimes.target import NAME, Target
+from polyroute.settings.config import settings_path
 from polyroute.skills import locator
 
 PLUGIN_FOLDER = f"plugins/{NAME}"

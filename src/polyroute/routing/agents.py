@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError, suggest
-from polyroute.files import read_text
-from polyroute.resources import default_names, packaged
-from polyroute.schema import Names, convert
+from polyroute.formats.files import read_text
+from polyroute.formats.resources import default_names, packaged
+from polyroute.formats.schema import Names, convert
 from polyroute.settings import Candidate
 from polyroute.skills import frontmatter
 

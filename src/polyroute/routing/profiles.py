@@ -27,6 +27,16 @@ class Limits(Struct, frozen=True):
     terminal: Terminal = Terminal()
 
 
+class Inventory(Struct, frozen=True):
+    """What a runtime has on this machine."""
+
+    toolsets: Toolsets
+    own_tools: Sequence[str]
+    """The tools of a person at this runtime's command line."""
+    can_search: bool = False
+    warnings: Sequence[str] = ()
+
+
 class Grant(Struct, frozen=True):
     limits: Limits
     trimmed: tuple[str, ...] = ()

@@ -6,13 +6,13 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct, field
 
-from polyroute import yaml_file
 from polyroute.errors import PolyrouteError, suggest
-from polyroute.resources import default_document, default_names
+from polyroute.formats import yaml_file
+from polyroute.formats.resources import default_document, default_names
+from polyroute.formats.schema import convert
 from polyroute.routing.agents import Agent
 from polyroute.routing.models import Catalog, is_pattern, resolve
 from polyroute.routing.task import Task
-from polyroute.schema import convert
 from polyroute.settings import Candidate
 
 ModelSource = Literal["caller_preferences", "caller_role", "agent_role", "agent_preferences", "parent"]

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from polyroute.config import DEFAULT_PROFILE
 from polyroute.errors import PolyrouteError, suggest
 from polyroute.routing import cues, lanes, roles
 from polyroute.routing.agents import Agent, Agents
@@ -18,6 +17,7 @@ from polyroute.routing.models import Catalog, resolve
 from polyroute.routing.roles import Choice, ModelSource, RoleTable
 from polyroute.routing.task import Task, as_child, check, measured
 from polyroute.settings import Candidate, Lane, Profile, Settings
+from polyroute.settings.config import DEFAULT_PROFILE
 
 ROUTING_SKILL = "delegation-routing-v2"
 

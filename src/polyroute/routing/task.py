@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.files import DOCUMENT_LIMIT, MB, is_media, walk
-from polyroute.schema import Count, Names, Seconds
+from polyroute.formats.files import DOCUMENT_LIMIT, MB, is_media, walk
+from polyroute.formats.schema import Count, Names, Seconds
 from polyroute.settings import Candidate, TaskType
 
 MAX_SUBTASKS = 500

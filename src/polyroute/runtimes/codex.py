@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from polyroute import toml_file
 from polyroute.errors import PolyrouteError
-from polyroute.files import read_text
-from polyroute.process import Exit, Launch
+from polyroute.formats import toml_file
+from polyroute.formats.files import read_text
+from polyroute.formats.yaml_file import section
+from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.models import Catalog
-from polyroute.routing.profiles import WRITING_TOOLS
+from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Inventory, Job, Observer, Reply, Setting, Usage
-from polyroute.runtimes.target import FORWARDED, Target, folder_from, section
+from polyroute.runtimes.jobs import Job, Observer, Reply, Setting, Usage
+from polyroute.runtimes.target import FORWARDED, Target, folder_from
 from polyroute.settings import Candidate
 
 INSTALL_HINT = "Install it with `npm install -g @openai/codex`."

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from msgspec import Struct, field
 
 from polyroute.errors import PolyrouteError
-from polyroute.resources import default_data
-from polyroute.routing.profiles import Limits, Toolsets
+from polyroute.formats.resources import default_data
+from polyroute.formats.text import one_line
+from polyroute.routing.profiles import Inventory, Limits
 from polyroute.settings import Candidate
-from polyroute.text import one_line
 
 if TYPE_CHECKING:
-    from polyroute.process import Exit, Launch, Supervisor
+    from polyroute.processes.supervisor import Exit, Launch, Supervisor
 
 _READING_PROGRAMS = re.compile(
     r"(cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"
@@ -73,14 +73,6 @@ class Reply(Struct, frozen=True, kw_only=True):
     sandbox_fault: bool = False
     collided: bool = False
     """It lost a race for the runtime's own database at start-up, and called no model."""
-
-
-class Inventory(Struct, frozen=True):
-    toolsets: Toolsets
-    own_tools: Sequence[str]
-    """The tools of a person at this runtime's command line."""
-    can_search: bool = False
-    warnings: Sequence[str] = ()
 
 
 class Observer(Protocol):

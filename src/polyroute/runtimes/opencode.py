@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from polyroute import json_file
 from polyroute.errors import PolyrouteError
-from polyroute.files import read_text
-from polyroute.process import Exit, Launch
+from polyroute.formats import json_file
+from polyroute.formats.files import read_text
+from polyroute.formats.yaml_file import overlaid, section
+from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.models import Catalog
+from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Inventory, Job, Observer, Reply, Setting, Usage
-from polyroute.runtimes.target import Target, folder_from, section
+from polyroute.runtimes.jobs import Job, Observer, Reply, Setting, Usage
+from polyroute.runtimes.target import Target, folder_from
 from polyroute.settings import Candidate
-from polyroute.yaml_file import overlaid
 
 INSTALL_HINT = "Install it with `npm install -g opencode-ai`."
 LOGIN_HINT = "Run `opencode auth login`, or check the provider in OpenCode's config."

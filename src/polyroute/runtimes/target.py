@@ -7,9 +7,8 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
+from polyroute.processes.sweep import MARKER
 from polyroute.routing.models import Catalog
-from polyroute.sweep import MARKER
-from polyroute.yaml_file import value_at
 
 NAME = "polyroute"
 FORWARDED = ("POLYROUTE_DEPTH", "POLYROUTE_CONFIG", "POLYROUTE_CEILING", MARKER)
@@ -54,9 +53,3 @@ class TargetModule(Protocol):
 def folder_from(variable: str, default: Path) -> Path:
     value = os.environ.get(variable, "").strip()
     return Path(value).expanduser().absolute() if value else default
-
-
-def section(data: Any, *keys: str) -> dict[str, Any]:
-    """The mapping at `keys` in another program's config; empty if there is none."""
-    value = value_at(data, keys)
-    return value if isinstance(value, dict) else {}

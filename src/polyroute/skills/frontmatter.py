@@ -7,10 +7,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from polyroute import yaml_file
 from polyroute.errors import PolyrouteError
-from polyroute.files import read_text
-from polyroute.yaml_file import Document
+from polyroute.formats import yaml_file
+from polyroute.formats.files import read_text
+from polyroute.formats.yaml_file import Document
 
 _FENCE = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}

@@ -7,8 +7,8 @@ from pathlib import Path
 from importlib_resources.abc import Traversable
 
 from polyroute.errors import PolyrouteError, suggest
-from polyroute.files import read_text
-from polyroute.resources import packaged
+from polyroute.formats.files import read_text
+from polyroute.formats.resources import packaged
 from polyroute.skills import frontmatter
 
 # The folders that Hermes passes over. Other dot-folders are scanned.

@@ -7,10 +7,10 @@ meant, so a layout that an editor misjudges gives a refusal and never a damaged 
 from collections.abc import Iterable
 from typing import Any
 
-from polyroute import json_file, toml_file, yaml_file
 from polyroute.errors import PolyrouteError
+from polyroute.formats import json_file, toml_file, yaml_file
+from polyroute.formats.yaml_file import Document, KeyPath, value_at
 from polyroute.install.editors import tables, tree
-from polyroute.yaml_file import Document, KeyPath, value_at
 
 _EMPTY: tuple[Any, ...] = (None, {}, [])
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from polyroute.formats.yaml_file import Document, KeyPath
 from polyroute.install.editors import lines
-from polyroute.yaml_file import Document, KeyPath
 
 
 def _dotted(path: KeyPath) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
+from polyroute.formats.yaml_file import Document, KeyPath, Node
 from polyroute.install.editors import lines
-from polyroute.yaml_file import Document, KeyPath, Node
 
 _COMMENT = re.compile(r"#[^\r\n]*|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _BLOCK_HEADER = re.compile(r"(?:[!&]\S* +)*[|>][^\r\n]*")

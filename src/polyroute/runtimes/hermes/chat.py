@@ -15,13 +15,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.process import Exit, Launch
-from polyroute.routing.profiles import WRITING_TOOLS
+from polyroute.formats.text import one_line
+from polyroute.formats.yaml_file import section
+from polyroute.processes.supervisor import Exit, Launch
+from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import home, overlay, providers
-from polyroute.runtimes.jobs import Inventory, Job, Observer, Reply, Setting, Usage
-from polyroute.runtimes.target import section
-from polyroute.text import one_line
+from polyroute.runtimes.jobs import Job, Observer, Reply, Setting, Usage
 
 _MAX_ARGUMENT_BYTES = 30_000 if sys.platform == "win32" else 131_000
 _FAILURE = re.compile(r"HTTP \d{3}:|API call failed after|Error: Unknown")

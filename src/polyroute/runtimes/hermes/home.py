@@ -5,13 +5,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from polyroute import yaml_file
-from polyroute.config import variable
 from polyroute.errors import PolyrouteError
-from polyroute.files import read_text
+from polyroute.formats import yaml_file
+from polyroute.formats.files import read_text
+from polyroute.formats.yaml_file import section
 from polyroute.routing.models import Catalog
 from polyroute.runtimes.hermes.providers import read_catalog
-from polyroute.runtimes.target import FORWARDED, Target, folder_from, section
+from polyroute.runtimes.target import FORWARDED, Target, folder_from
+from polyroute.settings.config import variable
 
 EXACT_HOME = "POLYROUTE_HERMES_HOME"
 """Names one home for good, where `HERMES_HOME` would give way to `active_profile`."""

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from polyroute.config import variable
 from polyroute.runtimes.hermes.home import EXACT_HOME
+from polyroute.settings.config import variable
 
 
 class Interpreter(Struct, frozen=True):

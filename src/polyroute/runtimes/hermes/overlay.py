@@ -7,11 +7,11 @@ from typing import Any
 
 import yaml
 
-from polyroute import yaml_file
-from polyroute.files import read_text
+from polyroute.formats import yaml_file
+from polyroute.formats.files import read_text
+from polyroute.formats.yaml_file import section
+from polyroute.processes.sweep import MARKER
 from polyroute.routing.profiles import WRITING_TOOLS, Limits
-from polyroute.runtimes.target import section
-from polyroute.sweep import MARKER
 
 ADMIN_SCOPE = "POLYROUTE_ADMIN_SCOPE"
 """In a child, `HERMES_MANAGED_DIR` is our overlay; this names the real one for a nested polyroute."""

@@ -12,9 +12,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.resources import default_data
+from polyroute.formats.resources import default_data
+from polyroute.formats.yaml_file import section
 from polyroute.routing.models import Catalog
-from polyroute.runtimes.target import section
 from polyroute.settings import Candidate
 
 

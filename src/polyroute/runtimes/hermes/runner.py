@@ -11,14 +11,14 @@ from typing import Any
 import msgspec
 
 from polyroute.errors import PolyrouteError
-from polyroute.files import write_json
-from polyroute.process import Exit, Launch, Times
-from polyroute.resources import packaged
-from polyroute.routing.profiles import intersect
+from polyroute.formats.files import write_json
+from polyroute.formats.resources import packaged
+from polyroute.processes.supervisor import Exit, Launch, Times
+from polyroute.routing.profiles import Inventory, intersect
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import home, interpreter, overlay, warm
 from polyroute.runtimes.hermes.chat import ChatRunner
-from polyroute.runtimes.jobs import Inventory, Job, Observer, Reply, Runner, Setting, Usage
+from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Setting, Usage
 
 INSTALL_HINT = (
     "Install Hermes Agent (`pipx install 'hermes-agent[mcp]'`) and put `hermes` on PATH, "

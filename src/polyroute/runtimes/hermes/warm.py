@@ -9,8 +9,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from polyroute import process
-from polyroute.process import Launch, Lost
+from polyroute.processes import supervisor
+from polyroute.processes.supervisor import Launch, Lost
 from polyroute.runtimes.jobs import Setting
 
 CAN_FORK = sys.platform == "linux"
@@ -43,7 +43,7 @@ class _Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                **process.own_group(),
+                **supervisor.own_group(),
             )
         self.dead = False
         self.forked: queue.SimpleQueue[_Child | None] = queue.SimpleQueue()

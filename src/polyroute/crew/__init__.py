@@ -1,0 +1,1 @@
+"""The model roles that `brain` and `verify` share."""

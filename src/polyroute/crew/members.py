@@ -1,0 +1,106 @@
+"""The five roles: each one's model, tools and limits."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.errors import PolyrouteError
+from polyroute.routing import profiles, roles
+from polyroute.routing.caller import Caller
+from polyroute.routing.profiles import Limits
+from polyroute.routing.router import Router
+from polyroute.routing.task import Task
+from polyroute.runs.calls import Answer, Call, Calls
+from polyroute.runtimes.jobs import HostTool, Job, Reply
+from polyroute.settings import Candidate
+from polyroute.settings.config import DEFAULT_PROFILE
+
+ROLES = ("orchestrator", "researcher", "builder", "synthesizer", "verifier")
+
+
+class _Member(Struct, frozen=True):
+    instructions: str
+    candidates: tuple[Candidate, ...]
+    limits: Limits
+
+
+def candidates_for(role: str, router: Router, warnings: list[str]) -> tuple[Candidate, ...]:
+    """The role's models in the order in which they are tried, the `fallback` setting last."""
+    models, providers = router.settings.polybrain.models, router.settings.polybrain.providers
+    catalog = router.catalog("hermes")
+    agent = router.agents.get(role).pinned_to(getattr(models, role), getattr(providers, role))
+    choice = roles.choose(Task(), agent, router.roles, catalog)
+    warnings += choice.warnings
+    if not (models.fallback or providers.fallback):
+        return choice.candidates
+    return choice.candidates + roles.pinned(
+        [Candidate(models.fallback, providers.fallback)], catalog, warnings
+    )
+
+
+class Crew:
+    def __init__(self, calls: Calls, router: Router, caller: Caller, needed: Sequence[str] = ROLES) -> None:
+        self.calls = calls
+        self._caller, self._settings = caller, router.settings.polybrain.settings
+        runner = calls.session.runner("hermes")
+        self.inventory = runner.inventory()
+        self.warnings = list(self.inventory.warnings)
+        self._members = {role: self._member(role, router) for role in needed}
+        for member in self._members.values():
+            runner.check(Job(prompt="", model=member.candidates[0], cwd=router.cwd))
+
+    def _member(self, role: str, router: Router) -> _Member:
+        agent, delegation = router.agents.get(role), router.settings.delegation
+        # The builder runs commands, so the profile that the user wants for children holds for it too.
+        default = delegation.default_profile if role == "builder" else None
+        profile = router.profile(agent.profile or default or DEFAULT_PROFILE)
+        profile = replace(profile, memory="none", memory_provider_tools=False)
+        asked = getattr(router.settings.polybrain.toolsets, role)
+        limits = self._caller.grant(asked, profile, self.inventory, delegation).limits
+        return _Member(agent.instructions, candidates_for(role, router, self.warnings), limits)
+
+    def tools(self, role: str, narrowed_to: Sequence[str] = ()) -> tuple[str, ...]:
+        """A plan can narrow a role's tools. Names that would leave it none are passed over."""
+        own, asked = self._members[role].limits.tools, set()
+        for name in narrowed_to:
+            with contextlib.suppress(PolyrouteError):
+                asked |= profiles.resolve([name], self.inventory.toolsets)
+        return tuple(sorted(profiles.intersect(asked, set(own)))) or own
+
+    def ask(
+        self,
+        role: str,
+        label: str,
+        prompt: str,
+        complaint: Callable[[Reply], str | None] = lambda reply: None,
+        *,
+        tools: tuple[str, ...] | None = None,
+        host_tools: Sequence[HostTool] = (),
+        cwd: Path | None = None,
+    ) -> Answer:
+        member, settings = self._members[role], self._settings
+        job = Job(
+            prompt=prompt,
+            instructions=member.instructions,
+            limits=member.limits if tools is None else replace(member.limits, tools=tools),
+            cwd=cwd or self.calls.session.run.folder,
+            host_tools=host_tools,
+        )
+        plans = role == "orchestrator"
+        call = Call(
+            label=label,
+            role=role,
+            job=job,
+            candidates=member.candidates,
+            timeout=settings.orchestrator_timeout_sec if plans else settings.timeout_sec,
+            retries=settings.orchestrator_retry_count if plans else settings.retry_count,
+            depth=self._caller.depth + 1,
+            persistent=True,
+            complaint=complaint,
+        )
+        answer = self.calls.ask(call)
+        self.warnings += answer.warnings
+        return answer

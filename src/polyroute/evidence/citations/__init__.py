@@ -1,0 +1,1 @@
+"""Finds a document's sentences, and what each one cites."""

@@ -1,0 +1,1 @@
+"""Reads figures by value, and compares a claim's with its evidence's."""

@@ -1,0 +1,1 @@
+"""Turns a source's bytes into its text."""

@@ -1,0 +1,61 @@
+"""JSON that may hold comments and trailing commas, within limits and with positions."""
+
+import json
+import re
+
+from polyroute.errors import PolyrouteError
+from polyroute.formats import yaml_file
+from polyroute.formats.yaml_file import Document, Node, check_limits
+
+_TOKEN = re.compile(
+    r"""(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))|(?P<scalar>"(?:[^"\\\n]|\\.)*+"?|[^\s,:\[\]{}"/]+)|[][{},]""",
+    re.DOTALL,
+)
+
+
+def parse(text: str, name: str) -> Document:
+    top = Node("list", 0, 0)
+    stack = [top]
+    ignored: list[tuple[int, int]] = []
+    comma, count = None, 0
+    for token in _TOKEN.finditer(text):
+        if token.lastgroup == "comment":
+            ignored.append(token.span())
+            continue
+        if token[0] in "]}":
+            ignored += [comma] if comma and stack[-1].children else []
+            if len(stack) > 1:
+                stack.pop().end = token.end()
+        elif token[0] != ",":
+            count += 1
+            node = Node("scalar", *token.span(), token[0].strip('"'), flow=True)
+            stack[-1].children.append(node)
+            if token[0] in "[{":
+                node.kind = "map" if token[0] == "{" else "list"
+                stack.append(node)
+        comma = token.span() if token[0] == "," else None
+        check_limits(name, count, len(stack) - 1)
+    plain = _blanked(text, sorted(ignored))
+    try:
+        data = json.loads(plain) if plain.strip() else None
+    except ValueError as error:
+        line, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
+        raise PolyrouteError(
+            f"{name}:{line}: not valid JSON: {problem}", hint="Mend the JSON there."
+        ) from None
+    return Document(name, text, data, top.children[0] if top.children else None)
+
+
+def parse_either(text: str, name: str) -> Document:
+    """A task or plan, which may be JSON or YAML."""
+    document = (parse if name.lower().endswith(".json") else yaml_file.parse)(text, name)
+    document.refuse_repeated_keys()
+    return document
+
+
+def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], re.sub(r"[^\n]", " ", text[start:end])]
+        position = end
+    return "".join(pieces) + text[position:]

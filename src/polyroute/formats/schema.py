@@ -1,0 +1,115 @@
+"""Checks what people and models write against our types, naming the key and line of a fault."""
+
+import json
+from collections.abc import Iterable
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import msgspec
+
+from polyroute.errors import PolyrouteError, nearest, suggest
+from polyroute.formats.yaml_file import Document
+
+T = TypeVar("T")
+Path = tuple[object, ...]
+
+Names = Annotated[tuple[str, ...], "names"]
+"""A list of names, which may also be written as one string with commas."""
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 24 * 3600)]
+
+
+def convert(document: Document, kind: type[T]) -> T:
+    return msgspec.convert(conform(document, kind), kind)
+
+
+def from_data(data: Any, kind: type[T], name: str) -> T:
+    return convert(Document(name, "", data), kind)
+
+
+def conform(document: Document, kind: Any) -> Any:
+    """The document's data in the canonical shape of `kind`, with only the keys that it sets.
+
+    A null or empty value means unset, and a single item stands for a list of one. A struct's
+    `shorthand` names the field that a bare string fills, and `mistaken` the keys that people write
+    for its own. With `lenient` it ignores unknown keys; with `catches_slips`, all but misspelt ones.
+    """
+
+    def fail(path: Path, problem: str, hint: str) -> PolyrouteError:
+        place = document.where(path) if document.root else document.name
+        key = ".".join(map(str, path))
+        return PolyrouteError(f"{place}: {key + ': ' if key else ''}{problem}", hint=hint)
+
+    def mapping(data: Any, path: Path) -> Iterable[tuple[str, Any]]:
+        if not isinstance(data, dict):
+            found = "a list" if isinstance(data, list) else "a single value"
+            raise fail(path, f"expected a mapping, found {found}", "Write it as `key: value` lines.")
+        return ((str(key), value) for key, value in data.items())
+
+    def struct(data: Any, kind: Any, path: Path) -> dict[str, Any]:
+        if isinstance(data, str) and hasattr(kind, "shorthand"):
+            data = {kind.shorthand: data}
+        fields = {field.name: field for field in msgspec.structs.fields(kind)}
+        shaped = {}
+        for key, value in mapping(data, path):
+            if key not in fields and (hint := _objection(key, data, kind)):
+                raise fail((*path, key), "unknown key", hint)
+            if key in fields and value not in (None, ""):
+                shaped[key] = visit(value, fields[key].type, (*path, key))
+        for name, field in fields.items():
+            if field.required and name not in shaped:
+                raise fail(path, f"'{name}' is missing", f"Add `{name}`.")
+        return shaped
+
+    def visit(data: Any, kind: Any, path: Path) -> Any:
+        kind = required_type(kind)
+        if kind == Names:
+            items = visit(data, tuple[str, ...], path)
+            return [name.strip() for item in items for name in item.split(",") if name.strip()]
+        if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+            return struct(data, kind, path)
+        if get_origin(kind) is tuple:
+            items = data if isinstance(data, list | tuple) else [data]
+            return [visit(item, get_args(kind)[0], (*path, index)) for index, item in enumerate(items)]
+        if get_origin(kind) is dict:
+            inner = get_args(kind)[1]
+            return {k: visit(v, inner, (*path, k)) for k, v in mapping(data, path) if v is not None}
+        try:
+            return msgspec.convert(data, kind, strict=False)
+        except msgspec.ValidationError as error:
+            if get_origin(kind) is Literal:
+                raise fail(
+                    path, f"{data!r} is not allowed", suggest(str(data), map(str, get_args(kind)))
+                ) from None
+            hint = "Put the text in quotes." if kind is str else "Write a plain value of that kind and range."
+            raise fail(path, f"{error} (found {str(data)[:40]!r})", hint) from None
+
+    return visit({} if document.data is None else document.data, kind, ())
+
+
+def _objection(key: str, data: dict[Any, Any], kind: Any) -> str | None:
+    """The hint for an unknown key; None if it is to be ignored."""
+    fields = kind.__struct_fields__
+    if hasattr(kind, "catches_slips"):
+        meant = nearest(key.lower(), [name for name in fields if name not in data], 0.8)
+        return meant and f"Did you mean '{meant}'?"
+    if hasattr(kind, "lenient"):
+        return None
+    if meant := getattr(kind, "mistaken", {}).get(key):
+        return f"Did you mean '{meant}'?"
+    if hasattr(kind, "shorthand") and len(data) == 1 and (" " in key or not key.islower()):
+        return "If this is text with a colon in it, put it in quotes."
+    return suggest(key, fields)
+
+
+def as_json(value: Any) -> Any:
+    """Plain dicts and lists, exactly as a reader of our JSON gets them."""
+    return json.loads(json.dumps(msgspec.to_builtins(value, str_keys=True)))
+
+
+def required_type(kind: Any) -> Any:
+    """`X` for `X | None`."""
+    if get_origin(kind) in (Union, UnionType):
+        return next(option for option in get_args(kind) if option is not NoneType)
+    return kind

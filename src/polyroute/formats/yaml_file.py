@@ -1,0 +1,176 @@
+"""YAML as Hermes reads it (libyaml's safe loader), within limits and with positions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from msgspec import Struct
+
+from polyroute.errors import PolyrouteError
+from polyroute.formats.files import CONFIG_LIMIT, read_text
+
+MAX_DEPTH = 100
+MAX_NODES = 100_000
+_SLIPS = {
+    "\u00a0": "There is a no-break space there, as in text from a web page. Retype it as a plain space.",
+    "```": "Remove the ``` lines of the code fence.",
+    "\n\t": "Indent with spaces, not tabs.",
+}
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+KeyPath = Sequence[str]
+
+
+class Node(Struct):
+    """Where a value stands in the text. A map's children alternate between key and value."""
+
+    kind: Literal["map", "list", "scalar", "alias"]
+    start: int
+    end: int
+    value: str = ""
+    flow: bool = False
+    children: list[Node] = []
+
+    def pairs(self) -> Iterator[tuple[Node, Node]]:
+        children = self.children if self.kind == "map" else []
+        return zip(children[::2], children[1::2], strict=True)
+
+    def pair(self, key: object) -> tuple[Node, Node] | None:
+        """Of duplicate keys the last one counts, as in Hermes."""
+        found = [pair for pair in self.pairs() if pair[0].kind == "scalar" and pair[0].value == str(key)]
+        return found[-1] if found else None
+
+    def walk(self) -> Iterator[Node]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def repeated_keys(self) -> Iterator[Node]:
+        for node in self.walk():
+            seen = set()
+            for key, _ in node.pairs():
+                if key.value in seen and key.value != "<<":
+                    yield key
+                seen.add(key.value)
+
+
+class Document(Struct, frozen=True):
+    name: str
+    text: str
+    data: Any
+    root: Node | None = None
+
+    def at(self, offset: int) -> str:
+        line = self.text.count("\n", 0, offset) + 1
+        return f"{self.name}:{line}"
+
+    def where(self, path: Sequence[object] = ()) -> str:
+        """`file:line` of a key, or of its nearest ancestor that is written out."""
+        node, offset = self.root, self.root.start if self.root else 0
+        for step in path:
+            if node and node.kind == "list" and isinstance(step, int) and step < len(node.children):
+                node = node.children[step]
+                offset = node.start
+            elif node and (pair := node.pair(step)):
+                offset, node = pair[0].start, pair[1]
+        return self.at(offset)
+
+    def refuse_repeated_keys(self) -> None:
+        for key in self.root.repeated_keys() if self.root else ():
+            raise PolyrouteError(
+                f"{self.at(key.start)}: '{key.value}' is given twice", hint="Keep one of the two."
+            )
+
+
+def load(path: Path, limit: int = CONFIG_LIMIT) -> Document:
+    return parse(read_text(path, limit), str(path))
+
+
+def parse(text: str, name: str) -> Document:
+    hint = "Mend the YAML there. Indent with spaces, and put a value with ': ' or '\\' in single quotes."
+    try:
+        root = _outline(text, name)
+        return Document(name, text, yaml.load(text, _LOADER), root)
+    except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
+            check_limits(name, 0, MAX_DEPTH + 1)
+        opened, failed = error.context_mark, error.problem_mark
+        mark = opened if opened and "scanning" in (error.context or "") else failed or opened
+        problem = " ".join(filter(None, [error.context, error.problem]))
+        line = mark.line + 1 if mark else 1
+        near = "\n".join(text.split("\n", line + 1)[max(line - 2, 0) : line + 1])
+        hint = next((hint for sign, hint in _SLIPS.items() if sign in near), hint)
+        raise PolyrouteError(f"{name}:{line}: not valid YAML: {problem}", hint=hint) from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode("utf-8", "replace").count(b"\n", 0, error.position) + 1
+        raise PolyrouteError(
+            f"{name}:{line}: holds a control character", hint="Remove it, and save the file as UTF-8."
+        ) from None
+    except (ValueError, TypeError, KeyError, AttributeError) as error:  # PyYAML's, for a bad date or tag
+        raise PolyrouteError(
+            f"{name}:1: a value cannot be read: {error}", hint="Put that value in quotes."
+        ) from None
+
+
+def _outline(text: str, name: str) -> Node | None:
+    """Build the tree of positions from parser events, refusing input past the limits as it comes."""
+    top = Node("list", 0, 0)
+    stack: list[tuple[Node, str | None, int]] = [(top, None, 0)]
+    sizes: dict[str | None, int] = {}
+    count = 0
+    for event in yaml.parse(text, _LOADER):
+        assert event.start_mark and event.end_mark
+        start, end = event.start_mark.index, event.end_mark.index
+        siblings = stack[-1][0].children
+        if isinstance(event, yaml.ScalarEvent):
+            siblings.append(Node("scalar", start, end, event.value))
+            sizes[event.anchor] = 1
+            count += 1
+        elif isinstance(event, yaml.AliasEvent):
+            siblings.append(Node("alias", start, end, f"*{event.anchor}"))
+            count += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            kind: Literal["map", "list"] = "map" if isinstance(event, yaml.MappingStartEvent) else "list"
+            siblings.append(Node(kind, start, end, flow=bool(event.flow_style)))
+            stack.append((siblings[-1], event.anchor, count))
+            sizes[event.anchor] = MAX_NODES  # an alias inside its own anchor expands without end
+            count += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            node, anchor, before = stack.pop()
+            node.end = end if node.flow else node.children[-1].end
+            sizes[anchor] = count - before
+        check_limits(f"{name}:{event.start_mark.line + 1}", count, len(stack) - 1)
+    return top.children[0] if top.children else None
+
+
+def check_limits(place: str, nodes: int, depth: int) -> None:
+    if nodes > MAX_NODES or depth > MAX_DEPTH:
+        limit = (
+            f"{MAX_NODES:,} nodes (with any aliases expanded)" if nodes > MAX_NODES else f"{MAX_DEPTH} levels"
+        )
+        raise PolyrouteError(f"{place}: past the limit of {limit}", hint="Make it smaller.")
+
+
+def value_at(data: Any, keys: KeyPath) -> Any:
+    """The value under nested keys; None where a level is missing or is no mapping."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def section(data: Any, *keys: str) -> dict[str, Any]:
+    """The mapping at `keys` in another program's config; empty if there is none."""
+    value = value_at(data, keys)
+    return value if isinstance(value, dict) else {}
+
+
+def overlaid(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:
+    """Merge two mappings leaf by leaf; lists are replaced whole."""
+    merged = dict(base)
+    for key, value in top.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = overlaid(base[key], value) if both else value
+    return merged

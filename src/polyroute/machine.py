@@ -1,0 +1,95 @@
+"""This machine as polyroute finds it: the settings, the router built from them, and the run folders."""
+
+import os
+import shutil
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.errors import PolyrouteError, suggest
+from polyroute.formats.resources import default_data
+from polyroute.formats.yaml_file import Document, section
+from polyroute.routing.agents import Agents
+from polyroute.routing.caller import Caller
+from polyroute.routing.models import Catalog
+from polyroute.routing.roles import choose, role_table
+from polyroute.routing.router import Router
+from polyroute.routing.task import Task
+from polyroute.runtimes import RUNNABLE, RUNTIMES
+from polyroute.runtimes.hermes import home, interpreter, providers
+from polyroute.settings import BrainLimits, config
+from polyroute.settings.config import Config
+
+
+class Environment(Struct, frozen=True):
+    config: Config
+    hermes_home: Path
+    hermes_config: Document
+
+    @classmethod
+    def load(cls, preset: str | None = None) -> "Environment":
+        folder = home.find()
+        document = home.read_config(folder)
+        skill = folder / "skills" / home.CATEGORIES["polybrain"] / "polybrain" / "config.yaml"
+        return cls(config.load(document, skill, preset), folder, document)
+
+    def executable(self, runtime: str) -> str | None:
+        found = shutil.which(os.path.expanduser(self.config.settings.executables.get(runtime, runtime)))
+        if not found and runtime == "hermes" and runtime not in self.config.settings.executables:
+            found = interpreter.calling_hermes()
+        return found and os.path.abspath(found)
+
+    def router(self, cwd: Path, caller: Caller | None = None, runtime: str | None = None) -> Router:
+        """The one place where the model resolver is wired, so that no front end can go without it."""
+        settings, folder = self.config.settings, self.config.path.parent
+        lanes = [getattr(settings.lanes, name).runtime for name in settings.lanes.__struct_fields__]
+        for name in filter(None, [runtime, *lanes, *settings.executables]):
+            if name not in RUNNABLE:
+                raise PolyrouteError(
+                    f"'{name}' is no runtime that runs children", hint=suggest(name, RUNNABLE)
+                )
+
+        @cache
+        def catalog(name: str) -> Catalog:
+            if name != "hermes":
+                return RUNTIMES[name].target.catalog()
+            found = providers.read_catalog(self.hermes_home, section(self.hermes_config.data))
+            return replace(found, parent=caller.model) if caller and caller.model else found
+
+        installed = cache(lambda name: bool(self.executable(name)))
+        table = role_table(settings.matrix, settings.roles, folder)
+        return Router(settings, table, Agents(folder / "agents"), catalog, installed, cwd, runtime)
+
+    def validate(self, cwd: Path) -> list[str]:
+        """Raise the first fault in what is otherwise read only on use. Returns warnings."""
+        router, warnings = self.router(cwd), list(self.config.warnings)
+        for name in router.agents.names():
+            agent = router.agents.get(name)
+            router.profile(agent.profile or config.DEFAULT_PROFILE)
+            choose(Task(), agent, router.roles, router.catalog("hermes"))
+        known = default_data("toolsets")
+        names = {*known, *(tool for tools in known.values() for tool in tools), "all"}
+        for name, profile in self.config.settings.delegation.profiles.items():
+            for toolset in (each for each in profile.toolsets if each not in names):
+                # Only Hermes knows its plugins' and servers' toolsets, so just flag likely slips.
+                if (hint := suggest(toolset, names)).startswith("Did you mean"):
+                    warnings.append(f"profile '{name}' names '{toolset}'. {hint}")
+        return warnings
+
+    @property
+    def runs_root(self) -> Path:
+        return platformdirs.user_data_path("polyroute", appauthor=False) / "runs"
+
+    @property
+    def briefs_root(self) -> Path:
+        folder = self.config.settings.polybrain.settings.artifacts_dir
+        if folder == BrainLimits().artifacts_dir:
+            return self.hermes_home / "plans" / "polybrain"
+        return Path.home() / Path(folder).expanduser()
+
+    @property
+    def roots(self) -> list[Path]:
+        return [self.runs_root, self.briefs_root, self.hermes_home / "plans" / "polybrain"]

@@ -1,0 +1,65 @@
+"""Who asks for a run, and the limits that everything it starts must stay within."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from polyroute.errors import PolyrouteError
+from polyroute.routing import profiles
+from polyroute.routing.profiles import Grant, Inventory, Limits
+from polyroute.settings import Candidate, Delegation, Profile
+from polyroute.settings.config import variable
+
+
+class Caller(msgspec.Struct, frozen=True):
+    """The default is a person at a terminal, whose tools are those of the runtime's command line."""
+
+    is_agent: bool = False
+    through_mcp: bool = False
+    """Its tools are unknown, so it is capped at `mcp_max_profile`."""
+    depth: int = 0
+    ceilings: tuple[Limits, ...] = ()
+    model: Candidate | None = None
+    """The model of a live session, which then counts as the parent's."""
+
+    def within_environment(self) -> "Caller":
+        """Add the depth and ceiling that this process inherited, if it runs inside a child."""
+        try:
+            depth = msgspec.convert(variable("POLYROUTE_DEPTH") or "0", int, strict=False)
+            inherited = variable("POLYROUTE_CEILING")
+            ceilings = (msgspec.json.decode(inherited, type=Limits),) if inherited else ()
+        except msgspec.DecodeError as error:
+            raise PolyrouteError(
+                f"POLYROUTE_DEPTH or POLYROUTE_CEILING is not valid: {error}",
+                hint="polyroute sets them for its own children; unset them.",
+            ) from None
+        return replace(
+            self,
+            is_agent=self.is_agent or depth > 0 or bool(variable("HERMES_SESSION_ID")),
+            depth=max(self.depth, depth),
+            ceilings=tuple(dict.fromkeys([*self.ceilings, *ceilings])),
+        )
+
+    def check_depth(self, delegation: Delegation) -> None:
+        if self.depth >= delegation.max_spawn_depth:
+            raise PolyrouteError(
+                f"the depth cap of {delegation.max_spawn_depth} is reached, so no child can start",
+                hint="Do this work yourself, or raise delegation.max_spawn_depth.",
+            )
+
+    def may_read_files(self, delegation: Delegation) -> bool:
+        bounds = [ceiling.tools for ceiling in self.ceilings]
+        if self.through_mcp:
+            bounds.append(delegation.profiles[delegation.mcp_max_profile].toolsets)
+        return all({"read_file", "file", "all", "*"} & {*names} for names in bounds)
+
+    def grant(
+        self, asked: Sequence[str] | None, profile: Profile, inventory: Inventory, delegation: Delegation
+    ) -> Grant:
+        toolsets = inventory.toolsets
+        bounds = [profiles.limits_of(profile, toolsets)]
+        if self.through_mcp:
+            bounds.append(profiles.limits_of(delegation.profiles[delegation.mcp_max_profile], toolsets))
+        bounds += self.ceilings or [Limits(tuple(inventory.own_tools), "write", True)]
+        return profiles.grant(asked, bounds, toolsets)

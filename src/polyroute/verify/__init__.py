@@ -1,0 +1,1 @@
+"""Checks a document that someone else wrote against the sources that it cites."""
