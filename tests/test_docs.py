@@ -12,7 +12,7 @@ from support.machine import CHECKOUT
 from polyroute import api
 from polyroute.cli import polyroute
 from polyroute.delegate.outcome import Outcome
-from polyroute.evidence.check import Status
+from polyroute.evidence.check import ClaimStatus
 from polyroute.routing.router import Decision
 from polyroute.routing.task import Task
 from polyroute.runtimes import RUNNABLE, RUNTIMES
@@ -106,7 +106,9 @@ def test_fields_statuses_and_tools():
         Decision.__struct_fields__
     )
     assert set(codes(text("commands.md"))) >= set(Outcome.__struct_fields__)
-    assert tuple(codes(row[0])[0] for row in table("polybrain.md", "Status", last=True)) == get_args(Status)
+    assert tuple(codes(row[0])[0] for row in table("polybrain.md", "Status", last=True)) == get_args(
+        ClaimStatus
+    )
     assert {codes(row[0])[0]: set(codes(row[1])) for row in table("mcp-and-api.md", "Tool")} == {
         name: set(tool.arguments.__struct_fields__) - set(Task.__struct_fields__)
         for name, tool in mcp_tools.TOOLS.items()

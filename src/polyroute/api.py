@@ -15,7 +15,7 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.files import DOCUMENT_LIMIT, MB, read_text
 from polyroute.formats.schema import as_json, from_data
 from polyroute.formats.text import one_line
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.task import Task
 from polyroute.runs import store
@@ -43,8 +43,8 @@ _PERSON = Caller()
 
 def route(task: str | Mapping[str, Any] | Task, *, preset: str | None = None) -> _Json:
     """Decide a task's lane, model and tools. Starts nothing."""
-    environment = Environment.load(preset)
-    result: _Json = as_json(environment.router(Path.cwd()).route(_task(task)))
+    machine = Machine.load(preset)
+    result: _Json = as_json(machine.router(Path.cwd()).route(_task(task)))
     return result
 
 
@@ -72,8 +72,8 @@ def run(
             if error.exit_code != 2:
                 raise
             notes = (f"the skill was not run directly ({error.message}), so the prompt went on unchanged",)
-    environment = Environment.load(preset)
-    routed = environment.router(Path.cwd(), caller, runtime).route(task, infer=_infer)
+    machine = Machine.load(preset)
+    routed = machine.router(Path.cwd(), caller, runtime).route(task, infer=_infer)
     check_runnable(routed)
     request = DelegateRequest(
         cwd=os.getcwd(),
@@ -85,7 +85,7 @@ def run(
         notes=notes,
     )
     title = task.description or task.parts[0].description
-    return _start(environment.runs_root, title, request, detach, progress)
+    return _start(machine.runs_root, title, request, detach, progress)
 
 
 def brain(
@@ -132,7 +132,7 @@ def brain(
         debug=debug,
         max_tokens=max_tokens,
     )
-    return _start(Environment.load().briefs_root, objective, request, detach, progress)
+    return _start(Machine.load().briefs_root, objective, request, detach, progress)
 
 
 def verify(
@@ -163,16 +163,16 @@ def verify(
         if _local_sources is None
         else tuple(os.path.realpath(each) for each in _local_sources),
     )
-    environment = Environment.load()
-    if use_model and not environment.executable("hermes"):
+    machine = Machine.load()
+    if use_model and not machine.executable("hermes"):
         raise PolyrouteError(
             "Hermes Agent, which runs the verifier, was not found",
             hint="Install it, or check by code alone with --no-model.",
         )
     if use_model or detach:
-        return _start(environment.runs_root, str(path), request, detach, progress)
+        return _start(machine.runs_root, str(path), request, detach, progress)
     with tempfile.TemporaryDirectory() as copies:
-        result: _Json = as_json(dispatch.verify(request, request.claims(), environment, Path(copies), None))
+        result: _Json = as_json(dispatch.verify(request, request.claims(), machine, Path(copies), None))
     return result
 
 
@@ -183,7 +183,7 @@ def read(source: str, *, query: str | None = None) -> _Json:
     from polyroute.evidence.fetching.library import Library
     from polyroute.evidence.index import PASSAGE_CHARACTERS
 
-    rules = Environment.load().config.settings.sources
+    rules = Machine.load().config.settings.sources
     with tempfile.TemporaryDirectory() as copies, Library(rules, Path(copies), Path.cwd(), bool) as library:
         result: _Json = as_json(
             library.read(source, query, PASSAGE_CHARACTERS) if query else library.page(source)
@@ -194,7 +194,7 @@ def read(source: str, *, query: str | None = None) -> _Json:
 def list_runs() -> _Json:
     """The stored runs, newest first."""
     listed, warnings = [], []
-    for stored in store.stored(Environment.load().roots):
+    for stored in store.stored(Machine.load().roots):
         try:
             listed.append(_summary(stored, stored.record()))
         except PolyrouteError as error:
@@ -204,7 +204,7 @@ def list_runs() -> _Json:
 
 def status(run_id: str, *, wait_seconds: float = 0) -> _Json:
     """A run's result or, if it has not ended within `wait_seconds`, its progress."""
-    stored = store.find(Environment.load().roots, run_id)
+    stored = store.find(Machine.load().roots, run_id)
     record = stored.wait(wait_seconds)
     summary = _summary(stored, record)
     if record.error:
@@ -225,7 +225,7 @@ def status(run_id: str, *, wait_seconds: float = 0) -> _Json:
 
 def cancel(run_id: str) -> _Json:
     """Stop a run and its children, and wait for that. What had finished is kept."""
-    stored = store.find(Environment.load().roots, run_id)
+    stored = store.find(Machine.load().roots, run_id)
     if stored.record().status == "running":
         stored.ask_to_cancel()
     return status(run_id, wait_seconds=30)
@@ -235,7 +235,7 @@ def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     """Run again what had not finished, reusing what had."""
     from polyroute import dispatch
 
-    stored = store.find(Environment.load().roots, run_id)
+    stored = store.find(Machine.load().roots, run_id)
     before = stored.record()
     if before.status == "ok":
         return status(run_id)

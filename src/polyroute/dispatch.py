@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import as_json
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.processes import supervisor
 from polyroute.runs.calls import Calls
 from polyroute.runs.ledger import accounts
@@ -36,14 +36,14 @@ def execute(run: Run, progress: Progress) -> dict[str, Any]:
         with _stopping_on_signals(stop), contextlib.ExitStack() as stack:
             request: Request = msgspec.convert(run.record().request, Request)
             request = replace(request, caller=request.caller.within_environment())
-            environment = Environment.load(getattr(request, "preset", None))
-            request.caller.check_depth(environment.config.settings.delegation)
-            session = stack.enter_context(Session(environment, run, progress, stop))
-            calls, work = _prepare(request, environment, session, stack)
+            machine = Machine.load(getattr(request, "preset", None))
+            request.caller.check_depth(machine.config.settings.delegation)
+            session = stack.enter_context(Session(machine, run, progress, stop))
+            calls, work = _prepare(request, machine, session, stack)
             run.update(ready=True)
             result = {**work(), **accounts(calls.ledger())}
             result["warnings"] = [
-                *environment.config.warnings,
+                *machine.config.warnings,
                 *getattr(request, "notes", ()),
                 *result["warnings"],
             ]
@@ -76,14 +76,14 @@ def detach(run: Run) -> None:
 
 
 def _prepare(
-    request: Request, environment: Environment, session: Session, stack: contextlib.ExitStack
+    request: Request, machine: Machine, session: Session, stack: contextlib.ExitStack
 ) -> tuple[Calls, Work]:
-    settings, cwd = environment.config.settings, Path(request.cwd)
+    settings, cwd = machine.config.settings, Path(request.cwd)
     if isinstance(request, DelegateRequest):
         from polyroute.delegate.running import Delegation
 
         calls = Calls(session, settings.delegation.max_concurrent_children)
-        router = environment.router(cwd, request.caller, request.runtime)
+        router = machine.router(cwd, request.caller, request.runtime)
         router = replace(router, settings=replace(settings, route_as_if_installed=False))
         delegation = Delegation(calls, router, router.decide(request.task, request.inferred), request.caller)
         return calls, lambda: asdict(delegation.run())
@@ -99,24 +99,24 @@ def _prepare(
         copies = session.run.folder / "pages"
         sources = GivenSources(request.sources, request.sources_only, settings.sources, copies, cwd)
         stack.enter_context(sources.library)
-        crew = Crew(calls, environment.router(cwd, request.caller), request.caller)
+        crew = Crew(calls, machine.router(cwd, request.caller), request.caller)
         return calls, Pipeline(request, crew, sources).run
 
     calls, verifier, claims = Calls(session, at_once), None, request.claims()
     if request.use_model:
         from polyroute.crew.members import Crew
 
-        verifier = Crew(calls, environment.router(cwd, request.caller), request.caller, ["verifier"])
+        verifier = Crew(calls, machine.router(cwd, request.caller), request.caller, ["verifier"])
 
     def work() -> dict[str, Any]:
-        result = verify(request, claims, environment, session.run.folder / "pages", verifier)
+        result = verify(request, claims, machine, session.run.folder / "pages", verifier)
         return {**result, "status": "cancelled"} if session.stopped() else result
 
     return calls, work
 
 
 def verify(
-    request: VerifyRequest, claims: "list[Claim]", environment: Environment, copies: Path, crew: "Crew | None"
+    request: VerifyRequest, claims: "list[Claim]", machine: Machine, copies: Path, crew: "Crew | None"
 ) -> dict[str, Any]:
     from polyroute.evidence.fetching.library import Library
     from polyroute.verify import checking as verifying
@@ -124,7 +124,7 @@ def verify(
     def may_read(path: Path) -> bool:
         return request.local_sources is None or any(map(path.is_relative_to, request.local_sources))
 
-    with Library(environment.config.settings.sources, copies, Path(request.cwd), may_read, 2) as library:
+    with Library(machine.config.settings.sources, copies, Path(request.cwd), may_read, 2) as library:
         return verifying.verify(claims, library, crew, pooled=not request.is_claims_file)
 
 

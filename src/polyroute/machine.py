@@ -24,13 +24,13 @@ from polyroute.settings import BrainLimits, config
 from polyroute.settings.config import Config
 
 
-class Environment(Struct, frozen=True):
+class Machine(Struct, frozen=True):
     config: Config
     hermes_home: Path
     hermes_config: Document
 
     @classmethod
-    def load(cls, preset: str | None = None) -> "Environment":
+    def load(cls, preset: str | None = None) -> "Machine":
         folder = home.find()
         document = home.read_config(folder)
         skill = folder / "skills" / home.CATEGORIES["polybrain"] / "polybrain" / "config.yaml"

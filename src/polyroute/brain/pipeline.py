@@ -17,7 +17,7 @@ from polyroute.errors import PolyrouteError
 from polyroute.evidence.check import listed
 from polyroute.formats.files import write_json, write_text
 from polyroute.formats.text import printable
-from polyroute.runs.calls import Answer, Status
+from polyroute.runs.calls import Answer, RunStatus
 from polyroute.runs.requests import BrainRequest
 from polyroute.runtimes.hermes.runner import SEARCH_HINT
 from polyroute.runtimes.jobs import Reply
@@ -119,7 +119,7 @@ class Pipeline:
         return plan
 
     def _finish(
-        self, findings: Findings, status: Status, error: str | None = None, hint: str | None = None
+        self, findings: Findings, status: RunStatus, error: str | None = None, hint: str | None = None
     ) -> dict[str, Any]:
         status = "cancelled" if self._session.stopped() else status
         text = brief.markdown(findings) if status in ("ok", "partial") else ""

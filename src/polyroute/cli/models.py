@@ -11,7 +11,7 @@ from polyroute.cli.output import say
 from polyroute.formats.resources import default_names
 from polyroute.formats.schema import as_json as to_json
 from polyroute.install import own_settings
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.routing.models import resolve
 from polyroute.routing.roles import load_matrix
 from polyroute.settings import config
@@ -30,7 +30,7 @@ def roles(context: click.Context, as_json: bool) -> None:
 @output.json_option
 def show(as_json: bool) -> None:
     """Show every candidate of every role, usable or not."""
-    router = Environment.load().router(Path.cwd())
+    router = Machine.load().router(Path.cwd())
     catalog = router.catalog("hermes")
     listed: dict[str, list[dict[str, Any]]] = {}
     for role, candidates in router.roles.candidates.items():
@@ -64,7 +64,7 @@ def show(as_json: bool) -> None:
 @output.json_option
 def list_matrices(as_json: bool) -> None:
     """List the shipped matrices."""
-    loaded = Environment.load().config
+    loaded = Machine.load().config
     active = loaded.settings.matrix
     matrices = [
         {
@@ -97,7 +97,7 @@ def use(matrix: str, as_json: bool) -> None:
 @output.json_option
 def profiles(as_json: bool) -> None:
     """Show the capability profiles."""
-    delegation = Environment.load().config.settings.delegation
+    delegation = Machine.load().config.settings.delegation
     default = delegation.default_profile or config.DEFAULT_PROFILE
     rows = [("", "profile", "toolsets", "memory", "provider tools", "terminal")]
     for name, each in delegation.profiles.items():

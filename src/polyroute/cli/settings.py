@@ -9,7 +9,7 @@ from polyroute.cli import output
 from polyroute.cli.output import say
 from polyroute.formats.schema import as_json as to_json
 from polyroute.formats.text import one_line
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.settings.config import flattened, settings_path
 
 
@@ -30,7 +30,7 @@ def path(as_json: bool) -> None:
 @output.json_option
 def show(as_json: bool) -> None:
     """Show every setting, and where its value came from."""
-    loaded = Environment.load().config
+    loaded = Machine.load().config
     settings = to_json(loaded.settings)
     values = dict(flattened(settings))
     origins = {key: loaded.origin(key) for key in values}
@@ -49,15 +49,15 @@ def show(as_json: bool) -> None:
 @output.json_option
 def validate(as_json: bool) -> None:
     """Check the settings, the matrix, the agents and polybrain's config.yaml."""
-    environment = Environment.load()
-    warnings = environment.validate(Path.cwd())
+    machine = Machine.load()
+    warnings = machine.validate(Path.cwd())
 
     def plainly(_: object) -> None:
         output.warn(warnings)
-        file = environment.config.path
+        file = machine.config.path
         say(f"The settings are valid ({file if file.exists() else 'there is no settings file'}).")
 
-    output.show({"valid": True, "path": str(environment.config.path), "warnings": warnings}, as_json, plainly)
+    output.show({"valid": True, "path": str(machine.config.path), "warnings": warnings}, as_json, plainly)
 
 
 @click.command()

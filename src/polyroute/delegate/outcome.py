@@ -11,13 +11,13 @@ from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Grant, Inventory
 from polyroute.routing.router import Decision
 from polyroute.routing.task import Task
-from polyroute.runs.calls import Answer, Status
+from polyroute.runs.calls import Answer, RunStatus
 from polyroute.runs.ledger import Attempt, total
 from polyroute.runtimes.jobs import Usage
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    status: Status
+    status: RunStatus
     text: str = ""
     decision: Decision
     model: str | None = None
@@ -83,7 +83,7 @@ def answered(child: Child, answer: Answer, inventory: Inventory) -> Outcome:
 
 def combined(decision: Decision, children: Sequence[Child], outcomes: Sequence[Outcome]) -> Outcome:
     good = [outcome.status == "ok" and not outcome.handed_back for outcome in outcomes]
-    status: Status = "ok" if all(good) else "partial" if any(good) else "failed"
+    status: RunStatus = "ok" if all(good) else "partial" if any(good) else "failed"
     if any(outcome.status == "cancelled" for outcome in outcomes):
         status = "cancelled"
     models = {outcome.model for outcome in outcomes if outcome.model}

@@ -12,7 +12,7 @@ from polyroute.evidence.index import Index
 from polyroute.evidence.quantities import amounts
 from polyroute.formats.text import one_line
 
-Status = Literal[
+ClaimStatus = Literal[
     "supported",
     "unjudged",
     "unsupported",
@@ -22,7 +22,7 @@ Status = Literal[
     "unreachable",
     "uncited",
 ]
-Fault = tuple[Status, str]
+Fault = tuple[ClaimStatus, str]
 LEADS_NOWHERE = "its citation mark leads to no link or file"
 _MOST_WORDS = 0.7
 
@@ -32,7 +32,7 @@ class Claim(Struct, frozen=True):
     text: str
     url: str = ""
     quotes: tuple[str, ...] = ()
-    status: Status = "unjudged"
+    status: ClaimStatus = "unjudged"
     reason: str = ""
     sentences: tuple[str, ...] = ()
     """The page's own sentences or table rows that the claim rests on."""

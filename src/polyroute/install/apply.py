@@ -14,14 +14,14 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_atomic
 from polyroute.install import manifest
 from polyroute.install.plan import is_users
-from polyroute.install.survey import PLUGIN_FOLDER, Plan
+from polyroute.install.survey import PLUGIN_FOLDER, SetupPlan
 
 _LOCK_SECONDS = 60
 _TRIES = 3
 
 
 class Applied(Struct, frozen=True):
-    plan: Plan
+    plan: SetupPlan
     backups: Path | None = None
 
 
@@ -29,7 +29,7 @@ class _ConfigChanged(Exception):
     pass
 
 
-def check_writable(plan: Plan) -> None:
+def check_writable(plan: SetupPlan) -> None:
     """A config in a read-only store, as Nix keeps them, is refused before anything is written."""
     real = Path(os.path.realpath(plan.target.config))
     if plan.config and real.exists() and not (os.access(real, os.W_OK) and os.access(real.parent, os.W_OK)):
@@ -39,7 +39,7 @@ def check_writable(plan: Plan) -> None:
         )
 
 
-def apply(first: Plan, plan_again: Callable[[], Plan]) -> Applied:
+def apply(first: SetupPlan, plan_again: Callable[[], SetupPlan]) -> Applied:
     """Plans again under a lock, and once more if another program changes the config meanwhile."""
     from filelock import FileLock, Timeout
 
@@ -76,7 +76,7 @@ def apply(first: Plan, plan_again: Callable[[], Plan]) -> Applied:
     )
 
 
-def _carry_out(plan: Plan, backups: Path) -> None:
+def _carry_out(plan: SetupPlan, backups: Path) -> None:
     if plan.does_nothing:
         return
     home, record = plan.target.home, manifest.path_in(plan.target.home)
@@ -104,7 +104,7 @@ def _carry_out(plan: Plan, backups: Path) -> None:
     _tidy(plan)
 
 
-def _write_config(plan: Plan, backups: Path, staging: Path) -> None:
+def _write_config(plan: SetupPlan, backups: Path, staging: Path) -> None:
     if not plan.config:
         return
     path, before = plan.target.config, plan.config.before
@@ -136,7 +136,7 @@ def _displace(theirs: Path, ours: Path, backup: Path) -> None:
         write_atomic(carried, kept)
 
 
-def _tidy(plan: Plan) -> None:
+def _tidy(plan: SetupPlan) -> None:
     """Remove the folders that setup made and that are empty now; after an uninstall, the manifest too."""
     home = plan.target.home
     if plan.final and not any(change.action == "remove" for change in plan.changes):

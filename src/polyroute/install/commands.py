@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError
 from polyroute.install import manifest, survey
 from polyroute.install.apply import apply, check_writable
-from polyroute.install.survey import Options, Plan
+from polyroute.install.survey import Options, SetupPlan
 from polyroute.runtimes import RUNTIMES
 from polyroute.runtimes.target import NAME, Target
 
@@ -60,7 +60,9 @@ def uninstall(names: Sequence[str], *, dry_run: bool) -> dict[str, Any]:
     return _carry_out(targets(names) or set_up_targets(), survey.for_uninstall, dry_run)
 
 
-def _carry_out(chosen: list[Target], plan_for: Callable[[Target], Plan], dry_run: bool) -> dict[str, Any]:
+def _carry_out(
+    chosen: list[Target], plan_for: Callable[[Target], SetupPlan], dry_run: bool
+) -> dict[str, Any]:
     reports = []
     plans = [plan_for(target) for target in chosen]
     for plan in [] if dry_run else plans:
@@ -74,7 +76,7 @@ def _carry_out(chosen: list[Target], plan_for: Callable[[Target], Plan], dry_run
     return {"dry_run": dry_run, "runtimes": reports, "warnings": []}
 
 
-def _neighbours(plan: Plan, chosen: list[Target]) -> list[str]:
+def _neighbours(plan: SetupPlan, chosen: list[Target]) -> list[str]:
     """One runtime may read another's skills too. Setting one up touches no other's files, so say it."""
     if plan.does_nothing:
         return []
@@ -91,7 +93,7 @@ def _readable_targets(names: set[str]) -> Iterator[Target]:
             yield from targets([name])
 
 
-def _report(plan: Plan, backups: Path | None) -> dict[str, Any]:
+def _report(plan: SetupPlan, backups: Path | None) -> dict[str, Any]:
     target = plan.target
     files = [
         {"action": change.action, "path": str(target.home / change.path), "why": change.why}

@@ -17,7 +17,7 @@ from polyroute.formats.text import one_line
 from polyroute.formats.yaml_file import section
 from polyroute.install import commands, entries, manifest, survey
 from polyroute.install.editors import Editor
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
 from polyroute.runtimes import RUNTIMES, jobs
@@ -42,12 +42,12 @@ def fault(name: str, error: PolyrouteError) -> Check:
 
 def examine() -> list[Check]:
     try:
-        environment = Environment.load()
-        environment.validate(Path.cwd())
+        machine = Machine.load()
+        machine.validate(Path.cwd())
         targets = commands.set_up_targets()
     except PolyrouteError as error:
         return [fault("settings", error)]
-    checks = [Check("settings", True, "valid" if environment.config.path.exists() else "the defaults")]
+    checks = [Check("settings", True, "valid" if machine.config.path.exists() else "the defaults")]
     if not targets:
         return [
             *checks,
@@ -58,14 +58,14 @@ def examine() -> list[Check]:
         try:
             found.extend(_install(target))
             if target.runtime == "hermes":
-                found.extend(_hermes(environment))
+                found.extend(_hermes(machine))
         except PolyrouteError as error:
             found.append(fault("install", error))
         checks += [
             Check(f"{target.runtime}: {each.name}", each.ok, each.detail, "" if each.ok else each.fix)
             for each in found
         ]
-    if not environment.executable("hermes") and all(target.runtime != "hermes" for target in targets):
+    if not machine.executable("hermes") and all(target.runtime != "hermes" for target in targets):
         note = "Hermes Agent was not found, so `run` needs --runtime, and `brain` cannot run"
         checks.append(Check("note", True, note))
     return checks
@@ -167,13 +167,13 @@ def _server(entry: dict[str, Any], target: Target, again: str) -> Check:
     return Check("MCP server", True, f"lists {', '.join(tools)}")
 
 
-def _hermes(environment: Environment) -> Iterator[Check]:
-    if not environment.executable("hermes"):
+def _hermes(machine: Machine) -> Iterator[Check]:
+    if not machine.executable("hermes"):
         yield Check("program", False, "`hermes` was not found", RUNTIMES["hermes"].runner.INSTALL_HINT)
         return
     with (
         tempfile.TemporaryDirectory() as folder,
-        Session(environment, Run(Path(folder)), lambda *_: None, threading.Event()) as session,
+        Session(machine, Run(Path(folder)), lambda *_: None, threading.Event()) as session,
     ):
         runner = session.runner("hermes")
         assert isinstance(runner, HermesRunner)
@@ -184,8 +184,8 @@ def _hermes(environment: Environment) -> Iterator[Check]:
         )
         return
     yield Check("worker", True, "starts")
-    path = environment.hermes_config.name
-    if section(environment.hermes_config.data, "mcp_servers", NAME) and not facts["sees_our_server"]:
+    path = machine.hermes_config.name
+    if section(machine.hermes_config.data, "mcp_servers", NAME) and not facts["sees_our_server"]:
         fix = "Later builds drop a config that has a key twice, or a tab before a comment; remove those."
         yield Check("config", False, f"this Hermes cannot read {path}", fix)
     else:

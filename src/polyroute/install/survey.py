@@ -37,7 +37,7 @@ class ConfigChange(Struct, frozen=True):
     back_up: bool
 
 
-class Plan(Struct, frozen=True):
+class SetupPlan(Struct, frozen=True):
     target: Target
     changes: Sequence[Change] = ()
     contents: dict[str, bytes] = field(default_factory=dict)
@@ -58,7 +58,7 @@ class Plan(Struct, frozen=True):
         return not (acts or leftover or self.config or self.displaced) and self.final == self.old
 
 
-def for_setup(target: Target, options: Options) -> Plan:
+def for_setup(target: Target, options: Options) -> SetupPlan:
     old = manifest.load(target.home)
     last = old or Manifest()
     wanted, displaced, notes, superseded = _wanted(target, options, last)
@@ -98,20 +98,20 @@ def for_setup(target: Target, options: Options) -> Plan:
         config=edit.record,
     )
     pending = replace(final, files=plan.hashes_after(changes, wanted, last.files, done=False))
-    return Plan(target, changes, wanted, displaced, config, pending, final, old, notes)
+    return SetupPlan(target, changes, wanted, displaced, config, pending, final, old, notes)
 
 
-def for_uninstall(target: Target) -> Plan:
+def for_uninstall(target: Target) -> SetupPlan:
     old = manifest.load(target.home)
     if old is None:
-        return Plan(target, notes=["polyroute is not set up here"])
+        return SetupPlan(target, notes=["polyroute is not set up here"])
     changes = plan.changes({}, old.files, _hashes(target.home, old.files), force=False, prune=True)
     config, notes = None, []
     if (before := _config_bytes(target)) is not None:
         edit = entries.remove(decode(before, target.config), target, old.config)
         config = _config_change(target, before, edit, keep_empty=not old.config.created)
         notes += ["our entry held keys of yours; the backup has them"] if edit.loses_something else []
-    return Plan(target, changes, config=config, old=old, notes=notes)
+    return SetupPlan(target, changes, config=config, old=old, notes=notes)
 
 
 def _wanted(

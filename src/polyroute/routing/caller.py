@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError
 from polyroute.routing import profiles
 from polyroute.routing.profiles import Grant, Inventory, Limits
-from polyroute.settings import Candidate, Delegation, Profile
+from polyroute.settings import Candidate, DelegationSettings, Profile
 from polyroute.settings.config import variable
 
 
@@ -41,21 +41,25 @@ class Caller(msgspec.Struct, frozen=True):
             ceilings=tuple(dict.fromkeys([*self.ceilings, *ceilings])),
         )
 
-    def check_depth(self, delegation: Delegation) -> None:
+    def check_depth(self, delegation: DelegationSettings) -> None:
         if self.depth >= delegation.max_spawn_depth:
             raise PolyrouteError(
                 f"the depth cap of {delegation.max_spawn_depth} is reached, so no child can start",
                 hint="Do this work yourself, or raise delegation.max_spawn_depth.",
             )
 
-    def may_read_files(self, delegation: Delegation) -> bool:
+    def may_read_files(self, delegation: DelegationSettings) -> bool:
         bounds = [ceiling.tools for ceiling in self.ceilings]
         if self.through_mcp:
             bounds.append(delegation.profiles[delegation.mcp_max_profile].toolsets)
         return all({"read_file", "file", "all", "*"} & {*names} for names in bounds)
 
     def grant(
-        self, asked: Sequence[str] | None, profile: Profile, inventory: Inventory, delegation: Delegation
+        self,
+        asked: Sequence[str] | None,
+        profile: Profile,
+        inventory: Inventory,
+        delegation: DelegationSettings,
     ) -> Grant:
         toolsets = inventory.toolsets
         bounds = [profiles.limits_of(profile, toolsets)]

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError, suggest
 from polyroute.routing import cues, lanes, roles
 from polyroute.routing.agents import Agent, Agents
-from polyroute.routing.lanes import LANES, LaneKind, Verdict
+from polyroute.routing.lanes import LANES, LaneKind, Ruling
 from polyroute.routing.models import Catalog, resolve
 from polyroute.routing.roles import Choice, ModelSource, RoleTable
 from polyroute.routing.task import Task, as_child, check, measured
@@ -120,7 +120,7 @@ class Router(Struct, frozen=True):
             lane = replace(given.fanout, name=lane.name)
         return replace(self, settings=replace(self.settings, lanes=replace(given, specialist=lane)))
 
-    def _decide(self, task: Task, verdict: Verdict) -> Decision:
+    def _decide(self, task: Task, verdict: Ruling) -> Decision:
         kind, delegation = verdict.lane, self.settings.delegation
         lane: Lane = getattr(self.settings.lanes, kind)
         warnings = []

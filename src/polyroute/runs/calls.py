@@ -24,12 +24,12 @@ from polyroute.runtimes import RUNTIMES
 from polyroute.runtimes.jobs import Job, Reply
 from polyroute.settings import Candidate
 
-Status = Literal["ok", "partial", "failed", "cancelled"]
+RunStatus = Literal["ok", "partial", "failed", "cancelled"]
 T = TypeVar("T")
 R = TypeVar("R")
 
 _RESTARTS = 3
-_UNANSWERED: dict[str, Status] = {"timeout": "partial", "cancelled": "cancelled"}
+_UNANSWERED: dict[str, RunStatus] = {"timeout": "partial", "cancelled": "cancelled"}
 _LOGIN_FAULT = re.compile(
     r"\b40[123]\b|api.?key|credential|unauthori[sz]ed|log(ged)? ?in|(unknown|no \w+) provider", re.IGNORECASE
 )
@@ -52,7 +52,7 @@ class Call(Struct, frozen=True, kw_only=True):
 
 
 class Answer(Struct, frozen=True, kw_only=True):
-    status: Status
+    status: RunStatus
     text: str = ""
     cut_off: bool = False
     error: str | None = None
@@ -240,7 +240,7 @@ class Calls:
 
 
 def _judged(reply: Reply, call: Call) -> Answer:
-    status: Status
+    status: RunStatus
     error = reply.error and one_line(reply.error, 600)
     if reply.status in ("ok", "cut_off") and reply.text:
         error = call.complaint(reply)

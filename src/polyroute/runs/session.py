@@ -8,19 +8,19 @@ from types import TracebackType
 from typing import Self
 
 from polyroute.errors import PolyrouteError
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.processes.supervisor import Supervisor
 from polyroute.runs.store import Progress, Run
 from polyroute.runtimes import RUNNABLE, RUNTIMES
-from polyroute.runtimes.jobs import Runner, Setting
+from polyroute.runtimes.jobs import Runner, Workplace
 
 
 class Session:
-    def __init__(self, environment: Environment, run: Run, progress: Progress, stop: threading.Event) -> None:
-        self._environment = environment
-        self.settings = environment.config.settings
+    def __init__(self, machine: Machine, run: Run, progress: Progress, stop: threading.Event) -> None:
+        self._machine = machine
+        self.settings = machine.config.settings
         self.run = run
-        self.supervisor = Supervisor({"POLYROUTE_CONFIG": str(environment.config.path)})
+        self.supervisor = Supervisor({"POLYROUTE_CONFIG": str(machine.config.path)})
         self._progress = progress
         self._stop = stop
         self._aborted = False
@@ -58,15 +58,15 @@ class Session:
 
     def _start(self, name: str) -> Runner:
         runtime = RUNTIMES[name]
-        found = self._environment.executable(name)
+        found = self._machine.executable(name)
         if not found:
             wanted = self.settings.executables.get(name, name)
             hint = runtime.runner.INSTALL_HINT
-            if other := next(filter(self._environment.executable, RUNNABLE), None):
+            if other := next(filter(self._machine.executable, RUNNABLE), None):
                 hint += f" `run` can also take `--runtime {other}`."
             raise PolyrouteError(f"{runtime.title} was not found (`{wanted}`)", hint=hint)
         limits = self.settings.delegation
-        setting = Setting(
+        workplace = Workplace(
             found,
             self.supervisor,
             self._scratch,
@@ -74,4 +74,4 @@ class Session:
             limits.startup_timeout_seconds,
             limits.warm_worker,
         )
-        return runtime.runner.runner(setting)
+        return runtime.runner.runner(workplace)

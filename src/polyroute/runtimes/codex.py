@@ -15,7 +15,7 @@ from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.models import Catalog
 from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Job, Observer, Reply, Setting, Usage
+from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
 from polyroute.runtimes.target import FORWARDED, Target, folder_from
 from polyroute.settings import Candidate
 
@@ -62,8 +62,8 @@ def sandbox_for(job: Job) -> str:
 
 
 class CodexRunner:
-    def __init__(self, setting: Setting) -> None:
-        self._executable = setting.executable
+    def __init__(self, workplace: Workplace) -> None:
+        self._executable = workplace.executable
 
     def inventory(self) -> Inventory:
         return jobs.common_inventory()

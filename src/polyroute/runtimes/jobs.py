@@ -81,7 +81,7 @@ class Observer(Protocol):
     def tokens(self, total: int) -> None: ...
 
 
-class Setting(Struct, frozen=True):
+class Workplace(Struct, frozen=True):
     """What a runner works within."""
 
     executable: str
@@ -110,7 +110,7 @@ class RunnerModule(Protocol):
     INSTALL_HINT: str
     LOGIN_HINT: str
 
-    def runner(self, setting: Setting) -> Runner: ...
+    def runner(self, workplace: Workplace) -> Runner: ...
 
 
 def common_inventory() -> Inventory:

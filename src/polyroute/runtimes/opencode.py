@@ -14,7 +14,7 @@ from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.models import Catalog
 from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Job, Observer, Reply, Setting, Usage
+from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
 from polyroute.runtimes.target import Target, folder_from
 from polyroute.settings import Candidate
 
@@ -82,8 +82,8 @@ def catalog() -> Catalog:
 
 
 class OpenCodeRunner:
-    def __init__(self, setting: Setting) -> None:
-        self._executable = setting.executable
+    def __init__(self, workplace: Workplace) -> None:
+        self._executable = workplace.executable
 
     def inventory(self) -> Inventory:
         return jobs.common_inventory()

@@ -5,7 +5,7 @@ from typing import Any
 from polyroute import api
 from polyroute.errors import PolyrouteError
 from polyroute.formats.yaml_file import section
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
 from polyroute.runtimes.hermes import providers
@@ -17,9 +17,9 @@ _SHOWN = ("status", "model", "error", "hint", "gaps", "trimmed")
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     """The tool's result, or `{"native": true}` for a call that Hermes should carry out itself."""
     arguments, session = request["arguments"], request["caller"]
-    environment = Environment.load()
+    machine = Machine.load()
     has_work = arguments.get("goal") or arguments.get("tasks")
-    if not request["named"] and not (has_work and environment.config.settings.delegation.default_profile):
+    if not request["named"] and not (has_work and machine.config.settings.delegation.default_profile):
         return {"native": True}
     if "tools" not in session:
         raise PolyrouteError("the calling session's tools are unknown", hint="Restart Hermes.")
@@ -29,7 +29,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if arguments.get("tasks"):
         task["subtasks"] = [_task(section(each), profile_key, notes) for each in arguments["tasks"]]
     # The agent chose to delegate and how to split; cues would only overrule it.
-    result = api.run(task, _caller=_caller(session, environment), _infer=False)
+    result = api.run(task, _caller=_caller(session, machine), _infer=False)
     results = [
         {"task_index": index, "summary": child["text"], **{key: child[key] for key in _SHOWN if child[key]}}
         for index, child in enumerate(result["children"] or [result])
@@ -48,11 +48,9 @@ def _task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> dict
     return {names[key]: value for key, value in given.items() if key in names}
 
 
-def _caller(session: dict[str, Any], environment: Environment) -> Caller:
+def _caller(session: dict[str, Any], machine: Machine) -> Caller:
     writes_memory = "memory" in session["tools"]
     limits = Limits(tuple(session["tools"]), "write" if writes_memory else "read", writes_memory)
     model = Candidate(session.get("model"), session.get("provider"))
-    model = providers.session_model(
-        section(environment.hermes_config.data), model, session.get("base_url") or ""
-    )
+    model = providers.session_model(section(machine.hermes_config.data), model, session.get("base_url") or "")
     return Caller(is_agent=True, ceilings=(limits,), model=model if model.model else None)

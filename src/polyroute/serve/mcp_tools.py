@@ -11,7 +11,7 @@ from polyroute import api
 from polyroute.errors import PolyrouteError
 from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats.schema import Names, Positive, from_data, required_type
-from polyroute.machine import Environment
+from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.task import FIELD_HELP, Task
 
@@ -112,9 +112,7 @@ def _verify(given: _Verify) -> dict[str, Any]:
 
 def _check_may_read(paths: list[str]) -> None:
     """A caller that may not read files must not get at them through us."""
-    if paths and not _AGENT.within_environment().may_read_files(
-        Environment.load().config.settings.delegation
-    ):
+    if paths and not _AGENT.within_environment().may_read_files(Machine.load().config.settings.delegation):
         raise PolyrouteError(
             f"{paths[0]}: this caller may not read files", hint="Give URLs, or widen mcp_max_profile."
         )

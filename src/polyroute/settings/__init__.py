@@ -43,7 +43,7 @@ class Profile(Struct, frozen=True):
     description: str = ""
 
 
-class Delegation(Struct, frozen=True):
+class DelegationSettings(Struct, frozen=True):
     default_profile: str | None = None
     mcp_max_profile: str = "restricted"
     max_concurrent_children: Positive = 10
@@ -141,7 +141,7 @@ class Settings(Struct, frozen=True):
     preset: str = "default"
     matrix: str = "inherit"
     roles: dict[str, tuple[Candidate, ...]] = field(default_factory=dict)
-    delegation: Delegation = field(default_factory=Delegation)
+    delegation: DelegationSettings = field(default_factory=DelegationSettings)
     lanes: Lanes = Lanes()
     thresholds: Thresholds = Thresholds()
     cues: Cues = Cues()

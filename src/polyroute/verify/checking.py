@@ -87,7 +87,7 @@ def _by_model(claims: list[Claim], crew: "Crew", pooled: bool) -> tuple[list[Cla
     judged = verdicts.judge(questions, crew, "verification")
     for id, verdict in judged.verdicts.items():
         for number in asked[id]:
-            status: check.Status = "supported" if verdict.passed else "unsupported"
+            status: check.ClaimStatus = "supported" if verdict.passed else "unsupported"
             claims[number] = replace(claims[number], status=status, reason=verdict.reason)
     gaps = list(
         dict.fromkeys(

@@ -21,7 +21,7 @@ from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import home, overlay, providers
-from polyroute.runtimes.jobs import Job, Observer, Reply, Setting, Usage
+from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
 
 _MAX_ARGUMENT_BYTES = 30_000 if sys.platform == "win32" else 131_000
 _FAILURE = re.compile(r"HTTP \d{3}:|API call failed after|Error: Unknown")
@@ -32,9 +32,9 @@ _SEARCH_KEYS = ("SEARXNG_URL", "BRAVE_SEARCH_API_KEY", "TAVILY_API_KEY", "EXA_AP
 
 class ChatRunner:
     def __init__(
-        self, setting: Setting, folder: Path, problem: str, ask: Callable[[Sequence[str]], str]
+        self, workplace: Workplace, folder: Path, problem: str, ask: Callable[[Sequence[str]], str]
     ) -> None:
-        self._executable, self._home, self._problem, self._ask = setting.executable, folder, problem, ask
+        self._executable, self._home, self._problem, self._ask = workplace.executable, folder, problem, ask
         self._config = section(home.read_config(folder).data)
         self._variables = providers.variables(folder)
         self._toolsets = jobs.common_inventory().toolsets

@@ -18,7 +18,7 @@ from polyroute.routing.profiles import Inventory, intersect
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import home, interpreter, overlay, warm
 from polyroute.runtimes.hermes.chat import ChatRunner
-from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Setting, Usage
+from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Usage, Workplace
 
 INSTALL_HINT = (
     "Install Hermes Agent (`pipx install 'hermes-agent[mcp]'`) and put `hermes` on PATH, "
@@ -34,32 +34,32 @@ _READING_TOOLS = ("read_", "search_files", "web_", "skill_view", "skills_list", 
 
 
 class HermesRunner:
-    def __init__(self, setting: Setting) -> None:
-        self._setting = setting
+    def __init__(self, workplace: Workplace) -> None:
+        self._workplace = workplace
         self._home = home.find()
         self._questions = 0
         self._env = {**home.environment(self._home), overlay.ADMIN_SCOPE: overlay.admin_scope()}
         self._argv: list[str] = []
         self._warm: warm.WarmWorker | None = None
-        if found := interpreter.find(setting.executable, self.ask_hermes):
+        if found := interpreter.find(workplace.executable, self.ask_hermes):
             script = packaged("runtimes", "hermes", "inside", "worker.py")
             self._argv = [found.python, "-I", str(script), found.code]
-            overlay.write(setting.scratch / "overlay", {}, {})
-            self._env["HERMES_MANAGED_DIR"] = str(setting.scratch / "overlay")
-            if setting.warm and warm.CAN_FORK:
-                self._warm = warm.WarmWorker(self._argv, self._env, setting)
+            overlay.write(workplace.scratch / "overlay", {}, {})
+            self._env["HERMES_MANAGED_DIR"] = str(workplace.scratch / "overlay")
+            if workplace.warm and warm.CAN_FORK:
+                self._warm = warm.WarmWorker(self._argv, self._env, workplace)
 
     def ask_hermes(self, arguments: Sequence[str]) -> str:
         env = home.environment(self._home)
         return self._ask(
-            Launch([self._setting.executable, *arguments], self._setting.scratch, env=env)
+            Launch([self._workplace.executable, *arguments], self._workplace.scratch, env=env)
         ).stdout
 
     def _ask(self, launch: Launch) -> Exit:
         self._questions += 1
-        seconds = self._setting.startup_seconds
-        folder = self._setting.scratch / f"question-{self._questions}"
-        return self._setting.supervisor.run(launch, folder, Times(*[seconds] * 3), self._setting.stop, {})
+        seconds = self._workplace.startup_seconds
+        folder = self._workplace.scratch / f"question-{self._questions}"
+        return self._workplace.supervisor.run(launch, folder, Times(*[seconds] * 3), self._workplace.stop, {})
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -67,14 +67,14 @@ class HermesRunner:
         if not self._argv:
             return {"problem": "its Python interpreter was not found"}
         start = self._warm.start if self._warm else None
-        exit = self._ask(Launch(self._argv, self._setting.scratch, b"{}", self._env, start=start))
+        exit = self._ask(Launch(self._argv, self._workplace.scratch, b"{}", self._env, start=start))
         reports = [event for event in jobs.events(exit.stdout) if event["type"] == "facts"]
         return reports[0] if reports else {"problem": jobs.last_words(exit)}
 
     @cached_property
     def _fallback(self) -> Runner | None:
         problem = self.facts.get("problem")
-        return ChatRunner(self._setting, self._home, problem, self.ask_hermes) if problem else None
+        return ChatRunner(self._workplace, self._home, problem, self.ask_hermes) if problem else None
 
     def inventory(self) -> Inventory:
         if self._fallback:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from polyroute.processes import supervisor
 from polyroute.processes.supervisor import Launch, Lost
-from polyroute.runtimes.jobs import Setting
+from polyroute.runtimes.jobs import Workplace
 
 CAN_FORK = sys.platform == "linux"
 """Windows has no fork, and macOS's system libraries are not known to survive one."""
@@ -83,15 +83,15 @@ class _Worker:
 class WarmWorker:
     """Starts at once, so that Hermes loads while polyroute does; and again if it has died."""
 
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str], setting: Setting) -> None:
-        self._setting = setting
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], workplace: Workplace) -> None:
+        self._workplace = workplace
         self._arguments = (
             [*argv, "--serve"],
-            {**setting.supervisor.env, **env},
-            setting.scratch / "worker.log",
+            {**workplace.supervisor.env, **env},
+            workplace.scratch / "worker.log",
         )
         self._lock = threading.Lock()
-        setting.supervisor.guard()
+        workplace.supervisor.guard()
         self._worker = _Worker(*self._arguments)
         self._has_served = False
 
@@ -111,17 +111,17 @@ class WarmWorker:
             return child
 
     def _await_child(self, worker: _Worker) -> _Child:
-        for _ in range(int(self._setting.startup_seconds * 10) + 1):
+        for _ in range(int(self._workplace.startup_seconds * 10) + 1):
             with contextlib.suppress(queue.Empty):
                 if child := worker.forked.get(timeout=0.1):
                     return child
             if worker.dead:
                 raise Lost(worker.last_words())
-            if self._setting.stop():
+            if self._workplace.stop():
                 break
         worker.process.kill()  # a late answer would be taken for the next request's
         worker.dead = True
-        raise Lost(f"Hermes did not load within {self._setting.startup_seconds:g} s")
+        raise Lost(f"Hermes did not load within {self._workplace.startup_seconds:g} s")
 
     def close(self) -> None:
         self._worker.close()
