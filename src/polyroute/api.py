@@ -178,16 +178,9 @@ def verify(
 
 def read(source: str, *, query: str | None = None) -> _Json:
     """A page's or file's text as the checker sees it; with `query`, its best passages."""
-    import tempfile
+    from polyroute.evidence import reading
 
-    from polyroute.evidence.fetching.library import Library
-    from polyroute.evidence.index import PASSAGE_CHARACTERS
-
-    rules = Machine.load().config.settings.sources
-    with tempfile.TemporaryDirectory() as copies, Library(rules, Path(copies), Path.cwd(), bool) as library:
-        result: _Json = as_json(
-            library.read(source, query, PASSAGE_CHARACTERS) if query else library.page(source)
-        )
+    result: _Json = as_json(reading.read(source, query, Machine.load().config.settings.sources))
     return result
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from polyroute.brain.draft import Block, Statement
 from polyroute.brain.research import Work
 from polyroute.evidence.check import Claim
-from polyroute.evidence.readers.pages import Page
+from polyroute.evidence.page import Page
 from polyroute.formats.text import one_line
 
 

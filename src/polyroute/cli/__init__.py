@@ -15,7 +15,8 @@ from polyroute.errors import PolyrouteError, suggest
 _COMMANDS = {
     **dict.fromkeys(["setup", "uninstall", "doctor"], "installing"),
     **dict.fromkeys(["route", "run"], "tasks"),
-    **dict.fromkeys(["brain", "verify", "read"], "research"),
+    **dict.fromkeys(["brain", "verify"], "research"),
+    "read": "reading",
     "runs": "stored_runs",
     **dict.fromkeys(["roles", "profiles"], "models"),
     "skills": "bundles",

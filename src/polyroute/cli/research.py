@@ -1,4 +1,4 @@
-"""`brain`, `verify` and `read`."""
+"""`brain` and `verify`."""
 
 from typing import Any
 
@@ -50,16 +50,3 @@ def verify(document: str | None, claims: str | None, no_model: bool, as_json: bo
     with progress.display(plain=no_model) as report:
         result = api.verify(path, claims=is_claims, use_model=not no_model, progress=report, _text=text)
     return results.finish(result, as_json)
-
-
-@click.command()
-@click.argument("source", metavar="PATH_OR_URL")
-@click.option("--query", help="Show only the best passages for this.")
-@output.json_option
-def read(source: str, query: str | None, as_json: bool) -> int:
-    """Show a page's text as the checker sees it."""
-    page = api.read(source, query=query)
-    output.show(page, as_json, lambda page: output.say(page["text"]) if page["text"] else None)
-    if page["status"] != "ok":
-        output.explain(f"{source} was not read: {page['reason']}", None)
-    return 0 if page["status"] == "ok" else 1

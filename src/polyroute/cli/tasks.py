@@ -46,6 +46,7 @@ def _task_options(command: F) -> F:
         option("profile", metavar="NAME"),
         option("toolsets", multiple=True, metavar="NAMES"),
         option("timeout_seconds", type=click.FloatRange(min=0, min_open=True), metavar="N"),
+        option("project_rules", "--project-rules/--no-project-rules", default=None),
         click.option("--preset", metavar="NAME", help="Lane names, models and limits: default or kael."),
         output.json_option,
     ]

@@ -63,6 +63,7 @@ def answered(child: Child, answer: Answer, inventory: Inventory) -> Outcome:
     gaps = [answer.error] if answer.error else []
     gaps += ["the answer was cut off"] if answer.cut_off else []
     gaps += [f"a command needed approval and was denied: {command}" for command in answer.denied]
+    gaps += answer.blocked
     return Outcome(
         status=answer.status,
         text=answer.text,

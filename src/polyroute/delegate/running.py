@@ -11,6 +11,7 @@ from polyroute.delegate.outcome import Child, Outcome, answered, combined, gaps_
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.routing.caller import Caller
+from polyroute.routing.profiles import FILE_TOOLS, intersect
 from polyroute.routing.router import ROUTING_SKILL, Decision, Routed, Router
 from polyroute.routing.task import MAX_SUBTASKS, Task, as_child
 from polyroute.runs.calls import Answer, Call, Calls
@@ -83,6 +84,7 @@ class Delegation:
 
         box = child.grant.limits.terminal
         folder = Path(box.cwd).expanduser() if box.cwd and not box.is_box else Path()
+        has_files = bool(intersect(FILE_TOOLS, {*child.grant.limits.tools}))
         job = Job(
             prompt=prompt,
             instructions="\n\n".join(instructions),
@@ -90,7 +92,7 @@ class Delegation:
             limits=child.grant.limits,
             cwd=self._router.cwd / folder,
             may_write=task.write_allowed,
-            context_files=decision.kind == "parent" and child.grant.limits.memory != "none",
+            context_files=has_files and task.project_rules is not False and not task.clean_room,
         )
         return Call(
             label=child.label,

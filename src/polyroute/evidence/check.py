@@ -1,8 +1,9 @@
 """The code check of a claim. It can fault a claim; only a model's verdict makes one `supported`."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -38,6 +39,31 @@ class Claim(Struct, frozen=True):
     """The page's own sentences or table rows that the claim rests on."""
     passage: str = ""
     """Those, with what stands around them."""
+    locator: str = ""
+    """Where they stand: `p. 12`, `slide 3`, `Sales, row 7`, or a section's heading."""
+    found: str = ""
+    """For a faulted claim, what the page says in its place."""
+    suggestion: str = ""
+    """The verifier's correction."""
+
+
+class ListedClaim(Struct, frozen=True):
+    """A claim as it stands in a result."""
+
+    id: str
+    text: str
+    url: str
+    status: ClaimStatus
+    reason: str
+    quotes: tuple[str, ...]
+    sentences: tuple[str, ...]
+    locator: str = ""
+    found: str = ""
+    suggestion: str = ""
+
+
+def listed(claims: Sequence[Claim]) -> tuple[ListedClaim, ...]:
+    return msgspec.convert(claims, tuple[ListedClaim, ...], from_attributes=True)
 
 
 class Support(Struct, frozen=True):
@@ -105,12 +131,6 @@ def locate(claim: Claim, library: Library, *, mend_quotes: bool = False) -> tupl
 def check(claim: Claim, library: Library, *, mend_quotes: bool = False) -> Claim:
     claim, support = locate(claim, library, mend_quotes=mend_quotes)
     return faulted(claim, fault(claim.text, [support])) if support else claim
-
-
-def listed(claims: Sequence[Claim]) -> list[dict[str, Any]]:
-    """Claims as they stand in a result."""
-    fields = ("id", "text", "url", "status", "reason", "quotes", "sentences")
-    return [{name: getattr(claim, name) for name in fields} for claim in claims]
 
 
 def support_of(claim: Claim, library: Library) -> Support:

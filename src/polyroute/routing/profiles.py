@@ -16,6 +16,7 @@ Toolsets = Mapping[str, Sequence[str]]
 
 _NEVER = {"clarify", "delegate_task"}
 WRITING_TOOLS = {"write_file", "patch", "terminal"}
+FILE_TOOLS = {"read_file", "search_files", *WRITING_TOOLS}
 
 
 class Limits(Struct, frozen=True):

@@ -54,6 +54,7 @@ class Task(Struct, frozen=True):
     profile: str | None = None
     toolsets: Names | None = None
     timeout_seconds: Seconds | None = None
+    project_rules: bool | None = None
 
     @property
     def parts(self) -> tuple[Task, ...]:
@@ -98,9 +99,10 @@ FIELD_HELP = {
     "profile": "Capability profile: restricted, friendly, privileged or your own.",
     "toolsets": "Toolset or tool names; the profile still limits them.",
     "timeout_seconds": "Each child's deadline.",
+    "project_rules": "Give the child the project's rule files, such as AGENTS.md; on by default.",
 }
 _MODEL_CHOICE = ("agent", "model_role", "provider_preferences")
-_INHERITED = ("task_type", "profile", "toolsets", "timeout_seconds")
+_INHERITED = ("task_type", "profile", "toolsets", "timeout_seconds", "project_rules")
 _INHERITED_FLAGS = ("structured_output", "code_review", "clean_room", "write_allowed", "json_mode")
 
 

@@ -60,6 +60,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     refused: bool = False
     attempts: tuple[Attempt, ...] = ()
     denied: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -169,7 +170,9 @@ class Calls:
             self.session.report(call.label, "retrying", answer.error)
         if call.persistent and best.error and best.status == "partial":
             best = replace(best, status="failed")
-        if best.status == "ok" and (best.denied or best.cut_off or job.may_write != call.job.may_write):
+        if best.status == "ok" and (
+            best.denied or best.blocked or best.cut_off or job.may_write != call.job.may_write
+        ):
             best = replace(best, status="partial")
         return replace(best, attempts=tuple(attempts), warnings=tuple(dict.fromkeys(warnings)))
 
@@ -258,6 +261,7 @@ def _judged(reply: Reply, call: Call) -> Answer:
         hint=RUNTIMES[call.runtime].runner.LOGIN_HINT if login else None,
         refused=reply.status == "refused",
         denied=reply.denied,
+        blocked=reply.blocked,
         missing_tools=reply.missing_tools,
     )
 

@@ -43,7 +43,22 @@ class Job(Struct, frozen=True, kw_only=True):
     may_write: bool = True
     """For a runtime with a sandbox: whether the task allows writing, if the limits do."""
     context_files: bool = False
+    """Whether it gets the project's rule files, as the runtime finds them from `cwd`."""
     host_tools: Sequence[HostTool] = ()
+    continues: Path | None = None
+    """The folder of an earlier attempt, whose conversation this prompt goes on with."""
+
+
+class ToolUse(Struct, frozen=True):
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    output: str = ""
+    """What the child was shown."""
+    read: tuple[str, ...] = ()
+    wrote: tuple[str, ...] = ()
+    """The files that a file tool read or changed, as absolute paths. A command's are unknown."""
+    command: str = ""
+    """For a tool that runs a command or a script: its text."""
 
 
 class Usage(Struct, frozen=True):
@@ -61,13 +76,18 @@ class Reply(Struct, frozen=True, kw_only=True):
     """`refused`: the runtime could not hold the job's limits, and called no model."""
     text: str = ""
     error: str | None = None
+    """Why it failed; for `cut_off`, what cut it, if that was not the model's output limit."""
     model: str | None = None
     session_id: str | None = None
     tool_calls: int = 0
+    tool_uses: tuple[ToolUse, ...] = ()
     usage: Usage = Usage()
     edited: bool = False
     """It changed a file, or may have."""
     denied: tuple[str, ...] = ()
+    """The commands that needed an approval."""
+    blocked: tuple[str, ...] = ()
+    """For each tool call that a hook or rule of the user's stopped, a sentence that says so."""
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     sandbox_fault: bool = False

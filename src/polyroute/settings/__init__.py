@@ -134,6 +134,7 @@ class Sources(Struct, frozen=True):
     allow_private_hosts: bool = False
     allow_domains: Names = ()
     block_domains: Names = ()
+    contact: str | None = None
 
 
 class Settings(Struct, frozen=True):

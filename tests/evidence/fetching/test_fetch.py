@@ -8,7 +8,7 @@ import pytest
 from polyroute.evidence.fetching import addresses
 from polyroute.evidence.fetching.download import Downloader
 from polyroute.evidence.fetching.library import Library
-from polyroute.evidence.readers.pages import Unreadable
+from polyroute.evidence.page import Unreadable
 from polyroute.settings import Sources
 
 LOCAL = Sources(allow_private_hosts=True)

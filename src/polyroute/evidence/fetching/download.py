@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from polyroute import __version__
 from polyroute.evidence.fetching import addresses
-from polyroute.evidence.readers.pages import Unreadable
+from polyroute.evidence.page import Unreadable
 from polyroute.formats.files import MB
 from polyroute.settings import Sources
 

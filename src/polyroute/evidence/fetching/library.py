@@ -4,7 +4,7 @@ import hashlib
 import mimetypes
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -18,7 +18,8 @@ import msgspec
 
 from polyroute.evidence.fetching.addresses import is_url
 from polyroute.evidence.index import Index
-from polyroute.evidence.readers.pages import Page, Unreadable, content_of
+from polyroute.evidence.page import Page, Unreadable
+from polyroute.evidence.readers.pages import content_of
 from polyroute.formats.files import write_atomic
 from polyroute.settings import Sources
 
@@ -38,8 +39,15 @@ class Library:
         base: Path,
         may_read: Callable[[Path], bool],
         in_memory: int = 16,
+        *,
+        logins: Mapping[str, str] | None = None,
+        stop: Callable[[], bool] = bool,
     ) -> None:
-        """Relative paths start at `base`; `may_read` says which local files may be cited."""
+        """Relative paths start at `base`; `may_read` says which local files may be cited.
+
+        `logins` has the `user:password` of each origin that needs one. Downloads end once `stop` holds.
+        """
+        self._logins, self._stop = dict(logins or {}), stop
         self._sources, self._copies, self._base, self._may_read = sources, copies, base, may_read
         self._lock = threading.Lock()
         self._fetching: dict[str, threading.Lock] = defaultdict(threading.Lock)

@@ -4,11 +4,11 @@ import csv
 import io
 import logging
 import re
-from typing import Any, Literal
+from typing import Any
 
-from msgspec import Struct
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
+from polyroute.evidence.page import Unreadable
 from polyroute.evidence.words import UNSPACED
 
 _BLOCKS = (
@@ -27,21 +27,6 @@ _SAVE_AS = "save a copy as one of those"
 _DATE = r"(\d{4})[-/](\d\d)[-/](\d\d)"
 _OWN_LINE = re.compile(r"\s*(#|[-*•+] |\d+[.)] |>)|.* \| ")
 _UNSPACED_END = re.compile(f"[{UNSPACED}、，]$")
-
-
-class Page(Struct, frozen=True):
-    url: str
-    status: Literal["ok", "not_found", "unreachable"] = "ok"
-    """`not_found`: it is gone. `unreachable`: it could not be checked, and may be fine."""
-    reason: str = ""
-    title: str = ""
-    published: str | None = None
-    retrieved: str | None = None
-    text: str = ""
-
-
-class Unreadable(Exception):
-    """The bytes hold no text that could be checked."""
 
 
 def content_of(data: bytes, content_type: str) -> dict[str, Any]:

@@ -1,0 +1,42 @@
+"""A source as the checker sees it. Every reader gives this, and every check starts from it."""
+
+from bisect import bisect_right
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Table(Struct, frozen=True):
+    """Where a table's rows stand in a page's text."""
+
+    start: int
+    end: int
+    header_rows: int = 0
+    """How many of its first rows are headers; 0 where the file does not say."""
+
+
+class Page(Struct, frozen=True):
+    url: str
+    status: Literal["ok", "not_found", "unreachable"] = "ok"
+    """`not_found`: it is gone. `unreachable`: it could not be checked, and may be fine."""
+    reason: str = ""
+    title: str = ""
+    published: str | None = None
+    retrieved: str | None = None
+    text: str = ""
+    """A line for each paragraph, heading or table row. A row's cells, the empty ones too, are joined by
+    ` | `, so that the n-th cell of each row is in the n-th column. A table's caption is the line above it."""
+    places: tuple[tuple[int, str], ...] = ()
+    """In order, each offset into `text` at which a place starts, with its name: `p. 12`, `Sales, row 7`."""
+    tables: tuple[Table, ...] = ()
+    """Empty in a copy that the first release stored; there, a run of lines with ` | ` is a table."""
+    furniture: tuple[tuple[int, int], ...] = ()
+    """The spans of `text` that are menus, footers and the like: they can be quoted, but are not shown."""
+
+    def place_at(self, offset: int) -> str:
+        found = bisect_right(self.places, offset, key=lambda place: place[0])
+        return self.places[found - 1][1] if found else ""
+
+
+class Unreadable(Exception):
+    """The bytes hold no text that could be checked."""
