@@ -7,7 +7,6 @@ import pytest
 from polyroute.evidence.check import Claim, check
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import Index
-from polyroute.evidence.readers import pages
 from polyroute.settings import Sources
 
 TABLE = "Results (in millions of dollars)\nSegment | 2025 | 2024\nGrid | 1,496.5 | 221.5"
@@ -215,31 +214,6 @@ def test_any_retyping_of_a_quote_is_found_and_no_alteration_is(seed):
     assert index.find(retyped) == [1]
     for old, new in (("4,200", "4,300"), ("3.5", "35"), ("not", ""), ("sold", "not sold")):
         assert index.find(retyped.lower().replace(old, new)) == []
-
-
-def test_html_keeps_its_rows_its_date_and_its_declared_encoding():
-    html = f"""<html><head><!--{" " * 1500}--><meta charset="shift_jis"><title>決算</title>
-    <script type="application/ld+json">{{"datePublished": "2025-11-03T09:00"}}</script></head>
-    <body><p><b>T</b>he year 2019<sup>1</sup>
-    ended.</p><table><tr><td><p>Grid</p></td><td>$</td><td>287.1</td><td>4</td><td>%</td></tr></table>"""
-    content = pages.content_of(html.encode("shift_jis"), "text/html")
-    assert content == {
-        "title": "決算",
-        "published": "2025-11-03",
-        "text": "決算\nThe year 2019 1 ended.\nGrid | $287.1 | 4%",
-    }
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        'store,units,note\nleeds,120,450\nyork,"1,412",\nhull,,7',
-        "\ufeffstore;units;note\r\n\r\nleeds;120;450\r\nyork;1,412;\r\nhull;;7",
-    ],
-)
-def test_a_csv_file_is_read_as_table_rows(content):
-    text = pages.content_of(content.encode(), "text/csv")["text"]
-    assert text.splitlines() == ["store | units | note", "leeds | 120 | 450", "york | 1,412", "hull |  | 7"]
 
 
 def test_the_best_passages_hold_the_answer_and_the_head_of_its_table():

@@ -12,6 +12,7 @@ from itertools import accumulate, islice
 import sentencex
 
 from polyroute.evidence import words
+from polyroute.evidence.page import Page
 from polyroute.evidence.quantities import amounts, numbers
 
 PASSAGE_CHARACTERS = 6000
@@ -38,9 +39,11 @@ def sentences(line: str) -> Iterator[str]:
 
 
 class Index:
-    def __init__(self, text: str, about: str = "") -> None:
-        """`about` is what else is known of the page, such as its title and date."""
-        self._text, self._about = text, about
+    def __init__(self, source: Page | str, about: str = "") -> None:
+        """`about` is what else is known of a bare text, such as its title and date."""
+        self.page = page = Page("", title=about, text=source) if isinstance(source, str) else source
+        text = page.text
+        self._text, self._about = text, f"{page.title}\n{page.published or ''}"
         self.units = [
             unit.strip()
             for line in text.split("\n")
