@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from polyroute.evidence.check import Claim, check
+from polyroute.evidence.check import Claim, check, falsified, fault, has_figures, whole
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import Index
 from polyroute.settings import Sources
@@ -222,3 +222,22 @@ def test_the_best_passages_hold_the_answer_and_the_head_of_its_table():
     shown = index.text_of(index.passages("grid revenue", 600))
     assert TABLE in shown
     assert len(shown) < 700
+
+
+def test_an_objective_vouches_for_its_years_and_nothing_else():
+    objective = "Will sales reach $9 million in 2027?"
+    assert fault("The outlook for 2027 is open.", [], years_from=objective) is None
+    assert fault("The outlook for 2028 is open.", [], years_from=objective)
+    assert fault("Sales will reach $9 million.", [], years_from=objective)
+
+
+def test_small_counts_and_names_are_no_figures():
+    assert not has_figures("Two risks stand out in Q3, and the first is cost (see table 2).")
+    assert has_figures("It opened in 2021.")
+    assert has_figures("It has 14 shops.")
+
+
+def test_a_falsified_sentence_has_a_figure_that_the_evidence_lacks():
+    evidence = [whole("In 2024 it sold 120 vans and 520 cars.")]
+    assert falsified("In 2024 it sold 120 vans.", evidence) == "In 2024 it sold 720 vans."
+    assert falsified("It sold vans.", evidence) is None

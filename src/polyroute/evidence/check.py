@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from polyroute.evidence import negation, words
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import Index
-from polyroute.evidence.quantities import amounts
+from polyroute.evidence.quantities import amounts, falsify
+from polyroute.evidence.quantities.arithmetic import BadFormula
+from polyroute.evidence.quantities.formulas import Derivation, derive
 from polyroute.formats.text import one_line
 
 ClaimStatus = Literal[
@@ -90,11 +92,100 @@ def reversal(text: str, supports: Sequence[Support]) -> Fault | None:
     return ("unsupported", f"the cited text says the opposite: “{one_line(clause)}”") if clause else None
 
 
-def fault(text: str, supports: Sequence[Support], decimal_comma: bool = False) -> Fault | None:
-    """What code can hold against a text: a number that its evidence lacks, or a reversed meaning."""
-    return mismatch(amounts.unsupported(text, evidence_in(supports), decimal_comma)) or reversal(
-        text, supports
-    )
+class Operand(Struct, frozen=True):
+    """A figure of a formula, and where the evidence has it."""
+
+    figure: str
+    support: int
+    """Its place among the supports that were given."""
+    unit: int
+    sentence: str
+    locator: str
+
+
+class Worked(Struct, frozen=True):
+    """A formula that gives a figure of its sentence."""
+
+    formula: str
+    figure: str
+    value: float
+    operands: tuple[Operand, ...]
+
+
+class Finding(Struct, frozen=True):
+    """All that code has to say of a text."""
+
+    fault: Fault | None = None
+    missing: tuple[amounts.Missing, ...] = ()
+    worked: tuple[Worked, ...] = ()
+
+
+def examine(
+    text: str,
+    supports: Sequence[Support],
+    decimal_comma: bool = False,
+    formulas: Sequence[str] = (),
+    *,
+    years_from: str = "",
+) -> Finding:
+    """Each formula must give one of the text's figures. `years_from` vouches for its years and no more."""
+    evidence = evidence_in(supports)
+    claimed = amounts.stated(text, decimal_comma) if formulas or years_from else []
+    years = {number.value for number in amounts.stated(years_from) if number.kind == "year"}
+    vouched = [number for number in claimed if number.kind == "year" and number.value in years]
+    worked = []
+    for formula in formulas:
+        try:
+            ordered = sorted(claimed, key=vouched.__contains__)
+            derivation = derive(formula, ordered, evidence, decimal_comma)
+        except BadFormula as error:
+            return Finding(("number_mismatch", f"the formula “{one_line(formula[:80])}” fails: {error}"))
+        vouched.append(derivation.figure)
+        worked.append(_worked(formula, derivation, supports))
+    missing = amounts.unsupported(text, evidence, decimal_comma, vouched)
+    return Finding(mismatch(missing) or reversal(text, supports), tuple(missing), tuple(worked))
+
+
+def _worked(formula: str, derivation: Derivation, supports: Sequence[Support]) -> Worked:
+    places = [(number, each.index, unit) for number, each in enumerate(supports) for unit in each.units]
+    operands = []
+    for figure, place in derivation.operands:
+        number, index, unit = places[place]
+        operands.append(Operand(figure, number, unit, index.units[unit], index.locator([unit])))
+    return Worked(formula, amounts.written(derivation.figure), derivation.value, tuple(operands))
+
+
+def fault(
+    text: str,
+    supports: Sequence[Support],
+    decimal_comma: bool = False,
+    formulas: Sequence[str] = (),
+    *,
+    years_from: str = "",
+) -> Fault | None:
+    """What code can hold against a text: a figure that its evidence lacks, a bad formula or a reversal."""
+    return examine(text, supports, decimal_comma, formulas, years_from=years_from).fault
+
+
+def whole(text: str) -> Support:
+    """A piece of text, such as a checked statement or a command's output, as evidence for another."""
+    index = Index(text)
+    return Support(index, range(len(index.units)))
+
+
+def has_figures(text: str) -> bool:
+    """Whether a text states an amount or a date. "Two risks", "the first" and "Q3" are neither."""
+    return any(number.kind not in ("word", "rank", "ordinal", "name") for number in amounts.stated(text))
+
+
+def falsified(text: str, supports: Sequence[Support], decimal_comma: bool = False) -> str | None:
+    """The text with a figure changed to one that the evidence lacks; None if it has no such figure."""
+    evidence = evidence_in(supports)
+    lacking = {each.figure for each in amounts.unsupported(text, evidence, decimal_comma)}
+    for variant in falsify.variants(text):
+        if {each.figure for each in amounts.unsupported(variant, evidence, decimal_comma)} > lacking:
+            return variant
+    return None
 
 
 def faulted(claim: Claim, found: Fault | None) -> Claim:
@@ -123,9 +214,9 @@ def locate(claim: Claim, library: Library, *, mend_quotes: bool = False) -> tupl
     units = sorted(set(units or index.about(claim.text)))
     around = index.in_context(units) if claim.quotes else {*units, *index.passages(claim.text, 2500)}
     sentences = tuple(index.units[unit] for unit in units)
-    return replace(claim, reason=reason, sentences=sentences, passage=index.text_of(around)), Support(
-        index, units
-    )
+    passage, locator = index.text_of(around), index.locator(units)
+    claim = replace(claim, reason=reason, sentences=sentences, passage=passage, locator=locator)
+    return claim, Support(index, units)
 
 
 def check(claim: Claim, library: Library, *, mend_quotes: bool = False) -> Claim:

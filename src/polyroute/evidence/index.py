@@ -44,12 +44,21 @@ class Index:
         self.page = page = Page("", title=about, text=source) if isinstance(source, str) else source
         text = page.text
         self._text, self._about = text, f"{page.title}\n{page.published or ''}"
-        self.units = [
-            unit.strip()
-            for line in text.split("\n")
-            for unit in ([line] if _is_row(line) else sentences(line))
-            if unit.strip()
-        ]
+        self.units: list[str] = []
+        self._starts: list[int] = []
+        start = 0
+        for line in text.split("\n"):
+            for unit in [line] if _is_row(line) else sentences(line):
+                if unit.strip():
+                    self.units.append(unit.strip())
+                    self._starts.append(start)
+                start += len(unit)
+            start += 1
+
+    def locator(self, units: Iterable[int]) -> str:
+        """Where the units stand: `p. 12`, or `Sales, row 7; Sales, row 9`."""
+        places = dict.fromkeys(self.page.place_at(self._starts[unit]) for unit in units)
+        return "; ".join([place for place in places if place][:3])
 
     def text_of(self, units: Iterable[int]) -> str:
         """The units in page order, with a mark where something is left out."""

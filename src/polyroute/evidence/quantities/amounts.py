@@ -43,6 +43,10 @@ class Missing(Struct, frozen=True):
     figure: str
     conflict: str = ""
     """Where the evidence has the figure, but says something else of it."""
+    rival: str = ""
+    """The figure that the evidence gives for the same thing; empty if it does not speak of it."""
+    found: str = ""
+    """The sentence or row that has the rival."""
 
     def __str__(self) -> str:
         return f"{self.figure} ({self.conflict})" if self.conflict else self.figure
@@ -84,12 +88,21 @@ def with_column_units(header: str, row: str) -> str:
     return " | ".join(filter(None, cells))
 
 
-def unsupported(claim: str, evidence: Sequence[Evidence], decimal_comma: bool = False) -> list[Missing]:
-    """The claim's numbers that none of the evidence gives. `decimal_comma` is its document's style."""
+def stated(claim: str, decimal_comma: bool = False) -> list[Number]:
+    """The numbers of a claim, without its references to pages and tables."""
     claim = _PAGE_REFERENCE.sub("", claim)
-    claimed = numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma))
+    return numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma))
+
+
+def unsupported(
+    claim: str, evidence: Sequence[Evidence], decimal_comma: bool = False, vouched: Sequence[Number] = ()
+) -> list[Missing]:
+    """The claim's numbers that none of the evidence gives. `decimal_comma` is its document's style."""
+    claimed = stated(claim, decimal_comma)
     missing = []
     for number in claimed:
+        if number in vouched:
+            continue
         conflicts = [
             _conflict(number, other) or _lost_scale(number, other, each, claim)
             for each in evidence
@@ -195,13 +208,13 @@ def _same_value(claimed: Number, found: Number, evidence: Evidence) -> bool:
     if not (implied and evidence.scale_is_certain and claimed.scales):
         implied.append(1)  # such tables also hold counts and amounts per share
     return any(
-        _rounds_to(found.value * found_scale * ratio / scale, claimed)
+        rounds_to(found.value * found_scale * ratio / scale, claimed)
         for scale in claimed.scales or (1,)
         for found_scale in found.scales or implied
     )
 
 
-def _rounds_to(actual: float, claimed: Number) -> bool:
+def rounds_to(actual: float, claimed: Number) -> bool:
     """To the claim's own precision. Trailing zeros are a rounding only after "about", "over" or so."""
     step, slack = claimed.step, claimed.step * 1e-6
     if abs(actual - claimed.value) <= step / 2 + slack:
