@@ -165,7 +165,7 @@ class _Handler(BaseHTTPRequestHandler):
             error = json.dumps({"error": {"message": reply.text or "scripted failure"}})
             return self.send(error, status=reply.status, headers=reply.headers)
         if self.path.endswith("/responses"):
-            return self.stream(_response_events(reply))
+            return self.stream(_response_events(reply, len(request.results)))
         return self.complete(request, reply)
 
     def stream(self, events, end=""):
@@ -191,13 +191,13 @@ class _Handler(BaseHTTPRequestHandler):
         return self.stream([first, last], "data: [DONE]\n\n")
 
 
-def _response_events(reply):
+def _response_events(reply, number):
     """The Responses API, which is the only one that Codex speaks."""
     if reply.tool:
         namespace, _, name = reply.tool.rpartition(".")
         item = {
             "type": "function_call",
-            "call_id": "call_1",
+            "call_id": f"call_{number}",
             "name": name,
             "arguments": json.dumps(reply.arguments),
         }

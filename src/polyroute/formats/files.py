@@ -5,13 +5,18 @@ import json
 import os
 import re
 import stat
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from polyroute.errors import PolyrouteError
 
+T = TypeVar("T")
+
+_WINDOWS_TRIES = 100
 MB = 1024 * 1024
 CONFIG_LIMIT = 5 * MB
 DOCUMENT_LIMIT = 20 * MB
@@ -20,6 +25,19 @@ _MEDIA = re.compile(
     r"[ot]tf|woff2?)",
     re.IGNORECASE,
 )
+
+
+def patiently(act: Callable[[], T], platform: str = sys.platform) -> T:
+    """Open or replace a file that another process may be using.
+
+    Windows refuses to replace a file that is open, and to open one that is being replaced.
+    """
+    for _ in range(_WINDOWS_TRIES if platform == "win32" else 0):
+        try:
+            return act()
+        except PermissionError:
+            time.sleep(0.02)
+    return act()
 
 
 def read_stream(stream: BinaryIO, name: object, limit: int) -> bytes:
@@ -33,7 +51,7 @@ def read_stream(stream: BinaryIO, name: object, limit: int) -> bytes:
 
 def read_bytes(path: Path, limit: int = CONFIG_LIMIT) -> bytes:
     try:
-        with path.open("rb") as stream:
+        with patiently(lambda: path.open("rb")) as stream:
             return read_stream(stream, path, limit)
     except OSError as error:
         hint = "Name a file in it." if path.is_dir() else "Check the path and its permissions."
@@ -102,7 +120,7 @@ def write_atomic(
                     os.chown(staging, old.st_uid, old.st_gid)
             os.chmod(staging, stat.S_IMODE(old.st_mode))
         last_check()
-        os.replace(staging, target)
+        patiently(lambda: os.replace(staging, target))
     finally:
         staging.unlink(missing_ok=True)
 

@@ -15,13 +15,14 @@ from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.models import Catalog
 from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
+from polyroute.runtimes.jobs import Job, Observer, Reply, ToolUse, Usage, Workplace
 from polyroute.runtimes.target import FORWARDED, Target, folder_from
 from polyroute.settings import Candidate
 
 INSTALL_HINT = "Install it with `npm install -g @openai/codex`."
 LOGIN_HINT = "Run `codex login`, or check the provider in Codex's config.toml."
 _OPENAI = ("openai", "openai-api", "openai-codex")
+_CALLS = ("command_execution", "file_change", "web_search")
 _MAX_PROMPT_CHARACTERS = 1_048_576
 
 
@@ -70,11 +71,14 @@ class CodexRunner:
 
     def check(self, job: Job) -> None:
         jobs.refuse_box(job, "Codex")
-        if len(jobs.full_prompt(job)) > _MAX_PROMPT_CHARACTERS:
+        if len(jobs.full_prompt(job, _answer)) > _MAX_PROMPT_CHARACTERS:
             raise PolyrouteError(
                 f"the prompt is past Codex's limit of {_MAX_PROMPT_CHARACTERS:,} characters",
                 hint="Put the material in files and name them with --path.",
             )
+
+    def price(self, model: Candidate) -> None:
+        return None
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
         tools = set(job.limits.tools)
@@ -101,16 +105,14 @@ class CodexRunner:
                 if event.get("type") == "item.started":
                     observer.activity(event["item"].get("type", ""))
 
-        prompt = jobs.full_prompt(job).encode("utf-8", "replace")
+        prompt = jobs.full_prompt(job, _answer).encode("utf-8", "replace")
         return Launch([*argv, "-"], job.cwd, prompt, on_line=on_line)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         events = list(jobs.events(exit.stdout))
         last = {event.get("type"): event for event in events}
-        items = list({event["item"].get("id"): event["item"] for event in events if "item" in event}.values())
-        answers = [item.get("text", "") for item in items if item.get("type") == "agent_message"]
-        calls = [item for item in items if item.get("type") in ("command_execution", "file_change")]
-        text = answers[-1].strip() if answers else ""
+        calls = [item for item in _items(exit.stdout) if item.get("type") in _CALLS]
+        text = _answer(exit.stdout)
         error = None
         if exit.code != 0 or "turn.completed" not in last:
             error = section(last, "turn.failed", "error").get("message") or jobs.last_words(exit)
@@ -121,6 +123,7 @@ class CodexRunner:
             error=error,
             session_id=section(last, "thread.started").get("thread_id"),
             tool_calls=len(calls),
+            tool_uses=tuple(_use(item, job.cwd) for item in calls),
             usage=Usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0)),
             edited=sandbox_for(job) == "workspace-write" and any(map(_may_have_written, calls)),
             warnings=jobs.unapplied(job.model.config, ["reasoning_effort"], "Codex"),
@@ -143,12 +146,42 @@ def _servers_off(cwd: Path) -> str | None:
     return f"mcp_servers={{{','.join(dict(entries).values())}}}" if entries else None
 
 
-def _may_have_written(item: dict[str, Any]) -> bool:
+def _items(output: str) -> list[dict[str, Any]]:
+    """Each item in its last state."""
+    items = [event["item"] for event in jobs.events(output) if "item" in event]
+    return list({item.get("id"): item for item in items}.values())
+
+
+def _answer(output: str) -> str:
+    texts = [item.get("text", "") for item in _items(output) if item.get("type") == "agent_message"]
+    return texts[-1].strip() if texts else ""
+
+
+def _script(item: dict[str, Any]) -> str:
+    """A command without the `bash -lc` that Codex puts around it."""
+    command: str = item.get("command", "")
     try:
-        *shell, script = shlex.split(item["command"])
-    except (KeyError, ValueError):
-        return True
-    return jobs.may_have_written(script if shell[-1:] in (["-lc"], ["-c"]) else item["command"])
+        *shell, script = shlex.split(command)
+    except ValueError:
+        return command
+    return script if shell[-1:] in (["-lc"], ["-c"]) else command
+
+
+def _use(item: dict[str, Any], cwd: Path) -> ToolUse:
+    failed = item.get("status", "completed") != "completed" or bool(item.get("exit_code"))
+    changed = [str(cwd / change["path"]) for change in item.get("changes", ())]
+    return ToolUse(
+        name=item["type"],
+        arguments={key: item[key] for key in ("command", "changes", "query") if key in item},
+        output=item.get("aggregated_output") or "",
+        wrote=() if failed else tuple(changed),
+        command=_script(item),
+        failed=failed,
+    )
+
+
+def _may_have_written(item: dict[str, Any]) -> bool:
+    return item["type"] == "file_change" or jobs.may_have_written(_script(item))
 
 
 runner = CodexRunner

@@ -19,6 +19,9 @@ from polyroute.settings import Candidate
 if TYPE_CHECKING:
     from polyroute.processes.supervisor import Exit, Launch, Supervisor
 
+YOUR_ANSWER = "\n\n[You answered:]\n"
+NEXT_MESSAGE = "\n\n[The next message, which you now answer:]\n"
+NO_ANSWER = "(I was stopped before I answered.)"
 _READING_PROGRAMS = re.compile(
     r"(cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"
     r"|true|wait|wc|which|git (diff|log|show|status|blame|ls-files))(\s|$)"
@@ -32,6 +35,8 @@ class HostTool(Struct, frozen=True):
     description: str
     parameters: dict[str, Any]
     handler: Callable[[dict[str, Any]], str]
+    releases: Callable[[], bool] = lambda: False
+    """Asked at the launch and after each call: whether the child now gets its `held_back` tools."""
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -45,6 +50,8 @@ class Job(Struct, frozen=True, kw_only=True):
     context_files: bool = False
     """Whether it gets the project's rule files, as the runtime finds them from `cwd`."""
     host_tools: Sequence[HostTool] = ()
+    held_back: tuple[str, ...] = ()
+    """Granted tools that wait until a host tool `releases` them. Without host tools, none waits."""
     continues: Path | None = None
     """The folder of an earlier attempt, whose conversation this prompt goes on with."""
 
@@ -53,12 +60,24 @@ class ToolUse(Struct, frozen=True):
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
     output: str = ""
-    """What the child was shown."""
+    """What the child was shown; of a command, what it printed. Empty if the call never ended."""
     read: tuple[str, ...] = ()
     wrote: tuple[str, ...] = ()
-    """The files that a file tool read or changed, as absolute paths. A command's are unknown."""
+    """The files that a file tool read or changed, as absolute paths. A command's are unknown.
+
+    A search has read the folder that it searched.
+    """
     command: str = ""
     """For a tool that runs a command or a script: its text."""
+    failed: bool = False
+    """It gave an error or an exit status other than 0, was denied, or never ended."""
+
+
+class Price(Struct, frozen=True):
+    """Dollars a million tokens."""
+
+    input: float
+    output: float
 
 
 class Usage(Struct, frozen=True):
@@ -90,6 +109,8 @@ class Reply(Struct, frozen=True, kw_only=True):
     """For each tool call that a hook or rule of the user's stopped, a sentence that says so."""
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    out_of_turns: bool = False
+    """The user's limit of turns cut it off. Asking again, or another model, would undo that limit."""
     sandbox_fault: bool = False
     collided: bool = False
     """It lost a race for the runtime's own database at start-up, and called no model."""
@@ -117,6 +138,9 @@ class Runner(Protocol):
 
     def check(self, job: Job) -> None:
         """Raise PolyrouteError for a job that cannot run here within its limits."""
+
+    def price(self, model: Candidate) -> Price | None:
+        """What the runtime knows offline."""
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch: ...
 
@@ -175,6 +199,21 @@ def unapplied(config: Mapping[str, Any], applied: Sequence[str], runtime: str) -
     return tuple(f"{runtime} cannot apply the model setting '{key}'" for key in config if key not in applied)
 
 
-def full_prompt(job: Job) -> str:
-    """For a runtime that takes one text."""
-    return "\n\n".join(filter(None, [job.instructions, job.prompt]))
+def stored(folder: Path) -> tuple[str, str]:
+    """What an earlier attempt was given, and what it printed."""
+    try:
+        given, printed = ((folder / name).read_text("utf-8", "replace") for name in ("stdin", "stdout"))
+    except OSError as error:
+        raise PolyrouteError(
+            f"{error.filename}: the earlier conversation cannot be read ({error.strerror})",
+            hint="Start a new run.",
+        ) from None
+    return given, printed
+
+
+def full_prompt(job: Job, answer_in: Callable[[str], str]) -> str:
+    """For a runtime that takes one text. `answer_in` finds the answer in what such a child printed."""
+    if not job.continues:
+        return "\n\n".join(filter(None, [job.instructions, job.prompt]))
+    given, printed = stored(job.continues)
+    return given + YOUR_ANSWER + (answer_in(printed) or NO_ANSWER) + NEXT_MESSAGE + job.prompt

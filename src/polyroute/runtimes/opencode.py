@@ -1,6 +1,7 @@
 """OpenCode: its home, and children through `opencode run`."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.models import Catalog
 from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
+from polyroute.runtimes.jobs import Job, Observer, Reply, ToolUse, Usage, Workplace
 from polyroute.runtimes.target import Target, folder_from
 from polyroute.settings import Candidate
 
@@ -36,6 +37,8 @@ _DANGEROUS = [
 ]
 # Several that start at once each try to create or migrate OpenCode's database.
 _COLLISION = re.compile(r"Failed query|database is locked|SQLITE_BUSY")
+_READERS = ("read", "glob", "grep", "list")
+_WRITERS = ("edit", "write", "patch", "apply_patch")
 _CONFIG_NAMES = ("opencode.json", "opencode.jsonc")
 
 
@@ -93,6 +96,9 @@ class OpenCodeRunner:
         if job.model.model and not job.model.provider:
             raise PolyrouteError("OpenCode needs a provider with the model", hint="Add --provider.")
 
+    def price(self, model: Candidate) -> None:
+        return None
+
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
         # An agent of our own is the one permission map that the user's config cannot widen.
         permission: dict[str, Any] = {"*": "deny"}
@@ -112,18 +118,13 @@ class OpenCodeRunner:
                 if event.get("type") == "tool_use":
                     observer.activity(event["part"].get("tool", ""))
 
-        return Launch(argv, job.cwd, jobs.full_prompt(job).encode("utf-8", "replace"), env, on_line)
+        return Launch(argv, job.cwd, jobs.full_prompt(job, _answer).encode("utf-8", "replace"), env, on_line)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         events = list(jobs.events(exit.stdout))
-
-        def parts(kind: str) -> list[dict[str, Any]]:
-            return [section(event, "part") for event in events if event.get("type") == kind]
-
-        steps, calls = parts("step_finish"), parts("tool_use")
+        steps, calls = _parts(exit.stdout, "step_finish"), _parts(exit.stdout, "tool_use")
         last = steps[-1] if steps else {}
-        texts = [part["text"] for part in parts("text") if part.get("messageID") == last.get("messageID")]
-        text = "".join(texts).strip()
+        text = _answer(exit.stdout)
         errors = [section(event, "error", "data") for event in events if event.get("type") == "error"]
         error = None
         if errors:
@@ -146,6 +147,7 @@ class OpenCodeRunner:
             error=error,
             session_id=events[0].get("sessionID") if events else None,
             tool_calls=len(calls),
+            tool_uses=tuple(_use(call, job.cwd) for call in calls),
             usage=_usage(steps),
             edited=unseen or any(_may_have_written(call) for call in calls if call not in denied),
             denied=tuple(section(call, "state", "input").get("command", call["tool"]) for call in denied),
@@ -157,6 +159,33 @@ class OpenCodeRunner:
         pass
 
 
+def _parts(output: str, kind: str) -> list[dict[str, Any]]:
+    return [section(event, "part") for event in jobs.events(output) if event.get("type") == kind]
+
+
+def _answer(output: str) -> str:
+    last = [{}, *_parts(output, "step_finish")][-1].get("messageID")
+    return "".join(part["text"] for part in _parts(output, "text") if part.get("messageID") == last).strip()
+
+
+def _use(call: dict[str, Any], cwd: Path) -> ToolUse:
+    name, state = call.get("tool", ""), section(call, "state")
+    arguments, about = section(state, "input"), section(state, "metadata")
+    done = state.get("status") == "completed"
+    named = [arguments.get("filePath") or arguments.get("path") or "."]
+    patched = [file.get(key) for file in about.get("files") or () for key in ("filePath", "movePath")]
+    paths = tuple(os.path.normpath(cwd / path) for path in patched or named if path and done)
+    return ToolUse(
+        name=name,
+        arguments=arguments,
+        output=str(state.get("output") or state.get("error") or ""),
+        read=paths if name in _READERS else (),
+        wrote=paths if name in _WRITERS else (),
+        command=arguments.get("command", "") if name == "bash" else "",
+        failed=not done or bool(about.get("exit")),
+    )
+
+
 def _was_denied(call: dict[str, Any]) -> bool:
     error = str(section(call, "state").get("error", ""))
     return "rule which prevents" in error or "rejected permission" in error
@@ -165,7 +194,7 @@ def _was_denied(call: dict[str, Any]) -> bool:
 def _may_have_written(call: dict[str, Any]) -> bool:
     if call.get("tool") == "bash":
         return jobs.may_have_written(section(call, "state", "input").get("command", ">"))
-    return call.get("tool") in ("edit", "write", "patch", "apply_patch")
+    return call.get("tool") in _WRITERS
 
 
 def _usage(steps: list[dict[str, Any]]) -> Usage:

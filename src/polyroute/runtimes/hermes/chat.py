@@ -20,8 +20,9 @@ from polyroute.formats.yaml_file import section
 from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.hermes import home, overlay, providers
+from polyroute.runtimes.hermes import history, home, overlay, providers
 from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
+from polyroute.settings import Candidate
 
 _MAX_ARGUMENT_BYTES = 30_000 if sys.platform == "win32" else 131_000
 _FAILURE = re.compile(r"HTTP \d{3}:|API call failed after|Error: Unknown")
@@ -80,12 +81,15 @@ class ChatRunner:
                 f"the Hermes worker cannot start ({self._problem}), and `hermes chat` cannot {obstacle}",
                 hint="Run `polyroute doctor`, or ask for whole toolsets under a plainer profile.",
             )
-        size = len(jobs.full_prompt(job).encode("utf-8", "replace"))
+        size = len(_prompt(job).encode("utf-8", "replace"))
         if size > _MAX_ARGUMENT_BYTES and not self._reads_stdin:
             raise PolyrouteError(
                 f"the prompt has {size:,} bytes, past the {_MAX_ARGUMENT_BYTES:,} that `hermes chat` takes",
                 hint="Shorten it, upgrade Hermes, or mend the worker (see `polyroute doctor`).",
             )
+
+    def price(self, model: Candidate) -> None:
+        return None
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
         argv = [self._executable]
@@ -106,10 +110,11 @@ class ChatRunner:
         env = home.environment(self._home)
         if admin := overlay.admin_scope():
             env["HERMES_MANAGED_DIR"] = admin
-        prompt = jobs.full_prompt(job).replace("\0", " ").encode("utf-8", "replace")
+        prompt = _prompt(job).replace("\0", " ").encode("utf-8", "replace")
         if self._reads_stdin:
             return Launch([*argv, "--query-file", "-"], job.cwd, prompt, env)
-        return Launch([*argv, f"--query={prompt.decode()}"], job.cwd, env=env)
+        # Hermes ignores this stdin, but a later attempt that goes on with this one reads it.
+        return Launch([*argv, f"--query={prompt.decode()}"], job.cwd, prompt, env)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         reply = read_output(exit)
@@ -120,6 +125,14 @@ class ChatRunner:
 
     def close(self) -> None:
         pass
+
+
+def _prompt(job: Job) -> str:
+    if not job.continues:
+        return "\n\n".join(filter(None, [job.instructions, job.prompt]))
+    earlier = history.as_text(history.messages(job.continues))
+    head = "" if earlier.startswith(job.instructions) else f"{job.instructions}\n\n"
+    return head + earlier + jobs.NEXT_MESSAGE + job.prompt
 
 
 def read_output(exit: Exit) -> Reply:

@@ -1,6 +1,8 @@
 """Hermes children: in our worker, or through `hermes chat` where the worker cannot start."""
 
+import itertools
 import json
+import os
 import shutil
 import threading
 from collections.abc import Sequence
@@ -16,9 +18,10 @@ from polyroute.formats.resources import packaged
 from polyroute.processes.supervisor import Exit, Launch, Times
 from polyroute.routing.profiles import Inventory, intersect
 from polyroute.runtimes import jobs
-from polyroute.runtimes.hermes import home, interpreter, overlay, warm
+from polyroute.runtimes.hermes import history, home, interpreter, overlay, warm
 from polyroute.runtimes.hermes.chat import ChatRunner
-from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Usage, Workplace
+from polyroute.runtimes.jobs import Job, Observer, Price, Reply, Runner, ToolUse, Usage, Workplace
+from polyroute.settings import Candidate
 
 INSTALL_HINT = (
     "Install Hermes Agent (`pipx install 'hermes-agent[mcp]'`) and put `hermes` on PATH, "
@@ -37,7 +40,7 @@ class HermesRunner:
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
         self._home = home.find()
-        self._questions = 0
+        self._questions = itertools.count(1)
         self._env = {**home.environment(self._home), overlay.ADMIN_SCOPE: overlay.admin_scope()}
         self._argv: list[str] = []
         self._warm: warm.WarmWorker | None = None
@@ -56,18 +59,21 @@ class HermesRunner:
         ).stdout
 
     def _ask(self, launch: Launch) -> Exit:
-        self._questions += 1
         seconds = self._workplace.startup_seconds
-        folder = self._workplace.scratch / f"question-{self._questions}"
+        folder = self._workplace.scratch / f"question-{next(self._questions)}"
         return self._workplace.supervisor.run(launch, folder, Times(*[seconds] * 3), self._workplace.stop, {})
+
+    def _ask_worker(self, question: dict[str, Any]) -> Exit:
+        start = self._warm.start if self._warm else None
+        stdin = json.dumps(question).encode()
+        return self._ask(Launch(self._argv, self._workplace.scratch, stdin, self._env, start=start))
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """What the worker reports about this Hermes, or `problem` if it cannot start."""
         if not self._argv:
             return {"problem": "its Python interpreter was not found"}
-        start = self._warm.start if self._warm else None
-        exit = self._ask(Launch(self._argv, self._workplace.scratch, b"{}", self._env, start=start))
+        exit = self._ask_worker({})
         reports = [event for event in jobs.events(exit.stdout) if event["type"] == "facts"]
         return reports[0] if reports else {"problem": jobs.last_words(exit)}
 
@@ -86,6 +92,15 @@ class HermesRunner:
             raise PolyrouteError(f"no model is configured in {self._home / 'config.yaml'}", hint=LOGIN_HINT)
         if self._fallback:
             self._fallback.check(job)
+
+    def price(self, model: Candidate) -> Price | None:
+        if self._fallback:
+            return None
+        question = {"model": model.model or self.facts["model"], "provider": model.provider}
+        for event in jobs.events(self._ask_worker({"price": question}).stdout):
+            if event["type"] == "price" and event["rates"]:
+                return Price(*event["rates"])
+        return None
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
         if self._fallback:
@@ -106,7 +121,10 @@ class HermesRunner:
                 {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
                 for tool in job.host_tools
             ],
+            "held_back": [] if _releases(job) else job.held_back,
+            "history": history.messages(job.continues) if job.continues else [],
             "folder": str(folder),
+            "task_id": f"polyroute-{os.urandom(6).hex()}",
         }
 
         def answer(event: dict[str, Any]) -> None:
@@ -115,7 +133,7 @@ class HermesRunner:
             try:
                 text = tool.handler(event["arguments"])
             finally:
-                write_json(folder / event["answer_file"], text)
+                write_json(folder / event["answer_file"], {"text": text, "releases": tool.releases()})
 
         def on_line(line: str) -> None:
             for event in jobs.events(line):
@@ -148,6 +166,7 @@ class HermesRunner:
             model=result.get("model"),
             session_id=started.get("session_id"),
             tool_calls=len(calls),
+            tool_uses=_uses(events),
             usage=Usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0), usage.get("cost_usd")),
             edited=any(_may_have_written(call) for call in calls if call["command"] not in denied),
             denied=tuple(denied),
@@ -158,6 +177,22 @@ class HermesRunner:
     def close(self) -> None:
         if self._warm:
             self._warm.close()
+
+
+def _releases(job: Job) -> bool:
+    return not job.host_tools or any(tool.releases() for tool in job.host_tools)
+
+
+def _uses(events: list[dict[str, Any]]) -> tuple[ToolUse, ...]:
+    uses: list[dict[str, Any]] = []
+    running: dict[str, list[dict[str, Any]]] = {}  # some providers give every call the same id
+    for event in events:
+        if event["type"] == "tool":
+            uses.append({**event, "failed": True})
+            running.setdefault(event.get("id", ""), []).append(uses[-1])
+        elif event["type"] == "tool_end" and running.get(event["id"]):
+            running[event["id"]].pop(0).update(event)
+    return msgspec.convert(uses, tuple[ToolUse, ...])
 
 
 def _may_have_written(call: dict[str, Any]) -> bool:

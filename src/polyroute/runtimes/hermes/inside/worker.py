@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 sys.path.insert(0, os.path.dirname(__file__))
-import polyroute_bridge as bridge
 import polyroute_warmth as warmth
+from polyroute_bridge import child, facts, modules
 
 del sys.path[0]
 
@@ -41,11 +41,13 @@ def run_child(events: int) -> NoReturn:
     try:
         with open(0, "rb", closefd=False) as stdin:
             job = json.load(stdin)
-        if job:
-            bridge.run(job, emit)
+        if "prompt" in job:
+            child.run(job, emit)
+        elif "price" in job:
+            emit("price", rates=facts.price(**job["price"]))
         else:
-            bridge.prepare_history()
-            emit("facts", **bridge.facts())
+            facts.prepare_history()
+            emit("facts", **facts.facts())
         atexit._run_exitfuncs()  # Hermes ends its shells and containers there
     except BaseException:
         traceback.print_exc()
@@ -70,7 +72,7 @@ def become_child(request: dict[str, Any], inherited: dict[str, str]) -> NoReturn
         os.environ.update(
             {name: value for name, value in request["env"].items() if inherited.get(name) != value}
         )
-        bridge.resume_threads()
+        modules.resume_threads()
     except BaseException:
         traceback.print_exc()
         os._exit(1)
@@ -81,7 +83,7 @@ def serve(answers: int, inherited: dict[str, str]) -> None:
     def tell(**message: int) -> None:
         os.write(answers, json.dumps(message).encode() + b"\n")
 
-    bridge.pause_threads()
+    modules.pause_threads()
     gc.freeze()  # so that no child's collector touches, and thereby copies, the shared pages
     woken, waker = os.pipe()
     os.set_blocking(waker, False)
@@ -120,7 +122,7 @@ def main() -> None:
     if sys.argv[1]:
         sys.path.insert(0, sys.argv[1])
     gc.disable()  # importing makes next to no garbage, and collecting meanwhile is a tenth of its time
-    bridge.load()
+    modules.load()
     warmth.share_certificates()
     warmth.warm_up()
     if "--serve" in sys.argv:

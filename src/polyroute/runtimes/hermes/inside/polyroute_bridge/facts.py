@@ -1,0 +1,54 @@
+"""Answers polyroute's questions about this Hermes. No model is called."""
+
+import contextlib
+import importlib.util
+import re
+import socket
+from typing import Any, NoReturn
+
+from .modules import hermes
+
+
+def prepare_history() -> None:
+    """Have Hermes create or migrate its database now: children that do so side by side collide."""
+    with contextlib.suppress(Exception):  # a child meets the fault again, and reports it
+        hermes("hermes_state").SessionDB().close()
+
+
+def facts() -> dict[str, Any]:
+    config = hermes("hermes_cli.config").load_config()
+    raw = hermes("hermes_cli.config").read_raw_config()
+    toolsets = hermes("toolsets")
+    known = {name: toolsets.resolve_toolset(name) for name in toolsets.get_toolset_names()}
+    servers = {
+        name: f"mcp__{re.sub(r'[^A-Za-z0-9_]', '_', name)}__*" for name in config.get("mcp_servers") or {}
+    }
+    for name, tools in servers.items():
+        known[f"mcp-{name}"] = [tools]
+        known.setdefault(name, [tools])
+    own = hermes("hermes_cli.tools_config")._get_platform_tools(config, "cli")
+    own = [f"mcp-{name}" if name in servers and name not in toolsets.TOOLSETS else name for name in own]
+    search = hermes("agent.web_search_registry").get_active_search_provider()
+    model = config.get("model")
+    return {
+        "toolsets": known,
+        "servers": servers,
+        "own_tools": sorted({tool for name in own for tool in known.get(name, ())}),
+        "model": (model.get("default") or model.get("model")) if isinstance(model, dict) else model,
+        "can_search": bool(search and search.is_available()),
+        "has_mcp": importlib.util.find_spec("mcp") is not None,
+        # From the file itself: `load_config` may hide a parse failure behind its last good copy.
+        "sees_our_server": "polyroute" in (raw.get("mcp_servers") or {}),
+    }
+
+
+def price(model: str, provider: str | None) -> list[float] | None:
+    """Dollars a million input and output tokens, from Hermes's own tables and caches."""
+
+    def offline(*_: Any, **__: Any) -> NoReturn:
+        raise OSError("a price is looked up offline")
+
+    socket.getaddrinfo = offline  # this process ends with its answer
+    entry = hermes("agent.usage_pricing").get_pricing_entry(model, provider=provider)
+    rates = [entry.input_cost_per_million, entry.output_cost_per_million] if entry else [None]
+    return None if None in rates else [float(str(rate)) for rate in rates]

@@ -1,0 +1,127 @@
+"""Holds a child to its profile: its settings, its terminal and its tools."""
+
+import importlib.util
+import itertools
+import json
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .modules import Emit, Refusal, hermes
+
+TOOLSET = "polyroute-child"
+
+
+def enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
+    """Apply this child's settings, and prove that they hold whatever the user's files say."""
+    overlay = Path(job["folder"], "overlay")
+    os.environ["HERMES_MANAGED_DIR"] = str(overlay)
+    hermes("hermes_cli.env_loader").load_hermes_dotenv()
+    if hermes("hermes_cli.managed_scope").get_managed_dir() != overlay:
+        raise Refusal("Hermes's .env sets HERMES_MANAGED_DIR, which undoes a child's limits")
+    settings = hermes("hermes_cli.config")
+    settings.apply_terminal_config_to_env()
+    config: dict[str, Any] = settings.load_config()
+    terminal = hermes("tools.terminal_tool")
+    limits, box = job["limits"], job["limits"]["terminal"]
+    if terminal._get_env_config()["env_type"] == "local":
+        os.environ["TERMINAL_CWD"] = os.getcwd()
+    actual = terminal._get_env_config()
+    # The config has an administrator's say, and `actual` that of the user's environment.
+    for backend in (config["terminal"]["backend"], actual["env_type"]):
+        if box.get("backend", backend) != backend:
+            raise Refusal(f"the terminal backend would be {backend}, not {box['backend']}")
+    image = f"{box.get('backend')}_image"
+    if "image" in box and {config["terminal"].get(image), actual.get(image)} != {box["image"]}:
+        raise Refusal(f"the terminal would not use the image {box['image']}")
+    bypassed = getattr(hermes("tools.approval"), "_YOLO_MODE_FROZEN", False)
+    if "terminal" in limits["tools"] and (bypassed or config["approvals"]["mode"] != "manual"):
+        raise Refusal("a managed Hermes setting would let dangerous commands run unasked")
+    if (
+        limits["memory"] != "none"
+        and not limits["memory_provider_tools"]
+        and config["memory"].get("provider")
+    ):
+        raise Refusal("a managed Hermes setting keeps the external memory provider on")
+    terminal.set_approval_callback(lambda *_, **__: "deny")
+    return config
+
+
+class HeldBack:
+    """Granted tools that the model is offered only once a host tool has asked for that."""
+
+    def __init__(self) -> None:
+        self._agent: Any = None
+        self._schemas: list[dict[str, Any]] = []
+
+    def take(self, agent: Any, names: list[str]) -> None:
+        self._agent = agent
+        self._schemas = [tool for tool in agent.tools or [] if tool["function"]["name"] in names]
+        if self._schemas:
+            agent.tools = [tool for tool in agent.tools if tool not in self._schemas]
+            agent.valid_tool_names = set(agent.valid_tool_names) - set(names)
+
+    def release(self) -> list[str]:
+        schemas, self._schemas = self._schemas, []
+        names = [tool["function"]["name"] for tool in schemas]
+        self._agent.tools = [*self._agent.tools, *schemas]
+        self._agent.valid_tool_names = {*self._agent.valid_tool_names, *names}
+        return names
+
+
+def define_toolset(job: dict[str, Any], held: HeldBack, emit: Emit) -> set[str]:
+    registry = hermes("tools.registry").registry
+    if job["needs_mcp"]:
+        later = importlib.util.find_spec("tools.mcp_tool_discovery")
+        hermes("tools.mcp_tool_discovery" if later else "tools.mcp_tool").discover_mcp_tools()
+    wanted: set[str] = set()
+    for name in job["limits"]["tools"]:
+        matches = [tool for tool in registry.get_all_tool_names() if tool.startswith(name[:-1])]
+        wanted.update(matches if name.endswith("*") and matches else [name])
+    for schema in job["host_tools"]:
+        handler = _host_tool(schema["name"], Path(job["folder"]), held, emit)
+        registry.register(name=schema["name"], toolset="polyroute-host", schema=schema, handler=handler)
+        wanted.add(schema["name"])
+    hermes("toolsets").create_custom_toolset(TOOLSET, "A polyroute child's tools", tools=sorted(wanted))
+    return wanted
+
+
+def _host_tool(name: str, folder: Path, held: HeldBack, emit: Emit) -> Callable[..., str]:
+    numbers = itertools.count(1)
+
+    def call(arguments: dict[str, Any], **_: Any) -> str:
+        answer = folder / f"{name}-{next(numbers)}.json"
+        emit("ask", name=name, arguments=arguments, answer_file=answer.name)
+        while not answer.exists():
+            if hermes("tools.interrupt").is_interrupted():
+                return "Interrupted."
+            time.sleep(0.01)
+        said = json.loads(answer.read_bytes())
+        released = held.release() if said["releases"] else []
+        return str(said["text"]) + (f"\n\nYou now also have: {', '.join(released)}." if released else "")
+
+    return call
+
+
+def check_tools(agent: Any, wanted: set[str], limits: dict[str, Any]) -> list[str]:
+    """Refuse if any other tool is offered. Hermes drops tools in silence, so name the missing ones."""
+    allowed = set(wanted)
+    if limits["memory_provider_tools"] and getattr(agent, "_memory_manager", None):
+        # Hermes ties a provider's tools to the `memory` tool, which a profile grants separately.
+        toolsets, agent.enabled_toolsets = agent.enabled_toolsets, None
+        hermes("agent.memory_manager").inject_memory_provider_tools(agent)
+        agent.enabled_toolsets = toolsets
+        allowed |= set(agent._memory_manager.get_all_tool_names())
+    offered = set(agent.valid_tool_names)
+    if extra := offered - allowed:
+        raise Refusal(f"Hermes would offer tools outside the profile: {', '.join(sorted(extra))}")
+    missing = sorted(wanted - offered)
+    backend = limits["terminal"].get("backend")
+    if backend and {"terminal", "read_file"} & set(missing):
+        raise Refusal(f"the profile's {backend} backend is not available; check that it is running")
+    if wanted and not offered:
+        raise Refusal(f"none of the task's tools is available in this Hermes: {', '.join(missing)}")
+    agent._skip_mcp_refresh = True  # it would build the list anew, after this check
+    return missing

@@ -1,0 +1,52 @@
+"""Hermes's modules, as the worker reaches them. Features are detected; versions are never compared."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+Emit = Callable[..., None]
+"""Writes one event for polyroute: its type, then its fields."""
+
+_NEEDED = {
+    "run_agent": ["AIAgent"],
+    "toolsets": ["create_custom_toolset", "resolve_toolset", "get_toolset_names"],
+    "hermes_cli.config": ["load_config", "read_raw_config", "apply_terminal_config_to_env"],
+    "hermes_cli.env_loader": ["load_hermes_dotenv"],
+    "hermes_cli.managed_scope": ["get_managed_dir"],
+    "hermes_cli.runtime_provider": ["resolve_runtime_provider"],
+    "hermes_cli.tools_config": ["_get_platform_tools"],
+    "hermes_state": ["SessionDB"],
+    "tools.terminal_tool": ["set_approval_callback", "_get_env_config"],
+}
+
+
+class Refusal(Exception):
+    """This Hermes would not hold the job's limits."""
+
+
+def hermes(module: str) -> Any:
+    return importlib.import_module(module)
+
+
+def load() -> None:
+    hermes("hermes_bootstrap")
+    for module, names in _NEEDED.items():
+        for name in names:
+            if not hasattr(hermes(module), name):
+                sys.exit(f"this Hermes has no {module}.{name}")
+
+
+def _log_listener() -> Any:
+    return getattr(sys.modules.get("hermes_logging"), "_queue_listener", None)
+
+
+def pause_threads() -> None:
+    """A fork copies no thread, and would copy any lock that Hermes's logging thread holds."""
+    if listener := _log_listener():
+        listener.stop()
+
+
+def resume_threads() -> None:
+    if listener := _log_listener():
+        listener.start()

@@ -1,0 +1,66 @@
+"""Reports each tool call as it starts and ends, so that a child's work is known after any ending."""
+
+import contextlib
+import json
+from typing import Any
+
+from .modules import Emit, hermes
+
+_COMMAND_ARGUMENT = {
+    "terminal": "command",
+    "execute_code": "code",
+    "process": "data",
+    "process_manage": "data",
+}
+_READERS = {"read_file": "path", "search_files": "path"}
+
+
+def callbacks(emit: Emit, task_id: str) -> dict[str, Any]:
+    """Arguments for `AIAgent`."""
+
+    def started(id: str, name: str, arguments: dict[str, Any]) -> None:
+        command = arguments.get(_COMMAND_ARGUMENT.get(name, "")) or ""
+        emit("tool", id=id, name=name, arguments=arguments, command=str(command))
+
+    def ended(id: str, name: str, arguments: dict[str, Any], result: object) -> None:
+        output = result if isinstance(result, str) else _text_of(result)
+        data = _leading_object(output)
+        failed = bool(data.get("error") or data.get("exit_code"))
+        if name == "terminal" and data.get("status") in ("blocked", "pending_approval"):
+            emit("denied", command=str(arguments.get("command", "")))
+        if name in _COMMAND_ARGUMENT and "output" in data:
+            output = "\n".join(str(data[key]) for key in ("output", "error") if data.get(key))
+        read = (
+            [_absolute(arguments.get(_READERS[name]) or ".", task_id)]
+            if name in _READERS and not failed
+            else []
+        )
+        changes = [] if failed else [data.get(f"files_{how}") for how in ("modified", "created", "deleted")]
+        wrote = [
+            _absolute(path, task_id)
+            for paths in changes
+            for each in paths or []
+            for path in each.split(" -> ")
+        ]
+        wrote = list(dict.fromkeys(wrote)) if name in ("write_file", "patch") else []
+        emit("tool_end", id=id, output=output, failed=failed, read=read, wrote=wrote)
+
+    return {"tool_start_callback": started, "tool_complete_callback": ended}
+
+
+def _text_of(result: object) -> str:
+    """A result with images comes with a summary in words."""
+    return str(result.get("text_summary", "")) if isinstance(result, dict) else str(result)
+
+
+def _leading_object(output: str) -> dict[str, Any]:
+    """Most tools answer in JSON, and Hermes may add a hint after it."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if output.startswith("{"):
+            return dict(json.JSONDecoder().raw_decode(output)[0])
+    return {}
+
+
+def _absolute(path: object, task_id: str) -> str:
+    """As the file tools resolve it: from the terminal's folder, which a `cd` may have moved."""
+    return str(hermes("tools.file_tools")._resolve_path_for_task(str(path), task_id))
