@@ -1,27 +1,21 @@
-"""polyroute for Python programs; the command line, the MCP server and the plugin call the same functions.
+"""polyroute for Python programs.
 
-Each returns the JSON document that its command prints with `--json`. Bad input raises
-`PolyrouteError`; a child's failure is in the result. Arguments that start with `_` are private.
+Each function returns the JSON document that its command prints with `--json`. Bad input raises
+`PolyrouteError`; a child's failure is in the result.
 """
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from msgspec.structs import replace
-
+from polyroute import dispatch
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import DOCUMENT_LIMIT, MB, read_text
 from polyroute.formats.schema import as_json, from_data
-from polyroute.formats.text import one_line
 from polyroute.machine import Machine
-from polyroute.routing.caller import Caller
+from polyroute.routing.caller import PERSON
 from polyroute.routing.task import Task
-from polyroute.runs import store
-
-if TYPE_CHECKING:
-    from polyroute.runs.requests import Request
+from polyroute.runs.views import RunView
+from polyroute.runs.watching import Progress, Watcher
 
 __all__ = [
     "PolyrouteError",
@@ -37,15 +31,14 @@ __all__ = [
 ]
 
 _Json = dict[str, Any]
-_Progress = store.Progress | None
-_PERSON = Caller()
+_Progress = Progress | None
 
 
 def route(task: str | Mapping[str, Any] | Task, *, preset: str | None = None) -> _Json:
     """Decide a task's lane, model and tools. Starts nothing."""
-    machine = Machine.load(preset)
-    result: _Json = as_json(machine.router(Path.cwd()).route(_task(task)))
-    return result
+    from polyroute.delegate import request
+
+    return _json(request.route(_task(task), PERSON, preset))
 
 
 def run(
@@ -55,37 +48,11 @@ def run(
     runtime: str | None = None,
     detach: bool = False,
     progress: _Progress = None,
-    _caller: Caller = _PERSON,
-    _infer: bool = True,
 ) -> _Json:
     """Decide and do it. `progress` is called with a child's label, its state and a detail."""
-    from polyroute.delegate.running import check_runnable
-    from polyroute.runs.requests import DelegateRequest
-
-    task, caller = _task(task), _caller.within_environment()
-    notes: tuple[str, ...] = ()
-    if task.description.startswith("/") and not caller.is_agent:
-        try:
-            if result := _intercept(task, preset, runtime, detach, progress):
-                return result
-        except PolyrouteError as error:
-            if error.exit_code != 2:
-                raise
-            notes = (f"the skill was not run directly ({error.message}), so the prompt went on unchanged",)
-    machine = Machine.load(preset)
-    routed = machine.router(Path.cwd(), caller, runtime).route(task, infer=_infer)
-    check_runnable(routed)
-    request = DelegateRequest(
-        cwd=os.getcwd(),
-        caller=caller,
-        task=routed.task,
-        preset=preset,
-        runtime=runtime,
-        inferred=routed.decision.inferred,
-        notes=notes,
+    return _json(
+        dispatch.run_prompt(_task(task), _watcher(progress), preset=preset, runtime=runtime, detach=detach)
     )
-    title = task.description or task.parts[0].description
-    return _start(machine.runs_root, title, request, detach, progress)
 
 
 def brain(
@@ -100,39 +67,22 @@ def brain(
     max_tokens: int | None = None,
     detach: bool = False,
     progress: _Progress = None,
-    _caller: Caller = _PERSON,
 ) -> _Json:
     """Research an objective, and write a brief whose citations were checked. `plan` is a file."""
-    from polyroute.runs.requests import BrainRequest
+    from polyroute.brain.request import for_objective
 
-    edited = None
-    if plan:
-        from polyroute.brain.plan import from_file
-
-        edited = as_json(from_file(Path(plan)))
-        objective, style = objective or edited["objective"], style or edited["style"]
-        sources, sources_only = sources or edited["sources"], sources_only or edited["sources_only"]
-    if not objective.strip():
-        raise PolyrouteError("there is no objective", hint="Give one, or pipe it in.")
-    if len(objective.encode("utf-8", "replace")) > DOCUMENT_LIMIT:
-        raise PolyrouteError(
-            f"the objective is past the limit of {DOCUMENT_LIMIT // MB} MB", hint="Use --source."
-        )
-    if sources_only and not sources:
-        raise PolyrouteError("--sources-only needs a source", hint="Add --source PATH_OR_URL.")
-    request = BrainRequest(
-        cwd=os.getcwd(),
-        caller=_caller.within_environment(),
-        objective=objective,
-        sources=tuple(map(str, sources)),
+    request = for_objective(
+        objective,
+        PERSON,
+        sources=sources,
         sources_only=sources_only,
         style=style,
         plan_only=plan_only,
-        plan=edited,
+        plan=plan,
         debug=debug,
         max_tokens=max_tokens,
     )
-    return _start(Machine.load().briefs_root, objective, request, detach, progress)
+    return _json(dispatch.start(request, detach=detach, watcher=_watcher(progress)))
 
 
 def verify(
@@ -142,152 +92,51 @@ def verify(
     use_model: bool = True,
     detach: bool = False,
     progress: _Progress = None,
-    _caller: Caller = _PERSON,
-    _text: str | None = None,
-    _local_sources: Sequence[str] | None = None,
 ) -> _Json:
     """Check the citations of a Markdown document or, with `claims`, of a JSON Lines file of claims."""
-    import tempfile
+    from polyroute.verify.request import for_document
 
-    from polyroute import dispatch
-    from polyroute.runs.requests import VerifyRequest
-
-    request = VerifyRequest(
-        cwd=str(Path(path).absolute().parent),
-        caller=_caller.within_environment(),
-        name=str(path),
-        text=read_text(Path(path), DOCUMENT_LIMIT) if _text is None else _text,
-        is_claims_file=claims,
-        use_model=use_model,
-        local_sources=None
-        if _local_sources is None
-        else tuple(os.path.realpath(each) for each in _local_sources),
-    )
-    machine = Machine.load()
-    if use_model and not machine.executable("hermes"):
-        raise PolyrouteError(
-            "Hermes Agent, which runs the verifier, was not found",
-            hint="Install it, or check by code alone with --no-model.",
-        )
-    if use_model or detach:
-        return _start(machine.runs_root, str(path), request, detach, progress)
-    with tempfile.TemporaryDirectory() as copies:
-        result: _Json = as_json(dispatch.verify(request, request.claims(), machine, Path(copies), None))
-    return result
+    request = for_document(path, PERSON, claims=claims, use_model=use_model)
+    return _json(dispatch.start(request, detach=detach, watcher=_watcher(progress)))
 
 
 def read(source: str, *, query: str | None = None) -> _Json:
     """A page's or file's text as the checker sees it; with `query`, its best passages."""
     from polyroute.evidence import reading
 
-    result: _Json = as_json(reading.read(source, query, Machine.load().config.settings.sources))
-    return result
+    return _json(reading.read(source, query, Machine.load().config.settings.sources))
 
 
 def list_runs() -> _Json:
     """The stored runs, newest first."""
-    listed, warnings = [], []
-    for stored in store.stored(Machine.load().roots):
-        try:
-            listed.append(_summary(stored, stored.record()))
-        except PolyrouteError as error:
-            warnings.append(error.message)
-    return {"runs": sorted(listed, key=lambda each: each["created"], reverse=True), "warnings": warnings}
+    return _json(dispatch.list_runs())
 
 
 def status(run_id: str, *, wait_seconds: float = 0) -> _Json:
     """A run's result or, if it has not ended within `wait_seconds`, its progress."""
-    stored = store.find(Machine.load().roots, run_id)
-    record = stored.wait(wait_seconds)
-    summary = _summary(stored, record)
-    if record.error:
-        return {
-            **(record.result or {}),
-            **summary,
-            "error": record.error["message"],
-            "hint": record.error["hint"],
-        }
-    if record.status in ("running", "interrupted") or record.result is None:
-        states = {
-            label: f"{state} {one_line(detail)}".strip()
-            for label, state, detail in stored.entries("progress")
-        }
-        return {**summary, "progress": states}
-    return {**summary, **record.result}
+    return _json(dispatch.status(dispatch.find(run_id), wait_seconds))
 
 
 def cancel(run_id: str) -> _Json:
     """Stop a run and its children, and wait for that. What had finished is kept."""
-    stored = store.find(Machine.load().roots, run_id)
-    if stored.record().status == "running":
-        stored.ask_to_cancel()
-    return status(run_id, wait_seconds=30)
+    return _json(dispatch.cancel(dispatch.find(run_id)))
 
 
 def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     """Run again what had not finished, reusing what had."""
-    from polyroute import dispatch
-
-    stored = store.find(Machine.load().roots, run_id)
-    before = stored.record()
-    if before.status == "ok":
-        return status(run_id)
-    stored.reopen()
-    try:
-        return dispatch.execute(stored, progress or _silent)
-    except PolyrouteError:
-        stored.update(status=before.status, error=before.error)  # it was refused before any model call
-        raise
+    return _json(dispatch.resume(dispatch.find(run_id), _watcher(progress)))
 
 
 def _task(task: str | Mapping[str, Any] | Task) -> Task:
-    return (
-        task
-        if isinstance(task, Task)
-        else from_data(task if isinstance(task, str) else dict(task), Task, "task")
-    )
+    if isinstance(task, Task):
+        return task
+    return from_data(task if isinstance(task, str) else dict(task), Task, "task")
 
 
-def _start(root: Path, title: str, request: "Request", detach: bool, progress: _Progress) -> _Json:
-    from polyroute import dispatch
-
-    stored = as_json(request)
-    started = store.Run.create(root, stored["kind"], one_line(title, 100), stored)
-    try:
-        if not detach:
-            return dispatch.execute(started, progress or _silent)
-        dispatch.detach(started)
-    except PolyrouteError:
-        started.discard()  # it was refused before any model call
-        raise
-    return _summary(started, started.record())
+def _watcher(progress: _Progress) -> Watcher:
+    return Watcher(progress) if progress else Watcher()
 
 
-def _intercept(
-    task: Task, preset: str | None, runtime: str | None, detach: bool, progress: _Progress
-) -> _Json | None:
-    from polyroute.runtimes import RUNTIMES
-    from polyroute.skills.intercept import operation_for
-
-    target = RUNTIMES[runtime or "hermes"].target.target(["polyroute"])
-    found = operation_for(task.description, [target.skills, *target.other_skill_roots])
-    if not found:
-        return None
-    operation, rest = found
-    operations: dict[str, Callable[[], _Json]] = {
-        "route": lambda: route(replace(task, description=rest), preset=preset),
-        "brain": lambda: brain(rest, sources=task.paths, detach=detach, progress=progress),
-        "verify": lambda: verify(rest, detach=detach, progress=progress),
-    }
-    if operation not in operations:
-        raise PolyrouteError(f"it names the unknown operation '{operation}'")
-    return {"operation": operation, **operations[operation]()}
-
-
-def _summary(stored: store.Run, record: store.Record) -> _Json:
-    fields = {name: getattr(record, name) for name in ("run_id", "kind", "status", "created", "title")}
-    return {**fields, "run_dir": str(stored.folder)}
-
-
-def _silent(label: str, state: str, detail: str) -> None:
-    pass
+def _json(result: object) -> _Json:
+    document: _Json = result.as_json() if isinstance(result, RunView) else as_json(result)
+    return document

@@ -1,144 +1,207 @@
-"""Carries a stored request through to its stored result, in this process or a detached one."""
+"""From a request to its operation: starts, shows, resumes and cancels runs for every front end."""
 
-import contextlib
-import signal
+import json
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
+from polyroute.evidence.fetching import logins as url_logins
 from polyroute.formats.schema import as_json
+from polyroute.formats.text import one_line
 from polyroute.machine import Machine
-from polyroute.processes import supervisor
-from polyroute.runs.calls import Calls
-from polyroute.runs.ledger import accounts
-from polyroute.runs.requests import BrainRequest, DelegateRequest, Request, VerifyRequest
-from polyroute.runs.session import Session
-from polyroute.runs.store import Progress, Run
+from polyroute.processes import detached
+from polyroute.routing.caller import PERSON
+from polyroute.routing.router import Routed
+from polyroute.routing.task import Task
+from polyroute.runs import store
+from polyroute.runs.execution import Execution, OperationModule, view_of
+from polyroute.runs.requests import Request
+from polyroute.runs.views import RunList, RunView, Summary
+from polyroute.runs.watching import Watcher
+from polyroute.runtimes import RUNTIMES
+from polyroute.skills import intercept
 
-if TYPE_CHECKING:
-    from polyroute.crew.members import Crew
-    from polyroute.evidence.check import Claim
 
-Work = Callable[[], dict[str, Any]]
+class Operation(NamedTuple):
+    """A row names its job's package, whose `operation.py` is imported only when it is used."""
+
+    package: str
+    root: Callable[[Machine], Path]
+    fetches: bool
+    """polyroute itself fetches the URLs in the request, so their passwords go no further."""
+
+    @property
+    def module(self) -> OperationModule:
+        return import_module(f"polyroute.{self.package}.operation")
 
 
-def execute(run: Run, progress: Progress) -> dict[str, Any]:
-    """A request that is refused raises PolyrouteError; any other ending is a result."""
-    stop = threading.Event()
+OPERATIONS = {
+    "run": Operation("delegate", lambda machine: machine.runs_root, fetches=False),
+    "brain": Operation("brain", lambda machine: machine.briefs_root, fetches=True),
+    "verify": Operation("verify", lambda machine: machine.runs_root, fetches=True),
+}
+"""By the tag of their request."""
+_NOBODY = Watcher()
+
+
+class Intercepted(Routed, frozen=True):
+    operation: str = "route"
+
+
+def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY) -> RunView:
+    kind = str(request.__struct_config__.tag)
+    operation, logins = OPERATIONS[kind], dict[str, str]()
+    if operation.fetches:
+        request = _without_logins(request, logins)
+    if not (request.calls_models or detach):
+        with tempfile.TemporaryDirectory() as folder:
+            result = Execution(operation.module, store.Run(Path(folder)), watcher, logins).unrecorded(request)
+        return RunView(kind=kind, status=result.status, result=result)
+    root = operation.root(Machine.load(request.settings_preset))
+    run = store.Run.create(root, kind, one_line(request.title, 100), as_json(request))
     try:
-        with _stopping_on_signals(stop), contextlib.ExitStack() as stack:
-            request: Request = msgspec.convert(run.record().request, Request)
-            request = replace(request, caller=request.caller.within_environment())
-            machine = Machine.load(getattr(request, "preset", None))
-            request.caller.check_depth(machine.config.settings.delegation)
-            session = stack.enter_context(Session(machine, run, progress, stop))
-            calls, work = _prepare(request, machine, session, stack)
-            run.update(ready=True)
-            result = {**work(), **accounts(calls.ledger())}
-            result["warnings"] = [
-                *machine.config.warnings,
-                *getattr(request, "notes", ()),
-                *result["warnings"],
-            ]
-    except PolyrouteError as refusal:
-        error = PolyrouteError("cancelled", exit_code=130) if stop.is_set() else refusal
-        stated = {"message": error.message, "hint": error.hint, "exit_code": error.exit_code}
-        run.update(status="cancelled" if stop.is_set() else "failed", error=stated)
-        raise error from None
-    stored: dict[str, Any] = as_json({"run_id": run.id, "run_dir": str(run.folder), **result})
-    run.update(status=stored["status"], result=stored)
-    return stored
+        if detach:
+            return _detach(run, logins)
+        return Execution(operation.module, run, watcher, logins).recorded(request)
+    except PolyrouteError as error:
+        if error.exit_code != 1:  # it was refused before any model call
+            run.discard()
+        raise
 
 
-def detach(run: Run) -> None:
+def run_prompt(
+    task: Task, watcher: Watcher, *, preset: str | None, runtime: str | None, detach: bool
+) -> RunView | Intercepted:
+    """`run` at the command line and in the API: a person's prompt may name a skill, and so an operation."""
+    from polyroute.delegate import request as delegating
+
+    notes: tuple[str, ...] = ()
+    if task.description.startswith("/") and not PERSON.within_environment().is_agent:
+        try:
+            name, rest = intercept.operation_for(task.description, _skill_roots(runtime)) or (None, "")
+            if name == "route":
+                routed = delegating.route(replace(task, description=rest), PERSON, preset)
+                return Intercepted(routed.task, routed.decision)
+            if name:
+                return replace(
+                    start(_from_prompt(name, rest, task), detach=detach, watcher=watcher), operation=name
+                )
+        except PolyrouteError as error:
+            if error.exit_code != 2:
+                raise
+            notes = (f"the skill was not run directly ({error.message}), so the prompt went on unchanged",)
+    request = delegating.for_task(task, PERSON, preset=preset, runtime=runtime)
+    return start(replace(request, notes=(*notes, *request.notes)), detach=detach, watcher=watcher)
+
+
+def execute(folder: Path, handed_over: bytes) -> None:
+    """The detached process's side of `start`."""
+    run = store.Run(folder)
+    module = _module(run.record())
+    logins = json.loads(handed_over or b"{}")
+    Execution(module, run, _NOBODY, logins).recorded(run.decoded(run.record().request, module.REQUEST))
+
+
+def find(run_id: str) -> store.Run:
+    return store.find(Machine.load().roots, run_id)
+
+
+def list_runs() -> RunList:
+    listed, warnings = [], []
+    for run in store.stored(Machine.load().roots):
+        try:
+            listed.append(Summary.of(run, run.record()))
+        except PolyrouteError as error:
+            warnings.append(error.message)
+    return RunList(sorted(listed, key=lambda each: each.created, reverse=True), warnings)
+
+
+def status(run: store.Run, wait_seconds: float = 0) -> RunView:
+    record = run.wait(wait_seconds)
+    return view_of(run, record, _module(record))
+
+
+def cancel(run: store.Run) -> RunView:
+    if run.record().status == "running":
+        run.ask_to_cancel()
+    return status(run, 30)
+
+
+def resume(
+    run: store.Run,
+    watcher: Watcher = _NOBODY,
+    amend: Callable[[Any], Request] | None = None,
+) -> RunView:
+    """Do what had not finished, or what `amend` adds to the request.
+
+    It stays within the limits of the run's first caller, and of this process.
+    """
+    record = run.record()
+    module = _module(record)
+    request = run.decoded(record.request, module.REQUEST)
+    if record.status == "ok" and not amend and not request.is_outdated(run.folder):
+        return status(run)
+    request = amend(request) if amend else request
+    return Execution(module, run, watcher, {}).recorded(request, run.reopen())
+
+
+def _skill_roots(runtime: str | None) -> list[Path]:
+    target = RUNTIMES[runtime or "hermes"].target.target(["polyroute"])
+    return [target.skills, *target.other_skill_roots]
+
+
+def _from_prompt(name: str, words: str, task: Task) -> Request:
+    build = getattr(OPERATIONS[name].module, "from_prompt", None) if name in OPERATIONS else None
+    if not build:
+        raise PolyrouteError(f"it names the unknown operation '{name}'")
+    request: Request = build(words, task.paths)
+    return request
+
+
+def _without_logins(request: Request, logins: dict[str, str]) -> Request:
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: cleaned(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(cleaned, value))
+        return url_logins.taken_out(value, logins) if isinstance(value, str) else value
+
+    plain = cleaned(msgspec.to_builtins(request))
+    return msgspec.convert(plain, type(request)) if logins else request
+
+
+def _module(record: store.Record) -> OperationModule:
+    if record.kind not in OPERATIONS:
+        raise PolyrouteError(
+            f"run {record.run_id} is of the unknown kind '{record.kind}'", hint="Upgrade polyroute."
+        )
+    return OPERATIONS[record.kind].module
+
+
+def _detach(run: store.Run, logins: Mapping[str, str]) -> RunView:
     """Start the run in a process of its own. Returns once it has passed its checks, or raises their error."""
     with (run.folder / "detached.log").open("ab") as log:
-        child = subprocess.Popen(
+        child = detached.start(
             [sys.executable, "-P", "-m", "polyroute", "execute", str(run.folder)],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            **supervisor.own_group(),
         )
     run.hand_to(child.pid)
     assert child.stdin
-    child.stdin.close()  # it waits for this, so that the two never write the record at once
+    with child.stdin:  # it waits for the end of this, so that the two never write the record at once
+        child.stdin.write(json.dumps(logins).encode())
     threading.Thread(target=child.wait, daemon=True).start()
-    if error := run.wait(float("inf"), until_ready=True).error:
-        raise PolyrouteError(error["message"], hint=error["hint"], exit_code=error["exit_code"])
-
-
-def _prepare(
-    request: Request, machine: Machine, session: Session, stack: contextlib.ExitStack
-) -> tuple[Calls, Work]:
-    settings, cwd = machine.config.settings, Path(request.cwd)
-    if isinstance(request, DelegateRequest):
-        from polyroute.delegate.running import Delegation
-
-        calls = Calls(session, settings.delegation.max_concurrent_children)
-        router = machine.router(cwd, request.caller, request.runtime)
-        router = replace(router, settings=replace(settings, route_as_if_installed=False))
-        delegation = Delegation(calls, router, router.decide(request.task, request.inferred), request.caller)
-        return calls, lambda: asdict(delegation.run())
-
-    at_once = min(settings.polybrain.settings.max_parallel, settings.delegation.max_concurrent_children)
-    if isinstance(request, BrainRequest):
-        session.runner("hermes")  # so that Hermes loads while the imports below do
-        from polyroute.brain.pipeline import Pipeline
-        from polyroute.brain.sources import GivenSources
-        from polyroute.crew.members import Crew
-
-        calls = Calls(session, 1 if request.debug else at_once, request.max_tokens, verbose=request.debug)
-        copies = session.run.folder / "pages"
-        sources = GivenSources(request.sources, request.sources_only, settings.sources, copies, cwd)
-        stack.enter_context(sources.library)
-        crew = Crew(calls, machine.router(cwd, request.caller), request.caller)
-        return calls, Pipeline(request, crew, sources).run
-
-    calls, verifier, claims = Calls(session, at_once), None, request.claims()
-    if request.use_model:
-        from polyroute.crew.members import Crew
-
-        verifier = Crew(calls, machine.router(cwd, request.caller), request.caller, ["verifier"])
-
-    def work() -> dict[str, Any]:
-        result = verify(request, claims, machine, session.run.folder / "pages", verifier)
-        return {**result, "status": "cancelled"} if session.stopped() else result
-
-    return calls, work
-
-
-def verify(
-    request: VerifyRequest, claims: "list[Claim]", machine: Machine, copies: Path, crew: "Crew | None"
-) -> dict[str, Any]:
-    from polyroute.evidence.fetching.library import Library
-    from polyroute.verify import checking as verifying
-
-    def may_read(path: Path) -> bool:
-        return request.local_sources is None or any(map(path.is_relative_to, request.local_sources))
-
-    with Library(machine.config.settings.sources, copies, Path(request.cwd), may_read, 2) as library:
-        return verifying.verify(claims, library, crew, pooled=not request.is_claims_file)
-
-
-@contextlib.contextmanager
-def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
-    """Ctrl-C, SIGTERM and a closed terminal end the children first, and keep what has finished."""
-    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    wanted = [
-        n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
-    ]  # as under nohup
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in wanted}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    record = run.wait(float("inf"), until_ready=True)
+    if record.error and not record.ready:
+        raise record.error.raised()
+    return RunView(kind=record.kind, status=record.status, summary=Summary.of(run, record))

@@ -1,24 +1,23 @@
 """The stages of a brief, in their fixed order, and the files that they leave in the run folder."""
 
 from pathlib import Path
-from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from polyroute.brain import brief, report, research
 from polyroute.brain import plan as planning
 from polyroute.brain.brief import Findings
 from polyroute.brain.plan import BadPlan, Plan
+from polyroute.brain.request import BrainRequest
+from polyroute.brain.result import Brief
 from polyroute.brain.sources import GivenSources
 from polyroute.brain.synthesis import Synthesis
 from polyroute.crew.members import Crew
 from polyroute.errors import PolyrouteError
 from polyroute.evidence.check import listed
-from polyroute.formats.files import write_json, write_text
 from polyroute.formats.text import printable
-from polyroute.runs.calls import Answer, RunStatus
-from polyroute.runs.requests import BrainRequest
+from polyroute.runs.answers import Answer
+from polyroute.runs.requests import RunStatus
 from polyroute.runtimes.hermes.runner import SEARCH_HINT
 from polyroute.runtimes.jobs import Reply
 
@@ -42,13 +41,13 @@ class Pipeline:
                 raise PolyrouteError(f"{why}, and no --source was given", hint=SEARCH_HINT)
             crew.warnings.append(f"{why}, so only the given sources are used")
         self._roles = ["researcher", "builder"] if "terminal" in crew.tools("builder") else ["researcher"]
-        self._plan = msgspec.convert(request.plan, Plan) if request.plan else None
+        self._plan = request.plan
         if self._plan and any(task.role not in self._roles for task in self._plan.work):
             raise PolyrouteError(
                 "the plan has a builder, which has no terminal here", hint="Remove that task."
             )
 
-    def run(self) -> dict[str, Any]:
+    def run(self) -> Brief:
         stored = self._folder / "orchestrator.json"
         plan = planning.from_file(stored) if stored.exists() else self._plan or self._ask_for_plan()
         if isinstance(plan, Answer):
@@ -57,17 +56,10 @@ class Pipeline:
             )
         asked = {name: getattr(self._request, name) for name in ("objective", "sources_only", "style")}
         plan = replace(plan, **asked, sources=self._sources.named)
-        write_json(stored, msgspec.to_builtins(plan))
+        self._session.run.write(stored.name, plan)
         if self._request.plan_only:
             text = stored.read_text("utf-8")
-            return {
-                "status": "ok",
-                "text": text,
-                "plan": plan,
-                "claims": [],
-                "gaps": [],
-                "warnings": self._warnings(),
-            }
+            return Brief(status="ok", text=text, plan=plan, warnings=self._warnings())
 
         work = research.run(plan, self._crew, self._sources, self._has_web)
         for each in work:
@@ -120,29 +112,27 @@ class Pipeline:
 
     def _finish(
         self, findings: Findings, status: RunStatus, error: str | None = None, hint: str | None = None
-    ) -> dict[str, Any]:
+    ) -> Brief:
         status = "cancelled" if self._session.stopped() else status
         text = brief.markdown(findings) if status in ("ok", "partial") else ""
         if text:
             self._write("synthesis.md", text)
         self._write("verification.md", brief.verification(findings))
-        self._write(
-            "report.html", report.html(findings, status, self._session.run.id, self._crew.calls.ledger())
+        self._write("report.html", report.html(findings, status, self._session.run.id, self._session.ledger))
+        return Brief(
+            status=status,
+            text=text,
+            error=error if status == "failed" else None,
+            hint=hint if status == "failed" else None,
+            claims=listed(findings.claims),
+            gaps=tuple(findings.gaps),
+            removed=len(findings.removed) + len(findings.rejected()),
+            warnings=self._warnings(),
+            report=str(self._folder / "report.html"),
         )
-        return {
-            "status": status,
-            "text": text,
-            "error": error if status == "failed" else None,
-            "hint": hint if status == "failed" else None,
-            "claims": listed(findings.claims),
-            "gaps": findings.gaps,
-            "removed": len(findings.removed) + len(findings.rejected()),
-            "warnings": self._warnings(),
-            "report": str(self._folder / "report.html"),
-        }
 
-    def _warnings(self) -> list[str]:
-        return list(dict.fromkeys(self._crew.warnings))
+    def _warnings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._crew.warnings))
 
     def _write(self, name: str, text: str) -> None:
-        write_text(self._folder / name, printable(text))
+        self._session.run.write_text(name, printable(text))

@@ -11,7 +11,7 @@ from polyroute.crew.members import Crew
 from polyroute.evidence.check import Claim
 from polyroute.formats.text import counted
 from polyroute.runs import replies
-from polyroute.runs.calls import Answer
+from polyroute.runs.answers import Answer
 from polyroute.runtimes.jobs import Reply
 
 _FORMAT = (

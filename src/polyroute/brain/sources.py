@@ -1,6 +1,6 @@
 """The sources that the user gave: read by code, shown to researchers, and bound to claims."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,17 @@ _MOST_SHOWN = 12
 
 
 class GivenSources:
-    def __init__(self, named: Sequence[str], only: bool, rules: Sources, copies: Path, cwd: Path) -> None:
+    def __init__(
+        self,
+        named: Sequence[str],
+        only: bool,
+        rules: Sources,
+        copies: Path,
+        cwd: Path,
+        *,
+        logins: Mapping[str, str] | None = None,
+        stop: Callable[[], bool] = bool,
+    ) -> None:
         self.only = only
         self.named = tuple(str(_local(name, cwd) or name) for name in named)
         folders = {
@@ -33,7 +43,15 @@ class GivenSources:
         references = [str(each) for name in named for each in folders.get(name, [name])]
         if len(references) > MAX_SOURCES:
             raise PolyrouteError(f"past the limit of {MAX_SOURCES} sources", hint="Name a smaller folder.")
-        self.library = Library(rules, copies, cwd, lambda path: str(path) in given, len(references) + 32)
+        self.library = Library(
+            rules,
+            copies,
+            cwd,
+            lambda path: str(path) in given,
+            len(references) + 32,
+            logins=logins,
+            stop=stop,
+        )
         given = {self.library.address(reference): reference for reference in references}
         self.addresses: list[str] = []
         self.gaps: list[str] = []

@@ -66,6 +66,7 @@ class Synthesis:
                 if _standing(self._checked(reply.text, reply.status == "cut_off"))
                 else f"no sentence both cites a claim, as in [{example}], and keeps to its figures"
             ),
+            after=[each.task.id for each in self._work],
         )
         self.blocks = self._checked(answer.text, answer.cut_off)
         if answer.error:
@@ -82,7 +83,7 @@ class Synthesis:
         for id, heading in headings.items():
             if (verdict := judged.verdicts.get(id)) and not verdict.passed:
                 titles.remove(heading, verdict.reason or "the verifier failed this heading")
-        self.gaps += dict.fromkeys(f"the verification failed: {answer.error}" for answer in judged.failures)
+        self.gaps += judged.gaps
         for statement in asked:
             self._settle(statement, judged.verdicts.get(statement.id))
         failed = [(each, judged.verdicts[each.id].correction) for each in asked if each.verdict == "FAIL"]
@@ -108,7 +109,7 @@ class Synthesis:
         judged = verdicts.judge(
             self._questions([new for _, new in pairs if not new.verdict]), crew, "corrections"
         )
-        self.gaps += dict.fromkeys(f"corrections were not verified: {each.error}" for each in judged.failures)
+        self.gaps += [f"corrections were not verified: {gap}" for gap in judged.gaps]
         for statement, correction in pairs:
             if not correction.verdict:
                 self._settle(correction, judged.verdicts.get(correction.id))
@@ -159,8 +160,9 @@ class Synthesis:
         return [
             verdicts.Question(
                 each.id,
-                f"{each.text} (a table row under: {each.context})" if each.context else each.text,
+                each.text,
                 list(dict.fromkeys(self._passages[id] for id in each.cites)),
+                [f"A table row under: {each.context}"] if each.context else [],
             )
             for each in statements
         ]

@@ -15,7 +15,8 @@ from polyroute.errors import PolyrouteError, suggest
 _COMMANDS = {
     **dict.fromkeys(["setup", "uninstall", "doctor"], "installing"),
     **dict.fromkeys(["route", "run"], "tasks"),
-    **dict.fromkeys(["brain", "verify"], "research"),
+    "brain": "briefs",
+    "verify": "checks",
     "read": "reading",
     "runs": "stored_runs",
     **dict.fromkeys(["roles", "profiles"], "models"),
@@ -45,10 +46,19 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="polyroute", message="%(prog)s %(version)s")
 @click.option("--hermes-home", metavar="PATH", help="Use exactly this Hermes home.")
-def polyroute(hermes_home: str | None) -> None:
+@click.pass_context
+def polyroute(context: click.Context, hermes_home: str | None) -> None:
     """Send each job to the right model with only the tools it needs, and write checked briefs."""
-    if hermes_home:
-        os.environ["POLYROUTE_HERMES_HOME"] = os.path.abspath(hermes_home)
+    if hermes_home is None:
+        return
+    folder = os.path.abspath(os.path.expanduser(hermes_home))
+    may_create = context.invoked_subcommand == "setup" and not os.path.lexists(folder)
+    if not hermes_home or not (may_create or os.path.isdir(folder)):
+        raise PolyrouteError(
+            f"--hermes-home {hermes_home}: no such folder",
+            hint="Check the path. Only `setup` creates a home.",
+        )
+    os.environ["POLYROUTE_HERMES_HOME"] = folder
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

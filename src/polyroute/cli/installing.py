@@ -1,7 +1,6 @@
 """`setup`, `uninstall` and `doctor`."""
 
 from collections import Counter
-from typing import Any
 
 import click
 
@@ -49,35 +48,33 @@ def uninstall(runtimes: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     output.show(commands.uninstall(runtimes, dry_run=dry_run), as_json, _plainly)
 
 
-def _plainly(result: dict[str, Any]) -> None:
-    for report in result["runtimes"]:
-        say(f"{RUNTIMES[report['runtime']].title} ({report['home']})")
+def _plainly(result: commands.SetupReport) -> None:
+    for report in result.runtimes:
+        say(f"{RUNTIMES[report.runtime].title} ({report.home})")
         routine = [
-            f
-            for f in report["files"]
-            if f["action"] in ("create", "update", "remove") and not result["dry_run"]
+            f for f in report.files if f.action in ("create", "update", "remove") and not result.dry_run
         ]
-        for action, count in Counter(file["action"] for file in routine).items():
+        for action, count in Counter(file.action for file in routine).items():
             say(f"  {_DONE[action]} {counted(count, 'file')}")
-        for file in (file for file in report["files"] if file not in routine):
-            verb = file["action"] if result["dry_run"] else _DONE.get(file["action"], "kept")
-            say(f"  {verb} {file['path']}" + (f": {file['why']}" if file["why"] else ""))
-        if report["diff"]:
-            say(f"  {'edit' if result['dry_run'] else 'edited'} {report['config']}")
-        for line in report["diff"] if result["dry_run"] else _outline(report["diff"]):
+        for file in (file for file in report.files if file not in routine):
+            verb = file.action if result.dry_run else _DONE.get(file.action, "kept")
+            say(f"  {verb} {file.path}" + (f": {file.why}" if file.why else ""))
+        if report.diff:
+            say(f"  {'edit' if result.dry_run else 'edited'} {report.config}")
+        for line in report.diff if result.dry_run else _outline(report.diff):
             say(lead=f"    {line}", colour="green" if line[0] == "+" else "red")
-        for note in report["notes"]:
+        for note in report.notes:
             say(note, lead="  note: ", colour="yellow")
-        if report["backups"]:
-            say(f"  backups are in {report['backups']}")
-        if not report["changed"]:
+        if report.backups:
+            say(f"  backups are in {report.backups}")
+        if not report.changed:
             say("  nothing to change")
-    steps = [step for report in result["runtimes"] for step in report["next"]]
-    if result["dry_run"] or not result["runtimes"]:
+    steps = [step for report in result.runtimes for step in report.next]
+    if result.dry_run or not result.runtimes:
         say("Nothing was changed.")
     elif steps:
         say("\n  ".join(["\nNext:", "polyroute doctor", *steps]))
-    output.warn(result["warnings"])
+    output.warn(result.warnings)
 
 
 def _outline(diff: list[str]) -> list[str]:

@@ -5,12 +5,15 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeVar
 
 import click
+import msgspec
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import printable
+
+T = TypeVar("T")
 
 EXIT_CODES = {"ok": 0, "running": 0, "failed": 1, "interrupted": 1, "partial": 3, "cancelled": 130}
 COLOURS = {"ok": "green", "supported": "green", "partial": "yellow", "cancelled": "yellow", "failed": "red"}
@@ -46,9 +49,13 @@ def table(rows: Sequence[Sequence[object]]) -> None:
         say("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def show(result: Any, as_json: bool, plainly: Callable[[Any], None]) -> None:
+def print_json(value: object) -> None:
+    click.echo(json.dumps(msgspec.to_builtins(value, str_keys=True), indent=2))
+
+
+def show(result: T, as_json: bool, plainly: Callable[[T], object]) -> None:
     if as_json:
-        click.echo(json.dumps(result, indent=2))
+        print_json(result)
     else:
         plainly(result)
 
@@ -62,6 +69,6 @@ def explain(message: str, hint: str | None) -> None:
 def fail(error: PolyrouteError, arguments: Sequence[str]) -> int:
     if "--json" in arguments:
         status = "cancelled" if error.exit_code == 130 else "failed"
-        click.echo(json.dumps({"status": status, "error": error.message, "hint": error.hint}, indent=2))
+        print_json({"status": status, "error": error.message, "hint": error.hint})
     explain(error.message, error.hint)
     return error.exit_code

@@ -5,26 +5,29 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 
 from polyroute.cli import output
 from polyroute.formats.text import one_line, printable
-from polyroute.runs.store import Progress
+from polyroute.runs.watching import Tally, Watcher
 
 _BUSY = ("running", "working", "retrying")
 _MOST_LINES = 20
+_BAR = 24
 
 
 @contextlib.contextmanager
-def display(*, plain: bool = False) -> Iterator[Progress]:
+def display(*, plain: bool = False) -> Iterator[Watcher]:
     if plain or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield _print_line
+        yield Watcher(_print_line, _TallyLines())
         return
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
     children: dict[str, tuple[str, str, float]] = {}
+    tallies: deque[Tally] = deque(maxlen=1)
     lock = threading.Lock()
 
     def report(label: str, state: str, detail: str) -> None:
@@ -40,11 +43,34 @@ def display(*, plain: bool = False) -> Iterator[Progress]:
             clock = f"{time.monotonic() - since:.0f} s  " if state in _BUSY else ""
             text.append(f"{label:<14} ").append(f"{state:<9}", output.COLOURS.get(state, "cyan"))
             text.append(f" {clock}{printable(one_line(detail))}\n")
+        for tally in list(tallies):
+            filled = _BAR * tally.done // max(tally.total, 1)
+            text.append("━" * filled, "green").append("━" * (_BAR - filled), "dim").append(
+                f" {_count(tally)}"
+            )
         text.rstrip()
-        return text if shown else Text("starting…", "dim")
+        return text if text else Text("starting…", "dim")
 
     with Live(get_renderable=render, console=Console(stderr=True), transient=True, redirect_stdout=False):
-        yield report
+        yield Watcher(report, tallies.append)
+
+
+class _TallyLines:
+    """Without a terminal, a line for each tenth of the way, if that takes a while."""
+
+    def __init__(self) -> None:
+        self._tenth, self._quiet_until = 0, time.monotonic() + 1
+
+    def __call__(self, tally: Tally) -> None:
+        tenth = 10 * tally.done // max(tally.total, 1)
+        if tenth != self._tenth and time.monotonic() > self._quiet_until:
+            self._tenth = tenth
+            output.say(_count(tally), err=True)
+
+
+def _count(tally: Tally) -> str:
+    parts = [f"{tally.done:,} of {tally.total:,} {tally.noun} done", f"{tally.failed:,} failed", tally.spent]
+    return ", ".join(filter(None, parts))
 
 
 def _print_line(label: str, state: str, detail: str) -> None:

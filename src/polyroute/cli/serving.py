@@ -46,7 +46,5 @@ def delegate_task() -> None:
 def execute(folder: Path) -> None:
     """Carry out a detached run, once the process that made it has closed stdin."""
     from polyroute import dispatch
-    from polyroute.runs.store import Run
 
-    sys.stdin.buffer.read()
-    dispatch.execute(Run(folder), lambda *_: None)
+    dispatch.execute(folder, sys.stdin.buffer.read())

@@ -1,12 +1,12 @@
 """`runs`."""
 
 import math
-from typing import Any
 
 import click
 
-from polyroute import api
+from polyroute import dispatch
 from polyroute.cli import output, progress, results
+from polyroute.runs.views import RunList
 
 
 @click.group()
@@ -19,12 +19,12 @@ def runs() -> None:
 def list_runs(as_json: bool) -> None:
     """List the stored runs, newest first."""
 
-    def plainly(result: dict[str, Any]) -> None:
-        rows = [[each[key] for key in ("run_id", "kind", "status", "title")] for each in result["runs"]]
+    def plainly(result: RunList) -> None:
+        rows = [[each.run_id, each.kind, each.status, each.title] for each in result.runs]
         output.table(rows or [["No runs yet."]])
-        output.warn(result["warnings"])
+        output.warn(result.warnings)
 
-    output.show(api.list_runs(), as_json, plainly)
+    output.show(dispatch.list_runs(), as_json, plainly)
 
 
 @runs.command()
@@ -33,7 +33,7 @@ def list_runs(as_json: bool) -> None:
 @output.json_option
 def show(run_id: str, wait: bool, as_json: bool) -> int:
     """Show a run's result, or its progress."""
-    code = results.finish(api.status(run_id, wait_seconds=math.inf if wait else 0), as_json)
+    code = results.finish(dispatch.status(dispatch.find(run_id), math.inf if wait else 0), as_json)
     return code if wait else 0
 
 
@@ -42,9 +42,9 @@ def show(run_id: str, wait: bool, as_json: bool) -> int:
 @output.json_option
 def resume(run_id: str, as_json: bool) -> int:
     """Run again what had not finished, reusing what had."""
-    with progress.display() as report:
-        result = api.resume(run_id, progress=report)
-    return results.finish(result, as_json)
+    with progress.display() as watcher:
+        view = dispatch.resume(dispatch.find(run_id), watcher)
+    return results.finish(view, as_json)
 
 
 @runs.command()
@@ -52,6 +52,7 @@ def resume(run_id: str, as_json: bool) -> int:
 @output.json_option
 def cancel(run_id: str, as_json: bool) -> int:
     """Stop a run and its children."""
-    result = api.cancel(run_id)
-    output.show(result, as_json, lambda result: output.say(f"{run_id} is {result['status']}"))
-    return 1 if result["status"] == "running" else 0
+    run = dispatch.find(run_id)
+    view = dispatch.cancel(run)
+    output.show(view.as_json(), as_json, lambda _: output.say(f"{run.id} is {view.status}"))
+    return 1 if view.status == "running" else 0

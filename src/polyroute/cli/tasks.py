@@ -7,13 +7,16 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from polyroute import api
-from polyroute.cli import output, results, stdin
+from polyroute.cli import output, stdin
+from polyroute.delegate import request
 from polyroute.errors import PolyrouteError
 from polyroute.formats import json_file
 from polyroute.formats.files import DOCUMENT_LIMIT, read_text
 from polyroute.formats.resources import default_data
-from polyroute.formats.schema import conform
+from polyroute.formats.schema import conform, from_data
+from polyroute.formats.text import one_line
+from polyroute.routing.caller import PERSON
+from polyroute.routing.router import Routed
 from polyroute.routing.task import FIELD_HELP, NATURES, SIZES, Task
 from polyroute.runtimes import RUNNABLE
 from polyroute.settings import TaskType
@@ -62,7 +65,7 @@ def _task(
     provider: str | None,
     model: str | None,
     **flags: Any,
-) -> dict[str, Any]:
+) -> Task:
     words, more = _without_paths(words, bool(each), bool(flags["paths"]))
     each, flags["paths"] = (each + more, flags["paths"]) if each else (each, flags["paths"] + more)
     if flags["context"] == "-":
@@ -80,7 +83,7 @@ def _task(
             "there is no task", hint='Describe one, as in `polyroute route "Review this diff"`.'
         )
     stdin.warn_if_unread("`--context -` gives it to the child")
-    return task
+    return from_data(task, Task, "task")
 
 
 def _without_paths(
@@ -109,16 +112,17 @@ def _from_file(name: str) -> dict[str, Any]:
 def route(preset: str | None, as_json: bool, examples: bool, **given: Any) -> None:
     """Decide a task's lane, model and tools, and say why. Starts nothing."""
     if not examples:
-        output.show(api.route(_task(**given), preset=preset), as_json, results.decision)
+        output.show(request.route(_task(**given), PERSON, preset), as_json, _explain)
         return
 
-    def plainly(routed: list[dict[str, Any]]) -> None:
+    def plainly(routed: list[Routed]) -> None:
         for number, example in enumerate(routed):
             if number:
                 output.say()
-            results.decision(example)
+            _explain(example)
 
-    output.show([api.route(task, preset=preset) for task in default_data("examples")], as_json, plainly)
+    tasks = [from_data(task, Task, "example") for task in default_data("examples")]
+    output.show([request.route(task, PERSON, preset) for task in tasks], as_json, plainly)
 
 
 @click.command()
@@ -127,9 +131,31 @@ def route(preset: str | None, as_json: bool, examples: bool, **given: Any) -> No
 @click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
 def run(preset: str | None, as_json: bool, runtime: str | None, detach: bool, **given: Any) -> int:
     """Decide, and do it."""
-    from polyroute.cli import progress
+    from polyroute import dispatch
+    from polyroute.cli import progress, results
 
     task = _task(**given)
-    with progress.display() as report:
-        result = api.run(task, preset=preset, runtime=runtime, detach=detach, progress=report)
-    return results.finish(result, as_json)
+    with progress.display() as watcher:
+        done = dispatch.run_prompt(task, watcher, preset=preset, runtime=runtime, detach=detach)
+    if isinstance(done, Routed):
+        output.show(done, as_json, _explain)
+        return 0
+    return results.finish(done, as_json)
+
+
+def _explain(routed: Routed) -> None:
+    chosen = routed.decision
+    model = "/".join(filter(None, [chosen.provider, chosen.model])) or "the runtime's default"
+    rows = {
+        "lane": f"{chosen.lane} (rule {chosen.rule}: {'; '.join(chosen.reasons)})",
+        "inferred": ", ".join(f"{name}={value}" for name, value in chosen.inferred.items()),
+        "children": chosen.child_lane and f"{chosen.parallel_subtasks} × {chosen.child_lane}",
+        "model": f"{model} (from: {chosen.model_source})",
+        "fallbacks": ", ".join(each.model or "" for each in chosen.candidates[1:]),
+        "tools": chosen.kind != "parent"
+        and f"{', '.join(chosen.toolsets) or 'none'} (profile {chosen.profile})",
+        "command": chosen.command,
+    }
+    output.say(one_line(routed.task.description, 100) or "(no description)")
+    output.table([(f"  {name}", value) for name, value in rows.items() if value])
+    output.warn(chosen.warnings)

@@ -13,9 +13,10 @@ from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
 from polyroute.routing.router import Router
 from polyroute.routing.task import Task
-from polyroute.runs.calls import Answer, Call, Calls
+from polyroute.runs.answers import Answer, Call
+from polyroute.runs.calls import Calls
 from polyroute.runtimes.jobs import HostTool, Job, Reply
-from polyroute.settings import Candidate
+from polyroute.settings import Candidate, Settings
 from polyroute.settings.config import DEFAULT_PROFILE
 
 ROLES = ("orchestrator", "researcher", "builder", "synthesizer", "verifier")
@@ -25,6 +26,10 @@ class _Member(Struct, frozen=True):
     instructions: str
     candidates: tuple[Candidate, ...]
     limits: Limits
+
+
+def at_once(settings: Settings) -> int:
+    return min(settings.polybrain.settings.max_parallel, settings.delegation.max_concurrent_children)
 
 
 def candidates_for(role: str, router: Router, warnings: list[str]) -> tuple[Candidate, ...]:
@@ -51,6 +56,7 @@ class Crew:
         self._members = {role: self._member(role, router) for role in needed}
         for member in self._members.values():
             runner.check(Job(prompt="", model=member.candidates[0], cwd=router.cwd))
+            calls.check_prices("hermes", member.candidates)
 
     def _member(self, role: str, router: Router) -> _Member:
         agent, delegation = router.agents.get(role), router.settings.delegation
@@ -80,7 +86,11 @@ class Crew:
         tools: tuple[str, ...] | None = None,
         host_tools: Sequence[HostTool] = (),
         cwd: Path | None = None,
+        basis: str = "",
+        after: Sequence[str] = (),
+        keep: bool = True,
     ) -> Answer:
+        """`basis` and `after` are those of `Call`. Without `keep`, the answer is not stored as a step."""
         member, settings = self._members[role], self._settings
         job = Job(
             prompt=prompt,
@@ -100,7 +110,9 @@ class Crew:
             depth=self._caller.depth + 1,
             persistent=True,
             complaint=complaint,
+            basis=basis,
+            after=after,
         )
-        answer = self.calls.ask(call)
+        answer = self.calls.ask(call) if keep else self.calls.make(call)
         self.warnings += answer.warnings
         return answer

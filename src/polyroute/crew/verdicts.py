@@ -1,12 +1,21 @@
-"""Asks the verifier about statements, in batches that fit a small model's context."""
+"""Asks the verifier about statements, in batches that fit a small model's context.
 
+Each verdict is stored by itself, so that a statement is paid for once: in a later round, and after a resume.
+"""
+
+import hashlib
+import json
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from polyroute.crew.members import Crew
-from polyroute.runs import replies
-from polyroute.runs.calls import Answer
+from polyroute.runs import first_format, replies
+from polyroute.runs.answers import Answer
+from polyroute.runs.session import Session
+from polyroute.runtimes.jobs import Reply
 
 _BATCH_CHARACTERS = 24_000
 _BATCH_STATEMENTS = 25
@@ -15,31 +24,35 @@ _FORMAT = (
     '{"verdicts": [{"id": "...", "verdict": "PASS or FAIL", "reason": "...", "correction": "..."}]}. '
     "Give a correction only where a changed sentence would pass."
 )
-_PASSES = {
-    "pass": True,
-    "passed": True,
-    "supported": True,
-    "fail": False,
-    "failed": False,
-    "unsupported": False,
-}
+_PASSES = dict.fromkeys(["pass", "passed", "supported"], True)
+_PASSES |= dict.fromkeys(["fail", "failed", "unsupported"], False)
+# In a prompt of the first format: "s3: Hull | 14 (a table row under: Depot | Vans)\n  Judge by: P1"
+_FIRST_FORMAT_STATEMENT = re.compile(
+    r"(?m)^([sh]\d+): (.*?)(?: \((?:a table row under|a heading): .*\))?\n  Judge by:"
+)
 
 
 class Question(Struct, frozen=True):
     id: str
     text: str
     passages: Sequence[str]
+    notes: Sequence[str] = ()
+    """Lines shown under the statement, such as the sentence before it or its table's header."""
 
 
 class Verdict(Struct, frozen=True):
     passed: bool
-    reason: str
-    correction: str
+    reason: str = ""
+    correction: str = ""
+    quote: str = ""
+    formula: str = ""
+    """The verifier's pointers, where it was asked for them. Only code can pass them."""
 
 
 class Judged(Struct, frozen=True):
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    failures: list[Answer] = field(default_factory=list)
+    verdicts: dict[str, Verdict]
+    gaps: tuple[str, ...] = ()
+    """Why some statements have no verdict. A run with one is partial, and a resume asks again."""
 
 
 def verdicts_in(text: str, cut_off: bool, ids: Sequence[str]) -> dict[str, Verdict]:
@@ -50,41 +63,64 @@ def verdicts_in(text: str, cut_off: bool, ids: Sequence[str]) -> dict[str, Verdi
         id = f"s{id}" if id.isdigit() else id
         passed = _PASSES.get(str(item["verdict"]).lower().strip(" .*"))
         if id in ids and passed is not None and (id not in found or found[id].passed):
-            reason, correction = (
-                " ".join(replies.strings(item.get(key))) for key in ("reason", "correction")
-            )
-            found[id] = Verdict(passed, reason, correction)
+            said = (" ".join(replies.strings(item.get(key))) for key in Verdict.__struct_fields__[1:])
+            found[id] = Verdict(passed, *said)
     return found
 
 
 def judge(questions: Sequence[Question], crew: Crew, label: str, guidance: str = "") -> Judged:
-    batches = list(_batches(questions))
-    judged = Judged()
+    """Statements that an answer leaves out are asked for once more. `guidance` opens each prompt."""
+    session = crew.calls.session
+    verdicts = _stored(questions, session)
+    batches = list(_batches([question for question in questions if question.id not in verdicts]))
 
-    def ask(number: int) -> None:
-        ids = [question.id for question in batches[number]]
-        answer = crew.ask(
-            "verifier",
-            label if len(batches) == 1 else f"{label} {number + 1}",
-            _prompt(batches[number], guidance),
-            lambda reply: (
-                None if verdicts_in(reply.text, reply.status == "cut_off", ids) else "it holds no verdicts"
-            ),
-        )
-        if answer.error:
-            judged.failures.append(answer)
-        else:
-            judged.verdicts.update(verdicts_in(answer.text, answer.cut_off, ids))
+    def settle(number: int) -> Answer:
+        name, batch = label if len(batches) == 1 else f"{label} {number + 1}", batches[number]
+        for _ in range(2):
+            ids = [question.id for question in batch]
+            answer = crew.ask(
+                "verifier", name, _prompt(batch, guidance), partial(_complaint, ids), keep=False
+            )
+            given = verdicts_in(answer.text, answer.cut_off, ids)
+            verdicts.update(given)
+            for question in batch:
+                if question.id in given:
+                    session.run.append("verdicts", (_key(question), given[question.id]))
+            if answer.error or not (batch := [question for question in batch if question.id not in given]):
+                break
+        return answer
 
-    crew.calls.each(ask, range(len(batches)))
-    return judged
+    answers = crew.calls.each(settle, range(len(batches)))
+    gaps = [f"the verifier failed: {each.error}. {each.hint or ''}".strip() for each in answers if each.error]
+    if not gaps and (missing := len(questions) - len(verdicts)):
+        gaps.append(f"the verifier gave no verdict on {missing} of {len(questions)} statements")
+    return Judged(verdicts, tuple(dict.fromkeys(gaps)))
+
+
+def _complaint(ids: Sequence[str], reply: Reply) -> str | None:
+    return None if verdicts_in(reply.text, reply.status == "cut_off", ids) else "it holds no verdicts"
+
+
+def _key(question: Question) -> str:
+    return hashlib.sha256(json.dumps([question.text, question.passages]).encode()).hexdigest()[:24]
+
+
+def _stored(questions: Sequence[Question], session: Session) -> dict[str, Verdict]:
+    by_key = dict(session.run.entries("verdicts", tuple[str, Verdict]))
+    by_text: dict[str, Verdict] = {}
+    for prompt, answer in first_format.exchanges(session.run, session.ledger, "verifier"):
+        texts = dict(_FIRST_FORMAT_STATEMENT.findall(prompt))
+        given = verdicts_in(answer.text, answer.cut_off, list(texts))
+        by_text |= {texts[id]: verdict for id, verdict in given.items()}
+    found = {each.id: by_key.get(_key(each)) or by_text.get(each.text) for each in questions}
+    return {id: verdict for id, verdict in found.items() if verdict}
 
 
 def _batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
     batch: list[Question] = []
     texts: set[str] = set()
     for question in questions:
-        added = {question.text, *question.passages}
+        added = {question.text, *question.passages, *question.notes}
         if batch and (len(batch) == _BATCH_STATEMENTS or sum(map(len, texts | added)) > _BATCH_CHARACTERS):
             yield batch
             batch, texts = [], set()
@@ -95,10 +131,18 @@ def _batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
 
 
 def _prompt(batch: Sequence[Question], guidance: str) -> str:
+    """What all batches share comes first, so that a provider can cache it."""
     passages = dict.fromkeys(passage for question in batch for passage in question.passages)
     names = {passage: f"P{number}" for number, passage in enumerate(passages, start=1)}
     statements = [
-        f"{each.id}: {each.text}\n  Judge by: {', '.join(names[p] for p in each.passages)}" for each in batch
+        "\n  ".join(
+            [
+                f"{each.id}: {each.text}",
+                *each.notes,
+                f"Judge by: {', '.join(map(names.__getitem__, each.passages))}",
+            ]
+        )
+        for each in batch
     ]
     parts = [f"Passage {name}:\n{passage}" for passage, name in names.items()]
-    return "\n\n".join(filter(None, [*parts, "Statements:\n" + "\n".join(statements), guidance, _FORMAT]))
+    return "\n\n".join(filter(None, [_FORMAT, guidance, *parts, "Statements:\n" + "\n".join(statements)]))

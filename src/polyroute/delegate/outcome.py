@@ -11,18 +11,16 @@ from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Grant, Inventory
 from polyroute.routing.router import Decision
 from polyroute.routing.task import Task
-from polyroute.runs.calls import Answer, RunStatus
+from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import Attempt, total
+from polyroute.runs.requests import Result, RunStatus
 from polyroute.runtimes.jobs import Usage
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
-    status: RunStatus
+class Outcome(Result, frozen=True, kw_only=True):
     text: str = ""
     decision: Decision
     model: str | None = None
-    error: str | None = None
-    hint: str | None = None
     handed_back: bool = False
     """The work belongs to the agent that asked, and nothing was run."""
     attempts: tuple[Attempt, ...] = ()
@@ -32,8 +30,10 @@ class Outcome(Struct, frozen=True, kw_only=True):
     trimmed: tuple[str, ...] = ()
     missing_tools: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.text
 
 
 class Child(Struct, frozen=True):
@@ -61,14 +61,14 @@ def answered(child: Child, answer: Answer, inventory: Inventory) -> Outcome:
     warnings = [*inventory.warnings, *child.decision.warnings, *answer.warnings]
     warnings += [f"{why}: {', '.join(names)}" for why, names in notes.items() if names]
     gaps = [answer.error] if answer.error else []
-    gaps += ["the answer was cut off"] if answer.cut_off else []
+    gaps += [f"the answer was cut off: {answer.cut_by}".removesuffix(": ")] if answer.cut_off else []
     gaps += [f"a command needed approval and was denied: {command}" for command in answer.denied]
     gaps += answer.blocked
     return Outcome(
         status=answer.status,
         text=answer.text,
         decision=child.decision,
-        model=answer.attempts[-1].model if answer.text and answer.attempts else None,
+        model=answer.model,
         error=answer.error,
         hint=answer.hint,
         attempts=answer.attempts,

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from polyroute.delegate import prompts
@@ -14,28 +16,11 @@ from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import FILE_TOOLS, intersect
 from polyroute.routing.router import ROUTING_SKILL, Decision, Routed, Router
 from polyroute.routing.task import MAX_SUBTASKS, Task, as_child
-from polyroute.runs.calls import Answer, Call, Calls
+from polyroute.runs.answers import Answer, Call
+from polyroute.runs.calls import Calls
 from polyroute.runs.ledger import total
 from polyroute.runtimes.jobs import Job
 from polyroute.skills import locator
-
-
-def check_runnable(routed: Routed) -> None:
-    task, decision = routed.task, routed.decision
-    for kind, parts, count in (
-        ("fanout", "subtasks", "parallel_subtasks"),
-        ("orchestrator", "domains", "broad_domains"),
-    ):
-        if decision.kind == kind and not getattr(task, parts):
-            source = "the description implies" if count in decision.inferred else "the task declares"
-            each = "Give --each PATH for each, or list" if kind == "fanout" else "List"
-            raise PolyrouteError(
-                f"{source} {getattr(task, count)} {parts}, but gives none to run",
-                hint=f"{each} them under `{parts}:` in a file for --file. "
-                f"To run it as one task, give --{count.replace('_', '-')} 1.",
-            )
-    if not all(as_child(part, task).description.strip() for part in task.parts or [task]):
-        raise PolyrouteError("the task has no description", hint="Give one, or pipe it in.")
 
 
 class Delegation:
@@ -75,7 +60,7 @@ class Delegation:
         runner.check(self._call(child, prompts.for_task(task)).job)
         return child
 
-    def _call(self, child: Child, prompt: str, *, splits: bool = False) -> Call:
+    def _call(self, child: Child, prompt: str, *, splits: bool = False, inputs: Sequence[str] = ()) -> Call:
         task, decision = child.task, child.decision
         assert child.grant
         instructions = [self._router.agents.get(decision.agent).instructions] if decision.agent else []
@@ -96,6 +81,7 @@ class Delegation:
         )
         return Call(
             label=child.label,
+            basis=msgspec.json.encode([task.description, task.context, task.paths, *inputs]).decode(),
             role=decision.role,
             runtime=decision.runtime,
             job=job,
@@ -141,7 +127,8 @@ class Delegation:
         answer = replace(request, status="failed", text="", error="none of its subtasks succeeded")
         if any(outcome.text for outcome in outcomes):
             prompt = prompts.summing_up(child.task, results, gaps)
-            summary = self._calls.ask(self._call(replace(child, label=f"{child.label} summary"), prompt))
+            call = self._call(replace(child, label=f"{child.label} summary"), prompt, inputs=[results, *gaps])
+            summary = self._calls.ask(replace(call, after=[leaf.label for leaf in leaves]))
             answer = replace(
                 summary,
                 attempts=request.attempts + summary.attempts,

@@ -17,6 +17,8 @@ Names = Annotated[tuple[str, ...], "names"]
 """A list of names, which may also be written as one string with commas."""
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[int, msgspec.Meta(ge=1)]
+Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Cost = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 24 * 3600)]
 
 

@@ -67,3 +67,6 @@ class Caller(msgspec.Struct, frozen=True):
             bounds.append(profiles.limits_of(delegation.profiles[delegation.mcp_max_profile], toolsets))
         bounds += self.ceilings or [Limits(tuple(inventory.own_tools), "write", True)]
         return profiles.grant(asked, bounds, toolsets)
+
+
+PERSON = Caller()

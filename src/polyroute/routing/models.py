@@ -28,6 +28,10 @@ class Catalog(Struct, frozen=True):
     default_models: Mapping[str, str] = field(default_factory=dict)
     aliases: Mapping[str, Candidate] = field(default_factory=dict)
 
+    def alias(self, name: str | None) -> Candidate | None:
+        """Hermes matches an alias in any case."""
+        return next((each for key, each in self.aliases.items() if key.lower() == (name or "").lower()), None)
+
 
 def is_pattern(model: str | None) -> bool:
     return any(mark in (model or "") for mark in "*?[")
@@ -52,7 +56,7 @@ def _recency(model: str) -> tuple[object, ...]:
 
 def resolve(candidate: Candidate, catalog: Catalog) -> Candidate | str:
     """The exact provider and model that a candidate means here, or the reason why it has none."""
-    if candidate.provider is None and (alias := catalog.aliases.get(candidate.model or "")):
+    if candidate.provider is None and (alias := catalog.alias(candidate.model)):
         candidate = Candidate(alias.model, alias.provider, candidate.config)
     wanted = candidate.provider or catalog.parent.provider
     providers: list[str | None] = [wanted]

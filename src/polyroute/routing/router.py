@@ -181,7 +181,7 @@ class Router(Struct, frozen=True):
         catalog = self.catalog(runtime)
         if runtime == "hermes" and (parents := self.settings.lanes.parent.provider):
             pins = (
-                pin if pin.provider or pin.model in catalog.aliases else replace(pin, provider=parents)
+                pin if pin.provider or catalog.alias(pin.model) else replace(pin, provider=parents)
                 for pin in task.provider_preferences
             )
             task = replace(task, provider_preferences=tuple(pins))

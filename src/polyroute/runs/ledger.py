@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 from msgspec import Struct
 
@@ -27,6 +26,14 @@ class Entry(Struct, frozen=True):
     started: float
     seconds: float
     attempt: Attempt
+    folder: str = ""
+    """Its folder under `children/`. The first format does not name it."""
+
+
+class Accounts(Struct, frozen=True):
+    usage: Usage
+    usage_by_model: dict[str, Usage]
+    usage_by_role: dict[str, Usage]
 
 
 def total(usages: Iterable[Usage]) -> Usage:
@@ -44,10 +51,9 @@ def totals_by(entries: Iterable[Entry], key: Callable[[Entry], str]) -> dict[str
     return {name: total(usages) for name, usages in groups.items()}
 
 
-def accounts(entries: Sequence[Entry]) -> dict[str, Any]:
-    """The usage fields of a run's result."""
-    return {
-        "usage": total(entry.attempt.usage for entry in entries),
-        "usage_by_model": totals_by(entries, lambda entry: entry.attempt.model or "unknown"),
-        "usage_by_role": totals_by(entries, lambda entry: entry.role),
-    }
+def accounts(entries: Sequence[Entry]) -> Accounts:
+    return Accounts(
+        total(entry.attempt.usage for entry in entries),
+        totals_by(entries, lambda entry: entry.attempt.model or "unknown"),
+        totals_by(entries, lambda entry: entry.role),
+    )

@@ -1,8 +1,10 @@
-"""One run's live resources: its supervisor, its runners, and whether it has been stopped."""
+"""One run's live resources: its supervisor, its runners, its ledger, and whether it has been stopped."""
 
+import contextlib
 import shutil
 import tempfile
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -10,21 +12,38 @@ from typing import Self
 from polyroute.errors import PolyrouteError
 from polyroute.machine import Machine
 from polyroute.processes.supervisor import Supervisor
-from polyroute.runs.store import Progress, Run
+from polyroute.runs.ledger import Entry
+from polyroute.runs.store import Run
+from polyroute.runs.watching import Watcher
 from polyroute.runtimes import RUNNABLE, RUNTIMES
 from polyroute.runtimes.jobs import Runner, Workplace
+from polyroute.settings import Candidate, Price
 
 
 class Session:
-    def __init__(self, machine: Machine, run: Run, progress: Progress, stop: threading.Event) -> None:
-        self._machine = machine
+    def __init__(
+        self,
+        machine: Machine,
+        run: Run,
+        watcher: Watcher,
+        stop: threading.Event,
+        logins: Mapping[str, str] | None = None,
+    ) -> None:
+        self.machine = machine
         self.settings = machine.config.settings
         self.run = run
+        self.watcher = watcher
+        self.logins = logins or {}
+        """Those that were taken out of the request's URLs. They are never stored."""
         self.supervisor = Supervisor({"POLYROUTE_CONFIG": str(machine.config.path)})
-        self._progress = progress
+        self.ledger = list(run.entries("calls", Entry))
+        """Every attempt of the run, those from before a resume too."""
+        self.resources = contextlib.ExitStack()
+        """What an operation wants closed when the run ends."""
         self._stop = stop
         self._aborted = False
         self._runners: dict[str, Runner] = {}
+        self._prices: dict[str, Price | None] = {}
         self._scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=run.folder))
         self._lock = threading.Lock()
 
@@ -32,10 +51,11 @@ class Session:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        for runner in self._runners.values():
-            runner.close()
-        self.supervisor.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        with self.resources:
+            for runner in self._runners.values():
+                runner.close()
+            self.supervisor.close()
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
     def abort(self) -> None:
         """End the other children after an error, which is then reported in place of a cancellation."""
@@ -48,7 +68,22 @@ class Session:
 
     def report(self, label: str, state: str, detail: str = "") -> None:
         self.run.append("progress", [label, state, detail])
-        self._progress(label, state, detail)
+        self.watcher.progress(label, state, detail)
+
+    def record(self, entry: Entry) -> None:
+        self.ledger.append(entry)
+        self.run.append("calls", entry)
+
+    def own_price(self, model: Candidate) -> Price | None:
+        prices = self.settings.prices
+        return prices.get(str(model)) or prices.get(model.model or "")
+
+    def price(self, runtime: str, model: Candidate) -> Price | None:
+        """That of the settings, or else the one that the runtime knows."""
+        if str(model) not in self._prices:
+            known = self.own_price(model) or self.runner(runtime).price(model)
+            self._prices[str(model)] = Price(known.input, known.output) if known else None
+        return self._prices[str(model)]
 
     def runner(self, name: str) -> Runner:
         with self._lock:
@@ -58,11 +93,11 @@ class Session:
 
     def _start(self, name: str) -> Runner:
         runtime = RUNTIMES[name]
-        found = self._machine.executable(name)
+        found = self.machine.executable(name)
         if not found:
             wanted = self.settings.executables.get(name, name)
             hint = runtime.runner.INSTALL_HINT
-            if other := next(filter(self._machine.executable, RUNNABLE), None):
+            if other := next(filter(self.machine.executable, RUNNABLE), None):
                 hint += f" `run` can also take `--runtime {other}`."
             raise PolyrouteError(f"{runtime.title} was not found (`{wanted}`)", hint=hint)
         limits = self.settings.delegation

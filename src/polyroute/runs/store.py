@@ -1,30 +1,42 @@
 """Run folders. Stores requests, finished steps and results; knows nothing of what runs."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import write_json
+from polyroute.formats.files import patiently, write_json, write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Covers the whole folder. `first_format.py` reads what version 1 stored in another way."""
 RUN_FILE = "run.json"
+NEWEST = "last"
+T = TypeVar("T")
 
-Progress = Callable[[str, str, str], None]
-"""Takes a child's label, its state, and a detail."""
+
+class Failure(msgspec.Struct, frozen=True):
+    message: str
+    hint: str
+    exit_code: int
+
+    def raised(self) -> PolyrouteError:
+        return PolyrouteError(self.message, hint=self.hint, exit_code=self.exit_code)
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
+    """`request` and `result` are JSON; `dispatch` knows their types."""
+
     format_version: int = FORMAT_VERSION
     run_id: str
     kind: str
@@ -35,19 +47,23 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     pid_started: float | None = None
     ready: bool = False
     """The request passed its checks, and models may have been called."""
-    request: dict[str, Any]
-    result: dict[str, Any] | None = None
-    error: dict[str, Any] | None = None
+    request: Any
+    result: Any = None
+    error: Failure | None = None
 
 
 class Run:
+    """Once a run is under way, a write that fails costs no answer: it is noted in `unwritten`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.id = folder.name
+        self.unwritten: str | None = None
+        """The first write that failed, with its path and cause."""
         self._lock = threading.Lock()
 
     @classmethod
-    def create(cls, root: Path, kind: str, title: str, request: dict[str, Any]) -> "Run":
+    def create(cls, root: Path, kind: str, title: str, request: Any) -> "Run":
         now = datetime.now(UTC)
         run = cls(root / f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}")
         try:
@@ -56,6 +72,7 @@ class Run:
             record = Record(run_id=run.id, kind=kind, title=title, created=created, request=request)
             run._write(replace(record, **_owner(os.getpid())))
         except OSError as error:
+            run.discard()
             raise PolyrouteError(
                 f"{root}: cannot hold a run folder ({error.strerror})", hint="Make that folder writable."
             ) from None
@@ -70,23 +87,27 @@ class Run:
                 return replace(record, status="interrupted")
         return record
 
-    def update(self, **changes: Any) -> None:
-        self._write(replace(self._read(), **changes))
+    def save(self, record: Record) -> None:
+        with self.writing(self.folder / RUN_FILE):
+            self._write(record)
 
     def hand_to(self, pid: int) -> None:
-        self.update(**_owner(pid))
+        self._write(replace(self._read(), **_owner(pid)))
 
-    def reopen(self) -> None:
-        """Take a run that has ended, in order to resume it."""
+    def reopen(self) -> Record:
+        """Take a run that has ended, in order to go on with it. Gives its record as it was."""
         from filelock import FileLock
 
         with FileLock(self.folder / "lock"):
-            if self.record().status == "running":
+            before = self.record()
+            if before.status == "running":
                 raise PolyrouteError(
                     f"run {self.id} is still running", hint=f"Wait, or `polyroute runs cancel {self.id}`."
                 )
             (self.folder / "cancel").unlink(missing_ok=True)
-            self.update(status="running", error=None, **_owner(os.getpid()))
+            reopened = replace(before, format_version=FORMAT_VERSION, status="running", error=None)
+            self._write(replace(reopened, **_owner(os.getpid())))
+        return before
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -96,7 +117,7 @@ class Run:
         (self.folder / "cancel").touch()
 
     def cancel_asked(self) -> bool:
-        return (self.folder / "cancel").exists()
+        return os.path.exists(self.folder / "cancel")
 
     def wait(self, seconds: float, *, until_ready: bool = False) -> Record:
         deadline = time.monotonic() + seconds
@@ -106,35 +127,63 @@ class Run:
                 return record
             time.sleep(0.1)
 
-    def step(self, key: str) -> Any:
-        path = self.folder / "steps" / f"{key}.json"
-        return json.loads(path.read_bytes()) if path.exists() else None
+    @contextlib.contextmanager
+    def writing(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.unwritten = self.unwritten or f"{path}: cannot be written ({error.strerror or error})"
 
-    def save_step(self, key: str, data: Any) -> None:
-        write_json(self.folder / "steps" / f"{key}.json", data)
+    def write_text(self, name: str, text: str) -> None:
+        with self.writing(self.folder / name):
+            write_text(self.folder / name, text)
 
-    def append(self, log: str, entry: Any) -> None:
-        # The newline comes first, so that a line cut off by a kill never runs into the next one.
-        with self._lock, (self.folder / f"{log}.jsonl").open("a", encoding="ascii") as out:
-            out.write("\n" + json.dumps(entry))
+    def write(self, name: str, value: object) -> None:
+        with self.writing(self.folder / name):
+            write_json(self.folder / name, msgspec.to_builtins(value))
 
-    def entries(self, log: str) -> Iterator[Any]:
+    def load(self, name: str, kind: type[T]) -> T | None:
+        """None for a file that is missing or damaged: its work is then done again."""
+        try:
+            return msgspec.convert(json.loads((self.folder / name).read_bytes()), kind)
+        except (OSError, ValueError, msgspec.ValidationError):
+            return None
+
+    def decoded(self, stored: Any, kind: type[T]) -> T:
+        """The record's request or result as its type."""
+        try:
+            return msgspec.convert(stored, kind)
+        except msgspec.ValidationError as error:
+            raise self._damaged(error) from None
+
+    def append(self, log: str, entry: object) -> None:
         path = self.folder / f"{log}.jsonl"
-        for line in path.read_bytes().splitlines() if path.exists() else []:
+        # The newline comes first, so that a line cut off by a kill never runs into the next one.
+        with self._lock, self.writing(path), path.open("a", encoding="ascii") as out:
+            out.write("\n" + json.dumps(msgspec.to_builtins(entry)))
+
+    def entries(self, log: str, kind: type[T]) -> Iterator[T]:
+        path = self.folder / f"{log}.jsonl"
+        for line in path.read_bytes().splitlines() if path.is_file() else []:
             try:
-                yield json.loads(line)
-            except ValueError:
+                yield msgspec.convert(json.loads(line), kind)
+            except (ValueError, msgspec.ValidationError):
                 continue
 
     def _read(self) -> Record:
         path = self.folder / RUN_FILE
         try:
-            data = json.loads(path.read_bytes())
+            data = json.loads(patiently(path.read_bytes))
             if data["format_version"] > FORMAT_VERSION:
                 raise PolyrouteError(f"{path}: written by a newer polyroute", hint="Upgrade polyroute.")
             return msgspec.convert(data, Record)
         except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
-            raise PolyrouteError(f"{path}: damaged ({error})", hint="Delete that run's folder.") from None
+            raise self._damaged(error) from None
+
+    def _damaged(self, error: Exception) -> PolyrouteError:
+        return PolyrouteError(
+            f"{self.folder / RUN_FILE}: damaged ({error})", hint="Delete that run's folder."
+        )
 
     def _write(self, record: Record) -> None:
         write_json(self.folder / RUN_FILE, msgspec.to_builtins(record))
@@ -144,7 +193,13 @@ def find(roots: Sequence[Path], run_id: str) -> Run:
     for root in roots:
         if re.fullmatch(r"[\w-]{1,64}", run_id) and (root / run_id / RUN_FILE).is_file():
             return Run(root / run_id)
-    raise PolyrouteError(f"no run '{run_id}'", hint="`polyroute runs list` shows the ids.")
+    every = sorted(stored(roots), key=lambda run: run.id, reverse=True)
+    if run_id == NEWEST and every:
+        second = every[0].id.rpartition("-")[0]  # an id holds the time only to the second
+        return max((run for run in every if run.id.startswith(second)), key=lambda run: run.record().created)
+    newest = ", ".join(run.id for run in every[:3])
+    choices = f"Use `{NEWEST}` or an id. The newest are {newest}; `polyroute runs list` shows all."
+    raise PolyrouteError(f"no run '{run_id}'", hint=choices if every else "There are no runs yet.")
 
 
 def stored(roots: Sequence[Path]) -> list[Run]:

@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from polyroute import api
+from polyroute import dispatch
+from polyroute.delegate.request import for_task
 from polyroute.errors import PolyrouteError
+from polyroute.formats.schema import from_data
 from polyroute.formats.yaml_file import section
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
+from polyroute.routing.task import Task
 from polyroute.runtimes.hermes import providers
 from polyroute.settings import Candidate
 
@@ -29,7 +32,10 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if arguments.get("tasks"):
         task["subtasks"] = [_task(section(each), profile_key, notes) for each in arguments["tasks"]]
     # The agent chose to delegate and how to split; cues would only overrule it.
-    result = api.run(task, _caller=_caller(session, machine), _infer=False)
+    view = dispatch.start(for_task(from_data(task, Task, "task"), _caller(session, machine), infer=False))
+    if view.failure and not view.result:
+        raise view.failure.raised()
+    result = view.as_json()
     results = [
         {"task_index": index, "summary": child["text"], **{key: child[key] for key in _SHOWN if child[key]}}
         for index, child in enumerate(result["children"] or [result])

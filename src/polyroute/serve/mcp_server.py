@@ -10,6 +10,7 @@ import threading
 from typing import Any, BinaryIO
 
 from polyroute import __version__
+from polyroute.formats.yaml_file import value_at
 from polyroute.serve import mcp_tools
 
 PROTOCOL_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -30,14 +31,20 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
             outgoing.flush()
 
     def answer(request: dict[str, Any]) -> None:
+        withdrawn = open_calls.get(repr(request["id"])) or threading.Event()
         try:
-            send(request["id"], result=_result(request["method"], request.get("params") or {}))
+            result = _result(request["method"], request.get("params") or {}, withdrawn)
+            if not withdrawn.is_set():
+                send(request["id"], result=result)
         except _Fault as fault:
             send(request["id"], error=fault.error)
         except Exception as error:  # a request must never go unanswered
             logging.getLogger(__name__).exception("%s failed", request["method"])
             send(request["id"], error={"code": -32603, "message": f"{type(error).__name__}: {error}"})
+        finally:
+            open_calls.pop(repr(request["id"]), None)
 
+    open_calls: dict[str, threading.Event] = {}
     working: list[threading.Thread] = []
     for line in filter(bytes.strip, incoming):
         try:
@@ -48,6 +55,7 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
         if not isinstance(message, dict):
             send(None, error={"code": -32600, "message": "expected one request object"})
         elif "id" in message and message.get("method") == "tools/call":
+            open_calls[repr(message["id"])] = threading.Event()
             working = [
                 *filter(threading.Thread.is_alive, working),
                 threading.Thread(target=answer, args=[message], daemon=True),
@@ -55,11 +63,13 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
             working[-1].start()
         elif "id" in message and "method" in message:
             answer(message)
+        elif message.get("method") == "notifications/cancelled":
+            open_calls.get(repr(value_at(message, ["params", "requestId"])), threading.Event()).set()
     for thread in working:
         thread.join(2)  # a client that pipes its requests in has hung up before the answers are due
 
 
-def _result(method: str, params: dict[str, Any]) -> dict[str, Any]:
+def _result(method: str, params: dict[str, Any], withdrawn: threading.Event) -> dict[str, Any]:
     if method == "initialize":
         asked = params.get("protocolVersion")
         return {
@@ -75,7 +85,7 @@ def _result(method: str, params: dict[str, Any]) -> dict[str, Any]:
         raise _Fault(-32601, f"unknown method {method}")
     if params.get("name") not in mcp_tools.TOOLS:
         raise _Fault(-32602, f"unknown tool {params.get('name')}")
-    result = mcp_tools.call(params["name"], params.get("arguments") or {})
+    result = mcp_tools.call(params["name"], params.get("arguments") or {}, withdrawn)
     # Text alone: Hermes would forward `structuredContent` as well, doubling the tokens.
     text = json.dumps(result, ensure_ascii=False).encode("utf-8", "replace").decode()
     return {"content": [{"type": "text", "text": text}], "isError": False}

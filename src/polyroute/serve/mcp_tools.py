@@ -1,23 +1,28 @@
-"""The MCP tools: their arguments, and the calls into the API."""
+"""The MCP tools: their arguments, and the request that each makes of them."""
 
 import os
+import threading
+import time
 from collections.abc import Callable
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
-from polyroute import api
+from polyroute import dispatch
 from polyroute.errors import PolyrouteError
 from polyroute.evidence.fetching.addresses import is_url
-from polyroute.formats.schema import Names, Positive, from_data, required_type
+from polyroute.formats.schema import Positive, as_json, from_data
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.task import FIELD_HELP, Task
+from polyroute.runs.requests import Request
+from polyroute.runs.store import Run
+from polyroute.serve import for_agents
+from polyroute.serve.schemas import flat_schema
 
 _AGENT = Caller(is_agent=True, through_mcp=True)
-_WAIT_SECONDS = 45  # under OpenCode's tool timeout of 60 s, the shortest of the runtimes'
-_LONGEST_WAIT = 280  # under the 300 s of Hermes and Codex
+_WAIT_SECONDS = 45  # under the 60 s that OpenCode, and by its docs Codex, allow a tool
+_LONGEST_WAIT = 280  # under Hermes's 300 s
 _Wait = Annotated[float, Meta(ge=0)]
 _HELP = {
     **FIELD_HELP,
@@ -26,92 +31,116 @@ _HELP = {
     "sources_only": "Use only the sources, not the web.",
     "style": "Language, length or outline.",
     "wait_seconds": f"How long to wait for the result; {_WAIT_SECONDS} by default, {_LONGEST_WAIT} at most.",
+    "detail": "brief: only the answers, gaps and warnings.",
     "path": "A Markdown file, or a .jsonl file of claims.",
     "text": "Markdown, instead of a file.",
     "no_model": "Check by code alone.",
 }
 
 
+class _Awaited(Struct, kw_only=True):
+    wait_seconds: _Wait = _WAIT_SECONDS
+    detail: for_agents.Detail = "full"
+
+
 class _Delegate(Task, frozen=True):
     wait_seconds: _Wait = _WAIT_SECONDS
+    detail: for_agents.Detail = "full"
 
 
-class _Polybrain(Struct):
+class _Polybrain(_Awaited):
     objective: str
     sources: tuple[str, ...] = ()
     sources_only: bool = False
     style: str = ""
     max_tokens: Positive | None = None
-    wait_seconds: _Wait = _WAIT_SECONDS
 
 
-class _Verify(Struct):
+class _Verify(_Awaited):
     path: str = ""
     text: str = ""
     sources: tuple[str, ...] = ()
     no_model: bool = False
-    wait_seconds: _Wait = _WAIT_SECONDS
 
 
-class _Run(Struct):
+class _Status(_Awaited):
     run_id: str
 
 
-class _Status(_Run):
-    wait_seconds: _Wait = _WAIT_SECONDS
+class _Cancel(Struct):
+    run_id: str
+    detail: for_agents.Detail = "full"
 
 
 class Tool(Struct, frozen=True):
     description: str
     arguments: type[Struct]
-    work: Callable[[Any], dict[str, Any]]
+    work: Callable[[Any, threading.Event], Any]
+    """Takes the arguments, and an event that is set if the client withdraws the call. Gives JSON."""
     read_only: bool = False
 
 
-def _awaited(run_id: str, seconds: float) -> dict[str, Any]:
-    """The result, without the parts that would only cost the calling model tokens."""
-    result = api.status(run_id, wait_seconds=min(seconds, _LONGEST_WAIT))
-    if result["status"] == "running":
-        return {**result, "next": "Call run_status with this run_id."}
-    if result.get("children"):
-        result["decision"]["children"] = []  # each child has its own
-    claims = [
-        {key: claim[key] for key in ("id", "text", "url", "status", "reason")}
-        for claim in result.get("claims", ())
-    ]
-    return {**result, "claims": claims} if claims else result
+def _awaited(run: Run, given: _Awaited | _Delegate, withdrawn: threading.Event) -> Any:
+    deadline = time.monotonic() + min(given.wait_seconds, _LONGEST_WAIT)
+    while run.wait(0).status == "running" and time.monotonic() < deadline and not withdrawn.wait(0.1):
+        continue
+    return for_agents.shown(dispatch.status(run), given.detail)
 
 
-def _delegate(given: _Delegate) -> dict[str, Any]:
-    task = Task(**{name: getattr(given, name) for name in Task.__struct_fields__})
-    return _awaited(api.run(task, detach=True, _caller=_AGENT)["run_id"], given.wait_seconds)
+def _starting(request_for: Callable[[Any], Request]) -> Callable[[Any, threading.Event], Any]:
+    """A client that withdraws the call never learns the run's id, so the run is cancelled for it."""
+
+    def work(given: Any, withdrawn: threading.Event) -> Any:
+        started = dispatch.start(request_for(given), detach=True).summary
+        assert started
+        run = dispatch.find(started.run_id)
+        result = _awaited(run, given, withdrawn)
+        if withdrawn.is_set():
+            dispatch.cancel(run)
+        return result
+
+    return work
 
 
-def _polybrain(given: _Polybrain) -> dict[str, Any]:
-    _check_may_read([source for source in given.sources if not is_url(source)])
+def _route(task: Task, _: threading.Event) -> Any:
+    from polyroute.delegate.request import route
+
+    return as_json(route(task, _AGENT))
+
+
+def _delegate(given: _Delegate) -> Request:
+    from polyroute.delegate.request import for_task
+
+    return for_task(Task(**{name: getattr(given, name) for name in Task.__struct_fields__}), _AGENT)
+
+
+def _polybrain(given: _Polybrain) -> Request:
+    from polyroute.brain.request import for_objective
+
+    _check_may_read(given.sources)
     options = {name: getattr(given, name) for name in ("sources", "sources_only", "style", "max_tokens")}
-    started = api.brain(given.objective, **options, detach=True, _caller=_AGENT)
-    return _awaited(started["run_id"], given.wait_seconds)
+    return for_objective(given.objective, _AGENT, **options)
 
 
-def _verify(given: _Verify) -> dict[str, Any]:
+def _verify(given: _Verify) -> Request:
+    from polyroute.verify.request import for_document
+
     if bool(given.path) == bool(given.text):
         raise PolyrouteError("give either path or text", hint="`path` names a file; `text` is Markdown.")
-    _check_may_read([*filter(None, [given.path]), *given.sources])
-    started = api.verify(
+    _check_may_read((given.path, *given.sources))
+    return for_document(
         os.path.expanduser(given.path or "text"),
+        _AGENT,
         claims=given.path.endswith(".jsonl"),
         use_model=not given.no_model,
-        detach=True,
-        _caller=_AGENT,
-        _text=given.text or None,
-        _local_sources=given.sources,
+        text=given.text or None,
+        local_sources=given.sources,
     )
-    return _awaited(started["run_id"], given.wait_seconds)
 
 
-def _check_may_read(paths: list[str]) -> None:
+def _check_may_read(references: tuple[str, ...]) -> None:
     """A caller that may not read files must not get at them through us."""
+    paths = [each for each in references if each and not is_url(each)]
     if paths and not _AGENT.within_environment().may_read_files(Machine.load().config.settings.delegation):
         raise PolyrouteError(
             f"{paths[0]}: this caller may not read files", hint="Give URLs, or widen mcp_max_profile."
@@ -119,59 +148,49 @@ def _check_may_read(paths: list[str]) -> None:
 
 
 TOOLS = {
-    "route": Tool(
-        "Decide whether and how to delegate a task. Starts nothing.", Task, api.route, read_only=True
+    "route": Tool("Decide whether and how to delegate a task. Starts nothing.", Task, _route, read_only=True),
+    "delegate": Tool(
+        "Run a task in a child with the right model and tools.", _Delegate, _starting(_delegate)
     ),
-    "delegate": Tool("Run a task in a child with the right model and tools.", _Delegate, _delegate),
-    "polybrain": Tool("Research a question into a brief with checked citations.", _Polybrain, _polybrain),
+    "polybrain": Tool(
+        "Research a question into a brief with checked citations.", _Polybrain, _starting(_polybrain)
+    ),
     "verify": Tool(
         "Check a document's citations against the cited pages. Cited local files must be in `sources`.",
         _Verify,
-        _verify,
+        _starting(_verify),
     ),
     "run_status": Tool(
         "Wait for a run, and get its result or progress.",
         _Status,
-        lambda given: _awaited(given.run_id, given.wait_seconds),
+        lambda given, withdrawn: _awaited(dispatch.find(given.run_id), given, withdrawn),
         read_only=True,
     ),
-    "run_cancel": Tool("Stop a run and its children.", _Run, lambda given: api.cancel(given.run_id)),
+    "run_cancel": Tool(
+        "Stop a run and its children.",
+        _Cancel,
+        lambda given, _: for_agents.shown(
+            dispatch.cancel(dispatch.find(given.run_id)), given.detail, whole=True
+        ),
+    ),
 }
 
 
-def listing() -> list[dict[str, Any]]:
+def listing() -> list[Any]:
     return [
         {
             "name": name,
             "description": tool.description,
-            "inputSchema": _schema(tool.arguments, described=True),
+            "inputSchema": flat_schema(tool.arguments, _HELP),
             "annotations": {"readOnlyHint": tool.read_only},
         }
         for name, tool in TOOLS.items()
     ]
 
 
-def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def call(name: str, arguments: Any, withdrawn: threading.Event) -> Any:
     """An expected failure is an ordinary result: three `isError`s in a row lock a server out of Hermes."""
     try:
-        return TOOLS[name].work(from_data(arguments, TOOLS[name].arguments, name))
+        return TOOLS[name].work(from_data(arguments, TOOLS[name].arguments, name), withdrawn)
     except PolyrouteError as error:
         return {"status": "failed", "error": error.message, "hint": error.hint}
-
-
-def _schema(kind: Any, *, described: bool = False) -> dict[str, Any]:
-    """Flat schemas, without `$ref` or `anyOf`, which several providers reject."""
-    kind = required_type(kind)
-    if kind == Names or get_origin(kind) is tuple:
-        return {"type": "array", "items": _schema(str if kind == Names else get_args(kind)[0])}
-    if not (isinstance(kind, type) and issubclass(kind, Struct)):
-        schema = msgspec.json.schema(kind)
-        return {"type": "string", **schema} if "enum" in schema else {"type": schema["type"]}
-    fields = msgspec.structs.fields(kind)
-    if not described:  # a nested task takes every field; the common ones are enough to show
-        shown = ("description", "context", "paths", "model_role", "profile", "model", "provider")
-        return {"type": "object", "properties": {f.name: _schema(f.type) for f in fields if f.name in shown}}
-    properties = {
-        f.name: _schema(f.type) | ({"description": _HELP[f.name]} if f.name in _HELP else {}) for f in fields
-    }
-    return {"type": "object", "properties": properties, "required": [f.name for f in fields if f.required]}

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct, field
 
-from polyroute.formats.schema import Count, Names, Positive, Seconds
+from polyroute.formats.schema import Count, Dollars, Names, Positive, Seconds
 
 Memory = Literal["none", "read", "write"]
 TaskType = Literal["code", "research", "inspection"]
@@ -137,6 +137,13 @@ class Sources(Struct, frozen=True):
     contact: str | None = None
 
 
+class Price(Struct, frozen=True):
+    """In dollars a million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+
 class Settings(Struct, frozen=True):
     format_version: Literal[1] = 1
     preset: str = "default"
@@ -149,4 +156,6 @@ class Settings(Struct, frozen=True):
     route_as_if_installed: bool = False
     polybrain: Polybrain = Polybrain()
     sources: Sources = Sources()
+    checks: dict[str, str] = field(default_factory=dict)
+    prices: dict[str, Price] = field(default_factory=dict)
     executables: dict[str, str] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,6 +10,8 @@ from polyroute.evidence import check
 from polyroute.evidence.check import LEADS_NOWHERE, Claim, listed
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.quantities import amounts, numbers
+from polyroute.runs.requests import RunStatus
+from polyroute.verify.result import Verification
 
 if TYPE_CHECKING:
     from polyroute.crew.members import Crew
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 _FAULTS = ("unsupported", "quote_missing", "number_mismatch", "not_found")
 
 
-def verify(claims: Sequence[Claim], library: Library, crew: "Crew | None", *, pooled: bool) -> dict[str, Any]:
+def verify(claims: Sequence[Claim], library: Library, crew: "Crew | None", *, pooled: bool) -> Verification:
     """With `pooled`, the claims of one sentence (`s3.1`, `s3.2`) share the burden of its numbers."""
     checked = _by_code(claims, library, pooled)
     gaps: list[str] = []
@@ -30,13 +32,10 @@ def verify(claims: Sequence[Claim], library: Library, crew: "Crew | None", *, po
         warnings.append(
             f"a citation mark leads to no link or file, so these were not checked: {', '.join(lost)}"
         )
-    status = "failed" if statuses & {*_FAULTS} else "partial" if gaps or "unreachable" in statuses else "ok"
-    return {
-        "status": status,
-        "claims": listed(checked),
-        "gaps": gaps,
-        "warnings": warnings,
-    }
+    status: RunStatus = (
+        "failed" if statuses & {*_FAULTS} else "partial" if gaps or "unreachable" in statuses else "ok"
+    )
+    return Verification(status=status, claims=listed(checked), gaps=tuple(gaps), warnings=tuple(warnings))
 
 
 def _sentences(claims: Sequence[Claim], pooled: bool) -> list[list[int]]:
@@ -89,13 +88,4 @@ def _by_model(claims: list[Claim], crew: "Crew", pooled: bool) -> tuple[list[Cla
         for number in asked[id]:
             status: check.ClaimStatus = "supported" if verdict.passed else "unsupported"
             claims[number] = replace(claims[number], status=status, reason=verdict.reason)
-    gaps = list(
-        dict.fromkeys(
-            f"the verifier failed: {each.error}. {each.hint or ''}".strip() for each in judged.failures
-        )
-    )
-    if not gaps and len(judged.verdicts) < len(asked):
-        gaps.append(
-            f"the verifier gave no verdict on {len(asked) - len(judged.verdicts)} of {len(asked)} statements"
-        )
-    return claims, gaps
+    return claims, list(judged.gaps)

@@ -1,0 +1,53 @@
+"""`brain`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from polyroute import dispatch
+from polyroute.brain.request import for_objective
+from polyroute.cli import output, progress, results, stdin
+from polyroute.routing.caller import PERSON
+from polyroute.runs.views import RunView
+
+if TYPE_CHECKING:
+    from polyroute.brain.result import Brief
+
+
+@click.command()
+@click.argument("words", metavar="[OBJECTIVE]", nargs=-1)
+@click.option(
+    "--source", "sources", multiple=True, metavar="PATH_OR_URL", help="A file, folder or URL to use."
+)
+@click.option("--sources-only", is_flag=True, help="Use the given sources, and not the web.")
+@click.option("--style", default="", help="The brief's language, length or outline.")
+@click.option("--plan-only", is_flag=True, help="Stop after the plan, and print it.")
+@click.option("--plan", metavar="FILE", help="Start from an edited plan.")
+@click.option("--debug", is_flag=True, help="One task at a time, with every prompt and reply.")
+@click.option(
+    "--max-tokens", type=click.IntRange(min=1), metavar="N", help="Stop calling models after N tokens."
+)
+@click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
+@output.json_option
+def brain(words: tuple[str, ...], as_json: bool, detach: bool, **options: Any) -> int:
+    """Research an objective, and write a brief whose citations were checked."""
+    objective = stdin.or_argument(words, needed=not options["plan"])
+    stdin.warn_if_unread("save it, and name the file with --source")
+    with progress.display(plain=options["debug"]) as watcher:
+        view = dispatch.start(for_objective(objective, PERSON, **options), detach=detach, watcher=watcher)
+    return results.finish(view, as_json)
+
+
+def show_result(view: RunView, brief: "Brief") -> None:
+    if brief.text:
+        output.say(brief.text.rstrip())
+    results.remarks(view, gaps=not (brief.text and brief.report))  # a brief names its own
+    lines = []
+    if brief.report:
+        removed = f" ({brief.removed} removed; it says why)" if brief.removed else ""
+        lines.append(f"report: {brief.report}{removed}")
+    if brief.plan and view.summary:
+        lines.append(
+            f"edit {view.summary.run_dir}/orchestrator.json, then give it to `polyroute brain --plan`"
+        )
+    results.footer(view, *lines, usage=view.accounts.usage_by_role if view.accounts else None)

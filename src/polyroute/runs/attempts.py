@@ -1,0 +1,110 @@
+"""One attempt: a child is started, watched and read, and goes into the ledger."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from polyroute.errors import PolyrouteError
+from polyroute.processes.supervisor import Ending, Times
+from polyroute.runs import recovery
+from polyroute.runs.answers import Call, Exchange, slug
+from polyroute.runs.budget import Budget, priced
+from polyroute.runs.ledger import Attempt, Entry
+from polyroute.runs.recovery import Move, Tried
+from polyroute.runs.session import Session
+from polyroute.runtimes.jobs import Job, Reply, Usage
+from polyroute.settings import Price
+
+
+class _Meter:
+    """Watches one attempt for the progress display and the budget."""
+
+    def __init__(self, session: Session, label: str, budget: Budget, price: Price | None) -> None:
+        self._session, self._label, self._budget, self._price = session, label, budget, price
+        self._charged = Usage()
+        self.halted = False
+        """It was about to make another request when the budget was spent."""
+
+    def activity(self, text: str) -> None:
+        self._session.report(self._label, "working", text)
+
+    def tokens(self, total: int) -> None:
+        self.charge(priced(Usage(total), self._price))  # all as input, until the split is known
+        self.halted = bool(total and self._budget.spent())
+
+    def charge(self, usage: Usage) -> None:
+        before, self._charged = self._charged, usage
+        self._budget.add(usage.tokens - before.tokens, (usage.cost_usd or 0) - (before.cost_usd or 0))
+
+
+def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) -> Tried:
+    """A fault of this one child, its folder included, is its own failure, and costs no sibling."""
+    started, folder = time.time(), None
+    try:
+        if session.stopped() or budget.spent():
+            reply = _stopped(session, budget, Reply(status="cancelled"))
+            return Tried(move, reply, reply.error, out_of_budget=reply.status == "refused")
+        session.runner(call.runtime).check(job)
+        (children := session.run.folder / "children").mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix=f"{slug(call.label)}-", dir=children))
+        reply, halted = _run(session, budget, call, job, folder)
+    except PolyrouteError as error:
+        reply = Reply(status="refused", error=f"{error.message}. {error.hint}".strip())
+        return Tried(move, reply, reply.error)
+    except OSError as error:
+        reply = Reply(status="failed", error=f"{error.filename or folder}: {error.strerror or error}")
+        return Tried(move, reply, reply.error)
+    fault = recovery.fault_in(reply, call)
+    made = Attempt(
+        reply.model or job.model.model,
+        job.model.provider,
+        "malformed" if fault and reply.status == "ok" else reply.status,
+        fault,
+        reply.session_id,
+        reply.tool_calls,
+        reply.usage,
+    )
+    session.record(Entry(call.label, call.role, started, round(time.time() - started, 3), made, folder.name))
+    session.run.append(f"children/{folder.name}/exchange", Exchange(job.prompt, reply.tool_uses, reply.text))
+    return Tried(move, reply, fault, made, folder.name, halted)
+
+
+def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -> tuple[Reply, bool]:
+    """The reply, and whether the budget ended it."""
+    runner, limits = session.runner(call.runtime), session.settings.delegation
+    own_price = session.own_price(job.model)
+    price = own_price or (session.price(call.runtime, job.model) if budget.max_cost else None)
+    meter = _Meter(session, call.label, budget, price)
+    times = Times(limits.startup_timeout_seconds, call.timeout, limits.idle_timeout_seconds)
+    env = {"POLYROUTE_DEPTH": str(call.depth), "POLYROUTE_CEILING": msgspec.json.encode(job.limits).decode()}
+    session.report(call.label, "running", str(job.model))
+    launch = runner.launch(job, folder, meter)
+    exit = session.supervisor.run(launch, folder, times, lambda: session.stopped() or meter.halted, env)
+    reply = runner.read(job, folder, exit)
+    if own_price or reply.usage.cost_usd is None:
+        reply = replace(reply, usage=priced(reply.usage, price))
+    meter.charge(reply.usage)
+    if reply.status == "ok":  # an answer that came before the end still counts
+        return reply, False
+    if why := _too_long(exit.ending, times):
+        return replace(reply, status="timeout", text="", error=f"timeout: {why}"), False
+    if exit.ending == "stopped" or session.stopped():
+        return _stopped(session, budget, reply), not session.stopped()
+    return reply, False
+
+
+def _too_long(ending: Ending, times: Times) -> str | None:
+    return {
+        "startup": f"it did not start within {times.startup:g} s",
+        "deadline": f"it passed its deadline of {times.deadline:g} s",
+        "idle": f"it was silent for {times.idle:g} s",
+    }.get(ending)
+
+
+def _stopped(session: Session, budget: Budget, reply: Reply) -> Reply:
+    if session.stopped():
+        return replace(reply, status="cancelled", text="", error="cancelled")
+    return replace(reply, status="refused", text="", error=budget.spent() or "the budget is spent")

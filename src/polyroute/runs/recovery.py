@@ -1,0 +1,131 @@
+"""What to do after an attempt, and what the attempts add up to. Pure functions."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.formats.text import one_line
+from polyroute.runs.answers import Answer, Call
+from polyroute.runs.ledger import Attempt
+from polyroute.runs.requests import RunStatus
+from polyroute.runtimes.jobs import Reply
+
+_RESTARTS = 3
+_ANSWERED = ("ok", "cut_off", "empty")
+_UNANSWERED: dict[str, RunStatus] = {"timeout": "partial", "cancelled": "cancelled"}
+# "HTTP 401: Incorrect API key", "No credentials found", "Unknown provider 'lab'"
+_LOGIN_FAULT = re.compile(
+    r"\b40[123]\b|api.?key|credential|unauthori[sz]ed|log(ged)? ?in|(unknown|no \w+) provider", re.IGNORECASE
+)
+
+
+class Move(Struct, frozen=True):
+    """How an attempt is made."""
+
+    kind: Literal["first", "follow_up", "restart", "read_only", "retry", "fallback", "stop"] = "first"
+    candidate: int = 0
+    read_only: bool = False
+    warning: str = ""
+
+
+class Tried(Struct, frozen=True):
+    move: Move
+    reply: Reply
+    error: str | None
+    """Why the reply cannot be used as it is."""
+    attempt: Attempt | None = None
+    """None if no child was started."""
+    folder: str = ""
+    out_of_budget: bool = False
+
+
+def fault_in(reply: Reply, call: Call) -> str | None:
+    if reply.status in ("ok", "cut_off") and reply.text:
+        return call.complaint(reply)
+    if reply.status == "cut_off":
+        return one_line(reply.error or "the answer was cut off before any text came", 600)
+    return "the answer was empty" if reply.status in _ANSWERED else one_line(reply.error or reply.status, 600)
+
+
+def next_move(call: Call, tried: Sequence[Tried]) -> Move:
+    last = tried[-1]
+    reply, made = last.reply, [each.move.kind for each in tried]
+    same = replace(last.move, warning="")
+    # A persistent call's fallback gets one try.
+    spent = call.persistent and "fallback" in made
+    follow_ups = 0 if spent else max(call.retries, 1) if call.persistent else 1
+    answered = reply.status in _ANSWERED
+    if not last.error or not last.attempt or reply.out_of_turns or reply.status in ("cancelled", "refused"):
+        return replace(same, kind="stop")
+    # A follow-up to some text goes on in the same conversation, and so repeats no work.
+    if answered and made.count("follow_up") < follow_ups and (reply.text or not reply.edited):
+        return replace(same, kind="follow_up")
+    if any(each.reply.edited for each in tried):
+        why = f"{call.label} was not run again, because it may have changed files"
+        return replace(same, kind="stop", warning=why)
+    if reply.collided and made.count("restart") < _RESTARTS:
+        return replace(same, kind="restart")
+    if reply.sandbox_fault and not same.read_only:
+        why = f"the writable sandbox failed ({last.error}), so it ran read-only"
+        return replace(same, kind="read_only", read_only=True, warning=why)
+    may_retry = not answered and not spent and (call.persistent or reply.status == "timeout")
+    if may_retry and made.count("retry") < call.retries:
+        return replace(same, kind="retry")
+    failed, *others = call.candidates[same.candidate :]
+    if others and (call.persistent or reply.status in ("failed", "empty")):
+        why = f"{failed} failed ({last.error}), so {others[0]} was tried"
+        return replace(same, kind="fallback", candidate=same.candidate + 1, warning=why)
+    return replace(same, kind="stop")
+
+
+def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) -> Answer:
+    """The answer of the last attempt that gave any text, or else the last failure."""
+    best = next((each for each in reversed(tried) if each.reply.text), tried[-1])
+    reply = best.reply
+    warnings = [warning for each in tried for warning in _warnings(call, each)]
+    blocked = tuple(dict.fromkeys(note for each in tried for note in each.reply.blocked))
+    denied = tuple(dict.fromkeys(command for each in tried for command in each.reply.denied))
+    status = _status(call, best, hindered=bool(blocked or denied))
+    return Answer(
+        status="cancelled" if tried[-1].reply.status == "cancelled" else status,
+        text=reply.text,
+        model=best.attempt.model if best.attempt and reply.text else None,
+        cut_off=reply.status == "cut_off" and bool(reply.text),
+        cut_by=(reply.error or "") if reply.status == "cut_off" else "",
+        error=best.error,
+        hint=login_hint if reply.status == "failed" and _LOGIN_FAULT.search(best.error or "") else None,
+        refused=reply.status == "refused" and not best.out_of_budget,
+        out_of_budget=tried[-1].out_of_budget,
+        attempts=tuple(each.attempt for each in tried if each.attempt),
+        folder=best.folder,
+        tool_uses=tuple(
+            use if use.command else replace(use, output="", arguments={})
+            for each in tried
+            for use in each.reply.tool_uses
+        ),
+        edited=any(each.reply.edited for each in tried),
+        denied=denied,
+        blocked=blocked,
+        missing_tools=reply.missing_tools,
+        warnings=tuple(dict.fromkeys(filter(None, [*warnings, stop.warning]))),
+    )
+
+
+def _status(call: Call, best: Tried, *, hindered: bool) -> RunStatus:
+    reply = best.reply
+    if not best.error:
+        return "partial" if hindered or reply.status == "cut_off" or best.move.read_only else "ok"
+    some = reply.text or reply.status == "cut_off" or best.out_of_budget
+    status = "partial" if some else _UNANSWERED.get(reply.status, "failed")
+    return "failed" if call.persistent and status == "partial" else status
+
+
+def _warnings(call: Call, tried: Tried) -> list[str]:
+    asked, answered = call.candidates[tried.move.candidate].model, tried.reply.model
+    other = (
+        f"{asked} was asked for, and {answered} answered" if asked and answered not in (None, asked) else ""
+    )
+    return [tried.move.warning, *tried.reply.warnings, other]

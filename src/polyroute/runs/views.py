@@ -1,0 +1,58 @@
+"""What a front end is given of a run, and its JSON."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from polyroute.formats.schema import as_json
+from polyroute.runs.ledger import Accounts
+from polyroute.runs.requests import Result
+from polyroute.runs.store import Failure, Record, Run
+
+
+class Summary(Struct, frozen=True):
+    run_id: str
+    kind: str
+    status: str
+    """That of its result, or `running`, or `interrupted` if its process is gone."""
+    created: str
+    title: str
+    run_dir: str
+
+    @classmethod
+    def of(cls, run: Run, record: Record) -> "Summary":
+        return cls(run.id, record.kind, record.status, record.created, record.title, str(run.folder))
+
+
+class RunList(Struct, frozen=True):
+    runs: list[Summary]
+    warnings: list[str]
+
+
+class RunView(Struct, frozen=True, kw_only=True):
+    kind: str
+    status: str
+    summary: Summary | None = None
+    """None for work that was done on the spot, and not stored."""
+    result: Result | None = None
+    accounts: Accounts | None = None
+    progress: dict[str, str] | None = None
+    """Each child's latest state, for a run that has not ended."""
+    failure: Failure | None = None
+    """What went wrong with the run itself. A result beside it is what could be kept."""
+    operation: str | None = None
+    """Set where a prompt named a skill, and went straight to its operation."""
+
+    @property
+    def error(self) -> tuple[str, str | None] | None:
+        if self.failure:
+            return self.failure.message, self.failure.hint
+        return (self.result.error, self.result.hint) if self.result and self.result.error else None
+
+    def as_json(self) -> Any:
+        document: dict[str, Any] = {"operation": self.operation} if self.operation else {}
+        for part in filter(None, [self.summary, self.result, self.accounts]):
+            document |= as_json(part)
+        document |= {} if self.progress is None else {"progress": self.progress}
+        document |= {"error": self.failure.message, "hint": self.failure.hint} if self.failure else {}
+        return document | {"status": self.status}
