@@ -1,7 +1,7 @@
 """A source as the checker sees it. Every reader gives this, and every check starts from it."""
 
 from bisect import bisect_right
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ class Page(Struct, frozen=True):
     status: Literal["ok", "not_found", "unreachable"] = "ok"
     """`not_found`: it is gone. `unreachable`: it could not be checked, and may be fine."""
     reason: str = ""
+    """Why it is not `ok`; or, if it is, which part of it could not be read."""
     title: str = ""
     published: str | None = None
     retrieved: str | None = None
@@ -32,6 +33,8 @@ class Page(Struct, frozen=True):
     """Empty in a copy that the first release stored; there, a run of lines with ` | ` is a table."""
     furniture: tuple[tuple[int, int], ...] = ()
     """The spans of `text` that are menus, footers and the like: they can be quoted, but are not shown."""
+    moved_to: str = ""
+    """The address at which its redirects ended, if that is another."""
 
     def place_at(self, offset: int) -> str:
         found = bisect_right(self.places, offset, key=lambda place: place[0])
@@ -39,4 +42,13 @@ class Page(Struct, frozen=True):
 
 
 class Unreadable(Exception):
-    """The bytes hold no text that could be checked."""
+    """The source gives no text that could be checked. The message has the cause, and any way out."""
+
+    @classmethod
+    def damaged(cls, kind: str, cause: object) -> Self:
+        detail = " ".join(str(cause).split())[:100] or type(cause).__name__
+        return cls(f"it is {kind} that is damaged ({detail}); get it or save it again")
+
+
+class Gone(Unreadable):
+    """The source does not exist."""

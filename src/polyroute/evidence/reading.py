@@ -3,14 +3,20 @@
 import tempfile
 from pathlib import Path
 
-import msgspec
+from msgspec import Struct
 
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import PASSAGE_CHARACTERS
 from polyroute.settings import Sources
 
 
-class Reading(msgspec.Struct, frozen=True):
+class PlaceStart(Struct, frozen=True):
+    offset: int
+    """Into the text, in characters."""
+    name: str
+
+
+class Reading(Struct, frozen=True):
     url: str
     status: str
     reason: str
@@ -18,9 +24,13 @@ class Reading(msgspec.Struct, frozen=True):
     published: str | None
     retrieved: str | None
     text: str
+    places: list[PlaceStart]
 
 
 def read(source: str, query: str | None, rules: Sources) -> Reading:
     with tempfile.TemporaryDirectory() as copies, Library(rules, Path(copies), Path.cwd(), bool) as library:
         page = library.read(source, query, PASSAGE_CHARACTERS) if query else library.page(source)
-    return msgspec.convert(page, Reading, from_attributes=True)
+    places = [PlaceStart(*place) for place in page.places]
+    return Reading(
+        page.url, page.status, page.reason, page.title, page.published, page.retrieved, page.text, places
+    )

@@ -4,17 +4,35 @@ import ipaddress
 import re
 import socket
 from collections.abc import Iterable
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 
 from polyroute.settings import Sources
 
 PRIVATE = "it is a private address; set sources.allow_private_hosts to allow those"
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_TRACKING = re.compile(
+    r"(?i)(utm_\w+|fbclid|gclid|gclsrc|dclid|gbraid|wbraid|msclkid|yclid|twclid|igshid|srsltid|mc_cid|mc_eid"
+    r"|_ga|_gl|_hsenc|_hsmi|mkt_tok|ref_src)(=|$)"
+)
+_USUAL_PORT = {"http": ":80", "https": ":443"}
 
 
 def is_url(reference: str) -> bool:
     """Anything with a scheme, but for `file:` and a Windows drive letter."""
     return bool(re.match(r"(?!file:)[a-z][a-z0-9+.-]+:", reference, re.IGNORECASE))
+
+
+def canonical(url: str) -> str:
+    """One spelling for a URL: without its login, fragment, tracking parameters or usual port."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return url
+    if parts.scheme not in _USUAL_PORT or not parts.netloc:
+        return url.partition("#")[0]
+    host = parts.netloc.rpartition("@")[2].lower().removesuffix(_USUAL_PORT[parts.scheme])
+    query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
+    return urlunsplit((parts.scheme, host, parts.path or "/", query, ""))
 
 
 def is_private(host: str) -> bool:

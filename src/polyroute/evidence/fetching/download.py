@@ -7,48 +7,44 @@ import time
 import urllib.request
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import quote, unquote
 
 import httpx
-from msgspec import Struct
+from socksio import SOCKSError
 
 from polyroute import __version__
-from polyroute.evidence.fetching import addresses
+from polyroute.evidence.fetching import addresses, responses, waiting
+from polyroute.evidence.fetching.proxies import proxy_for
+from polyroute.evidence.fetching.responses import Busy, Download, Redirect
 from polyroute.evidence.page import Unreadable
-from polyroute.formats.files import MB
 from polyroute.settings import Sources
 
-MAX_BYTES = 25 * MB
 MAX_REDIRECTS = 5
+MAX_RETRIES = 2
 MAX_SECONDS = 30
 PER_HOST = 2
-TOO_LARGE = f"it is past the limit of {MAX_BYTES // MB} MB"
-
-
-class Gone(Exception):
-    """The server says that the page does not exist."""
-
-
-class Download(Struct, frozen=True):
-    data: bytes
-    content_type: str
 
 
 class Downloader:
-    def __init__(self, sources: Sources, seconds: float = MAX_SECONDS) -> None:
-        self._sources, self._seconds = sources, seconds
+    def __init__(
+        self,
+        sources: Sources,
+        seconds: float = MAX_SECONDS,
+        logins: Mapping[str, str] | None = None,
+        stop: Callable[[], bool] = bool,
+    ) -> None:
+        """`logins` has each origin's `user:password`, under the canonical address of its root."""
+        self._sources, self._seconds, self._stop = sources, seconds, stop
+        self._logins = {} if logins is None else logins
         self._hosts: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(PER_HOST))
         self._lock = threading.Lock()
-        headers = {
-            "User-Agent": f"Mozilla/5.0 (compatible; polyroute/{__version__})",
-            "Accept-Encoding": "gzip",
-        }
-        # No kept connections: each request must pass the check of its own peer.
-        self._client = httpx.Client(headers=headers, limits=httpx.Limits(max_keepalive_connections=0))
+        self._clients: dict[str | None, httpx.Client] = {}
 
     def close(self) -> None:
-        self._client.close()
+        for client in list(self._clients.values()):
+            client.close()
 
     def get(self, url: str) -> Download:
         left = self._seconds
@@ -59,91 +55,113 @@ class Downloader:
                 target = httpx.URL(url)
                 with self._lock:
                     slot = self._hosts[target.host]
-                with slot:
-                    began = time.monotonic()
-                    result = self._request(target, left)
-                    left = max(left - (time.monotonic() - began), 0.001)
+                with waiting.holding(slot, self._stop):
+                    deadline = time.monotonic() + left
+                    result = self._patiently(target, deadline)
+                    left = deadline - time.monotonic()
                 if isinstance(result, Download):
                     return result
-                url = result
-        except httpx.TimeoutException:
+                url = result.url
+        except (httpx.TimeoutException, TimeoutError):
             raise Unreadable(f"it took more than {self._seconds:g} s") from None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, zlib.error) as error:
-            raise Unreadable(f"the request failed ({error or type(error).__name__})") from None
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, OSError, ValueError, zlib.error) as error:
+            raise Unreadable(f"the request failed ({str(error) or type(error).__name__})") from None
         raise Unreadable(f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _request(self, url: httpx.URL, seconds: float) -> Download | str:
-        """The content, or the URL that it redirects to."""
-        guarded = not self._sources.allow_private_hosts and not _through_proxy(url)
-        if guarded and any(
-            addresses.is_private(str(info[4][0])) for info in socket.getaddrinfo(url.host, None)
-        ):
-            raise Unreadable(addresses.PRIVATE)
-        connections: list[socket.socket] = []
-        late = threading.Event()
-
-        def trace(event: str, info: dict[str, Any]) -> None:
-            if event.endswith("connect_tcp.complete"):
-                connections.append(info["return_value"].get_extra_info("socket").dup())
-                # A name can resolve differently the second time; nothing has been sent yet.
-                if guarded and addresses.is_private(connections[-1].getpeername()[0]):
-                    raise Unreadable(addresses.PRIVATE)
-
-        def hang_up() -> None:
-            """httpx limits each read, not their sum, which a dripping server would stretch forever."""
-            late.set()
-            for connection in connections:
-                with contextlib.suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
-
-        timer = threading.Timer(seconds, hang_up)
-        timer.daemon = True
-        timer.start()
-        try:
-            with self._client.stream("GET", url, timeout=seconds, extensions={"trace": trace}) as response:
-                return (
-                    str(url.join(response.headers["location"]))
-                    if response.has_redirect_location
-                    else _content(response)
+    def _patiently(self, url: httpx.URL, deadline: float) -> Download | Redirect:
+        """Asks again when the server says when to, if that is before the deadline."""
+        retries = 0
+        while isinstance(result := self._request(url, deadline - time.monotonic()), Busy):
+            retries += 1
+            if retries > MAX_RETRIES or time.monotonic() + result.seconds >= deadline:
+                raise Unreadable(
+                    f"HTTP {result.status}; the server asks to try again in {result.seconds:.0f} s"
                 )
+            waiting.until(time.sleep, self._stop, result.seconds)
+        return result
+
+    def _request(self, url: httpx.URL, seconds: float) -> Download | Redirect | Busy:
+        port = url.port or (443 if url.scheme == "https" else 80)
+        proxy = proxy_for(url.scheme, url.host, port, urllib.request.getproxies())
+        # A proxy resolves names itself, so only the text of the URL can be checked then.
+        line = _Line(guarded=not self._sources.allow_private_hosts and not proxy)
+
+        def ask() -> Download | Redirect | Busy:
+            line.check_name(url.raw_host.decode())
+            with self._client(proxy).stream(
+                "GET", url, auth=self._login(url), timeout=seconds, extensions={"trace": line.trace}
+            ) as response:
+                return responses.outcome(response, url)
+
+        try:
+            # httpx limits each read, not their sum, which a dripping server would stretch forever.
+            return waiting.result_of(ask, self._stop, seconds)
         finally:
-            timer.cancel()
-            for connection in connections:
-                connection.close()
-            if late.is_set():
-                raise httpx.ReadTimeout("late")
+            line.hang_up()
+
+    def _login(self, url: httpx.URL) -> tuple[str, str] | None:
+        origin = url.copy_with(userinfo=b"", raw_path=b"/", fragment=None)
+        login = next((said for root, said in list(self._logins.items()) if _is(root, origin)), None)
+        user, _, password = (login or "").partition(":")
+        return (unquote(user), unquote(password)) if login else None
+
+    def _client(self, proxy: str | None) -> httpx.Client:
+        with self._lock:
+            if proxy not in self._clients:
+                if proxy and not proxy.lower().startswith(("http://", "https://", "socks5://", "socks5h://")):
+                    kind = proxy.partition("://")[0]
+                    raise Unreadable(
+                        f"a {kind} proxy cannot be used; set the proxy variables to an http or socks5 one"
+                    )
+                # No kept connections: each request must pass the check of its own peer.
+                transport = httpx.HTTPTransport(proxy=proxy, limits=httpx.Limits(max_keepalive_connections=0))
+                headers = {"User-Agent": user_agent(self._sources.contact), "Accept-Encoding": "gzip"}
+                self._clients[proxy] = httpx.Client(headers=headers, transport=transport)
+            return self._clients[proxy]
 
 
-def _through_proxy(url: httpx.URL) -> bool:
-    """A proxy resolves names itself, so only the text of the URL can be checked here."""
-    proxies = urllib.request.getproxies()
-    if not (proxies.get(url.scheme) or proxies.get("all")):
+def user_agent(contact: str | None) -> str:
+    said = quote((contact or "").strip(), safe=" @:/?=&+#%,;")
+    return f"Mozilla/5.0 (compatible; polyroute/{__version__}{f'; {said}' if said else ''})"
+
+
+def _is(root: str, origin: httpx.URL) -> bool:
+    try:
+        return httpx.URL(root) == origin
+    except (httpx.InvalidURL, ValueError):
         return False
-    exempt = (name.strip().lstrip("*.").partition(":")[0] for name in proxies.get("no", "").split(","))
-    return proxies.get("no") != "*" and not any(name and url.host.endswith(name.lower()) for name in exempt)
 
 
-def _content(response: httpx.Response) -> Download:
-    if response.status_code in (404, 410):
-        raise Gone(f"HTTP {response.status_code}")
-    if response.status_code != 200:
-        raise Unreadable(f"HTTP {response.status_code}")
-    if int(response.headers.get("content-length", 0)) > MAX_BYTES:
-        raise Unreadable(TOO_LARGE)
-    data = bytearray()
-    for chunk in _unpacked(response):
-        data += chunk
-        if len(data) > MAX_BYTES:
-            raise Unreadable(TOO_LARGE)
-    return Download(bytes(data), response.headers.get("content-type", ""))
+class _Line:
+    """The connections of one request, which another thread can end."""
 
+    def __init__(self, guarded: bool) -> None:
+        self._guarded = guarded
+        self._connections: list[socket.socket] = []
+        self._lock = threading.Lock()
+        self._ended = False
 
-def _unpacked(response: httpx.Response) -> Iterator[bytes]:
-    """httpx would unpack a whole chunk at once, however large that makes it."""
-    encoding = response.headers.get("content-encoding", "identity").lower()
-    if encoding in ("gzip", "x-gzip", "deflate"):
-        unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)
-        return (unpacker.decompress(chunk, MAX_BYTES + 1) for chunk in response.iter_raw())
-    if encoding not in ("identity", "none", "utf-8", ""):
-        raise Unreadable(f"it is packed with {encoding}, which was not asked for")
-    return response.iter_raw()
+    def check_name(self, host: str) -> None:
+        found = socket.getaddrinfo(host, None) if self._guarded else []
+        if any(addresses.is_private(str(info[4][0])) for info in found):
+            raise Unreadable(addresses.PRIVATE)
+        if self._ended:
+            raise waiting.Stopped
+
+    def trace(self, event: str, info: dict[str, Any]) -> None:
+        if not event.endswith("connect_tcp.complete"):
+            return
+        connection = info["return_value"].get_extra_info("socket")
+        with self._lock:
+            # A name can resolve differently the second time; nothing has been sent yet.
+            if self._ended or (self._guarded and addresses.is_private(connection.getpeername()[0])):
+                connection.close()
+                raise Unreadable(addresses.PRIVATE)
+            self._connections.append(connection.dup())
+
+    def hang_up(self) -> None:
+        with self._lock:
+            self._ended = True
+            for connection in self._connections:
+                with connection, contextlib.suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)

@@ -1,34 +1,33 @@
 """The pages of one run: each is fetched once, and its copy is kept."""
 
-import hashlib
-import mimetypes
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
-from urllib.parse import unquote, urldefrag, urlsplit
-from urllib.request import url2pathname
 
-import msgspec
+from msgspec.structs import replace
 
-from polyroute.evidence.fetching.addresses import is_url
+from polyroute.evidence import readers
+from polyroute.evidence.fetching import local, waiting
+from polyroute.evidence.fetching.addresses import canonical, is_url
+from polyroute.evidence.fetching.copies import Copies
+from polyroute.evidence.fetching.excerpts import excerpt
+from polyroute.evidence.fetching.logins import taken_out
 from polyroute.evidence.index import Index
-from polyroute.evidence.page import Page, Unreadable
-from polyroute.evidence.readers.pages import content_of
-from polyroute.formats.files import write_atomic
+from polyroute.evidence.page import Gone, Page, Unreadable
+from polyroute.evidence.readers.blocks import File
+from polyroute.evidence.readers.markdown import MarkdownDocument
 from polyroute.settings import Sources
 
 if TYPE_CHECKING:
     from polyroute.evidence.fetching.download import Downloader
 
-
 _DOWNLOADS_AT_ONCE = 8
-_TYPES = mimetypes.MimeTypes()  # Python's own table: to Windows, a CSV file is an Excel sheet
 
 
 class Library:
@@ -42,61 +41,83 @@ class Library:
         *,
         logins: Mapping[str, str] | None = None,
         stop: Callable[[], bool] = bool,
+        earlier: Sequence[Path] = (),
+        offline: bool = False,
     ) -> None:
         """Relative paths start at `base`; `may_read` says which local files may be cited.
 
-        `logins` has the `user:password` of each origin that needs one. Downloads end once `stop` holds.
+        `logins` has the `user:password` of each origin that needs one. Once `stop` holds, downloads end,
+        and a page that has no copy is `unreachable`. A page that one of the `earlier` runs' folders of
+        copies has is taken from there, and copied. An `offline` library has no pages but the copies.
         """
-        self._logins, self._stop = dict(logins or {}), stop
-        self._sources, self._copies, self._base, self._may_read = sources, copies, base, may_read
+        self._sources, self._base, self._may_read, self._offline = sources, base, may_read, offline
+        self._copies, self._earlier = Copies(copies), [Copies(folder) for folder in earlier]
+        self._logins = {canonical(origin): login for origin, login in (logins or {}).items()}
+        self._closed = False
+        self._stop: Callable[[], bool] = lambda: self._closed or stop()
         self._lock = threading.Lock()
         self._fetching: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._failures: dict[str, Page] = {}
         self._downloader: Downloader | None = None
         self._indexed = lru_cache(in_memory)(self._index)
 
+    @classmethod
+    def stored(cls, copies: Path, base: Path = Path()) -> Self:
+        """Another run's pages. Nothing is fetched, read from elsewhere or written."""
+        return cls(Sources(), copies, base, lambda _: False, offline=True)
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        if self._downloader:
-            self._downloader.close()
+        self._closed = kind is not None  # after Ctrl-C, downloads may still be under way
+        with self._lock:
+            downloader, self._downloader = self._downloader, None
+        if downloader:
+            downloader.close()
 
     def address(self, reference: str) -> str:
-        """One spelling for each page: a URL without its fragment, or an absolute path."""
+        """One spelling for each page: a canonical URL, or an absolute path. A login in it is remembered."""
         reference = reference.strip().strip("<>")
-        try:
-            if is_url(reference):
-                return urldefrag(reference).url
-            if reference.lower().startswith("file:"):
-                reference = url2pathname(urlsplit(reference).path)
-            path = self._base / Path(reference).expanduser()
-            if not path.exists():
-                path = self._base / unquote(reference.partition("#")[0])
-            return str(path.resolve())
-        except (ValueError, OSError, RuntimeError):
-            return reference
+        if not is_url(reference):
+            return local.address(reference, self._base)
+        logins: dict[str, str] = {}
+        start, question, query = (
+            reference.partition("?") if reference.count("://") > 1 else (reference, "", "")
+        )
+        address = canonical(taken_out(start, logins) + question + query)
+        self._logins.update({canonical(origin): login for origin, login in logins.items()})
+        return address
+
+    def identity(self, reference: str) -> str:
+        """The same for all the references that lead to one page, also by redirects. It fetches the page."""
+        page = self.page(reference)
+        return page.moved_to or page.url
 
     def page(self, reference: str) -> Page:
         address = self.address(reference)
-        name = hashlib.sha256(address.encode("utf-8", "replace")).hexdigest()[:24]
-        copy = self._copies / f"{name}.json"
         with self._lock:
             fetching = self._fetching[address]
-        with fetching:
-            if copy.exists():
-                return msgspec.json.decode(copy.read_bytes(), type=Page)
-            page = self._failures.get(address) or self._fetch(address)
-            if page.status == "ok":
-                write_atomic(copy, msgspec.json.encode(page), durable=False)
-            else:
-                self._failures[address] = page  # not stored, so that a resumed run tries again
-            return page
+        try:
+            with waiting.holding(fetching, self._stop):
+                return self._failures.get(address) or self._copies.get(address) or self._new(address)
+        except waiting.Stopped as stopped:
+            return Page(address, "unreachable", str(stopped))
 
-    def prefetch(self, references: Iterable[str]) -> None:
-        """Download side by side what will be read one by one."""
-        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
-            list(pool.map(lambda url: self.page(url).status, filter(is_url, dict.fromkeys(references))))
+    def prefetch(self, references: Iterable[str], progress: Callable[[int, int], None] | None = None) -> None:
+        """Download side by side what will be read one by one. `progress` gets (pages done, of all)."""
+        urls = list(dict.fromkeys(map(self.address, filter(is_url, references))))
+        waiting_urls, done = urls[::-1], 0
+        running: set[Future[Page]] = set()
+        while (waiting_urls or running) and not self._stop():
+            while waiting_urls and len(running) < _DOWNLOADS_AT_ONCE:
+                running.add(waiting.started(partial(self.page, waiting_urls.pop())))
+            ended, running = wait(running, waiting.STEP, FIRST_COMPLETED)
+            for each in ended:
+                each.result()
+                done += 1
+                if progress:
+                    progress(done, len(urls))
 
     def open(self, reference: str) -> tuple[Page, Index]:
         return self._indexed(self.address(reference))
@@ -104,36 +125,52 @@ class Library:
     def read(self, reference: str, query: str | None, characters: int) -> Page:
         """The page with its text cut down to the best passages, if it is longer than `characters`."""
         page, index = self.open(reference)
-        if len(page.text) <= characters:
-            return page
-        text = index.text_of(index.passages(query or "", characters))
-        return msgspec.structs.replace(page, text=text[: characters * 2])
+        return page if len(page.text) <= characters else excerpt(page, index, query or "", characters)
+
+    def document(self, reference: str) -> MarkdownDocument:
+        """A document that is to be verified. No copy is kept. Raises `Unreadable`."""
+        file, url = self._file(self.address(reference))
+        return readers.as_markdown(file.data, file.content_type, file.name, url)
 
     def _index(self, address: str) -> tuple[Page, Index]:
         page = self.page(address)
-        return page, Index(page.text, f"{page.title}\n{page.published or ''}")
+        return page, Index(page)
+
+    def _new(self, address: str) -> Page:
+        page = next(filter(None, (copies.get(address) for copies in self._earlier)), None) or self._fetch(
+            address
+        )
+        if page.status == "ok":
+            self._copies.keep(page)
+        else:
+            self._failures[address] = page  # not stored, so that a resumed run tries again
+        return page
 
     def _fetch(self, address: str) -> Page:
-        from polyroute.evidence.fetching import download
-
         try:
-            if is_url(address):
-                with self._lock:
-                    self._downloader = self._downloader or download.Downloader(self._sources)
-                got = self._downloader.get(address)
-            elif not self._may_read(Path(address)):
+            file, url = self._file(address)
+            page = waiting.result_of(
+                partial(readers.as_page, file.data, file.content_type, file.name), self._stop
+            )
+        except waiting.Stopped:
+            raise
+        except Unreadable as error:
+            return Page(address, "not_found" if isinstance(error, Gone) else "unreachable", str(error))
+        today = datetime.now(UTC).date().isoformat()
+        return replace(page, url=address, retrieved=today, moved_to="" if url == address else url)
+
+    def _file(self, address: str) -> tuple[File, str]:
+        """A source's bytes and, if it was downloaded, the URL that gave them."""
+        if self._offline:
+            raise Unreadable("the run has no copy of it")
+        if not is_url(address):
+            if not self._may_read(Path(address)):
                 raise Unreadable("it is neither a URL nor one of the given sources")
-            elif not Path(address).exists():
-                raise download.Gone("no such file")
-            elif not Path(address).is_file():
-                raise Unreadable("it is not a file")
-            elif Path(address).stat().st_size > download.MAX_BYTES:
-                raise Unreadable(download.TOO_LARGE)
-            else:
-                got = download.Download(Path(address).read_bytes(), _TYPES.guess_type(address)[0] or "")
-            content = content_of(got.data, got.content_type)
-        except download.Gone as error:
-            return Page(address, "not_found", str(error))
-        except (Unreadable, OSError, ValueError) as error:
-            return Page(address, "unreachable", str(error))
-        return Page(address, retrieved=datetime.now(UTC).date().isoformat(), **content)
+            return local.load(Path(address)), ""
+        from polyroute.evidence.fetching.download import Downloader
+
+        with self._lock:
+            downloader = self._downloader or Downloader(self._sources, logins=self._logins, stop=self._stop)
+            self._downloader = downloader
+        got = downloader.get(address)
+        return got.file, got.url

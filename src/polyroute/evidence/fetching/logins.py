@@ -2,8 +2,13 @@
 
 import re
 
-# https://bob:secret@example.org:8443 gives the scheme, the login and the host. A password may hold an @.
-_WITH_LOGIN = re.compile(r"(?i)\b(https?://)([^\s/?#<>\"]{1,500})@([\w.-]+(?::\d+)?|\[[\da-f:.]+\](?::\d+)?)")
+# https://bob:secret@example.org:8443 gives the scheme, the login and the host. A password may hold an @;
+# and, where what follows the colon is no port, a / ? or #.
+_WITH_LOGIN = re.compile(
+    r"(?i)\b((?:https?|s?ftps?)://)"
+    r"([^\s/?#<>\"]{1,500}|[\w.%+-]{1,100}:(?!\d*[/?#]|\d+[^\w@])[^\s<>\"@]{1,200})"
+    r"@([\w.-]+(?::\d+)?|\[[\da-f:.]+\](?::\d+)?)"
+)
 
 
 def taken_out(text: str, logins: dict[str, str]) -> str:

@@ -1,0 +1,97 @@
+"""What every reader gives: a document's paragraphs and tables, with inline marks in their text."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+# Unicode's non-characters carry the inline marks, so a reader passes a file's own text through `own`.
+LINK, LINK_TEXT, LINK_END = "\ufdd0", "\ufdd1", "\ufdd2"
+RAISED, RAISED_END = "\ufdd3", "\ufdd4"
+NOTE, NOTE_END = "\ufdd5", "\ufdd6"
+PLACE, PLACE_END = "\ufdd7", "\ufdd8"
+_NOT_TEXT = re.compile("[\0\ud800-\udfff\ufdd0-\ufdd8]")
+
+
+class File(Struct, frozen=True):
+    data: bytes
+    content_type: str = ""
+    name: str = ""
+    """Its path, or that of its URL."""
+    links_wanted: bool = False
+    """A reader may skip the links, where they are costly to find, unless this is set."""
+
+    @property
+    def media_type(self) -> str:
+        return self.content_type.partition(";")[0].strip().lower()
+
+    @property
+    def suffix(self) -> str:
+        return self.name.rpartition(".")[2].lower() if "." in self.name else ""
+
+
+class Paragraph(Struct, frozen=True):
+    text: str
+    place: str = ""
+    """Empty where the heading above it is its place."""
+    heading: int = 0
+    marker: str = ""
+    """What a list shows before it, such as `-` or `3.`."""
+    depth: int = 0
+    note: str = ""
+    """The label by which the text refers to it, if it is a footnote."""
+    anchors: tuple[str, ...] = ()
+    """The names by which links within the document lead here."""
+    furniture: bool = False
+    code: bool = False
+
+
+class Grid(Struct, frozen=True):
+    """A table whose rows all have the same number of cells."""
+
+    rows: Sequence[Sequence[str]]
+    header_rows: int = 0
+    places: Sequence[str] = ()
+    """Those of its first rows; the last one holds for the rest."""
+    furniture: bool = False
+
+
+Block = Paragraph | Grid
+
+
+class Document(Struct, frozen=True):
+    blocks: Sequence[Block]
+    title: str = ""
+    published: str | None = None
+    warning: str = ""
+    """Which part of the file could not be read."""
+
+
+def own(text: str) -> str:
+    """A file's text, without anything that could pass for a mark or could not be stored."""
+    return text if text.isascii() and "\0" not in text else _NOT_TEXT.sub("", text)
+
+
+def squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def link(text: str, target: str) -> str:
+    return f"{link_start(target)}{text}{LINK_END}" if target and text.strip() else text
+
+
+def link_start(target: str) -> str:
+    return LINK + re.sub(r"\s", "%20", re.sub(r"[\t\r\n]", "", own(target).strip())) + LINK_TEXT
+
+
+def raised(text: str) -> str:
+    return f"{RAISED}{text}{RAISED_END}" if text.strip() else text
+
+
+def note_mark(label: str) -> str:
+    return f"{NOTE}{label}{NOTE_END}"
+
+
+def place_mark(name: str) -> str:
+    """For a place that starts within a paragraph."""
+    return f"{PLACE}{name}{PLACE_END}"

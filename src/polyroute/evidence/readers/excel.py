@@ -1,0 +1,107 @@
+"""Excel workbooks: every visible sheet, with its values as it shows them."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
+from openpyxl.utils.cell import range_boundaries
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+
+from polyroute.evidence.readers.blocks import Block, Document, File, Paragraph, own, squeezed
+from polyroute.evidence.readers.cell_formats import shown
+from polyroute.evidence.readers.grids import check_size, sheet_blocks
+from polyroute.evidence.readers.package import Package
+
+_NOT_CALCULATED = "(not calculated)"
+_Rows = dict[int, list[str]]
+
+
+class _Cells(WorkSheetParser):
+    """openpyxl's own stream of a sheet. Its public modes either hold every cell, or lose the merged ones."""
+
+    uncalculated = 0
+
+    def parse_cell(self, element: Any) -> Any:
+        cell: Any = super().parse_cell(element)
+        is_empty_text = element.get("t") == "str" and element.find(VALUE_TAG) is not None
+        if cell["value"] is None and not is_empty_text and element.find(FORMULA_TAG) is not None:
+            cell["value"] = _NOT_CALCULATED
+            self.uncalculated += 1
+        return cell
+
+
+def read(file: File) -> Document:
+    warnings.filterwarnings("ignore", module="openpyxl")  # of features that it would lose on saving
+    package = Package(file.data)
+    reader: Any = ExcelReader(io.BytesIO(file.data), read_only=True, data_only=True, keep_links=False)
+    reader.archive = package
+    reader.read()
+    book = reader.wb
+    codes = [_code(book, style.numFmtId) for style in book._cell_styles]
+    found: list[Block] = []
+    uncalculated = 0
+    for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
+        with package.open(sheet._worksheet_path) as stream:
+            cells = _Cells(
+                stream, reader.shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
+            )
+            rows = _rows(cells, codes)
+        uncalculated += cells.uncalculated
+        if rows:
+            name = squeezed(own(sheet.title))
+            _fill_merged(rows, _merged(cells))
+            found += [Paragraph(name, name, heading=1), *sheet_blocks(sorted(rows.items()), name)]
+    warning = (
+        f"{uncalculated} of its formulas have no stored value; open it in a spreadsheet program and save it"
+    )
+    return Document(found, package.title(), warning=warning if uncalculated else "")
+
+
+def _code(book: Any, number: int) -> str:
+    custom = number - BUILTIN_FORMATS_MAX_SIZE
+    code: str = book._number_formats[custom] if custom >= 0 else BUILTIN_FORMATS.get(number, "General")
+    return code.replace("_)_(", "_);_(")  # openpyxl's accounting format lacks its semicolons
+
+
+def _rows(cells: Any, codes: list[str]) -> _Rows:
+    rows: _Rows = {}
+    size = 0
+    for number, row in cells.parse():
+        texts: list[str] = []
+        for cell in row:
+            if cell["value"] is None:
+                continue
+            style = cell["style_id"] or 0
+            text = shown(cell["value"], codes[style] if style < len(codes) else "General")
+            if text := squeezed(own(text.replace("_x000D_", " "))):
+                texts += [""] * (cell["column"] - len(texts))
+                texts[cell["column"] - 1] = text
+        if texts:
+            rows[number] = texts
+            check_size(size := size + len(texts))
+        cells.row_dimensions.clear()
+    return rows
+
+
+def _merged(cells: Any) -> Iterator[Any]:
+    for merged in cells.merged_cells.mergeCell if cells.merged_cells else ():
+        yield range_boundaries(merged.ref)
+
+
+def _fill_merged(rows: _Rows, ranges: Iterator[tuple[int, int, int, int]]) -> None:
+    """A merged cell's value stands in all that it covers; but a title across the table stays one line."""
+    width, last, size = max(map(len, rows.values())), max(rows), 0
+    first = min(next(n for n, text in enumerate(row, 1) if text) for row in rows.values())
+    for left, top, right, bottom in ranges:
+        row = rows.get(top, [])
+        text = row[left - 1] if left <= len(row) else ""
+        if not text or (left <= first and right > left and len(row) - row.count("") == 1):
+            continue
+        right, bottom = min(right, width), min(bottom, last)
+        check_size(size := size + (bottom - top + 1) * (right - left + 1) * (1 + len(text) // 20))
+        for covered in filter(None, map(rows.get, range(top, bottom + 1))):
+            covered += [""] * (right - len(covered))
+            covered[left - 1 : right] = [text] * (right - left + 1)

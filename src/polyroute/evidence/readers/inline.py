@@ -1,0 +1,84 @@
+"""What inline marks mean: whether raised text is a reference mark, an exponent or a price's cents."""
+
+import re
+
+from polyroute.evidence.readers.blocks import (
+    LINK,
+    LINK_END,
+    LINK_TEXT,
+    NOTE,
+    NOTE_END,
+    PLACE,
+    PLACE_END,
+    RAISED,
+    RAISED_END,
+    squeezed,
+)
+
+LINKED = re.compile(f"{LINK}([^{LINK}{LINK_TEXT}]*){LINK_TEXT}([^{LINK}{LINK_END}]*){LINK_END}")
+NOTED = re.compile(f"{NOTE}([^{NOTE_END}]*){NOTE_END}")
+PLACED = re.compile(f"{PLACE}([^{PLACE_END}]*){PLACE_END}")
+# 27, [4, 9], (a), 3–5, [note 2], †
+MARK = re.compile(
+    r"[\[(]?(?:\d{1,3}[a-z]?|[a-z]|[*†‡§]+)(?:[\])(\[,;–\- ]+\d{1,3})*[\]),]?|\[[^\]]{1,30}\]|,"
+)
+_ANY = re.compile(f"[{LINK}-{NOTE_END}]")
+_LINK_PARTS = re.compile(f"{LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}|{LINK_END}")
+_RAISED = re.compile(f"{RAISED}([^{RAISED}{RAISED_END}]*){RAISED_END}")
+_RAISED_LINK = re.compile(
+    f"({LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}){RAISED}([^{RAISED}{RAISED_END}]*){RAISED_END}{LINK_END}"
+)
+_SUPERSCRIPT = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+_PRICE = re.compile(r"[$€£¥] ?(?:\d{1,3}(?:,\d{3})+|\d+)\.?$")
+_POWER_BASE = re.compile(r"(?:(?<![\w.,$€£¥])(?:10|2)|[×x*·]10)$")
+_SQUARED_BASE = re.compile(r"(?<![^\W\d])(?<!['’])(?:[kcdmµμn]?m|ft|mi|yd|mc|[b-zRχ])$|\d ?in$")
+
+
+def settled(text: str) -> str:
+    """The text in which only reference marks are still raised."""
+    if RAISED not in text:
+        return text
+    text = _RAISED_LINK.sub(rf"{RAISED}\1\2{LINK_END}{RAISED_END}", text).replace(RAISED_END + RAISED, "")
+    return _RAISED.sub(_meaning, text)
+
+
+def _meaning(found: re.Match[str]) -> str:
+    said = _LINK_PARTS.sub("", found[1]).strip()
+    before = found.string[max(found.start() - 24, 0) : found.start()]
+    after = found.string[found.end() : found.end() + 1]
+    if LINK in found[1] or NOTE in found[1]:
+        return found[0] if MARK.fullmatch(said) else found[1]
+    if re.fullmatch(r"\d\d", said) and _PRICE.search(before):
+        return said if before.endswith(".") else f".{said}"
+    if re.fullmatch(r"[-−–+]\d+|\d*[-−–+]", said):
+        return said.translate(_SUPERSCRIPT)
+    if said.isdecimal():
+        if after in ("/", "⁄"):
+            return f" {said}"
+        is_isotope = before.endswith(" ") and after.isupper()
+        if is_isotope or _POWER_BASE.search(before) or (said in "23" and _SQUARED_BASE.search(before)):
+            return said.translate(_SUPERSCRIPT)
+    if MARK.fullmatch(said) and not (said in "eo" and before[-1:].isalnum()):  # 2e and No are words
+        return found[0]
+    return f" {found[1]}" if said[:1].isdigit() else found[1]
+
+
+def bare(text: str) -> str:
+    """The text as it is quoted: without links' targets and reference marks. Place marks stay."""
+    if text.isascii() or not _ANY.search(text):
+        return text
+    text = _RAISED.sub(_gap, NOTED.sub(_gap, LINKED.sub(_unless_mark, settled(text))))
+    return squeezed(_ANY.sub("", _LINK_PARTS.sub("", text)))
+
+
+def _unless_mark(found: re.Match[str]) -> str:
+    """A style sheet may be what raises a mark: `clinics<a href="#r62">62</a>`."""
+    before = found.string[max(found.start() - 1, 0) : found.start()]
+    is_mark = found[1].startswith("#") and MARK.fullmatch(found[2]) and (before.strip() or "[" in found[2])
+    return _gap(found) if is_mark and before not in ("(", "[", "§", "-", "–") else found[0]
+
+
+def _gap(found: re.Match[str]) -> str:
+    """What stands for a mark that is left out, so that its neighbours are not joined."""
+    after = found.string[found.end() : found.end() + 1]
+    return " " if after.isascii() and after.isalnum() else ""

@@ -1,0 +1,185 @@
+"""PDFs: lines become paragraphs, which run on over a page's end, its footnotes and its running heads."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from polyroute.evidence.page import Unreadable
+from polyroute.evidence.readers import blocks, inline
+from polyroute.evidence.readers.blocks import RAISED, RAISED_END, Block, Document, File, Grid, Paragraph
+from polyroute.evidence.readers.pdf_lines import HYPHEN, Line, Sheet, sheets_of
+from polyroute.evidence.readers.pdf_margins import running_lines
+from polyroute.evidence.readers.pdf_tables import with_tables
+from polyroute.evidence.readers.text import joint
+
+_ITEM = re.compile(rf"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\d{{1,3}}[.)] |\[\d{{1,3}}\] |\(?[a-z]\) |{RAISED}")
+_FOOTNOTE = re.compile(rf"{RAISED}?(\d{{1,3}})(?:{RAISED_END}|[.)]? |(?=[^\W\d]|{blocks.LINK}))\s*")
+_ENDED = re.compile(r"[.!?:。！？][\"”’)\]]*$")
+_CUT_URL = re.compile(r"(?:://|www\.)\S*$")
+
+
+def read(file: File) -> Document:
+    title, sheets = sheets_of(file)
+    scans = [str(number) for number, sheet in enumerate(sheets, start=1) if sheet.is_scan]
+    if len(scans) == len(sheets) or not any(sheet.lines for sheet in sheets):
+        raise Unreadable("it is a PDF with no text, such as a scan; run OCR on it first")
+    listed = ", ".join(scans[:10]) + (" and more" if len(scans) > 10 else "")
+    warning = (
+        f"p. {listed}: only a picture, which was not read; if it is a scan, run OCR on it" if scans else ""
+    )
+    return Document(list(_Flow(sheets).blocks()), title, warning=warning)
+
+
+class _Flow:
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self._sheets = sheets
+        sizes: Counter[float] = Counter()
+        for line in (line for sheet in sheets for line in sheet.lines):
+            sizes[round(line.box.size, 1)] += len(line.text)
+        self._size = sizes.most_common(1)[0][0]
+        self._labels: set[str] = set()
+
+    def blocks(self) -> Iterator[Block]:
+        body, asides = self._sorted()
+        asides.reverse()
+        held: list[Line] = []
+        for item in (*with_tables(body), None):
+            if held and isinstance(item, Line) and self._runs_on(held, item):
+                held.append(item)
+                continue
+            if held:
+                yield self._paragraph(held)
+            page = item.page if isinstance(item, Line) else held[-1].page if held else 0
+            while asides and (item is None or asides[-1][0] < page):
+                yield asides.pop()[1]
+            held = [item] if isinstance(item, Line) else []
+            if isinstance(item, Grid):
+                yield item
+
+    def _sorted(self) -> tuple[list[Line], list[tuple[int, Paragraph]]]:
+        """The lines of the main text; and what stands aside from it, with the page that it comes after."""
+        running = running_lines(self._sheets)
+        heads = Counter(line.text for line in running)
+        body: list[Line] = []
+        asides: list[tuple[int, Paragraph]] = []
+        for page, sheet in enumerate(self._sheets, start=1):
+            for line in sheet.lines:
+                if line in running and heads.pop(line.text, 0) > 1:  # once, since it may name the year
+                    asides.append(
+                        (page - 1, Paragraph(line.text.replace(HYPHEN, "-"), f"p. {page}", furniture=True))
+                    )
+            lines, notes = self._footnotes([line for line in sheet.lines if line not in running])
+            body += lines
+            asides += [(page, note) for note in notes]
+        return body, asides
+
+    def _footnotes(self, lines: list[Line]) -> tuple[list[Line], list[Paragraph]]:
+        """A footnote is at the page's end, in smaller type, and starts with a number that is raised above."""
+        marks = {
+            mark for line in lines for mark in re.findall(f"(?<=.){RAISED}(\\d+){RAISED_END}", line.text)
+        }
+        start = len(lines)
+        while marks and start and lines[start - 1].box.size < 0.95 * self._size:
+            start -= 1
+        notes: list[tuple[str, list[Line]]] = []
+        kept = lines[:start]
+        for line in lines[start:]:
+            if (found := _FOOTNOTE.match(line.text)) and found[1] in marks and line.text[found.end() :]:
+                marks.remove(found[1])
+                notes.append((found[1], [replace(line, text=line.text[found.end() :])]))
+            else:
+                (notes[-1][1] if notes else kept).append(line)
+        paragraphs = []
+        for number, held in notes:
+            label = f"{number}-{held[0].page}" if number in self._labels else number
+            self._labels.add(label)
+            old, new = blocks.raised(number), blocks.note_mark(label)
+            kept = [
+                replace(line, text=line.text.replace(old, new)) if old in line.text else line for line in kept
+            ]
+            paragraphs.append(replace(self._paragraph(held), note=label, heading=0))
+        return kept, paragraphs
+
+    def _runs_on(self, held: Sequence[Line], line: Line) -> bool:
+        last, size = held[-1], held[-1].box.size
+        if last.text.endswith(HYPHEN):
+            return True
+        said, next_said = inline.bare(last.text), inline.bare(line.text)
+        is_open = not _ENDED.search(said[-5:])
+        drop = last.box.bottom - line.box.bottom
+        is_below = last.page == line.page and drop > 0
+        same_type = 0.87 < line.box.size / size < 1.15
+        if is_open and next_said[:1].islower() and not _ITEM.match(line.text):
+            return size < 1.15 * self._size or (same_type and is_below)
+        width = max(each.box.right for each in (*held[-3:], *([line] if is_below else []))) - held[0].box.left
+        word = len(next_said.partition(" ")[0][:30]) + 2
+        room = max(width + held[0].box.left - last.box.right, 0)
+        is_full = room < word * size * 0.55 and last.box.right - last.box.left > 12 * size
+        if _ITEM.match(line.text):  # or a sentence's last figure, such as "310. Then"
+            return (
+                is_open
+                and is_full
+                and said[-1:].islower()
+                and not _ITEM.match(held[0].text)
+                and line.text[0].isdigit()
+            )
+        if not same_type or last.cells or line.cells:
+            return False
+        if not is_below:
+            return is_open and is_full
+        leading = held[-2].box.bottom - last.box.bottom if len(held) > 1 else 0
+        is_near = drop < (1.15 * leading if leading > 0 else (2.1 if is_open else 1.35) * size)
+        return (
+            is_near
+            and is_full
+            and not (
+                is_open
+                and len(held) == 1
+                and said[-1:].isdigit()
+                and next_said[:1].isupper()
+                and len(said) < 50
+            )
+        )
+
+    def _paragraph(self, held: Sequence[Line]) -> Paragraph:
+        pieces = [held[0].text]
+        for last, line in pairwise(held):
+            if HYPHEN in last.text:
+                pieces[-1] = last.text.replace(HYPHEN, self._hyphen(last.text, line.text))
+            elif not _is_cut_url(last.text, line.text):
+                pieces.append(joint(last.text))
+            if line.page != last.page:
+                pieces.append(blocks.place_mark(f"p. {line.page}"))
+            pieces.append(line.text)
+        text = "".join(pieces).replace(HYPHEN, "-")
+        ratio = min(line.box.size for line in held) / self._size
+        is_heading = ratio > 1.15 and len(text) < 200 and not text.endswith(".")
+        return Paragraph(text, f"p. {held[0].page}", (1 if ratio > 1.7 else 2) if is_heading else 0)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        text = " ".join(line.text for sheet in self._sheets for line in sheet.lines)
+        whole = set(text.replace(f"{HYPHEN} ", HYPHEN).lower().split())
+        return {word.strip(".,;:()“”\"'") for word in whole}
+
+    def _hyphen(self, last: str, line: str) -> str:
+        """A hyphen at a line's end stays if it belongs to the word, as far as the document's words tell."""
+        left = last.rpartition(" ")[2].partition(HYPHEN)[0].lstrip("(“\"'").lower()
+        right = line.partition(" ")[0].rstrip(".,;:)”\"'")
+        if not (left.isalpha() and right[:1].islower()):
+            return "" if left.isalpha() and last[-2:-1].isupper() and right.isupper() else "-"
+        if left + right in self._words:
+            return ""
+        are_words = min(len(left), len(right)) > 2 and left in self._words and right in self._words
+        return "-" if are_words or f"{left}-{right}" in self._words else ""
+
+
+def _is_cut_url(last: str, line: str) -> bool:
+    if "/" not in last or not _CUT_URL.search(tail := inline.bare(last)[-300:]):
+        return False
+    rest = inline.bare(line).partition(" ")[0]
+    return tail[-1] in "-_=?&%" or ("://" not in rest and bool(re.search(r"\w[/_=.-]\w", rest)))

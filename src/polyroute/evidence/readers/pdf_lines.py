@@ -1,0 +1,198 @@
+"""A PDF's lines with their positions, from PDFium. Few characters are measured, since each costs a call."""
+
+import atexit
+import ctypes
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+import pypdfium2
+from msgspec import Struct
+from pypdfium2 import raw
+
+from polyroute.evidence.page import Unreadable
+from polyroute.evidence.readers import blocks
+from polyroute.evidence.readers.blocks import File, own, squeezed
+
+HYPHEN = "\ufffe"
+"""Stands for a hyphen at a line's end."""
+_LINE = re.compile(f"\\S(?:[^\r\n{HYPHEN}]*[^\\s{HYPHEN}])?{HYPHEN}?")
+_DIGITS = re.compile(r"\d+(?:[,–-]\d+)*")
+_WORD = re.compile(r"\S+")
+_ENDS_IN_FIGURE = re.compile(r"\d[%)]*$")
+_UNPRINTED = re.compile("[\x01-\x08\x0e-\x1f\uffff]")
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-"})
+
+
+class Box(Struct, frozen=True):
+    left: float
+    right: float
+    bottom: float
+    size: float
+
+
+class Line(Struct, frozen=True):
+    text: str
+    box: Box
+    page: int
+    cells: tuple[tuple[str, float, float], ...] = ()
+    """If wide gaps divide it: each part, with its left and right edge."""
+
+
+class Sheet(Struct, frozen=True):
+    """One page."""
+
+    lines: list[Line]
+    height: float
+    is_scan: bool
+
+
+# PDFium is not thread-safe. Nor may a thread be inside it when the program ends and unloads it.
+_LOCK = threading.Lock()
+atexit.register(_LOCK.acquire)
+
+
+def sheets_of(file: File) -> tuple[str, list[Sheet]]:
+    """The document's title and its pages."""
+    with _LOCK:
+        try:
+            document = pypdfium2.PdfDocument(file.data)
+        except pypdfium2.PdfiumError as error:
+            if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+                raise Unreadable("it is a PDF that needs a password; save a copy without one") from None
+            raise Unreadable.damaged("a PDF", "it cannot be opened") from None
+        title, count = squeezed(own(document.get_metadata_value("Title"))), len(document)
+    try:
+        return title, [_sheet(document, number, file.links_wanted) for number in range(count)]
+    finally:
+        with _LOCK:
+            document.close()
+
+
+def _sheet(document: pypdfium2.PdfDocument, number: int, links_wanted: bool) -> Sheet:
+    with _LOCK:
+        page = document[number]
+        try:
+            links = list(_links(document, page)) if links_wanted else []
+            lines = _Characters(page.get_textpage(), number + 1).lines(links)
+            is_bare = sum(len(line.text) for line in lines) < 20
+            is_scan = is_bare and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+            return Sheet(lines, page.get_height(), is_scan)
+        finally:
+            page.close()
+
+
+def _links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[tuple[str, Box]]:
+    position, link, area = ctypes.c_int(0), raw.FPDF_LINK(), raw.FS_RECTF()
+    while raw.FPDFLink_Enumerate(page, position, ctypes.byref(link)):
+        action = raw.FPDFLink_GetAction(link)
+        size = raw.FPDFAction_GetURIPath(document, action, None, 0) if action else 0
+        if size > 1 and raw.FPDFLink_GetAnnotRect(link, area):
+            raw.FPDFAction_GetURIPath(document, action, url := ctypes.create_string_buffer(size), size)
+            (left, right), (bottom, top) = sorted((area.left, area.right)), sorted((area.bottom, area.top))
+            yield url.value.decode("utf-8", "replace"), Box(left, right, bottom, top - bottom)
+
+
+class _Characters:
+    def __init__(self, characters: pypdfium2.PdfTextPage, page: int) -> None:
+        self._owner, self._handle, self._page, self._area = characters, characters.raw, page, raw.FS_RECTF()
+        text, count = characters.get_text_range(), characters.count_chars()
+        if len(text) != count:  # an index into the text must be that of its character
+            codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
+            text = "".join(chr(code) if 0 < code < 0x110000 else "\uffff" for code in codes)
+        text = text.replace("\x02", HYPHEN)
+        self._text: str = text if own(text) == text else "".join(own(each) or "\uffff" for each in text)
+        self._marks: dict[int, str] = defaultdict(str)
+        """The inline marks that stand before each character."""
+
+    def _box(self, index: int) -> Box:
+        area = self._area
+        raw.FPDFText_GetLooseCharBox(self._handle, index, area)
+        return Box(area.left, area.right, area.bottom, area.top - area.bottom or 1.0)
+
+    def lines(self, links: list[tuple[str, Box]]) -> list[Line]:
+        spans: list[tuple[int, int, Box]] = []
+        for found in _LINE.finditer(self._text):
+            start, end = found.span()
+            first, last = self._box(start), self._box(end - 1)
+            main = last if last.size * 0.85 > first.size else first
+            box = Box(first.left, last.right, main.bottom, main.size)
+            if spans and _goes_on(before := spans[-1][2], box):  # PDFium breaks a line at raised text
+                main = box if box.size > before.size else before
+                start, box = spans.pop()[0], Box(before.left, box.right, main.bottom, main.size)
+            spans.append((start, end, box))
+        found_lines: list[Line] = []
+        for start, end, box in spans:
+            self._marks.clear()
+            self._mark_raised(start, end)
+            for url, area in links:
+                if area.bottom < box.bottom + box.size * 0.6 < area.bottom + area.size + box.size * 0.2:
+                    self._mark_link(start, end, url, area)
+            after_row = bool(found_lines and found_lines[-1].cells)
+            cells = self._cells(start, end, box, after_row)
+            if text := self._written(start, end):
+                found_lines.append(Line(text, box, self._page, cells))
+        return found_lines
+
+    def _mark_raised(self, start: int, end: int) -> None:
+        for digits in _DIGITS.finditer(self._text, start, end):
+            first, last = digits.span()
+            beside = first - 1
+            while beside >= start and self._text[beside] in " \r\n−-–[":
+                beside -= 1
+            box = self._box(last - 1)
+            if not _is_raised(box, normal := self._box(beside if beside >= start else end - 1)):
+                continue
+            first = last - 1
+            while (
+                first > start
+                and not self._text[first - 1].isspace()
+                and _is_raised(self._box(first - 1), normal)
+            ):
+                first -= 1
+            last += self._text[last : last + 1] == "]"
+            self._marks[first] += blocks.RAISED
+            self._marks[last] = blocks.RAISED_END + self._marks[last]
+
+    def _mark_link(self, start: int, end: int, url: str, area: Box) -> None:
+        boxes = ((at, self._box(at)) for at in range(start, end) if not self._text[at].isspace())
+        if inside := [at for at, box in boxes if area.left <= (box.left + box.right) / 2 <= area.right]:
+            self._marks[inside[0]] += blocks.link_start(url)
+            self._marks[inside[-1] + 1] = blocks.LINK_END + self._marks[inside[-1] + 1]
+
+    def _cells(self, start: int, end: int, box: Box, after_row: bool) -> tuple[tuple[str, float, float], ...]:
+        is_sparse = box.right - box.left > 0.62 * box.size * (end - start)
+        if not (is_sparse or after_row or _ENDS_IN_FIGURE.search(self._text, max(end - 4, start), end)):
+            return ()
+        if ". . ." in self._text[start:end] and end - start > 80:  # a table of contents
+            return ()
+        words = [word.span() for word in _WORD.finditer(self._text, start, end)]
+        cells, left = [], box.left
+        for (_, stop), (following, _) in pairwise(words):
+            right, next_left = self._box(stop - 1).right, self._box(following).left
+            if next_left - right > 0.7 * box.size:
+                cells.append((self._written(start, stop), left, right))
+                start, left = following, next_left
+        return (*cells, (self._written(start, end), left, box.right)) if cells else ()
+
+    def _written(self, start: int, end: int) -> str:
+        text = self._text[start:end]
+        if self._marks:
+            text = "".join(self._marks.get(at, "") + each for at, each in enumerate(text, start))
+            text = re.sub(
+                f"\r\n(?={blocks.RAISED})|(?<={blocks.RAISED_END})\r\n(?=[.,;:)])",
+                "",
+                text + self._marks.get(end, ""),
+            )
+        return squeezed(_UNPRINTED.sub("", text if text.isascii() else text.translate(_LIGATURES)))
+
+
+def _is_raised(box: Box, normal: Box) -> bool:
+    return box.size < 0.9 * normal.size and 0.2 * normal.size < box.bottom - normal.bottom < 0.8 * normal.size
+
+
+def _goes_on(before: Box, box: Box) -> bool:
+    size = max(before.size, box.size)
+    return abs(box.bottom - before.bottom) < 0.6 * size and -0.2 * size < box.left - before.right < size
