@@ -49,7 +49,7 @@ install_system_programs() {
 # Hermes gets an environment of its own, as its users have it. Its source package has real skills.
 install_hermes() {
     .venv/bin/uv venv --quiet --clear --python .venv/bin/python "$tools/hermes"
-    .venv/bin/uv pip install --quiet --python "$tools/hermes" --compile-bytecode "hermes-agent[mcp]==$1"
+    .venv/bin/uv pip install --quiet --python "$tools/hermes" --compile-bytecode "hermes-agent[mcp,anthropic]==$1"
     .venv/bin/python -m pip download --quiet --no-deps --no-binary hermes-agent --dest "$tools" "hermes-agent==$1"
 }
 
@@ -68,7 +68,7 @@ install_node_runtimes() {
 once python "$(cksum pyproject.toml requirements.lock) $PWD" install_python_packages
 if [ -z "$fast" ]; then
     install_system_programs
-    once hermes "0.19.0 $PWD" install_hermes 0.19.0
+    once hermes "0.19.0 mcp anthropic $PWD" install_hermes 0.19.0
     runtimes=(@openai/codex@0.177.3 opencode-ai@1.19.5)
     once node "${runtimes[*]}" install_node_runtimes "${runtimes[@]}"
 fi

@@ -38,6 +38,11 @@ def either_way(request, hermes):
 
 
 @pytest.fixture
+def each_way(either_way):
+    return either_way
+
+
+@pytest.fixture
 def cli(machine, monkeypatch):
     """Runs the command line in this process, on the scratch machine. For commands that start no child."""
 

@@ -102,3 +102,20 @@ def test_each_fault_is_caught_with_its_fix(sound, fault):
 
 def test_before_setup_doctor_says_to_run_it(cli):
     assert "polyroute setup" in cli("doctor", code=1).stdout
+
+
+def test_doctor_names_the_settings_that_children_do_not_get(hermes, server):
+    hermes.with_search(server)("setup", "--runtime", "hermes")
+    hermes.configure(
+        approvals={"mode": "off"},
+        fallback_providers=[{"provider": "lab", "model": "small-1"}],
+        memory={"nudge_interval": 0},
+        agent={"environment_probe": True},
+        hooks={"pre_tool_call": [{"command": "guard.sh"}]},
+    )
+    checks = hermes("doctor", "--json", env={"HERMES_YOLO_MODE": "1"}, code=1).json["checks"]
+    approvals, fallbacks = (check["detail"] for check in checks if check["name"] == "hermes: withheld")
+    assert approvals.startswith("children do not get HERMES_YOLO_MODE, approvals.mode. A child has nobody")
+    assert fallbacks.startswith("children do not get fallback_providers. Another model")
+    (fault,) = (check for check in checks if not check["ok"])
+    assert "`guard.sh`, since it is not approved" in fault["detail"]

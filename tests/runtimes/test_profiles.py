@@ -38,14 +38,6 @@ def register(ctx):
 """
 
 
-def run_each(machine, code=0, **tasks):
-    subtasks = [{"description": f"{name}.", **task} for name, task in tasks.items()]
-    result = machine(
-        "run", "--file", machine.write("../task.yaml", {"subtasks": subtasks}), "--json", code=code
-    )
-    return dict(zip(tasks, result.json["children"], strict=True))
-
-
 def test_tools_and_memory_follow_each_childs_own_profile(either_way, server):
     machine = either_way
     machine.write(machine.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
@@ -61,7 +53,7 @@ def test_tools_and_memory_follow_each_childs_own_profile(either_way, server):
     )
     server.script = lambda request: escape(request) if request.prompt == "restricted." else "OK"
     names = ("restricted", "friendly", "privileged", "bare", "recall")
-    run_each(machine, code=None, **{name: {"profile": name} for name in names})
+    machine.fan_out(code=None, **{name: {"profile": name} for name in names})
     restricted, friendly, privileged, bare, recall = (server.asked(f"{name}.")[0] for name in names)
 
     assert restricted.tools - {"web_search", "web_extract"} == {"read_file", "search_files"}
@@ -112,8 +104,8 @@ def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own
         return request.results[0] if request.results else call("terminal", command=command)
 
     server.script = script
-    children = run_each(
-        machine, boxed={"profile": "boxed"}, moved={"profile": "moved"}, plain={"task_type": "code"}
+    children = machine.fan_out(
+        boxed={"profile": "boxed"}, moved={"profile": "moved"}, plain={"task_type": "code"}
     )
     assert {path.name for path in machine.root.glob("ran-*")} == {"ran-moved.", "ran-plain."}
     calls = [json.loads(line) for line in log.read_text().splitlines()]
@@ -192,8 +184,8 @@ def test_a_forked_child_sends_the_same_requests_as_an_unforked_one(hermes, serve
     for warm in (True, False):
         hermes.settings(delegation={"warm_worker": warm})
         server.requests.clear()
-        run_each(
-            hermes, one={"profile": "restricted"}, two={"task_type": "code", "provider_preferences": "other"}
+        hermes.fan_out(
+            one={"profile": "restricted"}, two={"task_type": "code", "provider_preferences": "other"}
         )
         sent.append(
             sorted(re.sub(r"Conversation started: [^\\]*", "", json.dumps(r.body)) for r in server.requests)

@@ -13,6 +13,7 @@ from polyroute.machine import Machine
 from polyroute.processes.supervisor import Times
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
+from polyroute.runs.watching import Watcher
 from polyroute.runtimes.jobs import HostTool, Job, Reply
 from polyroute.settings import Candidate
 
@@ -55,7 +56,7 @@ def _job(name, fields):
 
 def _main(root, order):
     run = Run(Path(tempfile.mkdtemp(dir=root)))
-    with Session(Machine.load(), run, lambda *_: None, threading.Event()) as session:
+    with Session(Machine.load(), run, Watcher(), threading.Event()) as session:
         runner = session.runner(order["runtime"])
         runner.inventory()
 

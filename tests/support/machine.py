@@ -192,6 +192,19 @@ class Machine:
     def __call__(self, *arguments, **options):
         return self.run(*self.command, *arguments, **options)
 
+    def fan_out(self, code=0, env=None, **tasks):
+        """Run one subtask for each name, whose prompt is that name and a full stop. Gives their results."""
+        subtasks = [{"description": f"{name}.", **task} for name, task in tasks.items()]
+        file = self.write("../task.yaml", {"subtasks": subtasks})
+        result = self("run", "--file", file, "--json", code=code, env=env).json
+        return dict(zip(tasks, result["children"] or [result], strict=True))
+
+    def plugin(self, name, source):
+        self.write(self.hermes_home / "plugins" / name / "__init__.py", source)
+        self.write(self.hermes_home / "plugins" / name / "plugin.yaml", {"name": name})
+        enabled = yaml.safe_load(self.config.read_bytes()).get("plugins", {}).get("enabled", [])
+        self.configure(plugins={"enabled": [*enabled, name]})
+
     def chat(self, prompt, *options):
         return self.run("hermes", "chat", "-Q", *options, "-q", prompt)
 

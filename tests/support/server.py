@@ -1,4 +1,4 @@
-"""One loopback server for a test: a scripted OpenAI-compatible model, a search backend and pages."""
+"""One loopback server for a test: a scripted model, a search backend and pages."""
 
 import contextlib
 import json
@@ -7,6 +7,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
+
+from support.wires import WIRES
 
 
 @dataclass
@@ -18,6 +20,8 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
+    cut: bool = False
+    """The connection ends after the text, with no finish."""
 
 
 HANG = Reply("too late", delay=300)
@@ -36,6 +40,7 @@ class Request:
     path: str
     body: dict
     size: int
+    headers: dict = field(default_factory=dict)
 
     @property
     def model(self):
@@ -54,13 +59,15 @@ class Request:
 
     @property
     def system(self):
-        return "\n".join(
-            text_of(m["content"]) for m in self.messages if m.get("role") in ("system", "developer")
-        )
+        texts = [m["content"] for m in self.messages if m.get("role") in ("system", "developer")]
+        texts = [self.body.get("system"), self.body.get("instructions"), *texts]
+        return "\n".join(map(text_of, filter(None, texts)))
 
     @property
     def prompt(self):
-        return "\n".join(text_of(m["content"]) for m in self.messages if m.get("role") == "user")
+        return "\n".join(
+            filter(None, (text_of(m["content"]) for m in self.messages if m.get("role") == "user"))
+        )
 
     @property
     def results(self):
@@ -68,6 +75,8 @@ class Request:
         answers = [
             m for m in self.messages if m.get("role") == "tool" or m.get("type") == "function_call_output"
         ]
+        parts = [part for m in self.messages if isinstance(m.get("content"), list) for part in m["content"]]
+        answers += [part for part in parts if part.get("type") == "tool_result"]
         return [text_of(m.get("content") or m.get("output")) for m in answers]
 
 
@@ -86,7 +95,7 @@ class Server(ThreadingHTTPServer):
         self.script = lambda request: "OK"
         self.requests = []
         self.pages = {}
-        """By path: HTML, or a function that takes the handler and answers by itself."""
+        """By path: HTML, or a function that takes the handler, and a POST's body, and answers by itself."""
         self.fetched = []
         self.at_once = self.most_at_once = 0
         self.lock = threading.Lock()
@@ -152,9 +161,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
-        if not self.path.endswith(("/chat/completions", "/responses")):
+        path = urlsplit(self.path).path
+        if path in self.server.pages:
+            return self.server.pages[path](self, raw)
+        wire = next((wire for end, wire in WIRES.items() if path.endswith(end)), None)
+        if not wire:
             return self.send("{}", status=404)
-        request = Request(self.path, json.loads(raw), len(raw))
+        request = Request(path, json.loads(raw), len(raw), {k.lower(): v for k, v in self.headers.items()})
         with self.server.counting():
             self.server.requests.append(request)
             reply = self.server.script(request)
@@ -162,52 +175,12 @@ class _Handler(BaseHTTPRequestHandler):
                 reply = Reply(reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False))
             self.server.closing.wait(reply.delay)
         if reply.status != 200:
-            error = json.dumps({"error": {"message": reply.text or "scripted failure"}})
+            error = json.dumps({"type": "error", "error": {"message": reply.text or "scripted failure"}})
             return self.send(error, status=reply.status, headers=reply.headers)
-        if self.path.endswith("/responses"):
-            return self.stream(_response_events(reply, len(request.results)))
-        return self.complete(request, reply)
-
-    def stream(self, events, end=""):
-        self.send("".join(f"data: {json.dumps(event)}\n\n" for event in events) + end, "text/event-stream")
-
-    def complete(self, request, reply):
-        message = {"role": "assistant", "content": reply.text}
-        if reply.tool:
-            function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
-            id = f"call_{len(request.results)}"
-            message["tool_calls"] = [{"index": 0, "id": id, "type": "function", "function": function}]
-        finish = "tool_calls" if reply.tool else reply.finish
-        base = {"id": "c1", "created": 1, "model": request.model}
-        usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+        whole, events = wire(request, reply)
         if not request.body.get("stream"):
-            choice = {"index": 0, "message": message, "finish_reason": finish}
-            return self.send(
-                json.dumps({**base, "object": "chat.completion", "choices": [choice], "usage": usage})
-            )
-        base["object"] = "chat.completion.chunk"
-        first = {**base, "choices": [{"index": 0, "delta": message, "finish_reason": None}]}
-        last = {**base, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage}
-        return self.stream([first, last], "data: [DONE]\n\n")
-
-
-def _response_events(reply, number):
-    """The Responses API, which is the only one that Codex speaks."""
-    if reply.tool:
-        namespace, _, name = reply.tool.rpartition(".")
-        item = {
-            "type": "function_call",
-            "call_id": f"call_{number}",
-            "name": name,
-            "arguments": json.dumps(reply.arguments),
-        }
-        item |= {"namespace": namespace} if namespace else {}
-    else:
-        content = [{"type": "output_text", "text": reply.text}]
-        item = {"type": "message", "role": "assistant", "id": "m1", "content": content}
-    usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
-    return [
-        {"type": "response.created", "response": {"id": "r1"}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": "r1", "usage": usage}},
-    ]
+            return self.send(json.dumps(whole))
+        if not reply.cut:
+            return self.send("".join(events), "text/event-stream")
+        start = "".join(events[: next(n for n, event in enumerate(events) if reply.text in event) + 1])
+        return self.send(start, "text/event-stream", headers={"Content-Length": len(start) + 1000})

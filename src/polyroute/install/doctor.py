@@ -20,8 +20,10 @@ from polyroute.install.editors import Editor
 from polyroute.machine import Machine
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
+from polyroute.runs.watching import Watcher
 from polyroute.runtimes import RUNTIMES, jobs
-from polyroute.runtimes.hermes.providers import expand
+from polyroute.runtimes.hermes import withheld
+from polyroute.runtimes.hermes.providers import expand, variables
 from polyroute.runtimes.hermes.runner import LOGIN_HINT, SEARCH_HINT, HermesRunner
 from polyroute.runtimes.target import NAME, Target
 from polyroute.skills import frontmatter, locator
@@ -173,7 +175,7 @@ def _hermes(machine: Machine) -> Iterator[Check]:
         return
     with (
         tempfile.TemporaryDirectory() as folder,
-        Session(machine, Run(Path(folder)), lambda *_: None, threading.Event()) as session,
+        Session(machine, Run(Path(folder)), Watcher(), threading.Event()) as session,
     ):
         runner = session.runner("hermes")
         assert isinstance(runner, HermesRunner)
@@ -196,3 +198,17 @@ def _hermes(machine: Machine) -> Iterator[Check]:
     yield Check(
         "web search", facts["can_search"], "set up" if facts["can_search"] else "none is set up", SEARCH_HINT
     )
+    yield from _not_for_children(machine, facts)
+
+
+def _not_for_children(machine: Machine, facts: dict[str, Any]) -> Iterator[Check]:
+    """The user's settings that children do not get."""
+    config = section(machine.hermes_config.data)
+    for names, reason in withheld.set_by_user(config, variables(machine.hermes_home), facts["defaults"]):
+        yield Check("withheld", True, f"children do not get {', '.join(names)}. {reason}")
+    for hook in facts["unapproved_hooks"]:
+        detail = f"children skip {hook}, since it is not approved"
+        yield Check("hooks", False, detail, "Start `hermes` once and approve it, or remove it from `hooks`.")
+    if section(config, "model").get("openai_runtime") == "codex_app_server":
+        detail = "children on OpenAI are refused: model.openai_runtime gives their work to Codex's own tools"
+        yield Check("profiles", False, detail, "Set it to `auto`, or use `--runtime codex`.")

@@ -15,6 +15,7 @@ from msgspec import Struct, field
 from polyroute.processes import sweep
 from polyroute.settings.config import variable
 
+STOP_FILE = "stop"
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 5
 _SILENT_STARTUP_SECONDS = 15
@@ -62,6 +63,8 @@ class Launch(Struct, frozen=True):
     """Given for a runtime that streams. Its first line ends start-up, and silence counts as idle."""
     start: "Callable[[Launch, Mapping[str, str], Path], Handle] | None" = None
     """Starts the process in some other way than `spawn`, with the same arguments."""
+    heeds_stop_file: bool = False
+    """It ends by itself once `STOP_FILE` is in its folder. Windows has no signal that asks for that."""
 
 
 class Times(Struct, frozen=True):
@@ -148,7 +151,8 @@ class Supervisor:
         finally:
             family = sweep.family(handle.pid) if code is None else []
             if family:
-                _ask_to_end(handle, family[0], 0 if ending == "lost" else _GRACE_SECONDS)
+                stop_file = folder / STOP_FILE if launch.heeds_stop_file and sys.platform == "win32" else None
+                _ask_to_end(handle, family[0], stop_file, 0 if ending == "lost" else _GRACE_SECONDS)
             sweep.sweep(token, family)
         stdout, stderr = ((folder / n).read_bytes().decode("utf-8", "replace") for n in ("stdout", "stderr"))
         return Exit(ending, code, stdout, stderr)
@@ -193,9 +197,12 @@ def _watch(
                 return "idle", None
 
 
-def _ask_to_end(handle: Handle, process: Any, grace: float) -> None:
+def _ask_to_end(handle: Handle, process: Any, stop_file: Path | None, grace: float) -> None:
     """The runtime gets the first word, since it knows how to end its shells and containers."""
-    sweep.send([process], kill=False)
+    if stop_file:
+        stop_file.touch()
+    else:
+        sweep.send([process], kill=False)
     try:
         handle.wait(grace)
     except (subprocess.TimeoutExpired, Lost):

@@ -81,8 +81,7 @@ class Session:
     def price(self, runtime: str, model: Candidate) -> Price | None:
         """That of the settings, or else the one that the runtime knows."""
         if str(model) not in self._prices:
-            known = self.own_price(model) or self.runner(runtime).price(model)
-            self._prices[str(model)] = Price(known.input, known.output) if known else None
+            self._prices[str(model)] = self.own_price(model) or self.runner(runtime).price(model)
         return self._prices[str(model)]
 
     def runner(self, name: str) -> Runner:

@@ -27,8 +27,8 @@ class Runtime(NamedTuple):
 # Claude Code comes before OpenCode, which reads its skill folder.
 RUNTIMES = {
     "hermes": Runtime("Hermes Agent", "hermes.home", "hermes.runner"),
-    "codex": Runtime("Codex", "codex", "codex"),
+    "codex": Runtime("Codex", "codex.home", "codex.runner"),
     "claude": Runtime("Claude Code", "claude", None),
-    "opencode": Runtime("OpenCode", "opencode", "opencode"),
+    "opencode": Runtime("OpenCode", "opencode.home", "opencode.runner"),
 }
 RUNNABLE = [name for name, runtime in RUNTIMES.items() if runtime.runner_module]

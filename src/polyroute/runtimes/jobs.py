@@ -1,26 +1,24 @@
 """What a runtime is given and gives back. An adapter only builds a launch and reads its exit."""
 
-from __future__ import annotations
-
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.resources import default_data
 from polyroute.formats.text import one_line
+from polyroute.processes.supervisor import Exit, Launch, Supervisor, Times
 from polyroute.routing.profiles import Inventory, Limits
-from polyroute.settings import Candidate
-
-if TYPE_CHECKING:
-    from polyroute.processes.supervisor import Exit, Launch, Supervisor
+from polyroute.settings import Candidate, Price
 
 YOUR_ANSWER = "\n\n[You answered:]\n"
 NEXT_MESSAGE = "\n\n[The next message, which you now answer:]\n"
+CUT = "the connection was cut in the middle of the answer"
 NO_ANSWER = "(I was stopped before I answered.)"
 _READING_PROGRAMS = re.compile(
     r"(cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"
@@ -71,13 +69,6 @@ class ToolUse(Struct, frozen=True):
     """For a tool that runs a command or a script: its text."""
     failed: bool = False
     """It gave an error or an exit status other than 0, was denied, or never ended."""
-
-
-class Price(Struct, frozen=True):
-    """Dollars a million tokens."""
-
-    input: float
-    output: float
 
 
 class Usage(Struct, frozen=True):
@@ -131,6 +122,11 @@ class Workplace(Struct, frozen=True):
     stop: Callable[[], bool]
     startup_seconds: float
     warm: bool
+
+    def ask(self, launch: Launch) -> Exit:
+        """Run a short command that tells something about the runtime."""
+        folder = self.scratch / f"question-{os.urandom(6).hex()}"
+        return self.supervisor.run(launch, folder, Times(*[self.startup_seconds] * 3), self.stop, {})
 
 
 class Runner(Protocol):

@@ -22,6 +22,7 @@ from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import history, home, overlay, providers
 from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
+from polyroute.runtimes.keys import dotenv
 from polyroute.settings import Candidate
 
 _MAX_ARGUMENT_BYTES = 30_000 if sys.platform == "win32" else 131_000
@@ -66,10 +67,13 @@ class ChatRunner:
     def check(self, job: Job) -> None:
         covered = {tool for name in self._whole_toolsets(job) for tool in self._toolsets[name]}
         limits = job.limits
-        yolo = providers.dotenv(self._home).get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
+        yolo = dotenv(self._home).get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
         bypass = yolo or section(self._config, "approvals").get("mode") in ("off", False)
+        runtime = section(self._config, "model").get("openai_runtime")
         obstacles = {
             f"offer only {', '.join(sorted(set(limits.tools) - covered))}": not covered >= set(limits.tools),
+            "reach the endpoint of a model alias": providers.alias_of(job.model),
+            "hold a profile under `model.openai_runtime`": runtime == "codex_app_server",
             "set a terminal backend": any((limits.terminal.backend, limits.terminal.cwd)),
             "deny dangerous commands while your approvals are off": bypass and "terminal" in limits.tools,
             "switch the external memory provider off": limits.memory != "none"
@@ -121,7 +125,11 @@ class ChatRunner:
         writes = bool(WRITING_TOOLS & {*job.limits.tools})
         warnings = jobs.unapplied(job.model.config, (), "`hermes chat`")
         reply = replace(reply, warnings=warnings, edited=writes and exit.ending != "exited")
-        return _with_session(reply, self._home / "state.db", writes) if reply.session_id else reply
+        reply = _with_session(reply, self._home / "state.db", writes) if reply.session_id else reply
+        if reply.status == "cut_off" and "Reached maximum iterations" in exit.stdout + exit.stderr:
+            error = "it reached its limit of turns (`agent.max_turns` in Hermes's config)"
+            return replace(reply, error=error, out_of_turns=True)
+        return reply
 
     def close(self) -> None:
         pass

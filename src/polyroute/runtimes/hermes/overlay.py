@@ -12,26 +12,17 @@ from polyroute.formats.files import read_text
 from polyroute.formats.yaml_file import section
 from polyroute.processes.sweep import MARKER
 from polyroute.routing.profiles import WRITING_TOOLS, Limits
+from polyroute.runtimes.hermes import withheld
 
 ADMIN_SCOPE = "POLYROUTE_ADMIN_SCOPE"
 """In a child, `HERMES_MANAGED_DIR` is our overlay; this names the real one for a nested polyroute."""
 
-_ALWAYS: dict[str, Any] = {
-    "approvals": {"mode": "manual"},
-    "command_allowlist": [],
-    "agent": {"environment_probe": False, "auto_recovery_cycles": 0},
-    "auxiliary": {"title_generation": {"enabled": False}},
-    "display": {"file_mutation_verifier": False},
-    "memory": {"nudge_interval": 0},
-    "skills": {"creation_nudge_interval": 0},
-    "tools": {"tool_search": {"enabled": "off"}},
-}
 # As a library, Hermes approves dangerous commands by itself unless it takes itself for interactive.
 _ALWAYS_ENV = {
     "HERMES_INTERACTIVE": "1",
-    **dict.fromkeys(
-        ["HERMES_YOLO_MODE", "HERMES_KANBAN_TASK", "HERMES_EXEC_ASK", "HERMES_GATEWAY_SESSION"], ""
-    ),
+    "HERMES_REDACT_SECRETS": "true",
+    **dict.fromkeys(["HERMES_KANBAN_TASK", "HERMES_EXEC_ASK", "HERMES_GATEWAY_SESSION"], ""),
+    **{name: "" for row in withheld.WITHHELD for name in row.variables},
 }
 
 
@@ -71,7 +62,7 @@ def for_child(
 
 def write(folder: Path, config: dict[str, Any], env: dict[str, str]) -> None:
     """An administrator's own managed scope is laid over ours; the child then checks its limits."""
-    config = yaml_file.overlaid(_ALWAYS, config)
+    config = yaml_file.overlaid(withheld.overrides(), config)
     quoted = {name: value.replace("\\", "\\\\").replace("'", "\\'") for name, value in env.items()}
     lines = "".join(f"{name}='{value}'\n" for name, value in {**_ALWAYS_ENV, **quoted}.items())
     if admin := admin_scope():

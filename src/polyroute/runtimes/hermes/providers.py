@@ -15,7 +15,11 @@ from msgspec.structs import replace
 from polyroute.formats.resources import default_data
 from polyroute.formats.yaml_file import section
 from polyroute.routing.models import Catalog
+from polyroute.runtimes.keys import dotenv
 from polyroute.settings import Candidate
+
+_ALIAS = "alias:"
+"""An alias with an endpoint of its own counts as a provider: `alias:NAME`."""
 
 
 class Endpoint(Struct, frozen=True):
@@ -23,15 +27,6 @@ class Endpoint(Struct, frozen=True):
     url: str
     default_model: str | None
     models: list[str]
-
-
-def dotenv(home: Path) -> dict[str, str]:
-    if not (home / ".env").is_file():
-        return {}
-    from dotenv import dotenv_values
-
-    with (home / ".env").open(encoding="utf-8-sig", errors="replace") as stream:
-        return {name: value or "" for name, value in dotenv_values(stream=stream).items()}
 
 
 def variables(home: Path) -> dict[str, str]:
@@ -63,19 +58,16 @@ def read_catalog(home: Path, config: dict[str, Any]) -> Catalog:
     env = variables(home)
     known = default_data("providers")
     named = endpoints(config)
-    aliases = {
-        str(name): Candidate(str(entry["model"]), entry.get("provider"))
-        for name, entry in section(config, "model_aliases").items()
-        if section(entry).get("model")
-    }
     parent = _parent(config, env)
-    parent = aliases.get(parent.model or "", parent)
+    aliases = _aliases(config, parent.provider)
+    parent = aliases.get((parent.model or "").lower(), parent)
     used = [*_entries(config.get("fallback_providers")), section(config, "delegation")]
     listed: dict[str, list[str]] = defaultdict(list, {each.name: list(each.models) for each in named})
     for each in (parent, *aliases.values(), *(Candidate(e.get("model"), e.get("provider")) for e in used)):
         listed[each.provider or parent.provider or ""] += [str(each.model)] if each.model else []
 
     providers = [parent.provider or "", *(each.name for each in named), *_logins(home)]
+    providers += [each.provider or "" for each in aliases.values() if alias_of(each)]
     providers += [name for name, keys in known["keys"].items() if any(env.get(key) for key in keys)]
 
     @cache
@@ -90,11 +82,43 @@ def read_catalog(home: Path, config: dict[str, Any]) -> Catalog:
     return Catalog(parent, list(dict.fromkeys(filter(None, providers))), models_of, defaults, aliases)
 
 
+def alias_of(model: Candidate) -> str | None:
+    """The alias whose endpoint serves this model."""
+    provider = model.provider or ""
+    return provider.removeprefix(_ALIAS) if provider.startswith(_ALIAS) else None
+
+
+def _alias_entries(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """`model.aliases` may also give one as `provider/model`. Hermes ignores the case of their names."""
+    entries = {}
+    for name, entry in {**section(config, "model", "aliases"), **section(config, "model_aliases")}.items():
+        if isinstance(entry, str):
+            provider, slash, model = entry.strip().partition("/")
+            entry = {"provider": provider, "model": model} if slash else {"model": provider}
+        if section(entry).get("model"):
+            entries[str(name).strip().lower()] = entry
+    return entries
+
+
+def _aliases(config: dict[str, Any], default_provider: str | None) -> dict[str, Candidate]:
+    return {
+        name: Candidate(
+            str(entry["model"]),
+            _ALIAS + name if entry.get("base_url") else entry.get("provider") or default_provider,
+        )
+        for name, entry in _alias_entries(config).items()
+    }
+
+
 def session_model(config: dict[str, Any], model: Candidate, base_url: str) -> Candidate:
     """A live session calls every named endpoint `custom`; its address tells which one it is."""
     own = str(section(config, "model").get("base_url", "")).rstrip("/")
     if model.provider == "custom" and base_url.rstrip("/") != own:
         names = [each.name for each in endpoints(config) if each.url == base_url.rstrip("/")]
+        urls = {
+            name: str(entry.get("base_url")).rstrip("/") for name, entry in _alias_entries(config).items()
+        }
+        names += [_ALIAS + name for name, url in urls.items() if url == base_url.rstrip("/")]
         return replace(model, provider=names[0]) if names else model
     return model
 
@@ -109,13 +133,16 @@ def _parent(config: dict[str, Any], env: dict[str, str]) -> Candidate:
     return Candidate(model, None if provider == "auto" else provider)
 
 
-def _logins(home: Path) -> list[str]:
+def stores(home: Path) -> list[Any]:
     """A profile falls back to the root's logins."""
     homes = [home, home.parent.parent] if home.parent.name == "profiles" else [home]
-    stores = [_cache_file(each / "auth.json") for each in homes]
+    return [_cache_file(each / "auth.json") for each in homes]
+
+
+def _logins(home: Path) -> list[str]:
     return [
         name
-        for store in stores
+        for store in stores(home)
         for key in ("providers", "credential_pool")
         for name, login in section(store, key).items()
         if login or key == "providers"

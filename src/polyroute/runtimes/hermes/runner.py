@@ -1,6 +1,5 @@
 """Hermes children: in our worker, or through `hermes chat` where the worker cannot start."""
 
-import itertools
 import json
 import os
 import shutil
@@ -15,13 +14,14 @@ import msgspec
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_json
 from polyroute.formats.resources import packaged
-from polyroute.processes.supervisor import Exit, Launch, Times
+from polyroute.processes.supervisor import STOP_FILE, Exit, Launch
 from polyroute.routing.profiles import Inventory, intersect
-from polyroute.runtimes import jobs
-from polyroute.runtimes.hermes import history, home, interpreter, overlay, warm
+from polyroute.runtimes import answers, jobs
+from polyroute.runtimes.hermes import events, history, home, interpreter, overlay, providers, warm, withheld
 from polyroute.runtimes.hermes.chat import ChatRunner
-from polyroute.runtimes.jobs import Job, Observer, Price, Reply, Runner, ToolUse, Usage, Workplace
-from polyroute.settings import Candidate
+from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Workplace
+from polyroute.runtimes.keys import Keys, dotenv
+from polyroute.settings import Candidate, Price
 
 INSTALL_HINT = (
     "Install Hermes Agent (`pipx install 'hermes-agent[mcp]'`) and put `hermes` on PATH, "
@@ -32,15 +32,12 @@ SEARCH_HINT = (
     "Set up web search with `hermes tools`, or install `ddgs` (no key needed) in Hermes's environment. "
     "Without it, give `brain` its files and URLs with --source."
 )
-_APPLIED = ("reasoning_effort", "max_tokens", "temperature", "top_p")
-_READING_TOOLS = ("read_", "search_files", "web_", "skill_view", "skills_list", "todo", "vision_", "browser_")
 
 
 class HermesRunner:
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
         self._home = home.find()
-        self._questions = itertools.count(1)
         self._env = {**home.environment(self._home), overlay.ADMIN_SCOPE: overlay.admin_scope()}
         self._argv: list[str] = []
         self._warm: warm.WarmWorker | None = None
@@ -54,26 +51,21 @@ class HermesRunner:
 
     def ask_hermes(self, arguments: Sequence[str]) -> str:
         env = home.environment(self._home)
-        return self._ask(
+        return self._workplace.ask(
             Launch([self._workplace.executable, *arguments], self._workplace.scratch, env=env)
         ).stdout
-
-    def _ask(self, launch: Launch) -> Exit:
-        seconds = self._workplace.startup_seconds
-        folder = self._workplace.scratch / f"question-{next(self._questions)}"
-        return self._workplace.supervisor.run(launch, folder, Times(*[seconds] * 3), self._workplace.stop, {})
 
     def _ask_worker(self, question: dict[str, Any]) -> Exit:
         start = self._warm.start if self._warm else None
         stdin = json.dumps(question).encode()
-        return self._ask(Launch(self._argv, self._workplace.scratch, stdin, self._env, start=start))
+        return self._workplace.ask(Launch(self._argv, self._workplace.scratch, stdin, self._env, start=start))
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """What the worker reports about this Hermes, or `problem` if it cannot start."""
         if not self._argv:
             return {"problem": "its Python interpreter was not found"}
-        exit = self._ask_worker({})
+        exit = self._ask_worker({"sections": withheld.SECTIONS})
         reports = [event for event in jobs.events(exit.stdout) if event["type"] == "facts"]
         return reports[0] if reports else {"problem": jobs.last_words(exit)}
 
@@ -81,6 +73,10 @@ class HermesRunner:
     def _fallback(self) -> Runner | None:
         problem = self.facts.get("problem")
         return ChatRunner(self._workplace, self._home, problem, self.ask_hermes) if problem else None
+
+    @cached_property
+    def _keys(self) -> Keys:
+        return Keys(home.read_config(self._home).data, dotenv(self._home), providers.stores(self._home))
 
     def inventory(self) -> Inventory:
         if self._fallback:
@@ -112,7 +108,12 @@ class HermesRunner:
             "prompt": job.prompt,
             "instructions": job.instructions,
             "model": job.model.model or self.facts["model"],
+            "default_model": self.facts["model"],
             "provider": job.model.provider,
+            "alias": providers.alias_of(job.model),
+            "withheld": withheld.ARGUMENTS,
+            "unopened_reasoning": answers.UNOPENED_REASONING,
+            "stop_file": str(folder / STOP_FILE),
             "config": job.model.config,
             "limits": msgspec.to_builtins(job.limits),
             "needs_mcp": any(servers.values()),
@@ -145,34 +146,16 @@ class HermesRunner:
                     threading.Thread(target=answer, args=[event], daemon=True).start()
 
         start = self._warm.start if self._warm else None
-        return Launch(self._argv, job.cwd, json.dumps(request).encode(), self._env, on_line, start)
+        return Launch(
+            self._argv, job.cwd, json.dumps(request).encode(), self._env, on_line, start, heeds_stop_file=True
+        )
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
+        exit = self._keys.masked(exit, folder)
         if self._fallback:
             return self._fallback.read(job, folder, exit)
         shutil.rmtree(folder / "overlay", ignore_errors=True)
-        events = list(jobs.events(exit.stdout))
-        last = {event["type"]: event for event in events}
-        died = "the Hermes worker died" if exit.ending == "lost" and events else jobs.last_words(exit)
-        result = last.get("result", {"status": "failed", "error": died})
-        usage, started = last.get("usage", {}), last.get("started", {})
-        calls = [event for event in events if event["type"] == "tool"]
-        denied = [event["command"] for event in events if event["type"] == "denied"]
-        warnings = [event["text"] for event in events if event["type"] == "warning"]
-        return Reply(
-            status=result["status"],
-            text=result.get("text", ""),
-            error=result.get("error"),
-            model=result.get("model"),
-            session_id=started.get("session_id"),
-            tool_calls=len(calls),
-            tool_uses=_uses(events),
-            usage=Usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0), usage.get("cost_usd")),
-            edited=any(_may_have_written(call) for call in calls if call["command"] not in denied),
-            denied=tuple(denied),
-            missing_tools=tuple(started.get("missing", ())),
-            warnings=(*warnings, *jobs.unapplied(job.model.config, _APPLIED, "Hermes")),
-        )
+        return events.reply(job, exit)
 
     def close(self) -> None:
         if self._warm:
@@ -181,24 +164,6 @@ class HermesRunner:
 
 def _releases(job: Job) -> bool:
     return not job.host_tools or any(tool.releases() for tool in job.host_tools)
-
-
-def _uses(events: list[dict[str, Any]]) -> tuple[ToolUse, ...]:
-    uses: list[dict[str, Any]] = []
-    running: dict[str, list[dict[str, Any]]] = {}  # some providers give every call the same id
-    for event in events:
-        if event["type"] == "tool":
-            uses.append({**event, "failed": True})
-            running.setdefault(event.get("id", ""), []).append(uses[-1])
-        elif event["type"] == "tool_end" and running.get(event["id"]):
-            running[event["id"]].pop(0).update(event)
-    return msgspec.convert(uses, tuple[ToolUse, ...])
-
-
-def _may_have_written(call: dict[str, Any]) -> bool:
-    if call["name"] == "terminal":
-        return jobs.may_have_written(call["command"])
-    return not call["name"].startswith(_READING_TOOLS)
 
 
 runner = HermesRunner

@@ -54,7 +54,7 @@ class _Worker:
         assert self.process.stdout
         children: dict[int, _Child] = {}
         with self.process.stdout as lines:
-            for message in map(json.loads, lines):
+            for message in (json.loads(line) for line in lines if line.startswith(b'{"pid"')):
                 if "code" in message:
                     child = children.pop(message["pid"])
                     child.code = message["code"]

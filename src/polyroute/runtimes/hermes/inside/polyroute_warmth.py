@@ -19,7 +19,7 @@ agent.think_scrubber agent.transports.anthropic agent.transports.bedrock agent.t
 agent.transports.codex agent.turn_finalizer gateway.session_context hermes_cli.moa_config
 hermes_cli.model_normalize hermes_cli.models hermes_cli.profiles hermes_cli.skin_engine hermes_logging
 httpcore netrc tools.checkpoint_manager tools.hook_output_spill tools.schema_sanitizer tools.tool_search
-unittest.mock agent.kanban_stop agent.rate_limit_tracker agent.verification_stop agent.verify_hooks
+agent.turn_context agent.kanban_stop agent.rate_limit_tracker agent.verification_stop agent.verify_hooks
 """
 
 

@@ -5,6 +5,7 @@ loads Hermes once and forks such a child for each line on its stdin.
 """
 
 import atexit
+import contextlib
 import gc
 import json
 import os
@@ -18,7 +19,7 @@ from typing import Any, NoReturn
 
 sys.path.insert(0, os.path.dirname(__file__))
 import polyroute_warmth as warmth
-from polyroute_bridge import child, facts, modules
+from polyroute_bridge import child, facts, front_end, logins, modules
 
 del sys.path[0]
 
@@ -47,7 +48,7 @@ def run_child(events: int) -> NoReturn:
             emit("price", rates=facts.price(**job["price"]))
         else:
             facts.prepare_history()
-            emit("facts", **facts.facts())
+            emit("facts", **facts.facts(job["sections"]))
         atexit._run_exitfuncs()  # Hermes ends its shells and containers there
     except BaseException:
         traceback.print_exc()
@@ -117,12 +118,17 @@ def serve(answers: int, inherited: dict[str, str]) -> None:
 
 
 def main() -> None:
-    events = take_stdout()
     inherited = dict(os.environ)
     if sys.argv[1]:
         sys.path.insert(0, sys.argv[1])
     gc.disable()  # importing makes next to no garbage, and collecting meanwhile is a tenth of its time
+    # This may start the process anew on another interpreter, so stdout must still be the real one.
+    with contextlib.redirect_stdout(sys.stderr):
+        modules.hermes("hermes_bootstrap")
+    events = take_stdout()
     modules.load()
+    front_end.load()
+    logins.guard_refreshes()
     warmth.share_certificates()
     warmth.warm_up()
     if "--serve" in sys.argv:

@@ -6,6 +6,7 @@ import re
 import socket
 from typing import Any, NoReturn
 
+from . import hooks
 from .modules import hermes
 
 
@@ -15,7 +16,8 @@ def prepare_history() -> None:
         hermes("hermes_state").SessionDB().close()
 
 
-def facts() -> dict[str, Any]:
+def facts(sections: list[str]) -> dict[str, Any]:
+    """`sections` are the parts of the config whose defaults are asked for."""
     config = hermes("hermes_cli.config").load_config()
     raw = hermes("hermes_cli.config").read_raw_config()
     toolsets = hermes("toolsets")
@@ -36,6 +38,8 @@ def facts() -> dict[str, Any]:
         "own_tools": sorted({tool for name in own for tool in known.get(name, ())}),
         "model": (model.get("default") or model.get("model")) if isinstance(model, dict) else model,
         "can_search": bool(search and search.is_available()),
+        "unapproved_hooks": hooks.unapproved(config),
+        "defaults": {key: hermes("hermes_cli.config").DEFAULT_CONFIG.get(key) for key in sections},
         "has_mcp": importlib.util.find_spec("mcp") is not None,
         # From the file itself: `load_config` may hide a parse failure behind its last good copy.
         "sees_our_server": "polyroute" in (raw.get("mcp_servers") or {}),

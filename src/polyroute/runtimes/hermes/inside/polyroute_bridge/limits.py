@@ -1,6 +1,5 @@
 """Holds a child to its profile: its settings, its terminal and its tools."""
 
-import importlib.util
 import itertools
 import json
 import os
@@ -9,7 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .modules import Emit, Refusal, hermes
+from . import front_end
+from .modules import Emit, Refusal, hermes, optional
 
 TOOLSET = "polyroute-child"
 
@@ -22,8 +22,12 @@ def enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
     if hermes("hermes_cli.managed_scope").get_managed_dir() != overlay:
         raise Refusal("Hermes's .env sets HERMES_MANAGED_DIR, which undoes a child's limits")
     settings = hermes("hermes_cli.config")
+    _require_readable(settings)
+    front_end.read_config()
     settings.apply_terminal_config_to_env()
     config: dict[str, Any] = settings.load_config()
+    if (config.get("network") or {}).get("force_ipv4"):
+        hermes("hermes_constants").apply_ipv4_preference(force=True)
     terminal = hermes("tools.terminal_tool")
     limits, box = job["limits"], job["limits"]["terminal"]
     if terminal._get_env_config()["env_type"] == "local":
@@ -47,6 +51,14 @@ def enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
         raise Refusal("a managed Hermes setting keeps the external memory provider on")
     terminal.set_approval_callback(lambda *_, **__: "deny")
     return config
+
+
+def _require_readable(settings: Any) -> None:
+    """Later builds drop a config that they cannot parse, and every rule in it."""
+    try:
+        getattr(settings, "require_parseable_user_config", lambda: None)()
+    except Exception as error:
+        raise Refusal(str(error)) from None
 
 
 class HeldBack:
@@ -74,8 +86,7 @@ class HeldBack:
 def define_toolset(job: dict[str, Any], held: HeldBack, emit: Emit) -> set[str]:
     registry = hermes("tools.registry").registry
     if job["needs_mcp"]:
-        later = importlib.util.find_spec("tools.mcp_tool_discovery")
-        hermes("tools.mcp_tool_discovery" if later else "tools.mcp_tool").discover_mcp_tools()
+        (optional("tools.mcp_tool_discovery") or hermes("tools.mcp_tool")).discover_mcp_tools()
     wanted: set[str] = set()
     for name in job["limits"]["tools"]:
         matches = [tool for tool in registry.get_all_tool_names() if tool.startswith(name[:-1])]

@@ -1,6 +1,7 @@
 """Hermes's modules, as the worker reaches them. Features are detected; versions are never compared."""
 
 import importlib
+import importlib.util
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ Emit = Callable[..., None]
 
 _NEEDED = {
     "run_agent": ["AIAgent"],
+    "agent.shell_hooks": ["register_from_config", "iter_configured_hooks", "allowlist_entry_for"],
     "toolsets": ["create_custom_toolset", "resolve_toolset", "get_toolset_names"],
     "hermes_cli.config": ["load_config", "read_raw_config", "apply_terminal_config_to_env"],
     "hermes_cli.env_loader": ["load_hermes_dotenv"],
@@ -29,8 +31,12 @@ def hermes(module: str) -> Any:
     return importlib.import_module(module)
 
 
+def optional(module: str) -> Any:
+    """A module that only some builds have, or None."""
+    return hermes(module) if importlib.util.find_spec(module) else None
+
+
 def load() -> None:
-    hermes("hermes_bootstrap")
     for module, names in _NEEDED.items():
         for name in names:
             if not hasattr(hermes(module), name):

@@ -1,0 +1,1 @@
+"""Codex: its home, and its children."""

@@ -1,0 +1,79 @@
+"""Watches a child's turn: what it costs, and how it ends."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from .modules import Emit, hermes
+
+_CUT = "the connection was cut in the middle of the answer"
+_CUT_ERROR = re.compile(r"peer closed connection|incomplete chunked read|stream (ended|dropped|closed)", re.I)
+
+
+class Meter:
+    """Sees each reply. Hermes leaves one that was cut off out of its totals, though it is paid for."""
+
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+        self._usages: dict[int, Any] = {}
+        self.was_cut = False
+        for name in ("_interruptible_api_call", "_interruptible_streaming_api_call"):
+            if hasattr(agent, name):
+                setattr(agent, name, self._watching(getattr(agent, name)))
+        transport = agent._get_transport()  # the summary at the limit of turns passes only through this
+        normalize = transport.normalize_response
+        transport.normalize_response = lambda response, **options: normalize(self._saw(response), **options)
+
+    def _saw(self, response: Any) -> Any:
+        if usage := getattr(response, "usage", None):
+            self._usages[id(usage)] = usage  # one reply passes several of these places
+        return response
+
+    def _watching(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        def watched(*arguments: Any, **options: Any) -> Any:
+            response = self._saw(call(*arguments, **options))
+            self.was_cut = getattr(response, "id", "") == hermes("hermes_constants").PARTIAL_STREAM_STUB_ID
+            return response
+
+        return watched
+
+    def report(self, emit: Emit) -> None:
+        agent, normalize = self._agent, hermes("agent.usage_pricing").normalize_usage
+        usages = [
+            normalize(u, provider=agent.provider, api_mode=agent.api_mode) for u in self._usages.values()
+        ]
+        written = sum(usage.output_tokens for usage in usages)
+        is_whole = written <= agent.session_completion_tokens
+        emit(
+            "usage",
+            input_tokens=max(agent.session_prompt_tokens, sum(usage.prompt_tokens for usage in usages)),
+            output_tokens=max(agent.session_completion_tokens, written),
+            cost_usd=(is_whole and agent.session_estimated_cost_usd) or None,  # an unknown price comes as 0
+        )
+
+
+def drop_unopened_reasoning(agent: Any, pattern: str) -> None:
+    """Of reasoning with no opening tag, Hermes removes only the closing tag."""
+    strip = agent._strip_think_blocks
+    agent._strip_think_blocks = lambda text: strip(
+        re.sub(pattern, "", text) if isinstance(text, str) else text
+    )
+
+
+def verdict(result: dict[str, Any], was_cut: bool, turn_limit: str) -> dict[str, Any]:
+    """`completed` is true after empty replies too; only the reason for the turn's end tells."""
+    reason, error = str(result.get("turn_exit_reason")), str(result.get("error") or "")
+    text = str(result.get("final_response") or "").strip()
+    if result.get("interrupted"):
+        return {"status": "failed", "error": "interrupted"}
+    if reason.startswith(("text_response", "fallback_prior_turn")) and not result.get("failed"):
+        return {"status": "cut_off" if "length" in reason else "ok" if text else "empty", "text": text}
+    if reason.startswith("empty_response"):
+        return {"status": "empty"}
+    if reason.startswith(("max_iterations", "budget_exhausted")):
+        return {"status": "cut_off", "text": text, "error": f"it reached {turn_limit}", "out_of_turns": True}
+    if was_cut or reason.startswith("partial_stream") or "truncated" in error:
+        cause = _CUT if was_cut or reason.startswith("partial_stream") else None
+        return {"status": "cut_off", "text": "" if text == error else text, "error": cause}
+    error = error or text or f"the turn ended with {reason}"
+    return {"status": "failed", "error": f"{_CUT}: {error}" if _CUT_ERROR.search(error) else error}

@@ -1,0 +1,1 @@
+"""OpenCode: its home, and its children."""

@@ -1,0 +1,71 @@
+"""Where OpenCode keeps its config and logins, and what is in them."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from polyroute.formats import json_file
+from polyroute.formats.files import read_text
+from polyroute.formats.yaml_file import overlaid, section
+from polyroute.routing.models import Catalog
+from polyroute.runtimes.target import Target, folder_from
+from polyroute.settings import Candidate
+
+CONFIG_NAMES = ("opencode.json", "opencode.jsonc")
+
+
+def find() -> Path:
+    return folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+
+
+def read_config() -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for path in (find() / name for name in CONFIG_NAMES):
+        if path.is_file():
+            merged = overlaid(merged, section(json_file.parse(read_text(path), str(path)).data))
+    return merged
+
+
+def logins() -> dict[str, Any]:
+    path = folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode" / "auth.json"
+    return section(json_file.parse(read_text(path), str(path)).data) if path.is_file() else {}
+
+
+def has_more_config(cwd: Path) -> bool:
+    """Whether a project, a plugin or a variable may add to what `read_config` gives."""
+    variables = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION")
+    paths = [folder / name for folder in (cwd, *cwd.parents) for name in (*CONFIG_NAMES, ".opencode")]
+    paths += [find() / name for name in ("plugin", "plugins", "config.json")]
+    paths += [Path.home() / ".opencode", Path("/etc/opencode")]
+    config = read_config()
+    refers = "{file:" in json.dumps(config)
+    return any([*map(os.environ.get, variables), *map(Path.exists, paths), config.get("plugin"), refers])
+
+
+def target(command: Sequence[str]) -> Target:
+    present = [path for name in CONFIG_NAMES if (path := find() / name).exists()]
+    holding = [path for path in present if '"polyroute"' in read_text(path)]
+    return Target(
+        runtime="opencode",
+        home=find(),
+        config=(holding or present or [find() / CONFIG_NAMES[0]])[0],
+        syntax="json",
+        servers_key="mcp",
+        entry={"type": "local", "command": [*command, "mcp"]},
+        entry_defaults={"timeout": 300_000},
+        other_skill_roots=[
+            find() / "skill",
+            *(Path.home() / folder / "skills" for folder in (".opencode", ".agents", ".claude")),
+        ],
+        next_steps=["opencode mcp list"],
+    )
+
+
+def catalog() -> Catalog:
+    config = read_config()
+    provider, _, model = str(config.get("model", "")).partition("/")
+    providers = [*section(config, "provider"), *logins()]
+    parent = Candidate(model or None, provider or None)
+    return Catalog(parent, providers, lambda name: section(config, "provider", name, "models"))

@@ -1,0 +1,39 @@
+"""A profile as OpenCode's permission map, narrowed by the user's own. In such a map, the last match wins."""
+
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from typing import Any
+
+_NAMES = {
+    "read_file": ["read"],
+    "search_files": ["glob", "grep", "list"],
+    "write_file": ["edit"],
+    "patch": ["edit"],
+    "web_search": ["websearch"],
+    "web_extract": ["webfetch"],
+    "terminal": ["bash"],
+}
+# OpenCode has no notion of a dangerous command, so the plainest ones are denied by pattern.
+_DANGEROUS = [
+    *("*rm -r*", "*rm -R*", "*rm -fr*", "*rm --recursive*", "*sudo *", "*mkfs*", "dd *", "*chmod -R*"),
+    *("*chown -R*", "*git reset --hard*", "*git clean -f*", "*git push*--force*", "*git push* -f*"),
+]
+_BUILT_IN = {"read": {"*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"}}
+"""What OpenCode asks about by default."""
+
+
+def for_child(tools: Collection[str], users: Any) -> dict[str, Any]:
+    """`users` is the `permission` of the user's config. What it would ask about is denied."""
+    own = users if isinstance(users, dict) else {"*": users or "allow"}
+    permission: dict[str, Any] = {"*": "deny"}
+    for name in (name for tool in tools for name in _NAMES.get(tool, ())):
+        rules = [("*", "allow"), *_BUILT_IN.get(name, {}).items()]
+        for rule in (rule for pattern, rule in own.items() if fnmatchcase(name, pattern)):
+            rules += rule.items() if isinstance(rule, dict) else [("*", rule)]
+        rules += [(pattern, "deny") for pattern in _DANGEROUS if name == "bash"]
+        patterns: dict[str, str] = {}
+        for pattern, action in rules:
+            patterns.pop(pattern, None)  # so that it moves to the end
+            patterns[pattern] = "allow" if action == "allow" else "deny"
+        permission[name] = patterns
+    return permission

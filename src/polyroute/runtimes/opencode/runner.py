@@ -1,0 +1,98 @@
+"""Children through `opencode run`."""
+
+import json
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+from polyroute.errors import PolyrouteError
+from polyroute.formats import json_file
+from polyroute.formats.yaml_file import overlaid, section
+from polyroute.processes.supervisor import Exit, Launch
+from polyroute.routing.profiles import Inventory
+from polyroute.runtimes import jobs
+from polyroute.runtimes.jobs import Job, Observer, Reply, Workplace
+from polyroute.runtimes.keys import Keys
+from polyroute.runtimes.opencode import events, home, permissions
+from polyroute.settings import Candidate
+
+INSTALL_HINT = "Install it with `npm install -g opencode-ai`."
+LOGIN_HINT = "Run `opencode auth login`, or check the provider in OpenCode's config."
+_INLINE = "OPENCODE_CONFIG_CONTENT"
+
+
+class OpenCodeRunner:
+    def __init__(self, workplace: Workplace) -> None:
+        self._workplace = workplace
+        # An agent of our own, under a name that no config can know, has a permission map that none can widen.
+        self._agent = f"polyroute-{os.urandom(4).hex()}"
+        self._configs: dict[Path, dict[str, Any]] = {}
+        self._lock = threading.Lock()
+
+    def inventory(self) -> Inventory:
+        return jobs.common_inventory()
+
+    def price(self, model: Candidate) -> None:
+        return None
+
+    def check(self, job: Job) -> None:
+        jobs.refuse_box(job, "OpenCode")
+        if job.model.model and not job.model.provider:
+            raise PolyrouteError("OpenCode needs a provider with the model", hint="Add --provider.")
+        self._config(job.cwd)
+
+    def _config(self, cwd: Path) -> dict[str, Any]:
+        """All that OpenCode would apply in a folder. Asking it takes seconds, so it is seldom asked."""
+        with self._lock:
+            if cwd not in self._configs:
+                self._configs[cwd] = (
+                    self._ask_for_config(cwd) if home.has_more_config(cwd) else home.read_config()
+                )
+            return self._configs[cwd]
+
+    def _ask_for_config(self, cwd: Path) -> dict[str, Any]:
+        exit = self._workplace.ask(Launch([self._workplace.executable, "debug", "config"], cwd))
+        try:
+            return dict(json.JSONDecoder().raw_decode(exit.stdout, exit.stdout.index("{\n"))[0])
+        except ValueError:
+            raise PolyrouteError(
+                f"OpenCode cannot read its config for {cwd}: {jobs.last_words(exit)}",
+                hint="Run `opencode debug config` there, and mend what it names.",
+            ) from None
+
+    def _own_config(self, job: Job) -> dict[str, Any]:
+        users = self._config(job.cwd)
+        permission = permissions.for_child(job.limits.tools, users.get("permission"))
+        agent: dict[str, Any] = {"mode": "primary", "permission": permission}
+        if effort := job.model.config.get("reasoning_effort"):
+            agent["reasoningEffort"] = effort
+        servers = {name: {"enabled": False} for name in section(users, "mcp")}
+        inline = section(json_file.parse(os.environ.get(_INLINE) or "{}", _INLINE).data)
+        return overlaid(inline, {"agent": {self._agent: agent}, "mcp": servers, "share": "disabled"})
+
+    def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
+        env = {_INLINE: json.dumps(self._own_config(job))}
+        if not job.context_files:
+            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+        argv = [self._workplace.executable, "run", "--format", "json", "--title", "polyroute"]
+        argv += ["--agent", self._agent, "--dir", str(job.cwd)]
+        argv += [f"--model={job.model}"] if job.model.model else []
+
+        def on_line(line: str) -> None:
+            for event in jobs.events(line):
+                if event.get("type") == "tool_use":
+                    observer.activity(event["part"].get("tool", ""))
+
+        return Launch(
+            argv, job.cwd, jobs.full_prompt(job, events.answer).encode("utf-8", "replace"), env, on_line
+        )
+
+    def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
+        return events.reply(job, Keys(self._config(job.cwd), home.logins()).masked(exit, folder))
+
+    def close(self) -> None:
+        pass
+
+
+runner = OpenCodeRunner
