@@ -96,10 +96,10 @@ def test_a_child_in_a_git_worktree_has_that_folders_rules_and_paths(machine, ser
 @pytest.mark.parametrize(
     ("users", "expected"),
     [
-        (None, {"*": "allow"}),
-        ("ask", {"*": "deny"}),
+        (None, "allow"),
+        ("ask", "deny"),
         ({"edit": {"*": "deny", "docs/*": "allow"}}, {"*": "deny", "docs/*": "allow"}),
-        ({"*": "deny", "edit": "allow", "bash": "allow"}, {"*": "allow"}),
+        ({"*": "deny", "edit": "allow", "bash": "allow"}, "allow"),
     ],
 )
 def test_opencodes_permissions_are_the_profiles_within_the_users(users, expected):

@@ -35,5 +35,5 @@ def for_child(tools: Collection[str], users: Any) -> dict[str, Any]:
         for pattern, action in rules:
             patterns.pop(pattern, None)  # so that it moves to the end
             patterns[pattern] = "allow" if action == "allow" else "deny"
-        permission[name] = patterns
+        permission[name] = patterns if len(patterns) > 1 else patterns["*"]  # the web's take no patterns
     return permission

@@ -70,6 +70,7 @@ def _build_agent(job: dict[str, Any], config: dict[str, Any], emit: Emit) -> tup
     if arguments["skip_context_files"]:  # 0.19.0 would still add a subfolder's rules to a tool's result
         agent._subdirectory_hints.check_tool_call = lambda *_, **__: None
     missing = limits.check_tools(agent, wanted, job["limits"])
+    _shorten_system_prompt(agent)
     held.take(agent, job["held_back"])
     emit("started", session_id=agent.session_id, missing=missing)
     return agent, turn_limit
@@ -111,6 +112,14 @@ def _follow_job(arguments: dict[str, Any], job: dict[str, Any], config: dict[str
     coding = "" if arguments["skip_context_files"] else config["agent"].get("coding_instructions") or ""
     texts = [arguments["ephemeral_system_prompt"], *(coding if isinstance(coding, list) else [coding])]
     arguments["ephemeral_system_prompt"] = "\n\n".join(map(str, filter(None, [*texts, job["instructions"]])))
+
+
+def _shorten_system_prompt(agent: Any) -> None:
+    """Nobody can steer a child, and Hermes's help about itself is of use only with its skills."""
+    texts = hermes("agent.system_prompt")
+    texts.STEER_CHANNEL_NOTE = ""
+    if "skill_view" not in agent.valid_tool_names:
+        texts.HERMES_AGENT_HELP_GUIDANCE = texts.HERMES_AGENT_HELP_GUIDANCE_NO_SKILLS = ""
 
 
 def _open_history(emit: Emit) -> Any:
