@@ -235,8 +235,8 @@ def epub(*chapters, title="A book"):
     spine = "".join(f'<itemref idref="c{n}"/>' for n in numbers)
     parts = {
         "mimetype": "application/epub+zip",
-        "META-INF/container.xml": '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>'
-        '<rootfile full-path="book/book.opf"/></rootfiles></container>',
+        "META-INF/container.xml": '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container">'
+        '<rootfiles><rootfile full-path="book/book.opf"/></rootfiles></container>',
         "book/book.opf": '<package xmlns="http://www.idpf.org/2007/opf"><metadata>'
         f'<title xmlns="http://purl.org/dc/elements/1.1/">{escape(title)}</title></metadata>'
         f"<manifest>{items}</manifest><spine>{spine}</spine></package>",

@@ -2,12 +2,15 @@
 
 import gzip
 import socket
+import threading
 
 import pytest
+from support.documents import pdf
 
 from polyroute.evidence.fetching import addresses
 from polyroute.evidence.fetching.download import Downloader
 from polyroute.evidence.fetching.library import Library
+from polyroute.evidence.fetching.proxies import proxy_for
 from polyroute.evidence.page import Unreadable
 from polyroute.settings import Sources
 
@@ -18,22 +21,6 @@ LOCAL = Sources(allow_private_hosts=True)
 def library(tmp_path):
     with Library(LOCAL, tmp_path / "copies", tmp_path, lambda path: False) as library:
         yield library
-
-
-def pdf(*lines):
-    text = "BT /F1 12 Tf 14 TL 50 700 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
-    font = "<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources{font}>>",
-        f"<</Length {len(text)}>>\nstream\n{text}\nendstream",
-    ]
-    body, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
-    for number, content in enumerate(objects, start=1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{content}\nendobj\n"
-    return f"{body}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n".encode()
 
 
 def redirect(to):
@@ -154,8 +141,87 @@ def test_each_page_is_fetched_once_and_two_at_a_time(library, server):
 
 def test_pdfs_and_a_header_charset(library, server):
     url = server.page(
-        "/r.pdf", lambda h: h.send(pdf("The firm did not", "sell 12,000 bikes."), "application/octet-stream")
+        "/r.pdf", lambda h: h.send(pdf(["The firm did not", "sell 12,000 bikes."]), "application/octet-stream")
     )
     assert library.page(url).text == "The firm did not sell 12,000 bikes."
     url = server.page("/gbk", lambda h: h.send("<p>销售额</p>".encode("gbk"), "text/html; charset=gb2312"))
     assert library.page(url).text == "销售额"
+
+
+def refresh(to, seconds=0):
+    return f"<title>Redirecting</title><meta http-equiv=refresh content='{seconds}; url={to}'>"
+
+
+def test_a_meta_refresh_is_a_redirect(library, server):
+    target = server.page("/new", "<p>The ferry runs daily.</p>")
+    assert library.page(server.page("/old", refresh("/new"))).text == "The ferry runs daily."
+    assert library.identity(f"{server.url}/old") == library.identity(target)
+    assert "Still" in library.page(server.page("/slow", refresh("/new", 600) + "<p>Still here.")).text
+    server.page("/pong", refresh("/ping"))
+    assert "more than 5" in library.page(server.page("/ping", refresh("/pong"))).reason
+    assert "only http" in library.page(server.page("/file", refresh("file:///notes.txt"))).reason
+
+
+def test_a_meta_refresh_is_checked_like_any_address(cli, server):
+    server.page("/outer", refresh(server.page("/inner", "<p>Secret</p>")))
+    result = cli("read", "http://news.example/outer", env={"http_proxy": server.url}, code=1)
+    assert "private" in result.stderr
+    assert server.fetched == ["/outer"]
+
+
+def test_a_busy_server_is_asked_again_if_it_says_when(library, server):
+    def busy(after, times):
+        def answer(handler):
+            if server.fetched.count(handler.path) > times:
+                return handler.send("Hello", "text/plain", status=203)
+            return handler.send("", status=429, headers={"Retry-After": after})
+
+        return answer
+
+    assert library.page(server.page("/once", busy("0", 1))).text == "Hello"
+    assert library.page(server.page("/date", busy("Wed, 21 Oct 2015 07:28:00 GMT", 1))).text == "Hello"
+    assert "429" in library.page(server.page("/always", busy("0", 9))).reason
+    assert server.fetched.count("/always") == 3
+    assert "in 3600 s" in library.page(server.page("/later", busy("3600", 1))).reason
+
+
+def test_the_user_agent_names_the_contact(server):
+    url = server.page("/a", lambda handler: handler.send(handler.headers["User-Agent"], "text/plain"))
+    sources = Sources(allow_private_hosts=True, contact="zoë@port.example")
+    assert Downloader(sources).get(url).file.data.endswith(b"; zo%C3%AB@port.example)")
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "is_proxied"),
+    [
+        *[(entry, True) for entry in ("", "s.example", ".news.example", "news.example:81", "https://news.example")],
+        *[(entry, False) for entry in ("localhost,*", "NEWS.example", " *.example", "news.example:80")],
+    ],
+)
+def test_which_hosts_go_through_the_proxy(no_proxy, is_proxied):
+    proxy = proxy_for("http", "news.example", 80, {"all": "proxy.example:3128", "no": no_proxy})
+    assert proxy == ("http://proxy.example:3128" if is_proxied else None)
+
+
+def test_a_request_that_passes_the_proxy_by_is_guarded(cli, server, monkeypatch):
+    server.page("/a", "<p>Secret</p>")
+    own = socket.getaddrinfo("127.0.0.1", server.server_port, type=socket.SOCK_STREAM)
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: own)
+    env = {"http_proxy": server.url, "no_proxy": "localhost,*"}
+    assert "private" in cli("read", f"http://news.example:{server.server_port}/a", env=env, code=1).stderr
+    assert server.fetched == []
+
+
+def test_a_socks_proxy_is_used(cli):
+    def serve():
+        with listener.accept()[0] as connection:
+            for answer in (b"\5\0", b"\5\0\0\1" + bytes(6), b"HTTP/1.0 200 OK\r\n\r\nHello"):
+                connection.recv(4096)
+                connection.sendall(answer)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        env = {"http_proxy": "", "all_proxy": f"socks5://127.0.0.1:{listener.getsockname()[1]}"}
+        assert cli("read", "http://news.example/a", env=env).stdout == "Hello\n"
+        env["all_proxy"] = env["all_proxy"].replace("socks5", "socks4")
+        assert "socks4 proxy cannot be used" in cli("read", "http://news.example/a", env=env, code=1).stderr

@@ -21,7 +21,7 @@ def as_page(data: bytes, content_type: str = "", name: str = "") -> Page:
 
 def as_markdown(data: bytes, content_type: str = "", name: str = "", base_url: str = "") -> MarkdownDocument:
     """A document that is to be verified. Markdown and plain text stay as written. Raises `Unreadable`."""
-    file = File(data, content_type, name, links_wanted=True)
+    file = File(data, content_type, name, to_verify=True)
     if (found := format_of(file)) is TEXT:
         return MarkdownDocument(decoded(file), url=base_url)
     document = markdown_of(_read(found, file), base_url)

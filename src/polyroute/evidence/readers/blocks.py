@@ -18,8 +18,8 @@ class File(Struct, frozen=True):
     content_type: str = ""
     name: str = ""
     """Its path, or that of its URL."""
-    links_wanted: bool = False
-    """A reader may skip the links, where they are costly to find, unless this is set."""
+    to_verify: bool = False
+    """It is itself to be checked, so its links matter, even where they are costly to find."""
 
     @property
     def media_type(self) -> str:

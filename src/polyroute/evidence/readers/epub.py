@@ -8,6 +8,7 @@ from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers.blocks import LINK, LINK_TEXT, Block, Document, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.html import tree_of
 from polyroute.evidence.readers.html_blocks import blocks_of
+from polyroute.evidence.readers.html_looks import Looks
 from polyroute.evidence.readers.package import Package, beside
 
 _ENCRYPTION = "META-INF/encryption.xml"
@@ -23,10 +24,12 @@ def read(file: File) -> Document:
     locked = package.xml(_ENCRYPTION).iter("{*}CipherReference") if package.has(_ENCRYPTION) else ()
     if {beside("", each.get("URI", "")) for each in locked} & set(chapters):
         raise Unreadable("it is an EPUB book with copy protection (DRM); use a copy without it")
+    sheets = {part for part in parts.values() if part.endswith(".css") and package.has(part)}
+    looks = Looks("".join(package.read(part).decode("utf-8", "replace") for part in sorted(sheets)))
     found = [
         _in_book(block, chapter)
         for chapter in chapters
-        for block in blocks_of(tree_of(File(package.read(chapter), "application/xhtml+xml")))
+        for block in blocks_of(tree_of(File(package.read(chapter), "application/xhtml+xml")), looks)
     ]
     date = re.match(r"\d{4}-\d\d-\d\d", book.findtext("{*}metadata/{*}date") or "")
     return Document(

@@ -7,14 +7,17 @@ from typing import Any
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
+from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
+from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers.blocks import Block, Document, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.cell_formats import shown
 from polyroute.evidence.readers.grids import check_size, sheet_blocks
 from polyroute.evidence.readers.package import Package
 
+_MAX_CHARACTERS = 100_000_000
 _NOT_CALCULATED = "(not calculated)"
 _Rows = dict[int, list[str]]
 
@@ -36,22 +39,22 @@ class _Cells(WorkSheetParser):
 def read(file: File) -> Document:
     warnings.filterwarnings("ignore", module="openpyxl")  # of features that it would lose on saving
     package = Package(file.data)
-    reader: Any = ExcelReader(io.BytesIO(file.data), read_only=True, data_only=True, keep_links=False)
-    reader.archive = package
-    reader.read()
+    reader = _opened(package, file.data)
     book = reader.wb
     codes = [_code(book, style.numFmtId) for style in book._cell_styles]
     found: list[Block] = []
-    uncalculated = 0
-    for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
-        with package.open(sheet._worksheet_path) as stream:
+    uncalculated, room = 0, _MAX_CHARACTERS
+    for sheet, part in reader.parser.find_sheets():
+        if sheet.state in ("hidden", "veryHidden") or not part.Type.endswith("/worksheet"):
+            continue
+        with package.open(part.target) as stream:
             cells = _Cells(
                 stream, reader.shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
             )
-            rows = _rows(cells, codes)
+            rows, room = _rows(cells, codes, room)
         uncalculated += cells.uncalculated
         if rows:
-            name = squeezed(own(sheet.title))
+            name = squeezed(own(sheet.name))
             _fill_merged(rows, _merged(cells))
             found += [Paragraph(name, name, heading=1), *sheet_blocks(sorted(rows.items()), name)]
     warning = (
@@ -60,15 +63,26 @@ def read(file: File) -> Document:
     return Document(found, package.title(), warning=warning if uncalculated else "")
 
 
+def _opened(package: Package, data: bytes) -> Any:
+    """With its strings, styles and list of sheets read, but no sheet."""
+    reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    reader.archive = package
+    reader.read_manifest()
+    reader.read_strings()
+    reader.read_workbook()
+    apply_stylesheet(package, reader.wb)
+    return reader
+
+
 def _code(book: Any, number: int) -> str:
     custom = number - BUILTIN_FORMATS_MAX_SIZE
     code: str = book._number_formats[custom] if custom >= 0 else BUILTIN_FORMATS.get(number, "General")
     return code.replace("_)_(", "_);_(")  # openpyxl's accounting format lacks its semicolons
 
 
-def _rows(cells: Any, codes: list[str]) -> _Rows:
+def _rows(cells: Any, codes: list[str], room: int) -> tuple[_Rows, int]:
+    """The rows that are not empty, by number; and how many characters may still be read."""
     rows: _Rows = {}
-    size = 0
     for number, row in cells.parse():
         texts: list[str] = []
         for cell in row:
@@ -81,9 +95,11 @@ def _rows(cells: Any, codes: list[str]) -> _Rows:
                 texts[cell["column"] - 1] = text
         if texts:
             rows[number] = texts
-            check_size(size := size + len(texts))
+            room -= 3 * len(texts) + sum(map(len, texts))
+        if room < 0:
+            raise Unreadable(f"its text is past the limit of {_MAX_CHARACTERS:,} characters; split it")
         cells.row_dimensions.clear()
-    return rows
+    return rows, room
 
 
 def _merged(cells: Any) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers import walls
 from polyroute.evidence.readers.blocks import Document, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.html_blocks import BLOCKS, blocks_of
+from polyroute.evidence.readers.html_looks import Looks
 
 MAX_DEPTH = 2000
 _DATE_TAGS = (
@@ -21,6 +22,7 @@ _DATE = r"(\d{4})[-/](\d\d)[-/](\d\d)"
 _VOID_TAGS = "area base br col embed hr img input link meta param source track wbr"
 _TAGS_THAT_END_UNSAID = "a body dd dt html li option p rp rt tbody td th thead tr"
 _VOID, _ENDS_BY_ITSELF = frozenset(_VOID_TAGS.split()), frozenset(_TAGS_THAT_END_UNSAID.split())
+# A comment, a script or style with its content, or a tag: the slash of an end tag, its name, the rest.
 _TAG = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w:-]*+)([^<>]*+)")
 _SELF_CLOSED = re.compile(r"<([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>")
 # 0; url=/next    5;URL='https://example.org/'
@@ -31,10 +33,10 @@ _LONGEST_REDIRECT_DELAY = 10
 def read(file: File) -> Document:
     tree = tree_of(file)
     title = squeezed(own(node.text())) if (node := tree.css_first("title:not(svg title)")) else ""
-    found = blocks_of(tree)
+    found = blocks_of(tree, Looks("".join(style.text() for style in tree.css("style"))))
     is_app = any(not root.text().strip() for root in tree.css("#root,#app,#__next,#__nuxt,app-root"))
     walls.check(title, found, is_app=is_app and bool(tree.css_first("script")))
-    heads = [Paragraph(title)] if title and not file.links_wanted else []
+    heads = [Paragraph(title)] if title and not file.to_verify else []
     return Document([*heads, *found], title, _published(tree))
 
 

@@ -1,7 +1,6 @@
 """Walks an HTML tree once, and gives its paragraphs and tables."""
 
 import re
-from collections.abc import Mapping
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from polyroute.evidence.readers import blocks
 from polyroute.evidence.readers.blocks import Block, Grid, Paragraph, own, squeezed
 from polyroute.evidence.readers.grids import Cell, grid_of, span
+from polyroute.evidence.readers.html_looks import Attributes, Looks, is_furniture
 from polyroute.evidence.readers.inline import LINKED
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -19,20 +19,7 @@ _BLOCK_TAGS = (
     "table tbody td tfoot th thead tr ul"
 )
 BLOCKS = frozenset((*_BLOCK_TAGS.split(), *_HEADINGS))
-_UNSEEN = frozenset(("script", "style", "template", "svg", "iframe", "rt", "rp", "title", "annotation"))
-_STRUCK = frozenset(("del", "s", "strike"))
-_STRUCK_CLASS = re.compile(r"(?:^|\s)(?:line-through|strike(?:-?through)?)(?:\s|$)")
-_FURNITURE_ROLES = frozenset(
-    ["navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"]
-)
-# site-footer, main_nav, cookie-banner, breadcrumbs; but not has-menu or footnotes
-_FURNITURE_NAME = re.compile(
-    r"(?i)(?:^|\s)(?:(?:site|main|top|page|global|primary)[-_]?)?(?:nav|navbar|navigation|menu|footer"
-    r"|breadcrumbs?|(?:cookie|consent|gdpr)s?(?:[-_]?(?:banner|bar|notice|consent))?)(?:\s|$)"
-)
 _LONGEST_CELL = 1000
-
-_Attributes = Mapping[str, str | None]
 
 
 class _Table(Struct):
@@ -56,8 +43,8 @@ class _Context(Struct, frozen=True):
     raised: bool = False
 
 
-def blocks_of(tree: LexborHTMLParser) -> list[Block]:
-    walk = _Walk()
+def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Block]:
+    walk = _Walk(looks)
     node = tree.body
     open_nodes: list[tuple[LexborNode, str, _Context, int]] = []
     while node is not None or open_nodes:  # a loop, since pages nest deeper than Python's stack
@@ -80,7 +67,8 @@ def blocks_of(tree: LexborHTMLParser) -> list[Block]:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, looks: Looks) -> None:
+        self._looks = looks
         self.found: list[Block] = []
         self.context = _Context()
         self._pieces: list[str] = []
@@ -113,12 +101,12 @@ class _Walk:
             self._marker, self._anchors = "", []
         self._pieces = []
 
-    def enter(self, tag: str, attributes: _Attributes) -> bool:
+    def enter(self, tag: str, attributes: Attributes) -> bool:
         """Whether the element's content is to be read."""
-        style = (attributes.get("style") or "").replace(" ", "").lower()
-        if tag in _UNSEEN or (tag == "span" and ("display:none" in style or "hidden" in attributes)):
+        look = self._looks.of(tag, attributes)
+        if look == "unseen":
             return False
-        if tag in _STRUCK or "line-through" in style or _STRUCK_CLASS.search(attributes.get("class") or ""):
+        if look == "struck":
             if tag in ("td", "th") and self._tables and self._tables[-1].rows:
                 self._tables[-1].rows[-1].append(
                     Cell("", span(attributes.get("colspan")), span(attributes.get("rowspan")))
@@ -131,17 +119,17 @@ class _Walk:
             self._enter_block(tag, attributes)
         elif tag == "a" and attributes.get("href"):
             self.context = replace(self.context, link=attributes["href"])
-        if tag == "sup" or "vertical-align:super" in style:
+        if look == "raised":
             self.context = replace(self.context, raised=True)
         if anchor := attributes.get("id") or (tag == "a" and attributes.get("name")):
             self._anchors.append(anchor)
         return True
 
-    def _enter_block(self, tag: str, attributes: _Attributes) -> None:
+    def _enter_block(self, tag: str, attributes: Attributes) -> None:
         now = self.context
         if tag in ("main", "article") or attributes.get("role") == "main":
             now = replace(now, in_article=True, furniture=False)
-        elif _is_furniture(tag, attributes, now.in_article):
+        elif is_furniture(tag, attributes, now.in_article):
             now = replace(now, furniture=True)
         if tag in _HEADINGS:
             now = replace(now, heading=_HEADINGS[tag], furniture=now.furniture and tag != "h1")
@@ -196,13 +184,6 @@ class _Walk:
         elif tag == "tr" and table.header_rows == len(table.rows) - 1:
             in_head = node.parent is not None and node.parent.tag == "thead"
             table.header_rows += in_head or not any(c.tag == "td" and c.text().strip() for c in node.iter())
-
-
-def _is_furniture(tag: str, attributes: _Attributes, in_article: bool) -> bool:
-    if tag in ("nav", "button", "select", "dialog") or attributes.get("role") in _FURNITURE_ROLES:
-        return True
-    names = f"{attributes.get('id') or ''} {attributes.get('class') or ''}"
-    return not in_article and (tag == "footer" or (tag != "table" and bool(_FURNITURE_NAME.search(names))))
 
 
 def _with_menus_marked(found: list[Block]) -> list[Block]:

@@ -20,7 +20,7 @@ NOTED = re.compile(f"{NOTE}([^{NOTE_END}]*){NOTE_END}")
 PLACED = re.compile(f"{PLACE}([^{PLACE_END}]*){PLACE_END}")
 # 27, [4, 9], (a), 3–5, [note 2], †
 MARK = re.compile(
-    r"[\[(]?(?:\d{1,3}[a-z]?|[a-z]|[*†‡§]+)(?:[\])(\[,;–\- ]+\d{1,3})*[\]),]?|\[[^\]]{1,30}\]|,"
+    r"[\[(]?(?:\d{1,3}[a-z]?|[a-z]|[ivx]{2,5}|[*†‡§]+)(?:[\])(\[,;–\- ]+\d{1,3})*[\]),]?|\[[^\]]{1,30}\]|,"
 )
 _ANY = re.compile(f"[{LINK}-{NOTE_END}]")
 _LINK_PARTS = re.compile(f"{LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}|{LINK_END}")
@@ -30,37 +30,46 @@ _RAISED_LINK = re.compile(
 )
 _SUPERSCRIPT = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _PRICE = re.compile(r"[$€£¥] ?(?:\d{1,3}(?:,\d{3})+|\d+)\.?$")
-_POWER_BASE = re.compile(r"(?:(?<![\w.,$€£¥])(?:10|2)|[×x*·]10)$")
-_SQUARED_BASE = re.compile(r"(?<![^\W\d])(?<!['’])(?:[kcdmµμn]?m|ft|mi|yd|mc|[b-zRχ])$|\d ?in$")
+_USUAL_CENTS = ("00", "95", "99")
+_TIMES_TEN = re.compile(r"[×x*·] ?10$")
+_POWER_BASE = re.compile(r"(?<![\w.,$€£¥])(?:10|2)$")
+# km, 300m, 4 in, R
+_SQUARED_BASE = re.compile(
+    r"(?<![^\W\d])(?<!['’])(?<![$€£]\d)(?<![$€£]\d\d)(?:[kcdmµμn]?m|ft|mi|yd|mc|[b-zRχ])$|\d ?in$"
+)
 
 
-def settled(text: str) -> str:
-    """The text in which only reference marks are still raised."""
+def settled(text: str, *, cites: bool = False) -> str:
+    """The text in which only reference marks are still raised. If it `cites`, a doubtful number is a mark."""
     if RAISED not in text:
         return text
     text = _RAISED_LINK.sub(rf"{RAISED}\1\2{LINK_END}{RAISED_END}", text).replace(RAISED_END + RAISED, "")
-    return _RAISED.sub(_meaning, text)
+    return _RAISED.sub(lambda found: _meaning(found, cites), text)
 
 
-def _meaning(found: re.Match[str]) -> str:
+def _meaning(found: re.Match[str], cites: bool) -> str:
     said = _LINK_PARTS.sub("", found[1]).strip()
     before = found.string[max(found.start() - 24, 0) : found.start()]
     after = found.string[found.end() : found.end() + 1]
     if LINK in found[1] or NOTE in found[1]:
         return found[0] if MARK.fullmatch(said) else found[1]
-    if re.fullmatch(r"\d\d", said) and _PRICE.search(before):
+    is_doubtful = (cites or before.endswith(".")) and said not in _USUAL_CENTS
+    if re.fullmatch(r"\d\d", said) and _PRICE.search(before) and not is_doubtful:
         return said if before.endswith(".") else f".{said}"
-    if re.fullmatch(r"[-−–+]\d+|\d*[-−–+]", said):
+    if re.fullmatch(r"[-−–+]\d+|\d*[-−–+]", said) or (
+        said.isdecimal() and _is_power(before, said, after, cites)
+    ):
         return said.translate(_SUPERSCRIPT)
-    if said.isdecimal():
-        if after in ("/", "⁄"):
-            return f" {said}"
-        is_isotope = before.endswith(" ") and after.isupper()
-        if is_isotope or _POWER_BASE.search(before) or (said in "23" and _SQUARED_BASE.search(before)):
-            return said.translate(_SUPERSCRIPT)
-    if MARK.fullmatch(said) and not (said in "eo" and before[-1:].isalnum()):  # 2e and No are words
-        return found[0]
+    if MARK.fullmatch(said) and after not in ("/", "⁄") and not (said in "eo" and before[-1:].isalnum()):
+        return found[0]  # but not the top of a fraction, or the end of 2e or No
     return f" {found[1]}" if said[:1].isdigit() else found[1]
+
+
+def _is_power(before: str, digits: str, after: str, cites: bool) -> bool:
+    if _TIMES_TEN.search(before) or (digits in ("2", "3") and _SQUARED_BASE.search(before)):
+        return True
+    is_isotope = before.endswith(" ") and after.isupper()
+    return not cites and (is_isotope or bool(_POWER_BASE.search(before)))
 
 
 def bare(text: str) -> str:

@@ -27,13 +27,16 @@ _SYNTAX = re.compile(
 )
 _LINE_SYNTAX = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>+=-]))")
 _TYPED_MARKER = re.compile(r"(?:(\d{1,3}[.)])|[•◦▪‣●○■\uf0b7\uf0a7]) +(?=\S)")
-# One link that a line's end or a change of font cut in two.
+# Finds one link that a line's end or a change of font cut in two.
 _CUT_LINK = re.compile(
     f"({LINK}([^{LINK}{LINK_TEXT}]*){LINK_TEXT}[^{LINK}{LINK_END}]*){LINK_END}( ?){LINK}\\2{LINK_TEXT}"
 )
 _TOKEN = re.compile(f"{inline.LINKED.pattern}|{inline.NOTED.pattern}|{inline.PLACED.pattern}")
 _STRAY = re.compile(f"{LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}|{LINK_END}")
 _BACK = re.compile(r"[\s^↑↩\ufe0e\ufe0f]*")
+_OWN_NUMBER = re.compile(
+    f"^(?:{RAISED}[^{RAISED_END}]*{RAISED_END}|{LINK}#[^{LINK_END}]*{LINK_END}|[\\s.:^])+"
+)
 _DEEPEST = 4
 
 
@@ -118,10 +121,9 @@ class _Writer:
     def paragraph(self, paragraph: Paragraph) -> Iterator[tuple[str, str]]:
         if paragraph.code:
             self._indents = []
-            yield from (
-                (paragraph.place, line)
-                for line in ("~~~~", f" {inline.bare(paragraph.text)}".replace(" ~", " \u200b~", 1), "~~~~")
-            )
+            code = inline.bare(paragraph.text)
+            fence = "~" * max([3, *(len(run) + 1 for run in re.findall("~+", code))])
+            yield from ((paragraph.place, line) for line in (fence, code, fence))
             return
         lead, text = self._lead(paragraph)
         pieces = inline.PLACED.split(self._inline(text))
@@ -134,7 +136,7 @@ class _Writer:
         marker, text = paragraph.marker, paragraph.text
         indents, self._indents = self._indents[: min(paragraph.depth, _DEEPEST)], []
         if label := self.label_of(paragraph):
-            return f"[^{label}]: ", text
+            return f"[^{label}]: ", _OWN_NUMBER.sub("", text)
         if paragraph.heading or marker.startswith("["):
             level = min(paragraph.heading, 6)
             return "#" * level + " " * bool(level), inline.PLACED.sub("", f"{marker} {text}".lstrip("- "))
@@ -151,7 +153,7 @@ class _Writer:
         return lead, text
 
     def _inline(self, text: str) -> str:
-        text, cuts = inline.settled(text), 1
+        text, cuts = inline.settled(text, cites=True), 1
         while cuts:
             text, cuts = _CUT_LINK.subn(r"\1\3", text)
         text = _STRAY.sub("", _TOKEN.sub(self._token, _SYNTAX.sub(r"\\\g<0>", text)))
@@ -163,7 +165,7 @@ class _Writer:
         if place or note:
             return found[0] if place else f"[^{note}]"
         target = re.sub(r"\\(.)", r"\1", target)
-        said = inline.NOTED.sub(r"", said)
+        said = inline.NOTED.sub("", said)
         if target.startswith("#"):
             if inline.MARK.fullmatch(said.replace("\\", "").strip()) and (
                 label := self._notes.get(unquote(target[1:]))

@@ -16,8 +16,10 @@ from polyroute.evidence.readers.pdf_margins import running_lines
 from polyroute.evidence.readers.pdf_tables import with_tables
 from polyroute.evidence.readers.text import joint
 
-_ITEM = re.compile(rf"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\d{{1,3}}[.)] |\[\d{{1,3}}\] |\(?[a-z]\) |{RAISED}")
+# What starts a list's item or a note: •, "- ", 3., [4], (a), a raised number.
+_ITEM = re.compile(rf"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\d{{1,3}}[.)](?!\d)\D|\[\d{{1,3}}\] |\(?[a-z]\) |{RAISED}")
 _FOOTNOTE = re.compile(rf"{RAISED}?(\d{{1,3}})(?:{RAISED_END}|[.)]? |(?=[^\W\d]|{blocks.LINK}))\s*")
+_LEADER = re.compile(r"\. ?\. ?\. ?\. ?\w+$")
 _ENDED = re.compile(r"[.!?:。！？][\"”’)\]]*$")
 _CUT_URL = re.compile(r"(?:://|www\.)\S*$")
 
@@ -41,6 +43,8 @@ class _Flow:
         for line in (line for sheet in sheets for line in sheet.lines):
             sizes[round(line.box.size, 1)] += len(line.text)
         self._size = sizes.most_common(1)[0][0]
+        widths = sorted(line.box.right - line.box.left for sheet in sheets for line in sheet.lines)
+        self._width = widths[len(widths) * 3 // 4]
         self._labels: set[str] = set()
 
     def blocks(self) -> Iterator[Block]:
@@ -62,7 +66,7 @@ class _Flow:
 
     def _sorted(self) -> tuple[list[Line], list[tuple[int, Paragraph]]]:
         """The lines of the main text; and what stands aside from it, with the page that it comes after."""
-        running = running_lines(self._sheets)
+        running = running_lines(self._sheets, self._size)
         heads = Counter(line.text for line in running)
         body: list[Line] = []
         asides: list[tuple[int, Paragraph]] = []
@@ -105,45 +109,32 @@ class _Flow:
         return kept, paragraphs
 
     def _runs_on(self, held: Sequence[Line], line: Line) -> bool:
-        last, size = held[-1], held[-1].box.size
+        last = held[-1]
         if last.text.endswith(HYPHEN):
             return True
         said, next_said = inline.bare(last.text), inline.bare(line.text)
-        is_open = not _ENDED.search(said[-5:])
-        drop = last.box.bottom - line.box.bottom
-        is_below = last.page == line.page and drop > 0
-        same_type = 0.87 < line.box.size / size < 1.15
-        if is_open and next_said[:1].islower() and not _ITEM.match(line.text):
-            return size < 1.15 * self._size or (same_type and is_below)
-        width = max(each.box.right for each in (*held[-3:], *([line] if is_below else []))) - held[0].box.left
-        word = len(next_said.partition(" ")[0][:30]) + 2
-        room = max(width + held[0].box.left - last.box.right, 0)
-        is_full = room < word * size * 0.55 and last.box.right - last.box.left > 12 * size
-        if _ITEM.match(line.text):  # or a sentence's last figure, such as "310. Then"
-            return (
-                is_open
-                and is_full
-                and said[-1:].islower()
-                and not _ITEM.match(held[0].text)
-                and line.text[0].isdigit()
-            )
-        if not same_type or last.cells or line.cells:
+        if _LEADER.search(said[-16:]):
             return False
-        if not is_below:
-            return is_open and is_full
-        leading = held[-2].box.bottom - last.box.bottom if len(held) > 1 else 0
-        is_near = drop < (1.15 * leading if leading > 0 else (2.1 if is_open else 1.35) * size)
-        return (
-            is_near
-            and is_full
-            and not (
-                is_open
-                and len(held) == 1
-                and said[-1:].isdigit()
-                and next_said[:1].isupper()
-                and len(said) < 50
-            )
-        )
+        is_open = not _ENDED.search(said[-5:])
+        is_below = last.page == line.page and last.box.bottom > line.box.bottom
+        same_type = 0.87 < line.box.size / last.box.size < 1.15
+        if _ITEM.match(line.text):  # or a sentence's last figure, as in "310. Then"
+            is_figure = line.text[0].isdigit() and said[-1:].islower() and not _ITEM.match(held[0].text)
+            return is_figure and "://" not in said and self._is_full(held, line, is_below)
+        if is_open and next_said[:1].islower():
+            return last.box.size < 1.15 * self._size or (same_type and is_below)
+        is_label = len(held) == 1 and len(said) < 50 and said[-1:].isdigit() and next_said[:1].isupper()
+        if not same_type or last.cells or line.cells or is_label or not self._is_full(held, line, is_below):
+            return False
+        return _is_near(held, line, is_open) if is_below else is_open
+
+    def _is_full(self, held: Sequence[Line], line: Line, is_below: bool) -> bool:
+        """Whether the last line had no room for the next line's first word."""
+        last = held[-1].box
+        right = max(each.box.right for each in (*held[-3:], *([line] if is_below else [])))
+        word = len(inline.bare(line.text).partition(" ")[0][:60]) + 2
+        needed = last.right + word * last.size * 0.55
+        return needed > right and needed - last.left > max(12 * last.size, 0.6 * self._width * (not is_below))
 
     def _paragraph(self, held: Sequence[Line]) -> Paragraph:
         pieces = [held[0].text]
@@ -155,7 +146,7 @@ class _Flow:
             if line.page != last.page:
                 pieces.append(blocks.place_mark(f"p. {line.page}"))
             pieces.append(line.text)
-        text = "".join(pieces).replace(HYPHEN, "-")
+        text = re.sub(r"^\d{1,3}\.(?=[^\d\s])", r"\g<0> ", "".join(pieces).replace(HYPHEN, "-"))
         ratio = min(line.box.size for line in held) / self._size
         is_heading = ratio > 1.15 and len(text) < 200 and not text.endswith(".")
         return Paragraph(text, f"p. {held[0].page}", (1 if ratio > 1.7 else 2) if is_heading else 0)
@@ -178,8 +169,17 @@ class _Flow:
         return "-" if are_words or f"{left}-{right}" in self._words else ""
 
 
+def _is_near(held: Sequence[Line], line: Line, is_open: bool) -> bool:
+    last = held[-1].box
+    leading = held[-2].box.bottom - last.bottom if len(held) > 1 else 0
+    return last.bottom - line.box.bottom < (
+        1.15 * leading if leading > 0 else (2.1 if is_open else 1.35) * last.size
+    )
+
+
 def _is_cut_url(last: str, line: str) -> bool:
     if "/" not in last or not _CUT_URL.search(tail := inline.bare(last)[-300:]):
         return False
-    rest = inline.bare(line).partition(" ")[0]
-    return tail[-1] in "-_=?&%" or ("://" not in rest and bool(re.search(r"\w[/_=.-]\w", rest)))
+    rest, _, more = inline.bare(line).partition(" ")
+    is_path = re.search(r"\w[/_=.#-]\w", rest) or (tail[-1] != "." and (not more or rest.endswith(").")))
+    return "://" not in rest and (tail[-1] in "-_=?&%" or bool(is_path))

@@ -2,11 +2,13 @@
 
 import atexit
 import ctypes
+import math
 import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
+from statistics import mode
 
 import pypdfium2
 from msgspec import Struct
@@ -19,11 +21,14 @@ from polyroute.evidence.readers.blocks import File, own, squeezed
 HYPHEN = "\ufffe"
 """Stands for a hyphen at a line's end."""
 _LINE = re.compile(f"\\S(?:[^\r\n{HYPHEN}]*[^\\s{HYPHEN}])?{HYPHEN}?")
-_DIGITS = re.compile(r"\d+(?:[,–-]\d+)*")
+# What may be raised: 12, 3,4, 5–7; or an endnote's iv, at a line's start or after punctuation.
+_DIGITS = re.compile(r"\d+(?:[,–-]\d+)*|[ivx](?<![^.,)%\n].)[ivx]{0,4}\b")
 _WORD = re.compile(r"\S+")
 _ENDS_IN_FIGURE = re.compile(r"\d[%)]*$")
 _UNPRINTED = re.compile("[\x01-\x08\x0e-\x1f\uffff]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-"})
+
+_Edges = tuple[float, float, float, float]
 
 
 class Box(Struct, frozen=True):
@@ -65,7 +70,7 @@ def sheets_of(file: File) -> tuple[str, list[Sheet]]:
             raise Unreadable.damaged("a PDF", "it cannot be opened") from None
         title, count = squeezed(own(document.get_metadata_value("Title"))), len(document)
     try:
-        return title, [_sheet(document, number, file.links_wanted) for number in range(count)]
+        return title, [_sheet(document, number, file.to_verify) for number in range(count)]
     finally:
         with _LOCK:
             document.close()
@@ -84,7 +89,7 @@ def _sheet(document: pypdfium2.PdfDocument, number: int, links_wanted: bool) -> 
             page.close()
 
 
-def _links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[tuple[str, Box]]:
+def _links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[tuple[str, _Edges]]:
     position, link, area = ctypes.c_int(0), raw.FPDF_LINK(), raw.FS_RECTF()
     while raw.FPDFLink_Enumerate(page, position, ctypes.byref(link)):
         action = raw.FPDFLink_GetAction(link)
@@ -92,42 +97,59 @@ def _links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator
         if size > 1 and raw.FPDFLink_GetAnnotRect(link, area):
             raw.FPDFAction_GetURIPath(document, action, url := ctypes.create_string_buffer(size), size)
             (left, right), (bottom, top) = sorted((area.left, area.right)), sorted((area.bottom, area.top))
-            yield url.value.decode("utf-8", "replace"), Box(left, right, bottom, top - bottom)
+            yield url.value.decode("utf-8", "replace"), (left, right, bottom, top)
 
 
 class _Characters:
     def __init__(self, characters: pypdfium2.PdfTextPage, page: int) -> None:
-        self._owner, self._handle, self._page, self._area = characters, characters.raw, page, raw.FS_RECTF()
+        self._characters = characters  # its handle is closed when it is collected
+        self._handle, self._page, self._area = characters.raw, page, raw.FS_RECTF()
         text, count = characters.get_text_range(), characters.count_chars()
         if len(text) != count:  # an index into the text must be that of its character
             codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
             text = "".join(chr(code) if 0 < code < 0x110000 else "\uffff" for code in codes)
         text = text.replace("\x02", HYPHEN)
         self._text: str = text if own(text) == text else "".join(own(each) or "\uffff" for each in text)
+        angles = (
+            raw.FPDFText_GetCharAngle(self._handle, word.start())
+            for word in islice(_WORD.finditer(text), 0, 400, 40)
+        )
+        self._turns = mode([round(angle / (math.pi / 2)) % 4 for angle in angles] or [0])
         self._marks: dict[int, str] = defaultdict(str)
         """The inline marks that stand before each character."""
 
     def _box(self, index: int) -> Box:
         area = self._area
         raw.FPDFText_GetLooseCharBox(self._handle, index, area)
-        return Box(area.left, area.right, area.bottom, area.top - area.bottom or 1.0)
+        return self._upright(area.left, area.right, area.bottom, area.top)
 
-    def lines(self, links: list[tuple[str, Box]]) -> list[Line]:
+    def _upright(self, left: float, right: float, bottom: float, top: float) -> Box:
+        """As a reader sees it who has turned the page until its text is level."""
+        for _ in range(self._turns):
+            left, right, bottom, top = -top, -bottom, left, right
+        return Box(left, right, bottom, max(top - bottom, 1.0))
+
+    def _spans(self) -> list[tuple[int, int, Box]]:
+        """Where each line starts and ends in the text, and where it stands."""
         spans: list[tuple[int, int, Box]] = []
         for found in _LINE.finditer(self._text):
             start, end = found.span()
             first, last = self._box(start), self._box(end - 1)
             main = last if last.size * 0.85 > first.size else first
-            box = Box(first.left, last.right, main.bottom, main.size)
-            if spans and _goes_on(before := spans[-1][2], box):  # PDFium breaks a line at raised text
+            box = Box(min(first.left, last.left), max(first.right, last.right), main.bottom, main.size)
+            if spans and _goes_on(before := spans[-1][2], box):  # PDFium cuts at raised text and cells
                 main = box if box.size > before.size else before
                 start, box = spans.pop()[0], Box(before.left, box.right, main.bottom, main.size)
             spans.append((start, end, box))
+        return spans
+
+    def lines(self, links: list[tuple[str, _Edges]]) -> list[Line]:
+        areas = [(url, self._upright(*edges)) for url, edges in links]
         found_lines: list[Line] = []
-        for start, end, box in spans:
+        for start, end, box in self._spans():
             self._marks.clear()
             self._mark_raised(start, end)
-            for url, area in links:
+            for url, area in areas:
                 if area.bottom < box.bottom + box.size * 0.6 < area.bottom + area.size + box.size * 0.2:
                     self._mark_link(start, end, url, area)
             after_row = bool(found_lines and found_lines[-1].cells)
@@ -195,4 +217,5 @@ def _is_raised(box: Box, normal: Box) -> bool:
 
 def _goes_on(before: Box, box: Box) -> bool:
     size = max(before.size, box.size)
-    return abs(box.bottom - before.bottom) < 0.6 * size and -0.2 * size < box.left - before.right < size
+    gap, shift = box.left - before.right, abs(box.bottom - before.bottom)
+    return gap > -0.2 * size and shift < (0.6 if gap < size else 0.2) * size

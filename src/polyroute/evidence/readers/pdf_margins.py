@@ -9,10 +9,11 @@ from polyroute.evidence.readers.pdf_lines import Line, Sheet
 
 _DEEPEST = 3
 _MARGIN = 0.12
+_NOT_A_YEAR = re.compile(r"(?<!\d)(?!(?:19|20)\d\d)\d{1,5}")
 _PAGE_NUMBER = re.compile(r"(?i)[-– ]*(?:page )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-– ]*")
 
 
-def running_lines(sheets: Sequence[Sheet]) -> set[Line]:
+def running_lines(sheets: Sequence[Sheet], usual_size: float) -> set[Line]:
     edges = [(sheet, edge) for sheet in sheets for edge in _edges(sheet)]
     pages: dict[str, set[int]] = defaultdict(set)
     for line in (line for _, edge in edges for line in edge[:_DEEPEST]):
@@ -24,7 +25,8 @@ def running_lines(sheets: Sequence[Sheet]) -> set[Line]:
             is_apart = _is_apart(line, inner, sheet)
             least = 2 if is_apart or len(sheets) == 2 else max(3, len(sheets) // 3)
             repeats = max(len(pages[key]) for key in _keys(line)) >= least
-            is_content = line.text.startswith("(") or (line.cells and inner.cells and not is_apart)
+            is_heading = line.box.size > 1.15 * usual_size and len(pages[line.text]) < least
+            is_content = is_heading or line.text[0] == "(" or (line.cells and inner.cells and not is_apart)
             if is_content or not (repeats or (is_apart and _PAGE_NUMBER.fullmatch(line.text))):
                 break
             found.add(line)
@@ -50,5 +52,5 @@ def _keys(line: Line) -> Iterator[str]:
     """Two lines share a key if they are the same, but for one number that goes up with the page."""
     yield line.text
     if len(line.text) < 150 and not line.text.endswith("."):
-        for number in re.finditer(r"\d{1,6}", line.text):
+        for number in _NOT_A_YEAR.finditer(line.text):
             yield f"{line.text[: number.start()]}\0{int(number[0]) - line.page}\0{line.text[number.end() :]}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from polyroute.evidence.page import Gone, Unreadable
 from polyroute.evidence.readers.blocks import Block, Paragraph
-from polyroute.evidence.readers.inline import bare
+from polyroute.evidence.readers.inline import LINKED, bare
 from polyroute.evidence.words import UNSPACED
 
 _WAY_OUT = "save it from a browser, and give that file"
@@ -43,42 +43,48 @@ _TITLES = {
     r"|pardon our interruption|human verification|(403 )?forbidden",
     _CONSENT: r"before you continue.*",
 }
-_TO_THE_READER = re.compile(
-    r"(?i)\b(you|your|please|sorry|cookies?|browser|javascript|ray id|privacy|consent|cloudflare|few seconds"
-    r"|personali[sz]ed?|rights reserved|home ?page)\b|©"
+_SMALL_PRINT = re.compile(
+    r"(?i)\b(cookies?|browser|javascript|ray id|privacy|consent|cloudflare|few seconds|personali[sz]ed?"
+    r"|personal data|ads|rights reserved|home ?page)\b|©"
 )
-_STATEMENT = re.compile(rf"(?:\S+ ){{2}}\S+[.!?]|(?:\S+ ){{7}}|\d.* | .*\d|[{UNSPACED}]{{8}}")
+_APOLOGY = re.compile(r"(?i)\b(you|your|please|sorry|try|go back|moved|link)\b")
+# A short sentence, a longer run of words, words with a figure, or a few characters of Chinese or Japanese.
+_STATEMENT = re.compile(rf"\s\S+\s\S+[.!?]|^(?:\S+ ){{7}}|\d\S* | \S*\d|[{UNSPACED}]{{8}}")
 
 
 def check(title: str, found: Sequence[Block], *, is_app: bool) -> None:
     """Raises if the page has a notice and nothing of its own. `is_app`: it has an empty root for scripts."""
     shown = [block for block in found if not block.furniture]
-    if sum(len(b.text) if isinstance(b, Paragraph) else _LONGEST_WALL for b in shown) >= 4 * _LONGEST_WALL:
+    own = [block for block in shown if isinstance(block, Paragraph)]
+    if len(own) < len(shown) or sum(len(LINKED.sub("", block.text)) for block in own) > _LONGEST_WALL:
         return
-    paragraphs = [(block, bare(block.text)) for block in found if isinstance(block, Paragraph)]
-    if sum(len(text) for block, text in paragraphs if not block.furniture) > _LONGEST_WALL:
-        return
-    notices = [_notice(text) for _, text in paragraphs]
-    statements = [
-        text
-        for (block, text), notice in zip(paragraphs, notices, strict=True)
-        if not (block.furniture or block.heading or notice or _TO_THE_READER.search(text))
-        and _STATEMENT.search(text)
-    ]
-    has_table = any(not isinstance(block, Paragraph) for block in shown)
-    names = [title, *(text for block, text in paragraphs if block.heading == 1)]
-    reason = next(filter(None, map(_titled, names)), "")
-    if reason and not has_table and (any(notices) or sum(map(len, statements)) < 100):
+    if (
+        not own
+        and sum(len(str(block.text if isinstance(block, Paragraph) else block.rows)) for block in found)
+        > 10 * _LONGEST_WALL
+    ):
+        return  # all of it was taken for furniture
+    if reason := _reason(title, own) or (_SHELL if not own or (is_app and not _statements(own)) else ""):
         raise Gone(reason) if reason == _GONE else Unreadable(reason)
-    if statements or has_table:
-        return
-    # A banner may lie over a page that has only a few words of its own.
-    own = [notice for (block, _), notice in zip(paragraphs, notices, strict=True) if not block.furniture]
-    said = set(own if shown else notices)
-    if reason := next((each for each in _NOTICES if each in said), ""):
-        raise Gone(reason) if reason == _GONE else Unreadable(reason)
-    if is_app or (not shown and sum(len(text) for _, text in paragraphs) < _LONGEST_WALL):
-        raise Unreadable(_SHELL)
+
+
+def _reason(title: str, own: Sequence[Paragraph]) -> str:
+    notices = {_notice(bare(block.text)) for block in own}
+    statements = _statements(own)
+    if notices & {_GONE, _BOT_CHECK, _LOGIN}:
+        statements = [text for text in statements if not _APOLOGY.search(text)]
+    names = [title, *(bare(block.text) for block in own if block.heading == 1)]
+    titled = next(filter(None, map(_titled, names)), "")
+    if titled and (titled in notices or sum(map(len, statements)) < 100):
+        return titled
+    return "" if statements else next((reason for reason in _NOTICES if reason in notices), "")
+
+
+def _statements(own: Sequence[Paragraph]) -> list[str]:
+    """What the page says itself. A paragraph may hold both a notice and such a sentence."""
+    texts = (bare(block.text) for block in own if not block.heading and LINKED.sub("", block.text).strip())
+    sentences = (sentence for text in texts for sentence in re.split(r"(?<=[.!?]) ", text[:_LONGEST_WALL]))
+    return [s for s in sentences if _STATEMENT.search(s) and not _SMALL_PRINT.search(s) and not _notice(s)]
 
 
 def _notice(text: str) -> str:

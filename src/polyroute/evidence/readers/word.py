@@ -84,9 +84,10 @@ class _Part:
                 floating: list[Block] = []
                 text = carried + self._inline(child, "", floating)
                 # A paragraph whose end was deleted runs on into the next.
-                carried = text if child.find("{*}pPr/{*}rPr/{*}del") is not None else ""
-                if not carried and text.strip():
-                    marker, depth = self._styles.marker(child)
+                runs_on = child.find("{*}pPr/{*}rPr/{*}del") is not None
+                carried = text if runs_on else ""
+                marker, depth = ("", 0) if runs_on else self._styles.marker(child)
+                if not runs_on and text.strip():
                     yield Paragraph(squeezed(text), "", self._styles.heading(child), marker, depth)
                 yield from floating
             elif name == "tbl":
