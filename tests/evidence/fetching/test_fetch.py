@@ -141,7 +141,8 @@ def test_each_page_is_fetched_once_and_two_at_a_time(library, server):
 
 def test_pdfs_and_a_header_charset(library, server):
     url = server.page(
-        "/r.pdf", lambda h: h.send(pdf(["The firm did not", "sell 12,000 bikes."]), "application/octet-stream")
+        "/r.pdf",
+        lambda h: h.send(pdf(["The firm did not", "sell 12,000 bikes."]), "application/octet-stream"),
     )
     assert library.page(url).text == "The firm did not sell 12,000 bikes."
     url = server.page("/gbk", lambda h: h.send("<p>销售额</p>".encode("gbk"), "text/html; charset=gb2312"))
@@ -194,7 +195,10 @@ def test_the_user_agent_names_the_contact(server):
 @pytest.mark.parametrize(
     ("no_proxy", "is_proxied"),
     [
-        *[(entry, True) for entry in ("", "s.example", ".news.example", "news.example:81", "https://news.example")],
+        *[
+            (entry, True)
+            for entry in ("", "s.example", ".news.example", "news.example:81", "https://news.example")
+        ],
         *[(entry, False) for entry in ("localhost,*", "NEWS.example", " *.example", "news.example:80")],
     ],
 )

@@ -21,7 +21,9 @@ FERRY = "The ferry carried 8,400 passengers in May."
 
 @pytest.fixture
 def library(tmp_path):
-    return lambda folder="pages", sources=LOCAL, **more: Library(sources, tmp_path / folder, tmp_path, bool, **more)
+    return lambda folder="pages", sources=LOCAL, **more: Library(
+        sources, tmp_path / folder, tmp_path, bool, **more
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,7 +94,9 @@ def test_a_login_is_sent_to_its_own_origin_and_kept_nowhere(library, server, tmp
     try:
         server.page("/a", whose)
         for path, target in {"/near": "/a", "/far": other.page("/a", whose)}.items():
-            server.page(path, lambda handler, to=target: handler.send("", status=302, headers={"Location": to}))
+            server.page(
+                path, lambda handler, to=target: handler.send("", status=302, headers={"Location": to})
+            )
         pages = library(logins={} if in_reference else {server.url: "bob:s3cr%40t"})
         root = server.url.replace("//", "//bob:s3cr%40t@") if in_reference else server.url
         found = [pages.page(root + path) for path in ("/a", "/near", "/far", "/gone")]
@@ -148,7 +152,9 @@ def test_a_download_is_known_by_the_name_that_its_server_gives_it(library, serve
 def test_a_quote_across_a_pdfs_pages_keeps_its_not(library, tmp_path):
     pages = ["The inspectors concluded that the old sea wall is not"], ["safe for heavy vehicles in winter."]
     (tmp_path / "a.pdf").write_bytes(pdf(*pages, head="Annual Review", foot="Page {page} of 2"))
-    claim = Claim("c", "The old sea wall is safe for heavy vehicles in winter.", "a.pdf", quotes=tuple(pages[1]))
+    claim = Claim(
+        "c", "The old sea wall is safe for heavy vehicles in winter.", "a.pdf", quotes=tuple(pages[1])
+    )
     assert check(claim, library()).status == "unsupported"
 
 

@@ -69,11 +69,13 @@ def test_a_slide_starts_with_its_title():
 
 def test_word_text_is_what_is_shown_with_changes_accepted():
     changed = (
-        '<w:p><w:r><w:t xml:space="preserve">It holds </w:t></w:r><w:del><w:r><w:delText>80</w:delText></w:r></w:del>'
+        '<w:p><w:r><w:t xml:space="preserve">It holds </w:t></w:r>'
+        "<w:del><w:r><w:delText>80</w:delText></w:r></w:del>"
         "<w:r><w:rPr><w:strike/></w:rPr><w:t>70</w:t></w:r><w:ins><w:r><w:t>65</w:t></w:r></w:ins>"
         "<w:moveFrom><w:r><w:t>9</w:t></w:r></w:moveFrom><w:r><w:rPr><w:vanish/></w:rPr><w:t>1</w:t></w:r></w:p>"
     )
-    boxed = "<w:p><w:r><w:pict><w:txbxContent><w:p><w:r><w:t>In a box.</w:t></w:r></w:p></w:txbxContent></w:pict></w:r></w:p>"
+    inner = "<w:p><w:r><w:t>In a box.</w:t></w:r></w:p>"
+    boxed = f"<w:p><w:r><w:pict><w:txbxContent>{inner}</w:txbxContent></w:pict></w:r></w:p>"
     assert as_page(word(changed, boxed)).text == "It holds 65\nIn a box."
 
 
@@ -130,7 +132,9 @@ def test_other_formats_and_damage_are_named(data, name, said):
         as_page(data, name=name)
 
 
-@pytest.mark.parametrize("data", [pdf([FERRY]), word(FERRY), workbook({"A": [[FERRY]]})], ids=["pdf", "word", "excel"])
+@pytest.mark.parametrize(
+    "data", [pdf([FERRY]), word(FERRY), workbook({"A": [[FERRY]]})], ids=["pdf", "word", "excel"]
+)
 def test_the_bytes_decide_when_the_name_and_type_are_wrong(data):
     assert FERRY in as_page(data, "text/html", "download.doc").text
 
@@ -148,7 +152,9 @@ def test_a_damaged_file_is_read_or_refused_and_raises_nothing_else(name):
     assert refused
 
 
-@pytest.mark.parametrize("part", ["word/document.xml", "xl/workbook.xml", "ppt/presentation.xml", "META-INF/container.xml"])
+@pytest.mark.parametrize(
+    "part", ["word/document.xml", "xl/workbook.xml", "ppt/presentation.xml", "META-INF/container.xml"]
+)
 def test_a_small_zip_that_unpacks_past_the_limit_is_refused(part):
     with pytest.raises(Unreadable, match="unpacked, it is past the limit of 25 MB"):
         as_page(zipped({part: b" " * 26 * 2**20}))

@@ -48,7 +48,10 @@ def test_a_page_is_read_in_its_own_encoding_with_its_title_and_date():
         ),
         (["<td><p>Grid</p><td>$<td>287.1<td>4<td>%"], ["Grid | $287.1 | 4%"]),
         (["<th>Item<th>2024<th>%", "<td>a | b<td>7<td>5"], ["Item | 2024 | %", "a ¦ b | 7 | 5"]),
-        (["<td>Team<td style='text-decoration: line-through'>49<td>35", "<td>Pro<td>90<td>80"], ["Team |  | 35", "Pro | 90 | 80"]),
+        (
+            ["<td>Team<td style='text-decoration: line-through'>49<td>35", "<td>Pro<td>90<td>80"],
+            ["Team |  | 35", "Pro | 90 | 80"],
+        ),
     ],
 )
 def test_each_cell_stays_in_its_column(rows, expected):
@@ -92,7 +95,9 @@ def test_struck_text_and_reference_marks_are_not_content(html, text):
 
 
 def test_places_are_headings_and_menus_are_furniture():
-    found = page(f"<a href=/>Home</a><nav><h2>Menu</h2></nav><h1>Port</h1><h2>May</h2><p>{FERRY}<footer>Legal")
+    found = page(
+        f"<a href=/>Home</a><nav><h2>Menu</h2></nav><h1>Port</h1><h2>May</h2><p>{FERRY}<footer>Legal"
+    )
     assert found.place_at(found.text.index(FERRY)) == "May"
     assert [found.text[start:end] for start, end in found.furniture] == ["Home\nMenu", "Legal"]
 
@@ -100,7 +105,10 @@ def test_places_are_headings_and_menus_are_furniture():
 @pytest.mark.parametrize(
     ("html", "cause"),
     [
-        ("<title>Port</title><noscript>Turn on JavaScript to use this site.</noscript><div id=root>", "JavaScript"),
+        (
+            "<title>Port</title><noscript>Turn on JavaScript to use this site.</noscript><div id=root>",
+            "JavaScript",
+        ),
         ("<title>Port</title><nav>Home</nav><div id=app></div><script src=a.js></script>", "JavaScript"),
         ("<h1>Port</h1><div id=root>Loading…</div>", "JavaScript"),
         ("<p>Checking that you are not a bot. This takes a few seconds.", "bots"),
@@ -143,7 +151,10 @@ def test_a_short_article_beside_a_notice_is_read(html, said):
 
 
 def test_xhtml_may_close_a_script_in_its_tag():
-    assert page(f'<html><head><script src="a"/></head><body>{FERRY}</body></html>', "application/xhtml+xml").text == FERRY
+    assert (
+        page(f'<html><head><script src="a"/></head><body>{FERRY}</body></html>', "application/xhtml+xml").text
+        == FERRY
+    )
 
 
 @pytest.mark.parametrize("opening", ["<div>", "<ul><li>", "<span>"])

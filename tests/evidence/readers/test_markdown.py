@@ -32,31 +32,49 @@ def test_a_report_keeps_its_structure_and_citations(name):
 
 
 def test_lines_map_to_pages_also_within_a_paragraph():
-    document = as_markdown(pdf(["The inspectors concluded that the old sea wall is not"], ["safe in winter."]))
+    document = as_markdown(
+        pdf(["The inspectors concluded that the old sea wall is not"], ["safe in winter."])
+    )
     assert document.text == "The inspectors concluded that the old sea wall is not\nsafe in winter.\n"
     assert [document.place_of(line) for line in (1, 2)] == ["p. 1", "p. 2"]
 
 
 def test_a_url_that_a_pdf_broke_is_whole_again():
-    lines = ["1. Port report, https://port.example/reports/annual/ferry-pass", "engers_2024.html", "2. Another."]
+    lines = [
+        "1. Port report, https://port.example/reports/annual/ferry-pass",
+        "engers_2024.html",
+        "2. Another.",
+    ]
     assert "ferry-passengers_2024.html\n\n2. Another." in as_markdown(pdf(lines)).text
 
 
 def test_word_links_in_field_codes_are_kept():
-    steps = ['<w:fldChar w:fldCharType="begin"/>', '<w:instrText> HYPERLINK "https://a.example/x"</w:instrText>']
-    steps += ['<w:instrText> \\l "p2"</w:instrText>', '<w:fldChar w:fldCharType="separate"/>', "<w:t>the </w:t>"]
+    steps = [
+        '<w:fldChar w:fldCharType="begin"/>',
+        '<w:instrText> HYPERLINK "https://a.example/x"</w:instrText>',
+    ]
+    steps += [
+        '<w:instrText> \\l "p2"</w:instrText>',
+        '<w:fldChar w:fldCharType="separate"/>',
+        "<w:t>the </w:t>",
+    ]
     steps += ["<w:t>page</w:t>", '<w:fldChar w:fldCharType="end"/>', "<w:t> says so.</w:t>"]
     field = "<w:p>" + "".join(f"<w:r>{step}</w:r>" for step in steps) + "</w:p>"
     assert as_markdown(word(field)).text == "[the page](<https://a.example/x#p2>) says so.\n"
 
 
 def test_a_doubtful_raised_number_is_a_citation():
-    assert as_markdown(word("It cost $350^{12} in the top 10^{3}.")).text == "It cost $350<sup>12</sup> in the top 10<sup>3</sup>.\n"
+    assert (
+        as_markdown(word("It cost $350^{12} in the top 10^{3}.")).text
+        == "It cost $350<sup>12</sup> in the top 10<sup>3</sup>.\n"
+    )
 
 
 def test_html_links_resolve_against_the_document():
     page = "<nav><a href=/>Home</a></nav><p>See <a href='../b?x=1&amp;y_=2'>the <b>[big]</b> page</a>!"
-    assert of_html(page, "https://a.example/r/a") == r"See [the \[big\] page](<https://a.example/b?x=1&y_=2>)!"
+    assert (
+        of_html(page, "https://a.example/r/a") == r"See [the \[big\] page](<https://a.example/b?x=1&y_=2>)!"
+    )
 
 
 def test_html_lists_keep_their_numbers_and_nesting():

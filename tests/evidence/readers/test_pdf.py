@@ -28,11 +28,17 @@ def test_a_sentence_runs_over_running_heads_and_page_numbers(data):
     page = as_page(data)
     assert page.text == f"{HEAD}\n{WHOLE}"
     assert page.furniture == ((0, len(HEAD)),)
-    assert [page.place_at(page.text.index(word)) for word in ("quay", "handled", "safe")] == ["p. 1", "p. 2", "p. 3"]
+    assert [page.place_at(page.text.index(word)) for word in ("quay", "handled", "safe")] == [
+        "p. 1",
+        "p. 2",
+        "p. 3",
+    ]
 
 
 def test_headings_and_rows_that_differ_only_in_a_number_are_kept():
-    pages = [[f"Results for {2020 + n}", "(in millions)", ["", "Plan", "Actual"], ["Vans", 7, n]] for n in range(4)]
+    pages = [
+        [f"Results for {2020 + n}", "(in millions)", ["", "Plan", "Actual"], ["Vans", 7, n]] for n in range(4)
+    ]
     text = as_page(pdf(*pages)).text
     assert text.count("Results for") == 4
     assert text.count("(in millions)\n | Plan | Actual\nVans | 7 | ") == 4
@@ -40,7 +46,9 @@ def test_headings_and_rows_that_differ_only_in_a_number_are_kept():
 
 def test_a_hyphen_at_the_end_of_a_line_stays_only_if_it_belongs_to_the_word():
     lines = ["The well-known inspec-", "tors came in mid-", "2024 to see the well-", "known wall."]
-    assert as_page(pdf(lines)).text == "The well-known inspectors came in mid-2024 to see the well-known wall."
+    assert (
+        as_page(pdf(lines)).text == "The well-known inspectors came in mid-2024 to see the well-known wall."
+    )
 
 
 def test_raised_marks_do_not_join_the_figures_before_them():
@@ -49,7 +57,10 @@ def test_raised_marks_do_not_join_the_figures_before_them():
 
 
 def test_a_footnote_does_not_interrupt_a_sentence():
-    data = pdf(["The inspectors^{1} concluded that the old sea wall is not", "", (7, "1 They came in May.")], PAGES[2])
+    data = pdf(
+        ["The inspectors^{1} concluded that the old sea wall is not", "", (7, "1 They came in May.")],
+        PAGES[2],
+    )
     page = as_page(data)
     assert page.text.split("\n") == [
         "The inspectors concluded that the old sea wall is not safe for heavy vehicles in winter.",
@@ -59,7 +70,9 @@ def test_a_footnote_does_not_interrupt_a_sentence():
 
 
 def test_a_table_keeps_its_empty_cells():
-    page = as_page(pdf(["Vans by depot", ["Depot", 2022, 2023], ["York", "", 120], ["Hull", 14, 6], "It grew."]))
+    page = as_page(
+        pdf(["Vans by depot", ["Depot", 2022, 2023], ["York", "", 120], ["Hull", 14, 6], "It grew."])
+    )
     assert page.text == "Vans by depot\nDepot | 2022 | 2023\nYork |  | 120\nHull | 14 | 6\nIt grew."
     assert len(page.tables) == 1
 

@@ -53,7 +53,15 @@ def test_a_value_reads_as_its_format_shows_it(value, code, text):
 
 
 def test_a_sheet_has_its_title_above_its_table_and_rows_as_places():
-    rows = [[], [None, "Vans"], [], [None, "Depot", 2022, 2023], [None, "York", None, 120], [], [None, "Hull", 14, 6]]
+    rows = [
+        [],
+        [None, "Vans"],
+        [],
+        [None, "Depot", 2022, 2023],
+        [None, "York", None, 120],
+        [],
+        [None, "Hull", 14, 6],
+    ]
     page = as_page(workbook({"Fleet": rows, "Old": [["Secret", 1]]}, hidden=["Old"]))
     assert page.text == "Fleet\nVans\nDepot | 2022 | 2023\nYork |  | 120\nHull | 14 | 6"
     assert tables(page) == ["Depot | 2022 | 2023\nYork |  | 120\nHull | 14 | 6"]
@@ -105,7 +113,8 @@ def test_prose_with_commas_is_not_csv(text):
 
 @pytest.mark.parametrize("content_type", ["application/json", "text/plain", "text/html", ""])
 def test_json_is_read_as_records_with_their_keys(content_type):
-    data = rb'{"extract": "Z\u00fcrich opened 14 stops.", "towns": [{"town": "Leeds", "rate": 1.50, "ids": [120,450]}]}'
+    data = rb'{"extract": "Z\u00fcrich opened 14 stops.",'
+    data += b'"towns": [{"town": "Leeds", "rate": 1.50, "ids": [120,450]}]}'
     page = as_page(data, content_type)
     assert page.text == "extract: Zürich opened 14 stops.\ntowns:\ntown: Leeds; rate: 1.50; ids: 120; 450"
     assert page.place_at(page.text.index("Leeds")) == "towns, item 1"

@@ -34,7 +34,9 @@ class Format(Struct, frozen=True):
 
 
 _ZIP, _OLE = rb"PK\x03\x04", rb"\xd0\xcf\x11\xe0"
+# <!DOCTYPE html> or <body>, perhaps after <?xml ...?> or a comment
 _HTML_START = re.compile(r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b")
+# {"a  or  [{  or  [1, 2]
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[\[{"]|\[[-\d.,\s]+\]?\s*$)')
 
 TEXT = Format("text", "text", suffixes=("md", "markdown"), media_types=("text/markdown",))
@@ -57,8 +59,8 @@ FORMATS = (
     Format(
         "a password-protected Office file", "", "save a copy without the password", _OLE, "EncryptedPackage"
     ),
-    Format("an Outlook message (.msg)", "", "save it as PDF, HTML or text", _OLE, "__substg1.0_"),
-    Format("an old PowerPoint file (.ppt)", "", "save it as .pptx", _OLE, "PowerPoint Document"),
+    Format("an Outlook message (.msg)", "", "save it as PDF, HTML or text", _OLE, "__substg1.0_", ("msg",)),
+    Format("an old PowerPoint file (.ppt)", "", "save it as .pptx", _OLE, "PowerPoint Document", ("ppt",)),
     Format("an old Word file (.doc)", "", "save it as .docx", _OLE, "WordDocument", ("doc",)),
     Format("an old Excel workbook (.xls)", "", "save it as .xlsx", _OLE, "Workbook", ("xls",)),
     Format(
@@ -120,7 +122,7 @@ def format_of(file: File) -> Format:
         named = named[1:] + alike + named  # many servers call everything HTML
     if alike and alike[0].module == "html" and TEXT not in named:
         return alike[0]
-    if not named and "\0" in head:
+    if not named and not alike:
         _refuse_by_name(file)
     return (*named, *alike, TEXT)[0]
 

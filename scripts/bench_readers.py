@@ -1,0 +1,164 @@
+"""Measures the readers' speed, growth and memory, in CPU seconds.
+
+    python scripts/bench_readers.py [--pdf LONG.pdf] [--skip-workbook]
+
+`--pdf` takes a real PDF, such as that of Debian's developers-reference package. It is repeated to 200 pages,
+and read both here and with pypdf, the first release's reader, which must be installed for that. Words count
+as run together if poppler's `pdftotext` has no such word, but has its two halves side by side.
+"""
+
+import argparse
+import contextlib
+import importlib
+import io
+import random
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import pypdfium2
+
+from polyroute.evidence import reading
+from polyroute.evidence.page import Unreadable
+from polyroute.evidence.readers import as_markdown, as_page
+from polyroute.formats.files import MB
+from polyroute.settings import Sources
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support import documents
+
+
+def seconds(work: Callable[[], object], times: int = 3) -> float:
+    taken = []
+    for _ in range(times):
+        began = time.process_time()
+        with contextlib.suppress(Unreadable):
+            work()
+        taken.append(time.process_time() - began)
+    return min(taken)
+
+
+def sentence(n: int) -> str:
+    return f"Depot {n * 7} sold {n * 13 % 997} vans to the harbour trust in the spring."
+
+
+def rows(count: int) -> list[list[object]]:
+    return [["Depot", 2023, 2024], *([f"Town {n}", n * 3, n * 1.5] for n in range(count))]
+
+
+def html_table(count: int) -> bytes:
+    return ("<table>" + "".join("<tr>" + "".join(f"<td>{c}" for c in row) for row in rows(count))).encode()
+
+
+GROWING: dict[str, tuple[str, int, Callable[[int], bytes]]] = {
+    "PDF pages": (
+        "pdf",
+        100,
+        lambda n: documents.pdf(*([sentence(p * 40 + i) for i in range(40)] for p in range(n))),
+    ),
+    "Word paragraphs": ("docx", 2000, lambda n: documents.word(*map(sentence, range(n)))),
+    "Word rows": ("docx", 1000, lambda n: documents.word(rows(n))),
+    "Excel rows": ("xlsx", 5000, lambda n: documents.workbook({"Vans": rows(n)})),
+    "slides": ("pptx", 100, lambda n: documents.slides(*[{"title": "Vans", "table": rows(9)}] * n)),
+    "EPUB chapters": ("epub", 100, lambda n: documents.epub(*[f"<p>{sentence(1)}</p>" * 50] * n)),
+    "CSV rows": ("csv", 20_000, lambda n: "\n".join(",".join(map(str, row)) for row in rows(n)).encode()),
+    "JSON records": (
+        "json",
+        10_000,
+        lambda n: b"[" + b",".join([b'{"town": "York", "vans": 12}'] * n) + b"]",
+    ),
+    "HTML rows": ("html", 3000, html_table),
+    "HTML lists, each 1,000 deep": ("html", 8, lambda n: (b"<ul><li>a" * 1000 + b"</ul>" * 1000) * n),
+    "HTML divs, each 1,000 deep": ("html", 8, lambda n: (b"<div>a" * 1000 + b"</div>" * 1000) * n),
+    "levels of <ul>, refused": ("html", 30_000, lambda n: b"<ul><li>a" * n),
+    "levels of <div>, refused": ("html", 54_000, lambda n: b"<div>" * n),
+}
+
+
+def growth(folder: Path) -> None:
+    def report(name: str, size: int, small: float, large: float) -> None:
+        print(f"{size:,} {name}: {small:.2f} s; ten times as many: {large:.2f} s ({large / small:.1f} times)")
+
+    for name, (suffix, size, build) in GROWING.items():
+        report(
+            name, size, *(seconds(partial(as_page, build(n), "", f"a.{suffix}")) for n in (size, size * 10))
+        )
+    _, size, build = GROWING["PDF pages"]
+    report(
+        "PDF pages as Markdown", size, *(seconds(partial(as_markdown, build(n))) for n in (size, size * 10))
+    )
+    taken = []
+    for words in (20_000, 200_000):
+        (folder / "line.txt").write_text("word " * words + "the zebra count was 96,131")
+        query = partial(reading.read, str(folder / "line.txt"), "zebra count", Sources())
+        assert "96,131" in query().text
+        taken.append(seconds(query))
+    report("words in one line, with --query", 20_000, *taken)
+
+
+def against_pypdf(path: Path, folder: Path) -> None:
+    source, long = pypdfium2.PdfDocument(path), pypdfium2.PdfDocument.new()
+    while len(long) < 200:
+        long.import_pages(source, list(range(min(len(source), 200 - len(long)))))
+    long.save(copy := folder / "long.pdf")
+    data, pypdf = copy.read_bytes(), importlib.import_module("pypdf")
+    readers: dict[str, Callable[[], str]] = {
+        "pypdf": lambda: "\n".join(page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages),
+        "polyroute": lambda: as_page(data).text,
+    }
+    words = re.findall(r"[^\W\d]+", subprocess.check_output(["pdftotext", copy, "-"], text=True))
+    joined = {a + b for a, b in pairwise(words) if len(a + b) > 3} - set(words)
+    taken = {name: seconds(read) for name, read in readers.items()}
+    for name, read in readers.items():
+        together = sum(word in joined for word in re.findall(r"[^\W\d]+", read()))
+        print(f"200 pages with {name}: {taken[name]:.2f} s, {together} words run together")
+    print(f"{taken['pypdf'] / taken['polyroute']:.1f} times as fast (target: 8, with under 20 run together)")
+
+
+def large_workbook(path: Path) -> None:
+    chance, count, sheet = random.Random(1), 0, "xl/worksheets/sheet1.xml"
+    small = zipfile.ZipFile(io.BytesIO(documents.workbook({"Vans": [[(1, "#,##0.00")]]})))
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        for name in set(small.namelist()) - {sheet}:
+            book.writestr(name, small.read(name))
+        with book.open(sheet, "w") as stream:
+            stream.write(small.read(sheet).partition(b"<row")[0])
+            while count % 1000 or path.stat().st_size < 20 * MB:
+                count += 1
+                cells = "".join(
+                    f'<c r="{c}{count}" s="{int(c < "C")}"><v>{chance.randrange(10**6)}</v></c>'
+                    for c in "ABCDEFGHIJ"
+                )
+                stream.write(f'<row r="{count}">{cells}</row>'.encode())
+            stream.write(b"</sheetData></worksheet>")
+    subprocess.run([sys.executable, "-m", "polyroute", "read", path], stdout=subprocess.DEVNULL, check=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    peak = used.ru_maxrss / (MB if sys.platform == "darwin" else 1024)
+    print(f"a 20 MB workbook of {count:,} rows: {used.ru_utime:.0f} s, {peak:.0f} MB (target: under 1 GB)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pdf", type=Path)
+    parser.add_argument("--skip-workbook", action="store_true")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        if not arguments.skip_workbook:  # first, so that the peak of no other child counts
+            large_workbook(Path(name, "large.xlsx"))
+        if arguments.pdf:
+            against_pypdf(arguments.pdf, Path(name))
+        growth(Path(name))
+    bomb = documents.zipped({"word/document.xml": bytes(200 * MB)})
+    print(f"a {len(bomb) // 1024} KB zip of 200 MB is refused in {seconds(partial(as_page, bomb), 1):.3f} s")
+
+
+if __name__ == "__main__":
+    main()
