@@ -106,3 +106,8 @@ def test_a_documents_own_text_stays_text():
         tokens = PARSER.parse(as_markdown(word(f"<w:p><w:r><w:t>{html.escape(said)}</w:t></w:r></w:p>")).text)
         assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"], said
         assert [(each.type, each.content) for each in tokens[1].children] == [("text", said)]
+
+
+def test_a_link_to_a_table_is_no_footnote_but_one_in_typed_brackets_is():
+    page = "<p>See Table <a href=#t>3</a> [<a href=#n>1</a>].<p id=t>Vans<p id=n>The log."
+    assert of_html(page) == "See Table 3 [^1].\n\nVans\n\n[^1]: The log."

@@ -80,11 +80,19 @@ def bare(text: str) -> str:
     return squeezed(_ANY.sub("", _LINK_PARTS.sub("", text)))
 
 
-def _unless_mark(found: re.Match[str]) -> str:
-    """A style sheet may be what raises a mark: `clinics<a href="#r62">62</a>`."""
-    before = found.string[max(found.start() - 1, 0) : found.start()]
-    is_mark = found[1].startswith("#") and MARK.fullmatch(found[2]) and (before.strip() or "[" in found[2])
-    return _gap(found) if is_mark and before not in ("(", "[", "§", "-", "–") else found[0]
+def is_mark(link: re.Match[str]) -> bool:
+    """Whether a link is a reference mark, unlike `Table <a href="#t3">3</a>`. It need not be raised."""
+    before, said = (
+        link.string[max(link.start() - 1, 0) : link.start()],
+        link[2].strip(f"{RAISED}{RAISED_END} "),
+    )
+    is_set_off = before.strip() not in ("", "§", "-", "–") or "[" in said or RAISED in link[2]
+    return link[1].startswith("#") and is_set_off and bool(MARK.fullmatch(said))
+
+
+def _unless_mark(link: re.Match[str]) -> str:
+    in_brackets = link.string[max(link.start() - 1, 0) : link.start()] in ("(", "[")
+    return _gap(link) if is_mark(link) and not in_brackets else link[0]
 
 
 def _gap(found: re.Match[str]) -> str:

@@ -91,9 +91,9 @@ def _linked_notes(found: Sequence[Block]) -> dict[str, str]:
             used.add(label)
             labels |= dict.fromkeys(cited, label)
         texts = [block.text] if isinstance(block, Paragraph) else [cell for row in block.rows for cell in row]
-        for target, said in (each for text in texts for each in inline.LINKED.findall(text)):
-            if target.startswith("#") and inline.MARK.fullmatch(said := said.strip(f"{RAISED}{RAISED_END} ")):
-                wanted.setdefault(unquote(target[1:]), re.sub(r"\W", "", said))
+        for found_link in (each for text in texts for each in inline.LINKED.finditer(text)):
+            if inline.is_mark(found_link):
+                wanted.setdefault(unquote(found_link[1][1:]), re.sub(r"\W", "", found_link[2]) or "note")
     return labels
 
 
@@ -157,7 +157,11 @@ class _Writer:
         while cuts:
             text, cuts = _CUT_LINK.subn(r"\1\3", text)
         text = _STRAY.sub("", _TOKEN.sub(self._token, _SYNTAX.sub(r"\\\g<0>", text)))
+        # A note's mark needs no raising.
         text = re.sub(f"{RAISED}((?:[, ]*\\[\\^[^\\]]+\\])*)[, ]*{RAISED_END}", r"\1", text)
+        text = re.sub(
+            r"(?<!\\)\[(\[\^[\w-]+\])\](?!\()", r"\1", text
+        )  # [[^1]], from typed brackets around a link
         return text.replace(RAISED, "<sup>").replace(RAISED_END, "</sup>")
 
     def _token(self, found: re.Match[str]) -> str:

@@ -29,7 +29,9 @@ def head_of(file: File) -> str:
 def decoded(file: File) -> str:
     """By its byte-order mark or its declared encoding, or else as UTF-8. No encoding is guessed."""
     if "\0" in head_of(file):
-        raise Unreadable("it is in no format that can be read; save it as PDF, .docx, .xlsx or UTF-8 text")
+        raise Unreadable(
+            "it is of no known format, and has NUL bytes, so it is not text; save it as PDF or UTF-8"
+        )
     try:
         return own(file.data.decode(_encoding(file)).removeprefix("\ufeff"))
     except UnicodeDecodeError as error:
