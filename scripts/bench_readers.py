@@ -9,6 +9,7 @@ as run together if poppler's `pdftotext` has no such word, but has its two halve
 
 import argparse
 import contextlib
+import gc
 import importlib
 import io
 import random
@@ -23,6 +24,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import pypdfium2
 
@@ -36,14 +38,19 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import documents
 
 
-def seconds(work: Callable[[], object], times: int = 3) -> float:
-    taken = []
-    for _ in range(times):
-        began = time.process_time()
-        with contextlib.suppress(Unreadable):
-            work()
-        taken.append(time.process_time() - began)
-    return min(taken)
+def seconds(work: Callable[[], object]) -> float:
+    gc.collect()
+    began = time.process_time()
+    with contextlib.suppress(Unreadable):
+        work()
+    return time.process_time() - began
+
+
+def in_turns(*works: Callable[[], object]) -> list[float]:
+    """The median of five runs of each. They take turns, so that a busy machine slows them alike."""
+    return [
+        median(taken) for taken in zip(*([seconds(work) for work in works] for _ in range(5)), strict=True)
+    ]
 
 
 def sentence(n: int) -> str:
@@ -84,24 +91,19 @@ GROWING: dict[str, tuple[str, int, Callable[[int], bytes]]] = {
 
 
 def growth(folder: Path) -> None:
-    def report(name: str, size: int, small: float, large: float) -> None:
-        print(f"{size:,} {name}: {small:.2f} s; ten times as many: {large:.2f} s ({large / small:.1f} times)")
+    def report(name: str, size: int, work: Callable[[int], Callable[[], object]]) -> None:
+        small, large = in_turns(work(size), work(size * 10))
+        print(f"{size:,} {name}: {small:.3f} s; ten times as many: {large:.3f} s ({large / small:.1f} times)")
+
+    def query(words: int) -> Callable[[], object]:
+        (path := folder / f"{words}.txt").write_text("word " * words + "the zebra count was 96,131")
+        assert "96,131" in reading.read(str(path), "zebra count", Sources()).text
+        return partial(reading.read, str(path), "zebra count", Sources())
 
     for name, (suffix, size, build) in GROWING.items():
-        report(
-            name, size, *(seconds(partial(as_page, build(n), "", f"a.{suffix}")) for n in (size, size * 10))
-        )
-    _, size, build = GROWING["PDF pages"]
-    report(
-        "PDF pages as Markdown", size, *(seconds(partial(as_markdown, build(n))) for n in (size, size * 10))
-    )
-    taken = []
-    for words in (20_000, 200_000):
-        (folder / "line.txt").write_text("word " * words + "the zebra count was 96,131")
-        query = partial(reading.read, str(folder / "line.txt"), "zebra count", Sources())
-        assert "96,131" in query().text
-        taken.append(seconds(query))
-    report("words in one line, with --query", 20_000, *taken)
+        report(name, size, lambda n: partial(as_page, build(n), "", f"a.{suffix}"))  # noqa: B023
+    report("PDF pages as Markdown", 100, lambda n: partial(as_markdown, GROWING["PDF pages"][2](n)))
+    report("words in one line, with --query", 20_000, query)
 
 
 def against_pypdf(path: Path, folder: Path) -> None:
@@ -116,7 +118,7 @@ def against_pypdf(path: Path, folder: Path) -> None:
     }
     words = re.findall(r"[^\W\d]+", subprocess.check_output(["pdftotext", copy, "-"], text=True))
     joined = {a + b for a, b in pairwise(words) if len(a + b) > 3} - set(words)
-    taken = {name: seconds(read) for name, read in readers.items()}
+    taken = dict(zip(readers, in_turns(*readers.values()), strict=True))
     for name, read in readers.items():
         together = sum(word in joined for word in re.findall(r"[^\W\d]+", read()))
         print(f"200 pages with {name}: {taken[name]:.2f} s, {together} words run together")
@@ -157,7 +159,7 @@ def main() -> None:
             against_pypdf(arguments.pdf, Path(name))
         growth(Path(name))
     bomb = documents.zipped({"word/document.xml": bytes(200 * MB)})
-    print(f"a {len(bomb) // 1024} KB zip of 200 MB is refused in {seconds(partial(as_page, bomb), 1):.3f} s")
+    print(f"a {len(bomb) // 1024} KB zip of 200 MB is refused in {seconds(partial(as_page, bomb)):.3f} s")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ class File(Struct, frozen=True):
         return self.name.rpartition(".")[2].lower() if "." in self.name else ""
 
 
-class Paragraph(Struct, frozen=True):
+class Paragraph(Struct, frozen=True, gc=False):
     text: str
     place: str = ""
     """Empty where the heading above it is its place."""

@@ -49,13 +49,13 @@ def read(file: File) -> Document:
         text = text[declared.end() :]
     mark = declared[1] if declared else _delimiter(text[:20_000])
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True)
-    rows: list[tuple[int, list[str]]] = []
+    rows: list[tuple[int, tuple[str, ...]]] = []
     last: list[str] = []
     try:
         for number, last in enumerate(reader, start=1):
             cells = [_FORMULA_TEXT.sub(r"\1", cell) if cell[:1] == "=" else squeezed(cell) for cell in last]
             if any(cells):
-                rows.append((number, cells))
+                rows.append((number, tuple(cells)))  # the garbage collector need not walk tuples again
     except csv.Error as error:
         raise Unreadable(
             f"line {reader.line_num} of the CSV cannot be read ({error}); check its quotes"

@@ -19,7 +19,7 @@ from polyroute.evidence.readers.package import Package
 
 _MAX_CHARACTERS = 100_000_000
 _NOT_CALCULATED = "(not calculated)"
-_Rows = dict[int, list[str]]
+_Rows = dict[int, tuple[str, ...]]
 
 
 class _Cells(WorkSheetParser):
@@ -94,7 +94,7 @@ def _rows(cells: Any, codes: list[str], room: int) -> tuple[_Rows, int]:
                 texts += [""] * (cell["column"] - len(texts))
                 texts[cell["column"] - 1] = text
         if texts:
-            rows[number] = texts
+            rows[number] = tuple(texts)
             room -= 3 * len(texts) + sum(map(len, texts))
         if room < 0:
             raise Unreadable(f"its text is past the limit of {_MAX_CHARACTERS:,} characters; split it")
@@ -112,12 +112,12 @@ def _fill_merged(rows: _Rows, ranges: Iterator[tuple[int, int, int, int]]) -> No
     width, last, size = max(map(len, rows.values())), max(rows), 0
     first = min(next(n for n, text in enumerate(row, 1) if text) for row in rows.values())
     for left, top, right, bottom in ranges:
-        row = rows.get(top, [])
+        row = rows.get(top, ())
         text = row[left - 1] if left <= len(row) else ""
         if not text or (left <= first and right > left and len(row) - row.count("") == 1):
             continue
         right, bottom = min(right, width), min(bottom, last)
         check_size(size := size + (bottom - top + 1) * (right - left + 1) * (1 + len(text) // 20))
-        for covered in filter(None, map(rows.get, range(top, bottom + 1))):
-            covered += [""] * (right - len(covered))
-            covered[left - 1 : right] = [text] * (right - left + 1)
+        for number in filter(rows.__contains__, range(top, bottom + 1)):
+            before, after = rows[number][: left - 1], rows[number][right:]
+            rows[number] = (*before, *[""] * (left - 1 - len(before)), *[text] * (right - left + 1), *after)

@@ -20,6 +20,8 @@ from polyroute.evidence.readers.text import joint
 _ITEM = re.compile(rf"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\d{{1,3}}[.)](?!\d)\D|\[\d{{1,3}}\] |\(?[a-z]\) |{RAISED}")
 _FOOTNOTE = re.compile(rf"{RAISED}?(\d{{1,3}})(?:{RAISED_END}|[.)]? |(?=[^\W\d]|{blocks.LINK}))\s*")
 _LEADER = re.compile(r"\. ?\. ?\. ?\. ?\w+$")
+_RAISED_NUMBER = re.compile(rf"{RAISED}(\d+){RAISED_END}")
+_UNSPACED_NUMBER = re.compile(r"\d{1,3}\.(?=[^\d\s])")
 _ENDED = re.compile(r"[.!?:。！？][\"”’)\]]*$")
 _CUT_URL = re.compile(r"(?:://|www\.)\S*$")
 
@@ -83,9 +85,7 @@ class _Flow:
 
     def _footnotes(self, lines: list[Line]) -> tuple[list[Line], list[Paragraph]]:
         """A footnote is at the page's end, in smaller type, and starts with a number that is raised above."""
-        marks = {
-            mark for line in lines for mark in re.findall(f"(?<=.){RAISED}(\\d+){RAISED_END}", line.text)
-        }
+        marks = {mark for line in lines for mark in _RAISED_NUMBER.findall(line.text, 1)}
         start = len(lines)
         while marks and start and lines[start - 1].box.size < 0.95 * self._size:
             start -= 1
@@ -112,6 +112,13 @@ class _Flow:
         last = held[-1]
         if last.text.endswith(HYPHEN):
             return True
+        if (
+            last.text[-1].islower()
+            and line.text[:2].isalpha()
+            and line.text[0].islower()
+            and last.box.size < 1.15 * self._size
+        ):
+            return True  # most lines, so it is asked first
         said, next_said = inline.bare(last.text), inline.bare(line.text)
         if _LEADER.search(said[-16:]):
             return False
@@ -146,7 +153,9 @@ class _Flow:
             if line.page != last.page:
                 pieces.append(blocks.place_mark(f"p. {line.page}"))
             pieces.append(line.text)
-        text = re.sub(r"^\d{1,3}\.(?=[^\d\s])", r"\g<0> ", "".join(pieces).replace(HYPHEN, "-"))
+        text = "".join(pieces).replace(HYPHEN, "-")
+        if number := _UNSPACED_NUMBER.match(text):
+            text = f"{number[0]} {text[number.end() :]}"
         ratio = min(line.box.size for line in held) / self._size
         is_heading = ratio > 1.15 and len(text) < 200 and not text.endswith(".")
         return Paragraph(text, f"p. {held[0].page}", (1 if ratio > 1.7 else 2) if is_heading else 0)

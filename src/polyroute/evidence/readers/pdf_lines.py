@@ -22,23 +22,22 @@ HYPHEN = "\ufffe"
 """Stands for a hyphen at a line's end."""
 _LINE = re.compile(f"\\S(?:[^\r\n{HYPHEN}]*[^\\s{HYPHEN}])?{HYPHEN}?")
 # What may be raised: 12, 3,4, 5–7; or an endnote's iv, at a line's start or after punctuation.
-_DIGITS = re.compile(r"\d+(?:[,–-]\d+)*|[ivx](?<![^.,)%\n].)[ivx]{0,4}\b")
+_DIGITS = re.compile(r"[0-9ivx](?:(?<=\d)\d*(?:[,–-]\d+)*|(?<![^.,)%\n].)[ivx]{0,4}\b)")
 _WORD = re.compile(r"\S+")
-_ENDS_IN_FIGURE = re.compile(r"\d[%)]*$")
-_UNPRINTED = re.compile("[\x01-\x08\x0e-\x1f\uffff]")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-"})
-
+_TIDIED = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-", "\uffff": ""})
+_TIDIED |= dict.fromkeys((*range(1, 9), *range(14, 32)), "")
+_UNTIDY = re.compile(f"[{''.join(map(chr, _TIDIED))}]")
 _Edges = tuple[float, float, float, float]
 
 
-class Box(Struct, frozen=True):
+class Box(Struct, frozen=True, gc=False):
     left: float
     right: float
     bottom: float
     size: float
 
 
-class Line(Struct, frozen=True):
+class Line(Struct, frozen=True, gc=False):
     text: str
     box: Box
     page: int
@@ -110,9 +109,10 @@ class _Characters:
             text = "".join(chr(code) if 0 < code < 0x110000 else "\uffff" for code in codes)
         text = text.replace("\x02", HYPHEN)
         self._text: str = text if own(text) == text else "".join(own(each) or "\uffff" for each in text)
+        self._is_untidy = bool(_UNTIDY.search(self._text))
         angles = (
             raw.FPDFText_GetCharAngle(self._handle, word.start())
-            for word in islice(_WORD.finditer(text), 0, 400, 40)
+            for word in islice(_WORD.finditer(text), 0, 100, 20)
         )
         self._turns = mode([round(angle / (math.pi / 2)) % 4 for angle in angles] or [0])
         self._marks: dict[int, str] = defaultdict(str)
@@ -121,7 +121,10 @@ class _Characters:
     def _box(self, index: int) -> Box:
         area = self._area
         raw.FPDFText_GetLooseCharBox(self._handle, index, area)
-        return self._upright(area.left, area.right, area.bottom, area.top)
+        bottom, size = area.bottom, area.top - area.bottom
+        if self._turns or size < 1:
+            return self._upright(area.left, area.right, bottom, area.top)
+        return Box(area.left, area.right, bottom, size)
 
     def _upright(self, left: float, right: float, bottom: float, top: float) -> Box:
         """As a reader sees it who has turned the page until its text is level."""
@@ -136,7 +139,9 @@ class _Characters:
             start, end = found.span()
             first, last = self._box(start), self._box(end - 1)
             main = last if last.size * 0.85 > first.size else first
-            box = Box(min(first.left, last.left), max(first.right, last.right), main.bottom, main.size)
+            if last.left < first.left:  # it is written from right to left
+                first, last = last, first
+            box = Box(first.left, last.right, main.bottom, main.size)
             if spans and _goes_on(before := spans[-1][2], box):  # PDFium cuts at raised text and cells
                 main = box if box.size > before.size else before
                 start, box = spans.pop()[0], Box(before.left, box.right, main.bottom, main.size)
@@ -148,7 +153,7 @@ class _Characters:
         found_lines: list[Line] = []
         for start, end, box in self._spans():
             self._marks.clear()
-            self._mark_raised(start, end)
+            self._mark_raised(start, end, box)
             for url, area in areas:
                 if area.bottom < box.bottom + box.size * 0.6 < area.bottom + area.size + box.size * 0.2:
                     self._mark_link(start, end, url, area)
@@ -158,13 +163,14 @@ class _Characters:
                 found_lines.append(Line(text, box, self._page, cells))
         return found_lines
 
-    def _mark_raised(self, start: int, end: int) -> None:
+    def _mark_raised(self, start: int, end: int, line: Box) -> None:
         for digits in _DIGITS.finditer(self._text, start, end):
             first, last = digits.span()
+            if (box := self._box(last - 1)).bottom - line.bottom < 0.1 * line.size:
+                continue
             beside = first - 1
             while beside >= start and self._text[beside] in " \r\n−-–[":
                 beside -= 1
-            box = self._box(last - 1)
             if not _is_raised(box, normal := self._box(beside if beside >= start else end - 1)):
                 continue
             first = last - 1
@@ -186,7 +192,7 @@ class _Characters:
 
     def _cells(self, start: int, end: int, box: Box, after_row: bool) -> tuple[tuple[str, float, float], ...]:
         is_sparse = box.right - box.left > 0.62 * box.size * (end - start)
-        if not (is_sparse or after_row or _ENDS_IN_FIGURE.search(self._text, max(end - 4, start), end)):
+        if not (is_sparse or after_row or self._text[start:end].rstrip("%)")[-1:].isdigit()):
             return ()
         if ". . ." in self._text[start:end] and end - start > 80:  # a table of contents
             return ()
@@ -208,7 +214,7 @@ class _Characters:
                 "",
                 text + self._marks.get(end, ""),
             )
-        return squeezed(_UNPRINTED.sub("", text if text.isascii() else text.translate(_LIGATURES)))
+        return squeezed(text.translate(_TIDIED) if self._is_untidy else text)
 
 
 def _is_raised(box: Box, normal: Box) -> bool:
@@ -216,6 +222,6 @@ def _is_raised(box: Box, normal: Box) -> bool:
 
 
 def _goes_on(before: Box, box: Box) -> bool:
-    size = max(before.size, box.size)
+    size = before.size if before.size > box.size else box.size
     gap, shift = box.left - before.right, abs(box.bottom - before.bottom)
     return gap > -0.2 * size and shift < (0.6 if gap < size else 0.2) * size

@@ -16,6 +16,10 @@ _Cell = tuple[str, float, float]
 def with_tables(lines: Sequence[Line]) -> Iterator[Line | Grid]:
     at = 0
     while at < len(lines):
+        if not lines[at].cells:
+            yield lines[at]
+            at += 1
+            continue
         end = at
         while end < len(lines) and (_is_row(lines[end]) or (end > at and _is_label(lines, end))):
             if end > at and _is_far(lines[end - 1], lines[end]):
