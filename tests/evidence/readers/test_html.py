@@ -83,6 +83,7 @@ def test_a_table_that_lays_the_page_out_is_read_as_its_content():
         ("140 clinics<a class=ref href='#r62'>62</a> in all", "140 clinics in all"),
         ("<style>.c3{vertical-align:super}</style>In 2019<span class=c3>4</span>.", "In 2019."),
         ("In 2019<sup>1</sup><sup>,</sup><sup>2</sup> it fell.", "In 2019 it fell."),
+        ("<a href='#back'>1</a>Counted at the gate.", "Counted at the gate."),
         ("See Table <a href='#t3'>3</a> below.", "See Table 3 below."),
         ("4 × 10<sup>−5</sup> on 3 m<sup>2</sup> on the 1<sup>st</sup>", "4 × 10⁻⁵ on 3 m² on the 1st"),
         ("Only $24<sup>99</sup> now", "Only $24.99 now"),
@@ -166,3 +167,8 @@ def test_deep_nesting_is_read_up_to_a_stated_limit(opening):
 
 def test_tags_that_are_left_open_are_not_taken_for_nesting():
     assert page("<table>" + "<tr><td><font>York<td><b>12" * 2500).text.count("York | 12") == 2500
+
+
+def test_a_check_for_bots_may_come_as_plain_text():
+    with pytest.raises(Unreadable, match="bots"):
+        page("Checking that you are not a bot. This takes a few seconds.", "text/plain")

@@ -52,7 +52,7 @@ def test_a_hyphen_at_the_end_of_a_line_stays_only_if_it_belongs_to_the_word():
 
 
 def test_raised_marks_do_not_join_the_figures_before_them():
-    data = pdf(["It covered 140^{62} clinics^{3,4} in 2019^{1}, at 4 x 10^{-5}."])
+    data = pdf(["It covered 140^{62} clinics^{3, 4} in 2019^{1}, at 4 x 10^{-5}."])
     assert as_page(data).text == "It covered 140 clinics in 2019, at 4 x 10⁻⁵."
 
 
@@ -81,3 +81,8 @@ def test_several_threads_may_read_at_once():
     files = [pdf(*[[f"File {n} says {page} things."] for page in range(20)]) for n in range(16)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(as_page, files)) == list(map(as_page, files))
+
+
+def test_short_lines_of_a_list_without_bullets_stay_apart():
+    lines = [PAGES[1][0], PAGES[2][0], "", "First point about the ferry", "Second point about the quay"]
+    assert as_page(pdf(lines)).text.split("\n")[1:] == lines[3:]

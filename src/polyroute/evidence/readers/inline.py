@@ -92,7 +92,11 @@ def is_mark(link: re.Match[str]) -> bool:
 
 def _unless_mark(link: re.Match[str]) -> str:
     in_brackets = link.string[max(link.start() - 1, 0) : link.start()] in ("(", "[")
-    return _gap(link) if is_mark(link) and not in_brackets else link[0]
+    leads_note = (
+        not link.start() and link[1].startswith("#") and link.string[link.end() : link.end() + 1].isalpha()
+    )
+    is_left_out = (is_mark(link) and not in_brackets) or (leads_note and link[2].strip("ivx0123456789") == "")
+    return _gap(link) if is_left_out else link[0]
 
 
 def _gap(found: re.Match[str]) -> str:

@@ -126,7 +126,10 @@ class _Flow:
         is_below = last.page == line.page and last.box.bottom > line.box.bottom
         same_type = 0.87 < line.box.size / last.box.size < 1.15
         if _ITEM.match(line.text):  # or a sentence's last figure, as in "310. Then"
-            is_figure = line.text[0].isdigit() and said[-1:].islower() and not _ITEM.match(held[0].text)
+            is_number = line.text[0].isdigit() or line.text[0] == RAISED
+            is_figure = (
+                is_number and (said[-1:].islower() or next_said[:1] in ",.") and not _ITEM.match(held[0].text)
+            )
             return is_figure and "://" not in said and self._is_full(held, line, is_below)
         if is_open and next_said[:1].islower():
             return last.box.size < 1.15 * self._size or (same_type and is_below)
@@ -141,7 +144,8 @@ class _Flow:
         right = max(each.box.right for each in (*held[-3:], *([line] if is_below else [])))
         word = len(inline.bare(line.text).partition(" ")[0][:60]) + 2
         needed = last.right + word * last.size * 0.55
-        return needed > right and needed - last.left > max(12 * last.size, 0.6 * self._width * (not is_below))
+        is_alone = len(held) == 1 or not is_below  # then only the document's usual width tells
+        return needed > right and needed - last.left > max(12 * last.size, 0.55 * self._width * is_alone)
 
     def _paragraph(self, held: Sequence[Line]) -> Paragraph:
         pieces = [held[0].text]

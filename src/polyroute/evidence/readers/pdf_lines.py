@@ -7,7 +7,7 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from statistics import mode
 
 import pypdfium2
@@ -164,25 +164,24 @@ class _Characters:
         return found_lines
 
     def _mark_raised(self, start: int, end: int, line: Box) -> None:
+        done = start
         for digits in _DIGITS.finditer(self._text, start, end):
-            first, last = digits.span()
-            if (box := self._box(last - 1)).bottom - line.bottom < 0.1 * line.size:
+            at = digits.end() - 1
+            if at < done or (box := self._box(at)).bottom - line.bottom < 0.1 * line.size:
                 continue
-            beside = first - 1
+            beside = digits.start() - 1
             while beside >= start and self._text[beside] in " \r\n−-–[":
                 beside -= 1
-            if not _is_raised(box, normal := self._box(beside if beside >= start else end - 1)):
-                continue
-            first = last - 1
-            while (
-                first > start
-                and not self._text[first - 1].isspace()
-                and _is_raised(self._box(first - 1), normal)
-            ):
-                first -= 1
-            last += self._text[last : last + 1] == "]"
-            self._marks[first] += blocks.RAISED
-            self._marks[last] = blocks.RAISED_END + self._marks[last]
+            if _is_raised(box, normal := self._box(beside if beside >= start else end - 1)):
+                first = self._last_raised(range(at, done - 1, -1), normal)
+                done = self._last_raised(range(at, end), normal) + 1
+                self._marks[first] += blocks.RAISED
+                self._marks[done] = blocks.RAISED_END + self._marks[done]
+
+    def _last_raised(self, indexes: range, normal: Box) -> int:
+        """How far the raised text reaches that starts at the first of these."""
+        printed = (at for at in indexes if not self._text[at].isspace())
+        return [indexes[0], *takewhile(lambda at: _is_raised(self._box(at), normal), printed)][-1]
 
     def _mark_link(self, start: int, end: int, url: str, area: Box) -> None:
         boxes = ((at, self._box(at)) for at in range(start, end) if not self._text[at].isspace())

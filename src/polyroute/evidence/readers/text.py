@@ -7,6 +7,7 @@ from itertools import groupby
 from w3lib.encoding import http_content_type_encoding, read_bom
 
 from polyroute.evidence.page import Unreadable
+from polyroute.evidence.readers import walls
 from polyroute.evidence.readers.blocks import Block, Document, File, Grid, Paragraph, own, squeezed
 from polyroute.evidence.readers.grids import check_size
 from polyroute.evidence.words import UNSPACED
@@ -51,6 +52,8 @@ def read(file: File) -> Document:
     for are_rows, group in groupby(numbered, key=lambda each: bool(each[2])):
         run = list(group)
         found += [_table(run)] if are_rows else _paragraphs((place, line) for place, line, _ in run)
+    if file.content_type and found:  # a server sent it
+        walls.check("", found, is_app=False)
     return Document(found)
 
 
