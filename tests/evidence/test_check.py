@@ -238,6 +238,6 @@ def test_small_counts_and_names_are_no_figures():
 
 
 def test_a_falsified_sentence_has_a_figure_that_the_evidence_lacks():
-    evidence = [whole("In 2024 it sold 120 vans and 520 cars.")]
+    evidence = [whole("In 2024 it sold 120 vans, and then 520 vans.")]
     assert falsified("In 2024 it sold 120 vans.", evidence) == "In 2024 it sold 720 vans."
     assert falsified("It sold vans.", evidence) is None

@@ -118,6 +118,8 @@ class Finding(Struct, frozen=True):
     fault: Fault | None = None
     missing: tuple[amounts.Missing, ...] = ()
     worked: tuple[Worked, ...] = ()
+    found: str = ""
+    """What the evidence says in the place of a fault; empty if it does not speak of it."""
 
 
 def examine(
@@ -143,7 +145,17 @@ def examine(
         vouched.append(derivation.figure)
         worked.append(_worked(formula, derivation, supports))
     missing = amounts.unsupported(text, evidence, decimal_comma, vouched)
-    return Finding(mismatch(missing) or reversal(text, supports), tuple(missing), tuple(worked))
+    if missing:
+        found = "\n".join(dict.fromkeys(each.found for each in missing if each.found))
+        return Finding(mismatch(missing), tuple(missing), tuple(worked), found)
+    opposite = reversal(text, supports)
+    return Finding(opposite, (), tuple(worked), _reversed_sentence(text, supports) if opposite else "")
+
+
+def _reversed_sentence(text: str, supports: Sequence[Support]) -> str:
+    sentences = [each.index.units[unit] for each in supports for unit in each.units]
+    clause = negation.contradiction(text, sentences) or ""
+    return next((sentence for sentence in sentences if clause in words.plain(sentence)), clause)
 
 
 def _worked(formula: str, derivation: Derivation, supports: Sequence[Support]) -> Worked:
@@ -192,8 +204,13 @@ def faulted(claim: Claim, found: Fault | None) -> Claim:
     return replace(claim, status=found[0], reason=found[1]) if found else claim
 
 
-def locate(claim: Claim, library: Library, *, mend_quotes: bool = False) -> tuple[Claim, Support | None]:
-    """Find a claim's quotes on its page or, if it has none, the page's best passages."""
+def locate(
+    claim: Claim, library: Library, *, mend_quotes: bool = False, wide: bool = True
+) -> tuple[Claim, Support | None]:
+    """Find a claim's quotes on its page or, if it has none, the page's best passages.
+
+    Without `wide`, the passage of a claim with no quotes is only what stands around its sentences.
+    """
     if not claim.url:
         return replace(claim, status="uncited", reason=claim.reason or "it cites nothing"), None
     page, index = library.open(claim.url)
@@ -212,7 +229,11 @@ def locate(claim: Claim, library: Library, *, mend_quotes: bool = False) -> tupl
             ), None
         units += found
     units = sorted(set(units or index.about(claim.text)))
-    around = index.in_context(units) if claim.quotes else {*units, *index.passages(claim.text, 2500)}
+    around = (
+        index.in_context(units)
+        if claim.quotes or not wide
+        else {*index.with_heads(units), *index.passages(claim.text, 2500)}
+    )
     sentences = tuple(index.units[unit] for unit in units)
     passage, locator = index.text_of(around), index.locator(units)
     claim = replace(claim, reason=reason, sentences=sentences, passage=passage, locator=locator)
@@ -221,7 +242,10 @@ def locate(claim: Claim, library: Library, *, mend_quotes: bool = False) -> tupl
 
 def check(claim: Claim, library: Library, *, mend_quotes: bool = False) -> Claim:
     claim, support = locate(claim, library, mend_quotes=mend_quotes)
-    return faulted(claim, fault(claim.text, [support])) if support else claim
+    if not support:
+        return claim
+    finding = examine(claim.text, [support])
+    return replace(faulted(claim, finding.fault), found=finding.found)
 
 
 def support_of(claim: Claim, library: Library) -> Support:

@@ -2,24 +2,38 @@
 
 import re
 import unicodedata
+from collections.abc import Set
+from functools import lru_cache
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f"
 """Scripts that are written without spaces; each character is a token."""
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u09e5\u0a00-\u0de5"
+LETTER = rf"(?:[^\W\d_{UNSPACED}]|[{_MARKS}])"
+"""A pattern for one letter of a script that has spaces."""
+# Arabic and Hebrew are written with or without their vowel marks.
+_VOWEL_MARKS = [*range(0x591, 0x5BE), *range(0x64B, 0x660), 0x5BF, 0x5C1, 0x5C2, 0x5C7, 0x640, 0x670]
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛′`´ʼ", "'")
     | dict.fromkeys("‐‑‒–—―−", "-")
-    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff*", "")
+    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u061c*", "")
+    | dict.fromkeys(map(chr, _VOWEL_MARKS), "")
+    | dict(zip("٫٬٪", ".,%", strict=True))
 )
-_LINK_TARGET_OR_NOTE = re.compile(r"(?<=\])\((?:https?://|/|#)[^\s)]*\)|\[\d{1,3}\](?!\()")
-_RAISED_OR_FRACTION = re.compile("[²³¹⁰⁴-⁹]+|[¼-¾⅐-⅞]")
+# The target of [a link](https://example.org), and marks such as [12], [4, 9] and [4-6].
+_LINK_TARGET_OR_NOTE = re.compile(
+    r"(?<=\])\((?:https?://|/|#)[^\s)]*\)|\[[1-9]\d{0,2}(?: ?[,;-] ?[1-9]\d{0,2}){0,20}\](?!\()"
+)
+_RAISED = re.compile(r"[⁺⁻]?[²³¹⁰⁴-⁹]+")
+_BASE = re.compile(r"(?<![\d.,])(\d\d?)$|(?<![^\W\d])(?:[kcm]m|ft|[a-zA-Z])$")
+_FRACTION = re.compile("[¼-¾⅐-⅞]")
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _WIDE_COMMA = re.compile(r"，(?![０-９]{3})")
 _TOKEN = re.compile(
     rf"(?:(?<![\w%.,)])(?<![\d%] )-(?=\d))?\d+(?:[.,]\d+)*"
-    rf"|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[{_MARKS}])+|[%$€£¥₹<>≤≥]"
+    rf"|[{UNSPACED}]|{LETTER}+|[%$€£¥₹<>≤≥]"
 )
-_TERM = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]+|(?:[^\W\d_{UNSPACED}]|[{_MARKS}])+")
+_TERM = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]+|{LETTER}+")
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ies|ied|y)$")
 _COMMON = (
@@ -37,6 +51,8 @@ _IRREGULAR |= {
     "bought": "buy",
     "took": "take",
     "lost": "lose",
+    "totalled": "total",
+    "totalling": "total",
 }
 
 
@@ -44,9 +60,17 @@ def plain(text: str) -> str:
     """Normalised, with case kept. Nothing inside a number changes, and no two numbers are joined."""
     text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
-        text = _RAISED_OR_FRACTION.sub(r" \g<0>", _WIDE_COMMA.sub(", ", text))
-        text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
-    return _LINK_TARGET_OR_NOTE.sub("", text.replace("*", "").replace("`", "'"))
+        text = _FRACTION.sub(r" \g<0>", _RAISED.sub(_lowered, _WIDE_COMMA.sub(", ", text)))
+        text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).replace("−", "-")
+        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+    text = text.replace("*", "").replace("`", "'")
+    return _LINK_TARGET_OR_NOTE.sub("", text) if "]" in text else text
+
+
+def _lowered(raised: re.Match[str]) -> str:
+    """Raised digits are an exponent in 10⁵ and km², and otherwise a footnote's mark."""
+    base = _BASE.search(raised.string[max(raised.start() - 4, 0) : raised.start()])
+    return "" if not base else f"^{raised[0]}" if base[1] else raised[0]
 
 
 def tokens(text: str) -> list[str]:
@@ -56,17 +80,18 @@ def tokens(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """Content words, roughly stemmed; text without spaces gives pairs of characters."""
-    found: list[str] = []
-    for word in _TERM.findall(plain(text).casefold()):
-        if word[0].isdigit():
-            found.append(word.replace(",", ""))
-        elif _UNSPACED_START.match(word):
-            found += [word[index : index + 2] for index in range(max(len(word) - 1, 1))]
-        elif word not in _STOP_WORDS:
-            found.append(_ENDING.sub("", _IRREGULAR.get(word, word))[:7])
-    return found
+    return [term for word in _TERM.findall(plain(text).casefold()) for term in _terms_of(word)]
 
 
-def share(wanted: set[str], present: set[str]) -> float:
+@lru_cache(50_000)
+def _terms_of(word: str) -> tuple[str, ...]:
+    if word[0].isdigit():
+        return (word.replace(",", ""),)
+    if _UNSPACED_START.match(word):
+        return tuple(word[index : index + 2] for index in range(max(len(word) - 1, 1)))
+    return () if word in _STOP_WORDS else (_ENDING.sub("", _IRREGULAR.get(word, word))[:7],)
+
+
+def share(wanted: Set[str], present: Set[str]) -> float:
     """The part of `wanted` that is in `present`."""
     return len(wanted & present) / len(wanted) if wanted else 0.0

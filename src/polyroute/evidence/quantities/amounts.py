@@ -1,42 +1,25 @@
-"""Whether the numbers of a claim are borne out by its evidence."""
+"""Whether the figures of a claim are borne out by its evidence, and if not, what that gives instead."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import get_args
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from polyroute.evidence.quantities import numbers
-from polyroute.evidence.quantities.numbers import ANY_SCALE, LETTER_SCALES, SCALES, Kind, Number
-from polyroute.evidence.quantities.qualifiers import OPPOSITES
+from polyroute.evidence.quantities import derived, excuses, numbers, rivals, scales, subjects, values
+from polyroute.evidence.quantities.model import Number
+from polyroute.evidence.quantities.scales import with_column_units as with_column_units
 from polyroute.evidence.words import plain, terms
 
-_SCALE_WORD = {SCALES[word]: word for word in ("thousand", "million", "billion", "trillion")}
-_MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|chf|sek|aud|cad|jpy|inr|rs\.?))"
 _PAGE_REFERENCE = re.compile(
-    r"(?:\bpp?\. ?|(?:\(|\b(?:see|on|in) )(?:pages?|section|chapter|table|figure|slide) )\d+(?:[-–.]\d+)*",
+    r"(?:\bpp?\. ?|(?:\(|\b(?:see|on|in|of|per|to) )(?:pages?|section|chapter|table|figure|slide) )"
+    r"\d{1,3}(?:[-–.]\d+)*(?![\d%]|,\d| ?[mb]illion)",
     re.IGNORECASE,
 )
-_ROW_NUMBERS = re.compile(r"\W*(#|no\.?|nr\.?|rank)\W*", re.IGNORECASE)
-_DECLARED_SCALE = re.compile(
-    rf"(?:\bin |\ben |\bв |\(|単位: ?|单位: ?|{_MONEY} ?'?)(?:{_MONEY} ?)?(?P<word>{ANY_SCALE})(?![a-z])"
-    rf"|\b(?P<plural>thousands|millions|billions) of (?:\S+ )?"
-    rf"(?:dollars|euros|pounds|yen|shares|units|{_MONEY})"
-    rf"|(?:{_MONEY} ?'?|\bin )(?P<letter>mm|[kmb])\b"
-    rf"|(?P<zeros>(?:{_MONEY} ?|(?<!\d)'|\(|\bin )000(?:'?s)?\b)",
-    re.IGNORECASE,
-)
-# A writer may count, rank or date for themselves. So these are faulted only by a rival of the kinds given.
-_RIVALS = {
-    "word": ("word", "quantity"),
-    "rank": ("rank", "ordinal"),
-    "share": ("share", "quantity"),
-    "month": ("month",),
-    "version": ("version",),
-}
-_CLAUSE_BREAK = re.compile(r"[;:|()。、]|[.,] (?!\d)")
-_SMALL_COUNT = 20
-_SHARE_POINTS = 6
+_NAME = re.compile(r"\b[A-Z][a-z]+(?='s\b)|(?<=[a-z,] )[A-Z][A-Za-z]+")
+_NEARBY = 30
+_MOST_EXPLAINED = 8
 
 
 class Missing(Struct, frozen=True):
@@ -49,180 +32,188 @@ class Missing(Struct, frozen=True):
     """The sentence or row that has the rival."""
 
     def __str__(self) -> str:
-        return f"{self.figure} ({self.conflict})" if self.conflict else self.figure
+        instead = f"it gives {self.rival}" if self.rival not in ("", self.figure) else ""
+        note = "; ".join(filter(None, (self.conflict, instead)))
+        return f"{self.figure} ({note})" if note else self.figure
 
 
 class Evidence(Struct, frozen=True):
-    """The numbers in some sentences of a page, and what the rest of the page says about them."""
+    """The figures of one sentence or row, and a way to ask the rest of its page."""
 
     numbers: Sequence[Number]
-    scales: Sequence[float] = ()
-    """Declared for the table or page, as in "(in millions)"."""
-    scale_is_certain: bool = False
-    """The declaration heads this very table."""
-    bare_percentages: bool = False
-    """The sentences are table rows, whose % sign may stand in a heading."""
-    page_numbers: Callable[[], Sequence[Number]] = tuple
+    text: str = ""
+    """As it is shown: a row stands under its header."""
+    elsewhere: Callable[[Number], Sequence[Number]] = lambda _: ()
+    """The page's dates and names that have the same digits as this one."""
+    beside: Callable[[str], Sequence["Evidence"]] = lambda _: ()
+    """The other rows of its table that a claim may mean."""
+    mentions: Callable[[str], bool] = lambda _: True
+    """Whether the page has this word."""
 
 
-def declared_scales(text: str) -> tuple[float, ...]:
-    found = []
-    for match in _DECLARED_SCALE.finditer(plain(text)):
-        word = (match["word"] or match["plural"] or match["letter"] or "thousand").lower()
-        found.append(SCALES.get(word) or LETTER_SCALES.get(word, 1))
-    return tuple(dict.fromkeys(found))
+def written(number: Number) -> str:
+    currency = "" if number.text[-1].isalpha() and not number.scales else number.currency.strip("¢")
+    return "-" * (number.sign < 0) + currency + number.text
 
 
-def with_column_units(header: str, row: str) -> str:
-    """A table row whose bare numbers carry what their column's heading says, as in `Sales ($M)`.
-
-    The row's own number is left out, since no page would give it.
-    """
-    cells = row.split(" | ")
-    for place, heading in enumerate(header.split(" | ")[: len(cells)]):
-        if _ROW_NUMBERS.fullmatch(heading) and re.fullmatch(r"\W*\d{1,2}\W*", cells[place]):
-            cells[place] = ""
-        elif re.fullmatch(r"[*$€£(+-]*[\d.,]+[)*]*", cells[place]):
-            scales = [_SCALE_WORD[scale] for scale in declared_scales(heading) if scale in _SCALE_WORD]
-            cells[place] += "%" if "%" in heading else f" {scales[0]}" if scales else ""
-    return " | ".join(filter(None, cells))
-
-
-def stated(claim: str, decimal_comma: bool = False) -> list[Number]:
-    """The numbers of a claim, without its references to pages and tables."""
-    claim = _PAGE_REFERENCE.sub("", claim)
-    return numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma))
+@lru_cache(256)
+def stated(claim: str, decimal_comma: bool = False) -> tuple[Number, ...]:
+    """The figures of a claim, without its references to pages and tables."""
+    claim = plain(_PAGE_REFERENCE.sub("", claim))
+    return tuple(
+        subjects.attached(claim, numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma)))
+    )
 
 
 def unsupported(
     claim: str, evidence: Sequence[Evidence], decimal_comma: bool = False, vouched: Sequence[Number] = ()
 ) -> list[Missing]:
-    """The claim's numbers that none of the evidence gives. `decimal_comma` is its document's style."""
-    claimed = stated(claim, decimal_comma)
-    missing = []
-    for number in claimed:
-        if number in vouched:
-            continue
-        conflicts = [
-            _conflict(number, other) or _lost_scale(number, other, each, claim)
-            for each in evidence
-            for other in each.numbers
-            if _same_value(number, other, each)
+    """The claim's figures that none of the evidence gives. `decimal_comma` is its document's style."""
+    comparison = Comparison(claim, stated(claim, decimal_comma), evidence)
+    lacking = comparison.lacking(vouched)
+    return [
+        comparison.explained(number, conflict) if count < _MOST_EXPLAINED else Missing(written(number))
+        for count, (number, conflict) in enumerate(lacking)
+    ]
+
+
+class Comparison:
+    """One claim beside its evidence."""
+
+    def __init__(self, claim: str, claimed: Sequence[Number], evidence: Sequence[Evidence]) -> None:
+        self._claim, self._claimed, self._evidence = claim, claimed, evidence
+        found = [(part, each) for each in evidence for n in each.numbers for part in (n, *n.parts)]
+        self._found, self._sources = [number for number, _ in found], [source for _, source in found]
+        self._pool = values.Pool(self._found if claimed else ())
+        self._checked: list[derived.Checked] = []
+
+    def lacking(self, vouched: Sequence[Number] = ()) -> list[tuple[Number, str]]:
+        """Each figure that the evidence does not give, with the conflict if it has the value."""
+        faults = [
+            (number, conflict)
+            for number in self._claimed
+            if number not in vouched and (conflict := self._fault(number)) is not None
         ]
-        if conflicts and all(conflicts):
-            missing.append(Missing(written(number), conflicts[0] or ""))
-        elif not conflicts and not _is_excused(number, claimed, evidence):
-            missing.append(Missing(written(number)))
-    return missing
+        return [
+            each
+            for count, each in enumerate(faults)
+            if count >= _MOST_EXPLAINED or not self._follows(each[0])
+        ]
 
+    def _fault(self, number: Number) -> str | None:
+        conflicts = []
+        for place in self._pool.matching(number):
+            found = self._found[place]
+            if conflict := self._conflict(number, place):
+                conflicts.append(conflict)
+            elif number.days and number.parts and not any(day.year for day in found.days):
+                if self._fault(number.parts[0]) is None or self._excuses.is_on_page(number.parts[0]):
+                    return None
+                conflicts.append("in that year")
+            else:
+                self._checked.append(derived.Checked(number, _exactly(number, found)))
+                return None
+        if conflicts:
+            return conflicts[0]
+        parts = [part for part in number.parts if number.days or part.kind != "year"]
+        if number.days:
+            is_given = self._excuses.cover(number) and all(self._fault(part) is None for part in parts)
+        else:
+            is_given = (bool(parts) and all(map(self._pool.matching, parts))) or self._excuses.cover(number)
+        return None if is_given else ""
 
-def written(number: Number) -> str:
-    return number.currency + number.text
-
-
-def _conflict(claimed: Number, found: Number) -> str | None:
-    """What the evidence says of this very number that the claim cannot also say."""
-    if claimed.unit[0] and found.unit[0] and claimed.unit != found.unit and claimed.value == found.value:
-        return "in that unit"
-    if claimed.period and found.period and claimed.period != found.period:
-        return f"per {claimed.period}, but per {found.period}"
-    if {claimed.trend, found.trend} in OPPOSITES:
-        return f"as “{claimed.trend}”, but as “{found.trend}”"
-    return None
-
-
-def _lost_scale(claimed: Number, found: Number, evidence: Evidence, claim: str) -> str | None:
-    """A sum of money, copied from a table "in thousands" without that. Small ones may be per share."""
-    copied = (
-        claimed.currency and claimed.value == found.value >= 1000 and not (claimed.scales or found.scales)
-    )
-    if copied and evidence.scale_is_certain and not (declared_scales(claim) or " per " in claim):
-        return "without the table's scale"
-    return None
-
-
-def _is_excused(number: Number, claimed: Sequence[Number], evidence: Sequence[Evidence]) -> bool:
-    """Quantities must be in the quotes. Dates, ranks and names may be elsewhere, unless the quotes differ."""
-    stated = {(each.value, each.kind == "month") for each in claimed if each.kind != "version"}
-
-    def others(place: Evidence) -> list[Number]:
-        return [each for each in place.numbers if (each.value, each.kind == "month") not in stated]
-
-    if number.kind in _RIVALS:
-        return not any(_is_rival(number, other) for place in evidence for other in others(place))
-    kinds = ("day", "name", "ordinal") if number.kind == "day" else set(get_args(Kind)) - {"month"}
-    return number.kind != "quantity" and any(
-        not any(other.kind == number.kind and _series(other) == _series(number) for other in others(place))
-        and any(o.value == number.value and o.kind in kinds for o in place.page_numbers())
-        for place in evidence
-    )
-
-
-def _series(number: Number) -> str:
-    """Q3 and Q4 are rivals; Q3 and TX-4 are not."""
-    return "".join(number.before.split()[-1:]) or number.text if number.kind == "name" else ""
-
-
-def _is_rival(claimed: Number, found: Number) -> bool:
-    """Whether the evidence has another number in the claimed one's place, told by the words beside it."""
-    if found.kind not in _RIVALS[claimed.kind] or found.percent != claimed.percent or found.currency:
-        return False
-    if claimed.kind == "word" and 1 in (claimed.value, found.value if found.kind == "word" else 0):
-        return False  # as in "one of them"
-    (before, after), (before_found, after_found) = map(_neighbours, (claimed, found))
-    small = claimed.kind != "word" or (found.value <= _SMALL_COUNT and not found.scales)
-    return claimed.kind == "version" or bool(after & after_found or (small and before & before_found))
-
-
-def _neighbours(number: Number) -> tuple[set[str], set[str]]:
-    """The content words among the two before a number, and among the two after it."""
-    before = _CLAUSE_BREAK.split(number.before)[-1].split()[-2:]
-    after = _CLAUSE_BREAK.split(number.after)[0].split()[:2]
-    return set(terms(" ".join(before))[-1:]), set(terms(" ".join(after))[:2])
-
-
-def _same_value(claimed: Number, found: Number, evidence: Evidence) -> bool:
-    if "version" in (claimed.kind, found.kind):
-        return claimed.text == found.text
-    if "month" in (claimed.kind, found.kind):  # a part of 24.12.2025 has no text around it
-        return claimed.value == found.value and (
-            claimed.kind == found.kind or not claimed.before + claimed.after
+    @cached_property
+    def _excuses(self) -> excuses.Excuses:
+        text = " ".join(each.text for each in self._evidence[:_NEARBY])
+        pages = list({each.elsewhere: None for each in self._evidence})
+        return excuses.Excuses(
+            self._claimed, self._found, text, lambda n: [each for page in pages for each in page(n)]
         )
-    bare = not (found.percent or found.currency or found.scales)
-    if claimed.percent != found.percent and not (claimed.percent and bare and evidence.bare_percentages):
-        return False
-    if claimed.currency and found.currency and claimed.currency != found.currency:
-        return False
-    if claimed.kind == "quantity" and claimed.sign * found.sign < 0:
-        return False
-    if claimed.text == found.text:
-        return True
-    if claimed.kind == "share":
-        more = found.value - claimed.value
-        return abs(more) <= _SHARE_POINTS or claimed.hedge == ("over" if more > 0 else "under")
-    ratio = found.unit[1] / claimed.unit[1] if found.unit[0] == claimed.unit[0] else 1
-    # In a table "in millions", 1950 may well be an amount.
-    if (claimed.kind != "quantity" and ratio == 1) or (found.kind == "year" and not evidence.scales):
-        return not (claimed.scales or found.scales) and claimed.value == found.value
-    implied = [] if found.percent else list(evidence.scales)
-    if not (implied and evidence.scale_is_certain and claimed.scales):
-        implied.append(1)  # such tables also hold counts and amounts per share
-    return any(
-        rounds_to(found.value * found_scale * ratio / scale, claimed)
-        for scale in claimed.scales or (1,)
-        for found_scale in found.scales or implied
+
+    def _conflict(self, number: Number, place: int) -> str:
+        found = self._found[place]
+        if conflict := values.conflict(number, found) or self._lost_scale(number, found):
+            return conflict
+        if not number.is_amount:
+            return ""
+        others = self._found[max(place - _NEARBY, 0) : place + _NEARBY]
+        beside = (each for row in self._sources[place].beside(self._claim) for each in row.numbers)
+        return rivals.misplaced(number, found, [*others, *beside])
+
+    def _lost_scale(self, number: Number, found: Number) -> str:
+        """A sum of money, copied from a table "in thousands" without that. Small ones may be per share."""
+        copied = (
+            number.currency and number.value == found.value >= 1000 and not (number.scales or found.scales)
+        )
+        if copied and found.surely_scaled and not (scales.declared(self._claim) or " per " in self._claim):
+            return "without the table's scale"
+        return ""
+
+    def _follows(self, number: Number) -> bool:
+        if not number.is_amount:
+            return False
+        if derived.follows(number, self._checked, self._claim):
+            return True
+        cells = [each for each in self._found[:200] if each.subject.labels and each.is_amount]
+        fits = [(self._fit(replace(number, percent=each.percent), each, ""), each) for each in cells]
+        best = max((fit for fit, _ in fits), default=0)
+        named = [each for fit, each in fits if fit == best > 0]
+        return any(derived.follows_from_cells(number, each, cells, self._claim) for each in named[:4])
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for word in terms(self._claim[:2000]) if not word[0].isdigit()}
+
+    def _fit(self, number: Number, found: Number, text: str) -> float:
+        return rivals.fit(number, found, self._words, _words_of(text))
+
+    def explained(self, number: Number, conflict: str) -> Missing:
+        """With the figure that the evidence gives for the same thing, if it gives one."""
+        taken = {
+            id(self._found[place])
+            for each in self._checked[:50]
+            for place in self._pool.matching(each.number)
+        }
+        rows = [row for each in self._evidence[:_NEARBY] for row in (each, *each.beside(self._claim))]
+        fits = [
+            (self._fit(number, found, row.text) - (id(found) in taken) / 8, found, row)
+            for row in rows
+            if self._knows_the_names(row)
+            for found in _stand_ins(number, row.numbers[: 4 * _NEARBY])
+            if found.subject.labels or id(found) not in taken
+        ]
+        fit, rival, row = max(fits, key=lambda each: each[0], default=(0, number, Evidence(())))
+        if fit > 0:
+            return Missing(written(number), conflict, _shown(rival), row.text)
+        for place in self._pool.matching(number)[:1] if conflict else ():
+            return Missing(written(number), conflict, written(self._found[place]), self._sources[place].text)
+        return Missing(written(number), conflict)
+
+    def _knows_the_names(self, row: Evidence) -> bool:
+        """A page that never names Borealis gives no figure for it."""
+        dates = " ".join(each.text for each in self._claimed[:_NEARBY] if not each.is_bare or each.days)
+        return all(name in dates or row.mentions(name) for name in _NAME.findall(self._claim[:2000])[:10])
+
+
+@lru_cache(256)
+def _words_of(text: str) -> set[str]:
+    return set(terms(text))
+
+
+def _stand_ins(number: Number, found: Iterable[Number]) -> Iterable[Number]:
+    """A date stands in for a year, too."""
+    return (part for each in found for part in (each, *(each.parts if number.kind == "year" else ())))
+
+
+def _exactly(number: Number, found: Number) -> float:
+    """The claimed figure's size before it was rounded."""
+    sizes = [found.value * scale for scale in found.scales or (*found.declared, 1)]
+    nearest = min(sizes, key=lambda size: abs(size - number.size))
+    return nearest if number.unit == found.unit else number.size
+
+
+def _shown(rival: Number) -> str:
+    is_scaled = rival.surely_scaled and not (rival.scales or rival.percent) and len(rival.declared) == 1
+    return (
+        f"{written(rival)} {scales.WORDS.get(rival.declared[0], '')}".strip() if is_scaled else written(rival)
     )
-
-
-def rounds_to(actual: float, claimed: Number) -> bool:
-    """To the claim's own precision. Trailing zeros are a rounding only after "about", "over" or so."""
-    step, slack = claimed.step, claimed.step * 1e-6
-    if abs(actual - claimed.value) <= step / 2 + slack:
-        return True
-    if not claimed.hedge or not claimed.value:
-        return False
-    while step >= 1 and claimed.value % (step * 10) == 0:
-        step *= 10
-    step = min(step, claimed.value / 4)
-    low, high = {"over": (0, step), "under": (-step, 0), "about": (-step / 2, step / 2)}[claimed.hedge]
-    return low - slack <= actual - claimed.value <= high - slack

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from polyroute.evidence.quantities import numbers
-from polyroute.evidence.quantities.numbers import Number
+from polyroute.evidence.quantities.model import Number
 
 MAX_CHARACTERS = 500
 MAX_DEPTH = 12

@@ -7,9 +7,10 @@ from itertools import chain, islice, product
 from msgspec import Struct
 
 from polyroute.evidence.quantities import arithmetic
-from polyroute.evidence.quantities.amounts import Evidence, rounds_to
+from polyroute.evidence.quantities.amounts import Evidence
 from polyroute.evidence.quantities.arithmetic import BadFormula, Term
-from polyroute.evidence.quantities.numbers import Number
+from polyroute.evidence.quantities.model import Number
+from polyroute.evidence.quantities.values import rounds_to
 
 _COUNTS = {*range(2, 13), 24, 26, 30, 36, 48, 52, 60, 360, 365}
 """Small ones, and those of the clock and the calendar. With any count, any result could be made."""
@@ -89,11 +90,11 @@ def _readings(
 ) -> list[_Reading]:
     figure = leaf.figure
     assert figure
-    written = figure.value * (figure.scales or (1,))[0] / (100 if figure.percent else 1)
+    written = figure.size / (100 if figure.percent else 1)
     found: dict[tuple[float, float, bool], _Reading] = {}
     for place, each in enumerate(evidence):
-        for number in each.numbers:
-            for meant in _meanings(figure, written, number, each):
+        for number in (part for whole in each.numbers for part in (whole, *whole.parts)):
+            for meant in _meanings(figure, written, number):
                 for sign in (-1, 1) if leaf.bracketed and number.sign < 1 else (1,):
                     reading = _Reading(sign * written, sign * meant, place, number)
                     found.setdefault((sign, meant, number.percent), reading)
@@ -107,16 +108,16 @@ def _readings(
     return [*constant, *found.values()]
 
 
-def _meanings(figure: Number, written: float, number: Number, evidence: Evidence) -> Iterator[float]:
+def _meanings(figure: Number, written: float, number: Number) -> Iterator[float]:
     """What a formula's figure amounts to, if it is this number of the evidence."""
-    if number.kind in ("version", "month", "date") or not (number.value or figure.value == 0):
+    if number.kind in ("version", "date") or not (number.value or figure.value == 0):
         return
     if number.percent or figure.percent:
         same = figure.value == number.value and not (number.currency or number.scales)
         if same or math.isclose(written * 100, number.value):
             yield written
         return
-    for scale in number.scales or (*evidence.scales, 1):
+    for scale in number.scales or (*number.declared, 1):
         meant = number.value * scale
         # 1.2 billion may be written as 1.2 or, beside figures in millions, as 1,200.
         sizes = (1,) if figure.scales else (1, scale, *(size for size in _THOUSANDS if size < scale))
@@ -182,7 +183,7 @@ def _figure_given(
     ):
         return None
     for figure in claimed:
-        if figure.kind in ("version", "month", "date", "name"):
+        if figure.kind in ("version", "date", "name"):
             continue
         if (figure.sign < 0 < meant) or (meant < 0 and (figure.sign > 0 or figure.trend == "up")):
             continue
@@ -196,7 +197,7 @@ def _figure_given(
 
 
 def _to_percent(term: Term, readings: Mapping[Term, _Reading], result: float) -> tuple[int, ...]:
-    """By what to multiply the result: a ratio by 100, a sum of percentages by 1, a sum of money by nothing."""
+    """What makes the result a percentage: 100 for a ratio, 1 for a sum of them, nothing for money."""
     operands = {leaf: each for leaf, each in readings.items() if each.found}
     fractions = any(
         e.found and e.found.percent and e.found.value != abs(e.written) for e in operands.values()

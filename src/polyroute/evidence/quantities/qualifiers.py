@@ -2,10 +2,10 @@
 
 import re
 
+from polyroute.evidence.quantities.model import NO_UNIT
 from polyroute.evidence.words import UNSPACED
 
 NOT_LETTER = rf"(?![^\W\d_{UNSPACED}])"
-NO_UNIT = ("", 1.0)
 OPPOSITES = ({"up", "down"}, {"profit", "loss"})
 
 _PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
@@ -43,26 +43,43 @@ _PERIOD = re.compile(
     rf"(?: ?[A-Za-z]+)?(?:(?: ?/ ?| per )[a-z]+)??(?: ?/ ?| per | an? )"
     rf"(hour|day|week|month|year|{'|'.join(_PERIODS)})\b(?! (?:ago|earlier|later|before|after))"
 )
+_UP = (
+    r"ros?e|risen|ris(?:es?|ing)|grew|grow(?:n|s|th|ing)?|increas(?:e[ds]?|ing)|climb(?:ed|ing)|jump(?:ed)?|"
+    r"gain(?:ed)?|surge[ds]?|soared|expanded|(?<!made )(?<!make )(?<!makes )(?<!making )up"
+)
+_DOWN = (
+    r"fell|fallen|fall(?:s|ing)?|drop(?:s|ped|ping)?|decreas(?:e[ds]?|ing)|declin(?:e[ds]?|ing)|shr[au]nk|"
+    r"slipped|slid|dipped|plunged|contracted|reduction|down"
+)
+_DIRECTION = re.compile(rf"\b(?:(?P<up>{_UP}|higher)|(?P<down>{_DOWN}|lower))\b", re.IGNORECASE)
+# The word before a figure, as in "fell by about $" and "a loss of ".
 _TREND = re.compile(
-    r"\b(?:(?P<up>ros?e|risen|rises?|grew|grown?|grows|increase[ds]?|climbed|jumped|gained|(?<!made )up)"
-    r"|(?P<down>fell|fallen|falls?|dropped|drops?|decrease[ds]?|decline[ds]?|shr[au]nk|down)"
-    r"|(?P<profit>profit|net income|surplus)|(?P<loss>loss|deficit))"
+    rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|(?P<profit>profit|net income|surplus)|(?P<loss>loss|deficit))"
     r"(?: (?:by|of|(?<!up )to))?(?: (?:about|around|nearly|almost|roughly|over))? (?:US)?[$€£¥]?$",
     re.IGNORECASE,
+)
+_TREND_AFTER = re.compile(
+    r"(?:age)?(?: points?)? (?:(?P<up>increase|rise|growth|gain|jump|higher)"
+    r"|(?P<down>decrease|decline|drop|fall|reduction|lower))\b"
 )
 _MINUS_BEFORE = re.compile(r"(?:(?:^|(?<![\d%]) |[(|$€£])-|\bminus |\bnegative )[$€£¥]?$")
 _DOWNWARD = re.compile(
     r"\b(f[ae]ll|drop|declin|decreas|down|los[st]|shr[aiu]nk|contract|lower|cut|reduc|below|deficit|less|"
-    r"slump|slid|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]",
+    r"slump|slid|slip|dip|plung|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"(?:\b(?P<over>over|more than|at least|above|exceed\w*|upwards of|über|mehr als)"
-    r"|\b(?P<under>nearly|almost|under|less than|fewer than|up to|below|fast|knapp)"
-    r"|(?P<about>~|約|约|\b(?:about|around|approximately|roughly|some|estimated|"
+    r"(?:(?P<over>[>≥]|超过|\b(?:not? (?:less|fewer) than|over|(?:more|greater|higher) than|at least|above|"
+    r"exceed\w*|in excess of|upwards of|über|mehr als|plus de|más de))"
+    r"|(?P<under>[<≤]|\b(?:not? (?:more than|exceed\w*)|nearly|almost|under|(?:less|fewer|lower) than|up to|"
+    r"at most|below|fast|knapp|weniger als|moins de|menos de))"
+    r"|(?P<about>[~≈約约]|\b(?:about|around|approx(?:imately|\.)|roughly|some|estimated|"
     r"close to|circa|rund|etwa|environ)))"
     r" ?(?:US)?[$€£¥]?$",
     re.IGNORECASE,
+)
+_HEDGE_AFTER = re.compile(
+    r"(?P<over>\+| or (?:more|higher|above)\b|以上)|(?P<under> or (?:less|fewer|lower)\b)"
 )
 
 
@@ -78,14 +95,20 @@ def period(after: str) -> str:
     return _PERIODS.get(found[1], found[1]) if found else ""
 
 
-def trend(before: str) -> str:
-    """`up` for "rose by", `loss` for "a loss of"; see OPPOSITES."""
-    found = _TREND.search(before)
+def trend(before: str, after: str) -> str:
+    """`up` for "rose by" or "a 5% rise", `loss` for "a loss of"; see OPPOSITES."""
+    found = _TREND_AFTER.match(after) or _TREND.search(before)
     return (found.lastgroup or "") if found else ""
 
 
-def hedge(before: str) -> str:
-    found = _HEDGE.search(before)
+def direction(text: str) -> str:
+    """`up` or `down`, if the text's words of change all point one way."""
+    found = {match.lastgroup or "" for match in _DIRECTION.finditer(text)}
+    return found.pop() if len(found) == 1 else ""
+
+
+def hedge(before: str, after: str) -> str:
+    found = _HEDGE.search(before, max(len(before) - 20, 0)) or _HEDGE_AFTER.match(after)
     return (found.lastgroup or "") if found else ""
 
 

@@ -1,4 +1,4 @@
-"""Numbers that are written in words: counts, ranks, shares, months, and Chinese and Japanese numerals."""
+"""Numbers that are written in words: counts, ranks, shares, and Chinese and Japanese numerals."""
 
 import re
 from typing import Literal
@@ -12,28 +12,23 @@ _LOOSE = {"dozen": 12, "decade": 10, "twice": 2, "doubled": 2, "tripled": 3, "qu
 _WORDS = {word: n for n, word in enumerate(f"{_SMALL} sixteen seventeen eighteen nineteen".split())}
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)} | _RANKS | _LOOSE
 _PARTS = {"third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DIGITS = {digit: n for n, digit in enumerate("〇一二三四五六七八九")} | {"零": 0, "两": 2, "兩": 2}
 _PLACES = {"十": 10, "百": 100, "千": 1000}
 
-MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 PATTERN = (
     rf"\b(?:(?P<share>(?:a|one|two|three|four)[- ](?:{'|'.join(_PARTS)})s?"
     r"|(?<!first )(?<!second )(?<!latter )half)(?= of (?!(?:19|20)\d\d\b))"
     rf"|(?:(?:{_TENS.replace(' ', '|')})[- ])?(?:{'|'.join(_WORDS)})\b"
-    r"|(?:half )?a(?= (?:hundred|thousand|million|billion)\b)"
-    rf"|(?P<month>(?-i:(?=[A-Z])){MONTH}))"
+    r"|(?:half )?a(?= (?:hundred|thousand|million|billion)\b))"
     rf"|(?P<numeral>[{''.join(_DIGITS)}十][{''.join(_DIGITS)}十百千]{{0,8}})"
 )
 
 
-def meaning(match: re.Match[str]) -> tuple[float, Literal["quantity", "word", "rank", "share", "month"]]:
+def meaning(match: re.Match[str]) -> tuple[float, Literal["quantity", "word", "rank", "share"]]:
     """The value and kind of a match of PATTERN. A share's value is a percentage."""
     parts = re.split("[- ]", match[0].casefold())
     if match["numeral"]:
         return _numeral(match[0]), "word"
-    if match["month"]:
-        return (_MONTHS.index(parts[0][:3]) + 1 if parts[0][:3] in _MONTHS else 0), "month"
     if match["share"]:
         return 100 * _WORDS.get(parts[0], 1) / _PARTS.get(parts[-1].rstrip("s"), 2), "share"
     if parts[-1] == "a":

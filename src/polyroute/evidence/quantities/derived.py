@@ -1,0 +1,131 @@
+"""Figures that follow from two checked ones: their difference, sum, ratio, share or percentage change."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from msgspec import Struct
+
+from polyroute.evidence.quantities import qualifiers, values
+from polyroute.evidence.quantities.model import Number
+
+_NEAREST = 5
+_DIFFERENCE = re.compile(
+    r"\b(?:change|differ|gap|more|less|fewer|by|ahead|behind|add|remain|leav|other)", re.I
+)
+_CHANGE = re.compile(r"\b(?:change|more|less|fewer|above|below|bigger|larger|smaller|cheaper)|[+±]", re.I)
+_SUM = re.compile(r"\b(?:total|combined|together|in all|sum|altogether|overall)", re.IGNORECASE)
+_RATIO = re.compile(r" ?(?:times|x|×|-?fold|to (?:1|one))(?!\w)")
+_PER = re.compile(r"\b(?:per|each|apiece|average|ratio)\b")
+_OF = re.compile(r" (?:of|share)\b")
+
+
+class Checked(Struct, frozen=True):
+    """A figure that the evidence gives."""
+
+    number: Number
+    exact: float
+    """In the same scale, as exactly as the evidence has it."""
+
+
+def follows(claimed: Number, checked: Sequence[Checked], sentence: str) -> bool:
+    """`checked` are figures of the same sentence, in its order."""
+    nearest = sorted(checked, key=lambda each: abs(each.number.start - claimed.start))[:_NEAREST]
+    for pair in combinations(sorted(nearest, key=lambda each: each.number.start), 2):
+        one, other = _in_time(*pair)
+        first, second = one.number, other.number
+        for sizes in ((first.size, second.size), (one.exact, other.exact)):
+            old, new = sizes[0] * (first.sign or 1), sizes[1] * (second.sign or 1)
+            if any(
+                _is_given(result, claimed, first)
+                for result in _results(claimed, first, second, old, new, sentence)
+            ):
+                return True
+    return False
+
+
+def _time(number: Number) -> list[int]:
+    times = dict(sorted(number.subject.times))
+    return [times.get(part, 0) for part in ("year", "half", "quarter", "month", "day")]
+
+
+def _is_from(number: Number) -> bool:
+    return bool(
+        re.search(r"\b(?:from|against|versus|vs\.?|than|compared \w+)(?: \w+){0,2} \W*$", number.before)
+    )
+
+
+def _is_ordered(one: Number, other: Number) -> bool:
+    in_time = _time(one) != _time(other) and one.subject.times and other.subject.times
+    return bool(in_time) or _is_from(one) != _is_from(other)
+
+
+def _in_time(one: Checked, other: Checked) -> tuple[Checked, Checked]:
+    """The earlier first, or the one that the other is compared with."""
+    first, second = one.number, other.number
+    if first.subject.times and second.subject.times and _time(first) != _time(second):
+        return (one, other) if _time(first) < _time(second) else (other, one)
+    return (other, one) if _is_from(second) and not _is_from(first) else (one, other)
+
+
+def _results(
+    claimed: Number, first: Number, second: Number, old: float, new: float, sentence: str
+) -> Iterator[float]:
+    """What the claimed figure may be, going by its words."""
+    near = f"{claimed.before[-30:]} {claimed.after[:25]}"
+    if first.kind == second.kind == "year":
+        yield from [abs(new - old)] if claimed.unit == qualifiers.unit("year") else []
+        return
+    if not (first.is_amount and second.is_amount and old and new):
+        return
+    same_measure = first.percent == second.percent and values.is_alike(first, second)
+    if not claimed.percent and (_RATIO.match(claimed.after) or _PER.search(near)) and not first.percent:
+        yield from (new / old, old / new)
+    if not same_measure or (first.unit != second.unit and first.unit[0] and second.unit[0]):
+        return
+    way = claimed.trend if claimed.trend in ("up", "down") else ""
+    way = way or ("down" if claimed.sign < 0 else "up" if claimed.before.endswith("+") else "")
+    in_points = "point" in claimed.text + claimed.after[:12] or claimed.text.endswith(("pp", "bp", "bps"))
+    is_share = claimed.percent and not way and not in_points and not _CHANGE.search(near)
+    if is_share and not first.percent and (_OF.match(claimed.after) or not _is_ordered(first, second)):
+        yield 100 * min(abs(old), abs(new)) / max(abs(old), abs(new))
+    if is_share and _OF.match(claimed.after):
+        yield from [100 * new / old, 100 * old / new] if not first.percent else []
+    elif (
+        way or claimed.percent or in_points or _DIFFERENCE.search(near) or claimed.value / claimed.step >= 100
+    ):
+        for base, end in _changes(
+            old, new, way or qualifiers.direction(sentence), _is_ordered(first, second)
+        ):
+            if claimed.percent and not in_points:
+                yield 100 * abs(end - base) / abs(base)
+            if claimed.percent == first.percent or (in_points and first.percent):
+                yield abs(end - base)
+    if claimed.percent == first.percent and not way and _SUM.search(sentence):
+        yield abs(old + new)
+
+
+def _changes(old: float, new: float, way: str, is_ordered: bool) -> Iterator[tuple[float, float]]:
+    """From what to what it may have gone, in the direction that the sentence says."""
+    for base, end in [(old, new)] if is_ordered else [(old, new), (new, old)]:
+        if not way or (end > base) == (way == "up") or end == base or (base < 0 and end < 0):
+            yield base, end
+
+
+def _is_given(result: float, claimed: Number, operand: Number) -> bool:
+    if claimed.currency and operand.currency and not values.is_alike(claimed, operand):
+        return False
+    return any(values.rounds_to(abs(result) / scale, claimed) for scale in claimed.scales or (1,))
+
+
+def follows_from_cells(claimed: Number, named: Number, cells: Sequence[Number], sentence: str) -> bool:
+    """Whether a change is that of the cell which the claim names, since the time before in its row."""
+    row = [each for each in cells if each.subject.labels == named.subject.labels and each.subject.times]
+    earlier = [each for each in row if _time(each) < _time(named) and each.percent == named.percent]
+    years = {("year", int(year)) for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", sentence)}
+    since = [each for each in earlier if years & (each.subject.times - named.subject.times)] or earlier
+    if not since or claimed.trend not in ("up", "down") or claimed.before.rstrip("$€£ ").endswith(" to"):
+        return False
+    base = max(since, key=_time)
+    scale = named.declared[0] if named.declared and claimed.scales and not named.scales else 1
+    return follows(claimed, [Checked(each, each.size * scale) for each in (base, named)], sentence)
