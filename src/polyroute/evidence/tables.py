@@ -15,7 +15,8 @@ _MOST_HEADER_ROWS = 5
 _SEPARATOR = re.compile(r"(?:^| )\|(?= |$)")
 # A cell that holds an amount and little else: `$ (1,496.5)`, `12%`, `3.8 GWh`. A year is none.
 _AMOUNT = re.compile(
-    r"(?!\W*(?:19|20)\d\d(?![\d.,%]))(?!\W*000)(?!FY)(?:[A-Z]{2,3})?[^\w']*\d[\d.,' ]*(?<! )\W*(?:[^\W\d]{1,8}\W*)?"
+    r"(?!\W*(?:19|20)\d\d(?![\d.,%]))(?!\W*000)(?!FY)"
+    r"(?:[A-Z]{2,3})?[^\w']*\d[\d.,' ]*(?<! )\W*(?:[^\W\d]{1,8}\W*)?"
 )
 _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?![\d,]|\.\d)|\bFY ?\d\d\b|\bQ[1-4]\b")
 _NOTE = re.compile(r"\((?:notes? )?\w{1,2}\)|(?<=[a-z]{3})\d\b|\bended\b", re.IGNORECASE)

@@ -19,7 +19,8 @@ _ENDS = r"(?![\d%]|[.,:]\d| ?(?:%|percent|per cent|million|billion))"
 _IN_DIGITS = re.compile(
     rf"(?<![\d.,/-])(?:(?P<y1>{_YEAR})(?P<mark>[-/.])(?P<m1>{_MONTH})(?P=mark)(?P<d1>{_DAY})"
     rf"|(?P<a>{_DAY})(?P<between>[-/.])(?P<b>{_DAY})(?P=between)(?P<y2>{_YEAR}|(?<=/)\d\d)"
-    rf"|(?:(?P<y3>{_YEAR}) ?[年년] ?)?(?P<m3>{_MONTH}) ?[月월](?: ?(?P<d3>{_DAY}) ?[日일号])?)(?:(?<!\d)|(?![\d/]|\.\d))"
+    rf"|(?:(?P<y3>{_YEAR}) ?[年년] ?)?(?P<m3>{_MONTH}) ?[月월](?: ?(?P<d3>{_DAY}) ?[日일号])?)"
+    r"(?:(?<!\d)|(?![\d/]|\.\d))"
 )
 _WORD = re.compile(f"{LETTER}{{3,}}")
 # Around a month's name: "3rd to 5th of ", and " 3-5, 2024" or " de 2024".

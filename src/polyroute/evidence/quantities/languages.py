@@ -47,9 +47,9 @@ _SCALE_WORD = re.compile(rf"{'|'.join(_JOINED_SCALES)}|(?i:mil\.(?= ))|{LETTER}+
 _STEM = 5
 
 _COMMA_WORDS = (
-    "und der [Dd]ie [Dd]as ist nicht les des une est pour los las del por não uma che della het een nie się и "
-    "в на im von mit auf für wurde wurden rund etwa bei zu du au dans avec sur en una con para fue em com foi "
-    "och att ve bir yang dan Billion.Euro"
+    "und der [Dd]ie [Dd]as ist nicht les des une est pour los las del por não uma che della het een nie się "
+    "и в на im von mit auf für wurde wurden rund etwa bei zu du au dans avec sur en una con para fue em com "
+    "foi och att ve bir yang dan Billion.Euro"
 )
 _COMMA_STYLE = re.compile(
     rf"\b(?:{_COMMA_WORDS.replace(' ', '|')})\b|\d,\d\d?\b(?![,.]\d)|\d\.\d{{3}}[.,]\d"

@@ -48,9 +48,9 @@ def misplaced(claimed: Number, found: Number, others: Sequence[Number]) -> str:
         if any(lacking & each.subject.times for each in comparable) or (is_sure and "year" in dict(lacking)):
             part = max(part for part, _ in lacking)
             return f"for {_shown(said.times, part)}, but for {_shown(own.times, part)}"
-    elif len(said.times) == len(own.times) > len(said.times & own.times):  # 2018/19 and 2019/20
-        if any(each.subject.times == said.times for each in comparable):
-            return "for that period"
+    is_near_miss = len(said.times) == len(own.times) > len(said.times & own.times) > 0  # 2018/19, 2019/20
+    if is_near_miss and any(each.subject.times == said.times for each in comparable):
+        return "for that period"
     if own.labels and _in_another_cell(
         said, own, [each.subject for each in comparable if each.subject.labels]
     ):
@@ -75,7 +75,7 @@ def _heard(cell: Subject, words: frozenset[str]) -> frozenset[str]:
 
 
 def _in_another_cell(said: Subject, own: Subject, cells: Sequence[Subject]) -> bool:
-    """The claim names all that it names of this cell, and more, of another. Its nearest words decide first."""
+    """Another cell has all the words that the claim shares with this one, and more. The nearest go first."""
     for words in (said.words, said.words | said.topic):
         heard = _heard(own, words)
         synonyms = {word for group in _SYNONYMS if _heard(own, group) for word in group & words}

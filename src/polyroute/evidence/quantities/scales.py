@@ -10,12 +10,15 @@ WORDS = {1e3: "thousand", 1e6: "million", 1e9: "billion", 1e12: "trillion"}
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|chf|sek|nok|dkk|aud|cad|jpy|inr|rs\.?))"
 # What a scale word follows when it declares: "in ", "(", "$ ", "单位: ".
 _LEAD = re.compile(
-    rf"(?:\bin ?|\b(?:en|em|w|в) |\(|(?:単位|单位|단위) ?: ?|{_MONEY} ?'?)(?:{_MONEY} ?|u\.?s\.? ?\$ ?)?(?=[^\W\d])",
+    rf"(?:\bin ?|\b(?:en|em|w|в) |\(|(?:単位|单位|단위) ?: ?|{_MONEY} ?'?)"
+    rf"(?:{_MONEY} ?|u\.?s\.? ?\$ ?)?(?=[^\W\d])",
     re.IGNORECASE,
 )
 _SHORT = re.compile(
-    rf"\b(?P<plural>thousand|million|billion)s(?: of (?:\S+ )?(?:dollars|euros|pounds|yen|shares|units|{_MONEY})|\))"
-    rf"|(?:{_MONEY} ?'?|\bin |\((?=\w+\)))(?P<letter>mm|(?<!\()[kmb])\b|\b(?P<first>[kmt])(?:eur|usd|sek|chf|€)(?!\w)"
+    rf"\b(?P<plural>thousand|million|billion)s"
+    rf"(?: of (?:\S+ )?(?:dollars|euros|pounds|yen|shares|units|{_MONEY})|\))"
+    rf"|(?:{_MONEY} ?'?|\bin |\((?=\w+\)))(?P<letter>mm|(?<!\()[kmb])\b"
+    r"|\b(?P<first>[kmt])(?:eur|usd|sek|chf|€)(?!\w)"
     rf"|(?:{_MONEY} ?|(?<!\d)'|\(|\bin )000(?:'?s)?\b",
     re.IGNORECASE,
 )
@@ -40,9 +43,10 @@ def declared(text: str, decimal_comma: bool = False) -> tuple[float, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def with_column_units(header: str, row: str) -> str:
-    """A table row whose figures carry what their column's heading says: `412.6 million (Sales 2024)`.
+def with_column_units(header: str, row: str, *, labelled: bool = False) -> str:
+    """A table row whose bare numbers carry the unit in their column's heading, as in `Sales ($M)`.
 
+    With `labelled`, the heading itself follows, so that the check knows the column: `41 million (2024)`.
     The row's own number is left out, since no page would give it.
     """
     cells = row.split(" | ")
@@ -53,7 +57,7 @@ def with_column_units(header: str, row: str) -> str:
         if _BARE.fullmatch(cells[place]) and not (cells[place].isdigit() and "year" in heading.lower()):
             scales = [WORDS[scale] for scale in declared(heading) if scale in WORDS]
             cells[place] += "%" if "%" in heading else f" {scales[0]}" if scales else ""
-        if place and re.search(r"\d", cells[place]) and (label := _label(heading)):
+        if labelled and place and re.search(r"\d", cells[place]) and (label := _label(heading)):
             cells[place] += f" ({label})"
     return " | ".join(filter(None, cells))
 

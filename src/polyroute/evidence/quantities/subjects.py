@@ -25,7 +25,8 @@ _COMPARED = re.compile(
     re.IGNORECASE,
 )
 _DATING = re.compile(
-    r"(?:(?<!ed )\b(?:in|for|during)|\bas (?:of|at)|\bended)(?: (?:the|fiscal|financial|year|[QH]\d))* (?:FY ?)?$"
+    r"(?:(?<!ed )\b(?:in|for|during)|\bas (?:of|at)|\bended)"
+    r"(?: (?:the|fiscal|financial|year|[QH]\d))* (?:FY ?)?$"
     r"|[\w%] \($",
     re.IGNORECASE,
 )
