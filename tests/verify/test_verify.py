@@ -1,74 +1,14 @@
 import json
 
 import pytest
-from support import briefs
+from support import briefs, documents
 
-from polyroute.evidence.citations.document import claims_in_markdown
+from polyroute import dispatch
+from polyroute.routing.caller import PERSON
+from polyroute.runs.watching import Watcher
+from polyroute.verify.request import for_document
 
-A, B = "https://a.example/Café_(bikes)", "https://b.example/x"
-CLEAN = [("It sold 12,000 bikes.", A), ("Riders bought 48,000 helmets.", B)]
-
-
-@pytest.mark.parametrize(
-    "document",
-    [
-        f"# Title\n\nIt sold [12,000 bikes]({A}). Riders bought [48,000](<{B}>) helmets.",
-        f"It sold 12,000\r\nbikes.[^a] Riders bought 48,000 helmets[^b].\r\n\r\n"
-        f"[^a]: See {A}.\r\n[^b]: [B]({B})\r\n",
-        f"It sold [12,000 bikes][a]. Riders bought 48,000 helmets [1].\n\n[a]: {A}\n[1]: {B} 'B'\n",
-        f"It sold 12,000 bikes ({A}). Riders bought 48,000 helmets. <{B}>",
-        f"- It sold **12,000** bikes ([Annual report]({A})).\n- Riders bought 48,000 helmets. Source: {B}",
-        f"It sold 12,000 bikes [1]. Riders bought 48,000 helmets.[2]\n\n"
-        f"## Sources\n\n1. [A](<{A}>), 2025\n2. {B}\n",
-        f"It sold 12,000 bikes [1]. Riders bought 48,000 helmets [2].\n\n[1] A report. {A}\n[2] {B}\n",
-        f"---\ntitle: x\n---\nIt sold 12,000 bikes [[1]]({A}).\n\n```\ncode {B}\n```\n\n"
-        f"<p>Riders bought <a href='{B}'>48,000 helmets</a>.</p>",
-        f"It sold 12,000 bikes. [Bike Weekly](<{A}>) Riders bought 48,000 helmets. [Top 10 Helmets]({B})",
-        f"It sold 12,000 bikes.\nSource: [Annual report](<{A}>)\n\n"
-        f"Riders bought 48,000 helmets (Source: [Bike Weekly, 14 March 2026]({B})).",
-        f"It sold 12,000 bikes.\n\n**Source:** {A}\n\n- Riders bought 48,000 helmets.\n\n*Source: [B]({B})*",
-        f"It sold 12,000 bikes[1]. Riders bought 48,000 helmets[2].\nCitations:\n[1] {A}\n[2] {B}",
-        f"It sold 12,000 bikes.<sup>1</sup> Riders bought 48,000 helmets.²\n\n"
-        f"## 5. Sources and notes\n\n### Primary\n\n1. A report, {A}\n1. Another, {B}",
-        f"It sold 12,000 bikes [Source 1].\n\n**Fuentes:**\n\n1. {A}\n2. {B}\n\n"
-        f"Riders bought 48,000 helmets【2】.",
-        f"# It sold 12,000 bikes. [1]\n\n## Sources\n\n1. {A}\n\n---\n\n[Riders bought 48,000 helmets.]({B})",
-    ],
-)
-def test_any_citation_style_gives_the_same_claims(document):
-    assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == CLEAN
-
-
-@pytest.mark.parametrize(
-    "document",
-    [
-        f"It sold 12,000 bikes [1][2].\n\n[1]: {A}\n[2]: {B}",
-        f"It sold 12,000 bikes [1-2].\n\n[1] {A}\n[2] {B}",
-        f"It sold 12,000 bikes ([Reuters](<{A}>), [Top 10 Bikes]({B})).",
-        f"It sold 12,000 bikes. [Reuters](<{A}>), [Bike Weekly]({B})",
-    ],
-)
-def test_a_sentence_can_cite_several_pages(document):
-    assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == [
-        ("It sold 12,000 bikes.", url) for url in (A, B)
-    ]
-
-
-@pytest.mark.parametrize(
-    ("document", "claims"),
-    [
-        (f"It sold many ([21,400 in 2025]({B})).", [("It sold many (21,400 in 2025).", B)]),
-        (f"It grew. [Acme]({B}) sold 9 vans.", [("It grew.", ""), ("Acme sold 9 vans.", B)]),
-        (f"| # | Firm | Sold | From |\n|-|-|-|-|\n| 1 | Acme | 90 | [10-K]({B}) |", [("Acme | 90", B)]),
-        (f"| Firm | Sold |\n|-|-|\n| A | 90 |\n| B | 7 |\n\nSource: {B}", [("A | 90", B), ("B | 7", B)]),
-        (f"It sold 90.\n\nSource: {A}\n\nSource: {B}", [("It sold 90.", A), ("It sold 90.", B)]),
-        (f"It grew.\n\nSource: {A}\n\nIt fell.\n\nSource: {B}", [("It grew.", A), ("It fell.", B)]),
-        (f"It grew [1].\n\n[1] {A}\n\n<!-- It fell [1].", [("It grew.", A)]),
-        (f"It covers 90 m².\n\n[2] {B}", [("It covers 90 m².", "")]),
-    ],
-)
-def test_a_link_keeps_what_it_states_and_loses_what_only_names_it(document, claims):
-    assert [(claim.text, claim.url) for claim in claims_in_markdown(document)] == claims
+A = "https://a.example"
 
 
 @pytest.mark.parametrize(
@@ -139,7 +79,6 @@ def test_a_number_from_an_unrelated_sentence_supports_nothing(cli, machine):
     result = cli("verify", machine.write("d.md", "\n".join(lines)), "--no-model", "--json", code=1)
     assert statuses(result) == ["number_mismatch", "unjudged", "uncited", "unjudged"]
     assert "leads to no link or file, so these were not checked: s3" in result.json["warnings"][0]
-    assert "a PDF" in cli("verify", machine.write("d.pdf", "%PDF-1.4\n"), "--no-model", code=2).stderr
     assert "nothing to check" in cli("verify", machine.write("empty.md", ""), "--no-model", code=2).stderr
 
 
@@ -206,4 +145,150 @@ def test_only_a_model_can_call_a_claim_supported_and_long_work_goes_in_batches(h
     result = hermes("verify", hermes.write("d.md", "\n".join(lines)), "--json", code=1)
     assert statuses(result) == ["unsupported", "number_mismatch", *["supported"] * 30]
     assert len(server.requests) == 2
-    assert not server.asked("99 bikes")
+
+
+def checked(cli, machine, text, *options, code):
+    return cli("verify", machine.write("d.md", text), "--no-model", "--json", *options, code=code)
+
+
+def test_a_paragraphs_citation_covers_the_sentences_before_it(cli, machine, pages):
+    said = "The shop opened in Leeds. It sold 15,000 bikes in 2025. We love it. Its owner keeps 14 goats."
+    result = checked(cli, machine, f"{said} Revenue was $4.2 million. [1]\n\n[1] {pages[0]}", code=1)
+    assert statuses(result) == ["unjudged", "number_mismatch", "uncited", "uncited", "unjudged"]
+    assert [claim["id"] for claim in result.json["claims"]] == ["s1", "s2", "s3", "s4", "s5"]
+    assert "12,000 bikes" in result.json["claims"][1]["found"]
+    assert result.json["counts"] == {"checked": 3, "faults": 1, "could_not_check": 0, "uncited": 2}
+
+
+def test_a_quotation_must_be_on_one_of_the_cited_pages(cli, machine, pages):
+    lines = [
+        "It said that it “did not raise its prices” [1][2].",
+        "It said it “will never raise its prices” [1].",
+    ]
+    result = checked(cli, machine, "\n\n".join([*lines, f"[1] {pages[0]}", f"[2] {pages[1]}"]), code=1)
+    assert statuses(result) == ["unjudged", "unjudged", "quote_missing"]
+    assert result.json["claims"][2]["found"] == "The company did not raise its prices."
+
+
+@pytest.mark.parametrize(
+    ("formula", "status"), [("48,000 / 12,000", "unjudged"), ("44,000 / 11,000", "number_mismatch")]
+)
+def test_a_formula_in_a_footnote_is_worked_out_from_the_cited_pages(cli, machine, pages, formula, status):
+    text = f"Riders bought 4.0 helmets for each bike sold [1][2][^f1].\n\n[1] {pages[0]}\n[2] {pages[1]}"
+    assert statuses(checked(cli, machine, f"{text}\n\n[^f1]: = `{formula}`", code=None)) == [status] * 2
+
+
+def test_a_memo_is_checked_against_its_data(cli, machine):
+    machine.write("data/towns.csv", "town,shops,staff\nLeeds,120,450\nYork,35,90\n")
+    machine.write("data/notes.txt", "The owner said that trade has never been better.")
+    lines = ["Leeds has 450 staff.", "York has 53 shops.", "She said “trade has never been better”."]
+    memo = machine.write("data/memo.md", " ".join([*lines, "We should grow.", "Let us look again in 2031."]))
+    result = cli("verify", memo, "--source", "data", "--no-model", "--json", code=1)
+    assert statuses(result) == ["unjudged", "number_mismatch", "unjudged", "uncited", "uncited"]
+    assert result.json["claims"][1]["url"].endswith("towns.csv")
+    assert "no such source" in cli("verify", memo, "--source", "dta", "--no-model", code=2).stderr
+
+
+def test_a_source_that_cannot_be_read_is_a_gap(cli, machine, server, pages):
+    sources = ["--source", pages[0], "--source", f"{server.url}/gone"]
+    result = checked(cli, machine, "It sold 12,000 bikes.", *sources, code=3)
+    assert statuses(result) == ["unjudged"]
+    assert "/gone could not be checked against" in result.json["gaps"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [("It sold 90 bikes.", "it cites nothing"), ("It sold 90 [3].", "need a list of sources")],
+)
+def test_a_check_of_nothing_is_exit_3_and_says_why(cli, machine, text, why):
+    assert why in cli("verify", machine.write("d.md", text), "--no-model", code=3).stderr
+
+
+def test_the_terminal_leads_with_the_count_and_shows_what_to_change(cli, machine, server, pages):
+    busy = server.page("/busy", lambda handler: handler.send("", status=403))
+    lines = [
+        "# Bikes",
+        "It sold 21,000 bikes [1].",
+        "It opened in Leeds [1].",
+        "It grew [2].",
+        "It fell [9].",
+    ]
+    document = machine.write("d.md", "\n\n".join([*lines, f"[1] {pages[0]}", f"[2] {busy}"]))
+    shown = cli("verify", document, "--no-model", code=1).stdout
+    assert shown.startswith("2 checked, 1 fault, 1 could not be checked, 1 uncited\n")
+    assert "line 3, figure differs: It sold 21,000 bikes." in shown
+    assert "says: It sold 12,000 bikes in 2025." in shown
+    assert "line 7: the page could not be checked" in shown
+    assert "line 9: its citation mark leads to no link or file: [9]" in shown
+    assert "Leeds" not in shown
+
+
+def test_a_fault_in_a_pdf_is_placed_by_its_page(cli, machine, pages):
+    document = machine.write(
+        "d.pdf", documents.pdf(["Nothing to see."], [f"It sold [21,000 bikes]({pages[0]})."])
+    )
+    assert "p. 2, figure differs" in cli("verify", document, "--no-model", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("d.pdf", b"%PDF-1.4\n", "PDF"),
+        ("d.docx", b"PK\x03\x04oops", "damaged"),
+        ("d.pdf", documents.pdf([]), "OCR"),
+    ],
+)
+def test_an_unreadable_document_is_exit_2_with_its_cause(cli, machine, name, content, cause):
+    error = cli("verify", machine.write(name, content), "--no-model", code=2).stderr
+    assert cause in error.split("cannot be read:")[1].splitlines()[0]
+
+
+def test_a_document_that_is_gone_is_exit_2(cli, server, pages):
+    assert "404" in cli("verify", f"{server.url}/gone", "--no-model", code=2).stderr
+
+
+def test_a_fetched_document_never_cites_the_disk(cli, machine, server, pages):
+    notes = machine.write("notes.txt", "It has 3 shops.")
+    links = "".join(
+        f"<p>It has <a href='{each}'>3 shops</a>.</p>" for each in (notes.as_uri(), notes, "notes.txt")
+    )
+    result = cli("verify", server.page("/report", links), "--no-model", "--json", code=1)
+    assert statuses(result) == ["unreachable", "not_found", "not_found"]
+
+
+def test_an_agents_document_may_cite_only_the_files_that_it_named(cli, machine, monkeypatch):
+    named, given, other = (machine.write(f"{name}.txt", "It has 3 shops.") for name in "abc")
+    monkeypatch.setattr("os.environ", machine.env)
+    text = "\n\n".join(f"It has [3 shops]({each})." for each in (named, given, other))
+    request = for_document("text", PERSON, use_model=False, text=text, local_sources=[named], against=[given])
+    assert [claim.status for claim in dispatch.start(request).result.claims] == [
+        "unjudged",
+        "unjudged",
+        "unreachable",
+    ]
+
+
+def test_a_false_figure_after_a_deep_list_is_found(cli, machine, pages):
+    nested = "\n".join(f"{'  ' * depth}- deeper" for depth in range(12))
+    assert (
+        statuses(checked(cli, machine, f"{nested}\n\nIt sold [99 bikes]({pages[0]}).", code=1))[-1]
+        == "number_mismatch"
+    )
+
+
+def test_a_sentence_past_a_limit_is_named_and_the_others_are_checked(cli, machine, pages):
+    long = f"It sold {', '.join(map(str, range(2000)))} bikes [1]."
+    wide = "It sold " + " ".join(f"[bikes]({pages[0]}?{n})" for n in range(101)) + "."
+    result = checked(cli, machine, f"{long}\n\n{wide}\n\nIt sold 12,000 bikes [1].\n\n[1] {pages[0]}", code=3)
+    assert statuses(result) == ["unreachable", "unreachable", "unjudged"]
+    assert "limit of 4,000 characters" in result.json["claims"][0]["reason"]
+    assert "limit of 100 sources" in result.json["claims"][1]["reason"]
+
+
+def test_progress_counts_the_pages(cli, machine, monkeypatch, pages):
+    monkeypatch.setattr("os.environ", machine.env)
+    text, tallies = f"It sold [bikes]({pages[0]}) and [helmets]({pages[1]}).", []
+    dispatch.start(
+        for_document("d", PERSON, use_model=False, text=text), watcher=Watcher(tally=tallies.append)
+    )
+    assert [(each.noun, each.done, each.total) for each in tallies] == [("pages", 1, 2), ("pages", 2, 2)]

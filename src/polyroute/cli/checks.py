@@ -1,6 +1,6 @@
 """`verify`."""
 
-from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -15,37 +15,111 @@ from polyroute.runs.views import RunView
 from polyroute.verify.request import for_document
 
 if TYPE_CHECKING:
-    from polyroute.verify.result import Verification
+    from polyroute.verify.result import PlacedClaim, Verification
+
+_WIDTH = 400
+_MOST_PLACES = 8
 
 
 @click.command()
-@click.argument("document", metavar="[FILE.md]", required=False)
+@click.argument("document", metavar="[FILE_OR_URL]", required=False)
 @click.option("--claims", metavar="FILE.jsonl", help='Lines of {"id", "text", "url", "quotes"}.')
+@click.option(
+    "--source",
+    "sources",
+    metavar="PATH_OR_URL",
+    multiple=True,
+    help="Check uncited figures and quotations against this file, folder or page. Repeatable.",
+)
+@click.option("--report", metavar="FILE.html", help="Write the document with each sentence marked.")
 @click.option("--no-model", is_flag=True, help="Check by code alone; needs no Hermes.")
 @output.json_option
-def verify(document: str | None, claims: str | None, no_model: bool, as_json: bool) -> int:
-    """Check a document's citations against the cited pages."""
+def verify(
+    document: str | None,
+    claims: str | None,
+    sources: tuple[str, ...],
+    report: str | None,
+    no_model: bool,
+    as_json: bool,
+) -> int:
+    """Check a document's citations against the cited pages.
+
+    It reads Markdown, text, HTML, Word and PDF.
+    """
     path = document or claims
     if not path or (document and claims):
         raise PolyrouteError(
-            "give one Markdown file, or --claims FILE.jsonl", hint="See `polyroute verify --help`."
+            "give one document, or --claims FILE.jsonl", hint="See `polyroute verify --help`."
         )
-    text = stdin.read() if path == "-" else None
-    is_claims = bool(claims) or path.endswith(".jsonl")
-    request = for_document(path, PERSON, claims=is_claims, use_model=not no_model, text=text)
-    with progress.display(plain=no_model) as watcher:
+    request = for_document(
+        path,
+        PERSON,
+        claims=bool(claims) or path.endswith(".jsonl"),
+        use_model=not no_model,
+        text=stdin.read() if path == "-" else None,
+        against=sources,
+        report=report,
+    )
+    with progress.display() as watcher:
         view = dispatch.start(request, watcher=watcher)
     return results.finish(view, as_json)
 
 
 def show_result(view: RunView, result: "Verification") -> None:
-    colours = {"supported": "green", "unjudged": None, "uncited": None, "unreachable": "yellow"}
-    for claim in result.claims:
-        said = f"{claim.id}: {one_line(claim.text, 160)}"
-        say(said, lead=f"{claim.status:<16}", colour=colours.get(claim.status, "red"))
-        if claim.status not in ("supported", "unjudged", "uncited"):
-            say(f"{'':<16}{claim.reason} ({claim.url})")
-    counts = Counter(claim.status for claim in result.claims)
-    say(counted(len(result.claims), "claim") + "".join(f", {n} {status}" for status, n in counts.items()))
+    from polyroute.evidence.check import LEADS_NOWHERE
+    from polyroute.verify.result import FAULTS
+
+    counts = result.counts
+    say(lead=str(counts), colour="red" if counts.faults else output.COLOURS.get(view.status))
+    unchecked: dict[str, list[str]] = {}
+    for claims in result.by_sentence():
+        if faults := [claim for claim in claims if claim.status in FAULTS]:
+            _show_fault(faults)
+        for claim in claims:
+            if claim.status == "unreachable":
+                unchecked.setdefault(
+                    f"{claim.reason} ({_name(claim)})" if claim.url else claim.reason, []
+                ).append(claim.where)
+            elif LEADS_NOWHERE in claim.reason and claim not in faults:
+                unchecked.setdefault(claim.reason[claim.reason.index(LEADS_NOWHERE) :], []).append(
+                    claim.where
+                )
+    if unchecked:
+        say()
+        say(lead="Could not check", colour="yellow")
+    for reason, places in unchecked.items():
+        say(f"  {_some(list(dict.fromkeys(places)))}: {reason}")
+    if result.report:
+        say(f"\nReport: {result.report}")
     results.remarks(view)
-    results.footer(view)
+    finished = view.status == "failed" and not view.error
+    results.footer(view, word=f"checked, with {counted(counts.faults, 'fault')}" if finished else "")
+
+
+def _show_fault(faults: Sequence["PlacedClaim"]) -> None:
+    from polyroute.verify.result import name_of_fault, nearest
+
+    first = max(faults, key=lambda claim: bool(claim.found))
+    say()
+    say(f": {one_line(first.text, _WIDTH)}", lead=f"{first.where}, {name_of_fault(first)}", colour="red")
+    for reason in dict.fromkeys(claim.reason for claim in faults):
+        say(f"  {one_line(reason, _WIDTH)}")
+    telling = [claim for claim in faults if claim.found or claim.status == "not_found"]
+    for claim in telling or faults:
+        said = claim.found or "".join(nearest(claim.text, claim.sentences, 1))
+        source = ", ".join(filter(None, [_name(claim), claim.locator if said else ""]))
+        verb = "says" if claim.found else "comes nearest with"
+        say(f"  {source} {verb}: {one_line(said, _WIDTH)}" if said else f"  {source}")
+    if first.suggestion:
+        say(one_line(first.suggestion, _WIDTH), lead="  suggestion: ", colour="green")
+
+
+def _name(claim: "PlacedClaim") -> str:
+    from polyroute.reports.naming import place_of
+
+    return place_of(claim.url).partition("#:~:")[0]
+
+
+def _some(places: Sequence[str]) -> str:
+    more = f" and {len(places) - _MOST_PLACES:,} more" if len(places) > _MOST_PLACES else ""
+    return ", ".join(places[:_MOST_PLACES]) + more

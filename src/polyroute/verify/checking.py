@@ -1,91 +1,106 @@
-"""Checks the citations of any document: by code, and then, if there is one, by the verifier."""
+"""The check by code. It goes page by page, so that memory does not grow with their number."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import islice
 
 from msgspec.structs import replace
 
 from polyroute.evidence import check
-from polyroute.evidence.check import LEADS_NOWHERE, Claim, listed
+from polyroute.evidence.citations.sentence import Sentence
+from polyroute.evidence.fetching.addresses import is_url
 from polyroute.evidence.fetching.library import Library
-from polyroute.evidence.quantities import amounts, numbers
-from polyroute.runs.requests import RunStatus
-from polyroute.verify.result import Verification
+from polyroute.evidence.quantities import numbers
+from polyroute.reports.naming import place_of
+from polyroute.runs.watching import Tally, Watcher
+from polyroute.verify import rulings
+from polyroute.verify.readings import Reading, reading_of
+from polyroute.verify.rulings import Ruling
 
-if TYPE_CHECKING:
-    from polyroute.crew.members import Crew
-
-_FAULTS = ("unsupported", "quote_missing", "number_mismatch", "not_found")
+_Rule = Callable[[Sentence, Sequence[Reading], bool], Ruling]
+_STOPPED = "the run was stopped before it was checked"
 
 
-def verify(claims: Sequence[Claim], library: Library, crew: "Crew | None", *, pooled: bool) -> Verification:
-    """With `pooled`, the claims of one sentence (`s3.1`, `s3.2`) share the burden of its numbers."""
-    checked = _by_code(claims, library, pooled)
-    gaps: list[str] = []
-    if crew:
-        checked, gaps = _by_model(checked, crew, pooled)
-    warnings = list(crew.warnings) if crew else []
-    statuses = {claim.status for claim in checked}
-    warnings += ["it cites nothing, so nothing was checked"] if statuses == {"uncited"} else []
-    if lost := [claim.id for claim in checked if claim.status == "uncited" and claim.reason == LEADS_NOWHERE]:
-        warnings.append(
-            f"a citation mark leads to no link or file, so these were not checked: {', '.join(lost)}"
+class Checker:
+    def __init__(self, sentences: Sequence[Sentence], library: Library, stop: Callable[[], bool]) -> None:
+        self._sentences, self.library, self._stop = sentences, library, stop
+        self.address = cache(library.address)
+        self.decimal_comma = numbers.uses_decimal_comma(
+            " ".join(each.text[:500] for each in islice(sentences, 2000))
         )
-    status: RunStatus = (
-        "failed" if statuses & {*_FAULTS} else "partial" if gaps or "unreachable" in statuses else "ok"
-    )
-    return Verification(status=status, claims=listed(checked), gaps=tuple(gaps), warnings=tuple(warnings))
+        self.warnings: list[str] = []
+        self.gaps: list[str] = []
+
+    def rulings(self, given: Sequence[str], watcher: Watcher) -> list[Ruling]:
+        """One for each sentence. `given` are the user's sources, for the sentences that cite none."""
+        sentences = self._sentences
+        found = [Ruling(each, [rulings.uncited(each)]) for each in sentences]
+        wanted: dict[int, Sequence[str]] = {}
+        for number, each in enumerate(sentences):
+            if (limit := rulings.past_limit(each)) and (each.urls or each.covered_by or given):
+                found[number] = rulings.unchecked(each, limit)
+            elif each.urls or each.covered_by:
+                wanted[number] = each.urls or each.covered_by
+        self._fetch([*(url for urls in wanted.values() for url in urls), *given], watcher)
+        self._rule(wanted, found, _by_its_sources)
+        if usable := self._usable(given):
+            left = [number for number, each in enumerate(found) if not self._stop() and _needs_a_source(each)]
+            self._rule(dict.fromkeys(left, usable), found, rulings.as_given)
+        return found
+
+    def _fetch(self, urls: Iterable[str], watcher: Watcher) -> None:
+        addresses = dict.fromkeys(map(self.address, filter(is_url, urls)))
+        self.library.prefetch(addresses, lambda done, total: watcher.tally(Tally("pages", total, done)))
+
+    def _usable(self, given: Sequence[str]) -> list[str]:
+        """A source that cannot be read is a gap, and does not keep the others from being used."""
+        usable = []
+        for source in given:
+            if (page := self.library.page(source)).status == "ok":
+                usable.append(source)
+            elif not self._stop():
+                self.gaps.append(f"{place_of(source)} could not be checked against: {page.reason}")
+        return usable
+
+    def _rule(self, wanted: dict[int, Sequence[str]], found: list[Ruling], rule: _Rule) -> None:
+        """Hold each numbered sentence against its pages, and put the ruling in its place in `found`."""
+        on_page: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for number, urls in wanted.items():
+            found[number] = rulings.unchecked(self._sentences[number], _STOPPED)
+            for url in urls:
+                on_page[self.address(url)].append((number, url))
+        pending: dict[int, dict[str, Reading]] = defaultdict(dict)
+        for address, citing in on_page.items():
+            for number, url in citing:
+                if self._stop():
+                    return
+                sentence, urls, done = self._sentences[number], wanted[number], pending[number]
+                done[url] = reading_of(
+                    sentence, url, address, self.library, self.decimal_comma, alone=len(urls) == 1
+                )
+                if len(done) == len(urls) and not self._stop():
+                    ruling = rule(sentence, [done[each] for each in urls], self.decimal_comma)
+                    found[number] = replace(
+                        ruling, readings=[replace(each, support=None) for each in ruling.readings]
+                    )
+                    del pending[number]
+            page = self.library.open(address)[0]
+            if page.status == "ok" and page.reason:
+                self.warnings.append(f"{place_of(address)}: {page.reason}")
 
 
-def _sentences(claims: Sequence[Claim], pooled: bool) -> list[list[int]]:
-    groups = defaultdict(list)
-    for number, claim in enumerate(claims):
-        groups[claim.id.partition(".")[0] if pooled else str(number)].append(number)
-    return list(groups.values())
+def _by_its_sources(sentence: Sentence, readings: Sequence[Reading], decimal_comma: bool) -> Ruling:
+    if not sentence.urls:
+        return rulings.as_covered(sentence, readings, decimal_comma)
+    ruling = rulings.as_cited(sentence, readings, decimal_comma)
+    if len(readings) == 1:
+        return ruling
+    claims = [replace(each, id=f"{sentence.id}.{n}") for n, each in enumerate(ruling.claims, start=1)]
+    return replace(ruling, claims=claims)
 
 
-def _by_code(claims: Sequence[Claim], library: Library, pooled: bool) -> list[Claim]:
-    """Page by page, so that memory does not grow with their number."""
-    on_page = defaultdict(list)
-    for number, claim in enumerate(claims):
-        on_page[library.address(claim.url) if claim.url else ""].append(number)
-    library.prefetch(on_page)
-    checked = list(claims)
-    missing: dict[int, list[amounts.Missing]] = {}
-    decimal_comma = numbers.uses_decimal_comma(" ".join(claim.text for claim in claims))
-    for number in (number for each in on_page.values() for number in each):
-        checked[number], support = check.locate(claims[number], library)
-        if support:
-            missing[number] = amounts.unsupported(
-                claims[number].text, check.evidence_in([support]), decimal_comma
-            )
-            checked[number] = check.faulted(checked[number], check.reversal(claims[number].text, [support]))
-    for group in _sentences(claims, pooled):
-        read = [number for number in group if number in missing]
-        unread = any(checked[number].status == "unreachable" for number in group)
-        lacked = [{each.figure for each in missing[number]} for number in read]
-        for number in read:
-            nowhere = [each for each in missing[number] if all(each.figure in page for page in lacked)]
-            fault = check.mismatch(nowhere)
-            if fault and unread:
-                fault = "unreachable", f"{fault[1]}, and the sentence's other source could not be checked"
-            checked[number] = check.faulted(checked[number], fault)
-    return checked
-
-
-def _by_model(claims: list[Claim], crew: "Crew", pooled: bool) -> tuple[list[Claim], list[str]]:
-    from polyroute.crew import verdicts
-
-    groups = ([n for n in group if claims[n].status == "unjudged"] for group in _sentences(claims, pooled))
-    asked = {f"s{number}": group for number, group in enumerate(groups, start=1) if group}
-    questions = [
-        verdicts.Question(id, claims[group[0]].text, [claims[n].passage for n in group])
-        for id, group in asked.items()
-    ]
-    judged = verdicts.judge(questions, crew, "verification")
-    for id, verdict in judged.verdicts.items():
-        for number in asked[id]:
-            status: check.ClaimStatus = "supported" if verdict.passed else "unsupported"
-            claims[number] = replace(claims[number], status=status, reason=verdict.reason)
-    return claims, list(judged.gaps)
+def _needs_a_source(ruling: Ruling) -> bool:
+    sentence = ruling.sentence
+    is_free = ruling.claims[0].status == "uncited" and not (sentence.urls or sentence.computed)
+    return is_free and bool(sentence.quotations or check.has_figures(sentence.text))

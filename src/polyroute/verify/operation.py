@@ -6,14 +6,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.check import Claim
-from polyroute.evidence.citations.claims_file import claims_in_lines
-from polyroute.evidence.fetching.library import Library
+from polyroute.evidence.citations.limits import CitationCount
+from polyroute.evidence.fetching.addresses import is_url
+from polyroute.formats.files import write_text
 from polyroute.routing.caller import PERSON
 from polyroute.runs.session import Session
-from polyroute.verify import checking
+from polyroute.verify import opening, summary
+from polyroute.verify.checking import Checker
+from polyroute.verify.opening import Subject
 from polyroute.verify.request import VerifyRequest, for_document
 from polyroute.verify.result import Verification
+from polyroute.verify.rulings import Ruling
 
 REQUEST, RESULT = VerifyRequest, Verification
 
@@ -23,37 +26,54 @@ def from_prompt(words: str, paths: Sequence[str]) -> VerifyRequest:
 
 
 def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verification]:
-    claims, cwd, crew = _claims(request), Path(request.cwd), None
+    logins, crew = dict(session.logins), None
+    subject, given = opening.subject_of(request, session, logins), opening.given_sources(request)
+    CitationCount().add(len(given) * sum(not each.urls for each in subject.sentences))
+    library = session.resources.enter_context(opening.library_for(request, session, logins))
+    checker = Checker(subject.sentences, library, session.stopped)
+    cited = (url for each in subject.sentences for url in each.urls if not is_url(url))
+    if request.report and request.report in {*map(checker.address, cited), *given}:
+        raise PolyrouteError(
+            f"{request.report}: the report would replace a source", hint="Give it another name."
+        )
     if request.use_model:
         from polyroute.crew.members import Crew, at_once
         from polyroute.runs.calls import Calls
 
-        router = session.machine.router(cwd, request.caller)
+        router = session.machine.router(Path(request.cwd), request.caller)
         crew = Crew(Calls(session, at_once(session.settings)), router, request.caller, ["verifier"])
 
-    def may_read(path: Path) -> bool:
-        return request.local_sources is None or any(map(path.is_relative_to, request.local_sources))
-
-    copies, rules = session.run.folder / "pages", session.settings.sources
-    library = Library(rules, copies, cwd, may_read, 2, logins=session.logins, stop=session.stopped)
-    session.resources.enter_context(library)
-
     def work() -> Verification:
-        result = checking.verify(claims, library, crew, pooled=not request.is_claims_file)
-        return replace(result, status="cancelled") if session.stopped() else result
+        rulings = checker.rulings(given, session.watcher)
+        gaps, warnings = checker.gaps, checker.warnings
+        if crew and not session.stopped():
+            from polyroute.verify.judging import judged
+
+            rulings, missing = judged(rulings, checker, crew)
+            gaps, warnings = [*gaps, *missing], [*warnings, *crew.warnings]
+        result = summary.summed_up(subject, rulings, gaps, warnings)
+        if session.stopped():
+            return replace(result, status="cancelled")
+        return _with_report(result, subject, rulings, request, session) if request.report else result
 
     return work
 
 
-def _claims(request: VerifyRequest) -> list[Claim]:
-    if request.text.startswith("%PDF-"):
-        raise PolyrouteError(f"{request.name}: a PDF", hint="Give the document as Markdown or plain text.")
-    if request.is_claims_file:
-        found = claims_in_lines(request.text, request.name)
-    else:
-        from polyroute.evidence.citations.document import claims_in_markdown
+def _with_report(
+    result: Verification,
+    subject: Subject,
+    rulings: Sequence[Ruling],
+    request: VerifyRequest,
+    session: Session,
+) -> Verification:
+    from polyroute.verify.report import marked_up
 
-        found = claims_in_markdown(request.text)
-    if not found:
-        raise PolyrouteError(f"{request.name}: there is nothing to check in it", hint="Is it the right file?")
-    return found
+    path = session.run.folder / request.report
+    try:
+        write_text(path, marked_up(subject, rulings, result, by_model=request.use_model))
+    except OSError as error:
+        gap = f"the report could not be written to {path}: {error.strerror}"
+        return replace(
+            result, status="partial" if result.status == "ok" else result.status, gaps=(*result.gaps, gap)
+        )
+    return replace(result, report=str(path))

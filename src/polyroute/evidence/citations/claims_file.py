@@ -7,7 +7,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.check import Claim
+from polyroute.evidence.citations.sentence import Sentence
 from polyroute.formats.schema import from_data
 
 _FORM = 'Write one {"id", "text", "url", "quotes"} object on each line.'
@@ -21,8 +21,8 @@ class _Line(Struct):
     quotes: tuple[str, ...] = ()
 
 
-def claims_in_lines(text: str, name: str) -> list[Claim]:
-    claims: list[Claim] = []
+def claims_in_lines(text: str, name: str) -> list[Sentence]:
+    claims: list[Sentence] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         if not line.strip():
             continue
@@ -39,5 +39,6 @@ def claims_in_lines(text: str, name: str) -> list[Claim]:
             data["id"] = str(data["id"])
         entry = from_data(data, _Line, f"{name}:{number}")
         quotes = tuple(quote for quote in entry.quotes if quote.strip())
-        claims.append(Claim(entry.id or f"c{len(claims) + 1}", entry.text, entry.url, quotes))
+        id, urls = entry.id or f"c{len(claims) + 1}", [entry.url] if entry.url else []
+        claims.append(Sentence(id, entry.text, number, urls, quotes=quotes))
     return claims

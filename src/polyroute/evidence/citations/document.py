@@ -1,149 +1,172 @@
-"""Reads a Markdown document into claims."""
+"""Reads a Markdown document into sentences, each with its line and with what it cites."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from itertools import accumulate, pairwise
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from mdit_py_plugins.footnote import footnote_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
 from msgspec import Struct
 
-from polyroute.evidence.check import LEADS_NOWHERE, Claim
-from polyroute.evidence.citations import links, marks
-from polyroute.evidence.citations.marks import MARK, SOURCES_TITLE, cited_sentences
+from polyroute.evidence.citations import limits, links, quotations
+from polyroute.evidence.citations.inline import Inline, InlineReader
+from polyroute.evidence.citations.markdown import Block, outline
+from polyroute.evidence.citations.marks import CLOSE, MARK, SOURCES_TITLE, cited_sentences
+from polyroute.evidence.citations.references import References
+from polyroute.evidence.citations.sentence import Sentence
+from polyroute.evidence.citations.styles import Citation, Marker, Style, numbers_in, styles_of
 from polyroute.evidence.quantities.amounts import with_column_units
 
-_FILE_NAME = re.compile(r"(?<![^\s()\"'])[^\s()\"']+\.(?:md|txt|pdf|html?|csv)\b")
-_ENTRY = re.compile(r"\[(\d+)\]:? (.*)")
-_DEFINITION = re.compile(r"\[([^\]^]+)\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?\s*$")
+_ENDS_IN_MARK = re.compile(rf"{CLOSE}[\W_]{{0,10}}$")
+_ONLY_MARKS_IN_CELL = re.compile(rf" \| (?=(?:{MARK.pattern}[,;]?)+ ?(?:\||$))")
+_NOT_A_WORD = re.compile(r"[\W_]+")
 
 
-class _Block(Struct):
-    cells: list[Token]
-    part: int
-    """Which of the document's paragraphs, lists and tables it is in."""
-    kind: Literal["prose", "heading", "source"] = "prose"
-    note: str | None = None
-    """The label under which other blocks cite this one."""
-    header: str = ""
-    """For a table row."""
+class Portion(Struct, frozen=True):
+    """A block as it is shown."""
+
+    block: Block
+    cells: Sequence[str]
+    """Its words, without its citations."""
+    sentences: Sequence[Sentence] = ()
+    urls: Sequence[str] = ()
+    """Those of an entry or a source line."""
 
 
-class _Sentence(Struct):
-    text: str
-    part: int
-    urls: list[str]
-    has_mark: bool
+class CitedDocument(Struct, frozen=True):
+    portions: Sequence[Portion]
+    sentences: Sequence[Sentence]
+    unread: Sequence[str]
+    """The places with citations that are not checked."""
 
 
-def claims_in_markdown(text: str) -> list[Claim]:
-    """One claim for each sentence and each of its links, footnotes, numbered sources or bare URLs."""
-    claims: list[Claim] = []
-    for count, sentence in enumerate(_sentences(list(_blocks(_parsed(text)))), start=1):
-        urls = list(dict.fromkeys(sentence.urls)) or [""]
-        ids = [f"s{count}"] if len(urls) == 1 else [f"s{count}.{n + 1}" for n in range(len(urls))]
-        reason = LEADS_NOWHERE if sentence.has_mark and not sentence.urls else ""
-        claims += [Claim(id, sentence.text, url, reason=reason) for id, url in zip(ids, urls, strict=True)]
-    return claims
+def read(text: str) -> CitedDocument:
+    """Raises `PolyrouteError` for a document that is past a limit."""
+    parsed = outline(text)
+    reader = InlineReader(parsed.definitions)
+    cells = [[] if each.kind == "code" else list(map(reader.read, each.cells)) for each in parsed.blocks]
+    targets = {label: found["href"] for label, found in parsed.definitions.items()}
+    references = References(parsed.blocks, cells, targets)
+    prose = [cell.text for place, row in enumerate(cells) if place not in references.listed for cell in row]
+    splitter = _Splitter(Marker(references), styles_of(prose, references))
+    portions = []
+    for place, (block, row) in enumerate(zip(parsed.blocks, cells, strict=True)):
+        if place in references.listed or not row:
+            shown = [" ".join(cell.text.split()) for cell in row] or block.cells
+            portions.append(Portion(block, shown, urls=[link.url for cell in row for link in cell.links]))
+        else:
+            portions.append(splitter.portion(place, block, row))
+    return CitedDocument(portions, splitter.sentences, parsed.unread)
 
 
-def _parsed(text: str) -> list[Token]:
-    parser = MarkdownIt("commonmark", {"store_labels": True}).enable(["table", "strikethrough"])
-    parser.use(front_matter_plugin).use(footnote_plugin, move_to_end=False, inline=False)
-    parser.normalizeLink = str  # type: ignore[method-assign,assignment]  # keep URLs as they were written
-    parser.validateLink = bool  # type: ignore[method-assign,assignment]  # the fetcher judges them
-    lines = re.split(r"\r\n?|\n", marks.bare(text))
-    labels = {found[1] for line in lines if (found := _DEFINITION.match(line))}
-    spaced = (f"\n{line}" if _stands_alone(line) else line for line in lines)
-    return parser.parse(links.as_plain_marks("\n".join(spaced), labels))
+class _Splitter:
+    def __init__(self, marker: Marker, styles: Sequence[Style]) -> None:
+        self._marker, self._styles = marker, styles
+        self.sentences: list[Sentence] = []
+        self._header: list[str] = []
+        self._header_urls: list[str] = []
+        self._part, self._part_start = 0, 0
+        """The latest part that had sentences, and the first of them that no source line has spoken for."""
+        self._sourced: list[Sentence] = []
+
+    def portion(self, place: int, block: Block, cells: Sequence[Inline]) -> Portion:
+        marker, first = self._marker, len(self._marker.citations)
+        marker.place, marker.ends_sentence = place, block.kind == "paragraph"
+        texts = [self._marked(block, column, cell) for column, cell in enumerate(cells)]
+        shown = [" ".join(MARK.sub("", text).split()) for text in texts]
+        cited = marker.citations[first:]
+        urls = [url for each in cited for url in each.urls]
+        if block.kind == "header":
+            self._header, self._header_urls = shown, urls
+            return Portion(block, shown, urls=urls)
+        if cited and _is_source_line(" ".join(shown)):
+            self._speak_for_last_part(cited)
+            return Portion(block, shown, urls=urls)
+        start = len(self.sentences)
+        self._add_sentences(block, texts)
+        found = self.sentences[start:]
+        for earlier, later in pairwise(found):
+            later.before = earlier.text
+        if found and (block.part != self._part or self._sourced):
+            self._part, self._part_start, self._sourced = block.part, start, []
+        if block.kind == "row":
+            self._cover(found, self._header_urls, [])
+        elif found and _ENDS_IN_MARK.search(texts[0].rstrip()[-40:]):
+            self._cover(found[:-1], found[-1].urls, cells[0].emphasised)
+        elif not found and cited and not block.level and block.part == self._part + 1:  # on a line by itself
+            self._speak_for_last_part(cited, only_covers=True)
+        return Portion(block, shown, found, [] if found else urls)
+
+    def _marked(self, block: Block, column: int, cell: Inline) -> str:
+        heading = "".join(self._header[column : column + 1]) if block.kind == "row" else ""
+        is_sources = SOURCES_TITLE.fullmatch(heading.replace("(s)", "")) or heading.lower() in ("ref", "ref.")
+        is_numbers = is_sources and not cell.links and re.fullmatch(r"\d{1,3}(?:[,;] ?\d{1,3})*", cell.text)
+        if is_numbers and self._marker.knows(labels := numbers_in(cell.text)):
+            return self._marker.mark(self._marker.cite(labels))
+        return links.marked(cell, self._styles, self._marker, in_later_column=column > 0)
+
+    def _add_sentences(self, block: Block, texts: Sequence[str]) -> None:
+        # A cell of citations alone is no cell of the claim.
+        marked = _ONLY_MARKS_IN_CELL.sub(" ", " | ".join(" ".join(text.split()) for text in texts))
+        header = ""
+        if block.kind == "row":
+            is_kept = [not place or links.holds_words(text) or not text for place, text in enumerate(texts)]
+            header = " | ".join(name for name, kept in zip(self._header, is_kept, strict=False) if kept)
+        found = list(cited_sentences(marked, whole=len(texts) > 1))
+        if len(self.sentences) + len(found) > limits.MAX_SENTENCES:
+            raise limits.too_many(limits.MAX_SENTENCES, "sentences")
+        for (text, numbers), line in zip(found, _lines(texts[0], [text for text, _ in found]), strict=True):
+            if numbers or block.kind != "heading":
+                text = with_column_units(header, text) if header else text
+                sentence = Sentence(f"s{len(self.sentences) + 1}", text, block.line + line, header=header)
+                sentence.quotations = quotations.attributed(text[: limits.LONGEST_SENTENCE])
+                _cite(sentence, [self._marker.citations[number] for number in numbers])
+                self.sentences.append(sentence)
+
+    def _cover(self, sentences: Sequence[Sentence], urls: Sequence[str], emphasised: Sequence[str]) -> None:
+        """Back to the last citation. A sentence that is all in italics is the writer's own aside."""
+        asides = " ".join(" ".join(emphasised[-100:]).split())
+        for sentence in reversed(sentences):
+            if sentence.has_mark:
+                break
+            if sentence.text.rstrip(".") not in asides:
+                self._marker.count.add(len(urls))
+                sentence.covered_by = urls
+
+    def _speak_for_last_part(self, cited: Sequence[Citation], *, only_covers: bool = False) -> None:
+        if not self._sourced:
+            self._sourced = [each for each in self.sentences[self._part_start :] if not each.has_mark]
+            self._part_start = len(self.sentences)
+        for sentence in self._sourced[-1:] if only_covers else self._sourced:
+            self._marker.count.add(
+                sum(len(each.urls) + len(each.lost) for each in cited) + len(sentence.urls)
+            )
+            _cite(sentence, cited)
+        if only_covers and self._sourced:
+            self._cover(self._sourced[:-1], self._sourced[-1].urls, [])
 
 
-def _stands_alone(line: str) -> bool:
-    """Without a blank line before them, these would be read as more of what is above them."""
-    is_entry = _ENTRY.match(line) and (links.BARE_URL.search(line) or _FILE_NAME.search(line))
-    return bool(is_entry or _DEFINITION.match(line) or (":" in line and marks.is_sources_title(line)))
+def _cite(sentence: Sentence, cited: Sequence[Citation]) -> None:
+    if not cited:
+        return
+    sentence.urls = list(dict.fromkeys([*sentence.urls, *(url for each in cited for url in each.urls)]))
+    sentence.lost = list(dict.fromkeys([*sentence.lost, *(mark for each in cited for mark in each.lost)]))
+    sentence.formulas = [*sentence.formulas, *(each.formula for each in cited if each.formula)]
+    sentence.computed = sentence.computed or any(each.computed for each in cited)
+    sentence.covered_by = ()
 
 
-def _sentences(blocks: Sequence[_Block]) -> list[_Sentence]:
-    notes: dict[str, list[str]] = {}
-    for block in blocks:
-        if block.note:
-            said, targets = links.marked(block.cells, {}, links.Tally())
-            linked = [url for urls in targets for url in urls]
-            notes.setdefault(block.note, []).extend(linked or _FILE_NAME.findall(said))
-    found: list[_Sentence] = []
-    above: list[_Sentence] = []  # what the latest source lines speak for
-    settled, tally = 0, links.Tally()
-    for block in (each for each in blocks if each.kind != "source"):
-        marked, targets = links.marked(block.cells, notes, tally)
-        if targets and _is_source_line(marked):
-            if settled < len(found):
-                above, settled = _uncited_in_last_part(found[settled:]), len(found)
-            named = [url for urls in targets for url in urls]
-            for sentence in above:
-                tally.add(named)
-                sentence.urls += named
-                sentence.has_mark = True
-            continue
-        for text, cited in cited_sentences(marked, whole=len(block.cells) > 1):
-            if cited or block.kind == "prose":
-                urls = [url for number in cited for url in targets[number]]
-                found.append(_Sentence(with_column_units(block.header, text), block.part, urls, bool(cited)))
-    return found
-
-
-def _is_source_line(marked: str) -> bool:
-    title, colon, rest = MARK.sub("", marked).partition(":")
+def _is_source_line(text: str) -> bool:
+    title, colon, rest = text.replace("：", ":").partition(":")
     return bool(colon and SOURCES_TITLE.fullmatch(title.strip("( ")) and len(rest.split()) < 12)
 
 
-def _uncited_in_last_part(found: Sequence[_Sentence]) -> list[_Sentence]:
-    return [sentence for sentence in found if sentence.part == found[-1].part and not sentence.has_mark]
-
-
-def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
-    """Under a heading such as "Sources", all is a source; under a mere line, only the next part."""
-    footnote = item = None
-    part, titled_part, sources_heading = 0, -1, ""
-    row: list[Token] = []
-    header: list[str] = []
-    for position, token in enumerate(tokens):
-        part += token.level == 0 and token.nesting >= 0 and token.type != "inline"
-        kind: Literal["prose", "source"] = "source" if sources_heading or part == titled_part else "prose"
-        opener = tokens[position - 1]
-        if token.type in ("footnote_reference_open", "footnote_reference_close"):
-            footnote = f"^{token.meta['label']}" if token.nesting > 0 else None
-        elif token.type == "list_item_open" and token.info:  # people write every item as `1.`, too
-            item = int(token.info) if opener.nesting > 0 else max(int(token.info), (item or 0) + 1)
-        elif token.type == "ordered_list_close":
-            item = None
-        elif token.type == "hr":
-            sources_heading = ""
-        elif token.type == "table_open":
-            header = []
-        elif token.type == "tr_close" and row:
-            yield _Block(row, part, kind, header=" | ".join(header))
-            row = []
-        elif token.type == "html_block":
-            bare = re.sub(r"(?s)<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)", "", token.content).strip()
-            yield _Block(MarkdownIt("commonmark").parseInline(bare), part, kind)
-        elif token.type != "inline":
-            continue
-        elif opener.type == "td_open":
-            row.append(token)
-        elif opener.type == "th_open":
-            header.append(token.content)
-        elif opener.type == "heading_open":
-            if not (sources_heading and opener.tag > sources_heading):
-                sources_heading = opener.tag if marks.is_sources_title(token.content) else ""
-                yield _Block([token], part, "heading")
-        elif marks.is_sources_title(token.content):
-            titled_part = part + 1
-        elif not footnote and _ENTRY.match(token.content):
-            for label, line in re.findall(f"(?m)^{_ENTRY.pattern}", token.content):
-                yield _Block(MarkdownIt("commonmark").parseInline(line), part, "source", label)
-        else:
-            note = footnote or (str(item) if kind == "source" and item is not None else None)
-            yield _Block([token], part, "source" if footnote else kind, note)
+def _lines(marked: str, sentences: Sequence[str]) -> Iterator[int]:
+    """On which of a paragraph's lines each sentence starts. Its words may differ a little from theirs."""
+    lines = [_NOT_A_WORD.sub("", MARK.sub("", line)).lower() for line in marked.split("\n")]
+    letters, ends = "".join(lines), list(accumulate(map(len, lines)))
+    at = 0
+    for sentence in sentences:
+        own = _NOT_A_WORD.sub("", sentence).lower()
+        start = max(letters.find(own[:12], at, at + 100), at)
+        yield min(bisect_right(ends, start), len(lines) - 1)
+        at = start + max(len(own) - len("anothersource"), 1 if len(own) > 24 else len(own))

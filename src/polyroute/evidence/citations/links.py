@@ -1,21 +1,14 @@
-"""Finds the citations in a paragraph or table cell of a document: links, bare URLs and marks."""
+"""Gives a paragraph or table row as plain text, with a mark for each of its links and other citations."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
-from markdown_it.token import Token
-from msgspec import Struct
-
-from polyroute.errors import PolyrouteError
+from polyroute.evidence.citations.inline import Code, Inline, Link
 from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
+from polyroute.evidence.citations.spellings import BARE_URL
+from polyroute.evidence.citations.styles import Citation, Marker, Style
 from polyroute.evidence.quantities import numbers
 
-BARE_URL = re.compile(r"https?://[^\s<>\"“”。、，）\ufdd0]{1,2000}")
-_LABELS = r"\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*"
-_NUMBERED = re.compile(rf"[\[【](?:(?:sources?|refs?\.?) )?({_LABELS})[\]】]", re.IGNORECASE)
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_RAISED_MARK = re.compile(rf"(?:(?<=[.,;:!?%)”])|(?<=[^\W\d]{{3}}))[{_RAISED}]+(?:[,˒][{_RAISED}]+)*")
-_SUP = re.compile(rf"<sup>({_LABELS})</sup>")
 _ONLY_A_NAME = re.compile(
     r"[\W\d]*(sources?|link|here|ref|via|see|cite)?[\W\d]*|[\w-]+(\.[a-z]{2,})+", re.IGNORECASE
 )
@@ -24,127 +17,51 @@ _LEAD_IN = re.compile(
 )
 _SENTENCE_END = re.compile(rf"[.!?。][\"”)]?(?:[\s,;]|{OPEN}\d+{CLOSE})*$")
 _GOES_ON = re.compile(r"\s*(?:[^\W\d_](?<![A-Z])|[A-Z]{2}|[':’]|, [a-z])")
-_SPACES = re.compile(r"\s{2,}")
+_SAYS_SO = re.compile(r"(?i)(?:citation|cite|source|ref)s? ?[:：]|\W?\d+†")
+# ChatGPT labels a citation with its page's title, figures and all.
+_FROM_A_CHAT = re.compile(r"#:~:text=|utm_source=(?:chatgpt|openai)")
 _MOST_WORDS_IN_A_NAME = 12
 _LONGEST_NAME = 300
-MAX_CITATIONS = 200_000
 
 
-class _Link(Struct):
-    url: str
-    reference: str | None
-    label: str = ""
+def marked(cell: Inline, styles: Sequence[Style], marker: Marker, *, in_later_column: bool = False) -> str:
+    """The ends of its lines stay in it."""
+    pieces = [_with_marks(piece, styles, marker) for piece in cell.pieces]
+    texts: list[str] = []
+    before, has_words = "", False
+    for piece, following in zip(pieces, [*pieces[1:], ""], strict=True):
+        if isinstance(piece, Link):
+            after = following if isinstance(following, str) else ""
+            fills_cell = in_later_column and not has_words and not holds_words(after)
+            silent = _is_only_label(piece, before, after, fills_cell)
+            label = "\n" * piece.label.count("\n") if silent else piece.label
+            piece = label + marker.mark(Citation([piece.url]))
+        texts.append(piece)
+        before, has_words = (before + piece)[-200:], has_words or holds_words(piece)
+    return "".join(texts)
 
 
-class Tally:
-    """Counts a document's citations. A short one can hold millions: a range or a source line multiplies."""
-
-    def __init__(self) -> None:
-        self._count = 0
-
-    def add(self, urls: Sequence[str]) -> None:
-        self._count += len(urls)
-        if self._count > MAX_CITATIONS:
-            raise PolyrouteError(
-                f"the document has more than {MAX_CITATIONS:,} citations, one for each sentence and source",
-                hint="Split it, or give each sentence only its own sources.",
-            )
+def holds_words(text: str) -> bool:
+    return bool(MARK.sub("", text).strip(" ,;\n"))
 
 
-def as_plain_marks(markdown: str, labels: Container[str]) -> str:
-    """Rewrite the marks that Markdown would read as something else. `labels` have a definition."""
-    markdown = _SUP.sub(r"[\1]", markdown)
-    return re.sub(r"\[(\d{1,3})\](?=\[\d{1,3}\])", lambda m: m[0] + " " * (m[1] in labels), markdown)
+def _with_marks(piece: str | Code | Link, styles: Sequence[Style], marker: Marker) -> str | Link:
+    if not isinstance(piece, str):
+        return piece.text if isinstance(piece, Code) else piece
+    for style in styles:
+        piece = style.applied(piece, marker)
+    return piece
 
 
-def marked(
-    cells: Sequence[Token], notes: Mapping[str, list[str]], tally: Tally
-) -> tuple[str, list[list[str]]]:
-    """A block's plain text with a mark for each citation, and each mark's URLs."""
-    targets: list[list[str]] = []
-
-    def mark(urls: list[str]) -> str:
-        tally.add(urls)
-        targets.append(urls)
-        return f"{OPEN}{len(targets) - 1}{CLOSE}"
-
-    texts = []
-    for place, cell in enumerate(cells):
-        pieces = list(_pieces(cell, notes, mark))
-        text, has_words = "", False
-        for piece, following in zip(pieces, [*pieces[1:], ""], strict=False):
-            if isinstance(piece, str):
-                more = piece
-            elif piece.url.startswith(("#", "mailto:")):
-                more = piece.label
-            else:
-                after = following if isinstance(following, str) else ""
-                fills_cell = place > 0 and not has_words and not _has_words(after)
-                silent = _is_only_label(piece, text[-200:], after, fills_cell)
-                more = ("" if silent else piece.label) + mark([piece.url])
-            text += more
-            has_words = has_words or _has_words(more)
-        texts.append(text)
-    # A cell of citations alone is no cell of the claim.
-    return re.sub(rf" \| (?=(?:{MARK.pattern}[\s,;]*)+(?:\||$))", " ", " | ".join(texts)), targets
-
-
-def _has_words(text: str) -> bool:
-    return bool(MARK.sub("", text).strip(" ,;"))
-
-
-def _pieces(
-    cell: Token, notes: Mapping[str, list[str]], mark: Callable[[list[str]], str]
-) -> Iterator[str | _Link]:
-    """Text and links by turns."""
-    link: _Link | None = None
-    text = ""
-    for token in cell.children or ():
-        anchor = token.type == "html_inline" and re.match(r"""<a\s[^>]*href=["']([^"']+)""", token.content)
-        content = " " if token.type in ("softbreak", "hardbreak") else _SPACES.sub(" ", token.content)
-        if token.type == "link_open" or anchor:
-            yield text + (link.label if link else "")
-            text, link = "", _Link(anchor[1] if anchor else str(token.attrs["href"]), token.meta.get("label"))
-        elif link and (token.type == "link_close" or content == "</a>"):
-            yield link
-            link = None
-        elif token.type == "footnote_ref":
-            text += mark(notes.get(f"^{token.meta['label']}", []))
-        elif token.type in ("text", "code_inline", "softbreak", "hardbreak"):
-            if link:
-                link.label += content
-            else:
-                text += _with_marks(content, notes, mark) if token.type == "text" else content
-    yield (link.label if link else "") + text
-
-
-def _with_marks(text: str, notes: Mapping[str, list[str]], mark: Callable[[list[str]], str]) -> str:
-    def bare(found: re.Match[str]) -> str:
-        url = found[0].rstrip(".,;:!?'*")
-        while url[-1] in ")]" and url.count(url[-1]) > url.count("(" if url[-1] == ")" else "["):
-            url = url[:-1].rstrip(".,;:!?'*")
-        return mark([url]) + found[0][len(url) :]
-
-    def urls_of(labels: str) -> list[str]:
-        spans = re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", labels)
-        cited = (n for first, last in spans for n in range(int(first), int(last or first) + 1))
-        return [url for number in dict.fromkeys(cited) for url in notes.get(str(number), ())]
-
-    def raised(found: re.Match[str]) -> str:
-        urls = urls_of(found[0][:12].translate(str.maketrans(_RAISED, "0123456789")))
-        return mark(urls) if urls else found[0]
-
-    text = _NUMBERED.sub(lambda found: mark(urls_of(found[1])), BARE_URL.sub(bare, text))
-    return _RAISED_MARK.sub(raised, text)
-
-
-def _is_only_label(link: _Link, before: str, after: str, fills_cell: bool) -> bool:
+def _is_only_label(link: Link, before: str, after: str, fills_cell: bool) -> bool:
     """Whether a link's text only names its source, as in `[1]` or `(Annual report)`, and states nothing."""
-    label, before = link.label, before.rstrip()
+    label, before = link.label.replace("\n", " "), before.rstrip()
     if re.fullmatch(r"[\W\d]*", label):  # "sold [12,000](…) bikes" is the claim's own number
-        return bool(re.fullmatch(r"\[\^?\d+\]|\W*", label) or label == link.reference) or (
-            len(label) < 3 and not fills_cell and before[-1:] in ".,;(]" + CLOSE
-        )
+        return bool(
+            re.fullmatch(r"[\[【]\^?[\d, –-]+[\]】]|\^\d+\^?|\W*", label) or label == link.reference
+        ) or (len(label) < 3 and not fills_cell and before[-1:] in ".,;(]" + CLOSE)
+    if _SAYS_SO.match(label) or (_FROM_A_CHAT.search(link.url) and before.endswith(("(", CLOSE))):
+        return True
     if (len(label) <= _LONGEST_NAME and _ONLY_A_NAME.fullmatch(label)) or BARE_URL.match(label):
         return True
     if numbers.figures(label) or len(label.split()) > _MOST_WORDS_IN_A_NAME:

@@ -12,7 +12,8 @@ SOURCES_TITLE = re.compile(
     r"(?:(?:key|data|main|primary|selected|list of) )?"
     r"(?:sources?|references?|citations?|bibliography|footnotes|endnotes|works cited|"
     r"quellen?|literatur|fuentes?|referencias|références|fontes?|fonti|bronnen|źródła|"
-    r"источники|出典|参考文献|参考资料|来源)(?: (?:cited|used|consulted|(?:and|&) (?:further )?\w+))? ?:?",
+    r"источники|出典|参考文献|参考资料|来源|资料来源|数据来源|"
+    r"引用文献|引用的著作|참고 ?문헌|출처)(?: (?:cited|used|consulted|(?:and|&) (?:further )?\w+))? ?:?",
     re.IGNORECASE,
 )
 _MARKS = rf"((?:\s*{OPEN}\d+{CLOSE})+)"

@@ -1,0 +1,208 @@
+"""Finds a document's lists of sources, by their title or by their shape, and says what each label means."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from polyroute.evidence.citations import author_year, marks, spellings
+from polyroute.evidence.citations.inline import Inline
+from polyroute.evidence.citations.markdown import Block
+
+# Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
+_MAY_BE_MARK = re.compile(
+    rf"[\[【［](?:[A-Za-z]{{1,9}}[:. ]{{0,2}})?(\d{{1,5}})|([{spellings.RAISED_DIGITS}]{{1,3}})"
+    r"|[.。](\d{1,3})(?!\S)|[^\W\d] ?(\d{1,3})[.。，](?!\d)|\((\d{1,3})\)"
+)
+_ENDS_IN_MARK = re.compile(r"\S ?[\[【]\^?\d{1,3}[\]】]\s?(?:[.。]|$)")
+_VERB = re.compile(
+    r" (?:is|are|was|were|has|have|had|will|rose|fell|grew|sold|made|costs?|"
+    r"(?!access|retriev|publish|updat|archiv|view|visit|edit|cit|dat)[a-z]{2,}ed) "
+)
+# "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
+_FORMULA = re.compile(r"`?= ?([^`]+?)`?\.?|[^`]*`=? ?([^`A-Za-z]*\d[^`A-Za-z]*[-+*/^][^`A-Za-z]+)`[^`]*")
+
+
+class Entry(Struct):
+    """A block, as a list of sources would have it."""
+
+    block: Block
+    text: str
+    urls: list[str]
+    label: str
+    """Its number in a list or table, or at the start of its line."""
+    is_statement: bool
+    """It reads as a sentence or a row of data, and not as the name of a source."""
+
+
+class References:
+    def __init__(
+        self, blocks: Sequence[Block], cells: Sequence[list[Inline]], links: Mapping[str, str]
+    ) -> None:
+        """`cells` are each block's; `links` are the targets of reference links, by their label."""
+        self.listed: set[int] = set()
+        """The places of the blocks that list sources, and so are no claims."""
+        self.formulas: dict[str, str] = {}
+        self.authors = author_year.Authors()
+        self._labels: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
+        self._entries = list(map(_entry, blocks, cells))
+        self.listed.update(_under_titles(self._entries))
+        for place, entry in enumerate(self._entries):
+            is_its_url = (
+                place - 1 in self.listed and not self._entries[place - 1].urls and _is_bare_link(entry)
+            )
+            if entry.block.note or is_its_url or (entry.block.kind == "paragraph" and _bracketed(entry)):
+                self.listed.add(place)
+        self.listed.update(self._by_shape(links))
+        self._index(links)
+
+    def urls(self, label: str, place: int) -> list[str] | None:
+        """Those of the next entry with that label, since a long chat numbers each answer's list from 1."""
+        entries = self._labels.get(label.lower())
+        if not entries:
+            return None
+        return entries[min(bisect_left(entries, place, key=lambda each: each[0]), len(entries) - 1)][1]
+
+    def _index(self, links: Mapping[str, str]) -> None:
+        found: list[tuple[str, int, list[str]]] = []
+        last: list[str] = []
+        labels: list[str] = []
+        for place in sorted(self.listed):
+            entry, before = self._entries[place], labels
+            note, urls = entry.block.note.lower(), list(entry.urls)
+            labels = [f"^{note}"] if note else _bracketed(entry) or [entry.label] * bool(entry.label)
+            if note and not urls and (formula := _FORMULA.fullmatch(entry.block.cells[0].strip()[:2000])):
+                self.formulas[f"^{note}"] = (formula[1] or formula[2]).replace("\\", "")
+            is_only_url = urls and not last and entry.text.split()[-1:] == entry.text.split()[:1]
+            is_same = (
+                labels and labels == before and not (entry.block.bullet[:1].isdigit() or _bracketed(entry))
+            )
+            if place - 1 in self.listed and (
+                is_same or (not labels and is_only_url)
+            ):  # it goes on with that entry
+                last += urls
+                labels = before
+                continue
+            last = list(last) if re.match(r"(?i)\W*(?:\d+\W+)?(ibid|ebd|id\.)", entry.text) else urls
+            found += [(label, place, last) for label in labels]
+            if entry.block.kind in ("paragraph", "row") and not note:
+                self.authors.add(re.sub(r"^[\W\d]+", "", entry.text), last)
+        found += [(label.lower(), len(self._entries), [url]) for label, url in links.items()]
+        linked = {label for label, _, urls in found if urls}
+        for label, place, urls in found:
+            if urls or label not in linked:
+                self._labels[label].append((place, urls))
+
+    def _by_shape(self, links: Mapping[str, str]) -> Iterator[int]:
+        """A run of linked lines is a list of sources if they state nothing, and the text above cites them."""
+        numbers: set[str] = set()
+        cited: list[str] = []
+        for _, group in groupby(enumerate(self._entries), lambda each: _shape(each[0], each[1], self.listed)):
+            run = dict(group)
+            items = [each for each in run.values() if each.block.kind != "header"]
+            shape, first = _shape(min(run), run[min(run)], self.listed), min(run)
+            labels = {each.label for each in items}
+            is_list = (
+                shape[0] in ("numbered", "authors")
+                and sum(bool(each.urls) for each in items) * 2
+                >= len(labels if "" not in labels else items)
+                > 0
+                and sum(each.is_statement for each in items) * 2 < len(items)
+            )
+            if is_list and (
+                (labels - links.keys()) & numbers
+                or (shape[0] == "authors" and _is_cited(items, cited[-300:]))
+                or (len(items) > 1 and all(map(_is_bare_link, items)))
+            ):
+                yield from run
+                yield from [first - 1] if first and _is_title(self._entries[first - 1]) else []
+            elif shape[0] != "listed":
+                for each in items:
+                    found = _MAY_BE_MARK.findall(each.text)
+                    numbers.update("".join(number).translate(spellings.LOWERED) for number in found)
+                    cited += re.findall(rf"[^()\d]{{0,100}}\(?(?:{spellings.YEAR})", each.text[:5000])
+
+
+def _entry(block: Block, cells: Sequence[Inline]) -> Entry:
+    texts = [" ".join(cell.text.split()) for cell in cells]
+    text, links = " ".join(texts), [link for cell in cells for link in cell.links]
+    words = " ".join(piece for cell in cells for piece in cell.pieces if isinstance(piece, str))
+    urls = [link.url for link in links] + (spellings.targets_in(words if links else text))
+    urls = [url for place, url in enumerate(urls) if place < len(links) or not links or "://" in url]
+    if block.kind == "row":
+        label = re.fullmatch(rf"\W*(\d{{1,5}}|{spellings.KEY})\W*", texts[0])
+        is_data = any(re.fullmatch(r"\W*(?!(?:19|20)\d\d$)\d[\d,]*(?:\.\d+)?\W*", each) for each in texts[1:])
+        return Entry(block, text, urls, label[1].lower() if label else "", is_data)
+    is_statement = bool(
+        text.endswith((".", "。"))
+        and _VERB.search(re.split(r"[\"“]|\. ", words[:300])[0])
+        and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
+    )
+    return Entry(block, text, urls, block.number or spellings.plain_label(text), is_statement)
+
+
+def _bracketed(entry: Entry) -> list[str]:
+    labels = spellings.bracketed_labels(entry.text)
+    return labels if entry.urls or "".join(labels).isdecimal() else []
+
+
+def _under_titles(entries: Sequence[Entry]) -> Iterator[int]:
+    """A heading such as "Sources" holds for its section; a mere line, for as long as entries follow it."""
+    level, part = 0, -1
+    for place, entry in enumerate(entries):
+        block = entry.block
+        is_title = len(entry.text) < 60 and marks.is_sources_title(entry.text)
+        if block.kind == "rule" or (block.kind == "heading" and not 0 < level < block.level):
+            level, part = block.level if is_title else 0, -1
+        elif is_title and block.kind == "paragraph" and not entry.urls:
+            part = block.part + 1
+            yield place
+        elif block.part == part + 1 and part >= 0 and _goes_on(entry):
+            part = block.part
+        cites = not entry.urls and _ENDS_IN_MARK.search(entry.text) and not entry.label
+        if (level or block.part == part) and not cites:
+            yield place
+
+
+def _goes_on(entry: Entry) -> bool:
+    is_named = entry.label or spellings.AUTHOR_AND_YEAR.match(entry.text)
+    return bool(is_named and not entry.is_statement and not entry.block.level) or _is_bare_link(entry)
+
+
+def _shape(place: int, entry: Entry, listed: set[int]) -> tuple[str, int]:
+    """The same for the blocks of one list."""
+    block = entry.block
+    if place in listed:
+        return "listed", 0
+    if block.kind in ("header", "row") or block.number:
+        return "numbered", block.part
+    if block.kind == "paragraph" and entry.label:
+        return "numbered", 0
+    if block.kind == "paragraph" and spellings.AUTHOR_AND_YEAR.match(entry.text):
+        return "authors", 0
+    return "prose", 0
+
+
+def _is_cited(entries: Sequence[Entry], before_years: Sequence[str]) -> bool:
+    authors = author_year.Authors()
+    for entry in entries:
+        authors.add(entry.text, entry.urls)
+    for said in before_years:
+        year = author_year.years_in(said)[-1]
+        if authors.find(said.removesuffix(year).rstrip("(（,， "), year, in_prose=True) is not None:
+            return True
+    return False
+
+
+def _is_bare_link(entry: Entry) -> bool:
+    """Nothing but a URL, a link, or a title with the day on which it was accessed."""
+    raw = entry.block.cells[0] if entry.block.kind == "paragraph" else ""
+    only = re.fullmatch(r"<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
+    return bool(entry.urls and (only or re.search(r"(?i), (?:accessed|retrieved) ", entry.text)))
+
+
+def _is_title(entry: Entry) -> bool:
+    return len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)

@@ -1,0 +1,32 @@
+"""What is checked."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+
+class Sentence(Struct):
+    """A sentence, a table row, or a heading that cites something."""
+
+    id: str
+    text: str
+    line: int = 0
+    urls: list[str] = []
+    covered_by: Sequence[str] = ()
+    """Where it cites nothing itself, the sources at the end of its paragraph or in its table's header."""
+    lost: Sequence[str] = ()
+    """Its marks that lead to no link or file."""
+    formulas: Sequence[str] = ()
+    computed: bool = False
+    quotations: Sequence[str] = ()
+    """The words that it gives as someone's own."""
+    quotes: tuple[str, ...] = ()
+    """From a file of claims: the page's words on which it rests."""
+    before: str = ""
+    """The sentence before it in its paragraph."""
+    header: str = ""
+    """For a table row."""
+
+    @property
+    def has_mark(self) -> bool:
+        return bool(self.urls or self.lost or self.computed)

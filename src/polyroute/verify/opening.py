@@ -1,0 +1,140 @@
+"""Gets a request's document and given sources ready to be checked. It can refuse them, and calls no model."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.errors import PolyrouteError
+from polyroute.evidence.citations.claims_file import claims_in_lines
+from polyroute.evidence.citations.sentence import Sentence
+from polyroute.evidence.fetching import waiting
+from polyroute.evidence.fetching.addresses import is_url
+from polyroute.evidence.fetching.library import Library
+from polyroute.evidence.fetching.logins import taken_out
+from polyroute.evidence.page import Unreadable
+from polyroute.evidence.readers.markdown import MarkdownDocument
+from polyroute.formats.files import is_media, walk
+from polyroute.runs.session import Session
+from polyroute.verify.request import VerifyRequest, unreadable
+
+if TYPE_CHECKING:
+    from polyroute.evidence.citations.document import Portion
+
+_MOST_FILES = 200
+
+
+class Subject(Struct, frozen=True):
+    """The document that is checked."""
+
+    name: str
+    source: MarkdownDocument
+    sentences: Sequence[Sentence]
+    portions: "Sequence[Portion]" = ()
+    """Empty for a file of claims."""
+    unread: Sequence[str] = ()
+
+    def position(self, sentence: Sentence) -> tuple[int | None, str]:
+        """Its line, where the lines are the user's own; otherwise its page or section."""
+        return (None, self.source.place_of(sentence.line)) if self.source.converted else (sentence.line, "")
+
+
+def library_for(request: VerifyRequest, session: Session, logins: dict[str, str]) -> Library:
+    allowed = () if request.is_fetched else request.local_sources
+
+    def may_read(path: Path) -> bool:
+        return allowed is None or any(map(path.is_relative_to, (*allowed, *request.against)))
+
+    # In Markdown, a password's punctuation may be escaped.
+    logins = {origin: re.sub(r"\\(\W|_)", r"\1", login) for origin, login in logins.items()}
+    copies, rules = session.run.folder / "pages", session.settings.sources
+    return Library(rules, copies, Path(request.cwd), may_read, 2, logins=logins, stop=session.stopped)
+
+
+def subject_of(request: VerifyRequest, session: Session, logins: dict[str, str]) -> Subject:
+    """The logins in the document's URLs are moved to `logins`."""
+    try:
+        if request.is_fetched:
+            source = _fetched(request, session, logins)
+        else:
+            converted, warning = request.places is not None, " ".join(request.notes)
+            source = MarkdownDocument(request.text, "", "", converted, request.places or (), warning)
+        subject = waiting.result_of(lambda: _read(request, source, logins), session.stopped)
+    except Unreadable as error:
+        raise unreadable(request.name, error) from None
+    if not (subject.sentences or subject.unread):
+        raise PolyrouteError(f"{request.name}: there is nothing to check in it", hint="Is it the right file?")
+    return subject
+
+
+def _fetched(request: VerifyRequest, session: Session, logins: dict[str, str]) -> MarkdownDocument:
+    """It is kept, so that a resumed run goes on with the same text."""
+    if stored := session.run.load("document.json", MarkdownDocument):
+        return stored
+    with library_for(request, session, logins) as library:
+        document = waiting.result_of(lambda: library.document(request.name), session.stopped)
+    document = replace(document, text=taken_out(document.text, logins))
+    session.run.write("document.json", document)
+    return document
+
+
+def _read(request: VerifyRequest, source: MarkdownDocument, logins: dict[str, str]) -> Subject:
+    if request.is_claims_file:
+        sentences = claims_in_lines(source.text, request.name)
+        return Subject(request.name, source, list(_resolved(sentences, lambda url: taken_out(url, logins))))
+    from polyroute.evidence.citations.document import read
+
+    try:
+        cited = read(source.text)
+    except PolyrouteError as error:
+        raise PolyrouteError(f"{request.name}: {error.message}", hint=error.hint) from None
+
+    def target(link: str) -> str:
+        return taken_out(_on_the_web(link, source.url) if request.is_fetched else link, logins)
+
+    return Subject(
+        request.name, source, list(_resolved(cited.sentences, target)), cited.portions, cited.unread
+    )
+
+
+def _resolved(sentences: Sequence[Sentence], target: Callable[[str], str]) -> Iterator[Sentence]:
+    for sentence in sentences:
+        sentence.urls = list(dict.fromkeys(map(target, sentence.urls)))
+        sentence.covered_by = list(dict.fromkeys(map(target, sentence.covered_by)))
+        yield sentence
+
+
+def _on_the_web(link: str, base: str) -> str:
+    """A fetched document's links never lead to the disk: the fetcher refuses what is not http or https."""
+    with suppress(ValueError):
+        link = urljoin(base, link)
+    return link if is_url(link) else f"local:{link}"
+
+
+def given_sources(request: VerifyRequest) -> list[str]:
+    """Those of `against`, a folder by its files. The document cannot vouch for itself."""
+    own = {os.path.realpath(Path(request.cwd, Path(request.name).name)), request.report}
+    found: list[str] = []
+    for source in request.against:
+        if is_url(source) or not os.path.isdir(source):
+            files = [source] if source not in own - {request.report} else []
+        else:
+            paths = (path for path in walk(Path(source)) if not is_media(path) and str(path) not in own)
+            files = [str(path) for path, _ in zip(paths, range(_MOST_FILES + 1), strict=False)]
+        if not files:
+            raise PolyrouteError(
+                f"{source}: it holds nothing to check the document against", hint="Give its data."
+            )
+        found += files
+    if len(found) > _MOST_FILES:
+        raise PolyrouteError(
+            f"there are more than {_MOST_FILES} sources to check against",
+            hint="Name only the files that matter.",
+        )
+    return list(dict.fromkeys(found))

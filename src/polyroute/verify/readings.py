@@ -1,0 +1,105 @@
+"""One sentence, held against one page."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.evidence import check, words
+from polyroute.evidence.check import Claim, Fault, Support
+from polyroute.evidence.citations import quotations
+from polyroute.evidence.citations.sentence import Sentence
+from polyroute.evidence.fetching.library import Library
+from polyroute.evidence.index import Index
+from polyroute.evidence.quantities.amounts import Missing
+
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+class Reading(Struct, frozen=True):
+    claim: Claim
+    """With the page's passage. It has a fault only if the page, or one of its own quotes, is not there."""
+    title: str = ""
+    units: Sequence[int] = ()
+    missing: Sequence[Missing] = ()
+    reversal: Fault | None = None
+    misquoted: dict[str, tuple[str, str]] = {}
+    """For each quotation that the page lacks, its nearest sentence and the place of that."""
+    support: Support | None = None
+    """It holds the whole page in memory, so it is kept only where a figure may follow from several pages."""
+
+    @property
+    def is_read(self) -> bool:
+        return self.claim.status == "unjudged"
+
+    @property
+    def overlap(self) -> float:
+        """The share of the sentence's words that the page's own sentences for it have."""
+        return words.share(
+            set(words.terms(self.claim.text)), set(words.terms(" ".join(self.claim.sentences)))
+        )
+
+
+def reading_of(
+    sentence: Sentence, url: str, address: str, library: Library, decimal_comma: bool, *, alone: bool
+) -> Reading:
+    """`address` is the library's spelling of `url`. `alone`: the sentence is held against no other page."""
+    text = sentence.text
+    claim, support = check.locate(Claim(sentence.id, text, address, sentence.quotes), library)
+    claim = replace(claim, url=url)
+    if not support:
+        return Reading(claim)
+    index = support.index
+    places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
+    pointed = [unit for units in places.values() for unit in units or ()]
+    pointed += operands_of(sentence.formulas, text, index)
+    support = widened(support, pointed)
+    finding = check.examine(text, [support], decimal_comma)
+    if finding.missing and (passage := _passage_in_link(url, text, index)):
+        support = widened(support, passage)
+        finding = check.examine(text, [support], decimal_comma)
+    claim = resting_on(claim, support)
+    if places:
+        claim = replace(claim, quotes=tuple(each for each, units in places.items() if units))
+    nearest = {each: quotations.nearest(each, text, index) for each, units in places.items() if units is None}
+    may_be_derived = not alone and finding.missing and len(_FIGURE.findall(text)) > 2
+    return Reading(
+        claim,
+        index.page.title,
+        support.units,
+        finding.missing,
+        check.reversal(text, [support]) if finding.missing else finding.fault,
+        {each: (index.text_of(units), index.locator(units)) for each, units in nearest.items()},
+        support if sentence.formulas or may_be_derived else None,
+    )
+
+
+def widened(support: Support, units: Sequence[int]) -> Support:
+    return Support(support.index, sorted({*support.units, *units})) if units else support
+
+
+def resting_on(claim: Claim, support: Support) -> Claim:
+    """The claim with those units as its sentences, and in its passage."""
+    index = support.index
+    sentences = tuple(index.units[unit] for unit in support.units)
+    if sentences == claim.sentences:
+        return claim
+    added = [unit for unit in support.units if index.units[unit] not in claim.passage]
+    passage = "\n[…]\n".join(filter(None, [claim.passage, index.text_of(index.in_context(added))]))
+    return replace(claim, sentences=sentences, passage=passage, locator=index.locator(support.units))
+
+
+def operands_of(formulas: Sequence[str], text: str, index: Index) -> list[int]:
+    """For each figure of the formulas, the unit that has it and is most like the sentence."""
+    figures = {figure for formula in formulas for figure in _FIGURE.findall(formula[:1000])}
+    likeness = index.scores(" ".join([text, *figures])) if figures else {}
+    holders = (index.scores(figure) for figure in sorted(figures))
+    return [max(units, key=lambda unit: (likeness.get(unit, 0), -unit)) for units in holders if units]
+
+
+def _passage_in_link(url: str, text: str, index: Index) -> list[int]:
+    """A link may name its passage, as ChatGPT's do: `page#:~:text=first%20words,last%20words`."""
+    named = url.partition("#:~:text=")[2].partition("&")[0].split(",")[:4]
+    return [unit for part in named if part for unit in index.find(unquote(part).strip("-"), text)[:3]]

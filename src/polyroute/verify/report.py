@@ -1,0 +1,128 @@
+"""The whole document as an HTML page, with each sentence marked and its source's passage beside it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from polyroute.evidence.check import Claim
+from polyroute.evidence.citations.document import Portion
+from polyroute.evidence.citations.markdown import Block
+from polyroute.evidence.fetching.logins import taken_out
+from polyroute.formats.text import one_line
+from polyroute.reports import naming, page
+from polyroute.verify.opening import Subject
+from polyroute.verify.result import FAULTS, Standing, Verification, name_of_fault, nearest, standing_of
+from polyroute.verify.rulings import Ruling
+
+_BASES = {"covered": "by its paragraph's citation", "given": "against your sources"}
+_MOST_LINES = 3
+
+
+class Exhibit(Struct, frozen=True):
+    """One source's part in a note."""
+
+    claim: Claim
+    title: str
+    lines: Sequence[str]
+    is_instead: bool
+    """The lines are what the page says in the sentence's place."""
+
+
+class Note(Struct, frozen=True):
+    """A sentence, and what stands beside it."""
+
+    id: str
+    text: str
+    standing: Standing
+    number: int = 0
+    """0 if nothing stands beside it."""
+    where: str = ""
+    label: str = ""
+    basis: str = ""
+    reasons: Sequence[str] = ()
+    suggestion: str = ""
+    exhibits: Sequence[Exhibit] = ()
+
+
+def marked_up(subject: Subject, rulings: Sequence[Ruling], result: Verification, *, by_model: bool) -> str:
+    notes = dict(zip((id(each.sentence) for each in rulings), _notes(subject, rulings), strict=True))
+    portions = subject.portions or [
+        Portion(Block("paragraph", [], each.line, part), [each.text], [each])
+        for part, each in enumerate(subject.sentences)
+    ]
+    html = page.render(
+        "verify",
+        "report.html.j2",
+        name=naming.place_of(subject.name),
+        result=result,
+        by_model=by_model,
+        notes=list(notes.values()),
+        stretches=list(_stretches(portions, notes)),
+    )
+    return taken_out(html, {})  # one that the Markdown spelled with escapes shows only now
+
+
+def _stretches(
+    portions: Sequence[Portion], notes: Mapping[int, Note]
+) -> Iterator[tuple[list[tuple[Portion, list[Note]]], list[Note]]]:
+    """A table's rows stand together; any other block stands alone. Each comes with its margin's notes."""
+
+    def together(pair: tuple[int, Portion]) -> tuple[int, int]:
+        block = pair[1].block
+        return block.part, -1 if block.kind in ("header", "row") else pair[0]
+
+    for _, group in groupby(enumerate(portions), together):
+        stretch = [(portion, [notes[id(each)] for each in portion.sentences]) for _, portion in group]
+        yield stretch, [note for _, own in stretch for note in own if note.number]
+
+
+def _notes(subject: Subject, rulings: Sequence[Ruling]) -> Iterator[Note]:
+    number = 0
+    for place, ruling in enumerate(rulings, start=1):
+        sentence, claims = ruling.sentence, ruling.claims
+        standing = standing_of(claim.status for claim in claims)
+        if standing == "uncited" and not sentence.has_mark:
+            yield Note(f"s{place}", sentence.text, standing)
+            continue
+        number += 1
+        line, section = subject.position(sentence)
+        titles = {each.claim.url: each.title for each in ruling.readings}
+        yield Note(
+            f"s{place}",
+            sentence.text,
+            "unchecked" if standing == "uncited" else standing,
+            number,
+            f"line {line}" if line else section,
+            _label(claims, standing),
+            _BASES.get(ruling.basis, ""),
+            list(dict.fromkeys(claim.reason for claim in claims if claim.reason)),
+            next((claim.suggestion for claim in claims if claim.suggestion), ""),
+            [_exhibit(claim, titles.get(claim.url, "")) for claim in claims if claim.url],
+        )
+
+
+def _label(claims: Sequence[Claim], standing: Standing) -> str:
+    if standing == "passed":
+        return "supported" if claims[0].status == "supported" else "no fault found"
+    return next((name_of_fault(claim) for claim in claims if claim.status in FAULTS), "could not be checked")
+
+
+def _exhibit(claim: Claim, title: str) -> Exhibit:
+    lines = (
+        re.split(r" \[…\] |\n", claim.found)
+        if claim.found
+        else nearest(claim.text, claim.sentences, _MOST_LINES)
+    )
+    return Exhibit(
+        claim, title, [one_line(each, 600) for each in _with_header(lines, claim.passage)], bool(claim.found)
+    )
+
+
+def _with_header(lines: Sequence[str], passage: str) -> Sequence[str]:
+    """A table's row says little without its header, which is the first of its width in the passage."""
+    row = next((line for line in lines if " | " in line and line in passage), "")
+    above = passage.partition(row)[0].split("\n") if row else []
+    header = next((line for line in above if line.count(" | ") == row.count(" | ")), "")
+    return [header, *lines] if header and header not in lines else lines

@@ -1,0 +1,132 @@
+"""The verifier's part, on the real Hermes."""
+
+import base64
+import re
+import signal
+
+import pytest
+from support import briefs
+from support.machine import wait_for
+
+SHOP = """<title>The shop</title>
+<p>The shop sold 12,000 bikes in 2025.</p><p>Revenue was $4.2 million.</p>
+<p>The weather was fine.</p>
+<p>Its payroll lists 37 names.</p><p>The year before, the tally stood at 10,000.</p>"""
+PASS, FAIL = {"verdict": "PASS"}, {"verdict": "FAIL", "reason": "the page differs"}
+# A sentence, the verifier's answer, and the status that it must end with
+CASES = [
+    ("Revenue is earned by 37 employees.", {**PASS, "quote": "Its payroll lists 37 names."}, "supported"),
+    (
+        "Revenue is earned by 45 employees.",
+        {**PASS, "quote": "Its payroll lists 45 names."},
+        "number_mismatch",
+    ),
+    (
+        "Revenue is earned by 46 employees.",
+        {**PASS, "quote": "Its payroll lists 37 names."},
+        "number_mismatch",
+    ),
+    ("Revenue is earned by 47 employees.", PASS, "number_mismatch"),
+    ("Bike sales grew 20%.", {**PASS, "formula": "(12,000 - 10,000) / 10,000 * 100"}, "supported"),
+    ("Bike sales grew 25%.", {**PASS, "formula": "(12,000 - 10,000) / 10,000 * 100"}, "number_mismatch"),
+    ("Bike sales grew 50%.", {**PASS, "formula": "(12,000 - 8,000) / 8,000 * 100"}, "number_mismatch"),
+    ("Bike sales grew 47%.", {**PASS, "formula": "12,000 / 12,000 * 47"}, "number_mismatch"),
+    ("It said that “the weather was the worst in years”.", {**PASS, "quote": "The weather"}, "quote_missing"),
+    ("Revenue was $5 million.", {**FAIL, "correction": "Revenue was $4.2 million."}, "number_mismatch"),
+    ("Revenue was $6 million.", {**FAIL, "correction": "Revenue was $7 million."}, "number_mismatch"),
+    ("The weather was awful.", {**FAIL, "correction": "The weather was fine."}, "unsupported"),
+    ("The sun shone.", PASS, "supported"),
+]
+COVERED = [("Skies stayed clear.", PASS, "supported"), ("The shop loves the weather.", FAIL, "uncited")]
+
+
+def answering(cases):
+    answers = {text: answer for text, answer, _ in cases}
+
+    def script(request):
+        asked = re.findall(r"(?m)^(s\d+): (.*)", request.prompt)
+        return {"verdicts": [{"id": id, **answers[text]} for id, text in asked if text in answers]}
+
+    return script
+
+
+@pytest.fixture
+def shop(machine, server):
+    machine.settings(sources={"allow_private_hosts": True})
+    return server.page("/shop", SHOP)
+
+
+def test_only_code_passes_what_the_verifier_points_to(hermes, server, shop):
+    cases = [*CASES, *COVERED, CASES[-1]]
+    server.script = answering(cases)
+    paragraphs = [f"{text} [1]" for text, _, _ in CASES]
+    paragraphs += [" ".join(text for text, _, _ in cases[-3:]) + " [1]", f"[1] {shop}"]
+    result = hermes("verify", hermes.write("d.md", "\n\n".join(paragraphs)), "--json", code=1).json
+    claims = result["claims"]
+    assert [(claim["text"], claim["status"]) for claim in claims] == [
+        (text, status) for text, _, status in cases
+    ]
+    assert "Its payroll lists 37 names." in claims[0]["sentences"]
+    assert "a quote that is not on the page" in claims[1]["reason"]
+    assert [claim["suggestion"] for claim in claims[9:12]] == [
+        "Revenue was $4.2 million.",
+        "",
+        "The weather was fine.",
+    ]
+    assert result["status"] == "failed"
+    shown = hermes("runs", "show", result["run_id"])
+    assert "suggestion: Revenue was $4.2 million." in shown.stdout
+    assert "checked, with 10 faults" in shown.stderr
+
+
+def test_missing_verdicts_are_asked_for_again_and_then_by_a_resume(hermes, server, shop):
+    cases = [
+        (f"The weather was {word}.", PASS, "") for word in ("fine", "good", "fair", "mild", "nice", "calm")
+    ]
+    replies = iter([cases[:2], cases[2:3]])
+    server.script = lambda request: answering(next(replies, cases))(request)
+    document = hermes.write("d.md", "\n\n".join([*(f"{text} [1]" for text, _, _ in cases), f"[1] {shop}"]))
+    first = hermes("verify", document, "--json", code=3).json
+    assert [claim["status"] for claim in first["claims"]] == ["supported"] * 3 + ["unjudged"] * 3
+    assert "no verdict on 3 of 6" in first["gaps"][0]
+    resumed = hermes("runs", "resume", first["run_id"], "--json").json
+    assert {claim["status"] for claim in resumed["claims"]} == {"supported"}
+    assert [len(re.findall(r"(?m)^s\d+:", each.prompt)) for each in server.requests] == [6, 4, 3]
+
+
+def test_a_password_is_used_to_fetch_and_is_shown_nowhere(hermes, server, shop):
+    def guarded(content):
+        wanted = f"Basic {base64.b64encode(b'bob:hunter_2').decode()}"
+        return lambda h: h.send(content, "text/html", 200 if h.headers["Authorization"] == wanted else 401)
+
+    server.script = briefs.pass_all
+    origin = server.url.replace("//", "//bob:hunter_2@")
+    server.page("/private", guarded(SHOP))
+    links = f"<p>Revenue was $4.2 million ({origin}/private). It is <a href='{origin}/gone'>gone</a>.</p>"
+    server.page("/report", guarded(links))
+    local = hermes.write(hermes.root / "tmp" / "d.md", f"Revenue was $4.2 million ({origin}/private).")
+    shown = ""
+    for document, options in (
+        (f"{origin}/report", ()),
+        (local, ["--no-model", "--source", f"{origin}/private"]),
+    ):
+        result = hermes("verify", document, "--json", "--report", "r.html", *options, code=None)
+        assert result.json["claims"][0]["status"] in ("supported", "unjudged")
+        shown += result.stdout + result.stderr + (hermes.work / "r.html").read_text("utf-8")
+    assert "hunter" not in shown
+    assert not server.asked("hunter")
+    assert not [name for name, data in hermes.snapshot().items() if data and b"hunter" in data]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, "cancel"])
+def test_it_stops_while_pages_never_answer(hermes, server, shop, how):
+    urls = [server.page(f"/{n}", lambda handler: server.closing.wait()) for n in range(6)]
+    document = hermes.write("d.md", " ".join(f"It grew ({url})." for url in urls))
+    process = hermes.start(*hermes.command, "verify", document, *["--no-model"] * (how != "cancel"))
+    wait_for(lambda: server.fetched)
+    if how == "cancel":
+        hermes("runs", "cancel", hermes("runs", "list", "--json").json["runs"][0]["run_id"], code=None)
+    else:
+        process.send_signal(how)
+    process.communicate(timeout=15)  # a download's own deadline is far later
+    assert process.returncode == 130
