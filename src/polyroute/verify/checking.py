@@ -15,7 +15,7 @@ from polyroute.evidence.quantities import numbers
 from polyroute.reports.naming import place_of
 from polyroute.runs.watching import Tally, Watcher
 from polyroute.verify import rulings
-from polyroute.verify.readings import Reading, reading_of
+from polyroute.verify.readings import Reader, Reading
 from polyroute.verify.rulings import Ruling
 
 _Rule = Callable[[Sentence, Sequence[Reading], bool], Ruling]
@@ -23,12 +23,15 @@ _STOPPED = "the run was stopped before it was checked"
 
 
 class Checker:
-    def __init__(self, sentences: Sequence[Sentence], library: Library, stop: Callable[[], bool]) -> None:
+    def __init__(
+        self, sentences: Sequence[Sentence], library: Library, stop: Callable[[], bool], *, for_model: bool
+    ) -> None:
         self._sentences, self.library, self._stop = sentences, library, stop
         self.address = cache(library.address)
         self.decimal_comma = numbers.uses_decimal_comma(
             " ".join(each.text[:500] for each in islice(sentences, 2000))
         )
+        self._reader = Reader(library, self.decimal_comma, wide=for_model)
         self.warnings: list[str] = []
         self.gaps: list[str] = []
 
@@ -76,9 +79,7 @@ class Checker:
                 if self._stop():
                     return
                 sentence, urls, done = self._sentences[number], wanted[number], pending[number]
-                done[url] = reading_of(
-                    sentence, url, address, self.library, self.decimal_comma, alone=len(urls) == 1
-                )
+                done[url] = self._reader.reading(sentence, url, address, alone=len(urls) == 1)
                 if len(done) == len(urls) and not self._stop():
                     ruling = rule(sentence, [done[each] for each in urls], self.decimal_comma)
                     found[number] = replace(

@@ -122,7 +122,7 @@ def _supports(ruling: Ruling, checker: Checker) -> list[Support]:
 
 def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[list[Support], str]:
     """The evidence with what the verifier pointed to, and why code does not pass the sentence on it."""
-    text, formulas = ruling.sentence.text, [each for each in verdict.formula.split(";") if each.strip()]
+    text, formulas = ruling.sentence.meaning, [each for each in verdict.formula.split(";") if each.strip()]
     supports = _supports(ruling, checker)
     quoted = [each.index.find(verdict.quote, text) if verdict.quote else [] for each in supports]
     if verdict.quote and not any(quoted):

@@ -30,7 +30,7 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
     subject, given = opening.subject_of(request, session, logins), opening.given_sources(request)
     CitationCount().add(len(given) * sum(not each.urls for each in subject.sentences))
     library = session.resources.enter_context(opening.library_for(request, session, logins))
-    checker = Checker(subject.sentences, library, session.stopped)
+    checker = Checker(subject.sentences, library, session.stopped, for_model=request.use_model)
     cited = (url for each in subject.sentences for url in each.urls if not is_url(url))
     if request.report and request.report in {*map(checker.address, cited), *given}:
         raise PolyrouteError(

@@ -25,6 +25,8 @@ class Reading(Struct, frozen=True):
     units: Sequence[int] = ()
     missing: Sequence[Missing] = ()
     reversal: Fault | None = None
+    opposite: str = ""
+    """The sentence that is reversed."""
     misquoted: dict[str, tuple[str, str]] = {}
     """For each quotation that the page lacks, its nearest sentence and the place of that."""
     support: Support | None = None
@@ -42,38 +44,44 @@ class Reading(Struct, frozen=True):
         )
 
 
-def reading_of(
-    sentence: Sentence, url: str, address: str, library: Library, decimal_comma: bool, *, alone: bool
-) -> Reading:
-    """`address` is the library's spelling of `url`. `alone`: the sentence is held against no other page."""
-    text = sentence.text
-    claim, support = check.locate(Claim(sentence.id, text, address, sentence.quotes), library)
-    claim = replace(claim, url=url)
-    if not support:
-        return Reading(claim)
-    index = support.index
-    places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
-    pointed = [unit for units in places.values() for unit in units or ()]
-    pointed += operands_of(sentence.formulas, text, index)
-    support = widened(support, pointed)
-    finding = check.examine(text, [support], decimal_comma)
-    if finding.missing and (passage := _passage_in_link(url, text, index)):
-        support = widened(support, passage)
-        finding = check.examine(text, [support], decimal_comma)
-    claim = resting_on(claim, support)
-    if places:
-        claim = replace(claim, quotes=tuple(each for each, units in places.items() if units))
-    nearest = {each: quotations.nearest(each, text, index) for each, units in places.items() if units is None}
-    may_be_derived = not alone and finding.missing and len(_FIGURE.findall(text)) > 2
-    return Reading(
-        claim,
-        index.page.title,
-        support.units,
-        finding.missing,
-        check.reversal(text, [support]) if finding.missing else finding.fault,
-        {each: (index.text_of(units), index.locator(units)) for each, units in nearest.items()},
-        support if sentence.formulas or may_be_derived else None,
-    )
+class Reader(Struct, frozen=True):
+    library: Library
+    decimal_comma: bool
+    """The document's style."""
+    wide: bool
+    """A verifier will need passages to judge by."""
+
+    def reading(self, sentence: Sentence, url: str, address: str, *, alone: bool) -> Reading:
+        """`address` is the library's spelling of `url`. `alone`: the sentence has no other page."""
+        text = sentence.meaning
+        claim = Claim(sentence.id, text, address, sentence.quotes)
+        claim, support = check.locate(claim, self.library, wide=self.wide)
+        claim = replace(claim, text=sentence.text, url=url)
+        if not support:
+            return Reading(claim)
+        index = support.index
+        places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
+        support = widened(support, [unit for units in places.values() for unit in units or ()])
+        support = widened(support, operands_of(sentence.formulas, text, index))
+        finding = check.examine(text, [support], self.decimal_comma)
+        if finding.missing and (passage := _passage_in_link(url, text, index)):
+            support = widened(support, passage)
+            finding = check.examine(text, [support], self.decimal_comma)
+        quotes = claim.quotes or tuple(each for each, units in places.items() if units)
+        near = {
+            each: quotations.nearest(each, text, index) for each, units in places.items() if units is None
+        }
+        may_be_derived = not alone and finding.missing and len(_FIGURE.findall(text)) > 2
+        return Reading(
+            replace(resting_on(claim, support), quotes=quotes),
+            index.page.title,
+            support.units,
+            finding.missing,
+            check.reversal(text, [support]) if finding.missing else finding.fault,
+            "" if finding.missing else finding.found,
+            {each: (index.text_of(units), index.locator(units)) for each, units in near.items()},
+            support if sentence.formulas or may_be_derived else None,
+        )
 
 
 def widened(support: Support, units: Sequence[int]) -> Support:

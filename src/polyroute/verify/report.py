@@ -1,6 +1,5 @@
 """The whole document as an HTML page, with each sentence marked and its source's passage beside it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -110,11 +109,7 @@ def _label(claims: Sequence[Claim], standing: Standing) -> str:
 
 
 def _exhibit(claim: Claim, title: str) -> Exhibit:
-    lines = (
-        re.split(r" \[…\] |\n", claim.found)
-        if claim.found
-        else nearest(claim.text, claim.sentences, _MOST_LINES)
-    )
+    lines = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, _MOST_LINES)
     return Exhibit(
         claim, title, [one_line(each, 600) for each in _with_header(lines, claim.passage)], bool(claim.found)
     )

@@ -89,7 +89,7 @@ def _figures(
     supports = [each.support for each in read if each.support]
     note = ""
     if supports and (nowhere or sentence.formulas):
-        finding = check.examine(sentence.text, supports, decimal_comma, sentence.formulas)
+        finding = check.examine(sentence.meaning, supports, decimal_comma, sentence.formulas)
         if finding.fault and finding.fault[0] == "number_mismatch" and not finding.missing:
             return [], finding.fault, ""
         nowhere &= {each.figure for each in finding.missing}
@@ -110,12 +110,9 @@ def _faulted(
         reason = f"not on the page: “{one_line(misquoted[0])}”"
         return replace(claim, status="quote_missing", reason=reason, found=found, locator=locator)
     missing = [each for each in reading.missing if each.figure in lacking]
+    found = "\n".join(dict.fromkeys(each.found for each in missing if each.found)) or reading.opposite
     claim = check.faulted(claim, fault or check.mismatch(missing) or reading.reversal)
-    return claim if claim.status == "unjudged" else replace(claim, found=_found(claim, missing))
-
-
-def _found(claim: Claim, missing: Sequence[Missing]) -> str:
-    return " […] ".join(dict.fromkeys(each.found for each in missing if each.found))
+    return claim if claim.status == "unjudged" else replace(claim, found=found)
 
 
 def as_covered(sentence: Sentence, readings: Sequence[Reading], decimal_comma: bool) -> Ruling:

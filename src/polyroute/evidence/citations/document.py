@@ -14,7 +14,7 @@ from polyroute.evidence.citations.marks import CLOSE, MARK, SOURCES_TITLE, cited
 from polyroute.evidence.citations.references import References
 from polyroute.evidence.citations.sentence import Sentence
 from polyroute.evidence.citations.styles import Citation, Marker, Style, numbers_in, styles_of
-from polyroute.evidence.quantities.amounts import with_column_units
+from polyroute.evidence.quantities.scales import with_column_units
 
 _ENDS_IN_MARK = re.compile(rf"{CLOSE}[\W_]{{0,10}}$")
 _ONLY_MARKS_IN_CELL = re.compile(rf" \| (?=(?:{MARK.pattern}[,;]?)+ ?(?:\||$))")
@@ -116,8 +116,10 @@ class _Splitter:
             raise limits.too_many(limits.MAX_SENTENCES, "sentences")
         for (text, numbers), line in zip(found, _lines(texts[0], [text for text, _ in found]), strict=True):
             if numbers or block.kind != "heading":
+                labelled = with_column_units(header, text, labelled=True) if header else ""
                 text = with_column_units(header, text) if header else text
-                sentence = Sentence(f"s{len(self.sentences) + 1}", text, block.line + line, header=header)
+                sentence = Sentence(f"s{len(self.sentences) + 1}", text, block.line + line)
+                sentence.header, sentence.labelled = header, labelled
                 sentence.quotations = quotations.attributed(text[: limits.LONGEST_SENTENCE])
                 _cite(sentence, [self._marker.citations[number] for number in numbers])
                 self.sentences.append(sentence)

@@ -25,7 +25,13 @@ class Sentence(Struct):
     before: str = ""
     """The sentence before it in its paragraph."""
     header: str = ""
-    """For a table row."""
+    labelled: str = ""
+    """For a table row, its header, and its text with each figure's heading."""
+
+    @property
+    def meaning(self) -> str:
+        """The text that code checks."""
+        return self.labelled or self.text
 
     @property
     def has_mark(self) -> bool:
