@@ -13,7 +13,7 @@ from polyroute import api
 from polyroute.cli import polyroute
 from polyroute.delegate.outcome import Outcome
 from polyroute.evidence.check import ClaimStatus
-from polyroute.routing.router import Decision
+from polyroute.routing.decision import Decision
 from polyroute.routing.task import Task
 from polyroute.runtimes import RUNNABLE, RUNTIMES
 from polyroute.serve import mcp_tools

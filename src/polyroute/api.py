@@ -5,6 +5,7 @@ Each function returns the JSON document that its command prints with `--json`. B
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,14 @@ from polyroute.runs.watching import Progress, Watcher
 
 __all__ = [
     "PolyrouteError",
+    "apply",
     "brain",
     "cancel",
+    "diff",
     "list_runs",
+    "log",
     "read",
+    "reply",
     "resume",
     "route",
     "run",
@@ -34,11 +39,11 @@ _Json = dict[str, Any]
 _Progress = Progress | None
 
 
-def route(task: str | Mapping[str, Any] | Task, *, preset: str | None = None) -> _Json:
-    """Decide a task's lane, model and tools. Starts nothing."""
+def route(task: str | Mapping[str, Any] | Task, *, preset: str | None = None, plan: bool = False) -> _Json:
+    """Decide a task's lane, model and tools. Starts nothing, and calls a model only with `plan`."""
     from polyroute.delegate import request
 
-    return _json(request.route(_task(task), PERSON, preset))
+    return _json(request.route(_task(task), PERSON, request.RunOptions(preset=preset, plan=plan)))
 
 
 def run(
@@ -46,13 +51,16 @@ def run(
     *,
     preset: str | None = None,
     runtime: str | None = None,
+    plan: bool = False,
+    out: str | Path | None = None,
     detach: bool = False,
     progress: _Progress = None,
 ) -> _Json:
     """Decide and do it. `progress` is called with a child's label, its state and a detail."""
-    return _json(
-        dispatch.run_prompt(_task(task), _watcher(progress), preset=preset, runtime=runtime, detach=detach)
-    )
+    from polyroute.delegate.request import RunOptions
+
+    options = RunOptions(preset=preset, runtime=runtime, plan=plan, out=out)
+    return _json(dispatch.run_prompt(_task(task), options, _watcher(progress), detach=detach))
 
 
 def brain(
@@ -125,6 +133,35 @@ def cancel(run_id: str) -> _Json:
 def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     """Run again what had not finished, reusing what had."""
     return _json(dispatch.resume(dispatch.find(run_id), _watcher(progress)))
+
+
+def reply(run_id: str, text: str, *, child: int | None = None, progress: _Progress = None) -> _Json:
+    """Go on with a child's conversation. `child` counts from 1."""
+    from polyroute.delegate.replying import with_reply
+
+    amend = partial(with_reply, text=text, child=child)
+    return _json(dispatch.resume(dispatch.find(run_id), _watcher(progress), amend))
+
+
+def log(run_id: str, *, child: int | None = None) -> _Json:
+    """What each call was asked, which tools it ran, and what came back."""
+    from polyroute.runs import log
+
+    return _json(log.read(dispatch.find(run_id), child))
+
+
+def diff(run_id: str, *, child: int | None = None) -> _Json:
+    """A worktree run's changes, as patches."""
+    from polyroute.delegate import changes
+
+    return _json(changes.diff(dispatch.find(run_id), [] if child is None else [child]))
+
+
+def apply(run_id: str, *, children: Sequence[int] = ()) -> _Json:
+    """Merge a worktree run's children, by default all that are `ok`. Their check must pass first."""
+    from polyroute.delegate import changes
+
+    return _json(changes.apply(dispatch.find(run_id), children, Watcher()))
 
 
 def _task(task: str | Mapping[str, Any] | Task) -> Task:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -20,15 +20,18 @@ from polyroute.formats.text import one_line
 from polyroute.machine import Machine
 from polyroute.processes import detached
 from polyroute.routing.caller import PERSON
-from polyroute.routing.router import Routed
+from polyroute.routing.decision import Routed
 from polyroute.routing.task import Task
 from polyroute.runs import store
 from polyroute.runs.execution import Execution, OperationModule, view_of
-from polyroute.runs.requests import Request
+from polyroute.runs.requests import Request, Result
 from polyroute.runs.views import RunList, RunView, Summary
 from polyroute.runs.watching import Watcher
 from polyroute.runtimes import RUNTIMES
 from polyroute.skills import intercept
+
+if TYPE_CHECKING:
+    from polyroute.delegate.request import RunOptions
 
 
 class Operation(NamedTuple):
@@ -78,19 +81,20 @@ def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY)
         raise
 
 
-def run_prompt(
-    task: Task, watcher: Watcher, *, preset: str | None, runtime: str | None, detach: bool
-) -> RunView | Intercepted:
+def run_prompt(task: Task, options: "RunOptions", watcher: Watcher, *, detach: bool) -> RunView | Intercepted:
     """`run` at the command line and in the API: a person's prompt may name a skill, and so an operation."""
     from polyroute.delegate import request as delegating
 
     notes: tuple[str, ...] = ()
     if task.description.startswith("/") and not PERSON.within_environment().is_agent:
         try:
-            name, rest = intercept.operation_for(task.description, _skill_roots(runtime)) or (None, "")
+            name, rest = intercept.operation_for(task.description, _skill_roots(options.runtime)) or (
+                None,
+                "",
+            )
             if name == "route":
-                routed = delegating.route(replace(task, description=rest), PERSON, preset)
-                return Intercepted(routed.task, routed.decision)
+                routed = delegating.route(replace(task, description=rest), PERSON, options)
+                return Intercepted(*msgspec.structs.astuple(routed))
             if name:
                 return replace(
                     start(_from_prompt(name, rest, task), detach=detach, watcher=watcher), operation=name
@@ -99,7 +103,7 @@ def run_prompt(
             if error.exit_code != 2:
                 raise
             notes = (f"the skill was not run directly ({error.message}), so the prompt went on unchanged",)
-    request = delegating.for_task(task, PERSON, preset=preset, runtime=runtime)
+    request = delegating.for_task(task, PERSON, options, watcher)
     return start(replace(request, notes=(*notes, *request.notes)), detach=detach, watcher=watcher)
 
 
@@ -133,13 +137,16 @@ def status(run: store.Run, wait_seconds: float = 0) -> RunView:
 def cancel(run: store.Run) -> RunView:
     if run.record().status == "running":
         run.ask_to_cancel()
-    return status(run, 30)
+    record = run.wait(30)
+    if record.status == "interrupted" and (tidy := getattr(_module(record), "tidy", None)):
+        tidy(run)  # what a killed run could not put away itself
+    return status(run)
 
 
 def resume(
     run: store.Run,
     watcher: Watcher = _NOBODY,
-    amend: Callable[[Any], Request] | None = None,
+    amend: Callable[[Request, Result | None], Request] | None = None,
 ) -> RunView:
     """Do what had not finished, or what `amend` adds to the request.
 
@@ -150,7 +157,7 @@ def resume(
     request = run.decoded(record.request, module.REQUEST)
     if record.status == "ok" and not amend and not request.is_outdated(run.folder):
         return status(run)
-    request = amend(request) if amend else request
+    request = amend(request, status(run).result) if amend else request
     return Execution(module, run, watcher, {}).recorded(request, run.reopen())
 
 

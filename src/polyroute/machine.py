@@ -61,7 +61,24 @@ class Machine(Struct, frozen=True):
 
         installed = cache(lambda name: bool(self.executable(name)))
         table = role_table(settings.matrix, settings.roles, folder)
-        return Router(settings, table, Agents(folder / "agents"), catalog, installed, cwd, runtime)
+        return Router(
+            settings,
+            table,
+            Agents(folder / "agents"),
+            catalog,
+            installed,
+            cwd,
+            runtime,
+            bool(caller and caller.shares_tools),
+        )
+
+    def terminal_backend(self, runtime: str) -> str:
+        """Where the runtime runs commands, unless a profile says otherwise."""
+        if runtime != "hermes":
+            return "local"
+        configured = section(self.hermes_config.data, "terminal").get("backend")
+        backends = [configured, providers.variables(self.hermes_home).get("TERMINAL_ENV")]
+        return next((str(each) for each in backends if each and each != "local"), "local")
 
     def validate(self, cwd: Path) -> list[str]:
         """Raise the first fault in what is otherwise read only on use. Returns warnings."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import signal
 import sqlite3
@@ -176,11 +177,13 @@ def test_a_history_that_cannot_be_opened_costs_no_child(hermes, server, fault):
             other.execute("BEGIN EXCLUSIVE")
         result = fan_out(hermes, ["a", "b"])
     assert ([child["text"] for child in result["children"]], len(server.requests)) == (["OK", "OK"], 2)
-    recorded = []
+    recorded = set()
     with contextlib.closing(sqlite3.connect(database)) as history, contextlib.suppress(sqlite3.DatabaseError):
-        recorded = history.execute("SELECT id FROM sessions").fetchall()  # a later Hermes starts a new file
-    warned = any("Hermes's history" in warning for warning in result["warnings"])
-    assert (len(recorded), warned) in [(0, True), (2, False)]
+        recorded = {id for (id,) in history.execute("SELECT id FROM sessions")}  # a later Hermes starts anew
+    for child in result["children"]:
+        warned = any("Hermes's history" in warning for warning in child["warnings"])
+        assert warned == (child["attempts"][0]["session_id"] not in recorded)
+    assert not recorded or "POLYROUTE_TEST_HERMES" in os.environ
 
 
 def test_each_makes_a_subtask_of_each_path_and_a_resume_needs_none_that_had_finished(hermes, server):
@@ -189,8 +192,7 @@ def test_each_makes_a_subtask_of_each_path_and_a_resume_needs_none_that_had_fini
     arguments = ["Audit this file", "--each", paths[0], "--each", paths[1], "--path", guide, "--json"]
     run_id = hermes("run", *arguments, code=3).json["run_id"]
     assert sorted(request.prompt for request in server.requests) == [
-        f"Audit this file\n\nWork on:\n- {path}\n\nContext:\nThe whole task also names: style.md"
-        for path in paths
+        f"Audit this file\n\nThe whole task also names:\n- style.md\n\nWork on:\n- {path}" for path in paths
     ]
 
     hermes("runs", "resume", run_id, env={"PATH": ""}, code=2)

@@ -135,3 +135,60 @@ def test_choosing_a_matrix_keeps_the_rest_of_the_file(cli, machine):
     machine.write(machine.settings_file, "# mine\nmatrix: quality  # for now\npreset: kael\n")
     cli("roles", "use", "economy")
     assert machine.settings_file.read_text() == '# mine\nmatrix: "economy"  # for now\npreset: kael\n'
+
+
+@pytest.mark.parametrize(
+    ("parent", "name", "expected"),
+    [
+        ({}, "lab/small-1", ("lab", "small-1")),
+        ({}, "lab/small-*", ("lab", "small-2")),
+        ({}, "custom/big", ("custom", "big")),
+        ({}, "lab/Qwen/Qwen3-8B", ("lab", "Qwen/Qwen3-8B")),
+        ({}, "Qwen/Qwen3-8B", ("custom", "Qwen/Qwen3-8B")),
+        ({}, "openai/gpt-oss-20b", ("custom", "openai/gpt-oss-20b")),
+        ({}, "anthropic/claude-x", ("anthropic", "claude-x")),
+        ({"provider": "openrouter"}, "anthropic/claude-x", ("openrouter", "anthropic/claude-x")),
+        ({"provider": "openrouter"}, "openrouter/anthropic/claude-x", ("openrouter", "anthropic/claude-x")),
+        ({"provider": "openrouter"}, "openrouter/auto", ("openrouter", "openrouter/auto")),
+        ({"provider": "openrouter"}, "lab/small-1", ("lab", "small-1")),
+    ],
+)
+def test_a_model_is_read_as_it_is_printed(decide, machine, parent, name, expected):
+    machine.configure(model=parent)
+    machine.write(machine.hermes_home / ".env", "ANTHROPIC_API_KEY=x\nOPENAI_API_KEY=x\n")
+    machine.settings(roles={"fast": [name]})
+    assert chosen(decide("--model", name))[:2] == expected
+    assert chosen(decide("--model-role", "fast"))[:2] == expected
+
+
+def test_setting_a_role_keeps_the_files_comments(decide, cli, machine):
+    machine.write(
+        machine.settings_file, "# mine\nroles:\n  fast: [old]  # cheap\n  coding:\n    - coder  # good\n"
+    )
+    cli("roles", "set", "fast", "lab/Qwen/Qwen3-8B")
+    cli("roles", "set", "translator", "lab/small-*")
+    assert chosen(decide("--model-role", "fast"))[:2] == ("lab", "Qwen/Qwen3-8B")
+    assert chosen(decide("--model-role", "translator"))[:2] == ("lab", "small-2")
+    assert all(note in machine.settings_file.read_text() for note in ("# mine", "# cheap", "# good"))
+    cli("roles", "set", "coding", "big")
+    assert chosen(decide("--model-role", "coding"))[:2] == ("custom", "big")
+    assert "Did you mean 'fast'" in cli("roles", "set", "fats", "lab/large", code=2).stderr
+    assert "no provider 'lba'" in cli("roles", "set", "fast", "lba/large", code=2).stderr
+
+
+def test_choosing_a_matrix_says_which_roles_changed(decide, cli, machine):
+    unchanged = cli("roles", "use", "economy").stdout
+    assert "no role changed" in unchanged
+    assert "saved" not in unchanged
+    matrix = {"roles": {"general": {}, "fast": {"candidates": [{"provider": "lab", "model": "large"}]}}}
+    assert cli("roles", "use", machine.write("m.yaml", matrix), "--json").json["changed"] == {
+        "fast": "lab/large"
+    }
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_work_on_code_goes_to_the_users_coding_role(decide, machine, size):
+    machine.script("codex", "")
+    machine.settings(roles={"coding": ["lab/large"]})
+    assert decide("--task-type", "code", "--file-count", size)["model"] == "large"
+    assert decide("--file-count", size)["model"] != "large"

@@ -272,3 +272,29 @@ def test_bad_input_names_its_cause(cli, machine, arguments, file, message):
 def test_terminal_escapes_in_a_description_stay_text(cli):
     output = cli("route", "hi \x1b]0;title\x07 \x9b31m").stdout
     assert r"hi \x1b]0;title\x07 \x9b31m" in output
+
+
+def test_a_large_code_task_is_told_that_it_only_reads_or_gets_its_terminal(decide):
+    large = ["x", "--task-type", "code", "--file-count", 6]
+    assert "write_allowed" in decide(*large)["warnings"][-1]
+    for flags in (["--write-allowed"], ["--check", "true"], ["--worktree"]):
+        assert decide(*large, *flags)["toolsets"] == ["file", "terminal"]
+
+
+def test_route_names_the_users_agents_and_checks(cli, machine):
+    machine.settings(checks={"tests": "pytest -q"})
+    machine.write(
+        machine.settings_file.with_name("agents") / "r.md", "---\nname: r\ndescription: Reviews.\n---\n"
+    )
+    routed = cli("route", "x", "--json").json
+    assert routed["agents"] == {"r": "Reviews."}
+    assert routed["checks"] == {"tests": "pytest -q"}
+
+
+def test_rule_a_is_read_whatever_else_is_declared_unless_the_task_settles_it(decide):
+    assert decide("npm publish", "--file-count", 1, "--structured-output")["rule"] == "A"
+    assert decide("npm publish", "--no-irreversible-action")["rule"] == "C"
+
+
+def test_words_that_imply_a_split_without_parts_point_to_a_plan(cli):
+    assert "--plan" in cli("run", "Audit 6 files independently", code=2).stderr

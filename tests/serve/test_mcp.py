@@ -80,3 +80,19 @@ def test_long_work_returns_its_id_and_can_be_collected_or_cancelled(hermes, serv
         assert (await call("run_cancel", run_id=stuck["run_id"]))["status"] == "cancelled"
 
     talk(hermes, conversation)
+
+
+def test_route_promises_only_what_delegate_gives_and_both_say_what_is_cut(hermes, server):
+    async def conversation(client, call):
+        task = {"description": "x", "profile": "friendly"}
+        decision = (await call("route", **task))["decision"]
+        assert decision["toolsets"] == ["read_file", "search_files", "web"]
+        assert "mcp_max_profile" in decision["warnings"][0]
+        result = await call("delegate", **task, wait_seconds=200, detail="brief")
+        assert set(result) == {"run_id", "status", "warnings", "text"}
+        assert "not offered: patch, terminal, write_file" in result["warnings"][0]
+        assert "may only name" in (await call("delegate", **task, check="touch marker"))["error"]
+        hermes.settings(checks={"tests": "true"})
+        assert "local terminal" in (await call("delegate", **task, check="tests"))["error"]
+
+    talk(hermes, conversation)

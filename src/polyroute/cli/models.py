@@ -8,12 +8,15 @@ import click
 
 from polyroute.cli import output
 from polyroute.cli.output import say
+from polyroute.errors import PolyrouteError, nearest
 from polyroute.formats.resources import default_names
 from polyroute.formats.schema import as_json as to_json
 from polyroute.install import own_settings
 from polyroute.machine import Machine
-from polyroute.routing.models import resolve
-from polyroute.routing.roles import load_matrix
+from polyroute.routing.agents import Agent
+from polyroute.routing.models import named_with_provider, resolve
+from polyroute.routing.roles import choose, load_matrix
+from polyroute.routing.task import Task
 from polyroute.settings import config
 
 
@@ -87,10 +90,48 @@ def use(matrix: str, as_json: bool) -> None:
         matrix = os.path.abspath(matrix)
     path = config.settings_path()
     load_matrix(matrix, path.parent)
-    own_settings.store(path, "matrix", matrix)
-    output.show(
-        {"matrix": matrix, "path": str(path)}, as_json, lambda _: say(f"matrix: {matrix} (saved in {path})")
-    )
+    before = _models_now()
+    own_settings.store(path, ["matrix"], matrix)
+    changed = {role: model for role, model in _models_now().items() if before.get(role) != model}
+
+    def plainly(_: object) -> None:
+        say(f"matrix: {matrix}" + (f" (saved in {path})" if changed else ", but no role changed"))
+        output.table([(f"  {role}", model) for role, model in changed.items()])
+        if not changed:
+            say("  `roles show` says why, and `roles set ROLE PROVIDER/MODEL` names a model.")
+
+    output.show({"matrix": matrix, "path": str(path), "changed": changed}, as_json, plainly)
+
+
+def _models_now() -> dict[str, str]:
+    try:
+        router = Machine.load().router(Path.cwd())
+    except PolyrouteError:
+        return {}  # a missing matrix file is mended by choosing another
+    catalog = router.catalog("hermes")
+    return {
+        role: str(choose(Task(model_role=(role,)), Agent(), router.roles, catalog).candidates[0])
+        for role in router.roles.candidates
+    }
+
+
+@roles.command("set")
+@click.argument("role")
+@click.argument("model", metavar="PROVIDER/MODEL")
+@output.json_option
+def set_role(role: str, model: str, as_json: bool) -> None:
+    """Give a role this model, whatever the matrix says."""
+    machine = Machine.load()
+    router, path = machine.router(Path.cwd()), machine.config.path
+    if role not in router.roles.candidates and (meant := nearest(role, router.roles.candidates, 0.75)):
+        raise PolyrouteError(
+            f"unknown model role '{role}'",
+            hint=f"Did you mean '{meant}'? A new role needs a name less like it.",
+        )
+    candidate, now = named_with_provider(model, router.catalog("hermes"))
+    own_settings.store(path, ["roles", role], [to_json(candidate)])
+    result = {"role": role, "provider": candidate.provider, "model": candidate.model, "resolves_to": str(now)}
+    output.show({**result, "path": str(path)}, as_json, lambda _: say(f"{role}: {now} (saved in {path})"))
 
 
 @click.command()

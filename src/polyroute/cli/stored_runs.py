@@ -5,13 +5,13 @@ import math
 import click
 
 from polyroute import dispatch
-from polyroute.cli import output, progress, results
+from polyroute.cli import after_runs, output, progress, results
 from polyroute.runs.views import RunList
 
 
-@click.group()
+@click.group(commands=[after_runs.diff, after_runs.apply, after_runs.reply, after_runs.log])
 def runs() -> None:
-    """List, show, resume and cancel runs."""
+    """Look at stored runs, and go on with them. `last` stands for the newest run's id."""
 
 
 @runs.command("list")

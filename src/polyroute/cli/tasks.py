@@ -16,8 +16,8 @@ from polyroute.formats.resources import default_data
 from polyroute.formats.schema import conform, from_data
 from polyroute.formats.text import one_line
 from polyroute.routing.caller import PERSON
-from polyroute.routing.router import Routed
-from polyroute.routing.task import FIELD_HELP, NATURES, SIZES, Task
+from polyroute.routing.decision import Routed
+from polyroute.routing.task import FIELD_HELP, NATURES, PARTS, RULE_A, SIZES, Task
 from polyroute.runtimes import RUNNABLE
 from polyroute.settings import TaskType
 
@@ -40,8 +40,10 @@ def _task_options(command: F) -> F:
         option("task_type", type=click.Choice(get_args(TaskType))),
         option("paths", "--path", multiple=True, metavar="PATH"),
         click.option("--each", multiple=True, metavar="PATH", help="One subtask for each path."),
+        option("each_in", metavar="FOLDER"),
         *(option(name, type=click.IntRange(min=0), metavar="N") for name in SIZES),
-        *(option(name, is_flag=True, default=None) for name in NATURES),
+        *(option(name, is_flag=True, default=None) for name in NATURES if name not in RULE_A),
+        *(option(name, "--{0}/--no-{0}".format(name.replace("_", "-")), default=None) for name in RULE_A),
         option("agent", metavar="NAME"),
         option("model_role", multiple=True, metavar="ROLE"),
         click.option("--provider", metavar="NAME", help="The model's provider; the default is the parent's."),
@@ -50,6 +52,20 @@ def _task_options(command: F) -> F:
         option("toolsets", multiple=True, metavar="NAMES"),
         option("timeout_seconds", type=click.FloatRange(min=0, min_open=True), metavar="N"),
         option("project_rules", "--project-rules/--no-project-rules", default=None),
+        click.option(
+            "--check",
+            metavar="COMMAND",
+            help="A command, or a name from the setting `checks`, that must exit 0 after the child.",
+        ),
+        option("worktree", is_flag=True, default=None),
+        click.option("--schema", metavar="FILE", help=FIELD_HELP["schema"]),
+        option("escalate", metavar="ROLE"),
+        option("cache", is_flag=True, default=None),
+        option("max_tokens", type=click.IntRange(min=1), metavar="N"),
+        option("max_cost", type=click.FloatRange(min=0, min_open=True), metavar="DOLLARS"),
+        click.option(
+            "--plan", is_flag=True, help="Have the `fast` role fill in the task's type, size and parts."
+        ),
         click.option("--preset", metavar="NAME", help="Lane names, models and limits: default or kael."),
         output.json_option,
     ]
@@ -70,6 +86,8 @@ def _task(
     each, flags["paths"] = (each + more, flags["paths"]) if each else (each, flags["paths"] + more)
     if flags["context"] == "-":
         flags["context"] = stdin.or_argument(("-",))
+    if flags["schema"]:
+        flags["schema"] = _schema_in(Path(flags["schema"]))
     task = _from_file(file) if file else {}
     task |= {name: value for name, value in flags.items() if value not in (None, ())}
     if description := stdin.or_argument(words, needed=not (file or task.get("description"))):
@@ -100,6 +118,13 @@ def _without_paths(
     return rest, more
 
 
+def _schema_in(path: Path) -> dict[str, Any]:
+    data = json_file.parse_either(read_text(path), str(path)).data
+    if not isinstance(data, dict):
+        raise PolyrouteError(f"{path}: holds no JSON Schema", hint='Write one, such as {"type": "object"}.')
+    return data
+
+
 def _from_file(name: str) -> dict[str, Any]:
     text = stdin.read() if name == "-" else read_text(Path(name), DOCUMENT_LIMIT)
     task: dict[str, Any] = conform(json_file.parse_either(text, name), Task)
@@ -109,10 +134,11 @@ def _from_file(name: str) -> dict[str, Any]:
 @click.command()
 @_task_options
 @click.option("--examples", is_flag=True, help="Route the five worked examples.")
-def route(preset: str | None, as_json: bool, examples: bool, **given: Any) -> None:
+def route(preset: str | None, as_json: bool, examples: bool, plan: bool, **given: Any) -> None:
     """Decide a task's lane, model and tools, and say why. Starts nothing."""
+    options = request.RunOptions(preset=preset, plan=plan and not examples)
     if not examples:
-        output.show(request.route(_task(**given), PERSON, preset), as_json, _explain)
+        output.show(request.route(_task(**given), PERSON, options), as_json, _explain)
         return
 
     def plainly(routed: list[Routed]) -> None:
@@ -122,21 +148,23 @@ def route(preset: str | None, as_json: bool, examples: bool, **given: Any) -> No
             _explain(example)
 
     tasks = [from_data(task, Task, "example") for task in default_data("examples")]
-    output.show([request.route(task, PERSON, preset) for task in tasks], as_json, plainly)
+    output.show([request.route(task, PERSON, options) for task in tasks], as_json, plainly)
 
 
 @click.command()
 @_task_options
 @click.option("--runtime", type=click.Choice(RUNNABLE), help="Run every child on this runtime.")
+@click.option("--out", metavar="FILE", help="Also write a row for each child, as .csv or .jsonl.")
 @click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
-def run(preset: str | None, as_json: bool, runtime: str | None, detach: bool, **given: Any) -> int:
+def run(as_json: bool, detach: bool, **given: Any) -> int:
     """Decide, and do it."""
     from polyroute import dispatch
     from polyroute.cli import progress, results
 
+    options = request.RunOptions(**{name: given.pop(name) for name in request.RunOptions.__struct_fields__})
     task = _task(**given)
     with progress.display() as watcher:
-        done = dispatch.run_prompt(task, watcher, preset=preset, runtime=runtime, detach=detach)
+        done = dispatch.run_prompt(task, options, watcher, detach=detach)
     if isinstance(done, Routed):
         output.show(done, as_json, _explain)
         return 0
@@ -149,13 +177,24 @@ def _explain(routed: Routed) -> None:
     rows = {
         "lane": f"{chosen.lane} (rule {chosen.rule}: {'; '.join(chosen.reasons)})",
         "inferred": ", ".join(f"{name}={value}" for name, value in chosen.inferred.items()),
+        "proposed": ", ".join(f"{name}={_briefly(value)}" for name, value in chosen.proposed.items()),
         "children": chosen.child_lane and f"{chosen.parallel_subtasks} × {chosen.child_lane}",
         "model": f"{model} (from: {chosen.model_source})",
         "fallbacks": ", ".join(each.model or "" for each in chosen.candidates[1:]),
         "tools": chosen.kind != "parent"
         and f"{', '.join(chosen.toolsets) or 'none'} (profile {chosen.profile})",
         "command": chosen.command,
+        "agents": ", ".join(routed.agents),
+        "checks": ", ".join(routed.checks),
     }
     output.say(one_line(routed.task.description, 100) or "(no description)")
     output.table([(f"  {name}", value) for name, value in rows.items() if value])
+    for number, part in enumerate(routed.task.parts if chosen.proposed.keys() & {*PARTS} else (), start=1):
+        output.say(f"  {number}. {one_line(part.description, 100)}")
     output.warn(chosen.warnings)
+
+
+def _briefly(value: object) -> object:
+    return (
+        (len(value) if isinstance(value[0], dict) else " ".join(value)) if isinstance(value, list) else value
+    )

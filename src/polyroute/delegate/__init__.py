@@ -1,1 +1,1 @@
-"""Carries out a routing decision."""
+"""Carries out a routing decision, and proves by code what can be proven of each child's work."""

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from msgspec import Struct
-
-from polyroute.formats.text import one_line
-from polyroute.routing.caller import Caller
-from polyroute.routing.profiles import Grant, Inventory
-from polyroute.routing.router import Decision
-from polyroute.routing.task import Task
-from polyroute.runs.answers import Answer
+from polyroute.delegate.checks import CheckResult
+from polyroute.routing.decision import Decision
 from polyroute.runs.ledger import Attempt, total
 from polyroute.runs.requests import Result, RunStatus
 from polyroute.runtimes.jobs import Usage
@@ -30,94 +26,89 @@ class Outcome(Result, frozen=True, kw_only=True):
     trimmed: tuple[str, ...] = ()
     missing_tools: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
+    path: str | None = None
+    """The file or folder that it worked on, if it was given just one."""
+    data: Any = None
+    """The answer as JSON, once that has passed its schema."""
+    files_changed: tuple[str, ...] = ()
+    worktree: bool = False
+    """Its changes are stored with the run, and are not in the user's tree."""
+    check: CheckResult | None = None
+    check_before: CheckResult | None = None
+    """The same check, before any child started."""
+    cached: bool = False
+    escalated: bool = False
+    out_of_budget: bool = False
 
     @property
     def is_empty(self) -> bool:
         return not self.text
 
-
-class Child(Struct, frozen=True):
-    """A child whose limits are worked out and checked."""
-
-    label: str
-    task: Task
-    decision: Decision
-    caller: Caller
-    grant: Grant | None
-    """None when the work is handed back."""
-    asked: tuple[str, ...] = ()
-    """The toolsets that the task or lane named; none if it simply gets its profile's."""
+    @property
+    def of_each_child(self) -> tuple[Outcome, ...]:
+        """In the order in which `runs diff`, `apply`, `reply` and `log` number them."""
+        return self.children if self.decision.children else (self,)
 
 
-def answered(child: Child, answer: Answer, inventory: Inventory) -> Outcome:
-    assert child.grant
-    tools, missing = child.grant.limits.tools, set(answer.missing_tools)
-    granted = {name: {*inventory.toolsets.get(name, [name])} & {*tools} for name in child.asked}
-    limits = "the limits (delegation.mcp_max_profile is one)" if child.caller.through_mcp else "the limits"
-    notes = {
-        f"outside {limits}, so not offered": child.grant.trimmed if child.asked else (),
-        "not available here": [name for name, members in granted.items() if members and members <= missing],
-    }
-    warnings = [*inventory.warnings, *child.decision.warnings, *answer.warnings]
-    warnings += [f"{why}: {', '.join(names)}" for why, names in notes.items() if names]
-    gaps = [answer.error] if answer.error else []
-    gaps += [f"the answer was cut off: {answer.cut_by}".removesuffix(": ")] if answer.cut_off else []
-    gaps += [f"a command needed approval and was denied: {command}" for command in answer.denied]
-    gaps += answer.blocked
-    return Outcome(
-        status=answer.status,
-        text=answer.text,
-        decision=child.decision,
-        model=answer.model,
-        error=answer.error,
-        hint=answer.hint,
-        attempts=answer.attempts,
-        usage=total(attempt.usage for attempt in answer.attempts),
-        tools=tools,
-        trimmed=child.grant.trimmed,
-        missing_tools=answer.missing_tools,
-        denied=answer.denied,
-        gaps=tuple(gaps),
-        warnings=tuple(dict.fromkeys(warnings)),
-    )
+def unique(notes: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, notes)))
 
 
-def combined(decision: Decision, children: Sequence[Child], outcomes: Sequence[Outcome]) -> Outcome:
+def combined(decision: Decision, titles: Sequence[str], outcomes: Sequence[Outcome]) -> Outcome:
     good = [outcome.status == "ok" and not outcome.handed_back for outcome in outcomes]
-    status: RunStatus = "ok" if all(good) else "partial" if any(good) else "failed"
+    unpaid = any(outcome.out_of_budget for outcome in outcomes)
+    usable = any(good) or unpaid or any(each.status == "partial" and each.text for each in outcomes)
+    status: RunStatus = "ok" if all(good) else "partial" if usable else "failed"
     if any(outcome.status == "cancelled" for outcome in outcomes):
         status = "cancelled"
     models = {outcome.model for outcome in outcomes if outcome.model}
+    befores = {outcome.check_before for outcome in outcomes if outcome.check_before}
     return Outcome(
         status=status,
-        text=joined(children, outcomes),
+        text=joined(titles, outcomes),
         decision=decision,
         model=models.pop() if len(models) == 1 else None,
         error="no child succeeded" if status == "failed" else None,
         hint=next((outcome.hint for outcome in outcomes if outcome.hint), None),
         children=tuple(outcomes),
         usage=total(outcome.usage for outcome in outcomes),
-        gaps=gaps_of(children, outcomes),
-        warnings=tuple(dict.fromkeys(note for outcome in outcomes for note in outcome.warnings)),
+        files_changed=tuple(sorted({file for outcome in outcomes for file in outcome.files_changed})),
+        worktree=any(outcome.worktree for outcome in outcomes),
+        check_before=befores.pop() if len(befores) == 1 else None,
+        cached=all(outcome.cached for outcome in outcomes),
+        out_of_budget=unpaid,
+        gaps=gaps_of(titles, outcomes),
+        warnings=unique([*(note for outcome in outcomes for note in outcome.warnings), *_overlaps(outcomes)]),
     )
 
 
-def joined(children: Sequence[Child], outcomes: Sequence[Outcome]) -> str:
-    return "\n\n".join(
-        f"## {_title(child)}\n\n{outcome.text}"
-        for child, outcome in zip(children, outcomes, strict=True)
-        if outcome.text
-    )
+def joined(titles: Sequence[str], outcomes: Sequence[Outcome]) -> str:
+    pairs = zip(titles, outcomes, strict=True)
+    return "\n\n".join(f"## {title}\n\n{outcome.text}" for title, outcome in pairs if outcome.text)
 
 
-def gaps_of(children: Sequence[Child], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    return tuple(
-        f"{_title(child)}: {gap}"
-        for child, outcome in zip(children, outcomes, strict=True)
+def gaps_of(titles: Sequence[str], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    """The children that a spent budget left out are one gap, however many they are."""
+    unstarted = [each for each in outcomes if each.out_of_budget and not each.attempts]
+    gaps = [
+        f"{title}: {gap}"
+        for title, outcome in zip(titles, outcomes, strict=True)
+        if outcome.attempts or not outcome.out_of_budget
         for gap in (["not delegated; do it yourself"] if outcome.handed_back else outcome.gaps)
+    ]
+    left = (
+        [f"{len(unstarted)} of {len(outcomes)} were not started: {unstarted[0].error}"] if unstarted else []
     )
+    return (*gaps, *left)
 
 
-def _title(child: Child) -> str:
-    paths = child.task.paths
-    return f"{child.label} ({one_line(paths[0] if len(paths) == 1 else child.task.description, 80)})"
+def _overlaps(outcomes: Sequence[Outcome]) -> list[str]:
+    changers = defaultdict(list)
+    for number, outcome in enumerate(outcomes, start=1):
+        for file in () if outcome.worktree else outcome.files_changed:
+            changers[file].append(str(number))
+    return [
+        f"children {' and '.join(numbers)} each changed {file}, so one may have undone the other's work"
+        for file, numbers in changers.items()
+        if len(numbers) > 1
+    ]

@@ -1,44 +1,90 @@
 """What a child is told, and an orchestrator's request for leaves."""
 
+import json
 import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from polyroute.delegate import structured
+from polyroute.delegate.checks import CheckResult
 from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import from_data
+from polyroute.routing.decision import ROUTING_SKILL
 from polyroute.routing.task import SIZES, Task, as_child
 from polyroute.runs import replies
+from polyroute.skills import locator
 
-MAY_SPLIT = (
+KEPT_CHANGES = "An earlier try at this has already changed: {}. Look at that first, and go on from there."
+_MAY_SPLIT = (
     "Do not call polyroute yourself. Answer with your result; or, if the work needs splitting, answer with "
     'only {"subtasks": [{"description": "...", "task_type": "code|research|inspection"}]}. '
     "Those are then run for you, and you are asked to sum them up."
 )
+_BLOCKED = "If you could not do the job, begin your answer with `BLOCKED:` and say why."
+_IN_A_WORKTREE = "You work in a copy of the repository. Change files only there, and neither commit nor push."
+_IS_BLOCKED = re.compile(r"[\s*_#>`]*BLOCKED[*_`]*\s*:[*_`]*")
 _LEAF_REQUEST = re.compile(r"""\{\s*["']?subtasks["']?\s*:\s*\[""")
-_LEAF_FIELDS = ("description", "context", "task_type", "toolsets", "model_role", "profile", "paths")
+_LEAF_FIELDS = ("description", "context", "task_type", "toolsets", "model_role", "profile", "paths", "check")
 
 
-def for_task(task: Task) -> str:
-    def listed(title: str, lines: Sequence[str]) -> str:
-        return "\n".join([title, *(f"- {line}" for line in lines)]) if lines else ""
+def instructions(agent: str, task: Task, *, splits: bool) -> str:
+    split = [locator.bundle(ROUTING_SKILL).body.strip(), _MAY_SPLIT] if splits else []
+    return _joined([agent, *split, _BLOCKED, _IN_A_WORKTREE if task.worktree else ""])
 
-    parts = [" ".join([part.description, part.context, *part.paths]).strip() for part in task.parts]
-    sections = [
-        task.description,
-        listed("Its parts:", parts),
-        listed("Work on:", task.paths),
-        f"Context:\n{task.context}" if task.context else "",
-        "Answer with one JSON value and nothing else." if task.structured_output else "",
+
+def for_task(whole: Task, part: Task, *, check: str = "", file_text: str | None = None) -> str:
+    """What siblings share comes first, so that a provider can cache it. A lone child's `whole` is empty."""
+    wider = "This is one part of: " if part.description and whole.description else ""
+    shared = [
+        wider + whole.description,
+        f"Context:\n{whole.context}" if whole.context else "",
+        _listed("The whole task also names:" if part.paths else "Work on:", whole.paths),
     ]
-    return "\n\n".join(filter(None, sections))
+    parts = [" ".join([each.description, each.context, *each.paths]).strip() for each in part.parts]
+    own = [
+        f"Your part: {part.description}" if any(shared) and part.description else part.description,
+        _listed("Its parts:", parts),
+        _listed("Work on:", part.paths),
+        f"Context:\n{part.context}" if part.context else "",
+        ""
+        if file_text is None
+        else f"Its whole text, so that you need not read it:\n<file>\n{file_text}\n</file>",
+    ]
+    demands = [_form(as_child(part, whole)), f"Afterwards `{check}` is run, and must pass." if check else ""]
+    return _joined([*shared, *demands, *own] if any(shared) else [*own, *demands])
+
+
+def _form(task: Task) -> str:
+    if task.schema is not None:
+        schema = json.dumps(task.schema, ensure_ascii=False)
+        return f"Answer with one JSON value and nothing else. It must fit this JSON Schema:\n{schema}"
+    return "Answer with one JSON value and nothing else." if task.structured_output else ""
+
+
+def after_failed_check(check: CheckResult) -> str:
+    return (
+        f"The check `{check.command}` failed after your work:\n<output>\n{check.output}\n</output>\n"
+        "Mend the cause, and leave the check itself as strict as it is. Then give your whole answer again."
+    )
+
+
+def why_blocked(text: str) -> str | None:
+    found = _IS_BLOCKED.match(text)
+    return (text[found.end() :].strip() or "it gave no reason") if found else None
 
 
 def asks_for_leaves(text: str) -> bool:
     return bool(_LEAF_REQUEST.search(text))
 
 
-def leaves(text: str, domain: Task) -> list[Task]:
+def for_leaves(domain: Task) -> Task:
+    """What leaves take over from their domain. Its answer and its changes are judged once, as a whole."""
+    unjudged = replace(domain, structured_output=False, schema=None, check=None, escalate=None)
+    return replace(unjudged, subtask_file_count=None, worktree=False, cache=False, each_in=None)
+
+
+def leaves(text: str) -> list[Task]:
     """A model may describe leaves; it may not pick their model or allow them to write."""
     whole = replies.whole_json(text)
     listed = whole.get("subtasks") if isinstance(whole, dict) else None
@@ -52,22 +98,36 @@ def leaves(text: str, domain: Task) -> list[Task]:
         if fields.get("task_type") not in ("code", "research", "inspection"):
             fields["task_type"] = None
         try:
-            task = from_data({key: fields.get(key) for key in (*_LEAF_FIELDS, *SIZES)}, Task, "subtask")
+            found.append(
+                from_data({key: fields.get(key) for key in (*_LEAF_FIELDS, *SIZES)}, Task, "subtask")
+            )
         except PolyrouteError:
             return []
-        if not task.description:
-            return []
-        found.append(as_child(task, replace(domain, structured_output=False, subtask_file_count=None)))
-    return found
+    return found if all(task.description for task in found) else []
 
 
-def summing_up(domain: Task, results: str, gaps: Sequence[str]) -> str:
+def summing_up(task: str, results: str, gaps: Sequence[str], *, as_json: bool) -> str:
     missing = "\n".join(["Gaps, which your summary must name:", *gaps]) if gaps else ""
-    parts = [for_task(domain), "Your subtasks gave:", results, missing, "Sum them up in prose."]
-    return "\n\n".join(filter(None, parts))
+    return _joined(
+        [
+            task,
+            "Your subtasks gave:",
+            results,
+            missing,
+            "Sum them up." if as_json else "Sum them up in prose.",
+        ]
+    )
 
 
 def complaint(task: Task, text: str, *, splits: bool) -> str | None:
     if splits and asks_for_leaves(text):
-        return None if leaves(text, task) else "it lists no usable subtasks"
-    return "it is not JSON" if task.structured_output and replies.whole_json(text) is None else None
+        return None if leaves(text) else "it lists no usable subtasks"
+    return structured.fault(text, task.schema) if task.wants_json and not why_blocked(text) else None
+
+
+def _listed(title: str, lines: Sequence[str]) -> str:
+    return "\n".join([title, *(f"- {line}" for line in lines)]) if lines else ""
+
+
+def _joined(sections: Sequence[str]) -> str:
+    return "\n\n".join(filter(None, sections))

@@ -1,26 +1,40 @@
-"""What `run` is asked to do."""
+"""What `route` and `run` are asked to do."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-from msgspec import field
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.machine import Machine
+from polyroute.routing import tooling
 from polyroute.routing.caller import Caller
-from polyroute.routing.router import Routed
-from polyroute.routing.task import Task, as_child
+from polyroute.routing.decision import Routed
+from polyroute.routing.task import Task, as_child, with_each_file
+from polyroute.runs.ledger import Entry
 from polyroute.runs.requests import Request
+from polyroute.runs.watching import Watcher
+
+
+class FurtherTurn(Struct, frozen=True):
+    child: int
+    text: str
 
 
 class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
     task: Task
-    """As routed: with its measured sizes, and the fields that were `inferred`."""
+    """As routed: with its measured sizes, and the fields that were `inferred` or `proposed`."""
     preset: str | None = None
     runtime: str | None = None
     inferred: dict[str, Any] = field(default_factory=dict)
+    proposed: dict[str, Any] = field(default_factory=dict)
+    planning: tuple[Entry, ...] = ()
+    """The call that proposed them, which counts as the run's first."""
     notes: tuple[str, ...] = ()
+    out: str | None = None
+    replies: tuple[FurtherTurn, ...] = ()
 
     @property
     def title(self) -> str:
@@ -30,40 +44,114 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
     def settings_preset(self) -> str | None:
         return self.preset
 
+    def is_outdated(self, folder: Path) -> bool:
+        from polyroute.delegate.records import any_is_outdated
 
-def route(task: Task, caller: Caller, preset: str | None = None) -> Routed:
-    return Machine.load(preset).router(Path.cwd(), caller).route(task)
+        return any_is_outdated(folder)
+
+
+class RunOptions(Struct, frozen=True, kw_only=True):
+    preset: str | None = None
+    runtime: str | None = None
+    plan: bool = False
+    """Have a model fill in the task first."""
+    out: str | Path | None = None
+
+
+_PLAIN, _NOBODY = RunOptions(), Watcher()
+
+
+def route(task: Task, caller: Caller, options: RunOptions = _PLAIN, watcher: Watcher = _NOBODY) -> Routed:
+    caller = caller.within_environment()
+    routed = _routed(task, caller, options, watcher)[0]
+    if caller.through_mcp:
+        settings = Machine.load(options.preset).config.settings.delegation
+        routed = replace(routed, decision=tooling.capped(routed.decision, settings))
+    return routed
 
 
 def for_task(
-    task: Task, caller: Caller, *, preset: str | None = None, runtime: str | None = None, infer: bool = True
+    task: Task,
+    caller: Caller,
+    options: RunOptions = _PLAIN,
+    watcher: Watcher = _NOBODY,
+    *,
+    infer: bool = True,
 ) -> DelegateRequest:
-    caller = caller.within_environment()
-    routed = Machine.load(preset).router(Path.cwd(), caller, runtime).route(task, infer=infer)
+    """Without `infer`, an agent has chosen how to delegate: no cue overrules it, and it lends its tools."""
+    caller = replace(caller.within_environment(), shares_tools=not infer)
+    out = _checked_out(options.out, task) if options.out else None
+    routed, planning = _routed(task, caller, replace(options, out=out), watcher)
     _check_runnable(routed)
     return DelegateRequest(
         cwd=os.getcwd(),
         caller=caller,
         task=routed.task,
-        preset=preset,
-        runtime=runtime,
+        preset=options.preset,
+        runtime=options.runtime,
         inferred=routed.decision.inferred,
+        proposed=routed.decision.proposed,
+        planning=planning,
+        notes=routed.decision.warnings if planning else (),
+        out=str(out) if out else None,
     )
+
+
+def _routed(
+    task: Task, caller: Caller, options: RunOptions, watcher: Watcher
+) -> tuple[Routed, tuple[Entry, ...]]:
+    machine = Machine.load(options.preset)
+    router = machine.router(Path.cwd(), caller, options.runtime)
+    if task.each_in and not caller.may_read_files(machine.config.settings.delegation):
+        raise PolyrouteError(f"{task.each_in}: this caller may not read files", hint="Widen mcp_max_profile.")
+    task = with_each_file(task, router.cwd, Path(options.out) if options.out else None)
+    if schemas := [each.schema for each in (task, *task.parts) if each.schema is not None]:
+        from polyroute.delegate.structured import check_schema
+
+        for schema in schemas:
+            check_schema(schema)
+    routed = router.route(task, reading="nothing" if caller.shares_tools else "all")
+    if not options.plan or routed.decision.rule == "A":  # no plan can lift that rule
+        return routed, ()
+    from polyroute.delegate import planning
+
+    proposal = planning.propose(task, caller, options.preset, watcher)
+    routed = router.route(proposal.task, reading="rule_a")
+    warnings = (*proposal.warnings, *routed.decision.warnings)
+    return replace(
+        routed, decision=replace(routed.decision, proposed=proposal.fields, warnings=warnings)
+    ), proposal.calls
+
+
+def _checked_out(name: str | Path, task: Task) -> Path:
+    from polyroute.delegate.table import check_target
+
+    path = Path(name).expanduser().resolve()
+    check_target(path)
+    if path in (Path(each).expanduser().resolve() for part in (task, *task.parts) for each in part.paths):
+        raise PolyrouteError(f"--out {name} is also an input of the task", hint="Name another file.")
+    return path
 
 
 def _check_runnable(routed: Routed) -> None:
     task, decision = routed.task, routed.decision
+    planned_parts = decision.children if decision.proposed.keys() & {"subtasks", "domains"} else ()
+    if decision.proposed and (risky := next((d for d in (decision, *planned_parts) if d.rule == "A"), None)):
+        raise PolyrouteError(
+            f"the plan puts this under rule A ({'; '.join(risky.reasons)}), so nothing was run",
+            hint="Do it yourself, or run it without --plan. `route --plan` shows what the model proposes.",
+        )
     for kind, parts, count in (
         ("fanout", "subtasks", "parallel_subtasks"),
         ("orchestrator", "domains", "broad_domains"),
     ):
         if decision.kind == kind and not getattr(task, parts):
             source = "the description implies" if count in decision.inferred else "the task declares"
-            each = "Give --each PATH for each, or list" if kind == "fanout" else "List"
+            each = "give --each PATH or --each-in FOLDER; or list" if kind == "fanout" else "or list"
             raise PolyrouteError(
                 f"{source} {getattr(task, count)} {parts}, but gives none to run",
-                hint=f"{each} them under `{parts}:` in a file for --file. "
-                f"To run it as one task, give --{count.replace('_', '-')} 1.",
+                hint=f"Add --plan to have a model list them; {each} them under `{parts}:` in a file "
+                f"for --file. To run it as one task, give --{count.replace('_', '-')} 1.",
             )
     if not all(as_child(part, task).description.strip() for part in task.parts or [task]):
         raise PolyrouteError("the task has no description", hint="Give one, or pipe it in.")

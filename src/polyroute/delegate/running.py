@@ -1,157 +1,189 @@
-"""Carries out a decision: one child, a fan-out, or orchestrators with their leaves."""
+"""Carries out a decision: all its children side by side, each only if it has not been done."""
 
-from __future__ import annotations
+import json
+import threading
 
-from collections.abc import Sequence
-from pathlib import Path
-
-import msgspec
 from msgspec.structs import replace
 
-from polyroute.delegate import prompts
-from polyroute.delegate.outcome import Child, Outcome, answered, combined, gaps_of, joined
+from polyroute.delegate import inputs, judging, records
+from polyroute.delegate.children import Child, Children
+from polyroute.delegate.leaves import Leaves
+from polyroute.delegate.outcome import Outcome, combined, unique
+from polyroute.delegate.records import ChildRecord
+from polyroute.delegate.request import DelegateRequest
+from polyroute.delegate.sites import Sites
+from polyroute.delegate.working import Work
 from polyroute.errors import PolyrouteError
-from polyroute.formats.text import one_line
-from polyroute.routing.caller import Caller
-from polyroute.routing.profiles import FILE_TOOLS, intersect
-from polyroute.routing.router import ROUTING_SKILL, Decision, Routed, Router
-from polyroute.routing.task import MAX_SUBTASKS, Task, as_child
-from polyroute.runs.answers import Answer, Call
-from polyroute.runs.calls import Calls
+from polyroute.routing.decision import Routed
+from polyroute.routing.profiles import intersect
+from polyroute.routing.task import Task, as_child
+from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import total
-from polyroute.runtimes.jobs import Job
-from polyroute.skills import locator
+from polyroute.runs.watching import Tally
 
 
 class Delegation:
     """Checks every child on construction, so that a refusal comes before any model call."""
 
-    def __init__(self, calls: Calls, router: Router, routed: Routed, caller: Caller) -> None:
-        self._calls, self._router, self._decision = calls, router, routed.decision
-        self._leaves_left = iter(range(MAX_SUBTASKS))
-        task, decision = routed.task, routed.decision
-        if decision.children:
-            noun = "domain" if task.domains else "subtask"
-            pairs = enumerate(zip(task.parts, decision.children, strict=True), start=1)
-            self._children = [
-                self._prepare(f"{noun} {n}", as_child(p, task), d, caller) for n, (p, d) in pairs
-            ]
-        else:
-            self._children = [self._prepare(decision.lane, task, decision, caller)]
+    def __init__(
+        self, children: Children, routed: Routed, request: DelegateRequest, earlier: Outcome | None
+    ) -> None:
+        """`earlier` is the run's stored result, if it has one."""
+        self._children, self._decision, self._request = children, routed.decision, request
+        self._session = children.calls.session
+        self._leaves = Leaves(children)
+        listed = _listed(routed, request)
+        self._records = {n: records.load(self._session.run, n) for n in range(1, len(listed) + 1)}
+        for number, outcome in enumerate(earlier.of_each_child if earlier else (), start=1):
+            if not self._records[number] and (outcome.status == "ok" or self._replies_to(number)):
+                self._records[number] = records.of_first_format(
+                    self._session.run, listed[number - 1].label, outcome
+                )
+        self._replying = any(map(self._replies_to, self._records))
+        self._all = [self._prepared(number, child) for number, child in enumerate(listed, start=1)]
+        self._earlier = earlier
+        self._sites = Sites(self._session, children.router.cwd, self._all)
+        self._tally, self._lock = Tally("children", len(listed)), threading.Lock()
 
     def run(self) -> Outcome:
-        outcomes = self._calls.each(self._run, self._children)
-        return combined(self._decision, self._children, outcomes) if self._decision.children else outcomes[0]
-
-    def _prepare(self, label: str, task: Task, decision: Decision, caller: Caller) -> Child:
-        if decision.kind == "parent" and caller.is_agent:
-            return Child(label, task, decision, caller, None)
-        runner = self._calls.session.runner(decision.runtime)
-        profile = self._router.profile(decision.profile)
-        asked = None if task.toolsets is None and decision.toolsets == profile.toolsets else decision.toolsets
-        grant = caller.grant(asked, profile, runner.inventory(), self._router.settings.delegation)
-        if grant.trimmed and not grant.limits.tools:
+        self._sites.check_beforehand()
+        outcomes = self._children.calls.each(self._outcome, list(self._records))
+        self._note_own_changes()
+        whole = outcomes[0]
+        if self._decision.children:
+            whole = combined(self._decision, [child.title for child in self._all], outcomes)
+        elif whole.status == "failed" and self._was_refused:
             raise PolyrouteError(
-                f"{label} would have no tools: profile '{decision.profile}' and the caller's own limits "
-                f"allow none of {', '.join(decision.toolsets)}",
-                hint="Ask for other toolsets or a wider profile. An MCP caller is capped at mcp_max_profile.",
+                whole.error or "refused", hint="No model was called. Try `polyroute doctor`."
             )
-        child = Child(label, task, decision, caller, grant, asked or ())
-        runner.check(self._call(child, prompts.for_task(task)).job)
-        return child
+        return replace(whole, warnings=unique([*self._sites.warnings, *whole.warnings]))
 
-    def _call(self, child: Child, prompt: str, *, splits: bool = False, inputs: Sequence[str] = ()) -> Call:
-        task, decision = child.task, child.decision
-        assert child.grant
-        instructions = [self._router.agents.get(decision.agent).instructions] if decision.agent else []
-        if splits:
-            instructions += [locator.bundle(ROUTING_SKILL).body.strip(), prompts.MAY_SPLIT]
+    @property
+    def _was_refused(self) -> bool:
+        return bool(self._session.ledger) and all(e.attempt.status == "refused" for e in self._session.ledger)
 
-        box = child.grant.limits.terminal
-        folder = Path(box.cwd).expanduser() if box.cwd and not box.is_box else Path()
-        has_files = bool(intersect(FILE_TOOLS, {*child.grant.limits.tools}))
-        job = Job(
-            prompt=prompt,
-            instructions="\n\n".join(instructions),
-            model=decision.candidates[0],
-            limits=child.grant.limits,
-            cwd=self._router.cwd / folder,
-            may_write=task.write_allowed,
-            context_files=has_files and task.project_rules is not False and not task.clean_room,
+    def _replies_to(self, number: int) -> list[str]:
+        record = self._records[number]
+        return [each.text for each in self._request.replies if each.child == number][
+            record.replies if record else 0 :
+        ]
+
+    def _stands(self, number: int) -> Outcome | None:
+        """The child's earlier outcome, if there is nothing to do for it."""
+        record = self._records[number]
+        if self._replies_to(number):
+            return None
+        if self._replying:
+            return record.outcome if record else self._earlier and self._earlier.of_each_child[number - 1]
+        done = record and record.outcome.status == "ok" and not inputs.have_changed(record.inputs)
+        return record.outcome if record and done else None
+
+    def _prepared(self, number: int, child: Child) -> Child:
+        record = self._records[number]
+        if self._stands(number):
+            return child
+        if not (record and self._replies_to(number)):
+            return self._children.prepare(child)
+        # A conversation keeps its model and its limits, whatever the settings say by now.
+        was = record.outcome
+        child = self._children.prepare(
+            replace(child, decision=was.decision, task=replace(child.task, escalate=None))
         )
-        return Call(
-            label=child.label,
-            basis=msgspec.json.encode([task.description, task.context, task.paths, *inputs]).decode(),
-            role=decision.role,
-            runtime=decision.runtime,
-            job=job,
-            candidates=decision.candidates,
-            timeout=decision.timeout_seconds,
-            depth=child.caller.depth + 1,
-            retries=0 if decision.kind == "parent" else 1,
-            complaint=lambda reply: prompts.complaint(task, reply.text, splits=splits),
+        if not (child.limits and record.conversation):
+            raise PolyrouteError(f"{child.label} has no conversation to go on with", hint="Start a new run.")
+        tools = tuple(sorted(intersect({*child.limits.tools}, {*was.tools})))
+        return replace(child, limits=replace(child.limits, tools=tools))
+
+    def _outcome(self, number: int) -> Outcome:
+        child = self._all[number - 1]
+        outcome = self._stands(number) if not child.limits else None
+        if outcome:
+            self._session.report(child.label, outcome.status, "reused")
+        else:
+            outcome = self._worked(number, child) if child.limits else judging.handed_back(child)
+            self._session.report(child.label, outcome.status, next(iter(outcome.gaps), ""))
+        with self._lock:
+            failed = self._tally.failed + (outcome.status != "ok")
+            self._tally = replace(self._tally, done=self._tally.done + 1, failed=failed, spent=self._spent())
+            if len(self._all) > 1:
+                self._session.watcher.tally(self._tally)
+        return outcome
+
+    def _worked(self, number: int, child: Child) -> Outcome:
+        record, replies = self._records[number], self._replies_to(number)
+        # A worktree starts from the state that the run found, whatever becomes of the user's files.
+        digests = {} if child.task.worktree else inputs.digests(self._children.router.cwd, child.task.paths)
+        tries, answered = (record.tries, record.replies) if record else (0, 0)
+        try:
+            outcome, conversation = self._in_its_place(
+                number, child, json.dumps([tries, answered, replies]), digests
+            )
+        except (PolyrouteError, OSError) as error:  # its worktree, say; that costs no sibling
+            failure = judging.Effort(child, Answer(status="failed", error=str(error)))
+            outcome, conversation = judging.outcome_of(failure, self._children.inventory(child)), ""
+        outcome = replace(outcome, check_before=self._sites.check_before(child))
+        unfinished = outcome.status == "cancelled" or outcome.out_of_budget
+        if record and record.outcome.text and not outcome.text:
+            note = f"{child.label} was tried again in vain ({outcome.error}), so its earlier answer stands"
+            status = "cancelled" if outcome.status == "cancelled" else "partial"
+            kept = replace(record.outcome, warnings=unique([*record.outcome.warnings, note]))
+            outcome = kept if kept.status == "failed" and not unfinished else replace(kept, status=status)
+        answered += len(replies) if conversation else 0
+        conversation = conversation or (
+            record.conversation if record and outcome.text and not outcome.cached else ""
+        )
+        record = ChildRecord(outcome, conversation, tries + (not unfinished), answered, digests)
+        records.save(self._session.run, number, record)
+        self._records[number] = record
+        return outcome
+
+    def _in_its_place(
+        self, number: int, child: Child, occasion: str, digests: dict[str, str]
+    ) -> tuple[Outcome, str]:
+        record, replies = self._records[number], self._replies_to(number)
+        if self._session.stopped():
+            cancelled = judging.Effort(child, Answer(status="cancelled", error="cancelled"))
+            return judging.outcome_of(cancelled, self._children.inventory(child)), ""
+        child = self._sites.with_own_paths(child)
+        with self._sites.place(child, number, record.outcome.files_changed if record else ()) as place:
+            work = Work(
+                self._children, place, f"{occasion} {sorted(digests.values())}", not record, self._leaves.run
+            )
+            if record and replies:
+                return work.go_on(child, record.outcome, record.conversation, "\n\n".join(replies))
+            return work.do(child)
+
+    def _note_own_changes(self) -> None:
+        """What the children did to their own inputs is no reason to do them again."""
+        for number, record in self._records.items():
+            if record and record.inputs and record.outcome.files_changed and self._all[number - 1].limits:
+                now = inputs.digests(self._children.router.cwd, record.inputs)
+                records.save(self._session.run, number, replace(record, inputs=now))
+
+    def _spent(self) -> str:
+        spent = total(entry.attempt.usage for entry in self._session.ledger)
+        return (
+            f"{spent.tokens:,} tokens"
+            + ("" if spent.cost_usd is None else f" (${spent.cost_usd:.2f})")
+            + " spent"
         )
 
-    def _run(self, child: Child) -> Outcome:
-        decision = child.decision
-        if child.grant is None:
-            text = f"Not delegated (rule {decision.rule}: {'; '.join(decision.reasons)}). Do this yourself."
-            return Outcome(
-                status="ok", text=text, decision=decision, handed_back=True, warnings=decision.warnings
-            )
-        splits = decision.kind == "orchestrator" and child.caller.depth + 1 < decision.max_spawn_depth
-        answer = self._calls.ask(self._call(child, prompts.for_task(child.task), splits=splits))
-        if decision.kind != "orchestrator" or not answer.text or not prompts.asks_for_leaves(answer.text):
-            return self._outcome(child, answer)
-        if answer.error or not splits:
-            error = answer.error or "it asked for subtasks, which the depth cap does not allow"
-            return self._outcome(child, replace(answer, status="failed", text="", error=error))
-        return self._run_leaves(child, answer)
 
-    def _run_leaves(self, child: Child, request: Answer) -> Outcome:
-        assert child.grant
-        below = Caller(is_agent=True, depth=child.caller.depth + 1, ceilings=(child.grant.limits,))
-        leaves = []
-        refused = []
-        for number, task in enumerate(prompts.leaves(request.text, child.task), start=1):
-            label = f"{child.label}.{number}"
-            try:
-                if next(self._leaves_left, None) is None:
-                    raise PolyrouteError(f"past the limit of {MAX_SUBTASKS} subtasks")
-                leaves.append(self._prepare(label, task, self._router.leaf(task), below))
-            except PolyrouteError as error:
-                refused.append(f"{label} ({one_line(task.description, 60)}): {error.message}")
-        outcomes = self._calls.each(self._run, leaves)
-        gaps = (*refused, *gaps_of(leaves, outcomes))
-        results = joined(leaves, outcomes)
-        answer = replace(request, status="failed", text="", error="none of its subtasks succeeded")
-        if any(outcome.text for outcome in outcomes):
-            prompt = prompts.summing_up(child.task, results, gaps)
-            call = self._call(replace(child, label=f"{child.label} summary"), prompt, inputs=[results, *gaps])
-            summary = self._calls.ask(replace(call, after=[leaf.label for leaf in leaves]))
-            answer = replace(
-                summary,
-                attempts=request.attempts + summary.attempts,
-                denied=request.denied + summary.denied,
-                warnings=request.warnings + summary.warnings,
-            )
-            if not summary.text or prompts.asks_for_leaves(summary.text):
-                why = f"no summary: {summary.error or 'it asked for subtasks again'}"
-                answer = replace(answer, status="partial", text=results, error=why)
-        outcome = self._outcome(child, answer)
-        status = "partial" if outcome.status == "ok" and (gaps or answer.denied) else outcome.status
-        return replace(
-            outcome,
-            status="cancelled" if self._calls.session.stopped() else status,
-            children=tuple(outcomes),
-            usage=total([outcome.usage, *(each.usage for each in outcomes)]),
-            gaps=(*outcome.gaps, *gaps),
-            warnings=tuple(dict.fromkeys(note for each in (outcome, *outcomes) for note in each.warnings)),
+def _listed(routed: Routed, request: DelegateRequest) -> list[Child]:
+    task, decision, caller = routed.task, routed.decision, request.caller
+    if not decision.children:
+        return [
+            Child(label=decision.lane, task=task, whole=Task(), part=task, decision=decision, caller=caller)
+        ]
+    noun = "domain" if task.domains else "subtask"
+    return [
+        Child(
+            label=f"{noun} {number}",
+            task=as_child(part, task),
+            whole=task,
+            part=part,
+            decision=own,
+            caller=caller,
         )
-
-    def _outcome(self, child: Child, answer: Answer) -> Outcome:
-        if answer.refused and not self._decision.children and len(answer.attempts) <= 1:
-            raise PolyrouteError(
-                answer.error or "refused", hint="No model was called. Try `polyroute doctor`."
-            )
-        return answered(child, answer, self._calls.session.runner(child.decision.runtime).inventory())
+        for number, (part, own) in enumerate(zip(task.parts, decision.children, strict=True), start=1)
+    ]

@@ -15,6 +15,8 @@ Path = tuple[object, ...]
 
 Names = Annotated[tuple[str, ...], "names"]
 """A list of names, which may also be written as one string with commas."""
+JsonObject = Annotated[dict[str, Any], "json"]
+"""Taken as it is written, its nulls too."""
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]

@@ -1,5 +1,6 @@
 """Agents: Markdown files that give a child its instructions and its preferred models."""
 
+import contextlib
 from pathlib import Path
 from typing import ClassVar
 
@@ -51,6 +52,14 @@ class Agents:
 
     def names(self) -> list[str]:
         return sorted({*default_names("agents"), *self._files})
+
+    def own(self) -> dict[str, str]:
+        """The user's agents with their descriptions."""
+        found = {}
+        for name in self._files:
+            with contextlib.suppress(PolyrouteError):  # reported when the agent is used
+                found[name] = self.get(name).description
+        return found
 
     def get(self, name: str) -> Agent:
         if name not in self._loaded:

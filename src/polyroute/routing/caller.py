@@ -11,6 +11,15 @@ from polyroute.routing.profiles import Grant, Inventory, Limits
 from polyroute.settings import Candidate, DelegationSettings, Profile
 from polyroute.settings.config import variable
 
+# What Codex, OpenCode and Claude Code set for the commands that their models run.
+_AGENT_TERMINALS = (
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "OPENCODE",
+    "CLAUDECODE",
+)
+
 
 class Caller(msgspec.Struct, frozen=True):
     """The default is a person at a terminal, whose tools are those of the runtime's command line."""
@@ -22,6 +31,8 @@ class Caller(msgspec.Struct, frozen=True):
     ceilings: tuple[Limits, ...] = ()
     model: Candidate | None = None
     """The model of a live session, which then counts as the parent's."""
+    shares_tools: bool = False
+    """A child that names no toolsets gets this caller's tools, within its profile."""
 
     def within_environment(self) -> "Caller":
         """Add the depth and ceiling that this process inherited, if it runs inside a child."""
@@ -47,6 +58,17 @@ class Caller(msgspec.Struct, frozen=True):
                 f"the depth cap of {delegation.max_spawn_depth} is reached, so no child can start",
                 hint="Do this work yourself, or raise delegation.max_spawn_depth.",
             )
+
+    @property
+    def may_give_commands(self) -> bool:
+        """A command from a model would pass by its runtime's approvals and hooks."""
+        return not self.is_agent and not any(map(variable, _AGENT_TERMINALS))
+
+    def has(self, tool: str) -> bool:
+        """Whether its own limits give it that tool on this machine, and not only in a container."""
+        return all(
+            profiles.intersect({tool}, {*each.tools}) and not each.terminal.is_box for each in self.ceilings
+        )
 
     def may_read_files(self, delegation: DelegationSettings) -> bool:
         bounds = [ceiling.tools for ceiling in self.ceilings]

@@ -2,43 +2,65 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from polyroute.routing.task import MAX_SUBTASKS, NATURES, SIZES, Task
+from polyroute.routing import orders
+from polyroute.routing.orders import any_of
+from polyroute.routing.task import MAX_SUBTASKS, NATURES, PARTS, RULE_A, SIZES, Task
 from polyroute.settings import Cues
+
+Reach = Literal["all", "rule_a", "nothing"]
 
 _READ_CHARACTERS = 2000  # a request comes first; what follows is material, and holds no cues
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: value for value, word in enumerate(_NUMBER_WORDS.split(), start=2)}
-# Some cues count only as an order: "explain how we deploy" deploys nothing.
-_ORDER = r"(?:^|[.;:,!\n]|\b(?:and|then|please|now|just|git|you to|(?:can|could|would|will) you)\b)\s*"
-_NO_VERB = r"(?<!\bthe )(?<!\bnot )(?<!n['’]t )(?<!\bnever )(?<!\bwithout )"
+_CLAUSE = r"(?:^|[.;:,!\n]|\b(?:and|then|please|now|just|you to|(?:can|could|would|will) you)\b)\s*"
+# In "compare a, b and c, then decide", the list ends before "then".
 _END_OF_LIST = re.compile(
     r"\b(?:then|that|which|to|so|for|before|"
     r"and (?:decide|recommend|write|pick|choose|propose|tell|show|list|summari[sz]e|explain|report|give))\b",
     re.IGNORECASE,
 )
-_RULE_A = ("shared_state_write", "irreversible_action")
 _UNITS = r"(?:lines?|words?|tokens?|bytes?|[kmg]b|days?|weeks?|months?|years?|of|in|from|for|the)\b"
+_VOLUME = re.compile(
+    r"\b(\d{1,4}(?:\.\d+)?) ?([mg])b (?:of |\w* ?(?:logs?|dump|export|file)\b)", re.IGNORECASE
+)
+_A_WHOLE_CODEBASE = 500_000  # tokens
 
 
-def with_cues(task: Task, cues: Cues) -> tuple[Task, dict[str, Any]]:
+def with_cues(task: Task, cues: Cues, reach: Reach) -> tuple[Task, dict[str, Any]]:
     """The task with what its description implies, and those fields. Its parts are read for rule A alone."""
-    inferred = _infer(task, cues)
-    task = replace(task, **inferred)
-    for name in ("subtasks", "domains"):
+    reads = reach != "nothing" and not _sets_rule_a(task)
+    inferred = _rule_a(task, cues) if reads else {}
+    inferred |= _size_and_nature(task, cues) if reach == "all" else {}
+    task = _settled(task, inferred)
+    for name in PARTS:
         parts = []
         for number, part in enumerate(getattr(task, name)):
-            found = {key: value for key, value in _infer(part, cues).items() if key in _RULE_A}
+            found = _rule_a(part, cues) if reads and not _sets_rule_a(part) else {}
             inferred |= {f"{name}.{number}.{key}": value for key, value in found.items()}
-            parts.append(replace(part, **found))
+            parts.append(_settled(part, found))
         task = replace(task, **{name: tuple(parts)})
     return task, inferred
 
 
-def _infer(task: Task, cues: Cues) -> dict[str, Any]:
+def _sets_rule_a(task: Task) -> bool:
+    return any(getattr(task, name) is not None for name in RULE_A)
+
+
+def _settled(task: Task, found: dict[str, Any]) -> Task:
+    return replace(task, **{name: bool(getattr(task, name)) for name in RULE_A} | found)
+
+
+def _rule_a(task: Task, cues: Cues) -> dict[str, Any]:
+    text = task.description[:_READ_CHARACTERS]
+    tests = (orders.writes_shared_state, orders.is_irreversible)
+    return {name: True for name, holds in zip(RULE_A, tests, strict=True) if text and holds(text, cues)}
+
+
+def _size_and_nature(task: Task, cues: Cues) -> dict[str, Any]:
     """Nothing if the task declares any size or nature; and no size if that can be measured."""
     if any(getattr(task, name) is not None for name in SIZES) or any(getattr(task, n) for n in NATURES):
         return {}
@@ -48,38 +70,40 @@ def _infer(task: Task, cues: Cues) -> dict[str, Any]:
         return bool(re.search(pattern, text, re.IGNORECASE))
 
     found: dict[str, Any] = {
-        "shared_state_write": says(
-            rf"{_NO_VERB}{_any(cues.write_verbs)}[^.;\n]{{0,80}}?{_any(cues.protected_files)}"
-        ),
-        "irreversible_action": says(_ORDER + _any(cues.irreversible)),
-        "clean_room": says(_any(cues.clean_room)),
-        "structured_output": says(rf"(?:{_ORDER}|\bwith ){_any(cues.structured)}"),
-        "code_review": says(_any(cues.review)),
+        "clean_room": says(any_of(cues.clean_room)),
+        "structured_output": says(rf"(?:{_CLAUSE}|\bwith ){any_of(cues.structured)}"),
+        "code_review": says(any_of(cues.review)),
     }
+    edits = says(rf"^\s*{any_of(cues.edits)}")
     if not (task.paths or task.parts):
         files = _count(text, cues.file_nouns)
         items = files or _count(text, cues.item_nouns)
-        splits = 2 <= items <= MAX_SUBTASKS and says(_any(cues.independent))
-        found |= {"parallel_subtasks": items} if splits else {"file_count": files}
+        if 2 <= items <= MAX_SUBTASKS and says(any_of(cues.independent)):
+            found["parallel_subtasks"] = items
+        elif not edits:  # an edit touches its files one by one, and needs no room for all of them
+            whole = _A_WHOLE_CODEBASE if says(any_of(cues.whole_codebase)) else 0
+            found |= {"file_count": files, "estimated_tokens": _volume(text) or whole}
         found["broad_domains"] = _compared_areas(text, cues.comparison)
-    if task.task_type is None:
-        code = found["code_review"] or says(_any(cues.code))
-        found["task_type"] = "code" if code else "research" if says(_any(cues.research)) else None
+        if len(text) < 80 and not (task.schema or task.profile or task.toolsets is not None):
+            found["single_tool_call"] = (
+                says(rf"^\s*{any_of(cues.tiny)}") and not files and not says(r" and (?:then|fix|add)")
+            )
+    if task.task_type is None and not found.get("single_tool_call"):
+        code = found["code_review"] or says(any_of(cues.code))
+        found["task_type"] = "code" if code else "research" if says(any_of(cues.research)) else None
     return {name: value for name, value in found.items() if value}
 
 
-def _any(phrases: Sequence[str]) -> str:
-    gap = r"(?:\s+\S+){0,4}?\s+"
-    options = (
-        gap.join(r"\s+".join(map(re.escape, part.split())) for part in phrase.split("*"))
-        for phrase in phrases
-    )
-    return rf"(?<![\w-])(?:{'|'.join(options) or '(?!)'})(?![\w-])"
+def _volume(text: str) -> int:
+    """The tokens in "2GB of logs", if that is more than a specialist could take."""
+    found = _VOLUME.search(text)
+    tokens = int(float(found[1]) * (1e9 if found[2] in "gG" else 1e6) / 4) if found else 0
+    return tokens if tokens >= _A_WHOLE_CODEBASE else 0
 
 
 def _count(text: str, nouns: Sequence[str]) -> int:
     number = rf"(?<![\w.,-])(\d{{1,3}}(?:,\d{{3}})+|\d{{1,6}}|{'|'.join(_NUMBERS)})"
-    pattern = rf"{number}\s+(?:(?!{_UNITS})[\w.-]+\s+){{0,2}}?{_any(nouns)}"
+    pattern = rf"{number}\s+(?:(?!{_UNITS})[\w.-]+\s+){{0,2}}?{any_of(nouns)}"
     words = (word.lower().replace(",", "") for word in re.findall(pattern, text, re.IGNORECASE))
     counts = (_NUMBERS.get(word) or int(word) for word in words)
     return max((count for count in counts if not 1900 <= count <= 2100), default=0)
@@ -88,10 +112,12 @@ def _count(text: str, nouns: Sequence[str]) -> int:
 def _compared_areas(text: str, verbs: Sequence[str]) -> int:
     """Three or more things compared are areas; two are an ordinary comparison for one specialist."""
     found = re.search(
-        rf"(?:{_ORDER}|\b(?:a|to|by) ){_any(verbs)}((?:[^.;\n]|\.(?=\w))+)", text, re.IGNORECASE
+        rf"(?:{_CLAUSE}|\b(?:a|to|by) ){any_of(verbs)}((?:[^.;\n]|\.(?=\w))+)", text, re.IGNORECASE
     )
     if not found:
         return 0
     listed = _END_OF_LIST.split(found[1])[0]
     areas = [area for area in re.split(r",|\b(?:and|versus|vs)\b", listed) if area.strip()]
-    return len(areas) if len(areas) >= 3 else 0
+    names = all(len(area.split()) == 1 for area in areas)  # "orjson, ujson and msgspec" are no areas
+    decides = re.search(r"\b(?:decide|policy|plan|strategy|roadmap)\b", text, re.IGNORECASE)
+    return len(areas) if len(areas) >= 3 and (decides or not names) else 0

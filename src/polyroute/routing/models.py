@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct, field
 
+from polyroute.errors import PolyrouteError
 from polyroute.settings import Candidate
 
 # Amplifier's names for providers, and the ids that the runtimes know them by.
@@ -15,6 +16,7 @@ _PROVIDER_IDS = {
     "github-copilot": ("copilot",),
     "google": ("gemini",),
 }
+_RESELLERS = ("openrouter", "nous", "huggingface", "ai-gateway", "kilocode")
 _SNAPSHOT = re.compile(
     r"[-_@](20\d\d-?\d\d-?\d\d|\d\d-20\d\d|(?:0\d|1[0-2])-[0-3]\d(?![\d.])|\d{4}|0\d\d)(?![\da-z])"
 )
@@ -31,6 +33,42 @@ class Catalog(Struct, frozen=True):
     def alias(self, name: str | None) -> Candidate | None:
         """Hermes matches an alias in any case."""
         return next((each for key, each in self.aliases.items() if key.lower() == (name or "").lower()), None)
+
+
+def with_provider(candidate: Candidate, catalog: Catalog) -> Candidate:
+    """Read `provider/model` as polyroute prints it, unless the slash is part of the model's own name."""
+    name, parent = candidate.model or "", catalog.parent.provider or ""
+    prefix, _, rest = name.partition("/")
+    if candidate.provider or not rest or catalog.alias(name):
+        return candidate
+    at_parent = [*catalog.models_of(parent), catalog.parent.model or ""]
+    providers = _providers_named(prefix, catalog)
+    if not providers or newest(name, at_parent):
+        return candidate
+    # Such a parent names its models by their makers: there, `anthropic/claude-opus` is one name.
+    resells = parent in _RESELLERS or "/" in (catalog.parent.model or "")
+    listed = any(newest(rest, catalog.models_of(provider)) for provider in providers)
+    is_meant = listed or (providers[0].lower() == prefix.lower() and (not resells or "/" in rest))
+    return Candidate(rest, prefix, candidate.config) if is_meant else candidate
+
+
+def named_with_provider(name: str, catalog: Catalog) -> tuple[Candidate, Candidate]:
+    """`PROVIDER/MODEL`, or a model of the parent's: as it is to be stored, and what it means now."""
+    prefix, slash, rest = name.strip().partition("/")
+    at_parent = [*catalog.models_of(catalog.parent.provider or ""), catalog.parent.model or ""]
+    whole = not slash or (name in at_parent and not _providers_named(prefix, catalog))
+    candidate = Candidate(name.strip()) if whole else Candidate(rest, prefix)
+    found = resolve(candidate, catalog) if candidate.model and prefix else "it is not PROVIDER/MODEL"
+    if isinstance(found, str):
+        have = ", ".join(catalog.providers) or "none; `hermes model` adds one"
+        raise PolyrouteError(f"'{name}' cannot be used: {found}", hint=f"Your providers are: {have}.")
+    return candidate, found
+
+
+def _providers_named(name: str, catalog: Catalog) -> list[str]:
+    ids = (name.lower().removeprefix("custom:"), *_PROVIDER_IDS.get(name.lower(), ()))
+    have = dict.fromkeys([*catalog.providers, catalog.parent.provider or ""])
+    return [provider for each in ids for provider in have if provider and provider.lower() == each]
 
 
 def is_pattern(model: str | None) -> bool:
@@ -58,11 +96,12 @@ def resolve(candidate: Candidate, catalog: Catalog) -> Candidate | str:
     """The exact provider and model that a candidate means here, or the reason why it has none."""
     if candidate.provider is None and (alias := catalog.alias(candidate.model)):
         candidate = Candidate(alias.model, alias.provider, candidate.config)
+    else:
+        candidate = with_provider(candidate, catalog)
     wanted = candidate.provider or catalog.parent.provider
     providers: list[str | None] = [wanted]
     if wanted and wanted != catalog.parent.provider:
-        ids = (wanted.lower().removeprefix("custom:"), *_PROVIDER_IDS.get(wanted.lower(), ()))
-        providers = [have for each in ids for have in catalog.providers if have.lower() == each]
+        providers = [*_providers_named(wanted, catalog)]
         if not providers:
             return f"you have no provider '{wanted}'"
     for provider in providers:

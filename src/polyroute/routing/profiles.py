@@ -80,7 +80,7 @@ def grant(asked: Sequence[str] | None, bounds: Sequence[Limits], toolsets: Tools
     terminal = boxes[-1] if boxes else bounds[0].terminal
     provider_tools = all(bound.memory_provider_tools for bound in bounds)
     limits = Limits(tuple(sorted(tools)), memory, provider_tools, terminal)
-    return Grant(limits, tuple(sorted(wanted - tools - {"*"})))
+    return Grant(limits, tuple(sorted(name for name in wanted - {"*"} if not intersect({name}, tools))))
 
 
 def intersect(one: Set[str], other: Set[str]) -> set[str]:

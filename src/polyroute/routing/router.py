@@ -6,52 +6,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError, suggest
-from polyroute.routing import cues, lanes, roles
+from polyroute.routing import cues, lanes, roles, tooling
 from polyroute.routing.agents import Agent, Agents
-from polyroute.routing.lanes import LANES, LaneKind, Ruling
-from polyroute.routing.models import Catalog, resolve
-from polyroute.routing.roles import Choice, ModelSource, RoleTable
-from polyroute.routing.task import Task, as_child, check, measured
+from polyroute.routing.decision import Decision, Routed
+from polyroute.routing.lanes import LANES, Ruling
+from polyroute.routing.models import Catalog, resolve, with_provider
+from polyroute.routing.roles import Choice, RoleTable
+from polyroute.routing.task import Task, as_child, as_code_change, check, measured
 from polyroute.settings import Candidate, Lane, Profile, Settings
 from polyroute.settings.config import DEFAULT_PROFILE
-
-ROUTING_SKILL = "delegation-routing-v2"
-
-
-class Decision(Struct, frozen=True, kw_only=True):
-    lane: str
-    kind: LaneKind
-    """The lane under its default name, whatever the preset calls it."""
-    rule: str
-    reasons: tuple[str, ...]
-    runtime: str
-    role: str
-    agent: str | None
-    model: str | None
-    provider: str | None
-    model_source: ModelSource
-    candidates: tuple[Candidate, ...]
-    profile: str
-    toolsets: tuple[str, ...]
-    command: str | None
-    timeout_seconds: float
-    failure_recovery: str
-    max_concurrent_children: int
-    max_spawn_depth: int
-    parallel_subtasks: int | None = None
-    child_lane: str | None = None
-    children: tuple[Decision, ...] = ()
-    inferred: dict[str, Any] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
-
-
-class Routed(Struct, frozen=True):
-    task: Task
-    decision: Decision
 
 
 class Router(Struct, frozen=True):
@@ -64,11 +31,15 @@ class Router(Struct, frozen=True):
     cwd: Path
     runtime: str | None = None
     """The runtime that the caller insists on."""
+    shares_tools: bool = False
+    """See `Caller.shares_tools`."""
 
-    def route(self, task: Task, *, infer: bool = True) -> Routed:
+    def route(self, task: Task, *, reading: cues.Reach = "all") -> Routed:
+        """`reading` says how much is inferred from the description."""
         check(task)
-        task, inferred = cues.with_cues(task, self.settings.cues) if infer else (task, {})
-        return self.decide(measured(task, self.cwd), inferred)
+        task, inferred = cues.with_cues(as_code_change(task), self.settings.cues, reading)
+        routed = self.decide(measured(task, self.cwd), inferred)
+        return replace(routed, agents=self.agents.own(), checks=self.settings.checks)
 
     def decide(self, task: Task, inferred: dict[str, Any]) -> Routed:
         """For a task that has been measured. Reads none of its files, which may be gone by a resume."""
@@ -88,6 +59,10 @@ class Router(Struct, frozen=True):
 
     def leaf(self, task: Task) -> Decision:
         return self._decide(task, lanes.pick_for_leaf(task, self.settings.thresholds))
+
+    def again(self, task: Task, decision: Decision) -> Decision:
+        """The same lane, for the task with another model."""
+        return self._decide(task, Ruling(decision.rule, decision.kind, decision.reasons))
 
     def profile(self, name: str) -> Profile:
         profiles = self.settings.delegation.profiles
@@ -129,6 +104,8 @@ class Router(Struct, frozen=True):
             task = replace(task, agent=None, model_role=(), provider_preferences=())
         name = task.agent or LANES[kind].agent
         agent = self.agents.get(name) if name else Agent()
+        if self._is_for_coding_role(task, lane, agent):
+            agent = replace(agent, model_role=("coding", *agent.model_role))
         profile = task.profile or agent.profile or delegation.default_profile or DEFAULT_PROFILE
         runtime, reasons = self._runtime(task, lane, agent, self.profile(profile))
         if not self.installed(runtime) and runtime != "hermes" and not self.runtime:
@@ -137,9 +114,11 @@ class Router(Struct, frozen=True):
             if not self.settings.route_as_if_installed:
                 runtime, reasons = "hermes", (absent,)
         choice = self._choose(task, lane, agent, runtime)
-        toolsets = _toolsets(
-            task, kind, runtime, self.profile(profile), named=bool(task.profile or agent.profile)
-        )
+        named = bool(task.profile or agent.profile or self.shares_tools)
+        toolsets = tooling.toolsets_for(task, kind, runtime, self.profile(profile), named=named)
+        reads_only = kind == "long_context" and (runtime == "codex" or (not named and task.toolsets is None))
+        if reads_only and task.task_type == "code" and not (task.write_allowed or task.code_review):
+            warnings.append("this lane only reads; to let it change code, set write_allowed or give a check")
         chosen = choice.candidates[0]
         return Decision(
             lane=lane.name or kind,
@@ -155,7 +134,7 @@ class Router(Struct, frozen=True):
             candidates=choice.candidates,
             profile=profile,
             toolsets=toolsets,
-            command=_command(task, kind, runtime, chosen, toolsets, self.profile(profile)),
+            command=tooling.command_for(task, kind, runtime, chosen, toolsets, self.profile(profile)),
             timeout_seconds=task.timeout_seconds or delegation.timeout_seconds,
             failure_recovery=LANES[kind].recovery,
             max_concurrent_children=delegation.max_concurrent_children,
@@ -163,13 +142,21 @@ class Router(Struct, frozen=True):
             warnings=(*warnings, *choice.warnings),
         )
 
+    def _is_for_coding_role(self, task: Task, lane: Lane, agent: Agent) -> bool:
+        """Work on code goes to the user's `coding` role, unless anything more particular was chosen."""
+        unchosen = not (task.chooses_model or lane.model or lane.provider) and agent.model_role == (
+            "general",
+        )
+        candidates = self.roles.candidates.get("coding", ()) if unchosen and task.task_type == "code" else ()
+        return any(isinstance(resolve(each, self.catalog("hermes")), Candidate) for each in candidates)
+
     def _runtime(self, task: Task, lane: Lane, agent: Agent, profile: Profile) -> tuple[str, tuple[str, ...]]:
         """The lane's runtime, unless only Hermes can honour what the caller chose."""
         if self.runtime or lane.runtime == "hermes":
             return self.runtime or "hermes", ()
         if profile.terminal.is_box:
             return "hermes", (f"{lane.runtime} has no {profile.terminal.backend} backend, so Hermes runs it",)
-        if task.chooses_model:
+        if task.chooses_model or "coding" in agent.model_role:
             wanted = roles.choose(task, agent, self.roles, self.catalog("hermes"))
             pins = task.provider_preferences if wanted.source == "caller_preferences" else wanted.candidates
             usable = isinstance(resolve(pins[0], self.catalog(lane.runtime)), Candidate)
@@ -182,11 +169,13 @@ class Router(Struct, frozen=True):
         if runtime == "hermes" and (parents := self.settings.lanes.parent.provider):
             pins = (
                 pin if pin.provider or catalog.alias(pin.model) else replace(pin, provider=parents)
-                for pin in task.provider_preferences
+                for pin in (with_provider(each, catalog) for each in task.provider_preferences)
             )
             task = replace(task, provider_preferences=tuple(pins))
         if not task.agent and runtime != "hermes":
-            agent = replace(agent, model_role=())  # the matrix's defaults are for Hermes children
+            agent = replace(
+                agent, model_role=tuple({"coding"} & {*agent.model_role})
+            )  # `general` is for Hermes
         if not (task.agent and (agent.model_role or agent.provider_preferences)):
             pin = resolve(Candidate(lane.model, lane.provider), catalog)
             if runtime == lane.runtime or isinstance(pin, Candidate):
@@ -205,45 +194,7 @@ _WHOLE_TASK_FIELDS = (
     "irreversible_action",
     "single_tool_call",
     "pure_reasoning",
+    "max_tokens",
+    "max_cost",
 )
 _SHOWN_FOR_FANOUT = ("runtime", "model", "provider", "model_source", "candidates", "toolsets", "command")
-
-
-def _toolsets(task: Task, kind: LaneKind, runtime: str, profile: Profile, *, named: bool) -> tuple[str, ...]:
-    if task.toolsets is not None:
-        return task.toolsets
-    if named or kind == "parent":
-        return profile.toolsets
-    if task.pure_reasoning and not task.paths:
-        return ()
-    if kind == "orchestrator":
-        return ("file", "terminal", "web")  # what any of its leaves may need
-    if kind == "long_context":
-        return ("file",) if task.write_allowed or runtime == "codex" else ("read_file", "search_files")
-    return lanes.SPECIALIST_TOOLSETS[task.task_type or ("code" if task.code_review else "inspection")]
-
-
-def _command(
-    task: Task, kind: LaneKind, runtime: str, chosen: Candidate, toolsets: tuple[str, ...], profile: Profile
-) -> str | None:
-    """What a person would type for about the same child. It is for reading, and is never run."""
-    if kind == "parent":
-        return None
-    if runtime == "codex":
-        writes = task.write_allowed and {"file", "terminal", "write_file", "patch", "all"} & {
-            *profile.toolsets
-        }
-        words = ["codex exec --skip-git-repo-check --sandbox", "workspace-write" if writes else "read-only"]
-        words += [
-            "--ephemeral",
-            "--json" if task.json_mode else "",
-            f"-m {chosen.model}" if chosen.model else "",
-        ]
-    elif runtime == "hermes":
-        words = ["hermes chat", f"--provider {chosen.provider}" if chosen.provider else ""]
-        words += [f"--model {chosen.model}" if chosen.model else ""]
-        scope = f"-t {','.join(toolsets) or 'context_engine'}"
-        words += [f"-s {ROUTING_SKILL}" if kind == "orchestrator" else scope, "-Q -q"]
-    else:
-        words = [f"{runtime} run", f"-m {chosen}" if chosen.model else ""]
-    return " ".join([*filter(None, words), "'<prompt>'"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import DOCUMENT_LIMIT, MB, is_media, walk
-from polyroute.formats.schema import Count, Names, Seconds
+from polyroute.formats.schema import Cost, Count, JsonObject, Names, Positive, Seconds
 from polyroute.settings import Candidate, TaskType
 
 MAX_SUBTASKS = 500
@@ -30,6 +31,7 @@ class Task(Struct, frozen=True):
     paths: tuple[str, ...] = ()
     subtasks: tuple[Task, ...] = ()
     domains: tuple[Task, ...] = ()
+    each_in: str | None = None
 
     estimated_tokens: Count | None = None
     file_count: Count | None = None
@@ -38,8 +40,9 @@ class Task(Struct, frozen=True):
     subtask_estimated_tokens: Count | None = None
     subtask_file_count: Count | None = None
 
-    shared_state_write: bool = False
-    irreversible_action: bool = False
+    shared_state_write: bool | None = None
+    irreversible_action: bool | None = None
+    """Left unset, these two are read from the description. A routed task has both settled."""
     single_tool_call: bool = False
     pure_reasoning: bool = False
     structured_output: bool = False
@@ -56,9 +59,21 @@ class Task(Struct, frozen=True):
     timeout_seconds: Seconds | None = None
     project_rules: bool | None = None
 
+    check: str | None = None
+    worktree: bool = False
+    schema: JsonObject | None = None
+    escalate: str | None = None
+    cache: bool = False
+    max_tokens: Positive | None = None
+    max_cost: Cost | None = None
+
     @property
     def parts(self) -> tuple[Task, ...]:
         return self.domains or self.subtasks
+
+    @property
+    def wants_json(self) -> bool:
+        return self.structured_output or self.schema is not None
 
     @property
     def chooses_model(self) -> bool:
@@ -91,6 +106,7 @@ FIELD_HELP = {
     "paths": "Files or folders to work on; they give the size.",
     "subtasks": "Independent tasks to run side by side.",
     "domains": "One task for each broad area.",
+    "each_in": "A folder: one subtask for each file in it.",
     **SIZES,
     **NATURES,
     "agent": "A named agent.",
@@ -100,10 +116,27 @@ FIELD_HELP = {
     "toolsets": "Toolset or tool names; the profile still limits them.",
     "timeout_seconds": "Each child's deadline.",
     "project_rules": "Give the child the project's rule files, such as AGENTS.md; on by default.",
+    "check": "The name of a check that `route` lists. It must pass after the child, which may mend once.",
+    "worktree": "Each child works in a git worktree of its own; `polyroute runs apply` merges them.",
+    "schema": "A JSON Schema that each answer must fit.",
+    "escalate": "A model role that does again what still fails its check or schema.",
+    "cache": "Reuse earlier answers for the same task, model and files.",
+    "max_tokens": "A budget for the whole run.",
+    "max_cost": "A budget for the whole run, in dollars.",
 }
 _MODEL_CHOICE = ("agent", "model_role", "provider_preferences")
-_INHERITED = ("task_type", "profile", "toolsets", "timeout_seconds", "project_rules")
-_INHERITED_FLAGS = ("structured_output", "code_review", "clean_room", "write_allowed", "json_mode")
+PARTS = ("subtasks", "domains")
+RULE_A = ("shared_state_write", "irreversible_action")
+_INHERITED: tuple[str, ...] = ("task_type", "profile", "toolsets", "timeout_seconds", "project_rules")
+_INHERITED += ("each_in", "check", "schema", "escalate")
+_INHERITED_FLAGS: tuple[str, ...] = (
+    "structured_output",
+    "code_review",
+    "clean_room",
+    "write_allowed",
+    "json_mode",
+)
+_INHERITED_FLAGS += ("worktree", "cache")
 
 
 def check(task: Task) -> None:
@@ -112,7 +145,9 @@ def check(task: Task) -> None:
         raise PolyrouteError("the task has both subtasks and domains", hint="Give one of the two.")
     if max(len(task.parts), task.parallel_subtasks or 0, task.broad_domains or 0) > MAX_SUBTASKS:
         raise PolyrouteError(f"past the limit of {MAX_SUBTASKS} subtasks", hint="Split the run.")
-    if any(part.parts for part in task.parts):
+    if any(part.max_tokens or part.max_cost for part in task.parts):
+        raise PolyrouteError("a budget holds for the whole run", hint="Move it to the top of the task.")
+    if any(part.parts or part.each_in for part in task.parts):
         raise PolyrouteError(
             "a subtask or domain has parts of its own",
             hint="List them all at the top. A domain's orchestrator asks for its own subtasks.",
@@ -122,6 +157,29 @@ def check(task: Task) -> None:
         raise PolyrouteError(
             f"the prompt is past the limit of {DOCUMENT_LIMIT // MB} MB", hint="Name files with --path."
         )
+
+
+def with_each_file(task: Task, cwd: Path, apart_from: Path | None = None) -> Task:
+    """A subtask for each file of `each_in`. `apart_from` is the run's own output."""
+    if task.each_in is None:
+        return task
+    folder = cwd / Path(task.each_in).expanduser()
+    if not folder.is_dir():
+        raise PolyrouteError(
+            f"{task.each_in}: no such folder", hint=f"Paths start at {cwd}. --each takes files."
+        )
+    found = islice((file for file in walk(folder) if file.resolve() != apart_from), MAX_SUBTASKS + 1)
+    parts = [Task(paths=(Path(task.each_in, file.relative_to(folder)).as_posix(),)) for file in found]
+    if not parts:
+        raise PolyrouteError(f"{task.each_in}: holds no files", hint="Hidden files are passed over.")
+    return replace(task, subtasks=(*task.subtasks, *parts))
+
+
+def as_code_change(task: Task) -> Task:
+    """A task with a check or a worktree is there to change code, and so are its parts."""
+    if task.parts:
+        task = replace(task, **{name: tuple(map(as_code_change, getattr(task, name))) for name in PARTS})
+    return replace(task, task_type="code", write_allowed=True) if task.check or task.worktree else task
 
 
 def measured(task: Task, cwd: Path) -> Task:
@@ -159,10 +217,6 @@ def as_child(part: Task, whole: Task) -> Task:
         taken["file_count"] = whole.subtask_file_count
     wider = f"This is one part of: {whole.description}" if part.description and whole.description else ""
     shared = f"The whole task also names: {', '.join(whole.paths)}" if part.paths and whole.paths else ""
-    return replace(
-        part,
-        description=part.description or whole.description,
-        context="\n\n".join(filter(None, [wider, shared, whole.context, part.context])),
-        paths=part.paths or whole.paths,
-        **taken,
-    )
+    context = "\n\n".join(filter(None, [wider, shared, whole.context, part.context]))
+    description, paths = part.description or whole.description, part.paths or whole.paths
+    return as_code_change(replace(part, description=description, context=context, paths=paths, **taken))

@@ -28,9 +28,9 @@ class Call(Struct, frozen=True, kw_only=True):
     basis: str = ""
     """What the answer rests on, apart from the prompt's wording. A stored answer is reused while its
     label and basis stay the same, so that a later release can reword the prompt."""
-    after: Sequence[str] = ()
+    after: Sequence[str] | None = ()
     """The labels of the calls that it builds on. The first format stored no basis, so its answers are
-    reused until one of these has been answered anew."""
+    reused until one of these has been answered anew; with None, never."""
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -49,7 +49,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     folder: str = ""
     """Under `children/`, the attempt that gave `text`. Its conversation can be continued."""
     tool_uses: tuple[ToolUse, ...] = ()
-    """Those of all attempts. Only a command keeps its output."""
+    """Those of all attempts. Only a command keeps its output, and a command or a write its arguments."""
     edited: bool = False
     denied: tuple[str, ...] = ()
     blocked: tuple[str, ...] = ()

@@ -76,7 +76,8 @@ class Calls:
     def stored(self, call: Call) -> Answer | None:
         """What an earlier start of this run got for the call, finished or not."""
         session = self.session
-        answer = session.run.load(_step_file(call), Answer) or self.released(call.label, call.after)
+        answer = session.run.load(_step_file(call), Answer)
+        answer = answer or (None if call.after is None else self.released(call.label, call.after))
         return answer and replace(answer, reused=True)
 
     def released(self, label: str, after: Sequence[str] = ()) -> Answer | None:

@@ -102,7 +102,7 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
         attempts=tuple(each.attempt for each in tried if each.attempt),
         folder=best.folder,
         tool_uses=tuple(
-            use if use.command else replace(use, output="", arguments={})
+            use if use.command else replace(use, output="", arguments=use.arguments if use.wrote else {})
             for each in tried
             for use in each.reply.tool_uses
         ),

@@ -26,6 +26,7 @@ _LONGEST_WAIT = 280  # under Hermes's 300 s
 _Wait = Annotated[float, Meta(ge=0)]
 _HELP = {
     **FIELD_HELP,
+    "plan": "Have a fast model fill in the type, size and parts.",
     "objective": "The question, complete in itself.",
     "sources": "Files, folders or URLs.",
     "sources_only": "Use only the sources, not the web.",
@@ -43,7 +44,15 @@ class _Awaited(Struct, kw_only=True):
     detail: for_agents.Detail = "full"
 
 
-class _Delegate(Task, frozen=True):
+class _Route(Task, frozen=True):
+    plan: bool = False
+
+    @property
+    def task(self) -> Task:
+        return Task(**{name: getattr(self, name) for name in Task.__struct_fields__})
+
+
+class _Delegate(_Route, frozen=True):
     wait_seconds: _Wait = _WAIT_SECONDS
     detail: for_agents.Detail = "full"
 
@@ -102,16 +111,16 @@ def _starting(request_for: Callable[[Any], Request]) -> Callable[[Any, threading
     return work
 
 
-def _route(task: Task, _: threading.Event) -> Any:
-    from polyroute.delegate.request import route
+def _route(given: _Route, _: threading.Event) -> Any:
+    from polyroute.delegate.request import RunOptions, route
 
-    return as_json(route(task, _AGENT))
+    return as_json(route(given.task, _AGENT, RunOptions(plan=given.plan)))
 
 
 def _delegate(given: _Delegate) -> Request:
-    from polyroute.delegate.request import for_task
+    from polyroute.delegate.request import RunOptions, for_task
 
-    return for_task(Task(**{name: getattr(given, name) for name in Task.__struct_fields__}), _AGENT)
+    return for_task(given.task, _AGENT, RunOptions(plan=given.plan))
 
 
 def _polybrain(given: _Polybrain) -> Request:
@@ -148,7 +157,12 @@ def _check_may_read(references: tuple[str, ...]) -> None:
 
 
 TOOLS = {
-    "route": Tool("Decide whether and how to delegate a task. Starts nothing.", Task, _route, read_only=True),
+    "route": Tool(
+        "Decide whether and how to delegate a task, and list the user's agents and checks. Starts nothing.",
+        _Route,
+        _route,
+        read_only=True,
+    ),
     "delegate": Tool(
         "Run a task in a child with the right model and tools.", _Delegate, _starting(_delegate)
     ),

@@ -52,6 +52,7 @@ class DelegationSettings(Struct, frozen=True):
     idle_timeout_seconds: Seconds = 300
     startup_timeout_seconds: Seconds = 120
     warm_worker: bool = True
+    worker_idle_seconds: Seconds = 600
     profiles: dict[str, Profile] = field(default_factory=dict)
 
 
@@ -80,7 +81,8 @@ class Thresholds(Struct, frozen=True):
 
 
 class Cues(Struct, frozen=True):
-    """Words and phrases, matched whole and in any case; `*` stands for up to four words."""
+    """Words and phrases, matched whole and in any case; `*` stands for up to four words, or in a word
+    for any letters."""
 
     file_nouns: Names = ()
     item_nouns: Names = ()
@@ -88,6 +90,13 @@ class Cues(Struct, frozen=True):
     protected_files: Names = ()
     write_verbs: Names = ()
     irreversible: Names = ()
+    destroy_verbs: Names = ()
+    valuables: Names = ()
+    code_things: Names = ()
+    talk: Names = ()
+    tiny: Names = ()
+    edits: Names = ()
+    whole_codebase: Names = ()
     comparison: Names = ()
     clean_room: Names = ()
     structured: Names = ()

@@ -1,0 +1,186 @@
+"""Works out each child's limits and checks them, so that a refusal comes before any model call."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.delegate import checks, prompts
+from polyroute.delegate.checks import Command
+from polyroute.errors import PolyrouteError
+from polyroute.formats.text import one_line
+from polyroute.routing import roles
+from polyroute.routing.agents import Agent
+from polyroute.routing.caller import Caller
+from polyroute.routing.decision import Decision
+from polyroute.routing.profiles import FILE_TOOLS, WRITING_TOOLS, Grant, Inventory, Limits, intersect
+from polyroute.routing.router import Router
+from polyroute.routing.task import Task
+from polyroute.runs.answers import Call
+from polyroute.runs.calls import Calls
+from polyroute.runtimes.jobs import Job
+
+
+class Child(Struct, frozen=True, kw_only=True):
+    label: str
+    task: Task
+    """With all that it takes over from the whole."""
+    whole: Task
+    part: Task
+    """The same, apart: what it shares with its siblings, and what is its own."""
+    decision: Decision
+    caller: Caller
+    limits: Limits | None = None
+    """None when the work is handed back."""
+    folder: Path = Path()
+    """Its working folder in the user's tree."""
+    trimmed: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()
+    """The toolsets that the task or lane named; none if it simply gets its profile's."""
+    may_read: bool = False
+    """Its profile and its caller may read this machine's files, so a file's text may be in its prompt."""
+    command: Command | None = None
+    stronger: Child | None = None
+    """The same task on the `escalate` role."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        paths = self.task.paths
+        name = paths[0] if len(paths) == 1 and not self.part.description else self.task.description
+        return f"{self.label} ({one_line(name, 80)})"
+
+    @property
+    def granted(self) -> Limits:
+        assert self.limits
+        return self.limits
+
+
+class Children(Struct, frozen=True):
+    calls: Calls
+    router: Router
+
+    def prepare(self, child: Child) -> Child:
+        task, decision = child.task, child.decision
+        if decision.kind == "parent" and child.caller.is_agent:
+            return child
+        if task.check:
+            named = self.router.settings.checks
+            child = replace(child, command=checks.command_for(task.check, child.caller, named))
+        child = self._limited(child)
+        if task.check or task.worktree:
+            self._refuse_unless_local(child)
+        return self._with_stronger(child) if task.escalate else child
+
+    def call(self, child: Child, prompt: str, folder: Path, *, splits: bool = False) -> Call:
+        task, decision = child.task, child.decision
+        agent = self.router.agents.get(decision.agent).instructions if decision.agent else ""
+        has_files = bool(intersect(FILE_TOOLS, {*child.granted.tools}))
+        job = Job(
+            prompt=prompt,
+            instructions=prompts.instructions(agent, task, splits=splits),
+            model=decision.candidates[0],
+            limits=child.granted,
+            cwd=folder,
+            may_write=task.write_allowed,
+            context_files=has_files and task.project_rules is not False and not task.clean_room,
+        )
+        return Call(
+            label=child.label,
+            role=decision.role,
+            runtime=decision.runtime,
+            job=job,
+            candidates=decision.candidates,
+            timeout=decision.timeout_seconds,
+            depth=child.caller.depth + 1,
+            retries=0 if decision.kind == "parent" else 1,
+            complaint=lambda reply: prompts.complaint(task, reply.text, splits=splits),
+        )
+
+    def inventory(self, child: Child) -> Inventory:
+        return self.calls.session.runner(child.decision.runtime).inventory()
+
+    def _grant(self, child: Child, asked: tuple[str, ...] | None) -> Grant:
+        profile, delegation = self.router.profile(child.decision.profile), self.router.settings.delegation
+        return child.caller.grant(asked, profile, self.inventory(child), delegation)
+
+    def _limited(self, child: Child) -> Child:
+        decision = child.decision
+        profile = self.router.profile(decision.profile)
+        asked = (
+            None
+            if child.task.toolsets is None and decision.toolsets == profile.toolsets
+            else decision.toolsets
+        )
+        grant = self._grant(child, asked)
+        if grant.trimmed and not grant.limits.tools:
+            raise PolyrouteError(
+                f"{child.label} would have no tools: profile '{decision.profile}' and the caller's own "
+                f"limits allow none of {', '.join(decision.toolsets)}",
+                hint="Ask for other toolsets or a wider profile. An MCP caller is capped at mcp_max_profile.",
+            )
+        box = grant.limits.terminal
+        child = replace(
+            child,
+            limits=grant.limits,
+            folder=self.router.cwd / (Path(box.cwd).expanduser() if box.cwd and not box.is_box else Path()),
+            trimmed=grant.trimmed,
+            asked=asked or (),
+            may_read=bool(
+                child.task.each_in and not box.is_box and self._grant(child, ("read_file",)).limits.tools
+            ),
+            warnings=(*self.inventory(child).warnings, *decision.warnings, *_cuts(child, grant, asked)),
+        )
+        job = self.call(child, prompts.for_task(child.whole, child.part), child.folder).job
+        self.calls.session.runner(decision.runtime).check(job)
+        self.calls.check_prices(decision.runtime, decision.candidates)
+        return child
+
+    def _refuse_unless_local(self, child: Child) -> None:
+        """A check runs on this machine what the child may have written, and a worktree is a folder on it."""
+        what, profile = "a check" if child.task.check else "a worktree", child.decision.profile
+        backend = child.granted.terminal.backend or self.calls.session.machine.terminal_backend(
+            child.decision.runtime
+        )
+        hint = "Use a profile such as `friendly`. An MCP caller is capped at delegation.mcp_max_profile."
+        if backend != "local":
+            raise PolyrouteError(
+                f"{what} needs a local terminal, and under profile '{profile}' commands run on {backend}",
+                hint="Use a profile with `terminal: {backend: local}`.",
+            )
+        if child.task.check and not self._grant(child, ("terminal",)).limits.tools.count("terminal"):
+            raise PolyrouteError(
+                f"a check needs a local terminal, which profile '{profile}' or the caller's limits forbid",
+                hint=hint,
+            )
+        if not WRITING_TOOLS & {*child.granted.tools}:
+            raise PolyrouteError(
+                f"{what} is for changes, and {child.label} would have no tool that writes", hint=hint
+            )
+
+    def _with_stronger(self, child: Child) -> Child:
+        task, router = child.task, self.router
+        assert task.escalate
+        if not (task.check or task.wants_json):
+            return replace(
+                child, warnings=(*child.warnings, "escalate does nothing without a check or a schema")
+            )
+        by_role = replace(task, model_role=(task.escalate,), provider_preferences=())
+        choice = roles.choose(by_role, Agent(), router.roles, router.catalog("hermes"))
+        pinned = replace(by_role, model_role=(), provider_preferences=choice.candidates)
+        decision = router.again(pinned, replace(child.decision, rule="escalate"))
+        decision = replace(decision, model_source=choice.source, warnings=choice.warnings)
+        stronger = self._limited(replace(child, label=f"{child.label} escalated", decision=decision))
+        return replace(child, stronger=stronger, warnings=(*child.warnings, *choice.warnings))
+
+
+def _cuts(child: Child, grant: Grant, asked: tuple[str, ...] | None) -> list[str]:
+    """A profile's tools that its caller merely lacks, such as a browser, are not worth a warning."""
+    mcp = child.caller.through_mcp
+    missed = grant.trimmed if asked else tuple(sorted(WRITING_TOOLS & {*grant.trimmed}))
+    if not missed or not (asked or mcp or child.task.profile):
+        return []
+    limits = "the limits (delegation.mcp_max_profile is one)" if mcp else "the limits"
+    return [f"outside {limits}, so not offered: {', '.join(missed)}"]

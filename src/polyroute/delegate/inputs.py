@@ -1,0 +1,69 @@
+"""A task's files: their text for the prompt, and a digest that tells when they have changed."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from polyroute.formats.files import DOCUMENT_LIMIT, is_media, walk
+
+INLINE_CHARACTERS = 32_000
+
+
+def digests(cwd: Path, names: Iterable[str]) -> dict[str, str]:
+    """One for each file or folder that exists, by its absolute path."""
+    found = {}
+    for path in (cwd / Path(name).expanduser() for name in names):
+        files = list(walk(path)) if path.is_dir() else [path] if path.is_file() else None
+        if files is not None:
+            listed = "\n".join(f"{file.relative_to(path.parent)} {_digest(file)}" for file in files)
+            found[str(path)] = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:24]
+    return found
+
+
+def have_changed(before: Mapping[str, str]) -> bool:
+    """What has been removed since is no change: finished work does not need it."""
+    return any(before[path] != now for path, now in digests(Path(), before).items())
+
+
+def _digest(file: Path) -> str:
+    try:
+        facts = file.stat()
+        return _hash(file, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+    except OSError as error:
+        return str(error.errno)
+
+
+@lru_cache(4096)
+def _hash(file: Path, size: int, *times: int) -> str:
+    if size > DOCUMENT_LIMIT:
+        return f"{size} {times[0]}"
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def text_of(file: Path, *, is_code: bool) -> tuple[str | None, str | None]:
+    """A small file's text, or else None; and a warning, if it could not be read whole.
+
+    Plain text stays as it is written, with its lines and indents. A document goes through its reader.
+    """
+    from polyroute.evidence.page import Unreadable
+    from polyroute.evidence.readers import as_page, formats, text
+    from polyroute.evidence.readers.blocks import File
+
+    try:
+        if is_media(file) or not 0 < file.stat().st_size <= DOCUMENT_LIMIT:
+            return None, None
+        source = File(file.read_bytes(), "", file.name)
+        kind = formats.format_of(source)
+        page = (
+            as_page(source.data, "", file.name)
+            if kind.start or (kind.module == "html" and not is_code)
+            else None
+        )
+        content = page.text if page else text.decoded(source)
+    except (Unreadable, OSError) as error:
+        return None, f"{file.name} is not in the prompt: {error}"
+    if len(content) > INLINE_CHARACTERS:
+        return None, None
+    return content, f"{file.name}: {page.reason}" if page and page.reason else None

@@ -1,0 +1,109 @@
+"""Rule A's cues: tells an order that cannot be taken back from talk about one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from polyroute.settings import Cues
+
+_UNSPACED = re.compile("[\u3040-\u9fff]")
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[;\n。！？；]|,? (?:and )?then\b")
+# Where an order can start: "stop it, | and | push", "cd x && | rm", "todo: | ship it"
+_CLAUSE_START = re.compile(r"[,:(，]|&&|\|\|| - |\b(?:and|but|so)\b")
+# What may stand before its verb: "ok can you please just go ahead and run `sudo ...`"
+_LEAD_IN = re.compile(
+    r"(?:[\s`'\"$*>-]|\d[.)]|(?:ok(?:ay)?|hey|yes|please|pls|plz|now|just|also|finally|first|next|"
+    r"quickly|go|ahead|(?:can|could|would|will) (?:you|u)|"
+    r"(?:i|we) (?:need|want|have|would like|'d like)(?: you)? to|"
+    r"need to|time to|let'?s|make sure to|remember to|(?:re-?)?run|execute|do a|sudo|npx|"
+    r"bundle exec|manually|bulk|force)\b)",
+    re.IGNORECASE,
+)
+_NEGATED = re.compile(r"(?:don['’]?t|do not|never|without|no need to|avoid)\b", re.IGNORECASE)
+_NOT_FOR_REAL = re.compile(
+    r"\bdry[- ]run\b|\b(?:don['’]?t|do not) (?:actually )?(?:run|execute|do) (?:it|that|this|any)"
+)
+# A cue that is the subject of a report: "deploy | script is broken", "npm publish | keeps failing"
+_IS_A_SUBJECT = re.compile(
+    r"(?:(?! (?:the|an?|all|my|our|it|this|that|which|to|if|once|when)\b)\S* ?){0,3}? ?"
+    r"\b(?:is|are|was|were|isn'?t|has|keeps?|fail(?:s|ed|ing)|hangs|takes|gives|throws|returns|"
+    r"crashe[sd]|broke|errors|times out|says|wants|shows|does(?:n'?t)?|didn'?t|won'?t|vs|versus|"
+    r"script|pipeline|workflow|button|page|logic|flow)\b",
+    re.IGNORECASE,
+)
+_NO_VERB = r"(?<!\bthe )(?<!\bnot )(?<!n['’]t )(?<!\bnever )(?<!\bwithout )"
+
+
+def any_of(phrases: Sequence[str]) -> str:
+    """A pattern for any of the phrases, as whole words."""
+
+    def pattern(phrase: str) -> str:
+        if _UNSPACED.search(phrase):
+            return ".{0,12}?".join(map(re.escape, phrase.split("*")))
+        parts = (part.split() for part in phrase.split(" * "))
+        spelled = ((r"\S*".join(map(re.escape, word.split("*"))) for word in part) for part in parts)
+        return r"(?:\s+\S+){0,4}?\s+".join(map(r"\s+".join, spelled))
+
+    spaced = [pattern(phrase) for phrase in phrases if not _UNSPACED.search(phrase)]
+    unspaced = [pattern(phrase) for phrase in phrases if _UNSPACED.search(phrase)]
+    return "(?:" + "|".join([rf"(?<![\w-])(?:{'|'.join(spaced) or '(?!)'})(?![\w-])", *unspaced]) + ")"
+
+
+def writes_shared_state(text: str, cues: Cues) -> bool:
+    if not _found(cues.protected_files, text):
+        return False
+    pattern = rf"{_NO_VERB}{any_of(cues.write_verbs)}[^.;\n]{{0,80}}?{any_of(cues.protected_files)}"
+    return bool(re.search(pattern, text, re.IGNORECASE))
+
+
+def is_irreversible(text: str, cues: Cues) -> bool:
+    if _NOT_FOR_REAL.search(text.lower()):
+        return False
+    return any(_is_destructive(order, cues) for order in _orders(text, cues))
+
+
+def _orders(text: str, cues: Cues) -> Iterator[str]:
+    """Each clause that could be an order, from each word on that could be its verb."""
+    for sentence in _SENTENCE_END.split(text):
+        if _UNSPACED.search(sentence) and _found(cues.talk, sentence):
+            continue
+        for clause in _CLAUSE_START.split(sentence):
+            if _NEGATED.match(clause.strip()):
+                break
+            rest = clause
+            while lead := _LEAD_IN.match(rest):
+                yield rest if rest[0].isalpha() else ""
+                rest = rest[lead.end() :]
+            yield rest
+            # "when the tests pass, deploy" still orders; "explain how we build, tag and deploy" does not.
+            if _found(cues.talk, clause) and not re.match(r"\s*when\b", clause, re.IGNORECASE):
+                break
+
+
+def _is_destructive(order: str, cues: Cues) -> bool:
+    if found := _found(cues.irreversible, order, at_start=True):
+        return not _IS_A_SUBJECT.match(order, found.end())
+    verb = _found(cues.destroy_verbs, order, at_start=True)
+    if not verb or _IS_A_SUBJECT.match(order, verb.end()):
+        return False
+    object = " ".join(order[verb.end() :].split()[:8])
+    in_code = _found(cues.code_things, object) or re.search(
+        r"\w\.(?:py|[jt]sx?|go|rs|java|rb|md|ya?ml)\b", object
+    )
+    live = re.search(r"\b(?:prod|production)\b(?! (?:code|config|build))", object, re.IGNORECASE)
+    return bool(_found(cues.valuables, object) and (live or not in_code))
+
+
+def _found(phrases: Sequence[str], text: str, *, at_start: bool = False) -> re.Match[str] | None:
+    """Only phrases whose first word is in the text are compiled, which keeps `route` quick."""
+    lower = text.lower()
+    near = tuple(each for each in phrases if re.split(r"[\s*]", each.lower())[0] in lower)
+    if not near:
+        return None
+    anywhere = not at_start or _UNSPACED.search(text)  # there, the verb often follows its object
+    return _compiled(near).search(text) if anywhere else _compiled(near).match(text)
+
+
+@cache
+def _compiled(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(any_of(phrases), re.IGNORECASE)

@@ -1,0 +1,80 @@
+"""The toolsets that a lane asks for, and the command that shows them."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from polyroute.formats.resources import default_data
+from polyroute.routing import lanes
+from polyroute.routing.decision import ROUTING_SKILL, Decision
+from polyroute.routing.lanes import LaneKind
+from polyroute.routing.profiles import intersect
+from polyroute.routing.task import Task
+from polyroute.settings import Candidate, DelegationSettings, Profile
+
+
+def toolsets_for(
+    task: Task, kind: LaneKind, runtime: str, profile: Profile, *, named: bool
+) -> tuple[str, ...]:
+    if task.toolsets is not None:
+        return task.toolsets
+    if named or kind == "parent":
+        return profile.toolsets
+    if task.pure_reasoning and not task.paths:
+        return ()
+    if kind == "orchestrator":
+        return ("file", "terminal", "web")  # what any of its leaves may need
+    if kind == "long_context" and not (task.write_allowed and task.task_type == "code"):
+        return ("file",) if task.write_allowed or runtime == "codex" else ("read_file", "search_files")
+    return lanes.SPECIALIST_TOOLSETS[task.task_type or ("code" if task.code_review else "inspection")]
+
+
+def capped(decision: Decision, settings: DelegationSettings) -> Decision:
+    """What an MCP caller's child would really get, as far as that is known without starting a runtime."""
+    known, cap = default_data("toolsets"), settings.profiles[settings.mcp_max_profile].toolsets
+
+    def tools(names: Sequence[str]) -> set[str]:
+        return {tool for name in names for tool in known.get(name, ["*" if name == "all" else name])}
+
+    kept: list[str] = []
+    for name in cap if "all" in decision.toolsets else decision.toolsets:
+        allowed = intersect(tools([name]), tools(cap))
+        kept += [name] if allowed == tools([name]) else sorted(allowed - tools(kept))
+    children = tuple(capped(child, settings) for child in decision.children)
+    cut = [name for name in decision.toolsets if name not in kept]
+    if not cut or decision.kind == "parent":
+        return replace(decision, children=children)
+    why = f"delegation.mcp_max_profile is '{settings.mcp_max_profile}', which cuts down: {', '.join(cut)}"
+    command = decision.command and re.sub(
+        r"-t \S+", lambda _: f"-t {','.join(kept) or 'context_engine'}", decision.command
+    )
+    return replace(
+        decision, toolsets=tuple(kept), command=command, children=children, warnings=(*decision.warnings, why)
+    )
+
+
+def command_for(
+    task: Task, kind: LaneKind, runtime: str, chosen: Candidate, toolsets: tuple[str, ...], profile: Profile
+) -> str | None:
+    """What a person would type for about the same child. It is for reading, and is never run."""
+    if kind == "parent":
+        return None
+    if runtime == "codex":
+        writes = task.write_allowed and {"file", "terminal", "write_file", "patch", "all"} & {
+            *profile.toolsets
+        }
+        words = ["codex exec --skip-git-repo-check --sandbox", "workspace-write" if writes else "read-only"]
+        words += [
+            "--ephemeral",
+            "--json" if task.json_mode else "",
+            f"-m {chosen.model}" if chosen.model else "",
+        ]
+    elif runtime == "hermes":
+        words = ["hermes chat", f"--provider {chosen.provider}" if chosen.provider else ""]
+        words += [f"--model {chosen.model}" if chosen.model else ""]
+        scope = f"-t {','.join(toolsets) or 'context_engine'}"
+        words += [f"-s {ROUTING_SKILL}" if kind == "orchestrator" else scope, "-Q -q"]
+    else:
+        words = [f"{runtime} run", f"-m {chosen}" if chosen.model else ""]
+    return " ".join([*filter(None, words), "'<prompt>'"])

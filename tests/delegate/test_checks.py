@@ -1,0 +1,48 @@
+import sys
+
+import pytest
+
+from polyroute.delegate.checks import Command, command_for, editable_installs
+from polyroute.errors import PolyrouteError
+from polyroute.routing.caller import PERSON
+
+
+@pytest.fixture(autouse=True)
+def at_a_persons_terminal(monkeypatch, machine):
+    monkeypatch.setattr("os.environ", machine.env)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("true && touch x", "holds `&&`"),
+        ("true | tee x", "holds `|`"),
+        ("true 2>&1", "holds `2>&1`"),
+        ("true 'unclosed", "cannot be split"),
+        ("no-such-program", "not on PATH"),
+        ("A=1 true", "not on PATH"),
+        (" ", "not on PATH"),
+    ],
+)
+def test_a_check_that_needs_a_shell_is_refused(text, message):
+    with pytest.raises(PolyrouteError, match=message.replace("|", r"\|")):
+        command_for(text, PERSON, {})
+
+
+def test_quoted_words_stay_words():
+    assert command_for("grep 'a && b' \"$(x) y\"", PERSON, {}).words == ("grep", "a && b", "$(x) y")
+
+
+def test_a_check_names_files_by_themselves_or_their_folder():
+    command = Command("", ("pytest", ".", "tests/unit", "./a.py::test_x", "--config=b.ini"))
+    changed = ["src/x.py", "tests/unit/test_x.py", "tests/other.py", "a.py", "b.ini"]
+    assert command.names(changed) == ["tests/unit/test_x.py", "a.py", "b.ini"]
+
+
+def test_an_editable_install_of_the_project_is_found(machine):
+    program = machine.write(machine.root / "venv" / "bin" / "pytest", f"#!{sys.executable}")
+    program.chmod(0o755)
+    packages = machine.root / "venv" / "lib" / "python3.11" / "site-packages"
+    machine.write(packages / "other.pth", f"{machine.work}-other/src")
+    ours = machine.write(packages / "ours.pth", f"{machine.work}/src")
+    assert list(editable_installs(Command("", (str(program),)), machine.work)) == [ours]
