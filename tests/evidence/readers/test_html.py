@@ -146,7 +146,9 @@ def test_a_soft_404_is_gone(html):
         "<div class=menu><main><p>{}",
     ],
 )
-@pytest.mark.parametrize("said", [FERRY, "You can take the ferry on Sundays."])
+@pytest.mark.parametrize(
+    "said", [FERRY, "You can take the ferry on Sundays.", "The bakery sold 400 cookies."]
+)
 def test_a_short_article_beside_a_notice_is_read(html, said):
     assert said in page(html.format(said)).text
 

@@ -86,3 +86,11 @@ def test_several_threads_may_read_at_once():
 def test_short_lines_of_a_list_without_bullets_stay_apart():
     lines = [PAGES[1][0], PAGES[2][0], "", "First point about the ferry", "Second point about the quay"]
     assert as_page(pdf(lines)).text.split("\n")[1:] == lines[3:]
+
+
+@pytest.mark.parametrize(("marker", "lines"), [("-", 1), ("7.", 1), ("40.", 2)])
+def test_a_figure_that_starts_a_line_is_no_list_number_unless_it_is_the_next(marker, lines):
+    data = pdf(
+        [f"{marker} The trip from Saltmarsh to the centre takes 24 minutes instead of", "41. It is new."]
+    )
+    assert len(as_page(data).text.split("\n")) == lines

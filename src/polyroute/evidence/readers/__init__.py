@@ -1,7 +1,7 @@
 """Turns a source's bytes into its text. A file format is one reader, and one row in `formats.FORMATS`."""
 
 from polyroute.evidence.page import Page, Unreadable
-from polyroute.evidence.readers.blocks import Document, File
+from polyroute.evidence.readers.blocks import Content, File
 from polyroute.evidence.readers.formats import TEXT, Format, format_of
 from polyroute.evidence.readers.markdown import MarkdownDocument, markdown_of
 from polyroute.evidence.readers.plain import page_of
@@ -30,7 +30,7 @@ def as_markdown(data: bytes, content_type: str = "", name: str = "", base_url: s
     return document
 
 
-def _read(found: Format, file: File) -> Document:
+def _read(found: Format, file: File) -> Content:
     reader = found.reader()
     try:
         return reader(file)

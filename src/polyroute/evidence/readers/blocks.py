@@ -46,7 +46,7 @@ class Paragraph(Struct, frozen=True, gc=False):
     code: bool = False
 
 
-class Grid(Struct, frozen=True):
+class TableBlock(Struct, frozen=True):
     """A table whose rows all have the same number of cells."""
 
     rows: Sequence[Sequence[str]]
@@ -56,10 +56,10 @@ class Grid(Struct, frozen=True):
     furniture: bool = False
 
 
-Block = Paragraph | Grid
+Block = Paragraph | TableBlock
 
 
-class Document(Struct, frozen=True):
+class Content(Struct, frozen=True):
     blocks: Sequence[Block]
     title: str = ""
     published: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.datetime import from_excel
 
-from polyroute.evidence.readers.blocks import Block, Grid, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Block, Paragraph, TableBlock, own, squeezed
 from polyroute.evidence.readers.cell_formats import shown
 from polyroute.evidence.readers.package import Element, Package, Relation, tag, target
 
@@ -36,7 +36,7 @@ def drawn(
         ]
         head = ["", *(name for name, _ in columns)]
         if rows:
-            yield Grid([head, *rows] if any(head) else rows, int(any(head)), (place,) if place else ())
+            yield TableBlock([head, *rows] if any(head) else rows, int(any(head)), (place,) if place else ())
 
 
 def _words(element: Element | None) -> str:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from polyroute.evidence.page import Unreadable
-from polyroute.evidence.readers.blocks import Document, File, squeezed
+from polyroute.evidence.readers.blocks import Content, File, squeezed
 from polyroute.evidence.readers.grids import sheet_blocks
 from polyroute.evidence.readers.text import decoded
 
@@ -43,7 +43,7 @@ def _delimiter(head: str) -> str:
     return max(_DELIMITERS, key=evenness)
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     text = decoded(file).rstrip("\x1a")
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
@@ -64,4 +64,4 @@ def read(file: File) -> Document:
         raise Unreadable(
             f"a quotation mark in row {rows[-1][0]} of the CSV is never closed; close or remove it"
         )
-    return Document(list(sheet_blocks(rows)))
+    return Content(list(sheet_blocks(rows)))

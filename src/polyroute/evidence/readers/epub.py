@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from polyroute.evidence.page import Unreadable
-from polyroute.evidence.readers.blocks import LINK, LINK_TEXT, Block, Document, File, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import LINK, LINK_TEXT, Block, Content, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.html import tree_of
 from polyroute.evidence.readers.html_blocks import blocks_of
 from polyroute.evidence.readers.html_looks import Looks
@@ -15,7 +15,7 @@ _ENCRYPTION = "META-INF/encryption.xml"
 _INNER_LINK = re.compile(f"{LINK}(?![a-zA-Z][\\w+.-]*:)([^#{LINK_TEXT}]*)#?([^{LINK_TEXT}]*)")
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     package = Package(file.data)
     main = next(package.xml("META-INF/container.xml").iter("{*}rootfile")).get("full-path", "")
     book = package.xml(main)
@@ -32,7 +32,7 @@ def read(file: File) -> Document:
         for block in blocks_of(tree_of(File(package.read(chapter), "application/xhtml+xml")), looks)
     ]
     date = re.match(r"\d{4}-\d\d-\d\d", book.findtext("{*}metadata/{*}date") or "")
-    return Document(
+    return Content(
         found, squeezed(own(book.findtext("{*}metadata/{*}title") or "")), date[0] if date else None
     )
 

@@ -12,7 +12,7 @@ from openpyxl.utils.cell import range_boundaries
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from polyroute.evidence.page import Unreadable
-from polyroute.evidence.readers.blocks import Block, Document, File, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Block, Content, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.cell_formats import shown
 from polyroute.evidence.readers.grids import check_size, sheet_blocks
 from polyroute.evidence.readers.package import Package
@@ -36,7 +36,7 @@ class _Cells(WorkSheetParser):
         return cell
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     warnings.filterwarnings("ignore", module="openpyxl")  # of features that it would lose on saving
     package = Package(file.data)
     reader = _opened(package, file.data)
@@ -60,7 +60,7 @@ def read(file: File) -> Document:
     warning = (
         f"{uncalculated} of its formulas have no stored value; open it in a spreadsheet program and save it"
     )
-    return Document(found, package.title(), warning=warning if uncalculated else "")
+    return Content(found, package.title(), warning=warning if uncalculated else "")
 
 
 def _opened(package: Package, data: bytes) -> Any:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers import delimited, text
-from polyroute.evidence.readers.blocks import Document, File
+from polyroute.evidence.readers.blocks import Content, File
 
 
 class Format(Struct, frozen=True):
@@ -26,10 +26,10 @@ class Format(Struct, frozen=True):
     looks_like: Callable[[str], object] | None = None
     """Knows a text format by its first lines."""
 
-    def reader(self) -> Callable[[File], Document]:
+    def reader(self) -> Callable[[File], Content]:
         if not self.module:
             raise Unreadable(f"it is {self.name}, which cannot be read; {self.way_out}")
-        read: Callable[[File], Document] = import_module(f"{__package__}.{self.module}").read
+        read: Callable[[File], Content] = import_module(f"{__package__}.{self.module}").read
         return read
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from polyroute.evidence.page import Unreadable
-from polyroute.evidence.readers.blocks import Block, Grid, Paragraph
+from polyroute.evidence.readers.blocks import Block, Paragraph, TableBlock
 
 MAX_CELLS = 10_000_000
 _MAX_ADDED_BY_SPANS = 1_000_000
@@ -40,7 +40,7 @@ def check_size(cells: int, limit: int = MAX_CELLS) -> None:
         raise Unreadable(f"a table in it is past the limit of {limit:,} cells; split it")
 
 
-def grid_of(rows: Sequence[Sequence[Cell]], header_rows: int = 0, place: str = "") -> Grid:
+def grid_of(rows: Sequence[Sequence[Cell]], header_rows: int = 0, place: str = "") -> TableBlock:
     """A spanning cell stands in each of its columns and rows, and columns that only space others out go."""
     slots = _spread(rows)
     for row in slots:
@@ -56,7 +56,7 @@ def grid_of(rows: Sequence[Sequence[Cell]], header_rows: int = 0, place: str = "
     texts = [_texts(row) for row in zip(*columns, strict=True)]
     headers = sum(map(any, texts[:header_rows]))
     kept = [row for row in texts if any(row)]
-    return Grid(kept, headers if headers < len(kept) else 0, (place,) if place else ())
+    return TableBlock(kept, headers if headers < len(kept) else 0, (place,) if place else ())
 
 
 def _spread(rows: Sequence[Sequence[Cell]]) -> list[list[_Slot | None]]:
@@ -126,7 +126,7 @@ def sheet_blocks(rows: Sequence[tuple[int, Sequence[str]]], name: str = "") -> I
             end += 1
         for at, (number, cells) in enumerate(part):
             if at == start:
-                yield Grid(
+                yield TableBlock(
                     _used([cells for _, cells in part[start:end]]),
                     0,
                     [f"{lead}{n}" for n, _ in part[start:end]],

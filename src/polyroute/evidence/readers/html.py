@@ -8,7 +8,7 @@ from w3lib.encoding import html_to_unicode
 
 from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers import walls
-from polyroute.evidence.readers.blocks import Document, File, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Content, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.html_blocks import BLOCKS, blocks_of
 from polyroute.evidence.readers.html_looks import Looks
 
@@ -30,14 +30,14 @@ _REFRESH = re.compile(r"""(?is)\s*(\d{0,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?
 _LONGEST_REDIRECT_DELAY = 10
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     tree = tree_of(file)
     title = squeezed(own(node.text())) if (node := tree.css_first("title:not(svg title)")) else ""
     found = blocks_of(tree, Looks("".join(style.text() for style in tree.css("style"))))
     is_app = any(not root.text().strip() for root in tree.css("#root,#app,#__next,#__nuxt,app-root"))
     walls.check(title, found, is_app=is_app and bool(tree.css_first("script")))
     heads = [Paragraph(title)] if title and not file.to_verify else []
-    return Document([*heads, *found], title, _published(tree))
+    return Content([*heads, *found], title, _published(tree))
 
 
 def refresh_target(file: File) -> str | None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from polyroute.evidence.readers import blocks
-from polyroute.evidence.readers.blocks import Block, Grid, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Block, Paragraph, TableBlock, own, squeezed
 from polyroute.evidence.readers.grids import Cell, grid_of, span
 from polyroute.evidence.readers.html_looks import Attributes, Looks, is_furniture
 from polyroute.evidence.readers.inline import LINKED
@@ -190,6 +190,6 @@ def _with_menus_marked(found: list[Block]) -> list[Block]:
     """Above a page's main heading, a line that is only links is a menu, whatever its markup."""
     top = next((n for n, block in enumerate(found) if isinstance(block, Paragraph) and block.heading == 1), 0)
     for number, block in enumerate(found[:top]):
-        if not isinstance(block, Grid) and not re.search(r"\w", LINKED.sub("", block.text)):
+        if not isinstance(block, TableBlock) and not re.search(r"\w", LINKED.sub("", block.text)):
             found[number] = replace(block, furniture=True)
     return found

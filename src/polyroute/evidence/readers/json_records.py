@@ -7,7 +7,7 @@ from itertools import groupby
 
 from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers import text
-from polyroute.evidence.readers.blocks import Document, File, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Content, File, Paragraph, own, squeezed
 
 _MAX_DEPTH = 100
 _TOO_DEEP = f"its JSON is nested past the limit of {_MAX_DEPTH} levels"
@@ -18,7 +18,7 @@ _Value = str | bool | None | list["_Value"] | tuple[tuple[str, "_Value"], ...]
 """Numbers stay as they were written, and an object is its pairs, so that a repeated key is kept."""
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     source = text.decoded(file).strip()
     decoder = json.JSONDecoder(
         parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=tuple, strict=False
@@ -35,8 +35,8 @@ def read(file: File) -> Document:
     except json.JSONDecodeError as error:
         named = "json" in file.suffix or "json" in file.media_type
         warning = f"line {error.lineno} is not valid JSON, so the file was read as text" if named else ""
-        return Document(text.read(file).blocks, warning=warning)
-    return Document(list(_lines(values[0] if len(values) == 1 else values, "", "", 0)))
+        return Content(text.read(file).blocks, warning=warning)
+    return Content(list(_lines(values[0] if len(values) == 1 else values, "", "", 0)))
 
 
 def _lines(value: _Value, key: str, path: str, depth: int) -> Iterator[Paragraph]:

@@ -15,8 +15,8 @@ from polyroute.evidence.readers.blocks import (
     RAISED,
     RAISED_END,
     Block,
-    Grid,
     Paragraph,
+    TableBlock,
 )
 from polyroute.evidence.readers.plain import place_name
 
@@ -37,6 +37,9 @@ _BACK = re.compile(r"[\s^↑↩\ufe0e\ufe0f]*")
 _OWN_NUMBER = re.compile(
     f"^(?:{RAISED}[^{RAISED_END}]*{RAISED_END}|{LINK}#[^{LINK_END}]*{LINK_END}|[\\s.:^])+"
 )
+# A note's mark needs neither raising nor the brackets that were typed around it: <sup>[^1]</sup>, [[^1]]
+_RAISED_NOTES = re.compile(rf"{RAISED}((?:[, ]*\[\^[^\]]+\])*)[, ]*{RAISED_END}")
+_BRACKETED_NOTE = re.compile(r"(?<!\\)\[(\[\^[\w-]+\])\](?!\()")
 _DEEPEST = 4
 
 
@@ -56,7 +59,7 @@ class MarkdownDocument(Struct, frozen=True):
         return self.places[found - 1][1] if found else ""
 
 
-def markdown_of(document: blocks.Document, base_url: str) -> MarkdownDocument:
+def markdown_of(document: blocks.Content, base_url: str) -> MarkdownDocument:
     notes = _linked_notes(document.blocks)
     writer = _Writer(base_url, notes)
     lines: list[str] = []
@@ -67,7 +70,7 @@ def markdown_of(document: blocks.Document, base_url: str) -> MarkdownDocument:
             continue
         if isinstance(block, Paragraph) and block.heading:
             section = place_name(block.text)
-        for place, line in writer.table(block) if isinstance(block, Grid) else writer.paragraph(block):
+        for place, line in writer.table(block) if isinstance(block, TableBlock) else writer.paragraph(block):
             lines.append(line)
             if (place or section) != (places[-1][1] if places else ""):
                 places.append((len(lines), place or section))
@@ -106,7 +109,7 @@ class _Writer:
     def label_of(self, paragraph: Paragraph) -> str:
         return paragraph.note or next((self._notes[a] for a in paragraph.anchors if a in self._notes), "")
 
-    def table(self, grid: Grid) -> Iterator[tuple[str, str]]:
+    def table(self, grid: TableBlock) -> Iterator[tuple[str, str]]:
         self._indents = []
         headers = max(grid.header_rows, 1)
         head = [
@@ -157,11 +160,7 @@ class _Writer:
         while cuts:
             text, cuts = _CUT_LINK.subn(r"\1\3", text)
         text = _STRAY.sub("", _TOKEN.sub(self._token, _SYNTAX.sub(r"\\\g<0>", text)))
-        # A note's mark needs no raising.
-        text = re.sub(f"{RAISED}((?:[, ]*\\[\\^[^\\]]+\\])*)[, ]*{RAISED_END}", r"\1", text)
-        text = re.sub(
-            r"(?<!\\)\[(\[\^[\w-]+\])\](?!\()", r"\1", text
-        )  # [[^1]], from typed brackets around a link
+        text = _BRACKETED_NOTE.sub(r"\1", _RAISED_NOTES.sub(r"\1", text))
         return text.replace(RAISED, "<sup>").replace(RAISED_END, "</sup>")
 
     def _token(self, found: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers import blocks, inline
-from polyroute.evidence.readers.blocks import RAISED, RAISED_END, Block, Document, File, Grid, Paragraph
+from polyroute.evidence.readers.blocks import RAISED, RAISED_END, Block, Content, File, Paragraph, TableBlock
 from polyroute.evidence.readers.pdf_lines import HYPHEN, Line, Sheet, sheets_of
 from polyroute.evidence.readers.pdf_margins import running_lines
 from polyroute.evidence.readers.pdf_tables import with_tables
@@ -20,13 +20,14 @@ from polyroute.evidence.readers.text import joint
 _ITEM = re.compile(rf"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\d{{1,3}}[.)](?!\d)\D|\[\d{{1,3}}\] |\(?[a-z]\) |{RAISED}")
 _FOOTNOTE = re.compile(rf"{RAISED}?(\d{{1,3}})(?:{RAISED_END}|[.)]? |(?=[^\W\d]|{blocks.LINK}))\s*")
 _LEADER = re.compile(r"\. ?\. ?\. ?\. ?\w+$")
+_ITEM_NUMBER = re.compile(rf"[\[{RAISED}]?(\d{{1,3}})(?=[.),\]{RAISED_END}])")
 _RAISED_NUMBER = re.compile(rf"{RAISED}(\d+){RAISED_END}")
 _UNSPACED_NUMBER = re.compile(r"\d{1,3}\.(?=[^\d\s])")
 _ENDED = re.compile(r"[.!?:。！？][\"”’)\]]*$")
 _CUT_URL = re.compile(r"(?:://|www\.)\S*$")
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     title, sheets = sheets_of(file)
     scans = [str(number) for number, sheet in enumerate(sheets, start=1) if sheet.is_scan]
     if len(scans) == len(sheets) or not any(sheet.lines for sheet in sheets):
@@ -35,7 +36,7 @@ def read(file: File) -> Document:
     warning = (
         f"p. {listed}: only a picture, which was not read; if it is a scan, run OCR on it" if scans else ""
     )
-    return Document(list(_Flow(sheets).blocks()), title, warning=warning)
+    return Content(list(_Flow(sheets).blocks()), title, warning=warning)
 
 
 class _Flow:
@@ -63,7 +64,7 @@ class _Flow:
             while asides and (item is None or asides[-1][0] < page):
                 yield asides.pop()[1]
             held = [item] if isinstance(item, Line) else []
-            if isinstance(item, Grid):
+            if isinstance(item, TableBlock):
                 yield item
 
     def _sorted(self) -> tuple[list[Line], list[tuple[int, Paragraph]]]:
@@ -120,17 +121,13 @@ class _Flow:
         ):
             return True  # most lines, so it is asked first
         said, next_said = inline.bare(last.text), inline.bare(line.text)
-        if _LEADER.search(said[-16:]):
+        if said[-1:].isalnum() and _LEADER.search(said[-16:]):
             return False
         is_open = not _ENDED.search(said[-5:])
         is_below = last.page == line.page and last.box.bottom > line.box.bottom
         same_type = 0.87 < line.box.size / last.box.size < 1.15
         if _ITEM.match(line.text):  # or a sentence's last figure, as in "310. Then"
-            is_number = line.text[0].isdigit() or line.text[0] == RAISED
-            is_figure = (
-                is_number and (said[-1:].islower() or next_said[:1] in ",.") and not _ITEM.match(held[0].text)
-            )
-            return is_figure and "://" not in said and self._is_full(held, line, is_below)
+            return _may_end_sentence(held[0].text, said, line.text) and self._is_full(held, line, is_below)
         if is_open and next_said[:1].islower():
             return last.box.size < 1.15 * self._size or (same_type and is_below)
         is_label = len(held) == 1 and len(said) < 50 and said[-1:].isdigit() and next_said[:1].isupper()
@@ -166,9 +163,9 @@ class _Flow:
 
     @cached_property
     def _words(self) -> set[str]:
-        text = " ".join(line.text for sheet in self._sheets for line in sheet.lines)
-        whole = set(text.replace(f"{HYPHEN} ", HYPHEN).lower().split())
-        return {word.strip(".,;:()“”\"'") for word in whole}
+        text = " ".join([line.text for sheet in self._sheets for line in sheet.lines])
+        whole = set(text.replace(f"{HYPHEN} ", HYPHEN).split())
+        return {word.strip(".,;:()“”\"'").lower() for word in whole}
 
     def _hyphen(self, last: str, line: str) -> str:
         """A hyphen at a line's end stays if it belongs to the word, as far as the document's words tell."""
@@ -180,6 +177,18 @@ class _Flow:
             return ""
         are_words = min(len(left), len(right)) > 2 and left in self._words and right in self._words
         return "-" if are_words or f"{left}-{right}" in self._words else ""
+
+
+def _may_end_sentence(first: str, last: str, line: str) -> bool:
+    """Whether the number that starts a line belongs to the paragraph with this `first` and `last` line."""
+    if "://" in last or not (last[-1:].islower() or inline.bare(line)[:1] in ",."):
+        return False
+    item, number = _ITEM_NUMBER.match(first), _ITEM_NUMBER.match(line)
+    if not number or line[0] == "[":
+        return False
+    return (
+        not item or item[0][0].isdigit() != line[0].isdigit() or int(number[1]) not in (1, int(item[1]) + 1)
+    )
 
 
 def _is_near(held: Sequence[Line], line: Line, is_open: bool) -> bool:

@@ -4,6 +4,7 @@ import atexit
 import ctypes
 import math
 import re
+import struct
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ _WORD = re.compile(r"\S+")
 _TIDIED = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-", "\uffff": ""})
 _TIDIED |= dict.fromkeys((*range(1, 9), *range(14, 32)), "")
 _UNTIDY = re.compile(f"[{''.join(map(chr, _TIDIED))}]")
+_EDGES = struct.Struct("4f")
 _Edges = tuple[float, float, float, float]
 
 
@@ -103,6 +105,7 @@ class _Characters:
     def __init__(self, characters: pypdfium2.PdfTextPage, page: int) -> None:
         self._characters = characters  # its handle is closed when it is collected
         self._handle, self._page, self._area = characters.raw, page, raw.FS_RECTF()
+        self._into = ctypes.pointer(self._area)
         text, count = characters.get_text_range(), characters.count_chars()
         if len(text) != count:  # an index into the text must be that of its character
             codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
@@ -119,12 +122,11 @@ class _Characters:
         """The inline marks that stand before each character."""
 
     def _box(self, index: int) -> Box:
-        area = self._area
-        raw.FPDFText_GetLooseCharBox(self._handle, index, area)
-        bottom, size = area.bottom, area.top - area.bottom
-        if self._turns or size < 1:
-            return self._upright(area.left, area.right, bottom, area.top)
-        return Box(area.left, area.right, bottom, size)
+        raw.FPDFText_GetLooseCharBox(self._handle, index, self._into)
+        left, top, right, bottom = _EDGES.unpack(self._area)
+        if self._turns or top - bottom < 1:
+            return self._upright(left, right, bottom, top)
+        return Box(left, right, bottom, top - bottom)
 
     def _upright(self, left: float, right: float, bottom: float, top: float) -> Box:
         """As a reader sees it who has turned the page until its text is level."""

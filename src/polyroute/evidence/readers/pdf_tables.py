@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from polyroute.evidence.readers.blocks import Grid
+from polyroute.evidence.readers.blocks import TableBlock
 from polyroute.evidence.readers.pdf_lines import Line
 
 # 3.  2.1  [4]  (a)  •
@@ -13,7 +13,7 @@ _LONGEST_LABEL = 45
 _Cell = tuple[str, float, float]
 
 
-def with_tables(lines: Sequence[Line]) -> Iterator[Line | Grid]:
+def with_tables(lines: Sequence[Line]) -> Iterator[Line | TableBlock]:
     at = 0
     while at < len(lines):
         if not lines[at].cells:
@@ -51,13 +51,13 @@ def _is_far(above: Line, below: Line) -> bool:
     return abs(above.box.bottom - below.box.bottom) > 3.5 * above.box.size
 
 
-def _grid(lines: Sequence[Line]) -> Grid:
+def _grid(lines: Sequence[Line]) -> TableBlock:
     rows = [_with_signs(line.cells or [(line.text, line.box.left, line.box.right)]) for line in lines]
     width = max(map(len, rows))
     whole = zip(*(row for row in rows if len(row) == width), strict=True)
     columns = [(min(cell[1] for cell in column), max(cell[2] for cell in column)) for column in whole]
     laid = [[cell[0] for cell in row] if len(row) == width else _placed(row, columns) for row in rows]
-    return Grid(laid, 0, [f"p. {line.page}" for line in lines])
+    return TableBlock(laid, 0, [f"p. {line.page}" for line in lines])
 
 
 def _with_signs(cells: Sequence[_Cell]) -> list[_Cell]:

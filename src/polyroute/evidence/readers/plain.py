@@ -1,7 +1,7 @@
 """A document as the `Page` that the checks read."""
 
 from polyroute.evidence.page import Page, Table
-from polyroute.evidence.readers.blocks import PLACE, Document, Grid, Paragraph
+from polyroute.evidence.readers.blocks import PLACE, Content, Paragraph, TableBlock
 from polyroute.evidence.readers.inline import PLACED, bare
 
 _LONGEST_PLACE = 80
@@ -12,11 +12,11 @@ def place_name(heading: str) -> str:
     return name if len(name) <= _LONGEST_PLACE else name[: _LONGEST_PLACE - 1].rstrip() + "…"
 
 
-def page_of(document: Document) -> Page:
+def page_of(document: Content) -> Page:
     lines = _Lines()
     for block in document.blocks:
         start = lines.size
-        if isinstance(block, Grid):
+        if isinstance(block, TableBlock):
             lines.add_table(block)
         else:
             lines.add_paragraph(block)
@@ -61,7 +61,7 @@ class _Lines:
             text = "".join(pieces[::2])
         self._add(text)
 
-    def add_table(self, grid: Grid) -> None:
+    def add_table(self, grid: TableBlock) -> None:
         start = self.size
         for number, row in enumerate(grid.rows):
             if number < len(grid.places) or not number:

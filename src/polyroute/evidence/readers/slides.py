@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from polyroute.evidence.readers import blocks
-from polyroute.evidence.readers.blocks import Block, Document, File, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Block, Content, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.charts import drawn
 from polyroute.evidence.readers.grids import Cell, grid_of, span
 from polyroute.evidence.readers.package import Element, Package, tag, target
@@ -12,7 +12,7 @@ _MAIN = "ppt/presentation.xml"
 _YES = ("1", "true")
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     package = Package(file.data)
     relations = package.relations(_MAIN)
     found: list[Block] = []
@@ -21,7 +21,7 @@ def read(file: File) -> Document:
         found += slide.blocks()
         for notes in (each for each in slide.relations.values() if each.kind == "notesSlide"):
             found += _Slide(package, notes.target, f"slide {number}, notes").blocks()
-    return Document(found, package.title())
+    return Content(found, package.title())
 
 
 class _Slide:

@@ -8,7 +8,7 @@ from w3lib.encoding import http_content_type_encoding, read_bom
 
 from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers import walls
-from polyroute.evidence.readers.blocks import Block, Document, File, Grid, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Block, Content, File, Paragraph, TableBlock, own, squeezed
 from polyroute.evidence.readers.grids import check_size
 from polyroute.evidence.words import UNSPACED
 
@@ -42,7 +42,7 @@ def decoded(file: File) -> str:
         ) from None
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     text = decoded(file)
     is_markdown = file.suffix in ("md", "markdown") or file.media_type == "text/markdown"
     lines = (_STRUCK.sub("", text) if is_markdown else text).splitlines()
@@ -54,7 +54,7 @@ def read(file: File) -> Document:
         found += [_table(run)] if are_rows else _paragraphs((place, line) for place, line, _ in run)
     if file.content_type and found:  # a server sent it
         walls.check("", found, is_app=False)
-    return Document(found)
+    return Content(found)
 
 
 def _cells(line: str) -> list[str]:
@@ -68,13 +68,13 @@ def _cells(line: str) -> list[str]:
     return []
 
 
-def _table(run: list[tuple[str, str, list[str]]]) -> Grid:
+def _table(run: list[tuple[str, str, list[str]]]) -> TableBlock:
     rows = [(place, cells) for place, line, cells in run if not _RULE.fullmatch(line)]
     width = max((len(cells) for _, cells in rows), default=0)
     check_size(width * len(rows))
     has_header = len(run) > 2 and bool(_RULE.fullmatch(run[1][1]))
     places = [place for place, _ in rows if place]
-    return Grid([cells + [""] * (width - len(cells)) for _, cells in rows], int(has_header), places)
+    return TableBlock([cells + [""] * (width - len(cells)) for _, cells in rows], int(has_header), places)
 
 
 def _paragraphs(lines: Iterator[tuple[str, str]]) -> Iterator[Paragraph]:

@@ -16,7 +16,7 @@ _LOGIN = f"it asks for a login or subscription in place of the page; {_WAY_OUT}"
 _GONE = "the site says that there is no such page"
 _LONGEST_WALL = 2500
 
-# What such pages say, by the reason given for them. Each phrase is an example of itself.
+# What such pages say, by the reason given for them.
 _NOTICES = {
     _GONE: r"\b(page|article|content|url|file|document)\b.{0,50}(not be found|n.t be found|not found"
     r"|not exist|n.t exist|no longer (exists|available))|(not|n.t) (seem to )?find (that|this|the) page"
@@ -47,6 +47,7 @@ _SMALL_PRINT = re.compile(
     r"(?i)\b(cookies?|browser|javascript|ray id|privacy|consent|cloudflare|few seconds|personali[sz]ed?"
     r"|personal data|ads|rights reserved|home ?page)\b|©"
 )
+_FIGURES_OF_WALLS = re.compile(r"(?i)\b(you|your|we|our|please|40[34]|id|seconds|copyright|reserved)\b|©")
 _APOLOGY = re.compile(r"(?i)\b(you|your|please|sorry|try|go back|moved|link)\b")
 # A short sentence, a longer run of words, words with a figure, or a few characters of Chinese or Japanese.
 _STATEMENT = re.compile(rf"\s\S+\s\S+[.!?]|^(?:\S+ ){{7}}|\d\S* | \S*\d|[{UNSPACED}]{{8}}")
@@ -58,12 +59,9 @@ def check(title: str, found: Sequence[Block], *, is_app: bool) -> None:
     own = [block for block in shown if isinstance(block, Paragraph)]
     if len(own) < len(shown) or sum(len(LINKED.sub("", block.text)) for block in own) > _LONGEST_WALL:
         return
-    if (
-        not own
-        and sum(len(str(block.text if isinstance(block, Paragraph) else block.rows)) for block in found)
-        > 10 * _LONGEST_WALL
-    ):
-        return  # all of it was taken for furniture
+    prose = (block.text for block in found if isinstance(block, Paragraph) and block.text.endswith("."))
+    if not own and sum(map(len, prose)) > _LONGEST_WALL:
+        return  # its content was taken for furniture
     if reason := _reason(title, own) or (_SHELL if not own or (is_app and not _statements(own)) else ""):
         raise Gone(reason) if reason == _GONE else Unreadable(reason)
 
@@ -84,7 +82,13 @@ def _statements(own: Sequence[Paragraph]) -> list[str]:
     """What the page says itself. A paragraph may hold both a notice and such a sentence."""
     texts = (bare(block.text) for block in own if not block.heading and LINKED.sub("", block.text).strip())
     sentences = (sentence for text in texts for sentence in re.split(r"(?<=[.!?]) ", text[:_LONGEST_WALL]))
-    return [s for s in sentences if _STATEMENT.search(s) and not _SMALL_PRINT.search(s) and not _notice(s)]
+    return list(filter(_is_statement, sentences))
+
+
+def _is_statement(sentence: str) -> bool:
+    has_figure = bool(re.search(r"\d", sentence)) and not _FIGURES_OF_WALLS.search(sentence)
+    is_notice = _SMALL_PRINT.search(sentence) or _notice(sentence)
+    return bool(_STATEMENT.search(sentence)) and (has_figure or not is_notice)
 
 
 def _notice(text: str) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.evidence.readers import blocks
-from polyroute.evidence.readers.blocks import Block, Document, File, Paragraph, own, squeezed
+from polyroute.evidence.readers.blocks import Block, Content, File, Paragraph, own, squeezed
 from polyroute.evidence.readers.grids import Cell, grid_of, span
 from polyroute.evidence.readers.package import Element, Package, attribute, tag, target
 from polyroute.evidence.readers.word_styles import Styles, is_on, value
@@ -24,7 +24,7 @@ class _Field(Struct):
     """Its code has ended, and its result has begun."""
 
 
-def read(file: File) -> Document:
+def read(file: File) -> Content:
     package = Package(file.data)
     main = next(name for name in package.namelist() if re.fullmatch(r"word/document\d*\.xml", name))
     related = [each for each in package.relations(main).values() if package.has(each.target)]
@@ -46,7 +46,7 @@ def read(file: File) -> Document:
         if each.kind in ("header", "footer")
     }
     found += [Paragraph(text, f"page {kind}", furniture=True) for text, kind in margins.items()]
-    return Document(found, package.title())
+    return Content(found, package.title())
 
 
 def _joined(found: Iterator[Block]) -> str:
