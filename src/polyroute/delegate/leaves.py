@@ -9,7 +9,7 @@ from polyroute.delegate.children import Child, Children
 from polyroute.delegate.judging import Effort
 from polyroute.delegate.outcome import Outcome, gaps_of, joined
 from polyroute.delegate.places.shared import SharedFolder
-from polyroute.delegate.working import Work
+from polyroute.delegate.working import Assignment
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.routing.caller import Caller
@@ -23,7 +23,7 @@ class Leaves:
         self._children = children
         self._left: Iterator[int] = iter(range(MAX_SUBTASKS))
 
-    def run(self, work: Work, child: Child, request: Answer) -> Effort:
+    def run(self, work: Assignment, child: Child, request: Answer) -> Effort:
         leaves, refused = self._prepared(child, prompts.leaves(request.text))
         uses: list[ToolUse] = []
 
@@ -70,7 +70,13 @@ class Leaves:
         return leaves, refused
 
     def _summary(
-        self, work: Work, child: Child, request: Answer, results: str, gaps: tuple[str, ...], after: list[str]
+        self,
+        work: Assignment,
+        child: Child,
+        request: Answer,
+        results: str,
+        gaps: tuple[str, ...],
+        after: list[str],
     ) -> Answer:
         prompt = prompts.summing_up(work.prompt(child)[0], results, gaps, as_json=child.task.wants_json)
         call = self._children.call(replace(child, label=f"{child.label} summary"), prompt, work.place.folder)
@@ -82,7 +88,7 @@ class Leaves:
         return replace(answer, status="partial", text=results, error=why)
 
 
-def _own(work: Work, task: Task) -> Task:
+def _own(work: Assignment, task: Task) -> Task:
     own = work.place.own
     return replace(
         task, description=own(task.description), context=own(task.context), paths=tuple(map(own, task.paths))

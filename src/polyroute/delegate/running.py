@@ -12,7 +12,7 @@ from polyroute.delegate.outcome import Outcome, combined, unique
 from polyroute.delegate.records import ChildRecord
 from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.sites import Sites
-from polyroute.delegate.working import Work
+from polyroute.delegate.working import Assignment
 from polyroute.errors import PolyrouteError
 from polyroute.routing.decision import Routed
 from polyroute.routing.profiles import intersect
@@ -146,7 +146,7 @@ class Delegation:
             return judging.outcome_of(cancelled, self._children.inventory(child)), ""
         child = self._sites.with_own_paths(child)
         with self._sites.place(child, number, record.outcome.files_changed if record else ()) as place:
-            work = Work(
+            work = Assignment(
                 self._children, place, f"{occasion} {sorted(digests.values())}", not record, self._leaves.run
             )
             if record and replies:

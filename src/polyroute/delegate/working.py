@@ -17,13 +17,13 @@ from polyroute.runtimes.jobs import ToolUse
 from polyroute.settings import Candidate
 
 
-class Work(Struct, frozen=True):
+class Assignment(Struct, frozen=True):
     children: Children
     place: Place
     occasion: str
     """Tells this go at the child from its earlier ones, whose stored answers are then not reused."""
     is_first: bool
-    lead: Callable[["Work", Child, Answer], Effort]
+    lead: Callable[["Assignment", Child, Answer], Effort]
     """Carries on where an orchestrator's answer asks for leaves."""
 
     def do(self, child: Child) -> tuple[Outcome, str]:

@@ -32,13 +32,13 @@ LANES: dict[LaneKind, Traits] = {
 SPECIALIST_TOOLSETS = {"code": ("file", "terminal"), "research": ("file", "web"), "inspection": ("file",)}
 
 
-class Ruling(Struct, frozen=True):
+class LaneChoice(Struct, frozen=True):
     rule: str
     lane: LaneKind
     reasons: tuple[str, ...]
 
 
-def pick(task: Task, limits: Thresholds) -> Ruling:
+def pick(task: Task, limits: Thresholds) -> LaneChoice:
     """The first rule that matches. F and E come before D, so that split work keeps its shape."""
     tokens = task.estimated_tokens or 0
     if kept := _kept_by_parent(task):
@@ -46,42 +46,42 @@ def pick(task: Task, limits: Thresholds) -> Ruling:
     small = task.single_tool_call or (task.pure_reasoning and tokens <= limits.reasoning_max_tokens)
     if small and not task.chooses_model:
         why = "it fits one or two tool calls" if task.single_tool_call else "it is short, pure reasoning"
-        return Ruling("B", "parent", (why,))
+        return LaneChoice("B", "parent", (why,))
     overridden = ("the caller's model, role or agent overrides rule B",) if small else ()
     if (task.broad_domains or 0) >= limits.orchestrator_min_domains:
-        return Ruling("F", "orchestrator", (f"{task.broad_domains} broad domains", *overridden))
+        return LaneChoice("F", "orchestrator", (f"{task.broad_domains} broad domains", *overridden))
     if (task.parallel_subtasks or 0) >= limits.fanout_min_subtasks:
-        return Ruling("E", "fanout", (f"{task.parallel_subtasks} independent subtasks", *overridden))
+        return LaneChoice("E", "fanout", (f"{task.parallel_subtasks} independent subtasks", *overridden))
     if large := _too_large(task, limits):
-        return Ruling("D", "long_context", (*large, *overridden))
+        return LaneChoice("D", "long_context", (*large, *overridden))
     if tokens <= limits.specialist_max_tokens:
         why = f"bounded work of up to {limits.specialist_max_tokens:,} tokens"
-        return Ruling("C", "specialist", (why, *overridden))
+        return LaneChoice("C", "specialist", (why, *overridden))
     why = f"{tokens:,} tokens: too many for a specialist, too few for the long-context lane"
     if task.chooses_model:
-        return Ruling("fallback", "specialist", (why, "the caller's model, role or agent overrides that"))
-    return Ruling("fallback", "parent", (why,))
+        return LaneChoice("fallback", "specialist", (why, "the caller's model, role or agent overrides that"))
+    return LaneChoice("fallback", "parent", (why,))
 
 
-def pick_for_leaf(task: Task, limits: Thresholds) -> Ruling:
+def pick_for_leaf(task: Task, limits: Thresholds) -> LaneChoice:
     if kept := _kept_by_parent(task):
         return kept
     if large := _too_large(task, limits):
-        return Ruling("D", "long_context", large)
-    return Ruling("C", "specialist", ("one bounded subtask",))
+        return LaneChoice("D", "long_context", large)
+    return LaneChoice("C", "specialist", ("one bounded subtask",))
 
 
-def pick_for_domain(task: Task) -> Ruling:
-    return _kept_by_parent(task) or Ruling("F", "orchestrator", ("one broad domain",))
+def pick_for_domain(task: Task) -> LaneChoice:
+    return _kept_by_parent(task) or LaneChoice("F", "orchestrator", ("one broad domain",))
 
 
-def _kept_by_parent(task: Task) -> Ruling | None:
+def _kept_by_parent(task: Task) -> LaneChoice | None:
     facts = {
         "it writes shared state": task.shared_state_write,
         "it is irreversible": task.irreversible_action,
     }
     reasons = tuple(reason for reason, holds in facts.items() if holds)
-    return Ruling("A", "parent", reasons) if reasons else None
+    return LaneChoice("A", "parent", reasons) if reasons else None
 
 
 def _too_large(task: Task, limits: Thresholds) -> tuple[str, ...]:

@@ -26,10 +26,14 @@ _NOT_FOR_REAL = re.compile(
 # A cue that is the subject of a report: "deploy | script is broken", "npm publish | keeps failing"
 _IS_A_SUBJECT = re.compile(
     r"(?:(?! (?:the|an?|all|my|our|it|this|that|which|to|if|once|when)\b)\S* ?){0,3}? ?"
-    r"\b(?:is|are|was|were|isn'?t|has|keeps?|fail(?:s|ed|ing)|hangs|takes|gives|throws|returns|"
+    r"\b(?:is|are|was|were|isn'?t|has|needs|keeps?|fail(?:s|ed|ing)|hangs|takes|gives|throws|returns|"
     r"crashe[sd]|broke|errors|times out|says|wants|shows|does(?:n'?t)?|didn'?t|won'?t|vs|versus|"
     r"script|pipeline|workflow|button|page|logic|flow)\b",
     re.IGNORECASE,
+)
+_SOURCE_FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|md|ya?ml)\b")
+_ON_PRODUCTION = re.compile(
+    r"\b(?:on|against|from|to) (?:the )?prod(?:uction)?\b(?! (?:code|config|build))", re.I
 )
 _NO_VERB = r"(?<!\bthe )(?<!\bnot )(?<!n['’]t )(?<!\bnever )(?<!\bwithout )"
 
@@ -83,15 +87,17 @@ def _orders(text: str, cues: Cues) -> Iterator[str]:
 def _is_destructive(order: str, cues: Cues) -> bool:
     if found := _found(cues.irreversible, order, at_start=True):
         return not _IS_A_SUBJECT.match(order, found.end())
-    verb = _found(cues.destroy_verbs, order, at_start=True)
-    if not verb or _IS_A_SUBJECT.match(order, verb.end()):
-        return False
-    object = " ".join(order[verb.end() :].split()[:8])
-    in_code = _found(cues.code_things, object) or re.search(
-        r"\w\.(?:py|[jt]sx?|go|rs|java|rb|md|ya?ml)\b", object
-    )
-    live = re.search(r"\b(?:prod|production)\b(?! (?:code|config|build))", object, re.IGNORECASE)
-    return bool(_found(cues.valuables, object) and (live or not in_code))
+    for verbs, things in (
+        (cues.destroy_verbs, (*cues.valuables, *cues.live_things)),
+        (cues.act_verbs, cues.live_things),
+    ):
+        verb = _found(verbs, order, at_start=True)
+        if verb and not _IS_A_SUBJECT.match(order, verb.end()):
+            words = " ".join(order[verb.end() :].split()[:8])
+            in_code = _found(cues.code_things, words) or _SOURCE_FILE.search(words)
+            if _found(things, words) and (not in_code or _ON_PRODUCTION.search(words)):
+                return True
+    return False
 
 
 def _found(phrases: Sequence[str], text: str, *, at_start: bool = False) -> re.Match[str] | None:

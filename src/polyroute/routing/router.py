@@ -13,7 +13,7 @@ from polyroute.errors import PolyrouteError, suggest
 from polyroute.routing import cues, lanes, roles, tooling
 from polyroute.routing.agents import Agent, Agents
 from polyroute.routing.decision import Decision, Routed
-from polyroute.routing.lanes import LANES, Ruling
+from polyroute.routing.lanes import LANES, LaneChoice
 from polyroute.routing.models import Catalog, resolve, with_provider
 from polyroute.routing.roles import Choice, RoleTable
 from polyroute.routing.task import Task, as_child, as_code_change, check, measured
@@ -62,7 +62,7 @@ class Router(Struct, frozen=True):
 
     def again(self, task: Task, decision: Decision) -> Decision:
         """The same lane, for the task with another model."""
-        return self._decide(task, Ruling(decision.rule, decision.kind, decision.reasons))
+        return self._decide(task, LaneChoice(decision.rule, decision.kind, decision.reasons))
 
     def profile(self, name: str) -> Profile:
         profiles = self.settings.delegation.profiles
@@ -95,7 +95,7 @@ class Router(Struct, frozen=True):
             lane = replace(given.fanout, name=lane.name)
         return replace(self, settings=replace(self.settings, lanes=replace(given, specialist=lane)))
 
-    def _decide(self, task: Task, verdict: Ruling) -> Decision:
+    def _decide(self, task: Task, verdict: LaneChoice) -> Decision:
         kind, delegation = verdict.lane, self.settings.delegation
         lane: Lane = getattr(self.settings.lanes, kind)
         warnings = []

@@ -25,7 +25,7 @@ class Markdown(Struct, frozen=True):
     body_start: int
 
 
-class Finding(Struct, frozen=True):
+class Flaw(Struct, frozen=True):
     level: Literal["error", "warning"]
     message: str
     """Starts with `file:line: `."""
@@ -50,42 +50,42 @@ def parse(text: str, name: str) -> Markdown:
     return Markdown(header, text[closing.end() :], closing.end())
 
 
-def validate(path: Path) -> list[Finding]:
+def validate(path: Path) -> list[Flaw]:
     """Errors are what breaks a skill in some runtime; style faults are warnings."""
     try:
         text = read_text(path)
         skill = parse(text, str(path))
     except PolyrouteError as error:
-        return [Finding("error", error.message, error.hint)]
+        return [Flaw("error", error.message, error.hint)]
     return list(_errors(skill, text)) or list(_warnings(skill.header, path))
 
 
-def _errors(skill: Markdown, text: str) -> Iterator[Finding]:
+def _errors(skill: Markdown, text: str) -> Iterator[Flaw]:
     header = skill.header
     fence = header.at(len(header.text))
     if text[skill.body_start - 1] != "\n":
         problem = "no newline after the closing `---`, so Hermes drops the frontmatter"
-        yield Finding("error", f"{fence}: {problem}", "Add a line after it.")
+        yield Flaw("error", f"{fence}: {problem}", "Add a line after it.")
     if skill.body_start > _HERMES_READS:
         problem = f"the frontmatter ends past the {_HERMES_READS:,} characters that Hermes reads"
-        yield Finding("error", f"{fence}: {problem}", "Move detail into the body.")
+        yield Flaw("error", f"{fence}: {problem}", "Move detail into the body.")
     for key, limit in _MAX_LENGTH.items():
         value, place = header.data.get(key), header.where([key])
         if value is None or (isinstance(value, str) and not value.strip()):
-            yield Finding("error", f"{place}: '{key}' is missing", f"Add a `{key}:` line.")
+            yield Flaw("error", f"{place}: '{key}' is missing", f"Add a `{key}:` line.")
         elif not isinstance(value, str):
-            yield Finding("error", f"{place}: '{key}' is not text", "Put it in quotes.")
+            yield Flaw("error", f"{place}: '{key}' is not text", "Put it in quotes.")
         elif key == "name" and (re.search(r"[/\\\x00-\x1f]", value) or not value.strip(".")):
             problem = "the name is not usable as one folder name"
-            yield Finding("error", f"{place}: {problem}", "Use letters, digits and hyphens.")
+            yield Flaw("error", f"{place}: {problem}", "Use letters, digits and hyphens.")
         elif len(value) > limit:
             level: Literal["error", "warning"] = "error" if key == "name" else "warning"
-            yield Finding(level, f"{place}: '{key}' is over {limit:,} characters", "Shorten it.")
+            yield Flaw(level, f"{place}: '{key}' is over {limit:,} characters", "Shorten it.")
 
 
-def _warnings(header: Document, path: Path) -> Iterator[Finding]:
-    def warning(key: object, problem: str, hint: str) -> Finding:
-        return Finding("warning", f"{header.where([key])}: {problem}", hint)
+def _warnings(header: Document, path: Path) -> Iterator[Flaw]:
+    def warning(key: object, problem: str, hint: str) -> Flaw:
+        return Flaw("warning", f"{header.where([key])}: {problem}", hint)
 
     name = header.data["name"]
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):

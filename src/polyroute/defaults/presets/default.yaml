@@ -25,24 +25,24 @@ cues:
                 save, replace, delete, remove, mark, log]
   # Orders that cannot be taken back, in words and then as commands.
   irreversible: [deploy, redeploy, publish, unpublish, yank, ship, go live, cut * release, tag * release,
-                 release * to, release v*, roll out, roll * out to, promote * prod*, push * prod*, push * live,
+                 release * to, release v*, roll out, roll * out to, push * live,
                  force-push, force push, push * --force*, push * -f, push * to main, push * to master,
                  push * to origin, push * upstream, push * tag*, push * to npm, push * to pypi, push * registry,
                  push * to * hub, upload * pypi, upload * npm, upload * store, submit * store,
                  merge * into main, merge * to main, merge * into master, merge * to master, merge * pr, merge * prs,
-                 merge * pull request*, squash * merge, rewrite * history, hard reset, hard-reset,
+                 merge * pull request*, merge it, push it, push them, squash * merge,
+                 take * down, take * offline, transfer * repo*, disable * 2fa, disable * mfa, disable * account*, rewrite * history, hard reset, hard-reset,
                  permanently delete, permanently remove, nuke, wipe, decommission, deprovision, tear * down,
                  revoke, rotate * key*, rotate * secret*, rotate * token*, rotate * credential*,
-                 rotate * password*, rotate * cert*, reset * password*, roll back * prod*, rollback * prod*,
-                 roll * back * prod*, restart * prod*, reboot, shut * down, migrate * prod*,
-                 run * migration* * prod*, apply * prod*, restore * prod*, overwrite * prod*, point * dns,
+                 rotate * password*, rotate * cert*, reset * password*, reboot, shut * down, point * dns,
+                 remove * from * org, remove * from * organi*, remove * access, expire * sessions, log * everyone out,
+                 kubectl * scale, kubectl * cordon, make * payout*, issue * refund*, charge * everyone, bill * customers,
                  update * dns, change * dns, switch * dns, fail over, scale * to 0, scale * to zero,
                  refund, charge * card*, charge * customer*, pay * invoice*, pay * vendor*, pay out, pay * $*,
                  wire * $*, wire * money, wire * fund*, transfer * fund*, transfer * money,
                  transfer * ownership, cancel * subscription*, cancel * order*, ban * user*, ban * account*,
                  send * email*, send * e-mail*, send * newsletter, send * invoice*, send * sms, send * announcement,
-                 send * customers, send * users, send * subscribers, email * customers, email * users,
-                 email * subscribers, email everyone, notify * customers, tweet, post * twitter, post * linkedin,
+                 tweet, announce, "post * #*", post * twitter, post * linkedin,
                  post * slack, close all * issues, close all * prs, make * repo* public, format * disk, format * drive,
                  git push, git reset --hard, git clean, git branch -D, git stash drop, git stash clear,
                  git filter-branch, git filter-repo, git checkout --, git restore, git reflog expire, git tag -d,
@@ -69,13 +69,21 @@ cues:
                   deactivate, archive]
   valuables: [database*, db, dbs, table, tables, column, rows, records, schema, backup*, snapshot*, bucket*, s3,
               prod, production, staging, cluster*, namespace*, instance*, vm, vms, server, servers, volume*, pods,
-              queue*, redis, branch, branches, tags, repo, repos, repository, repositories, account*, users,
+              queue*, redis, branch, branches, release*, member*, ~/*, /var/*, /home/*,
+              tags, repo, repos, repository, repositories, account*, users,
               customers, uncommitted, local changes, my changes, stash*, history, emails, inbox, everything,
               folder, directory, all * files, old * logs, data, secrets]
   code_things: [function*, method*, class, import*, variable*, param*, argument*, flag, comment*, docstring*,
                 reference*, mention*, readme, docs, code, logic, call, calls, helper*, test, tests, fixture*,
                 button, component, page, css, html, markdown, endpoint, handler, module, script, dependency,
-                typo*, whitespace, warning*, dataframe, csv, formatting, layout, if]
+                typo*, whitespace, warning*, dataframe, csv, view, state, local copy, formatting, layout, if]
+  # So is one of these verbs on one of the live things: a system in use, or people.
+  act_verbs: [run, apply, execute, get * out, push, promote, migrate, restore, overwrite, restart, stop, roll, rollback,
+              revert, upgrade, downgrade, update, set, change, insert, import, load, backfill, reindex, enable, disable,
+              move, turn, flip, switch, scale, copy, sync, send, email, text, message, notify]
+  live_things: [prod, production, live database, live db, live site, live server*, all * customers, all * users,
+                all * subscribers, our customers, every customer, every user, everyone, waitlist,
+                all * members, all * employees, all * staff, mailing list]
   # After one of these, the rest of a sentence is about an order and gives none.
   talk: [how, why, what, whats, when, where, which, whether, should i, should we, is it, does, did, explain, describe,
          document, draft, plan, outline, research, compare, estimate, teach, that, script to, command to, job to,
