@@ -9,6 +9,7 @@ from polyroute.evidence import ranking, search, segments, tables, words
 from polyroute.evidence.ledger import Ledger
 from polyroute.evidence.page import Page, Table
 from polyroute.evidence.quantities.amounts import Evidence
+from polyroute.evidence.quantities.rivals import with_synonyms
 from polyroute.evidence.quotes import Quotes
 from polyroute.evidence.segments import sentences as sentences
 from polyroute.evidence.tables import Grid
@@ -145,7 +146,9 @@ class Index:
 
     def _rows_for(self, grid: Grid, claim: str) -> list[Evidence]:
         """The rows of a table that a claim's words fit best."""
-        scores = self.ranking.scores(words.terms(claim), grid.rows if len(grid.rows) < 100 else None)
+        scores = self.ranking.scores(
+            [*with_synonyms(words.terms(claim)), "total"], grid.rows if len(grid.rows) < 100 else None
+        )
         inside = {unit: score for unit, score in scores.items() if score and unit in grid.rows}
         return [self.evidence(unit) for unit in ranking.highest(inside, _ROWS_BESIDE)]
 

@@ -58,40 +58,36 @@ class Ledger:
         """A row's figures, and the dates and names of its headings."""
         cells = [plain(cell) for cell in tables.cells_of(self._units[unit])]
         columns = grid.columns(unit, len(cells), self._decimal_comma)
-        is_label = [
-            n == 0 or not re.search(r"\d", cell) or _is_time(self._read(cell), columns[n])
-            for n, cell in enumerate(cells)
-        ]
-        sections = [self._units[each].strip(" |") for each in grid.section_of(unit)]
-        row = tables.heading(
-            [cell for cell, label in zip(cells, is_label, strict=True) if label], self._decimal_comma
-        )
-        section = tables.heading(sections, self._decimal_comma)
-        head = grid.head_of(unit)
-        declaring = self._declarations_for(unit)
-        table = Heading(
-            section.labels,
-            frozenset() if row.times else section.times,
-            self._scales(declaring),
-            any(_PERCENT_SIGN.search(self._units[each]) for each in (*head, unit - 1, unit) if each >= 0),
-        )
-        is_sure = any(grid.rows.start - 3 <= each <= unit for each in declaring)
-        ends = list(accumulate(len(cell) + 3 for cell in cells))
-        found = []
+        starts = list(accumulate((len(cell) + 3 for cell in cells), initial=0))
+        in_cell: list[list[Number]] = [[] for _ in cells]
         for number in self._read(" | ".join(cells)):
-            place = min(bisect_right(ends, number.start), len(cells) - 1)
-            if is_label[place]:
-                found.append(number)
-                continue
-            number = self._as_amount(number) if number.text == cells[place] else number
-            found.append(_in_cell(number, columns[place], row, table, is_sure))
-        headings = (
-            each
-            for above in head
-            if above in grid.rows
-            for each in self._read(tables.apart(self._units[above]))
+            in_cell[min(bisect_right(starts, number.start), len(cells)) - 1].append(number)
+        labels = {n: cell for n, cell in enumerate(cells) if not n or _is_label(cell, in_cell[n], columns[n])}
+        row = tables.heading(list(labels.values()), self._decimal_comma)
+        table, is_sure = self._table_heading(unit, grid, columns[0])
+        # Accounts give a column's % sign in its first row only.
+        above = [tables.cells_of(self._units[each]) for each in range(grid.header_of(unit).stop, unit)[:3]]
+        found = [number for place in labels for number in in_cell[place]]
+        for place in (n for n in range(len(cells)) if n not in labels):
+            column = columns[place]
+            if any("%" in each[place] for each in above if place < len(each)):
+                column = replace(column, percent=True)
+            for number in in_cell[place]:
+                amount = self._as_amount(number) if number.text == cells[place] else number
+                found.append(_in_cell(amount, column, row, table, is_sure))
+        head = (tables.apart(self._units[each]) for each in grid.head_of(unit) if each in grid.rows)
+        return [*found, *(number for text in head for number in self._read(text))]
+
+    def _table_heading(self, unit: int, grid: Grid, corner: Heading) -> tuple[Heading, bool]:
+        """What the table says of all of a row; and whether its scale is declared for this very table."""
+        section = tables.heading(
+            [self._units[each].strip(" |") for each in grid.section_of(unit)], self._decimal_comma
         )
-        return [*found, *headings]
+        declaring = self._declarations_for(unit)
+        caption = self._units[grid.rows.start - 1] if grid.rows.start else ""
+        percent = corner.percent or section.percent or bool(_PERCENT_SIGN.search(caption))
+        is_sure = any(grid.rows.start - 3 <= each <= unit for each in declaring)
+        return Heading(section.labels, section.times, self._scales(declaring), percent), is_sure
 
     def _scales(self, units: Sequence[int]) -> tuple[float, ...]:
         found = (scale for unit in units for scale in scales.declared(self._units[unit], self._decimal_comma))
@@ -99,11 +95,11 @@ class Ledger:
 
     @cached_property
     def _declaring(self) -> list[int]:
-        """The units that declare a scale, such as "(in millions)". In a long table, only its head can."""
+        """The units that declare a scale, such as "(in millions)". A row of amounts declares only its own."""
         return [
             number
             for number, unit in enumerate(self._units)
-            if not ((grid := self._grid_of(number)) and number > grid.rows.start + 100)
+            if not (self._grid_of(number) and any(map(tables.holds_amount, tables.cells_of(unit)[1:])))
             and scales.declared(unit, self._decimal_comma)
         ]
 
@@ -134,25 +130,26 @@ class Ledger:
         return [part for text in texts for each in self._read(text) for part in (each, *each.parts)]
 
 
-def _is_time(found: Sequence[Number], column: Heading) -> bool:
+def _is_label(cell: str, found: Sequence[Number], column: Heading) -> bool:
     """Whether a cell dates or names its row. Under most headings, a bare 2019 may be an amount."""
-    if len(found) == 1 and found[0].kind == "year" and not (found[0].before or found[0].after):
+    if len(found) == 1 and found[0].kind == "year" and found[0].text == cell:
         return column.is_of_dates
     return not any(each.is_amount for each in found)
 
 
 def _in_cell(number: Number, column: Heading, row: Heading, table: Heading, is_sure: bool) -> Number:
     labels = (*column.labels, *row.labels, *table.labels)
-    times = column.times | row.times | (frozenset() if column.times else table.times)
+    times = column.times | row.times or table.times
     subject = Subject(times, bool(times), frozenset().union(*labels), labels=labels)
     own = row.scales or column.scales
-    is_negative = number.sign < 0 or "(" in number.before[-2:]
-    is_change = any(label & _CHANGE for label in labels)
+    trend = number.trend
+    if any(label <= _CHANGE for label in labels) or (number.percent and _CHANGE & subject.words):
+        trend = trend or ("down" if number.sign < 0 or "(" in number.before[-2:] else "up")
     return replace(
         number,
         subject=subject,
-        trend=number.trend
-        or (("down" if is_negative else "up") if is_change and "(" not in number.before[-40:-2] else ""),
+        parts=tuple(replace(part, subject=subject) for part in number.parts),
+        trend=trend,
         declared=own or table.scales,
         surely_scaled=bool(own) or is_sure,
         may_be_percent=column.percent or row.percent or (table.percent and not own),

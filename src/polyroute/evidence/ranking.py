@@ -26,6 +26,9 @@ class Ranking:
     def holding(self, term: str) -> Mapping[int, float]:
         return self._postings.get(term, {})
 
+    def holding_any(self, terms: Iterable[str]) -> list[int]:
+        return [unit for term in terms for unit in islice(self.holding(term), _CANDIDATES)]
+
     def rarity(self, term: str) -> float:
         count = len(self.holding(term))
         return math.log(1 + (self._size - count + 0.5) / (count + 0.5))
@@ -33,7 +36,7 @@ class Ranking:
     def scores(self, terms: Iterable[str], among: Iterable[int] | None = None) -> dict[int, float]:
         """Rare terms bring units in; common ones only add to the scores of those."""
         postings = sorted(
-            ((self.holding(t), self.rarity(t)) for t in dict.fromkeys(terms)), key=lambda p: -p[1]
+            ((self.holding(t), self.rarity(t)) for t in sorted(set(terms))), key=lambda p: -p[1]
         )
         postings = [each for each in postings if each[0]]
         scores = dict.fromkeys(_candidates([each for each, _ in postings]) if among is None else among, 0.0)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_ABOUT = 8
 _MOST_TRIED = 12
+_LIKELY = 4
 _REFERS_BACK = re.compile(r"(It|Its|This|That|These|They|Their|He|She|His|Her)\b")
 
 
@@ -39,34 +40,56 @@ def _with_figures(claim: str, said: Sequence[str], chosen: Sequence[int], index:
     if not claimed:
         return []
     lacking = amounts.Comparison(claim, claimed, [index.evidence(unit) for unit in chosen]).lacking()
+    if not lacking:
+        return []
+    known = rivals.with_synonyms(said)
+    near = [each for unit in chosen[:3] for each in _around(unit, index)]
+    ranked = ranking.highest(index.ranking.scores(known), _MOST_TRIED)
     added: list[int] = []
     for number, _ in lacking[:_MOST_ABOUT]:
-        known = rivals.with_synonyms(said)
-        near = [each for unit in chosen[:3] for each in (unit + 1, unit - 1) if 0 <= each < len(index.units)]
         digits = [term for term in words.terms(number.text) if term[0].isdigit()]
-        ranked = ranking.highest(index.ranking.scores([*sorted(known), *digits]), _MOST_TRIED)
-        spelt = ranking.highest(index.ranking.scores(digits), _MOST_TRIED)
-        tried = (unit for unit in dict.fromkeys([*ranked, *spelt, *near]) if unit not in chosen)
-        added += [unit for unit in tried if _gives(number, unit, unit in near, known, index)][:2]
+        spelt = ranking.highest(
+            index.ranking.scores([*digits, *known], index.ranking.holding_any(digits)), _MOST_TRIED
+        )
+        tried = (unit for unit in dict.fromkeys([*spelt, *ranked, *near]) if unit not in chosen)
+        points = {unit: _likelihood(number, claimed, unit, known, index) + (unit in near) for unit in tried}
+        added += [unit for unit in ranking.highest(points, 2) if points[unit] >= _LIKELY]
     return list(dict.fromkeys(added))
 
 
-def _gives(number: Number, unit: int, is_near: bool, known: set[str], index: "Index") -> bool:
-    figures = (part for each in index.ledger.figures(unit) for part in (each, *each.parts))
+def _around(unit: int, index: "Index") -> range:
+    """Its neighbours or, for a heading, what follows it."""
+    text = index.units[unit]
+    is_heading = len(text) < 60 and text[-1].isalnum() and not index.grid_of(unit)
+    return range(max(unit - 1, 0), min(unit + (_MOST_ABOUT if is_heading else 2), len(index.units)))
+
+
+def _likelihood(number: Number, claimed: Sequence[Number], unit: int, known: set[str], index: "Index") -> int:
+    """Points for a unit that has the figure: for shared words, and for digits too many to agree by chance."""
+    figures = [part for each in index.ledger.figures(unit) for part in (each, *each.parts)]
     same = [each for each in figures if values.is_same(number, each)]
-    if not same:
-        return False
+    if not (same or any(values.is_near_miss(number, each) for each in figures)):
+        return 0
     present = set(words.terms(index.text_of(index.with_heads([unit]))))
     shared = known & present - set(words.terms(number.text))
-    # The more digits two figures share, the less likely it is that they do so by chance.
-    digits = (
-        len(f"{number.value / number.step:.0f}".strip("0"))
-        if number.is_amount
-        else 3 * any(day.day for day in number.days)
-    )
+    if not same:  # what the page says in its place is worth showing
+        return _LIKELY * bool(shared or number.days)
+    agreeing = [
+        each
+        for each in dict.fromkeys((number, *claimed[:_MOST_ABOUT]))
+        if any(values.is_same(each, other) for other in figures)
+    ]
     beside = any(
-        one & other
+        rivals.with_synonyms(one) & other
         for each in same
-        for one, other in zip(*map(rivals.neighbours, (number, each)), strict=True)
+        for one, other in zip(rivals.neighbours(number), rivals.neighbours(each), strict=True)
     )
-    return min(len(shared), 3) + min(digits, 3) + is_near + beside >= 4 and bool(shared or is_near)
+    alike = any(number.trend == each.trend != "" or (number.hedge and number.value >= 1000) for each in same)
+    digits = sorted(map(_digits, agreeing), reverse=True)
+    return min(len(shared), 3) + min(max(digits, default=0), 3) + sum(digits[1:2]) + (beside or alike)
+
+
+def _digits(number: Number) -> int:
+    if number.is_amount:
+        return len(f"{number.value / number.step:.0f}".strip("0"))
+    return 3 if any(day.day for day in number.days) else 0

@@ -24,7 +24,10 @@ _BEFORE_UNIT = re.compile(r"(?<=\b(?:19|20)\d\d) ?(?=[%$€£]|[A-Z]{3}|[mk]\b|[
 _OF_DATES = re.compile(
     r"\b(?:year|yr|fy|date|period|jahr|année|año|ano|anno|год)\b|年|년|연도", re.IGNORECASE
 )
-_UNIT_WORDS = frozenset(terms("thousands millions billions m k bn usd eur gbp dollars year fiscal fy"))
+_HUNDREDTHS = re.compile(r"(?<!per )\b(?:pence|cents)\b|\(p\)", re.IGNORECASE)
+_UNIT_WORDS = frozenset(
+    terms("thousands millions billions m k bn usd eur gbp dollars pence cents year fiscal fy")
+)
 
 
 class Heading(Struct, frozen=True):
@@ -66,13 +69,9 @@ def heading(cells: Sequence[str], decimal_comma: bool) -> Heading:
         labels.append(frozenset(terms(_NOTE.sub("", cell))) - _UNIT_WORDS)
     text = " ".join(cells)
     percent = bool(re.search(r"%|per ?cent", text, re.IGNORECASE))
-    return Heading(
-        tuple(filter(None, labels)),
-        frozenset(times),
-        scales.declared(text, decimal_comma),
-        percent,
-        not times and bool(_OF_DATES.search(text)),
-    )
+    declared = (0.01,) if _HUNDREDTHS.search(text) else scales.declared(text, decimal_comma)
+    is_of_dates = not times and bool(_OF_DATES.search(text))
+    return Heading(tuple(filter(None, labels)), frozenset(times), declared, percent, is_of_dates)
 
 
 class Grid:
@@ -85,7 +84,7 @@ class Grid:
 
     @cached_property
     def _layout(self) -> tuple[list[range], list[int]]:
-        """The header, with any that starts the table afresh further down; and the rows that title a section."""
+        """The header, with any that starts the table afresh below; and the rows that title a section."""
         first = self.rows.start
         top = [cells_of(self._units[row]) for row in self.rows[: _MOST_HEADER_ROWS + 1]]
         size = next((n for n, cells in enumerate(top) if _is_data(cells, top[:n])), 1)
@@ -152,7 +151,7 @@ def _is_date(cell: str) -> bool:
 def _is_data(cells: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
     if any(holds_amount(cell) and not _is_date(cell) for cell in cells[1:]):
         return not (not above and not cells[0])  # an empty corner marks a header, whatever it holds
-    # Under a header that names every column, a row with a label of its own is data, even without amounts.
+    # Under a header that names every column, a full row is data, even without amounts.
     return bool(
         above and all(above[-1]) and len(set(above[-1])) == len(cells) > 1 and all(cells)
     ) and not _names_times(cells)

@@ -1,23 +1,23 @@
 """Whether the figures of a claim are borne out by its evidence, and if not, what that gives instead."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from polyroute.evidence.quantities import derived, excuses, numbers, rivals, scales, subjects, values
+from polyroute.evidence.quantities import derived, excuses, instead, numbers, rivals, scales, subjects, values
+from polyroute.evidence.quantities.model import Evidence as Evidence
 from polyroute.evidence.quantities.model import Number
+from polyroute.evidence.quantities.model import written as written
 from polyroute.evidence.quantities.scales import with_column_units as with_column_units
-from polyroute.evidence.words import plain, terms
+from polyroute.evidence.words import plain
 
 _PAGE_REFERENCE = re.compile(
     r"(?:\bpp?\. ?|(?:\(|\b(?:see|on|in|of|per|to) )(?:pages?|section|chapter|table|figure|slide) )"
     r"\d{1,3}(?:[-–.]\d+)*(?![\d%]|,\d| ?[mb]illion)",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"\b[A-Z][a-z]+(?='s\b)|(?<=[a-z,] )[A-Z][A-Za-z]+")
 _NEARBY = 30
 _MOST_EXPLAINED = 8
 
@@ -35,25 +35,6 @@ class Missing(Struct, frozen=True):
         instead = f"it gives {self.rival}" if self.rival not in ("", self.figure) else ""
         note = "; ".join(filter(None, (self.conflict, instead)))
         return f"{self.figure} ({note})" if note else self.figure
-
-
-class Evidence(Struct, frozen=True):
-    """The figures of one sentence or row, and a way to ask the rest of its page."""
-
-    numbers: Sequence[Number]
-    text: str = ""
-    """As it is shown: a row stands under its header."""
-    elsewhere: Callable[[Number], Sequence[Number]] = lambda _: ()
-    """The page's dates and names that have the same digits as this one."""
-    beside: Callable[[str], Sequence["Evidence"]] = lambda _: ()
-    """The other rows of its table that a claim may mean."""
-    mentions: Callable[[str], bool] = lambda _: True
-    """Whether the page has this word."""
-
-
-def written(number: Number) -> str:
-    currency = "" if number.text[-1].isalpha() and not number.scales else number.currency.strip("¢")
-    return "-" * (number.sign < 0) + currency + number.text
 
 
 @lru_cache(256)
@@ -94,11 +75,9 @@ class Comparison:
             for number in self._claimed
             if number not in vouched and (conflict := self._fault(number)) is not None
         ]
-        return [
-            each
-            for count, each in enumerate(faults)
-            if count >= _MOST_EXPLAINED or not self._follows(each[0])
-        ]
+        broken = {number.span for number, conflict in faults if not conflict}
+        faults = [each for each in faults if not (each[1] == values.OTHER_RANGE and each[0].span in broken)]
+        return [each for n, each in enumerate(faults) if n >= _MOST_EXPLAINED or not self._follows(each[0])]
 
     def _fault(self, number: Number) -> str | None:
         conflicts = []
@@ -154,55 +133,37 @@ class Comparison:
             return False
         if derived.follows(number, self._checked, self._claim):
             return True
-        cells = [each for each in self._found[:200] if each.subject.labels and each.is_amount]
-        fits = [(self._fit(replace(number, percent=each.percent), each, ""), each) for each in cells]
-        best = max((fit for fit, _ in fits), default=0)
-        named = [each for fit, each in fits if fit == best > 0]
-        return any(derived.follows_from_cells(number, each, cells, self._claim) for each in named[:4])
+        if any(
+            derived.follows_since(number, each, self._before(each), self._claim) for each in self._checked[:4]
+        ):
+            return True
+        cells = [each for row in self._rows for each in row.numbers[:_NEARBY] if each.subject.labels]
+        return derived.follows_from_cells(
+            number, instead.named(number, cells, self._claim), cells, self._claim
+        )
+
+    def _before(self, checked: derived.Checked) -> list[Number]:
+        """The other figures of the sentences that bear this one out."""
+        sources = (self._sources[place] for place in self._pool.matching(checked.number)[:3])
+        return [each for source in sources for each in source.numbers[:_NEARBY] if not each.subject.labels]
 
     @cached_property
-    def _words(self) -> set[str]:
-        return {word for word in terms(self._claim[:2000]) if not word[0].isdigit()}
-
-    def _fit(self, number: Number, found: Number, text: str) -> float:
-        return rivals.fit(number, found, self._words, _words_of(text))
+    def _rows(self) -> list[Evidence]:
+        """The evidence, with the other rows of its tables that the claim may mean."""
+        rows = (row for each in self._evidence[:_NEARBY] for row in (each, *each.beside(self._claim)))
+        return list({id(row.numbers): row for row in rows}.values())
 
     def explained(self, number: Number, conflict: str) -> Missing:
         """With the figure that the evidence gives for the same thing, if it gives one."""
-        taken = {
-            id(self._found[place])
-            for each in self._checked[:50]
-            for place in self._pool.matching(each.number)
-        }
-        rows = [row for each in self._evidence[:_NEARBY] for row in (each, *each.beside(self._claim))]
-        fits = [
-            (self._fit(number, found, row.text) - (id(found) in taken) / 8, found, row)
-            for row in rows
-            if self._knows_the_names(row)
-            for found in _stand_ins(number, row.numbers[: 4 * _NEARBY])
-            if found.subject.labels or id(found) not in taken
-        ]
-        fit, rival, row = max(fits, key=lambda each: each[0], default=(0, number, Evidence(())))
-        if fit > 0:
-            return Missing(written(number), conflict, _shown(rival), row.text)
+        places = (place for each in self._checked[:_NEARBY] for place in self._pool.matching(each.number))
+        taken = {id(self._found[place]) for place in places}
+        if rival := instead.range_of(number, self._rows) or instead.rival_of(
+            number, self._claim, self._rows, taken
+        ):
+            return Missing(written(number), conflict, *rival)
         for place in self._pool.matching(number)[:1] if conflict else ():
             return Missing(written(number), conflict, written(self._found[place]), self._sources[place].text)
         return Missing(written(number), conflict)
-
-    def _knows_the_names(self, row: Evidence) -> bool:
-        """A page that never names Borealis gives no figure for it."""
-        dates = " ".join(each.text for each in self._claimed[:_NEARBY] if not each.is_bare or each.days)
-        return all(name in dates or row.mentions(name) for name in _NAME.findall(self._claim[:2000])[:10])
-
-
-@lru_cache(256)
-def _words_of(text: str) -> set[str]:
-    return set(terms(text))
-
-
-def _stand_ins(number: Number, found: Iterable[Number]) -> Iterable[Number]:
-    """A date stands in for a year, too."""
-    return (part for each in found for part in (each, *(each.parts if number.kind == "year" else ())))
 
 
 def _exactly(number: Number, found: Number) -> float:
@@ -210,10 +171,3 @@ def _exactly(number: Number, found: Number) -> float:
     sizes = [found.value * scale for scale in found.scales or (*found.declared, 1)]
     nearest = min(sizes, key=lambda size: abs(size - number.size))
     return nearest if number.unit == found.unit else number.size
-
-
-def _shown(rival: Number) -> str:
-    is_scaled = rival.surely_scaled and not (rival.scales or rival.percent) and len(rival.declared) == 1
-    return (
-        f"{written(rival)} {scales.WORDS.get(rival.declared[0], '')}".strip() if is_scaled else written(rival)
-    )

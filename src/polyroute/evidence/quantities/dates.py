@@ -15,9 +15,10 @@ _MONTH = r"(?:1[0-2]|0?[1-9])"
 _TH = r"(?:st|nd|rd|th|er|º|o)?"
 _TO = r"(?: ?[-/&] ?| (?:to|and|through|until|bis|au|al|y|et|und) )"
 _ENDS = r"(?![\d%]|[.,:]\d| ?(?:%|percent|per cent|million|billion))"
-# 2024-03-31, 31.03.2024, 3/31/24, 2024年3月31日, 3월 31일
+# 2024-03-31, 2024-03, 31.03.2024, 3/31/24, 2024年3月31日, 3월 31일
 _IN_DIGITS = re.compile(
     rf"(?<![\d.,/-])(?:(?P<y1>{_YEAR})(?P<mark>[-/.])(?P<m1>{_MONTH})(?P=mark)(?P<d1>{_DAY})"
+    rf"|(?P<y4>20(?:1[2-9]|[2-9]\d))-(?P<m4>0[1-9]|1[0-2])(?!-\d)"
     rf"|(?P<a>{_DAY})(?P<between>[-/.])(?P<b>{_DAY})(?P=between)(?P<y2>{_YEAR}|(?<=/)\d\d)"
     rf"|(?:(?P<y3>{_YEAR}) ?[年년] ?)?(?P<m3>{_MONTH}) ?[月월](?: ?(?P<d3>{_DAY}) ?[日일号])?)"
     r"(?:(?<!\d)|(?![\d/]|\.\d))"
@@ -61,13 +62,17 @@ def _date(text: str, start: int, end: int, *days: Day) -> Number:
 
 def _in_digits(text: str, style: Style) -> Iterator[Number]:
     for match in _IN_DIGITS.finditer(text):
-        year = full_year(match["y1"] or match["y2"] or match["y3"])
+        year = full_year(match["y1"] or match["y2"] or match["y3"] or match["y4"])
         if match["a"]:
             one, other = int(match["a"]), int(match["b"])
             days = [day for day in (Day(year, other, one), Day(year, one, other)) if day.month <= 12]
             days = days[:1] if style.decimal_comma or match["between"] == "." else days
         else:
-            days = [Day(year, int(match["m1"] or match["m3"]), int(match["d1"] or match["d3"] or 0))]
+            days = [
+                Day(
+                    year, int(match["m1"] or match["m3"] or match["m4"]), int(match["d1"] or match["d3"] or 0)
+                )
+            ]
         if days:
             yield _date(text, *match.span(), *days)
 

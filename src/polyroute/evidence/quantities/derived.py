@@ -1,13 +1,15 @@
 """Figures that follow from two checked ones: their difference, sum, ratio, share or percentage change."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import combinations
 
 from msgspec import Struct
 
 from polyroute.evidence.quantities import qualifiers, values
 from polyroute.evidence.quantities.model import Number
+from polyroute.evidence.quantities.rivals import is_comparable, with_synonyms
+from polyroute.evidence.words import share, terms
 
 _NEAREST = 5
 _DIFFERENCE = re.compile(
@@ -118,14 +120,63 @@ def _is_given(result: float, claimed: Number, operand: Number) -> bool:
     return any(values.rounds_to(abs(result) / scale, claimed) for scale in claimed.scales or (1,))
 
 
-def follows_from_cells(claimed: Number, named: Number, cells: Sequence[Number], sentence: str) -> bool:
-    """Whether a change is that of the cell which the claim names, since the time before in its row."""
-    row = [each for each in cells if each.subject.labels == named.subject.labels and each.subject.times]
-    earlier = [each for each in row if _time(each) < _time(named) and each.percent == named.percent]
-    years = {("year", int(year)) for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", sentence)}
-    since = [each for each in earlier if years & (each.subject.times - named.subject.times)] or earlier
-    if not since or claimed.trend not in ("up", "down") or claimed.before.rstrip("$€£ ").endswith(" to"):
+def is_change(number: Number) -> bool:
+    """Whether it is how much something rose or fell by, and not what it came to."""
+    return number.trend in ("up", "down") and not number.before.rstrip("US$€£ ").endswith(" to")
+
+
+def follows_since(claimed: Number, checked: Checked, beside: Sequence[Number], sentence: str) -> bool:
+    """ "Up 18% to 413" follows where the evidence's sentence says "412.6, up from 350"."""
+    now = next((each for each in beside if values.is_same(checked.number, each)), None)
+    if not (now and is_change(claimed)) or _is_from(now):
         return False
-    base = max(since, key=_time)
-    scale = named.declared[0] if named.declared and claimed.scales and not named.scales else 1
-    return follows(claimed, [Checked(each, each.size * scale) for each in (base, named)], sentence)
+    earlier = (each for each in beside if each.start > now.start or _is_from(each))
+    then = next((each for each in earlier if each is not now and is_comparable(now, each)), None)
+    if not then or not (_is_from(then) or (then.subject.times and _time(then) < _time(now))):
+        return False
+    return follows(claimed, [Checked(then, then.size), Checked(now, now.size)], sentence)
+
+
+def follows_from_cells(
+    claimed: Number, named: Sequence[Number], cells: Sequence[Number], sentence: str
+) -> bool:
+    """Whether it is the change or the share of a table's cell. `named` are those that the claim names."""
+    if not named:
+        return False
+    if claimed.trend in ("up", "down"):
+        pair = _with_time_before(named, cells, sentence) if is_change(claimed) else []
+    else:
+        pair = _part_and_whole(claimed, named) if claimed.percent and _OF.match(claimed.after) else []
+    checked = [
+        Checked(each, each.size * (*each.declared, 1)[0] if not each.scales else each.size) for each in pair
+    ]
+    return follows(claimed, checked, sentence)
+
+
+def _with_time_before(named: Sequence[Number], cells: Sequence[Number], sentence: str) -> list[Number]:
+    """The named cell at its latest time, and at the other time that the sentence names or the one before."""
+    labels = next((each.subject.labels for each in named if each.subject.times), None)
+    latest = max((each for each in named if each.subject.labels == labels), key=_time, default=None)
+    if not latest:
+        return []
+    row = [each for each in cells if each.subject.labels == labels and each.percent == latest.percent]
+    earlier = [each for each in row if each.subject.times and _time(each) < _time(latest)]
+    years = {("year", int(year)) for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", sentence)}
+    since = [each for each in earlier if years & (each.subject.times - latest.subject.times)]
+    if not since and years - latest.subject.times:
+        return []
+    return [max(since or earlier, key=_time), latest] if earlier else []
+
+
+def _part_and_whole(claimed: Number, named: Sequence[Number]) -> list[Number]:
+    """In "bikes were 97% of sales", the cells that the words before and after the figure name best."""
+    amounts = sorted((each for each in named if not each.percent), key=_time, reverse=True)
+    before, after = claimed.subject.topic, with_synonyms([*terms(claimed.after), "total"])
+    whole = max(amounts, key=lambda each: _naming(each, after), default=None)
+    parts = [each for each in amounts if whole and each is not whole and _time(each) == _time(whole)]
+    part = max(parts, key=lambda each: (_naming(each, before), _naming(each, after)), default=None)
+    return [part, whole] if part and whole and _naming(part, before) and part.size <= whole.size else []
+
+
+def _naming(cell: Number, words: Set[str]) -> float:
+    return sum(share(label, words) for label in cell.subject.labels)

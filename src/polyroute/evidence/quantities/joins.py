@@ -49,7 +49,7 @@ def _share(last: Number, number: Number, between: str) -> Number | None:
 
 def _range(low: Number, high: Number, link: str) -> tuple[Number, Number]:
     short = len(high.text) == 2 and high.text.isdigit() and high.start - low.end == 1
-    if low.kind == "year" and short and (high.value > max(low.value % 100, 12) or _next_year(low, high)):
+    if low.kind == "year" and short and (high.value > low.value % 100 or _next_year(low, high)):
         year = low.value // 100 * 100 + high.value
         high = replace(high, value=year if year > low.value else year + 100, kind="year")
     if low.is_amount and high.is_amount:

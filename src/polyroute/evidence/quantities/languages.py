@@ -61,7 +61,7 @@ _POINT_STYLE = re.compile(r"\d\.\d\d?\b(?![,.]\d)|\d,\d{3}[.,]\d")
 
 def uses_decimal_comma(text: str, otherwise: bool = False) -> bool:
     """Whether `1.234` is a thousand or so here, judged by the text's language and its other numbers."""
-    sample = text[:20_000]
+    sample = text[:20_000].rstrip("0123456789,.") if len(text) > 20_000 else text
     lead = (
         len(_COMMA_STYLE.findall(sample)) - len(_POINT_STYLE.findall(sample)) - len(_ENGLISH.findall(sample))
     )

@@ -1,5 +1,6 @@
 """A figure: its value, what qualifies it, and what it is said of."""
 
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -82,3 +83,25 @@ class Number(Struct, frozen=True):
     def size(self) -> float:
         """Its value in the scale that it is written with, without its sign."""
         return self.value * (self.scales[0] if self.scales else 1)
+
+
+class Evidence(Struct, frozen=True):
+    """The figures of one sentence or row, and a way to ask the rest of its page."""
+
+    numbers: Sequence[Number]
+    text: str = ""
+    """As it is shown: a row stands under its header."""
+    elsewhere: Callable[[Number], Sequence[Number]] = lambda _: ()
+    """The page's dates and names that have the same digits as this one."""
+    beside: Callable[[str], Sequence["Evidence"]] = lambda _: ()
+    """The other rows of its table that a claim may mean."""
+    mentions: Callable[[str], bool] = lambda _: True
+    """Whether the page has this word."""
+
+
+def written(number: Number) -> str:
+    """As a message shows it."""
+    if number.kind == "name":
+        return "".join(number.before.split(" ")[-1:]).lstrip("(\"'") + number.text
+    currency = "" if number.text[-1].isalpha() and not number.scales else number.currency.strip("¢")
+    return "-" * (number.sign < 0) + currency + number.text

@@ -29,12 +29,14 @@ _NUMBER = re.compile(f"(?P<digits>{notation.DIGITS})|{spelled.PATTERN}", re.IGNO
 _GAP = re.compile(r"\)?[ -]?")
 _LETTER = re.compile(rf"( ?)({'|'.join(LETTER_SCALES)}){NOT_LETTER}", re.IGNORECASE)
 _PERCENT = re.compile(
-    r"\)?[ -]?(?:%|pct\b|pc\b|pp\b|ppts?\b|proc\.|pourcent|퍼센트|个百分点|في المائة|في المئة|"
+    r"\)?[ -]?(?:%|percentage|pct\b|pc\b|pp\b|ppts?\b|proc\.|pourcent|퍼센트|个百分点|في المائة|في المئة|"
     rf"{'|'.join(sorted(CLDR.percent_after, key=len, reverse=True))})(?!ile)",
     re.IGNORECASE,
 )
 _PERCENT_BEFORE = re.compile(rf"(?:(?<![\d)])(?<!\d )%|百分之|(?:{'|'.join(CLDR.percent_before)}) )$")
-_HUNDREDTHS = re.compile(r"\)?[ -]?(?:(?P<points>basis[ -]points?|bps?)|cents?|(?P<pence>pence))\b|¢")
+_HUNDREDTHS = re.compile(
+    r"\)?[ -]?(?:(?P<points>basis[ -]points?|bps?)|cents?|(?P<pence>pence|(?<=\d)(?<!\d{3})p))\b|¢"
+)
 _CURRENCY_BEFORE = re.compile(rf"([$€£¥₹]|\b(?:{_ANY_CURRENCY}))[ (-]*$", re.IGNORECASE)
 _CURRENCY_AFTER = re.compile(rf" ?([$€£](?! ?\d)|(?:{_ANY_CURRENCY})(?=s?{NOT_LETTER}))", re.IGNORECASE)
 

@@ -49,7 +49,7 @@ _UP = (
 )
 _DOWN = (
     r"fell|fallen|fall(?:s|ing)?|drop(?:s|ped|ping)?|decreas(?:e[ds]?|ing)|declin(?:e[ds]?|ing)|shr[au]nk|"
-    r"slipped|slid|dipped|plunged|contracted|reduction|down"
+    r"slipped|slid|dipped|plunged|contracted|reduction|reduced|cut|down"
 )
 _DIRECTION = re.compile(rf"\b(?:(?P<up>{_UP}|higher)|(?P<down>{_DOWN}|lower))\b", re.IGNORECASE)
 # The word before a figure, as in "fell by about $" and "a loss of ".
@@ -59,8 +59,8 @@ _TREND = re.compile(
     re.IGNORECASE,
 )
 _TREND_AFTER = re.compile(
-    r"(?:age)?(?: points?)? (?:(?P<up>increase|rise|growth|gain|jump|higher)"
-    r"|(?P<down>decrease|decline|drop|fall|reduction|lower))\b"
+    r"(?: points?)? (?:(?P<up>increase|rise|growth|gain|jump|higher|above)"
+    r"|(?P<down>decrease|decline|drop|fall|reduction|lower|below))\b"
 )
 _MINUS_BEFORE = re.compile(r"(?:(?:^|(?<![\d%]) |[(|$€£])-|\bminus |\bnegative )[$€£¥]?$")
 _DOWNWARD = re.compile(

@@ -1,4 +1,4 @@
-"""Which figure the evidence gives for the thing that a claim speaks of."""
+"""Whether the evidence has a claim's value for another time, row, column or thing than the claim's."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,6 @@ _SYNONYMS = [
 ]
 _SMALL_COUNT = 12
 _NAMED = 0.66
-_SAME_THING = 0.6
 _CLAUSE_BREAK = re.compile(r"[;:|()。、]|[.,] (?!\d)")
 
 
@@ -55,7 +54,10 @@ def misplaced(claimed: Number, found: Number, others: Sequence[Number]) -> str:
         said, own, [each.subject for each in comparable if each.subject.labels]
     ):
         return "in that row and column"
-    return "for that" if not own.labels and _counts_another_thing(claimed, found, comparable) else ""
+    is_other = _counts_another_thing(claimed, found, comparable) or _is_said_of_another(
+        claimed, found, comparable
+    )
+    return "for that" if is_other and not own.labels else ""
 
 
 def _shown(times: Iterable[Time], wanted: str) -> str:
@@ -76,24 +78,20 @@ def _heard(cell: Subject, words: frozenset[str]) -> frozenset[str]:
 
 def _in_another_cell(said: Subject, own: Subject, cells: Sequence[Subject]) -> bool:
     """Another cell has all the words that the claim shares with this one, and more. The nearest go first."""
-    for words in (said.words, said.words | said.topic):
+    labelled = frozenset().union(*(label for cell in (own, *cells) for label in cell.labels))
+    for literal in (said.words, said.words | said.topic):
+        words = literal | with_synonyms(literal - labelled)
         heard = _heard(own, words)
-        synonyms = {word for group in _SYNONYMS if _heard(own, group) for word in group & words}
         for cell in cells:
-            theirs = _heard(cell, words)
-            is_named = any(
-                label & (theirs - heard) and share(label, words) >= _NAMED for label in cell.labels
-            )
-            if (
-                theirs > heard
-                and is_named
-                and synonyms <= theirs
-                and not (theirs - heard) <= synonyms - _SYNONYMS[-1]
+            more = _heard(cell, words) - heard
+            if heard <= _heard(cell, words) and any(
+                each & more and share(each, words) >= _NAMED for each in cell.labels
             ):
                 return True
+        # In "Leeds has 120, and York 35", York takes the place of Leeds.
         if any(
-            heard - _heard(cell, words) and _heard(cell, said.topic) - _heard(own, said.topic)
-            for cell in cells
+            heard - _heard(each, words) and _heard(each, said.topic) - _heard(own, said.topic)
+            for each in cells
         ):
             return False
     return False
@@ -101,17 +99,33 @@ def _in_another_cell(said: Subject, own: Subject, cells: Sequence[Subject]) -> b
 
 def _counts_another_thing(claimed: Number, found: Number, others: Sequence[Number]) -> bool:
     """ "90 vans", where the evidence has "90 shops" and "12 vans"."""
-    thing, its = _thing(claimed), _thing(found)
+    thing, its = counted(claimed), counted(found)
     if not (thing and (its or claimed.value <= _SMALL_COUNT)):
         return False
     around = found.subject.words or set(terms(f"{found.before} {found.after}"))
     if thing & around or its & (claimed.subject.words | claimed.subject.topic):
         return False
     is_synonym = any(thing & group and its & group for group in _SYNONYMS)
-    return not is_synonym and any(_thing(each) == thing for each in others)
+    near = (each for each in others if claimed.value <= 100 or each.subject.topic is found.subject.topic)
+    return not is_synonym and any(counted(each) == thing for each in near)
 
 
-def _thing(number: Number) -> set[str]:
+def _is_said_of_another(claimed: Number, found: Number, others: Sequence[Number]) -> bool:
+    """ "Cost worries 22%", where the evidence has "Cost was the worry for 38%, and crowding for 22%"."""
+    gapped = re.search(r"\band ((?:[a-z]+ ){1,3}?)([a-z]+ )[$€£]?$", found.before, re.IGNORECASE)
+    said = claimed.subject.words | claimed.subject.topic
+    if not gapped or not terms(gapped[1]) or with_synonyms(terms(gapped[1])) & said:
+        return False
+    return any(
+        each.subject.topic is found.subject.topic
+        and each.start < found.start
+        and each.before.rstrip("$€£").endswith(f" {gapped[2]}")
+        and share(each.subject.topic, said) >= _NAMED
+        for each in others
+    )
+
+
+def counted(number: Number) -> set[str]:
     """What a count is of: the plural word that follows it."""
     word = values.next_word(number)
     counts = number.is_amount and not (number.percent or number.currency or number.unit[0])
@@ -130,27 +144,3 @@ def neighbours(number: Number) -> tuple[set[str], set[str]]:
 def with_synonyms(words: Iterable[str]) -> set[str]:
     found = set(words)
     return found.union(*(group for group in _SYNONYMS if group & found))
-
-
-def fit(claimed: Number, found: Number, wanted: set[str], present: set[str]) -> float:
-    """How surely the found figure is of the same thing; 0 if it may well be of another.
-
-    `wanted` are the words of the claim, and `present` those of the found figure's sentence or row.
-    """
-    said, own = claimed.subject, found.subject
-    if not is_comparable(claimed, found) or other_time(said, own):
-        return 0
-    if claimed.period != found.period and claimed.period and found.period:
-        return 0
-    near = {word for word in said.words | said.topic if word.isalpha()} - set(terms(claimed.text)) or wanted
-    known = with_synonyms(wanted)
-    if own.labels:
-        overlap = sum(share(label, known) for label in own.labels if share(label, known) >= _NAMED)
-        if not overlap:
-            return 0
-    elif (overlap := share(near, with_synonyms(present))) < _SAME_THING or (
-        _thing(claimed) and _thing(found) and not with_synonyms(_thing(claimed)) & own.words
-    ):
-        return 0
-    beside = sum(bool(one & other) for one, other in zip(neighbours(claimed), neighbours(found), strict=True))
-    return overlap + len(said.times & own.times) + share(said.words, own.words) / 2 + beside / 4

@@ -10,6 +10,7 @@ from polyroute.evidence.quantities.model import Day, Number
 from polyroute.evidence.quantities.qualifiers import OPPOSITES
 
 _NUMBERED = re.compile(r"(?:^|#|\b(?:no\.?|number|rank\w*|place|position):?) ?$", re.IGNORECASE)
+OTHER_RANGE = "in that range"
 _RARE = 20
 _MOST_MATCHES = 40
 _SHARE_POINTS = 6
@@ -91,7 +92,7 @@ def is_same(claimed: Number, found: Number) -> bool:
         and not (found.subject.labels or _NUMBERED.search(found.before))
     ):
         return False
-    if claimed.kind not in ("quantity", "share") and ratio == 1:
+    if claimed.kind not in ("quantity", "share") and ratio == 1 and not claimed.hedge:
         return claimed.size == found.size
     if claimed.text == found.text and claimed.scales == found.scales:
         return True
@@ -103,6 +104,22 @@ def is_same(claimed: Number, found: Number) -> bool:
         for scale in claimed.scales or (1,)
         for found_scale in found.scales or implied
     )
+
+
+def is_near_miss(claimed: Number, found: Number) -> bool:
+    """They differ in one respect: a date's day, month or year; a scale; one digit, or the order of two."""
+    if claimed.days and found.days:
+        return sum(one == other != 0 for one, other in zip(claimed.days[0], found.days[0], strict=True)) == 2
+    if not (claimed.is_amount and found.is_amount and is_alike(claimed, found)):
+        return False
+    one, other = f"{claimed.value:.12g}", f"{found.value:.12g}"
+    digits = len(one.replace(".", "").strip("0"))
+    if one == other:
+        return digits > 1 and claimed.scales != found.scales
+    if digits < 3 or len(one) != len(other) or claimed.scales != found.scales:
+        return False
+    differing = sum(a != b for a, b in zip(one, other, strict=True))
+    return differing == 1 or (differing == 2 and sorted(one) == sorted(other))
 
 
 def is_alike(claimed: Number, found: Number) -> bool:
@@ -194,5 +211,5 @@ def _other_range(claimed: Number, found: Number) -> str:
         is_exact = claimed.kind == "year" or claimed.step == found.step
         is_comparable = (claimed.scales, claimed.unit) == (found.scales, found.unit)
         differs = claimed.span != found.span if is_exact else not same
-        return "in that range" if is_comparable and differs else ""
+        return OTHER_RANGE if is_comparable and differs else ""
     return ""
