@@ -131,8 +131,8 @@ def examine(
     years_from: str = "",
 ) -> Finding:
     """Each formula must give one of the text's figures. `years_from` vouches for its years and no more."""
-    evidence = evidence_in(supports)
-    claimed = amounts.stated(text, decimal_comma) if formulas or years_from else []
+    claimed = amounts.stated(text, decimal_comma)
+    evidence = evidence_in(supports) if claimed or formulas else []
     years = {number.value for number in amounts.stated(years_from) if number.kind == "year"}
     vouched = [number for number in claimed if number.kind == "year" and number.value in years]
     worked = []

@@ -1,6 +1,5 @@
 """Ranks a page's sentences and rows for a query, by BM25, at a cost that does not grow with the page."""
 
-import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,14 +12,14 @@ _CANDIDATES = 150
 
 class Ranking:
     def __init__(self, units: Sequence[str]) -> None:
-        counts = [Counter(words.terms(unit)) for unit in units]
-        average = sum(count.total() for count in counts) / (len(counts) or 1) or 1
+        each_unit = [words.terms(unit) for unit in units]
+        average = sum(map(len, each_unit)) / (len(units) or 1) or 1
         self._size = len(units)
         self._postings: dict[str, dict[int, float]] = defaultdict(dict)
         """For each term, its weight in each unit that has it."""
-        for number, count in enumerate(counts):
-            damping = 1.2 * (0.25 + 0.75 * count.total() / average)
-            for term, times in count.items():
+        for number, terms in enumerate(each_unit):
+            damping = 1.2 * (0.25 + 0.75 * len(terms) / average)
+            for term, times in Counter(terms).items():
                 self._postings[term][number] = times * 2.2 / (times + damping)
 
     def holding(self, term: str) -> Mapping[int, float]:
@@ -41,7 +40,8 @@ class Ranking:
         postings = [each for each in postings if each[0]]
         scores = dict.fromkeys(_candidates([each for each, _ in postings]) if among is None else among, 0.0)
         for posting, rarity in postings:
-            for number in posting.keys() & scores.keys():
+            smaller, larger = sorted((posting, scores), key=len)
+            for number in filter(larger.__contains__, smaller):
                 scores[number] += rarity * posting[number]
         return scores
 
@@ -60,4 +60,5 @@ def _candidates(postings: Sequence[Mapping[int, float]]) -> set[int]:
 
 
 def highest(scores: Mapping[int, float], count: int) -> list[int]:
-    return heapq.nsmallest(count, scores, key=lambda number: (-scores[number], number))
+    """Of equals, the earlier first."""
+    return sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:count]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from polyroute.evidence import ranking, words
-from polyroute.evidence.quantities import amounts, rivals, values
+from polyroute.evidence.quantities import amounts, languages, rivals, values
 from polyroute.evidence.quantities.model import Number
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_ABOUT = 8
 _MOST_TRIED = 12
+_MOST_READ = 300
 _LIKELY = 4
 _REFERS_BACK = re.compile(r"(It|Its|This|That|These|They|Their|He|She|His|Her)\b")
 
@@ -28,7 +29,7 @@ def about(claim: str, index: "Index") -> list[int]:
     for number in sorted(best, key=lambda number: -scores[number]):
         present = set(words.terms(index.units[number]))
         goes_on = number - 1 in chosen and _REFERS_BACK.match(index.units[number])
-        if scores[number] >= top * 0.6 or wanted & present or goes_on:
+        if scores[number] >= top * 0.6 > 0 or wanted & present or goes_on:
             chosen.append(number)
             wanted -= present
     return chosen + _with_figures(claim, said, chosen, index)
@@ -45,6 +46,11 @@ def _with_figures(claim: str, said: Sequence[str], chosen: Sequence[int], index:
     known = rivals.with_synonyms(said)
     near = [each for unit in chosen[:3] for each in _around(unit, index)]
     ranked = ranking.highest(index.ranking.scores(known), _MOST_TRIED)
+    # In another language only the figures can agree.
+    is_foreign = _is_english(claim) != _is_english(index.page.text) and sum(
+        map(bool, map(index.ranking.holding, said))
+    ) * 3 <= len(said)
+    ranked += range(min(len(index.units), _MOST_READ)) if is_foreign else ()
     added: list[int] = []
     for number, _ in lacking[:_MOST_ABOUT]:
         digits = [term for term in words.terms(number.text) if term[0].isdigit()]
@@ -52,9 +58,15 @@ def _with_figures(claim: str, said: Sequence[str], chosen: Sequence[int], index:
             index.ranking.scores([*digits, *known], index.ranking.holding_any(digits)), _MOST_TRIED
         )
         tried = (unit for unit in dict.fromkeys([*spelt, *ranked, *near]) if unit not in chosen)
-        points = {unit: _likelihood(number, claimed, unit, known, index) + (unit in near) for unit in tried}
+        found = {unit: _likelihood(number, claimed, unit, known, index) for unit in tried}
+        points = {unit: each + (unit in near) + 3 * is_foreign for unit, each in found.items() if each}
         added += [unit for unit in ranking.highest(points, 2) if points[unit] >= _LIKELY]
     return list(dict.fromkeys(added))
+
+
+def _is_english(text: str) -> bool:
+    sample = text[:2000]
+    return languages.style_of(sample, decimal_comma=True).english
 
 
 def _around(unit: int, index: "Index") -> range:

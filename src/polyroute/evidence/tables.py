@@ -15,7 +15,7 @@ _MOST_HEADER_ROWS = 5
 _SEPARATOR = re.compile(r"(?:^| )\|(?= |$)")
 # A cell that holds an amount and little else: `$ (1,496.5)`, `12%`, `3.8 GWh`. A year is none.
 _AMOUNT = re.compile(
-    r"(?!\W*(?:19|20)\d\d(?![\d.,%]))(?!\W*000)(?!FY)"
+    r"(?!\W*(?:19|20)\d\d(?![\d.,%]))(?!\D*000\b)(?!FY)"
     r"(?:[A-Z]{2,3})?[^\w']*\d[\d.,' ]*(?<! )\W*(?:[^\W\d]{1,8}\W*)?"
 )
 _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?![\d,]|\.\d)|\bFY ?\d\d\b|\bQ[1-4]\b")

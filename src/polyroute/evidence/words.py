@@ -8,8 +8,8 @@ from functools import lru_cache
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f"
 """Scripts that are written without spaces; each character is a token."""
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u09e5\u0a00-\u0de5"
-LETTER = rf"(?:[^\W\d_{UNSPACED}]|[{_MARKS}])"
-"""A pattern for one letter of a script that has spaces."""
+WORD = rf"(?:[a-zA-Z]++|[^\W\d_{UNSPACED}]++|[{_MARKS}]++)++"
+"""A pattern for a word of a script that has spaces."""
 # Arabic and Hebrew are written with or without their vowel marks.
 _VOWEL_MARKS = [*range(0x591, 0x5BE), *range(0x64B, 0x660), 0x5BF, 0x5C1, 0x5C2, 0x5C7, 0x640, 0x670]
 _TYPOGRAPHY = str.maketrans(
@@ -26,14 +26,15 @@ _LINK_TARGET_OR_NOTE = re.compile(
 _RAISED = re.compile(r"[⁺⁻]?[²³¹⁰⁴-⁹]+")
 _BASE = re.compile(r"(?<![\d.,])(\d\d?)$|(?<![^\W\d])(?:[kcm]m|ft|[a-zA-Z])$")
 _FRACTION = re.compile("[¼-¾⅐-⅞]")
-_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
+_OTHER_DIGIT = re.compile(r"[^\x00-\u065f\D]")
+_TYPOGRAPHIC = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _WIDE_COMMA = re.compile(r"，(?![０-９]{3})")
 _TOKEN = re.compile(
     rf"(?:(?<![\w%.,)])(?<![\d%] )-(?=\d))?\d+(?:[.,]\d+)*"
-    rf"|[{UNSPACED}]|{LETTER}+|[%$€£¥₹<>≤≥]"
+    rf"|[{UNSPACED}]|{WORD}|[%$€£¥₹<>≤≥]"
 )
-_TERM = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]+|{LETTER}+")
+_TERM = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]+|{WORD}")
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ies|ied|y)$")
 _COMMON = (
@@ -58,10 +59,12 @@ _IRREGULAR |= {
 
 def plain(text: str) -> str:
     """Normalised, with case kept. Nothing inside a number changes, and no two numbers are joined."""
-    text = _COLOUR_CODE.sub("", text)
+    text = _COLOUR_CODE.sub("", text) if "\x1b" in text else text
     if not text.isascii():
-        text = _FRACTION.sub(r" \g<0>", _RAISED.sub(_lowered, _WIDE_COMMA.sub(", ", text)))
-        text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).replace("−", "-")
+        text = _TYPOGRAPHIC.sub(lambda sign: sign[0].translate(_TYPOGRAPHY), text)
+        if not unicodedata.is_normalized("NFKC", text):
+            text = _FRACTION.sub(r" \g<0>", _RAISED.sub(_lowered, _WIDE_COMMA.sub(", ", text)))
+            text = unicodedata.normalize("NFKC", text).replace("−", "-")
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     text = text.replace("*", "").replace("`", "'")
     return _LINK_TARGET_OR_NOTE.sub("", text) if "]" in text else text

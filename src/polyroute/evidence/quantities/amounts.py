@@ -37,9 +37,13 @@ class Missing(Struct, frozen=True):
         return f"{self.figure} ({note})" if note else self.figure
 
 
-@lru_cache(256)
 def stated(claim: str, decimal_comma: bool = False) -> tuple[Number, ...]:
     """The figures of a claim, without its references to pages and tables."""
+    return _stated(claim, decimal_comma)
+
+
+@lru_cache(256)
+def _stated(claim: str, decimal_comma: bool) -> tuple[Number, ...]:
     claim = plain(_PAGE_REFERENCE.sub("", claim))
     return tuple(
         subjects.attached(claim, numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from polyroute.evidence.quantities.languages import CLDR, Style
 from polyroute.evidence.quantities.model import Day, Number
-from polyroute.evidence.words import LETTER
+from polyroute.evidence.words import WORD
 
 _NAMES = "january february march april may june july august september october november december"
 _ENGLISH = {name[:size]: n for n, name in enumerate(_NAMES.split(), 1) for size in (3, 9)} | {"sept": 9}
@@ -23,7 +23,7 @@ _IN_DIGITS = re.compile(
     rf"|(?:(?P<y3>{_YEAR}) ?[年년] ?)?(?P<m3>{_MONTH}) ?[月월](?: ?(?P<d3>{_DAY}) ?[日일号])?)"
     r"(?:(?<!\d)|(?![\d/]|\.\d))"
 )
-_WORD = re.compile(f"{LETTER}{{3,}}")
+_WORD = re.compile(WORD)
 # Around a month's name: "3rd to 5th of ", and " 3-5, 2024" or " de 2024".
 _BEFORE = re.compile(rf"(?<![\w.,$€£])(?:({_DAY}){_TH}\.?{_TO})?({_DAY}){_TH}\.?(?: of | de |[ -])?$")
 _AFTER = re.compile(rf"\.? ?(?:the )?({_DAY}){_TH}(?:{_TO}({_DAY}){_TH}(?! [A-Z]))?{_ENDS}\b")
@@ -78,6 +78,9 @@ def _in_digits(text: str, style: Style) -> Iterator[Number]:
 
 
 def _in_words(text: str, style: Style) -> Iterator[Number]:
+    said = set(_WORD.findall(text.lower()))
+    if _ENGLISH.keys().isdisjoint(said) and (style.english or CLDR.months.keys().isdisjoint(said)):
+        return
     taken = 0
     for match in _WORD.finditer(text):
         name = match[0].lower()

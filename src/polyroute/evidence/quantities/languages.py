@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from polyroute.evidence.words import LETTER, UNSPACED
+from polyroute.evidence.words import UNSPACED, WORD
 
 
 class _Cldr(msgspec.Struct, frozen=True):
@@ -43,7 +43,7 @@ _SCALES = {
 }
 _JOINED = f"[{UNSPACED}\uac00-\ud7af]"  # in Korean too, the next word follows without a space
 _JOINED_SCALES = sorted((word for word in _SCALES[False] if re.match(_JOINED, word)), key=len, reverse=True)
-_SCALE_WORD = re.compile(rf"{'|'.join(_JOINED_SCALES)}|(?i:mil\.(?= ))|{LETTER}+")
+_SCALE_WORD = re.compile(rf"{'|'.join(_JOINED_SCALES)}|(?i:mil\.(?= ))|{WORD}")
 _STEM = 5
 
 _COMMA_WORDS = (

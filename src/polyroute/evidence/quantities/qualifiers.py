@@ -65,8 +65,7 @@ _TREND_AFTER = re.compile(
 _MINUS_BEFORE = re.compile(r"(?:(?:^|(?<![\d%]) |[(|$€£])-|\bminus |\bnegative )[$€£¥]?$")
 _DOWNWARD = re.compile(
     r"\b(f[ae]ll|drop|declin|decreas|down|los[st]|shr[aiu]nk|contract|lower|cut|reduc|below|deficit|less|"
-    r"slump|slid|slip|dip|plung|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]",
-    re.IGNORECASE,
+    r"slump|slid|slip|dip|plung|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]"
 )
 _HEDGE = re.compile(
     r"(?:(?P<over>[>≥]|超过|\b(?:not? (?:less|fewer) than|over|(?:more|greater|higher) than|at least|above|"
@@ -97,7 +96,7 @@ def period(after: str) -> str:
 
 def trend(before: str, after: str) -> str:
     """`up` for "rose by" or "a 5% rise", `loss` for "a loss of"; see OPPOSITES."""
-    found = _TREND_AFTER.match(after) or _TREND.search(before)
+    found = _TREND_AFTER.match(after) or _TREND.search(before, max(len(before) - 32, 0))
     return (found.lastgroup or "") if found else ""
 
 
@@ -114,6 +113,6 @@ def hedge(before: str, after: str) -> str:
 
 def sign(before: str, nearby: str) -> int:
     """0 where words or brackets leave it open, as in "fell by 3%"."""
-    if _MINUS_BEFORE.search(before):
+    if _MINUS_BEFORE.search(before, max(len(before) - 11, 0)):
         return -1
-    return 0 if before[-1:] != "+" and ("(" in before[-3:] or _DOWNWARD.search(nearby)) else 1
+    return 0 if before[-1:] != "+" and ("(" in before[-3:] or _DOWNWARD.search(nearby.lower())) else 1

@@ -16,7 +16,7 @@ _DIGITS = {digit: n for n, digit in enumerate("〇一二三四五六七八九")}
 _PLACES = {"十": 10, "百": 100, "千": 1000}
 
 PATTERN = (
-    rf"\b(?:(?P<share>(?:a|one|two|three|four)[- ](?:{'|'.join(_PARTS)})s?"
+    rf"\b(?=[adefhnoqstz])(?:(?P<share>(?:a|one|two|three|four)[- ](?:{'|'.join(_PARTS)})s?"
     r"|(?<!first )(?<!second )(?<!latter )half)(?= of (?!(?:19|20)\d\d\b))"
     rf"|(?:(?:{_TENS.replace(' ', '|')})[- ])?(?:{'|'.join(_WORDS)})\b"
     r"|(?:half )?a(?= (?:hundred|thousand|million|billion)\b))"
