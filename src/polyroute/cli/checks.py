@@ -97,7 +97,8 @@ def show_result(view: RunView, result: "Verification") -> None:
 
 
 def _show_fault(faults: Sequence["PlacedClaim"]) -> None:
-    from polyroute.verify.result import name_of_fault, nearest
+    from polyroute.verify.result import name_of_fault
+    from polyroute.verify.showing import nearest
 
     first = max(faults, key=lambda claim: bool(claim.found))
     say()
@@ -106,10 +107,11 @@ def _show_fault(faults: Sequence["PlacedClaim"]) -> None:
         say(f"  {one_line(reason, _WIDTH)}")
     telling = [claim for claim in faults if claim.found or claim.status == "not_found"]
     for claim in telling or faults:
-        said = claim.found or "".join(nearest(claim.text, claim.sentences, 1))
-        source = ", ".join(filter(None, [_name(claim), claim.locator if said else ""]))
-        verb = "says" if claim.found else "comes nearest with"
-        say(f"  {source} {verb}: {one_line(said, _WIDTH)}" if said else f"  {source}")
+        said = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, 1)
+        source = f"{_name(claim)} ({claim.locator})" if said and claim.locator else _name(claim)
+        lead = f"  {source} says:" if claim.found else f"  nearest in {source}:" if said else f"  {source}"
+        gap = "\n    " if len(said) > 1 else " "
+        say(gap.join([lead, *(one_line(line, _WIDTH) for line in said)]))
     if first.suggestion:
         say(one_line(first.suggestion, _WIDTH), lead="  suggestion: ", colour="green")
 

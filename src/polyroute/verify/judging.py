@@ -16,6 +16,7 @@ from polyroute.verify import rulings
 from polyroute.verify.checking import Checker
 from polyroute.verify.readings import operands_of, resting_on, widened
 from polyroute.verify.rulings import Ruling
+from polyroute.verify.showing import nearest
 
 _GUIDANCE = (
     "Where a statement has a line that starts with “Not matched”, code did not find those figures. "
@@ -111,7 +112,8 @@ def _failed(claim: Claim, ruling: Ruling, verdict: Verdict, suggestion: str) -> 
         if ruling.basis == "covered":
             return rulings.uncited(ruling.sentence, rulings.NOT_BORNE_OUT)
         reason = "; ".join(filter(None, [verdict.reason or "the verifier failed it", claim.reason]))
-        claim = replace(claim, status="unsupported", reason=reason, found=" ".join(claim.sentences[:2]))
+        found = "\n".join(nearest(claim.text, claim.sentences, 2))
+        claim = replace(claim, status="unsupported", reason=reason, found=found)
     return replace(claim, suggestion=suggestion)
 
 

@@ -14,6 +14,7 @@ from polyroute.evidence.citations.sentence import Sentence
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import Index
 from polyroute.evidence.quantities.amounts import Missing
+from polyroute.verify.showing import nearest
 
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
@@ -73,7 +74,11 @@ class Reader(Struct, frozen=True):
         }
         may_be_derived = not alone and finding.missing and len(_FIGURE.findall(text)) > 2
         return Reading(
-            replace(resting_on(claim, support), quotes=quotes),
+            replace(
+                resting_on(claim, support),
+                quotes=quotes,
+                locator=_locator(sentence.text, support, finding.found),
+            ),
             index.page.title,
             support.units,
             finding.missing,
@@ -82,6 +87,16 @@ class Reader(Struct, frozen=True):
             {each: (index.text_of(units), index.locator(units)) for each, units in near.items()},
             support if sentence.formulas or may_be_derived else None,
         )
+
+
+def _locator(text: str, support: Support, found: str) -> str:
+    """The place of what the reader is shown, which is less than all that the check looked at."""
+    index = support.index
+    if ";" not in (locator := index.locator(support.units)):
+        return locator
+    units = {index.units[unit]: unit for unit in support.units}
+    shown = found.split("\n")[-1:] if found else nearest(text, list(units), 1)
+    return index.locator(units[each] for each in shown if each in units) or locator
 
 
 def widened(support: Support, units: Sequence[int]) -> Support:

@@ -12,8 +12,9 @@ from polyroute.evidence.fetching.logins import taken_out
 from polyroute.formats.text import one_line
 from polyroute.reports import naming, page
 from polyroute.verify.opening import Subject
-from polyroute.verify.result import FAULTS, Standing, Verification, name_of_fault, nearest, standing_of
+from polyroute.verify.result import FAULTS, Standing, Verification, name_of_fault, standing_of
 from polyroute.verify.rulings import Ruling
+from polyroute.verify.showing import nearest, with_header
 
 _BASES = {"covered": "by its paragraph's citation", "given": "against your sources"}
 _MOST_LINES = 3
@@ -111,13 +112,5 @@ def _label(claims: Sequence[Claim], standing: Standing) -> str:
 def _exhibit(claim: Claim, title: str) -> Exhibit:
     lines = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, _MOST_LINES)
     return Exhibit(
-        claim, title, [one_line(each, 600) for each in _with_header(lines, claim.passage)], bool(claim.found)
+        claim, title, [one_line(each, 600) for each in with_header(lines, claim.passage)], bool(claim.found)
     )
-
-
-def _with_header(lines: Sequence[str], passage: str) -> Sequence[str]:
-    """A table's row says little without its header, which is the first of its width in the passage."""
-    row = next((line for line in lines if " | " in line and line in passage), "")
-    above = passage.partition(row)[0].split("\n") if row else []
-    header = next((line for line in above if line.count(" | ") == row.count(" | ")), "")
-    return [header, *lines] if header and header not in lines else lines

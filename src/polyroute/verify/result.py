@@ -8,7 +8,6 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from polyroute.evidence import words
 from polyroute.evidence.check import Claim, ClaimStatus, ListedClaim
 from polyroute.formats.text import counted
 from polyroute.runs.requests import Result
@@ -33,20 +32,6 @@ def standing_of(statuses: Iterable[ClaimStatus]) -> Standing:
     if found & FAULTS.keys():
         return "fault"
     return "unchecked" if "unreachable" in found else "uncited" if "uncited" in found else "passed"
-
-
-def nearest(text: str, sentences: Sequence[str], most: int) -> list[str]:
-    """The few of a page's sentences that together have the most of a text's words, in the page's order."""
-    wanted, chosen = set(words.terms(text)), set[str]()
-    terms = {each: set(words.terms(each)) for each in sentences}
-    while terms and len(chosen) < most:
-        best = max(terms, key=lambda each: len(wanted & terms[each]))
-        added = wanted & terms.pop(best)
-        if chosen and len(added) < 2 and not any(term[0].isdigit() for term in added):
-            break
-        chosen.add(best)
-        wanted -= added
-    return [each for each in sentences if each in chosen]
 
 
 class Counts(Struct, frozen=True):
