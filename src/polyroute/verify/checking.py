@@ -15,10 +15,10 @@ from polyroute.evidence.quantities import numbers
 from polyroute.reports.naming import place_of
 from polyroute.runs.watching import Tally, Watcher
 from polyroute.verify import rulings
-from polyroute.verify.readings import Reader, Reading
 from polyroute.verify.rulings import Ruling
+from polyroute.verify.trials import Examiner, Trial
 
-_Rule = Callable[[Sentence, Sequence[Reading], bool], Ruling]
+_Rule = Callable[[Sentence, Sequence[Trial], bool], Ruling]
 _STOPPED = "the run was stopped before it was checked"
 
 
@@ -31,7 +31,7 @@ class Checker:
         self.decimal_comma = numbers.uses_decimal_comma(
             " ".join(each.text[:500] for each in islice(sentences, 2000))
         )
-        self._reader = Reader(library, self.decimal_comma, wide=for_model)
+        self._examiner = Examiner(library, self.decimal_comma, wide=for_model)
         self.warnings: list[str] = []
         self.gaps: list[str] = []
 
@@ -73,17 +73,17 @@ class Checker:
             found[number] = rulings.unchecked(self._sentences[number], _STOPPED)
             for url in urls:
                 on_page[self.address(url)].append((number, url))
-        pending: dict[int, dict[str, Reading]] = defaultdict(dict)
+        pending: dict[int, dict[str, Trial]] = defaultdict(dict)
         for address, citing in on_page.items():
             for number, url in citing:
                 if self._stop():
                     return
                 sentence, urls, done = self._sentences[number], wanted[number], pending[number]
-                done[url] = self._reader.reading(sentence, url, address, alone=len(urls) == 1)
+                done[url] = self._examiner.trial(sentence, url, address, alone=len(urls) == 1)
                 if len(done) == len(urls) and not self._stop():
                     ruling = rule(sentence, [done[each] for each in urls], self.decimal_comma)
                     found[number] = replace(
-                        ruling, readings=[replace(each, support=None) for each in ruling.readings]
+                        ruling, trials=[replace(each, support=None) for each in ruling.trials]
                     )
                     del pending[number]
             page = self.library.open(address)[0]
@@ -91,11 +91,11 @@ class Checker:
                 self.warnings.append(f"{place_of(address)}: {page.reason}")
 
 
-def _by_its_sources(sentence: Sentence, readings: Sequence[Reading], decimal_comma: bool) -> Ruling:
+def _by_its_sources(sentence: Sentence, trials: Sequence[Trial], decimal_comma: bool) -> Ruling:
     if not sentence.urls:
-        return rulings.as_covered(sentence, readings, decimal_comma)
-    ruling = rulings.as_cited(sentence, readings, decimal_comma)
-    if len(readings) == 1:
+        return rulings.as_covered(sentence, trials, decimal_comma)
+    ruling = rulings.as_cited(sentence, trials, decimal_comma)
+    if len(trials) == 1:
         return ruling
     claims = [replace(each, id=f"{sentence.id}.{n}") for n, each in enumerate(ruling.claims, start=1)]
     return replace(ruling, claims=claims)

@@ -14,9 +14,9 @@ from polyroute.formats.text import one_line
 from polyroute.reports.naming import name_of
 from polyroute.verify import rulings
 from polyroute.verify.checking import Checker
-from polyroute.verify.readings import operands_of, resting_on, widened
 from polyroute.verify.rulings import Ruling
 from polyroute.verify.showing import nearest
+from polyroute.verify.trials import operands_of, resting_on, widened
 
 _GUIDANCE = (
     "Where a statement has a line that starts with “Not matched”, code did not find those figures. "
@@ -33,7 +33,7 @@ def judged(found: Sequence[Ruling], checker: Checker, crew: Crew) -> tuple[list[
     answers = verdicts.judge(questions, crew, "verification", _GUIDANCE)
     after = list(found)
     # By page, since only two are in memory at a time.
-    for id in sorted(answers.verdicts, key=lambda id: found[asked[id]].readings[0].claim.url):
+    for id in sorted(answers.verdicts, key=lambda id: found[asked[id]].trials[0].claim.url):
         ruling, verdict = found[asked[id]], answers.verdicts[id]
         is_stopped = crew.calls.session.stopped()
         if not is_stopped or (verdict.passed and not ruling.lacking):
@@ -44,8 +44,8 @@ def judged(found: Sequence[Ruling], checker: Checker, crew: Crew) -> tuple[list[
 def _is_asked(ruling: Ruling) -> bool:
     """A fault that code found is asked about too, for its correction; but not one in a claim's own quotes."""
     statuses = {claim.status for claim in ruling.claims}
-    if not ruling.readings or "unjudged" in statuses:
-        return bool(ruling.readings)
+    if not ruling.trials or "unjudged" in statuses:
+        return bool(ruling.trials)
     if statuses == {"uncited"}:
         return ruling.is_open
     return not ruling.sentence.quotes and bool(statuses & {"number_mismatch", "quote_missing", "unsupported"})
@@ -53,7 +53,7 @@ def _is_asked(ruling: Ruling) -> bool:
 
 def _question(id: str, ruling: Ruling) -> Question:
     sentence = ruling.sentence
-    names = dict.fromkeys(name_of(each.claim.url, each.title) for each in ruling.readings)
+    names = dict.fromkeys(name_of(each.claim.url, each.title) for each in ruling.trials)
     notes = [f"Source: {'; '.join(names)}"]
     if sentence.header:
         notes.append(f"A table row under: {one_line(sentence.header, 300)}")
@@ -67,12 +67,12 @@ def _question(id: str, ruling: Ruling) -> Question:
     ):
         notes.append(f"Code found a fault: {fault.reason}")
     return Question(
-        id, sentence.text, list(dict.fromkeys(each.claim.passage for each in ruling.readings)), notes
+        id, sentence.text, list(dict.fromkeys(each.claim.passage for each in ruling.trials)), notes
     )
 
 
 def _after(ruling: Ruling, verdict: Verdict, checker: Checker) -> list[Claim]:
-    read = {each.claim.url for each in ruling.readings}
+    read = {each.claim.url for each in ruling.trials}
     if not verdict.passed:
         suggestion = _suggestion(ruling, verdict.correction, checker)
         return [
@@ -93,12 +93,12 @@ def _after(ruling: Ruling, verdict: Verdict, checker: Checker) -> list[Claim]:
     reason = f"worked out as {verdict.formula}" if verdict.formula else verdict.reason
     passed = {
         each.claim.url: _supported(resting_on(each.claim, support), reason)
-        for each, support in zip(ruling.readings, supports, strict=True)
+        for each, support in zip(ruling.trials, supports, strict=True)
     }
     if ruling.basis != "cited":
         return [
             passed.get(ruling.claims[0].url)
-            or passed[max(ruling.readings, key=lambda each: each.overlap).claim.url]
+            or passed[max(ruling.trials, key=lambda each: each.overlap).claim.url]
         ]
     return [replace(passed[each.url], id=each.id) if each.url in read else each for each in ruling.claims]
 
@@ -118,8 +118,8 @@ def _failed(claim: Claim, ruling: Ruling, verdict: Verdict, suggestion: str) -> 
 
 
 def _supports(ruling: Ruling, checker: Checker) -> list[Support]:
-    pages = [checker.library.open(checker.address(each.claim.url))[1] for each in ruling.readings]
-    return [Support(index, each.units) for index, each in zip(pages, ruling.readings, strict=True)]
+    pages = [checker.library.open(checker.address(each.claim.url))[1] for each in ruling.trials]
+    return [Support(index, each.units) for index, each in zip(pages, ruling.trials, strict=True)]
 
 
 def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[list[Support], str]:

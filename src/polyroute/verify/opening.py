@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _MOST_FILES = 200
 
 
-class Subject(Struct, frozen=True):
+class Manuscript(Struct, frozen=True):
     """The document that is checked."""
 
     name: str
@@ -57,7 +57,7 @@ def library_for(request: VerifyRequest, session: Session, logins: dict[str, str]
     return Library(rules, copies, Path(request.cwd), may_read, 2, logins=logins, stop=session.stopped)
 
 
-def subject_of(request: VerifyRequest, session: Session, logins: dict[str, str]) -> Subject:
+def manuscript_of(request: VerifyRequest, session: Session, logins: dict[str, str]) -> Manuscript:
     """The logins in the document's URLs are moved to `logins`."""
     try:
         if request.is_fetched:
@@ -65,12 +65,12 @@ def subject_of(request: VerifyRequest, session: Session, logins: dict[str, str])
         else:
             converted, warning = request.places is not None, " ".join(request.notes)
             source = MarkdownDocument(request.text, "", "", converted, request.places or (), warning)
-        subject = waiting.result_of(lambda: _read(request, source, logins), session.stopped)
+        manuscript = waiting.result_of(lambda: _read(request, source, logins), session.stopped)
     except Unreadable as error:
         raise unreadable(request.name, error) from None
-    if not (subject.sentences or subject.unread):
+    if not (manuscript.sentences or manuscript.unread):
         raise PolyrouteError(f"{request.name}: there is nothing to check in it", hint="Is it the right file?")
-    return subject
+    return manuscript
 
 
 def _fetched(request: VerifyRequest, session: Session, logins: dict[str, str]) -> MarkdownDocument:
@@ -84,10 +84,12 @@ def _fetched(request: VerifyRequest, session: Session, logins: dict[str, str]) -
     return document
 
 
-def _read(request: VerifyRequest, source: MarkdownDocument, logins: dict[str, str]) -> Subject:
+def _read(request: VerifyRequest, source: MarkdownDocument, logins: dict[str, str]) -> Manuscript:
     if request.is_claims_file:
         sentences = claims_in_lines(source.text, request.name)
-        return Subject(request.name, source, list(_resolved(sentences, lambda url: taken_out(url, logins))))
+        return Manuscript(
+            request.name, source, list(_resolved(sentences, lambda url: taken_out(url, logins)))
+        )
     from polyroute.evidence.citations.document import read
 
     try:
@@ -98,7 +100,7 @@ def _read(request: VerifyRequest, source: MarkdownDocument, logins: dict[str, st
     def target(link: str) -> str:
         return taken_out(_on_the_web(link, source.url) if request.is_fetched else link, logins)
 
-    return Subject(
+    return Manuscript(
         request.name, source, list(_resolved(cited.sentences, target)), cited.portions, cited.unread
     )
 

@@ -13,7 +13,7 @@ from polyroute.routing.caller import PERSON
 from polyroute.runs.session import Session
 from polyroute.verify import opening, summary
 from polyroute.verify.checking import Checker
-from polyroute.verify.opening import Subject
+from polyroute.verify.opening import Manuscript
 from polyroute.verify.request import VerifyRequest, for_document
 from polyroute.verify.result import Verification
 from polyroute.verify.rulings import Ruling
@@ -27,11 +27,11 @@ def from_prompt(words: str, paths: Sequence[str]) -> VerifyRequest:
 
 def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verification]:
     logins, crew = dict(session.logins), None
-    subject, given = opening.subject_of(request, session, logins), opening.given_sources(request)
-    CitationCount().add(len(given) * sum(not each.urls for each in subject.sentences))
+    manuscript, given = opening.manuscript_of(request, session, logins), opening.given_sources(request)
+    CitationCount().add(len(given) * sum(not each.urls for each in manuscript.sentences))
     library = session.resources.enter_context(opening.library_for(request, session, logins))
-    checker = Checker(subject.sentences, library, session.stopped, for_model=request.use_model)
-    cited = (url for each in subject.sentences for url in each.urls if not is_url(url))
+    checker = Checker(manuscript.sentences, library, session.stopped, for_model=request.use_model)
+    cited = (url for each in manuscript.sentences for url in each.urls if not is_url(url))
     if request.report and request.report in {*map(checker.address, cited), *given}:
         raise PolyrouteError(
             f"{request.report}: the report would replace a source", hint="Give it another name."
@@ -51,17 +51,17 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
 
             rulings, missing = judged(rulings, checker, crew)
             gaps, warnings = [*gaps, *missing], [*warnings, *crew.warnings]
-        result = summary.summed_up(subject, rulings, gaps, warnings)
+        result = summary.summed_up(manuscript, rulings, gaps, warnings)
         if session.stopped():
             return replace(result, status="cancelled")
-        return _with_report(result, subject, rulings, request, session) if request.report else result
+        return _with_report(result, manuscript, rulings, request, session) if request.report else result
 
     return work
 
 
 def _with_report(
     result: Verification,
-    subject: Subject,
+    manuscript: Manuscript,
     rulings: Sequence[Ruling],
     request: VerifyRequest,
     session: Session,
@@ -70,7 +70,7 @@ def _with_report(
 
     path = session.run.folder / request.report
     try:
-        write_text(path, marked_up(subject, rulings, result, by_model=request.use_model))
+        write_text(path, marked_up(manuscript, rulings, result, by_model=request.use_model))
     except OSError as error:
         gap = f"the report could not be written to {path}: {error.strerror}"
         return replace(

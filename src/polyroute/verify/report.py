@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from polyroute.evidence.check import Claim
 from polyroute.evidence.citations.document import Portion
-from polyroute.evidence.citations.markdown import Block
+from polyroute.evidence.citations.markdown import MarkdownBlock
 from polyroute.evidence.fetching.logins import taken_out
 from polyroute.formats.text import one_line
 from polyroute.reports import naming, page
-from polyroute.verify.opening import Subject
+from polyroute.verify.opening import Manuscript
 from polyroute.verify.result import FAULTS, Standing, Verification, name_of_fault, standing_of
 from polyroute.verify.rulings import Ruling
 from polyroute.verify.showing import nearest, with_header
@@ -46,16 +46,18 @@ class Note(Struct, frozen=True):
     exhibits: Sequence[Exhibit] = ()
 
 
-def marked_up(subject: Subject, rulings: Sequence[Ruling], result: Verification, *, by_model: bool) -> str:
-    notes = dict(zip((id(each.sentence) for each in rulings), _notes(subject, rulings), strict=True))
-    portions = subject.portions or [
-        Portion(Block("paragraph", [], each.line, part), [each.text], [each])
-        for part, each in enumerate(subject.sentences)
+def marked_up(
+    manuscript: Manuscript, rulings: Sequence[Ruling], result: Verification, *, by_model: bool
+) -> str:
+    notes = dict(zip((id(each.sentence) for each in rulings), _notes(manuscript, rulings), strict=True))
+    portions = manuscript.portions or [
+        Portion(MarkdownBlock("paragraph", [], each.line, part), [each.text], [each])
+        for part, each in enumerate(manuscript.sentences)
     ]
     html = page.render(
         "verify",
         "report.html.j2",
-        name=naming.place_of(subject.name),
+        name=naming.place_of(manuscript.name),
         result=result,
         by_model=by_model,
         notes=list(notes.values()),
@@ -78,7 +80,7 @@ def _stretches(
         yield stretch, [note for _, own in stretch for note in own if note.number]
 
 
-def _notes(subject: Subject, rulings: Sequence[Ruling]) -> Iterator[Note]:
+def _notes(manuscript: Manuscript, rulings: Sequence[Ruling]) -> Iterator[Note]:
     number = 0
     for place, ruling in enumerate(rulings, start=1):
         sentence, claims = ruling.sentence, ruling.claims
@@ -87,8 +89,8 @@ def _notes(subject: Subject, rulings: Sequence[Ruling]) -> Iterator[Note]:
             yield Note(f"s{place}", sentence.text, standing)
             continue
         number += 1
-        line, section = subject.position(sentence)
-        titles = {each.claim.url: each.title for each in ruling.readings}
+        line, section = manuscript.position(sentence)
+        titles = {each.claim.url: each.title for each in ruling.trials}
         yield Note(
             f"s{place}",
             sentence.text,

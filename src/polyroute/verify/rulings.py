@@ -13,7 +13,7 @@ from polyroute.evidence.citations import limits
 from polyroute.evidence.citations.sentence import Sentence
 from polyroute.evidence.quantities.amounts import Missing
 from polyroute.formats.text import one_line
-from polyroute.verify.readings import Reading
+from polyroute.verify.trials import Trial
 
 NOT_BORNE_OUT = "it cites nothing, and the source of its paragraph or table does not bear it out"
 _SHARED_WORDS = 0.6
@@ -23,7 +23,7 @@ _SHARED_WORDS_WITH_FIGURES = 0.3
 class Ruling(Struct, frozen=True):
     sentence: Sentence
     claims: Sequence[Claim]
-    readings: Sequence[Reading] = ()
+    trials: Sequence[Trial] = ()
     """Those of the pages that could be read."""
     basis: Literal["cited", "covered", "given"] = "cited"
     """Whether they are its own sources, its paragraph's, or those that the user gave."""
@@ -56,17 +56,17 @@ def lost_marks(sentence: Sentence) -> str:
     return f"{LEADS_NOWHERE}: {one_line(' '.join(sentence.lost), 80)}" if sentence.lost else ""
 
 
-def as_cited(sentence: Sentence, readings: Sequence[Reading], decimal_comma: bool) -> Ruling:
+def as_cited(sentence: Sentence, trials: Sequence[Trial], decimal_comma: bool) -> Ruling:
     """A claim for each page. A figure or a quotation may be on any one of them."""
-    read = [each for each in readings if each.is_read]
+    read = [each for each in trials if each.is_read]
     lacking, fault, note = _figures(sentence, read, decimal_comma)
     misquoted = [each for each in sentence.quotations if all(each in page.misquoted for page in read)]
-    unread = any(each.claim.status == "unreachable" for each in readings)
+    unread = any(each.claim.status == "unreachable" for each in trials)
     claims = []
-    for reading in readings:
-        claim = reading.claim
-        if reading.is_read:
-            claim = _faulted(reading, lacking, fault, misquoted)
+    for trial in trials:
+        claim = trial.claim
+        if trial.is_read:
+            claim = _faulted(trial, lacking, fault, misquoted)
             if claim.status in ("number_mismatch", "quote_missing") and unread:
                 reason = f"{claim.reason}, and the sentence's other source could not be checked"
                 claim = replace(claim, status="unreachable", reason=reason)
@@ -81,10 +81,10 @@ def as_cited(sentence: Sentence, readings: Sequence[Reading], decimal_comma: boo
 
 
 def _figures(
-    sentence: Sentence, read: Sequence[Reading], decimal_comma: bool
+    sentence: Sentence, read: Sequence[Trial], decimal_comma: bool
 ) -> tuple[list[str], check.Fault | None, str]:
     """The figures that no page gives, a formula's fault, and a note on the formulas that hold."""
-    lacked = [{each.figure for each in reading.missing} for reading in read]
+    lacked = [{each.figure for each in trial.missing} for trial in read]
     nowhere = set.intersection(*lacked) if lacked else set()
     supports = [each.support for each in read if each.support]
     note = ""
@@ -102,22 +102,22 @@ def _figures(
 
 
 def _faulted(
-    reading: Reading, lacking: Sequence[str], fault: check.Fault | None, misquoted: Sequence[str]
+    trial: Trial, lacking: Sequence[str], fault: check.Fault | None, misquoted: Sequence[str]
 ) -> Claim:
-    claim = reading.claim
+    claim = trial.claim
     if misquoted:
-        found, locator = reading.misquoted[misquoted[0]]
+        found, locator = trial.misquoted[misquoted[0]]
         reason = f"not on the page: “{one_line(misquoted[0])}”"
         return replace(claim, status="quote_missing", reason=reason, found=found, locator=locator)
-    missing = [each for each in reading.missing if each.figure in lacking]
-    found = "\n".join(dict.fromkeys(each.found for each in missing if each.found)) or reading.opposite
-    claim = check.faulted(claim, fault or check.mismatch(missing) or reading.reversal)
+    missing = [each for each in trial.missing if each.figure in lacking]
+    found = "\n".join(dict.fromkeys(each.found for each in missing if each.found)) or trial.opposite
+    claim = check.faulted(claim, fault or check.mismatch(missing) or trial.reversal)
     return claim if claim.status == "unjudged" else replace(claim, found=found)
 
 
-def as_covered(sentence: Sentence, readings: Sequence[Reading], decimal_comma: bool) -> Ruling:
+def as_covered(sentence: Sentence, trials: Sequence[Trial], decimal_comma: bool) -> Ruling:
     """The source at a paragraph's end need not speak of the sentence, so only another figure is a fault."""
-    ruling, best, claim = _closest(sentence, readings, decimal_comma)
+    ruling, best, claim = _closest(sentence, trials, decimal_comma)
     least = _SHARED_WORDS_WITH_FIGURES if check.has_figures(sentence.text) or claim.quotes else _SHARED_WORDS
     is_borne_out = claim.status == "unjudged" and best.overlap >= least
     if not (is_borne_out or (claim.status == "number_mismatch" and _rivals(best, ruling.lacking))):
@@ -125,29 +125,27 @@ def as_covered(sentence: Sentence, readings: Sequence[Reading], decimal_comma: b
     return replace(ruling, claims=[claim], basis="covered")
 
 
-def as_given(sentence: Sentence, readings: Sequence[Reading], decimal_comma: bool) -> Ruling:
+def as_given(sentence: Sentence, trials: Sequence[Trial], decimal_comma: bool) -> Ruling:
     """As if it cited the user's sources; but a memo may name a year of which its data is silent."""
-    ruling, best, claim = _closest(sentence, readings, decimal_comma)
+    ruling, best, claim = _closest(sentence, trials, decimal_comma)
     only_years = all(re.fullmatch(r"(?:19|20)\d\d", figure) for figure in ruling.lacking)
     if claim.status == "number_mismatch" and only_years and not _rivals(best, ruling.lacking):
         return Ruling(sentence, [uncited(sentence)])
-    closest = sorted(ruling.readings, key=lambda each: (each is not best, -each.overlap))[:3]
-    return replace(ruling, claims=[claim], readings=closest, basis="given")
+    closest = sorted(ruling.trials, key=lambda each: (each is not best, -each.overlap))[:3]
+    return replace(ruling, claims=[claim], trials=closest, basis="given")
 
 
-def _closest(
-    sentence: Sentence, readings: Sequence[Reading], decimal_comma: bool
-) -> tuple[Ruling, Reading, Claim]:
+def _closest(sentence: Sentence, trials: Sequence[Trial], decimal_comma: bool) -> tuple[Ruling, Trial, Claim]:
     """The sentence keeps its one id, so its one claim is on the page that has the most to say of it."""
-    ruling = as_cited(sentence, readings, decimal_comma)
+    ruling = as_cited(sentence, trials, decimal_comma)
 
-    def merit(pair: tuple[Reading, Claim]) -> tuple[bool, int, int, int, float]:
-        reading, overlap = pair[0], pair[0].overlap if len(readings) > 1 else 0
-        rivals = len(_rivals(reading, ruling.lacking))
-        return reading.is_read, -len(reading.misquoted), -len(reading.missing), rivals, overlap
+    def merit(pair: tuple[Trial, Claim]) -> tuple[bool, int, int, int, float]:
+        trial, overlap = pair[0], pair[0].overlap if len(trials) > 1 else 0
+        rivals = len(_rivals(trial, ruling.lacking))
+        return trial.is_read, -len(trial.misquoted), -len(trial.missing), rivals, overlap
 
-    return ruling, *max(zip(readings, ruling.claims, strict=True), key=merit)
+    return ruling, *max(zip(trials, ruling.claims, strict=True), key=merit)
 
 
-def _rivals(reading: Reading, lacking: Sequence[str]) -> list[Missing]:
-    return [each for each in reading.missing if each.figure in lacking and (each.rival or each.conflict)]
+def _rivals(trial: Trial, lacking: Sequence[str]) -> list[Missing]:
+    return [each for each in trial.missing if each.figure in lacking and (each.rival or each.conflict)]

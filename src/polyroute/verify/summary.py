@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from polyroute.runs.requests import RunStatus
-from polyroute.verify.opening import Subject
+from polyroute.verify.opening import Manuscript
 from polyroute.verify.result import Counts, PlacedClaim, Verification, standing_of
 from polyroute.verify.rulings import Ruling
 
@@ -11,23 +11,23 @@ _MOST_NAMED = 20
 
 
 def summed_up(
-    subject: Subject, rulings: Sequence[Ruling], gaps: Sequence[str], warnings: Sequence[str]
+    manuscript: Manuscript, rulings: Sequence[Ruling], gaps: Sequence[str], warnings: Sequence[str]
 ) -> Verification:
     counts = Counts.of(standing_of(claim.status for claim in each.claims) for each in rulings)
-    gaps = [*subject.unread, *gaps]
+    gaps = [*manuscript.unread, *gaps]
     is_whole = counts.checked and not (gaps or counts.could_not_check)
     status: RunStatus = "failed" if counts.faults else "ok" if is_whole else "partial"
     return Verification(
         status=status,
         counts=counts,
-        claims=tuple(claim for each in rulings for claim in _placed(subject, each)),
+        claims=tuple(claim for each in rulings for claim in _placed(manuscript, each)),
         gaps=tuple(gaps),
-        warnings=tuple(filter(None, [*_remarks(rulings, counts), subject.source.warning, *warnings])),
+        warnings=tuple(filter(None, [*_remarks(rulings, counts), manuscript.source.warning, *warnings])),
     )
 
 
-def _placed(subject: Subject, ruling: Ruling) -> Iterator[PlacedClaim]:
-    line, place = subject.position(ruling.sentence)
+def _placed(manuscript: Manuscript, ruling: Ruling) -> Iterator[PlacedClaim]:
+    line, place = manuscript.position(ruling.sentence)
     for claim in ruling.claims:
         shared = {
             name: getattr(claim, name) for name in PlacedClaim.__struct_fields__ if hasattr(claim, name)
@@ -41,7 +41,7 @@ def _remarks(rulings: Sequence[Ruling], counts: Counts) -> Iterator[str]:
         more = f" and {len(lost) - _MOST_NAMED:,} more" if len(lost) > _MOST_NAMED else ""
         named = ", ".join(lost[:_MOST_NAMED]) + more
         yield f"a citation mark leads to no link or file, so these were not checked: {named}"
-    if counts.checked or any(each.readings and each.basis == "cited" for each in rulings):
+    if counts.checked or any(each.trials and each.basis == "cited" for each in rulings):
         return
     if counts.could_not_check:
         yield "nothing could be checked, for the reasons given with its sentences"

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from polyroute.evidence.citations import limits, links, quotations
 from polyroute.evidence.citations.inline import Inline, InlineReader
-from polyroute.evidence.citations.markdown import Block, outline
+from polyroute.evidence.citations.markdown import MarkdownBlock, outline
 from polyroute.evidence.citations.marks import CLOSE, MARK, SOURCES_TITLE, cited_sentences
 from polyroute.evidence.citations.references import References
 from polyroute.evidence.citations.sentence import Sentence
-from polyroute.evidence.citations.styles import Citation, Marker, Style, numbers_in, styles_of
+from polyroute.evidence.citations.styles import Citation, Marker, MarkStyle, numbers_in, styles_of
 from polyroute.evidence.quantities.scales import with_column_units
 
 _ENDS_IN_MARK = re.compile(rf"{CLOSE}[\W_]{{0,10}}$")
@@ -24,7 +24,7 @@ _NOT_A_WORD = re.compile(r"[\W_]+")
 class Portion(Struct, frozen=True):
     """A block as it is shown."""
 
-    block: Block
+    block: MarkdownBlock
     cells: Sequence[str]
     """Its words, without its citations."""
     sentences: Sequence[Sentence] = ()
@@ -59,7 +59,7 @@ def read(text: str) -> CitedDocument:
 
 
 class _Splitter:
-    def __init__(self, marker: Marker, styles: Sequence[Style]) -> None:
+    def __init__(self, marker: Marker, styles: Sequence[MarkStyle]) -> None:
         self._marker, self._styles = marker, styles
         self.sentences: list[Sentence] = []
         self._header: list[str] = []
@@ -68,7 +68,7 @@ class _Splitter:
         """The latest part that had sentences, and the first of them that no source line has spoken for."""
         self._sourced: list[Sentence] = []
 
-    def portion(self, place: int, block: Block, cells: Sequence[Inline]) -> Portion:
+    def portion(self, place: int, block: MarkdownBlock, cells: Sequence[Inline]) -> Portion:
         marker, first = self._marker, len(self._marker.citations)
         marker.place, marker.ends_sentence = place, block.kind == "paragraph"
         texts = [self._marked(block, column, cell) for column, cell in enumerate(cells)]
@@ -96,7 +96,7 @@ class _Splitter:
             self._speak_for_last_part(cited, only_covers=True)
         return Portion(block, shown, found, [] if found else urls)
 
-    def _marked(self, block: Block, column: int, cell: Inline) -> str:
+    def _marked(self, block: MarkdownBlock, column: int, cell: Inline) -> str:
         heading = "".join(self._header[column : column + 1]) if block.kind == "row" else ""
         is_sources = SOURCES_TITLE.fullmatch(heading.replace("(s)", "")) or heading.lower() in ("ref", "ref.")
         is_numbers = is_sources and not cell.links and re.fullmatch(r"\d{1,3}(?:[,;] ?\d{1,3})*", cell.text)
@@ -104,7 +104,7 @@ class _Splitter:
             return self._marker.mark(self._marker.cite(labels))
         return links.marked(cell, self._styles, self._marker, in_later_column=column > 0)
 
-    def _add_sentences(self, block: Block, texts: Sequence[str]) -> None:
+    def _add_sentences(self, block: MarkdownBlock, texts: Sequence[str]) -> None:
         # A cell of citations alone is no cell of the claim.
         marked = _ONLY_MARKS_IN_CELL.sub(" ", " | ".join(" ".join(text.split()) for text in texts))
         header = ""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from polyroute.evidence.citations.inline import Code, Inline, Link
 from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
 from polyroute.evidence.citations.spellings import BARE_URL
-from polyroute.evidence.citations.styles import Citation, Marker, Style
+from polyroute.evidence.citations.styles import Citation, Marker, MarkStyle
 from polyroute.evidence.quantities import numbers
 
 _ONLY_A_NAME = re.compile(
@@ -24,7 +24,9 @@ _MOST_WORDS_IN_A_NAME = 12
 _LONGEST_NAME = 300
 
 
-def marked(cell: Inline, styles: Sequence[Style], marker: Marker, *, in_later_column: bool = False) -> str:
+def marked(
+    cell: Inline, styles: Sequence[MarkStyle], marker: Marker, *, in_later_column: bool = False
+) -> str:
     """The ends of its lines stay in it."""
     pieces = [_with_marks(piece, styles, marker) for piece in cell.pieces]
     texts: list[str] = []
@@ -45,7 +47,7 @@ def holds_words(text: str) -> bool:
     return bool(MARK.sub("", text).strip(" ,;\n"))
 
 
-def _with_marks(piece: str | Code | Link, styles: Sequence[Style], marker: Marker) -> str | Link:
+def _with_marks(piece: str | Code | Link, styles: Sequence[MarkStyle], marker: Marker) -> str | Link:
     if not isinstance(piece, str):
         return piece.text if isinstance(piece, Code) else piece
     for style in styles:

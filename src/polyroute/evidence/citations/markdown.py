@@ -30,7 +30,7 @@ _CITED_PROSE = re.compile(
 _TOKENS_A_BLOCK = 5
 
 
-class Block(Struct):
+class MarkdownBlock(Struct):
     kind: BlockKind
     cells: list[str]
     """Its Markdown: one piece, or one for each cell of a row."""
@@ -48,7 +48,7 @@ class Block(Struct):
 
 
 class Outline(Struct, frozen=True):
-    blocks: list[Block]
+    blocks: list[MarkdownBlock]
     definitions: dict[str, Any]
     """Those of reference links, as markdown-it keeps them."""
     unread: list[str]
@@ -132,7 +132,7 @@ class _Walk:
         """For each open list, the number of its latest item; None for bullets."""
         self.unread: list[str] = []
 
-    def blocks(self, tokens: Sequence[Token]) -> Iterator[Block]:
+    def blocks(self, tokens: Sequence[Token]) -> Iterator[MarkdownBlock]:
         row: list[str] = []
         for position, token in enumerate(tokens):
             self._follow(token)
@@ -167,18 +167,18 @@ class _Walk:
                 self._numbers[-1] = max(int(token.info), last + 1)
             self._bullet = "•" if last is None else f"{self._numbers[-1]}."
 
-    def _block(self, kind: BlockKind, token: Token, *cells: str) -> Block:
+    def _block(self, kind: BlockKind, token: Token, *cells: str) -> MarkdownBlock:
         number = next((str(each) for each in self._numbers if each is not None), "")
         bullet, self._bullet = self._bullet, ""
         line, level = self._origins[(token.map or [0])[0]], len(self._numbers)
-        return Block(kind, list(cells), line, self._part, level, bullet, number, self._note)
+        return MarkdownBlock(kind, list(cells), line, self._part, level, bullet, number, self._note)
 
     def _spare_cells(self, token: Token, count: int) -> list[str]:
         """Markdown drops what a row has beyond its header's columns, such as a mark after the last bar."""
         line = self._lines[(token.map or [0])[0]].lstrip("> \t").removeprefix("|")
         return [cell.strip() for cell in escapedSplit(line)[count:] if cell.strip()]
 
-    def _raw(self, token: Token) -> Iterator[Block]:
+    def _raw(self, token: Token) -> Iterator[MarkdownBlock]:
         """People indent prose, so an indented block is code only if it holds no cited prose."""
         skipped = token.content
         if token.type == "html_block":

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from polyroute.evidence.citations import author_year, marks, spellings
 from polyroute.evidence.citations.inline import Inline
-from polyroute.evidence.citations.markdown import Block
+from polyroute.evidence.citations.markdown import MarkdownBlock
 
 # Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
 _MAY_BE_MARK = re.compile(
@@ -26,10 +26,10 @@ _VERB = re.compile(
 _FORMULA = re.compile(r"`?= ?([^`]+?)`?\.?|[^`]*`=? ?([^`A-Za-z]*\d[^`A-Za-z]*[-+*/^][^`A-Za-z]+)`[^`]*")
 
 
-class Entry(Struct):
+class Listing(Struct):
     """A block, as a list of sources would have it."""
 
-    block: Block
+    block: MarkdownBlock
     text: str
     urls: list[str]
     label: str
@@ -40,7 +40,7 @@ class Entry(Struct):
 
 class References:
     def __init__(
-        self, blocks: Sequence[Block], cells: Sequence[list[Inline]], links: Mapping[str, str]
+        self, blocks: Sequence[MarkdownBlock], cells: Sequence[list[Inline]], links: Mapping[str, str]
     ) -> None:
         """`cells` are each block's; `links` are the targets of reference links, by their label."""
         self.listed: set[int] = set()
@@ -126,7 +126,7 @@ class References:
                     cited += re.findall(rf"[^()\d]{{0,100}}\(?(?:{spellings.YEAR})", each.text[:5000])
 
 
-def _entry(block: Block, cells: Sequence[Inline]) -> Entry:
+def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
     texts = [" ".join(cell.text.split()) for cell in cells]
     text, links = " ".join(texts), [link for cell in cells for link in cell.links]
     words = " ".join(piece for cell in cells for piece in cell.pieces if isinstance(piece, str))
@@ -135,21 +135,21 @@ def _entry(block: Block, cells: Sequence[Inline]) -> Entry:
     if block.kind == "row":
         label = re.fullmatch(rf"\W*(\d{{1,5}}|{spellings.KEY})\W*", texts[0])
         is_data = any(re.fullmatch(r"\W*(?!(?:19|20)\d\d$)\d[\d,]*(?:\.\d+)?\W*", each) for each in texts[1:])
-        return Entry(block, text, urls, label[1].lower() if label else "", is_data)
+        return Listing(block, text, urls, label[1].lower() if label else "", is_data)
     is_statement = bool(
         text.endswith((".", "。"))
         and _VERB.search(re.split(r"[\"“]|\. ", words[:300])[0])
         and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
     )
-    return Entry(block, text, urls, block.number or spellings.plain_label(text), is_statement)
+    return Listing(block, text, urls, block.number or spellings.plain_label(text), is_statement)
 
 
-def _bracketed(entry: Entry) -> list[str]:
+def _bracketed(entry: Listing) -> list[str]:
     labels = spellings.bracketed_labels(entry.text)
     return labels if entry.urls or "".join(labels).isdecimal() else []
 
 
-def _under_titles(entries: Sequence[Entry]) -> Iterator[int]:
+def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
     """A heading such as "Sources" holds for its section; a mere line, for as long as entries follow it."""
     level, part = 0, -1
     for place, entry in enumerate(entries):
@@ -167,12 +167,12 @@ def _under_titles(entries: Sequence[Entry]) -> Iterator[int]:
             yield place
 
 
-def _goes_on(entry: Entry) -> bool:
+def _goes_on(entry: Listing) -> bool:
     is_named = entry.label or spellings.AUTHOR_AND_YEAR.match(entry.text)
     return bool(is_named and not entry.is_statement and not entry.block.level) or _is_bare_link(entry)
 
 
-def _shape(place: int, entry: Entry, listed: set[int]) -> tuple[str, int]:
+def _shape(place: int, entry: Listing, listed: set[int]) -> tuple[str, int]:
     """The same for the blocks of one list."""
     block = entry.block
     if place in listed:
@@ -186,7 +186,7 @@ def _shape(place: int, entry: Entry, listed: set[int]) -> tuple[str, int]:
     return "prose", 0
 
 
-def _is_cited(entries: Sequence[Entry], before_years: Sequence[str]) -> bool:
+def _is_cited(entries: Sequence[Listing], before_years: Sequence[str]) -> bool:
     authors = author_year.Authors()
     for entry in entries:
         authors.add(entry.text, entry.urls)
@@ -197,12 +197,12 @@ def _is_cited(entries: Sequence[Entry], before_years: Sequence[str]) -> bool:
     return False
 
 
-def _is_bare_link(entry: Entry) -> bool:
+def _is_bare_link(entry: Listing) -> bool:
     """Nothing but a URL, a link, or a title with the day on which it was accessed."""
     raw = entry.block.cells[0] if entry.block.kind == "paragraph" else ""
     only = re.fullmatch(r"<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
     return bool(entry.urls and (only or re.search(r"(?i), (?:accessed|retrieved) ", entry.text)))
 
 
-def _is_title(entry: Entry) -> bool:
+def _is_title(entry: Listing) -> bool:
     return len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)

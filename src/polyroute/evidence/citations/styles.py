@@ -68,7 +68,7 @@ class Marker:
         return all(self.references.urls(label, self.place) is not None for label in labels)
 
 
-class Style(Struct, frozen=True):
+class MarkStyle(Struct, frozen=True):
     pattern: re.Pattern[str]
     resolve: Callable[[re.Match[str], Marker], str | None]
     """Gives what stands in the match's place, or None if it is no citation after all."""
@@ -178,36 +178,38 @@ def _before(found: re.Match[str], count: int) -> str:
 
 
 _NUMBERED = (
-    Style(re.compile(r"\[\^([^\s\]\[^]{1,100})\^?\]"), _footnote),
-    Style(_BRACKETED, _bracketed),
-    Style(re.compile(rf"\[{KEY}(?:[,;] ?{KEY}){{0,50}}\]"), _keyed),
-    Style(_RAISED, _raised),
+    MarkStyle(re.compile(r"\[\^([^\s\]\[^]{1,100})\^?\]"), _footnote),
+    MarkStyle(_BRACKETED, _bracketed),
+    MarkStyle(re.compile(rf"\[{KEY}(?:[,;] ?{KEY}){{0,50}}\]"), _keyed),
+    MarkStyle(_RAISED, _raised),
 )
 _PLAIN = (
-    Style(spellings.BARE_URL, _url),
-    Style(spellings.DOI, _doi),
-    Style(re.compile(r"\[cite_(?:start|end)\]"), lambda found, marker: ""),
-    Style(
+    MarkStyle(spellings.BARE_URL, _url),
+    MarkStyle(spellings.DOI, _doi),
+    MarkStyle(re.compile(r"\[cite_(?:start|end)\]"), lambda found, marker: ""),
+    MarkStyle(
         _LEFT_OVER,
         lambda found, marker: marker.mark(Citation(lost=[re.sub("[\ue200-\ue202]", "", found[0])])),
     ),
-    Style(re.compile(r"\[computed: [\w., ]{1,60}\]"), lambda _, marker: marker.mark(Citation(computed=True))),
+    MarkStyle(
+        re.compile(r"\[computed: [\w., ]{1,60}\]"), lambda _, marker: marker.mark(Citation(computed=True))
+    ),
     *_NUMBERED,
-    Style(author_year.IN_BRACKETS, _authors_in_brackets),
-    Style(author_year.AFTER_NAME, _year_after_authors),
+    MarkStyle(author_year.IN_BRACKETS, _authors_in_brackets),
+    MarkStyle(author_year.AFTER_NAME, _year_after_authors),
 )
 _GUESSED = (
-    (Style(bare_numbers.AFTER_STOP, _after_stop), Style(bare_numbers.BEFORE_STOP, _before_stop)),
-    (Style(_ROUND, _listed_number),),
+    (MarkStyle(bare_numbers.AFTER_STOP, _after_stop), MarkStyle(bare_numbers.BEFORE_STOP, _before_stop)),
+    (MarkStyle(_ROUND, _listed_number),),
 )
 """These marks look like ordinary numbers, so they count only where they are a document's main style."""
 
 
-def styles_of(texts: Sequence[str], references: References) -> tuple[Style, ...]:
+def styles_of(texts: Sequence[str], references: References) -> tuple[MarkStyle, ...]:
     """The styles in which a document with these paragraphs cites, in the order in which they are applied."""
     sample = list(_sample(texts))
 
-    def uses(styles: Sequence[Style]) -> int:
+    def uses(styles: Sequence[MarkStyle]) -> int:
         trial = Marker(references)
         trial.ends_sentence = True
         for text in sample:

@@ -19,7 +19,7 @@ from polyroute.verify.showing import nearest
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
-class Reading(Struct, frozen=True):
+class Trial(Struct, frozen=True):
     claim: Claim
     """With the page's passage. It has a fault only if the page, or one of its own quotes, is not there."""
     title: str = ""
@@ -45,21 +45,21 @@ class Reading(Struct, frozen=True):
         )
 
 
-class Reader(Struct, frozen=True):
+class Examiner(Struct, frozen=True):
     library: Library
     decimal_comma: bool
     """The document's style."""
     wide: bool
     """A verifier will need passages to judge by."""
 
-    def reading(self, sentence: Sentence, url: str, address: str, *, alone: bool) -> Reading:
+    def trial(self, sentence: Sentence, url: str, address: str, *, alone: bool) -> Trial:
         """`address` is the library's spelling of `url`. `alone`: the sentence has no other page."""
         text = sentence.meaning
         claim = Claim(sentence.id, text, address, sentence.quotes)
         claim, support = check.locate(claim, self.library, wide=self.wide)
         claim = replace(claim, text=sentence.text, url=url)
         if not support:
-            return Reading(claim)
+            return Trial(claim)
         index = support.index
         places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
         support = widened(support, [unit for units in places.values() for unit in units or ()])
@@ -73,7 +73,7 @@ class Reader(Struct, frozen=True):
             each: quotations.nearest(each, text, index) for each, units in places.items() if units is None
         }
         may_be_derived = not alone and finding.missing and len(_FIGURE.findall(text)) > 2
-        return Reading(
+        return Trial(
             replace(
                 resting_on(claim, support),
                 quotes=quotes,
