@@ -67,7 +67,7 @@ def _check_depth(html: str) -> None:
     """The parser's time grows with the square of the depth, so that is estimated beforehand."""
     stack: list[str] = []
     opened: Counter[str] = Counter()
-    for _, closing, name, attributes in _TAG.findall(html):
+    for _, closing, name, attributes in (tag.groups("") for tag in _TAG.finditer(html)):
         name = name.lower()
         if name in _ENDS_BY_ITSELF:
             while name != "a" and stack and stack[-1] not in BLOCKS:  # a <font> that a cell left open
