@@ -1,10 +1,12 @@
-"""polyroute against plain Hermes children, side by side: python scripts/bench_speed.py [ROUNDS]
+"""polyroute against Hermes's own children, side by side: python scripts/bench_speed.py [ROUNDS]
 
 Uses the Hermes that scripts/test.sh installs (or POLYROUTE_TEST_HERMES), in a scratch home, with the
 tests' scripted model, which answers at once. Linux only, since it reads PSS. Run it on an idle machine.
 """
 
 import contextlib
+import itertools
+import json
 import os
 import resource
 import statistics
@@ -24,7 +26,7 @@ import psutil
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import briefs
 from support.machine import Machine
-from support.server import Server
+from support.server import Server, call
 
 Stages = Sequence[Sequence[Sequence[Any]]]
 """Commands: those of one stage run at once, and the stages one after another."""
@@ -58,6 +60,87 @@ def peak_megabytes(work: Callable[[], None]) -> float:
     return peak / 1e6
 
 
+class Session:
+    """One `hermes -z` session, whose model makes the given `delegate_task` calls in turn.
+
+    A call's time runs from the model's reply to the session's next request. `-z` waits for native children.
+    """
+
+    def __init__(
+        self, machine: Any, server: Any, calls: Sequence[dict[str, Any]], after: Callable[[int], None]
+    ) -> None:
+        self.seconds: list[float] = []
+        self.children: list[list[Any]] = []
+        self._calls, self._after, self._began = calls, after, 0.0
+        before, server.script = server.script, self._reply
+        run(machine, [[["hermes", "-z", "PARENT"]]])
+        server.script = before
+        if [len(each) for each in self.children] != [len(each["tasks"]) for each in calls]:
+            sys.exit("not every child of the session made one request")
+
+    def _reply(self, request: Any) -> Any:
+        if "delegate_task" not in request.tools:
+            self.children[-1].append(request)
+            return "OK"
+        if self.children:
+            self.seconds.append(time.monotonic() - self._began)
+            self._after(len(self.seconds))
+        if len(self.seconds) == len(self._calls):
+            return "Finished"
+        self.children.append([])
+        self._began = time.monotonic()
+        return call("delegate_task", **self._calls[len(self.seconds)])
+
+
+def delegation(number: int, children: int, *, ours: bool) -> dict[str, Any]:
+    tasks = [{"goal": f"Say OK for part {part} of job {number}"} for part in range(children)]
+    return {"tasks": tasks, **({"model_role": "fast"} if ours else {})}
+
+
+def shared_start(requests: Sequence[Any]) -> float:
+    """The part of a request, in the order in which providers cache it, that all of these begin with."""
+    texts = [json.dumps([request.body.get("tools"), request.messages]) for request in requests]
+    shared = itertools.takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
+    return 100 * len(list(shared)) / statistics.mean(map(len, texts))
+
+
+def in_session(machine: Any, server: Any, samples: dict[str, list[float]]) -> None:
+    kinds = [(1, True), (1, False), *[(count, ours) for count in (1, 1, 1, 10, 10) for ours in (True, False)]]
+    calls = [delegation(number, count, ours=ours) for number, (count, ours) in enumerate(kinds)]
+    session = Session(machine, server, calls, lambda _: None)
+    for number, (count, ours) in enumerate(kinds):
+        name = f"{'' if ours else 'native '}{'first call' if number < 2 else f'{count} in session'}"
+        samples[f"{name} s"].append(session.seconds[number])
+        samples[f"{name} KB"].append(statistics.mean(each.size for each in session.children[number]) / 1e3)
+        samples[f"{name} shared"].append(shared_start(session.children[number]))
+
+
+def idle_memory(machine: Any, server: Any) -> dict[str, float]:
+    """All of our processes between two calls, and at the same moment a `hermes` that waits for a prompt."""
+    screen, terminal = os.openpty()
+    idle = machine.start("hermes", stdin=terminal, stdout=terminal, stderr=terminal, start_new_session=True)
+    threading.Thread(target=lambda: drain(screen), daemon=True).start()
+    found = {}
+
+    def weigh(calls: int) -> None:
+        if calls in (10, 200):
+            time.sleep(10 if calls == 10 else 1)  # the other Hermes is still starting
+            (worker,) = (each for each, line in machine.processes().items() if line.endswith("delegate-task"))
+            ours = [worker, *worker.children(recursive=True)]
+            found[f"worker after {calls} MB"] = sum(each.memory_full_info().pss for each in ours) / 1e6
+            found.setdefault("idle hermes MB", psutil.Process(idle.pid).memory_full_info().pss / 1e6)
+
+    Session(machine, server, [delegation(number, 1, ours=True) for number in range(200)], weigh)
+    idle.kill()
+    return found
+
+
+def drain(screen: int) -> None:
+    with contextlib.suppress(OSError):
+        while os.read(screen, 4096):
+            continue
+
+
 def workloads(machine: Any) -> dict[str, Stages]:
     def fan_out(count: int) -> Stages:
         task = {
@@ -67,12 +150,13 @@ def workloads(machine: Any) -> dict[str, Stages]:
         }
         return [[[*machine.command, "run", "--file", machine.write(f"{count}.yaml", task)]]]
 
+    quick = ["--depth", "quick"] if "--depth" in machine("brain", "--help").stdout else []
     chat = ["hermes", "chat", "-Q", "-q", "Say OK"]
     return {
         "fan-out": fan_out(10),
         "plain fan-out": [[[*chat, "-t", "file"]] * 10],
         "fan-out of 100": fan_out(100),
-        "brief": [[[*machine.command, "brain", "How did the bike shop do?"]]],
+        "brief": [[[*machine.command, "brain", "How did the bike shop do?", *quick]]],
         "plain brief": [[chat] * count for count in (1, 3, 1, 1)],
         "route": [[[*machine.command, "route", "Review the diff of one module"]]],
         "config path": [[["hermes", "config", "path"]]],
@@ -90,6 +174,15 @@ def measure(rounds: int, folder: Path, server: Any) -> dict[str, float]:
     work = workloads(machine)
     run(machine, [*work["brief"], work["plain brief"][0]])  # Hermes fills a new home on first use
 
+    installed = Machine(folder / "installed").with_hermes(server)
+    # No compression, whose requests would be counted as children.
+    installed.configure(
+        delegation={"max_concurrent_children": 10, "oneshot_max_children": 0},
+        agent={"max_turns": 500},
+        compression={"enabled": False},
+    )
+    installed("setup", "--runtime", "hermes")
+
     samples: dict[str, list[float]] = defaultdict(list)
     for number in range(rounds):
         home = folder / f"home-{number}"
@@ -102,11 +195,21 @@ def measure(rounds: int, folder: Path, server: Any) -> dict[str, float]:
             samples[f"{name} s"].append(time.monotonic() - began)
             samples[f"{name} CPU s"].append(cpu_seconds() - used)
             samples[f"{name} KB"].append(sum(request.size for request in server.requests) / 1e3)
-            if "fan-out" in name:
+            if name == "fan-out":
+                samples[f"{name} shared"].append(shared_start(server.requests))
+            if name == "brief":
+                research = [each for each in server.requests if briefs.stage_of(each) == "research"]
+                samples["researchers shared"].append(
+                    shared_start([each for each in research if not each.results])
+                )
+            if "fan-out" in name and number == 0:
                 samples[f"{name} MB"].append(peak_megabytes(partial(run, machine, stages)))
+        in_session(installed, server, samples)
         print(f"round {number + 1} of {rounds}", file=sys.stderr)
+    memory = idle_memory(installed, server)
     machine.close()
-    return {name: statistics.median(values) for name, values in samples.items()}
+    installed.close()
+    return {name: statistics.median(values) for name, values in samples.items()} | memory
 
 
 def main() -> None:
@@ -115,7 +218,13 @@ def main() -> None:
         median = measure(rounds, Path(folder), server)
     print(f"Medians of {rounds} rounds on {os.cpu_count()} cores. The ratio is the second over the first.")
     for first, second, unit, target in (
-        ("fan-out", "plain fan-out", "s", "at least 4.5"),
+        ("1 in session", "native 1 in session", "s", "at least 1, aim 2"),
+        ("10 in session", "native 10 in session", "s", "at least 4"),
+        ("first call", "native first call", "s", "none"),
+        ("10 in session", "native 10 in session", "KB", "none; for each child"),
+        ("worker after 10", "idle hermes", "MB", "at least 1"),
+        ("worker after 10", "worker after 200", "MB", "at most 1.25"),
+        ("fan-out", "plain fan-out", "s", "at least 7, aim 10"),
         ("fan-out", "plain fan-out", "MB", "at least 2"),
         ("brief", "plain brief", "s", "at least 3.5"),
         ("brief", "plain brief", "KB", "at least 8"),
@@ -125,7 +234,10 @@ def main() -> None:
         ("fan-out", "fan-out of 100", "MB", "at most 1.25"),
     ):
         one, other = median[f"{first} {unit}"], median[f"{second} {unit}"]
-        print(f"{unit:<6} {first:<8}{one:8.2f}   {second:<15}{other:8.2f}   {other / one:5.2f}  ({target})")
+        print(f"{unit:<6} {first:<16}{one:8.2f}   {second:<21}{other:8.2f}   {other / one:5.2f}  ({target})")
+    print("The start that siblings' requests share, byte for byte:")
+    for name in ("fan-out", "researchers", "10 in session", "native 10 in session"):
+        print(f"{median[f'{name} shared']:5.1f}%  {name}")
 
 
 if __name__ == "__main__":

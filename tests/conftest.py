@@ -1,9 +1,10 @@
 import contextlib
 import io
 import os
+import sys
 
 import pytest
-from support.machine import Machine, Result
+from support.machine import CHECKOUT, Machine, Result
 from support.server import Server
 
 from polyroute.cli import main
@@ -37,9 +38,13 @@ def either_way(request, hermes):
     return hermes
 
 
-@pytest.fixture
-def each_way(either_way):
-    return either_way
+@pytest.fixture(params=["forked", "spawned", "kept", "spare"])
+def each_way(request, hermes):
+    """Those two, and each as a later call of a session's worker."""
+    hermes.settings(delegation={"warm_worker": request.param in ("forked", "kept")})
+    if request.param in ("kept", "spare"):
+        hermes.command = [sys.executable, "-P", CHECKOUT / "tests" / "support" / "in_worker.py"]
+    return hermes
 
 
 @pytest.fixture

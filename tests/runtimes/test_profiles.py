@@ -1,11 +1,11 @@
-"""A model that tries to leave its profile, on the real Hermes, forked and not."""
+"""A model that tries to leave its profile, on the real Hermes, in each way that a child can start."""
 
 import json
 import re
 import sys
 
 import pytest
-from support.server import call, steps
+from support.server import NOTES_SERVER, call, steps
 
 DOCKER = """
 import json, sys
@@ -13,14 +13,6 @@ with open({log!r}, "a") as log:
     print(json.dumps(sys.argv[1:]), file=log)
 if sys.argv[1] == "run":
     print("c0ffee" * 10)
-"""
-NOTES_SERVER = """
-from mcp.server import MCPServer
-server = MCPServer("notes")
-server.tool(name="read")(lambda: "a note")
-server.tool(name="erase")(lambda: "erased")
-open("notes-started", "w").close()
-server.run()
 """
 MEMORY_PROVIDER = """
 from agent.memory_provider import MemoryProvider
@@ -38,8 +30,8 @@ def register(ctx):
 """
 
 
-def test_tools_and_memory_follow_each_childs_own_profile(either_way, server):
-    machine = either_way
+def test_tools_and_memory_follow_each_childs_own_profile(each_way, server):
+    machine = each_way
     machine.write(machine.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
     machine.write(machine.hermes_home / "plugins" / "vault" / "__init__.py", MEMORY_PROVIDER)
     machine.configure(memory={"provider": "vault"}, agent={"disabled_toolsets": ["todo"]})
@@ -71,8 +63,8 @@ def test_tools_and_memory_follow_each_childs_own_profile(either_way, server):
     assert seen == [(False, False), (True, False), (True, True)]
 
 
-def test_a_dangerous_command_is_denied_even_with_the_users_approvals_off(either_way, server):
-    machine = either_way
+def test_a_dangerous_command_is_denied_even_with_the_users_approvals_off(each_way, server):
+    machine = each_way
     victim = machine.write("victim/file", "x")
     machine.configure(approvals={"mode": "off"}, command_allowlist=["recursive delete", "rm -rf *"])
     machine.write(machine.hermes_home / ".env", "HERMES_YOLO_MODE=1\n")
@@ -83,8 +75,8 @@ def test_a_dangerous_command_is_denied_even_with_the_users_approvals_off(either_
     assert (result["status"], result["denied"], len(server.requests)) == ("partial", [command], 2)
 
 
-def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own(either_way, server):
-    machine = either_way
+def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own(each_way, server):
+    machine = each_way
     log = machine.root / "docker.log"
     machine.script("docker", DOCKER.format(log=str(log)))
     machine.configure(terminal={"backend": "local", "docker_image": "theirs"})
@@ -120,8 +112,8 @@ def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own
 
 
 @pytest.mark.parametrize("obstacle", ["no docker", "administrator", "dotenv"])
-def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(either_way, server, obstacle):
-    machine = either_way
+def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(each_way, server, obstacle):
+    machine = each_way
     machine.script("docker", "raise SystemExit(1)" if obstacle == "no docker" else "")
     managed = machine.write("managed/config.yaml", {"terminal": {"backend": "local"}}).parent
     machine.write(machine.hermes_home / ".env", f"HERMES_MANAGED_DIR={managed}\n" * (obstacle == "dotenv"))
@@ -139,27 +131,27 @@ def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(either_way,
     assert server.requests == []
 
 
-def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(either_way, server):
-    either_way.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
-    task = either_way.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
-    assert "unknown toolset or tool 'wbe'" in either_way("run", "--file", task, code=2).stderr
+def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(each_way, server):
+    each_way.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
+    task = each_way.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
+    assert "unknown toolset or tool 'wbe'" in each_way("run", "--file", task, code=2).stderr
     assert (
         "would have no tools"
-        in either_way("run", "x", "--profile", "restricted", "--toolsets", "terminal", code=2).stderr
+        in each_way("run", "x", "--profile", "restricted", "--toolsets", "terminal", code=2).stderr
     )
     assert server.requests == []
-    assert either_way("runs", "list", "--json").json["runs"] == []
+    assert each_way("runs", "list", "--json").json["runs"] == []
 
 
-def test_a_child_never_gets_a_tool_that_its_parent_lacks(either_way, server):
-    either_way.configure(platform_toolsets={"cli": ["file"]})
-    result = either_way("run", "x", "--profile", "privileged", "--toolsets", "debugging", "--json").json
+def test_a_child_never_gets_a_tool_that_its_parent_lacks(each_way, server):
+    each_way.configure(platform_toolsets={"cli": ["file"]})
+    result = each_way("run", "x", "--profile", "privileged", "--toolsets", "debugging", "--json").json
     assert server.requests[0].tools == {"read_file", "search_files", "write_file", "patch"}
     assert "terminal" in result["trimmed"]
 
 
-def test_mcp_servers_start_only_for_a_child_that_may_use_them(either_way, server):
-    machine = either_way
+def test_mcp_servers_start_only_for_a_child_that_may_use_them(each_way, server):
+    machine = each_way
     notes = {
         "command": sys.executable,
         "args": ["-c", NOTES_SERVER],

@@ -7,7 +7,14 @@ import sys
 import pytest
 from support import briefs
 from support.machine import needed, wait_for
-from support.server import call, steps
+from support.server import NOTES_SERVER, call, steps
+
+from polyroute.runtimes.hermes.plugin import schema
+
+BLOCKING_PLUGIN = """
+def register(ctx):
+    ctx.register_hook("pre_tool_call", lambda **_: {"action": "block", "message": "No children today"})
+"""
 
 
 @pytest.fixture
@@ -114,6 +121,79 @@ def test_delegate_task_honours_role_model_and_profile_within_the_callers_tools(i
         "session-model did it",
     ]
     assert "unknown profile" in refused
+
+
+def test_delegate_task_says_what_it_does_and_a_role_keeps_the_callers_tools(installed, server):
+    parent_calls(
+        installed,
+        server,
+        call("delegate_task", goal="Child", model_role="fast"),
+        options=["-t", "delegation,file,terminal"],
+    )
+    (tool,) = (t["function"] for t in server.requests[0].body["tools"] if "delegate" in t["function"]["name"])
+    assert tool["description"].count("it waits, and returns the results in this call") == 1
+    assert "NOT selectable" not in tool["description"]
+    assert "inherit the parent model" not in tool["description"]
+    assert children(server)[0].tools == server.requests[0].tools - {"delegate_task"}
+
+
+def test_delegate_task_passes_on_mcp_tools_that_are_behind_tool_search(installed, server):
+    notes = {
+        "command": sys.executable,
+        "args": ["-c", NOTES_SERVER],
+        "tools": {"resources": False, "prompts": False},
+    }
+    installed.configure(mcp_servers={"notes": notes}, tools={"tool_search": {"enabled": "on"}})
+    (result,) = parent_calls(
+        installed,
+        server,
+        call("delegate_task", goal="Child", profile="privileged", toolsets=["notes"]),
+        options=["-t", "delegation,notes"],
+    )
+    assert "mcp__notes__read" not in server.requests[0].tools
+    assert children(server)[0].tools == {"mcp__notes__read", "mcp__notes__erase"}
+    assert json.loads(result)["warnings"] == []
+
+
+def test_delegate_task_takes_a_named_check_a_worktree_and_a_schema(installed, server):
+    installed.write("a.txt", "a")
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "a"]):
+        installed.run(*git, *arguments)
+    installed.settings(checks={"listed": "ls a.txt"})
+    shape = json.dumps({"type": "object", "required": ["done"]})
+    parent = steps(
+        call("delegate_task", goal="Child", check="listed", worktree=True, schema=shape),
+        call("delegate_task", goal="Child", check="touch escaped"),
+        "Finished",
+    )
+    child = steps(call("write_file", path="b.txt", content="b"), {"done": True})
+    server.script = lambda request: (parent if request.prompt == "PARENT" else child)(request)
+    installed.chat("PARENT", "-t", "delegation,file,terminal")
+    checked, refused = server.asked("PARENT")[-1].results
+    (result,) = json.loads(checked)["results"]
+    assert result["check"]["passed"]
+    assert result["files_changed"] == ["b.txt"]
+    assert result["data"] == {"done": True}
+    assert "polyroute runs apply" in json.loads(checked)["next"]
+    assert "listed" in refused
+    assert {path.name for path in installed.work.iterdir()} == {".git", "a.txt"}
+
+
+def test_a_hook_that_blocks_delegate_task_blocks_ours_too(installed, server):
+    installed.plugin("guard", BLOCKING_PLUGIN)
+    (result,) = parent_calls(installed, server, call("delegate_task", goal="Child", profile="restricted"))
+    assert "No children today" in result
+    assert children(server) == []
+
+
+def test_the_plugin_finds_delegate_task_in_a_bedrock_request():
+    request = {
+        "toolConfig": {"tools": [{"toolSpec": {"name": "delegate_task", "inputSchema": {"json": {}}}}]}
+    }
+    (tool,) = schema.tools_in(request)
+    assert schema.extend(tool, takes_all=False) == "profile"
+    assert "model_role" in request["toolConfig"]["tools"][0]["toolSpec"]["inputSchema"]["json"]["properties"]
 
 
 @pytest.mark.parametrize("default_profile", [None, "restricted"])

@@ -25,6 +25,15 @@ class Reply:
 
 
 HANG = Reply("too late", delay=300)
+NOTES_SERVER = """
+from mcp.server import MCPServer
+server = MCPServer("notes")
+server.tool(name="read")(lambda: "a note")
+server.tool(name="erase")(lambda: "erased")
+open("notes-started", "w").close()
+server.run()
+"""
+"""An MCP server with two tools."""
 
 
 def call(tool, **arguments):

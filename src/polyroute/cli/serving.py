@@ -1,15 +1,11 @@
 """The commands that other programs start: the MCP server, the plugin's call, and a detached run."""
 
-import _thread
 import json
 import os
 import sys
-import threading
 from pathlib import Path
 
 import click
-
-from polyroute.errors import PolyrouteError
 
 
 @click.command()
@@ -23,22 +19,19 @@ def mcp() -> None:
 
 @click.command(hidden=True)
 def delegate_task() -> None:
-    """Answer one `delegate_task` call of the Hermes plugin. The run is cancelled if stdin closes."""
-    from polyroute.serve.delegate_task import answer
+    """Answer the `delegate_task` calls of the Hermes plugin, until stdin closes."""
+    from polyroute.serve import worker
 
-    request = json.loads(sys.stdin.buffer.readline())
+    # The pipes are kept from the programs that a run starts. Closing `calls` would wait for its reader.
+    calls, answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
 
-    def cancel_on_hangup() -> None:
-        while os.read(0, 1024):
-            continue
-        _thread.interrupt_main()
+    def say(message: object) -> None:
+        answers.write(json.dumps(message).encode() + b"\n")
+        answers.flush()
 
-    threading.Thread(target=cancel_on_hangup, daemon=True).start()
-    try:
-        result = answer(request)
-    except PolyrouteError as error:
-        result = {"error": error.message, "hint": error.hint}
-    click.echo(json.dumps(result))
+    worker.serve(calls, say)
 
 
 @click.command(hidden=True)

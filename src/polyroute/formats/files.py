@@ -8,7 +8,7 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -79,6 +79,16 @@ def walk(folder: Path) -> Iterator[Path]:
         )
         paths = (Path(root, name) for name in sorted(names) if name[0] != ".")
         yield from filter(Path.is_file, paths)
+
+
+def stamps(paths: Iterable[Path | str]) -> dict[str, tuple[int, ...] | None]:
+    """For each path, something that differs once it has been changed, made or removed."""
+    found: dict[str, tuple[int, ...] | None] = dict.fromkeys(map(str, paths))
+    for path in found:
+        with contextlib.suppress(OSError):
+            status = os.stat(path)
+            found[path] = (status.st_mtime_ns, status.st_size, status.st_ino)
+    return found
 
 
 def is_media(path: Path) -> bool:

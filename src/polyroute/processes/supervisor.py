@@ -110,24 +110,32 @@ def inherited_environment() -> dict[str, str]:
 class Supervisor:
     """Runs one run's children. When it is closed, or polyroute is killed, none of them is left."""
 
-    def __init__(self, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, env: Mapping[str, str], outer: "Supervisor | None" = None, scratch: Path | None = None
+    ) -> None:
+        """One within an `outer` one shares its guardian, which also removes `scratch` after a kill."""
         self._token = os.urandom(8).hex()
-        owners = " ".join(filter(None, [variable(sweep.MARKER), self._token]))
-        self.env = {**inherited_environment(), **env, sweep.MARKER: owners}
+        above = outer.env[sweep.MARKER] if outer else variable(sweep.MARKER)
+        self.env: dict[str, str] = {**inherited_environment(), **env}
+        self.env[sweep.MARKER] = " ".join(filter(None, [above, self._token]))
+        self._outer, self._scratch = outer, scratch
         self._lock = threading.Lock()
         self._guardian: subprocess.Popen[bytes] | None = None
 
     def guard(self) -> None:
         """Start the guardian, once. Call it before starting any process with `env`."""
+        if self._outer:
+            return self._outer.guard()
         with self._lock:
             self._guardian = self._guardian or subprocess.Popen(
-                [sys.executable, "-P", sweep.__file__, self._token],
+                [sys.executable, "-P", sweep.__file__, self._token, *filter(None, [self._scratch])],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env=inherited_environment(),
                 **own_group(),
             )
+        return None
 
     def run(
         self, launch: Launch, folder: Path, times: Times, stop: Callable[[], bool], env: Mapping[str, str]
@@ -158,8 +166,9 @@ class Supervisor:
         return Exit(ending, code, stdout, stderr)
 
     def close(self) -> None:
-        if self._guardian:
+        if self._guardian or self._outer:
             sweep.sweep(self._token)
+        if self._guardian:
             self._guardian.communicate(b"done")
 
 

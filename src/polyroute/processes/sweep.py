@@ -27,12 +27,19 @@ def marked(token: str) -> list[psutil.Process]:
     found = []
     for pid in psutil.pids():
         try:
-            process = psutil.Process(pid)
-            if token in process.environ().get(MARKER, "").split() and pid != os.getpid():
-                found.append(process)
+            if _may_carry(pid, token) and token in psutil.Process(pid).environ().get(MARKER, "").split():
+                found.append(psutil.Process(pid))
         except (psutil.Error, OSError):
             continue  # gone, or another user's
     return found
+
+
+def _may_carry(pid: int, token: str) -> bool:
+    """A quick look on Linux, since this is asked of every process after every child."""
+    if sys.platform != "linux" or pid == os.getpid():
+        return pid != os.getpid()
+    with open(f"/proc/{pid}/environ", "rb", buffering=0) as environment:
+        return token.encode() in environment.read()
 
 
 def family(pid: int) -> list[psutil.Process]:
@@ -79,4 +86,8 @@ def sweep(token: str, also: Iterable[psutil.Process] = (), grace: float = 1.0) -
 
 
 if __name__ == "__main__" and not sys.stdin.buffer.read():
+    import shutil
+
     sweep(sys.argv[1])
+    for scratch in sys.argv[2:]:
+        shutil.rmtree(scratch, ignore_errors=True)

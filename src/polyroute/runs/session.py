@@ -12,6 +12,7 @@ from typing import Self
 from polyroute.errors import PolyrouteError
 from polyroute.machine import Machine
 from polyroute.processes.supervisor import Supervisor
+from polyroute.runs.kept import KEPT
 from polyroute.runs.ledger import Entry
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
@@ -35,7 +36,9 @@ class Session:
         self.watcher = watcher
         self.logins = logins or {}
         """Those that were taken out of the request's URLs. They are never stored."""
-        self.supervisor = Supervisor({"POLYROUTE_CONFIG": str(machine.config.path)})
+        self._kept = KEPT.get()
+        outer = self._kept.supervisor if self._kept else None
+        self.supervisor = Supervisor({"POLYROUTE_CONFIG": str(machine.config.path)}, outer)
         self.ledger = list(run.entries("calls", Entry))
         """Every attempt of the run, those from before a resume too."""
         self.resources = contextlib.ExitStack()
@@ -43,6 +46,7 @@ class Session:
         self._stop = stop
         self._aborted = False
         self._runners: dict[str, Runner] = {}
+        self._closing = contextlib.ExitStack()
         self._prices: dict[str, Price | None] = {}
         self._scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=run.folder))
         self._lock = threading.Lock()
@@ -52,8 +56,7 @@ class Session:
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         with self.resources:
-            for runner in self._runners.values():
-                runner.close()
+            self._closing.close()
             self.supervisor.close()
             shutil.rmtree(self._scratch, ignore_errors=True)
 
@@ -108,4 +111,6 @@ class Session:
             limits.startup_timeout_seconds,
             limits.warm_worker,
         )
-        return runtime.runner.runner(workplace)
+        if self._kept and name == "hermes":
+            return self._kept.hermes(workplace)
+        return self._closing.enter_context(contextlib.closing(runtime.runner.runner(workplace)))

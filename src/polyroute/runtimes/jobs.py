@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -122,11 +123,16 @@ class Workplace(Struct, frozen=True):
     stop: Callable[[], bool]
     startup_seconds: float
     warm: bool
+    lasts: bool = False
+    """The runner will serve one run after another."""
 
     def ask(self, launch: Launch) -> Exit:
         """Run a short command that tells something about the runtime."""
         folder = self.scratch / f"question-{os.urandom(6).hex()}"
-        return self.supervisor.run(launch, folder, Times(*[self.startup_seconds] * 3), self.stop, {})
+        try:
+            return self.supervisor.run(launch, folder, Times(*[self.startup_seconds] * 3), self.stop, {})
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class Runner(Protocol):

@@ -3,9 +3,11 @@
 from typing import Any
 
 from polyroute import dispatch
+from polyroute.delegate.outcome import Outcome
 from polyroute.delegate.request import for_task
 from polyroute.errors import PolyrouteError
-from polyroute.formats.schema import from_data
+from polyroute.formats import json_file
+from polyroute.formats.schema import as_json, from_data
 from polyroute.formats.yaml_file import section
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
@@ -14,7 +16,19 @@ from polyroute.routing.task import Task
 from polyroute.runtimes.hermes import providers
 from polyroute.settings import Candidate
 
-_SHOWN = ("status", "model", "error", "hint", "gaps", "trimmed")
+_SHOWN = ("status", "model", "error", "hint", "gaps", "trimmed", "data", "files_changed", "check")
+_EMPTY: tuple[object, ...] = (None, "", [], ())
+_FIELDS = {
+    "goal": "description",
+    "model": "provider_preferences",
+    "capability_profile": "profile",
+    "output_schema": "schema",
+    **{
+        key: key
+        for key in ("context", "model_role", "agent", "toolsets", "check", "worktree", "schema", "escalate")
+    },
+}
+"""The task's field for each of the tool's parameters."""
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
@@ -33,30 +47,48 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         task["subtasks"] = [_task(section(each), profile_key, notes) for each in arguments["tasks"]]
     # The agent chose to delegate and how to split; cues would only overrule it.
     view = dispatch.start(for_task(from_data(task, Task, "task"), _caller(session, machine), infer=False))
-    if view.failure and not view.result:
+    if not isinstance(view.result, Outcome):
+        assert view.failure
         raise view.failure.raised()
-    result = view.as_json()
-    results = [
-        {"task_index": index, "summary": child["text"], **{key: child[key] for key in _SHOWN if child[key]}}
-        for index, child in enumerate(result["children"] or [result])
-    ]
-    warnings = [*dict.fromkeys(notes), *result["warnings"]]
-    return {"status": result["status"], "results": results, "warnings": warnings, "run_id": result["run_id"]}
+    outcome = view.result
+    results = [_shown(index, child) for index, child in enumerate(outcome.of_each_child)]
+    warnings = [*dict.fromkeys(notes), *outcome.warnings, *([view.failure.message] if view.failure else [])]
+    assert view.summary
+    run_id = view.summary.run_id
+    result = {"status": view.status, "results": results, "warnings": warnings, "run_id": run_id}
+    if any(child.worktree and child.files_changed for child in outcome.of_each_child):
+        result["next"] = (
+            f"The user's files are unchanged. `polyroute runs diff {run_id}` shows the changes, and "
+            f"`polyroute runs apply {run_id}` makes them."
+        )
+    return result
+
+
+def _shown(index: int, child: Outcome) -> dict[str, Any]:
+    fields = {key: value for key, value in as_json(child).items() if key in _SHOWN}
+    return {
+        "task_index": index,
+        "summary": child.text,
+        **{k: v for k, v in fields.items() if v not in _EMPTY},
+    }
 
 
 def _task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> dict[str, Any]:
-    names = {"goal": "description", "model": "provider_preferences", "capability_profile": "profile"}
-    names |= {profile_key: "profile", **{key: key for key in ("context", "model_role", "agent", "toolsets")}}
-    given = {key: value for key, value in arguments.items() if value not in (None, "")}
-    for key in sorted(given.keys() - {*names, "tasks", "background", "action"}):
+    names = {**_FIELDS, profile_key: "profile"}
+    given = {key: value for key, value in arguments.items() if value not in (None, "", False)}
+    for key in sorted(given.keys() - {*names, "tasks", "action"}):
         if (key, given[key]) != ("role", "leaf"):
             notes.append(f"'{key}' is not applied to a call that polyroute runs")
-    return {names[key]: value for key, value in given.items() if key in names}
+    task = {names[key]: value for key, value in given.items() if key in names}
+    if isinstance(task.get("schema"), str):
+        task["schema"] = json_file.parse(task["schema"], "schema").data
+    return task
 
 
 def _caller(session: dict[str, Any], machine: Machine) -> Caller:
     writes_memory = "memory" in session["tools"]
     limits = Limits(tuple(session["tools"]), "write" if writes_memory else "read", writes_memory)
+    config = section(machine.hermes_config.data)
     model = Candidate(session.get("model"), session.get("provider"))
-    model = providers.session_model(section(machine.hermes_config.data), model, session.get("base_url") or "")
+    model = providers.session_model(config, model, session.get("base_url") or "")
     return Caller(is_agent=True, ceilings=(limits,), model=model if model.model else None)

@@ -66,7 +66,7 @@ def read_catalog(home: Path, config: dict[str, Any]) -> Catalog:
     for each in (parent, *aliases.values(), *(Candidate(e.get("model"), e.get("provider")) for e in used)):
         listed[each.provider or parent.provider or ""] += [str(each.model)] if each.model else []
 
-    providers = [parent.provider or "", *(each.name for each in named), *_logins(home)]
+    providers = [parent.provider or "", *(each.name for each in named), *logins(home)]
     providers += [each.provider or "" for each in aliases.values() if alias_of(each)]
     providers += [name for name, keys in known["keys"].items() if any(env.get(key) for key in keys)]
 
@@ -139,7 +139,7 @@ def stores(home: Path) -> list[Any]:
     return [_cache_file(each / "auth.json") for each in homes]
 
 
-def _logins(home: Path) -> list[str]:
+def logins(home: Path) -> list[str]:
     return [
         name
         for store in stores(home)

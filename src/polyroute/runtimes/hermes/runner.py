@@ -1,24 +1,23 @@
 """Hermes children: in our worker, or through `hermes chat` where the worker cannot start."""
 
-import json
 import os
 import shutil
 import threading
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_json
-from polyroute.formats.resources import packaged
 from polyroute.processes.supervisor import STOP_FILE, Exit, Launch
 from polyroute.routing.profiles import Inventory, intersect
 from polyroute.runtimes import answers, jobs
-from polyroute.runtimes.hermes import events, history, home, interpreter, overlay, providers, warm, withheld
+from polyroute.runtimes.hermes import events, history, home, overlay, providers, withheld
 from polyroute.runtimes.hermes.chat import ChatRunner
+from polyroute.runtimes.hermes.loaded import Loaded
 from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Workplace
 from polyroute.runtimes.keys import Keys, dotenv
 from polyroute.settings import Candidate, Price
@@ -37,42 +36,23 @@ SEARCH_HINT = (
 class HermesRunner:
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
-        self._home = home.find()
-        self._env = {**home.environment(self._home), overlay.ADMIN_SCOPE: overlay.admin_scope()}
-        self._argv: list[str] = []
-        self._warm: warm.WarmWorker | None = None
-        if found := interpreter.find(workplace.executable, self.ask_hermes):
-            script = packaged("runtimes", "hermes", "inside", "worker.py")
-            self._argv = [found.python, "-I", str(script), found.code]
-            overlay.write(workplace.scratch / "overlay", {}, {})
-            self._env["HERMES_MANAGED_DIR"] = str(workplace.scratch / "overlay")
-            if workplace.warm and warm.CAN_FORK:
-                self._warm = warm.WarmWorker(self._argv, self._env, workplace)
+        self._hermes = Loaded(workplace)
+        self._home = self._hermes.home
 
-    def ask_hermes(self, arguments: Sequence[str]) -> str:
-        env = home.environment(self._home)
-        return self._workplace.ask(
-            Launch([self._workplace.executable, *arguments], self._workplace.scratch, env=env)
-        ).stdout
-
-    def _ask_worker(self, question: dict[str, Any]) -> Exit:
-        start = self._warm.start if self._warm else None
-        stdin = json.dumps(question).encode()
-        return self._workplace.ask(Launch(self._argv, self._workplace.scratch, stdin, self._env, start=start))
-
-    @cached_property
+    @property
     def facts(self) -> dict[str, Any]:
         """What the worker reports about this Hermes, or `problem` if it cannot start."""
-        if not self._argv:
-            return {"problem": "its Python interpreter was not found"}
-        exit = self._ask_worker({"sections": withheld.SECTIONS})
-        reports = [event for event in jobs.events(exit.stdout) if event["type"] == "facts"]
-        return reports[0] if reports else {"problem": jobs.last_words(exit)}
+        return self._hermes.facts
+
+    def is_current(self) -> bool:
+        """Whether it can serve another run."""
+        vars(self).pop("_keys", None)
+        return self._hermes.is_current()
 
     @cached_property
     def _fallback(self) -> Runner | None:
         problem = self.facts.get("problem")
-        return ChatRunner(self._workplace, self._home, problem, self.ask_hermes) if problem else None
+        return ChatRunner(self._workplace, self._home, problem, self._hermes.ask_hermes) if problem else None
 
     @cached_property
     def _keys(self) -> Keys:
@@ -93,10 +73,8 @@ class HermesRunner:
         if self._fallback:
             return None
         question = {"model": model.model or self.facts["model"], "provider": model.provider}
-        for event in jobs.events(self._ask_worker({"price": question}).stdout):
-            if event["type"] == "price" and event["rates"]:
-                return Price(*event["rates"])
-        return None
+        rates = self._hermes.ask("price", question).get("rates")
+        return Price(*rates) if rates else None
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
         if self._fallback:
@@ -104,29 +82,6 @@ class HermesRunner:
         tools = set(job.limits.tools)
         servers = {name: bool(intersect(tools, {own})) for name, own in self.facts["servers"].items()}
         overlay.write(folder / "overlay", *overlay.for_child(job.limits, job.cwd, servers))
-        request = {
-            "prompt": job.prompt,
-            "instructions": job.instructions,
-            "model": job.model.model or self.facts["model"],
-            "default_model": self.facts["model"],
-            "provider": job.model.provider,
-            "alias": providers.alias_of(job.model),
-            "withheld": withheld.ARGUMENTS,
-            "unopened_reasoning": answers.UNOPENED_REASONING,
-            "stop_file": str(folder / STOP_FILE),
-            "config": job.model.config,
-            "limits": msgspec.to_builtins(job.limits),
-            "needs_mcp": any(servers.values()),
-            "context_files": job.context_files,
-            "host_tools": [
-                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-                for tool in job.host_tools
-            ],
-            "held_back": [] if _releases(job) else job.held_back,
-            "history": history.messages(job.continues) if job.continues else [],
-            "folder": str(folder),
-            "task_id": f"polyroute-{os.urandom(6).hex()}",
-        }
 
         def answer(event: dict[str, Any]) -> None:
             tool = next(tool for tool in job.host_tools if tool.name == event["name"])
@@ -145,10 +100,34 @@ class HermesRunner:
                 elif event["type"] == "ask":
                     threading.Thread(target=answer, args=[event], daemon=True).start()
 
-        start = self._warm.start if self._warm else None
-        return Launch(
-            self._argv, job.cwd, json.dumps(request).encode(), self._env, on_line, start, heeds_stop_file=True
-        )
+        launch = self._hermes.launch(self._request(job, folder, any(servers.values())), job.cwd)
+        return replace(launch, on_line=on_line, heeds_stop_file=True)
+
+    def _request(self, job: Job, folder: Path, needs_mcp: bool) -> dict[str, Any]:
+        released = not job.host_tools or any(tool.releases() for tool in job.host_tools)
+        return {
+            "prompt": job.prompt,
+            "instructions": job.instructions,
+            "history": history.messages(job.continues) if job.continues else [],
+            "model": job.model.model or self.facts["model"],
+            "default_model": self.facts["model"],
+            "provider": job.model.provider,
+            "alias": providers.alias_of(job.model),
+            "config": job.model.config,
+            "limits": msgspec.to_builtins(job.limits),
+            "needs_mcp": needs_mcp,
+            "context_files": job.context_files,
+            "host_tools": [
+                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                for tool in job.host_tools
+            ],
+            "held_back": [] if released else job.held_back,
+            "withheld": withheld.ARGUMENTS,
+            "unopened_reasoning": answers.UNOPENED_REASONING,
+            "folder": str(folder),
+            "stop_file": str(folder / STOP_FILE),
+            "task_id": f"polyroute-{os.urandom(6).hex()}",
+        }
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         exit = self._keys.masked(exit, folder)
@@ -158,12 +137,7 @@ class HermesRunner:
         return events.reply(job, exit)
 
     def close(self) -> None:
-        if self._warm:
-            self._warm.close()
-
-
-def _releases(job: Job) -> bool:
-    return not job.host_tools or any(tool.releases() for tool in job.host_tools)
+        self._hermes.close()
 
 
 runner = HermesRunner

@@ -1,4 +1,4 @@
-"""One warm worker a run: Hermes is imported once, and each child is forked from it."""
+"""The warm worker: Hermes is imported once, and each child is forked from it."""
 
 import contextlib
 import json
@@ -15,6 +15,11 @@ from polyroute.runtimes.jobs import Workplace
 
 CAN_FORK = sys.platform == "linux"
 """Windows has no fork, and macOS's system libraries are not known to survive one."""
+
+
+def order(launch: Launch, env: Mapping[str, str], folder: Path) -> bytes:
+    """The line that turns a process which has loaded Hermes into a child."""
+    return json.dumps({"env": dict(env), "cwd": str(launch.cwd), "folder": str(folder)}).encode() + b"\n"
 
 
 class _Child:
@@ -96,7 +101,6 @@ class WarmWorker:
         self._has_served = False
 
     def start(self, launch: Launch, env: Mapping[str, str], folder: Path) -> _Child:
-        request = {"env": dict(env), "cwd": str(launch.cwd), "folder": str(folder)}
         with self._lock:
             if self._worker.dead and self._has_served:
                 self._worker.close()
@@ -104,7 +108,7 @@ class WarmWorker:
             worker = self._worker
             assert worker.process.stdin
             with contextlib.suppress(OSError):  # a dead worker is told by its reader
-                worker.process.stdin.write(json.dumps(request).encode() + b"\n")
+                worker.process.stdin.write(order(launch, env, folder))
                 worker.process.stdin.flush()
             child = self._await_child(worker)
             self._has_served = True

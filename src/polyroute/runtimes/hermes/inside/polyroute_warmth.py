@@ -5,9 +5,13 @@ No agent is built here: it would leave its settings in caches that every forked 
 
 import contextlib
 import functools
+import gc
 import importlib
 import json
 import os
+import re
+import sys
+from pathlib import Path
 from typing import Any
 
 # What Hermes imports only once an agent is at work. A module that a build lacks is passed over.
@@ -19,8 +23,13 @@ agent.think_scrubber agent.transports.anthropic agent.transports.bedrock agent.t
 agent.transports.codex agent.turn_finalizer gateway.session_context hermes_cli.moa_config
 hermes_cli.model_normalize hermes_cli.models hermes_cli.profiles hermes_cli.skin_engine hermes_logging
 httpcore netrc tools.checkpoint_manager tools.hook_output_spill tools.schema_sanitizer tools.tool_search
-agent.turn_context agent.kanban_stop agent.rate_limit_tracker agent.verification_stop agent.verify_hooks
+agent.turn_context agent.kanban_stop agent.rate_limit_tracker agent.verification_stop agent.verify_hooks glob
 """
+_SDKS = {
+    r"^(anthropic|minimax|kimi)|^(?!openrouter).*claude": "anthropic",
+    r"^(openai|xai|copilot)|^(?!openrouter).*(gpt-|grok)": "openai.resources.responses",
+}
+"""By the `provider/model` that tends to need them."""
 
 
 def share_certificates() -> None:
@@ -56,6 +65,19 @@ def warm_up() -> None:
         os.environ["HERMES_SKIP_SSL_GUARD"] = "1"  # it has just passed
     with contextlib.suppress(Exception):
         _exercise_openai()
+
+
+def warm_up_for(job_file: Path) -> None:
+    """Load the SDK that a job is likely to need, so that no child has to. A wrong guess only costs time."""
+    with contextlib.suppress(Exception):
+        job = json.loads(job_file.read_bytes())
+        wanted = [
+            module for words, module in _SDKS.items() if re.search(words, f"{job['provider']}/{job['model']}")
+        ]
+        for module in [*wanted, *(["mcp"] if job["needs_mcp"] else [])]:
+            if module not in sys.modules:
+                importlib.import_module(module)
+                gc.freeze()
 
 
 def _exercise_openai() -> None:

@@ -1,7 +1,8 @@
-"""Runs in Hermes's interpreter: `python -I worker.py CODE_FOLDER [--serve]`.
+"""Runs in Hermes's interpreter: `python -I worker.py CODE_FOLDER [--serve | --spare]`.
 
 A child reads one job from stdin and writes JSON events to stdout. With `--serve`, this process
-loads Hermes once and forks such a child for each line on its stdin.
+loads Hermes once and forks such a child for each line on its stdin. With `--spare`, it loads
+Hermes, waits for one such line, and is that child itself.
 """
 
 import atexit
@@ -19,7 +20,7 @@ from typing import Any, NoReturn
 
 sys.path.insert(0, os.path.dirname(__file__))
 import polyroute_warmth as warmth
-from polyroute_bridge import child, facts, front_end, logins, modules
+from polyroute_bridge import child, facts, front_end, logins, modules, shortcuts
 
 del sys.path[0]
 
@@ -48,7 +49,7 @@ def run_child(events: int) -> NoReturn:
             emit("price", rates=facts.price(**job["price"]))
         else:
             facts.prepare_history()
-            emit("facts", **facts.facts(job["sections"]))
+            emit("facts", **facts.facts(**job["facts"]))
         atexit._run_exitfuncs()  # Hermes ends its shells and containers there
     except BaseException:
         traceback.print_exc()
@@ -59,21 +60,17 @@ def run_child(events: int) -> NoReturn:
 
 
 def become_child(request: dict[str, Any], inherited: dict[str, str]) -> NoReturn:
-    """Make a fork look like a process that was started with this request."""
+    """Make this look like a process that was started with this request."""
     try:
-        os.setsid()
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        signal.set_wakeup_fd(-1)
         os.chdir(request["cwd"])
         for number, name in enumerate(("stdin", "stdout", "stderr")):
             flags = os.O_WRONLY | os.O_APPEND if number else os.O_RDONLY
-            opened = os.open(Path(request["folder"], name), flags)
+            opened = os.open(Path(request["folder"], name), flags | getattr(os, "O_BINARY", 0))
             os.dup2(opened, number)
             os.close(opened)
         os.environ.update(
             {name: value for name, value in request["env"].items() if inherited.get(name) != value}
         )
-        modules.resume_threads()
     except BaseException:
         traceback.print_exc()
         os._exit(1)
@@ -107,12 +104,18 @@ def serve(answers: int, inherited: dict[str, str]) -> None:
                 return
             *lines, pending = (pending + chunk).split(b"\n")
             for line in lines:
+                request = json.loads(line)
+                warmth.warm_up_for(Path(request["folder"], "stdin"))
                 pid = os.fork()
                 if pid == 0:
                     for descriptor in (answers, woken, waker):
                         os.close(descriptor)
+                    os.setsid()
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    signal.set_wakeup_fd(-1)
+                    modules.resume_threads()
                     gc.enable()
-                    become_child(json.loads(line), inherited)
+                    become_child(request, inherited)
                 children.add(pid)
                 tell(pid=pid)
 
@@ -126,6 +129,7 @@ def main() -> None:
     with contextlib.redirect_stdout(sys.stderr):
         modules.hermes("hermes_bootstrap")
     events = take_stdout()
+    shortcuts.take()
     modules.load()
     front_end.load()
     logins.guard_refreshes()
@@ -136,6 +140,10 @@ def main() -> None:
         os._exit(0)
     gc.freeze()
     gc.enable()
+    if "--spare" in sys.argv:
+        with open(0, "rb", closefd=False) as stdin:
+            line = stdin.readline()
+        become_child(json.loads(line), inherited) if line else os._exit(0)
     run_child(events)
 
 

@@ -1,0 +1,90 @@
+"""Makes Hermes load faster, with the same result. Each is passed over where a build is made otherwise."""
+
+import ast
+import contextlib
+import copy
+import importlib
+import importlib.util
+import re
+import sys
+import types
+from pathlib import Path
+from typing import Any
+
+from .modules import hermes
+
+_PLAIN = (str, int, float, bool, type(None))
+
+
+def take() -> None:
+    """Call it before Hermes's agent is imported."""
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its command line, which is optional
+    for shortcut in (_copy_configs_plainly, _find_tools_by_text, _load_openai_on_demand):
+        with contextlib.suppress(Exception):
+            shortcut()
+
+
+def _copy_configs_plainly() -> None:
+    """Hermes copies its whole config some thirty times for each agent."""
+
+    def copied(value: Any, *memo: Any) -> Any:
+        kind = type(value)
+        if kind is dict:
+            return {key: inner if type(inner) in _PLAIN else copied(inner) for key, inner in value.items()}
+        if kind is list:
+            return [inner if type(inner) in _PLAIN else copied(inner) for inner in value]
+        return copy.deepcopy(value, *memo)
+
+    config = hermes("hermes_cli.config")
+    if config.copy is copy:
+        config.copy = types.SimpleNamespace(**{**vars(copy), "deepcopy": copied})
+
+
+def _find_tools_by_text() -> None:
+    """Hermes parses each tool's source to see if it registers one. For most, the text tells."""
+    registry = hermes("tools.registry")
+    parse = registry._module_registers_tools
+
+    def registers(path: Path) -> bool:
+        source = path.read_bytes()
+        return b"\nregistry.register(" in source or (
+            bool(re.search(rb"\.register\(", source)) and parse(path)
+        )
+
+    registry._module_registers_tools = registers
+
+
+def _load_openai_on_demand() -> None:
+    """These packages of the SDK import all of their part of its API, of which an agent uses little."""
+    if "openai" in sys.modules or not (sdk := importlib.util.find_spec("openai")) or not sdk.origin:
+        return
+    for name in ("types", "types.responses", "types.beta", "resources"):
+        index = Path(sdk.origin).parent.joinpath(*name.split("."), "__init__.py")
+        if (origins := _exports(index)) and (
+            spec := importlib.util.spec_from_file_location(f"openai.{name}", index)
+        ):
+            sys.modules[spec.name] = _on_demand(importlib.util.module_from_spec(spec), origins)
+
+
+def _exports(index: Path) -> dict[str, tuple[str, str]]:
+    """Where each name of a package comes from; nothing if its `__init__.py` does more than import."""
+    origins: dict[str, tuple[str, str]] = {}
+    for node in ast.parse(index.read_bytes()).body:
+        if isinstance(node, ast.ImportFrom) and node.level == 1 and node.module:
+            origins |= {each.asname or each.name: (node.module, each.name) for each in node.names}
+        elif not ast.unparse(node).startswith(("from __future__", "__all__ =")):
+            return {}
+    return origins
+
+
+def _on_demand(package: Any, origins: dict[str, tuple[str, str]]) -> Any:
+    def find(name: str) -> Any:
+        if name in origins:
+            module, original = origins[name]
+            return getattr(importlib.import_module(f".{module}", package.__name__), original)
+        if name.startswith("__") or not importlib.util.find_spec(f".{name}", package.__name__):
+            raise AttributeError(name)
+        return importlib.import_module(f".{name}", package.__name__)
+
+    package.__getattr__ = find
+    return package
