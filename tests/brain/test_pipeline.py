@@ -21,12 +21,6 @@ SOLD, REVENUE, HELMETS = (
 
 
 @pytest.fixture
-def brain(hermes, server):
-    hermes.with_search(server).settings(sources={"allow_private_hosts": True})
-    return lambda *arguments, **options: hermes("brain", "--json", *arguments, **options).json
-
-
-@pytest.fixture
 def a(server):
     return server.page("/a", briefs.BIKES)
 
@@ -113,7 +107,7 @@ def test_code_alone_keeps_faults_out_of_the_brief(brain, server, a, b):
     assert body(result) == "# Sales\n\nIt sold 12,000 bikes in 2025 [1]."
     assert list(statuses(result).values()) == [name.split()[0] for name in claims]
     assert result["status"] == "ok"
-    assert "21,000" not in server.requests[2].prompt
+    assert "21,000" not in server.asked("Checked claims:")[0].prompt
     removed = Path(result["run_dir"], "verification.md").read_text()
     assert all(text in removed for text in ("The future is bright", "does not give 13,000", "21,000"))
 
@@ -131,6 +125,7 @@ def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, s
                     "correction": "It sold 12,000 bikes.",
                 },
                 {"id": "s2", "verdict": "FAIL", "reason": "wrong", "correction": "Revenue was $5 million."},
+                {"id": "s3", "verdict": "FAIL"},
                 {"id": "s9", "verdict": "PASS"},
             ]
         }
@@ -140,7 +135,7 @@ def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, s
     server.script = crew({"t1": claims}, synthesis=synthesis, verification=verification)
     result = brain("Bikes?")
     assert body(result) == "It sold 12,000 bikes [1]."
-    assert list(statuses(result).values()) == ["supported", "unsupported", "unjudged"]
+    assert list(statuses(result).values()) == ["supported", "unsupported", "unsupported"]
     assert b not in result["text"]
 
 
@@ -195,7 +190,7 @@ def test_text_reaches_the_next_model_whole_and_never_a_shell(brain, hermes, serv
 
 def test_no_evidence_gives_no_brief(brain, hermes, server):
     server.script = crew({"t1": "Nothing found.", "t2": []}, synthesis=f"Made up ({server.url}/made-up).")
-    result = hermes("brain", "Bikes?", code=1)
+    result = hermes("brain", "Bikes?", "--depth=quick", code=1)
     assert (result.stdout, "no evidence was gathered" in result.stderr) == ("", True)
     assert sorted(stages(server)) == ["plan", "t1", "t1", "t2"]
     assert not list(hermes.home.rglob("synthesis.md"))
@@ -222,7 +217,7 @@ def test_resuming_pays_only_for_the_missing_task_and_the_later_stages(brain, her
             for text in ("12,000", "48,000", "## Gaps\n\n- task prices (Find prices) failed")
         )
     else:
-        process = hermes.start(POLYROUTE, "brain", "Bikes?")
+        process = hermes.start(POLYROUTE, "brain", "Bikes?", "--depth=quick")
         wait_for(lambda: len(list(hermes.home.rglob("pages/*.json"))) == 2 and "prices" in stages(server))
         process.send_signal(signal.SIGKILL)
         process.communicate()
@@ -253,7 +248,7 @@ def test_each_role_has_its_model_and_the_fallback_comes_once_after_the_retries(b
     server.script = crew(
         {"t1": lambda r: Reply(status=404) if r.model == "broken" else {"claims": [claim(SOLD, a)]}}
     )
-    result = hermes("brain", "Bikes?", "--debug")
+    result = hermes("brain", "Bikes?", "--debug", "--depth=quick")
     assert [request.model for request in server.requests] == [
         "planner",
         "broken",
@@ -291,7 +286,9 @@ def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, 
     hermes.write("mes données/bikes.html", briefs.BIKES)
     hermes.write("mes données/logo.png", b"\x89PNG\0")
     claims = [claim(SOLD, "https://invented.example/x", "12,000 bikes"), claim(HELMETS, b)]
-    build = steps(call("terminal", command="echo $((12000 / 12)) > monthly"), "That is 1,000 bikes a month.")
+    build = steps(
+        call("terminal", command="echo $((12000 / 12)) > monthly; cat monthly"), "That is 1,000 bikes a month."
+    )
     synthesis = "It sold 12,000 bikes [t1.1]. That is 1,000 a month [sum]. That is 50 a day [sum]."
     server.script = crew({"t1": claims}, build=build, synthesis=synthesis)
     options = ["--source", "mes données", "--sources-only", "--style", "Terse"]
@@ -306,7 +303,7 @@ def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, 
     assert body(result) == "It sold 12,000 bikes [1]. That is 1,000 a month [computed: sum]."
     assert result["claims"][0]["url"] == str(hermes.work / "mes données" / "bikes.html")
     assert (statuses(result)["t1.2"], server.fetched) == ("quote_missing", [])
-    researcher, builder = server.requests[1:3]
+    researcher, builder = server.requests[1], server.asked("Your task: Divide")[0]
     assert (researcher.tools, SOLD in researcher.prompt) == (set(), True)
     assert (builder.tools, f"[t1.1] {SOLD}" in builder.prompt) == ({"terminal", "process"}, True)
     assert Path(result["run_dir"], "work", "sum", "monthly").read_text() == "1000\n"

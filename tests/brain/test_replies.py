@@ -6,11 +6,12 @@ import re
 import pytest
 from support.machine import DATA
 
-from polyroute.brain import draft, plan, research, titles
-from polyroute.brain.sources import GivenSources
+from polyroute.brain import plan
+from polyroute.brain.drafts import parsing
+from polyroute.brain.drafts.blocks import changed, pruned
+from polyroute.brain.research import researchers
+from polyroute.brain.research.sources import GivenSources
 from polyroute.crew import verdicts
-from polyroute.evidence.check import Support
-from polyroute.evidence.index import Index
 from polyroute.settings import Sources
 
 REPLIES = [json.loads(line) for line in (DATA / "replies.jsonl").read_text("utf-8").splitlines()]
@@ -24,7 +25,8 @@ def reply(number):
 
 
 def statements(markdown):
-    return [(each.text, each.cites) for block in draft.parse(markdown, IDS) for each in block.statements]
+    found = (each for block in parsing.parse(markdown, IDS) for each in block.statements)
+    return [(each.text, list(each.cites)) for each in found if each.kind != "title"]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +48,7 @@ def test_research_replies_are_read_and_bound_to_their_source(tmp_path, number, e
     source = tmp_path / "source.md"
     source.write_text(REPLIES[number]["source_text"], "utf-8")
     sources = GivenSources([str(source)], True, Sources(), tmp_path / "copies", tmp_path)
-    claims = [sources.checked(claim) for claim in research.claims_in(*reply(number), "t1")]
+    claims = [sources.checked(claim) for claim in researchers.claims_in(*reply(number), "t1")]
     assert [claim.status for claim in claims] == expected
     assert all(claim.url == str(source) for claim in claims if claim.status == PASSED)
     if number == 3:
@@ -62,7 +64,7 @@ def test_plan_replies():
 
 def test_synthesis_replies():
     assert [cites for _, cites in statements(reply(2)[0])] == [[]] * 5
-    assert not any(cites for _, cites in statements(reply(14)[0]))
+    assert [cites for _, cites in statements(reply(14)[0])] == [[]] * 5
     assert [cites for _, cites in statements(reply(4)[0])] == [
         ["t3.1", "t3.2"],
         ["t2.1", "t2.2"],
@@ -83,7 +85,9 @@ def test_no_number_is_taken_from_an_item_that_is_cut_anywhere(known_to_be_cut):
     whole = json.dumps({"claims": [first, second]})
     for length in range(len(whole)):
         for text in (whole[:length], whole[:length] * 2):  # asked to go on, a model may start again
-            claims = research.claims_in(text, known_to_be_cut, "t")
+            claims = researchers.claims_in(text, known_to_be_cut, "t")
+            finished = [each["text"] for each in (first, second) if json.dumps(each) in text]
+            assert [claim.text for claim in claims][: len(finished)] == finished
             assert {claim.text for claim in claims} <= {first["text"], second["text"]}
             assert {quote for claim in claims for quote in claim.quotes} <= {"$412.6 million", "up 18.5%"}
 
@@ -166,30 +170,52 @@ def test_an_ordinary_draft_is_not_garbled(markdown, cited):
     assert [text for text, cites in statements(markdown) if cites] == cited
 
 
+def test_a_long_label_is_a_statement_and_what_was_nested_in_a_removed_item_moves_up():
+    markdown = "1. It grew [t1.1].\n2. 倒産が確定し、経営陣は全員逮捕された：\n   - It sold 5 [t1.1]."
+    blocks = parsing.parse(markdown, IDS)
+    assert [block.statements[0].kind for block in blocks] == ["fact", "analysis", "fact"]
+    assert [block.level for block in blocks] == [1, 1, 2]
+    kept = pruned(changed(blocks, lambda each: each if each.cites else each.removed("")))
+    assert [block.level for block in kept] == [1, 1]
+
+
 @pytest.mark.parametrize(
-    ("heading", "kept"),
+    "nested", [lambda n: "  " * n + "- ", lambda n: "> " * (n + 1)], ids=["lists", "quotes"]
+)
+def test_nothing_is_skipped_in_a_deeply_nested_draft(nested):
+    def draft(depth):
+        return "".join(f"{nested(n)}It sold {n} [t1.1].\n\n" for n in range(depth)) + "It grew [t1.2]."
+
+    assert len(statements(draft(parsing.MAX_NESTING))) == parsing.MAX_NESTING + 1
+    for depth in (parsing.MAX_NESTING + 1, 200):
+        with pytest.raises(parsing.TooDeep, match="limit of 20"):
+            statements(draft(depth))
+
+
+@pytest.mark.parametrize(
+    "marks",
     [
-        ("Sales rose 12%", True),
-        ("Sales rose 13%", False),
-        ("Sales fell 12%", False),
-        ("A route of 40 km", True),
-        ("A route of 40 miles", False),
+        " [t1.1, t1.2] [= (5 - 4) / 4 * 100].",
+        ". [t1.1][t1.2][=(5 - 4) / 4 * 100]",
+        " [= (5 - 4) / 4 * 100] [t1.1, t1.2].",
+        " [t1.1, t1.2; = (5 - 4) / 4 * 100].",
+        " [t1.1, t1.2] `[= (5 - 4) / 4 * 100]`.",
+        r" \[t1.1, t1.2\] \[= (5 - 4) / 4 \* 100\].",
     ],
 )
-def test_a_heading_goes_if_the_evidence_lacks_its_figure_or_says_otherwise(heading, kept):
-    blocks = draft.parse(f"# {heading}", [])
-    titles.check_figures(blocks, [Support(Index("Sales rose 12%. The route is 40 km long."), [0, 1])], "Why?")
-    assert (blocks[0].kind == "heading") == kept
+def test_formulas_in_other_styles(marks):
+    (block,) = parsing.parse(f"Sales rose 25%{marks} Next.", IDS)
+    derived, following = block.statements
+    assert derived.text == "Sales rose 25%."
+    assert derived.cites == ("t1.1", "t1.2")
+    assert derived.formulas == ("(5 - 4) / 4 * 100",)
+    assert following.kind == "analysis"
 
 
-def test_a_list_is_renumbered_and_a_long_label_is_a_statement():
-    blocks = draft.parse(
-        "1. Gone.\n2. 倒産が確定し、経営陣は全員逮捕された：\n   - It sold 5 [t1.1].\n3. It grew [t1.1].",
-        ["t1.1"],
-    )
-    assert [block.kind for block in blocks] == ["item"] * 4
-    blocks[0].statements.clear()
-    assert [block.lead for block in draft.without_empty(blocks)] == ["1. ", "   - ", "2. "]
+def test_a_claim_that_is_only_a_url_is_dropped():
+    texts = ["https://example.org/a", "<https://example.org/a>.", "[t1.1]", "It sold 5."]
+    reply = json.dumps([{"text": text, "url": "u", "quotes": ["q"]} for text in texts])
+    assert [claim.text for claim in researchers.claims_in(reply, False, "t1")] == ["It sold 5."]
 
 
 def test_a_draft_is_taken_apart_by_its_structure():

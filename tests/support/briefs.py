@@ -41,6 +41,24 @@ def pass_all(request):
     return {"verdicts": [{"id": id, "verdict": "PASS"} for id in re.findall(r"(?m)^(s\d+):", request.prompt)]}
 
 
+def statements_in(request):
+    return dict(re.findall(r"(?m)^([sh]\d+): (.*)", request.prompt))
+
+
+def judging(request, passes):
+    """Verdicts by a test of each statement's text."""
+    verdicts = {id: "PASS" if passes(text) else "FAIL" for id, text in statements_in(request).items()}
+    return {"verdicts": [{"id": id, "verdict": verdict} for id, verdict in verdicts.items()]}
+
+
+def careful(request):
+    """A verifier that passes its test: it fails a statement with a figure that no passage has."""
+    passages = request.prompt.partition("\nStatements:\n")[0]
+    return judging(
+        request, lambda text: all(each in passages for each in re.findall(r"\d[\d,.]*\d|\d", text))
+    )
+
+
 def crew(tasks, *, reads=False, **stages):
     """`tasks` maps each task's id to its claims, or to any other reply. `stages` replaces a stage's reply."""
 

@@ -1,1 +1,1 @@
-"""polybrain: objective → plan → claims → checked claims → brief → verdicts. Code fixes the stages."""
+"""polybrain: objective → plan → claims → checked claims → brief → verdicts. `pipeline.py` has the stages."""

@@ -1,8 +1,9 @@
 """The plan: asked of a model, or read from a file that a person has edited."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,13 +16,10 @@ from polyroute.formats.files import DOCUMENT_LIMIT, read_text
 from polyroute.formats.schema import Names, convert
 from polyroute.runs import replies
 
+PLAN_FILE = "orchestrator.json"
 MAX_TASKS = 20
 _WORKERS = ("researcher", "builder")
 _ROLE_STEMS = {"research": "researcher", "build": "builder", "synth": "synthesizer", "verif": "verifier"}
-_OFFERS = {
-    "researcher": "researcher (finds facts in sources)",
-    "builder": "builder (computes, from other tasks' results; only if arithmetic or code is needed)",
-}
 
 
 class PlannedTask(Struct, frozen=True):
@@ -33,6 +31,12 @@ class PlannedTask(Struct, frozen=True):
     expected_output: str = ""
     depends_on: Names = ()
 
+    def brief(self, inputs: Mapping[str, str]) -> str:
+        """Its own part of a prompt, with what each task that it depends on gave."""
+        parts = [f"Your task: {self.goal}", self.context, self.expected_output]
+        parts += [f"From task {id}:\n{output or '(nothing)'}" for id, output in inputs.items()]
+        return "\n\n".join(filter(None, parts))
+
 
 class Plan(Struct, frozen=True, kw_only=True):
     format_version: Literal[1] = 1
@@ -41,6 +45,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     sources: tuple[str, ...] = ()
     sources_only: bool = False
     style: str = ""
+    strict: bool = False
+    from_run: str = ""
     tasks: tuple[PlannedTask, ...]
     notes: str = ""
 
@@ -58,18 +64,10 @@ class BadPlan(Exception):
     pass
 
 
-def prompt(objective: str, roles: Sequence[str], sources: Sequence[str]) -> str:
-    given = f"The researchers are given: {'; '.join(sources[:30])}\n\n" if sources else ""
-    return (
-        f"Objective:\n{objective}\n\n{given}Roles: {', '.join(_OFFERS[role] for role in roles)}. "
-        f"Writing and verifying the brief need no task. At most {MAX_TASKS} tasks; two to four usually do.\n"
-        "Answer with JSON only: "
-        '{"tasks": [{"id": "t1", "role": "researcher", "goal": "...", "depends_on": []}]}'
-    )
-
-
-def from_reply(text: str, cut_off: bool, roles: Sequence[str]) -> tuple[Plan, list[str]]:
-    """A model's plan made usable, and what had to be mended in it."""
+def from_reply(
+    text: str, cut_off: bool, roles: Sequence[str], done: Sequence[PlannedTask] = ()
+) -> tuple[Plan, list[str]]:
+    """A model's plan made usable, and what had to be mended in it. After `done` tasks, it may have none."""
 
     def words(value: Any) -> str:
         return " ".join(replies.strings(value))
@@ -91,30 +89,67 @@ def from_reply(text: str, cut_off: bool, roles: Sequence[str]) -> tuple[Plan, li
     # A model that is cut off and asked to go on often starts again, and so repeats its tasks.
     unique = [task for task in dict.fromkeys(tasks) if task.goal]
     notes = words(whole.get("notes")) if isinstance(whole, dict) else ""
-    return Plan(tasks=_sound(unique, roles, mended.append), notes=notes), mended
+    if done and not unique and not re.search(r"\[\s*\]", text):
+        raise BadPlan("it holds no list of tasks in the JSON form asked for")
+    return Plan(tasks=_sound(_new(unique, done), roles, mended.append, done), notes=notes), mended
 
 
 def from_file(path: Path) -> Plan:
-    """A person's plan is never mended: a fault in it is an error."""
+    """As it is written. `beside` checks its tasks."""
+    document = json_file.parse_either(read_text(path, DOCUMENT_LIMIT), str(path))
+    if isinstance(document.data, list):
+        document = replace(document, data={"tasks": document.data})
+    return convert(document, Plan)
+
+
+def beside(plan: Plan, done: Sequence[PlannedTask], name: str = "the plan") -> Plan:
+    """A person's plan, as it runs after the `done` tasks. It is never mended: a fault is an error."""
 
     def refuse(problem: str) -> None:
         raise BadPlan(problem)
 
-    document = json_file.parse_either(read_text(path, DOCUMENT_LIMIT), str(path))
-    if isinstance(document.data, list):
-        document = replace(document, data={"tasks": document.data})
-    plan = convert(document, Plan)
     try:
-        return replace(plan, tasks=_sound(plan.tasks, _WORKERS, refuse))
+        return replace(plan, tasks=_sound(_renamed(plan.tasks, done), _WORKERS, refuse, done))
     except BadPlan as error:
-        raise PolyrouteError(f"{path}: {error}", hint="Edit the plan, then start again.") from None
+        raise PolyrouteError(f"{name}: {error}", hint="Edit the plan, then start again.") from None
+
+
+def _new(tasks: Sequence[PlannedTask], done: Sequence[PlannedTask]) -> list[PlannedTask]:
+    """Without those that repeat a goal. What depended on one of them depends on the task that was done."""
+
+    def gist(task: PlannedTask) -> str:
+        return " ".join(re.findall(r"\w+", task.goal.casefold()))
+
+    goals = {gist(task): task.id for task in done}
+    repeats = {_safe_id(task.id): goals[gist(task)] for task in tasks if gist(task) in goals}
+    return _renamed([task for task in tasks if gist(task) not in goals], done, repeats)
+
+
+def _renamed(
+    tasks: Sequence[PlannedTask], done: Sequence[PlannedTask], known: Mapping[str, str] | None = None
+) -> list[PlannedTask]:
+    """An id that is taken gives way to the next free one, since earlier claims keep theirs."""
+    taken, own = {task.id for task in done}, [_safe_id(task.id) for task in tasks]
+    free = (id for n in count(len(taken) + 1) if (id := f"t{n}") not in taken and id not in own)
+    names = {id: next(free) for id in own if id in taken}
+    renamed = []
+    for id, task in zip(own, tasks, strict=True):
+        # A task cannot depend on itself, so there its id means the earlier task.
+        meant = {**(known or {}), **{old: new for old, new in names.items() if old != id}}
+        needs = tuple(meant.get(_safe_id(name), name) for name in task.depends_on)
+        renamed.append(replace(task, id=names.get(id, task.id), depends_on=needs))
+    return renamed
 
 
 def _sound(
-    tasks: Sequence[PlannedTask], roles: Sequence[str], fault: Callable[[str], None]
+    tasks: Sequence[PlannedTask],
+    roles: Sequence[str],
+    fault: Callable[[str], None],
+    done: Sequence[PlannedTask],
 ) -> tuple[PlannedTask, ...]:
     if len(tasks) > MAX_TASKS:
         raise BadPlan(f"it has {len(tasks)} tasks, past the limit of {MAX_TASKS}")
+    earlier = {task.id: task for task in done}
     by_id: dict[str, PlannedTask] = {}
     for task in tasks:
         role = next((role for stem, role in _ROLE_STEMS.items() if stem in task.role.lower()), task.role)
@@ -124,15 +159,15 @@ def _sound(
         id = _safe_id(task.id)
         if id in by_id:
             fault(f"the id '{task.id}' is used twice")
-            id = next(new for n in range(2, MAX_TASKS + 2) if (new := f"{id}_{n}") not in by_id)
+            id = next(new for n in count(2) if (new := f"{id}_{n}") not in {*by_id, *earlier})
         by_id[id] = replace(task, id=id, role=role)
-    if not any(task.role == "researcher" for task in by_id.values()):
+    if not done and not any(task.role == "researcher" for task in by_id.values()):
         raise BadPlan('it has no task with the role "researcher" and a goal')
     needs: dict[str, list[str]] = {}
     for id, task in by_id.items():
         needs[id] = []
         for name in task.depends_on:
-            if (other := by_id.get(_safe_id(name))) is None:
+            if (other := by_id.get(_safe_id(name)) or earlier.get(_safe_id(name))) is None:
                 fault(f"task '{id}' depends on '{name}', which does not exist")
             elif other.role in _WORKERS and _has_cycle({**needs, id: [*needs[id], other.id]}):
                 fault(f"task '{id}' depends on '{name}' in a cycle")

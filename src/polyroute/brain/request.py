@@ -3,13 +3,23 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
 
 from polyroute.brain import plan as planning
 from polyroute.brain.plan import Plan
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import DOCUMENT_LIMIT, MB
+from polyroute.formats.schema import Cost, Positive, from_data
+from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
+from polyroute.runs import store
 from polyroute.runs.requests import Request
+
+Depth = Literal["quick", "standard", "deep"]
+ROUNDS: dict[Depth, int] = {"quick": 1, "standard": 2, "deep": 4}
+"""The most rounds of research."""
 
 
 class BrainRequest(Request, frozen=True, kw_only=True, tag="brain"):
@@ -21,10 +31,35 @@ class BrainRequest(Request, frozen=True, kw_only=True, tag="brain"):
     plan: Plan | None = None
     debug: bool = False
     max_tokens: int | None = None
+    max_cost: float | None = None
+    depth: Depth | None = None
+    """None in a request of the first release, which made one round and kept no analysis."""
+    strict: bool = False
+    from_run: str = ""
+
+    @property
+    def most_rounds(self) -> int:
+        return ROUNDS[self.depth or "quick"]
+
+    @property
+    def is_strict(self) -> bool:
+        return self.strict or not self.depth
+
+    def is_outdated(self, folder: Path) -> bool:
+        """Damaged findings are made again, from the stored steps."""
+        from polyroute.brain import stored
+
+        return not self.plan_only and not stored.if_any(store.Run(folder))
 
     @property
     def title(self) -> str:
         return self.objective
+
+
+class _Limits(Struct, frozen=True):
+    depth: Depth
+    max_tokens: Positive | None = None
+    max_cost: Cost | None = None
 
 
 def for_objective(
@@ -38,20 +73,33 @@ def for_objective(
     plan: str | Path | None = None,
     debug: bool = False,
     max_tokens: int | None = None,
+    max_cost: float | None = None,
+    depth: str | None = None,
+    strict: bool = False,
+    from_run: str | None = None,
 ) -> BrainRequest:
-    """`plan` is a file, which also gives the options that are left out."""
+    """`plan` is a file, which also gives the options that are left out; alone, it means one round."""
     edited = planning.from_file(Path(plan)) if plan else None
     if edited:
         objective, style = objective or edited.objective, style or edited.style
         sources, sources_only = sources or edited.sources, sources_only or edited.sources_only
+        strict, from_run = strict or edited.strict, from_run or edited.from_run
+        if not from_run and not any(os.path.isfile(os.path.join(each, store.RUN_FILE)) for each in sources):
+            edited = planning.beside(edited, (), str(plan))
     if not objective.strip():
         raise PolyrouteError("there is no objective", hint="Give one, or pipe it in.")
     if len(objective.encode("utf-8", "replace")) > DOCUMENT_LIMIT:
         raise PolyrouteError(
             f"the objective is past the limit of {DOCUMENT_LIMIT // MB} MB", hint="Use --source."
         )
-    if sources_only and not sources:
+    if sources_only and not sources and not from_run:
         raise PolyrouteError("--sources-only needs a source", hint="Add --source PATH_OR_URL.")
+    limits = {
+        "depth": depth or ("quick" if edited else "standard"),
+        "max_tokens": max_tokens,
+        "max_cost": max_cost,
+    }
+    checked = from_data(limits, _Limits, "brain")
     return BrainRequest(
         cwd=os.getcwd(),
         caller=caller.within_environment(),
@@ -62,5 +110,10 @@ def for_objective(
         plan_only=plan_only,
         plan=edited,
         debug=debug,
-        max_tokens=max_tokens,
+        max_tokens=checked.max_tokens,
+        max_cost=checked.max_cost,
+        depth=checked.depth,
+        strict=strict,
+        # Looked up now, since `last` would later be this run itself.
+        from_run=store.find(Machine.load().roots, from_run).id if from_run else "",
     )

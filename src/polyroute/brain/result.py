@@ -1,16 +1,37 @@
 """What `brain` gives."""
 
-from msgspec import UNSET, UnsetType
+import json
+from pathlib import Path
+from typing import Literal
 
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from polyroute.brain.findings import Findings, VerifierTest
 from polyroute.brain.plan import Plan
-from polyroute.evidence.check import ListedClaim
-from polyroute.runs.requests import Result
+from polyroute.evidence.check import ListedClaim, listed
+from polyroute.runs.requests import Result, RunStatus
+
+
+class ListedStatement(Struct, frozen=True):
+    """A statement of the brief, as it stands in a result."""
+
+    id: str
+    text: str
+    kind: Literal["fact", "derived", "analysis"]
+    cites: tuple[str, ...]
+    formula: str | None
+    """Several are joined by `; `. A builder's figure is derived, and has none."""
 
 
 class Brief(Result, frozen=True, kw_only=True):
     text: str = ""
     claims: tuple[ListedClaim, ...] = ()
+    statements: tuple[ListedStatement, ...] = ()
     removed: int = 0
+    rounds: int = 1
+    """Of research. The first release, which stored no such field, always made one."""
+    verifier_test: VerifierTest = None
     report: str | UnsetType = UNSET
     plan: Plan | UnsetType = UNSET
     """Only for a run that stopped after its plan, and so has no report."""
@@ -18,3 +39,37 @@ class Brief(Result, frozen=True, kw_only=True):
     @property
     def is_empty(self) -> bool:
         return not self.text
+
+
+def of_plan(plan: Plan, findings: Findings, warnings: tuple[str, ...]) -> Brief:
+    text = json.dumps(msgspec.to_builtins(plan), indent=2, ensure_ascii=False) + "\n"
+    gaps = tuple(gap.message for gap in findings.gaps if gap.kind != "unread")
+    return Brief(
+        status="partial" if gaps else "ok", text=text, plan=plan, rounds=0, gaps=gaps, warnings=warnings
+    )
+
+
+def of_findings(
+    findings: Findings, status: RunStatus, text: str, warnings: tuple[str, ...], report: Path
+) -> Brief:
+    from polyroute.brain.drafts.inline import plain
+
+    statements: list[ListedStatement] = []
+    for each in findings.statements:
+        if each.kind != "title":
+            id, formula = f"s{len(statements) + 1}", "; ".join(each.formulas) or None
+            statements.append(ListedStatement(id, plain(each.text), each.kind, each.cites, formula))
+    return Brief(
+        status=status,
+        text=text,
+        error=findings.error,
+        hint=findings.hint,
+        claims=listed(findings.claims),
+        statements=tuple(statements),
+        gaps=tuple(gap.message for gap in findings.gaps),
+        removed=len(findings.removed) + len(findings.rejected),
+        rounds=findings.rounds,
+        verifier_test=findings.verifier_test,
+        warnings=warnings,
+        report=str(report),
+    )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from polyroute import dispatch
-from polyroute.brain.request import for_objective
+from polyroute.brain.request import ROUNDS, for_objective
 from polyroute.cli import output, progress, results, stdin
 from polyroute.routing.caller import PERSON
 from polyroute.runs.views import RunView
@@ -21,12 +21,18 @@ if TYPE_CHECKING:
 )
 @click.option("--sources-only", is_flag=True, help="Use the given sources, and not the web.")
 @click.option("--style", default="", help="The brief's language, length or outline.")
+@click.option(
+    "--depth", type=click.Choice(list(ROUNDS)), help="One round of research, up to two (the default) or four."
+)
+@click.option("--from", "from_run", metavar="RUN_ID", help="Follow up on that run, starting from its claims.")
+@click.option("--strict", is_flag=True, help="Keep only cited statements, and no analysis.")
 @click.option("--plan-only", is_flag=True, help="Stop after the plan, and print it.")
 @click.option("--plan", metavar="FILE", help="Start from an edited plan.")
 @click.option("--debug", is_flag=True, help="One task at a time, with every prompt and reply.")
 @click.option(
     "--max-tokens", type=click.IntRange(min=1), metavar="N", help="Stop calling models after N tokens."
 )
+@click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop calling models after that cost.")
 @click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
 @output.json_option
 def brain(words: tuple[str, ...], as_json: bool, detach: bool, **options: Any) -> int:
@@ -46,6 +52,8 @@ def show_result(view: RunView, brief: "Brief") -> None:
     if brief.report:
         removed = f" ({brief.removed} removed; it says why)" if brief.removed else ""
         lines.append(f"report: {brief.report}{removed}")
+    if brief.report and brief.text and view.summary:
+        lines.append(f"for Word: polyroute runs export {view.summary.run_id} brief.docx")
     if brief.plan and view.summary:
         lines.append(
             f"edit {view.summary.run_dir}/orchestrator.json, then give it to `polyroute brain --plan`"

@@ -76,6 +76,14 @@ class Crew:
                 asked |= profiles.resolve([name], self.inventory.toolsets)
         return tuple(sorted(profiles.intersect(asked, set(own)))) or own
 
+    def stored(self, label: str, basis: str, after: Sequence[str] = ()) -> Answer | None:
+        """What an earlier start of this run got under that label and basis, finished or not."""
+        job = Job(prompt="", cwd=self.calls.session.run.folder)
+        call = Call(
+            label=label, role="", job=job, candidates=(), timeout=0, depth=0, basis=basis, after=after
+        )
+        return self.calls.stored(call)
+
     def ask(
         self,
         role: str,
@@ -85,26 +93,37 @@ class Crew:
         *,
         tools: tuple[str, ...] | None = None,
         host_tools: Sequence[HostTool] = (),
+        held_back: tuple[str, ...] = (),
         cwd: Path | None = None,
+        continues: str = "",
         basis: str = "",
         after: Sequence[str] = (),
         keep: bool = True,
     ) -> Answer:
-        """`basis` and `after` are those of `Call`. Without `keep`, the answer is not stored as a step."""
-        member, settings = self._members[role], self._settings
+        """`basis` and `after` are those of `Call`. Without `keep`, the answer is not stored as a step.
+
+        `continues` is the `folder` of an earlier answer. Its model goes on with that conversation.
+        """
+        member, settings, session = self._members[role], self._settings, self.calls.session
+        answered = [
+            entry.attempt.model for entry in session.ledger if continues and entry.folder == continues
+        ]
+        first = next((n for n, each in enumerate(member.candidates) if each.model in answered), 0)
         job = Job(
             prompt=prompt,
             instructions=member.instructions,
             limits=member.limits if tools is None else replace(member.limits, tools=tools),
-            cwd=cwd or self.calls.session.run.folder,
+            cwd=cwd or session.run.folder,
             host_tools=host_tools,
+            held_back=held_back,
+            continues=session.run.folder / "children" / continues if continues else None,
         )
         plans = role == "orchestrator"
         call = Call(
             label=label,
             role=role,
             job=job,
-            candidates=member.candidates,
+            candidates=member.candidates[first:],
             timeout=settings.orchestrator_timeout_sec if plans else settings.timeout_sec,
             retries=settings.orchestrator_retry_count if plans else settings.retry_count,
             depth=self._caller.depth + 1,

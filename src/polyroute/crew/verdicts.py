@@ -12,6 +12,7 @@ from functools import partial
 from msgspec import Struct
 
 from polyroute.crew.members import Crew
+from polyroute.evidence import words
 from polyroute.runs import first_format, replies
 from polyroute.runs.answers import Answer
 from polyroute.runs.session import Session
@@ -38,6 +39,12 @@ class Question(Struct, frozen=True):
     passages: Sequence[str]
     notes: Sequence[str] = ()
     """Lines shown under the statement, such as the sentence before it or its table's header."""
+    basis: str = ""
+    """What else its verdict rests on, such as a formula. The notes do not count when one is reused."""
+    optional: bool = False
+    """It may go without a verdict, and is worth no call by itself."""
+    uncounted: bool = False
+    """It joins the batch before it, however full that is."""
 
 
 class Verdict(Struct, frozen=True):
@@ -72,10 +79,11 @@ def judge(questions: Sequence[Question], crew: Crew, label: str, guidance: str =
     """Statements that an answer leaves out are asked for once more. `guidance` opens each prompt."""
     session = crew.calls.session
     verdicts = _stored(questions, session)
-    batches = list(_batches([question for question in questions if question.id not in verdicts]))
+    open_ones = [question for question in questions if question.id not in verdicts]
+    to_ask = [] if all(each.optional for each in open_ones) else list(batches(open_ones))
 
     def settle(number: int) -> Answer:
-        name, batch = label if len(batches) == 1 else f"{label} {number + 1}", batches[number]
+        name, batch = label if len(to_ask) == 1 else f"{label} {number + 1}", to_ask[number]
         for _ in range(2):
             ids = [question.id for question in batch]
             answer = crew.ask(
@@ -86,14 +94,16 @@ def judge(questions: Sequence[Question], crew: Crew, label: str, guidance: str =
             for question in batch:
                 if question.id in given:
                     session.run.append("verdicts", (_key(question), given[question.id]))
-            if answer.error or not (batch := [question for question in batch if question.id not in given]):
+            batch = [question for question in batch if question.id not in given]
+            if answer.error or all(question.optional for question in batch):
                 break
         return answer
 
-    answers = crew.calls.each(settle, range(len(batches)))
+    answers = crew.calls.each(settle, range(len(to_ask)))
     gaps = [f"the verifier failed: {each.error}. {each.hint or ''}".strip() for each in answers if each.error]
-    if not gaps and (missing := len(questions) - len(verdicts)):
-        gaps.append(f"the verifier gave no verdict on {missing} of {len(questions)} statements")
+    needed = [question.id for question in questions if not question.optional]
+    if not gaps and (missing := sum(id not in verdicts for id in needed)):
+        gaps.append(f"the verifier gave no verdict on {missing} of {len(needed)} statements")
     return Judged(verdicts, tuple(dict.fromkeys(gaps)))
 
 
@@ -102,7 +112,13 @@ def _complaint(ids: Sequence[str], reply: Reply) -> str | None:
 
 
 def _key(question: Question) -> str:
-    return hashlib.sha256(json.dumps([question.text, question.passages]).encode()).hexdigest()[:24]
+    identity = [question.text, question.passages, question.basis]
+    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24]
+
+
+def _wording(text: str) -> str:
+    """The first format showed a statement with its Markdown."""
+    return "".join(words.tokens(text))
 
 
 def _stored(questions: Sequence[Question], session: Session) -> dict[str, Verdict]:
@@ -111,17 +127,18 @@ def _stored(questions: Sequence[Question], session: Session) -> dict[str, Verdic
     for prompt, answer in first_format.exchanges(session.run, session.ledger, "verifier"):
         texts = dict(_FIRST_FORMAT_STATEMENT.findall(prompt))
         given = verdicts_in(answer.text, answer.cut_off, list(texts))
-        by_text |= {texts[id]: verdict for id, verdict in given.items()}
-    found = {each.id: by_key.get(_key(each)) or by_text.get(each.text) for each in questions}
+        by_text |= {_wording(texts[id]): verdict for id, verdict in given.items()}
+    found = {each.id: by_key.get(_key(each)) or by_text.get(_wording(each.text)) for each in questions}
     return {id: verdict for id, verdict in found.items() if verdict}
 
 
-def _batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
+def batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
     batch: list[Question] = []
     texts: set[str] = set()
     for question in questions:
         added = {question.text, *question.passages, *question.notes}
-        if batch and (len(batch) == _BATCH_STATEMENTS or sum(map(len, texts | added)) > _BATCH_CHARACTERS):
+        is_full = len(batch) >= _BATCH_STATEMENTS or sum(map(len, texts | added)) > _BATCH_CHARACTERS
+        if batch and is_full and not question.uncounted:
             yield batch
             batch, texts = [], set()
         batch.append(question)

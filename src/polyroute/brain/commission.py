@@ -1,0 +1,73 @@
+"""What every stage works with: the request, the crew and the sources."""
+
+import contextlib
+from collections.abc import Iterator
+
+from polyroute.brain.drafts.grounds import Grounds
+from polyroute.brain.findings import Findings
+from polyroute.brain.request import BrainRequest
+from polyroute.brain.research.sources import GivenSources
+from polyroute.crew.members import Crew
+from polyroute.errors import PolyrouteError
+from polyroute.runs.budget import Budget
+from polyroute.runtimes.hermes.runner import SEARCH_HINT
+
+_FOR_WRITING = 0.25
+_FOR_MORE_RESEARCH = 0.5
+
+
+class Allowance(Budget):
+    """A budget of which rounds and repairs leave enough to write the brief."""
+
+    _saving = False
+
+    def allows_more_research(self) -> bool:
+        return self.used() < _FOR_MORE_RESEARCH
+
+    @contextlib.contextmanager
+    def saving(self) -> Iterator[None]:
+        """Meanwhile, calls stop short of the writer's and the verifier's share."""
+        self._saving = True
+        try:
+            yield
+        finally:
+            self._saving = False
+
+    def spent(self) -> str | None:
+        saved = self._saving and self.used() >= 1 - _FOR_WRITING
+        return super().spent() or ("the rest of the budget is kept for writing" if saved else None)
+
+
+class Commission:
+    """Checks on construction that the run can work, so that a refusal comes before any model call."""
+
+    def __init__(
+        self, request: BrainRequest, crew: Crew, sources: GivenSources, allowance: Allowance
+    ) -> None:
+        self.request, self.crew, self.sources, self.allowance = request, crew, sources, allowance
+        self.session = crew.calls.session
+        self._grounds: Grounds | None = None
+        may_search = "web_search" in crew.tools("researcher")
+        self.has_web = may_search and crew.inventory.can_search and not request.sources_only
+        if not self.has_web and not request.sources_only:
+            why = (
+                "Hermes has no working web search"
+                if may_search
+                else "researchers may not use web_search here"
+            )
+            if not sources.addresses and not sources.earlier:
+                raise PolyrouteError(f"{why}, and no --source was given", hint=SEARCH_HINT)
+            self.warn(f"{why}, so only the given sources are used")
+        self.roles = ["researcher", "builder"] if "terminal" in crew.tools("builder") else ["researcher"]
+        if request.plan and any(task.role not in self.roles for task in request.plan.work):
+            raise PolyrouteError(
+                "the plan has a builder, which has no terminal here", hint="Remove that task."
+            )
+
+    def warn(self, warning: str) -> None:
+        self.crew.warnings.append(warning)
+
+    def grounds(self, findings: Findings) -> Grounds:
+        """For the stages after research, in which the evidence no longer changes."""
+        self._grounds = self._grounds or Grounds(findings, self.sources)
+        return self._grounds

@@ -1,0 +1,121 @@
+"""The stages in which the verifier judges a draft, and its corrections are tried."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from polyroute.brain.commission import Commission
+from polyroute.brain.drafts import checking, inline, questions
+from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, changed, facts, standing
+from polyroute.brain.drafts.citations import DraftMarker
+from polyroute.brain.drafts.grounds import Grounds
+from polyroute.brain.findings import Findings, Gap
+from polyroute.crew import verdicts
+
+NO_VERDICT = "it got no verdict"
+_MOST_PASSES = 4
+"""A statement that falls can take with it what rested on it, which is then judged again."""
+_REFERS_BACK = re.compile(r"(?:Its?|This|That|These|Those|They|Their|He|She|His|Her|Both)\b")
+
+
+def verify(findings: Findings, commission: Commission) -> Findings:
+    findings = _judged(findings, commission, "verification", tested=True)
+    if findings.verifier_test == "failed":
+        commission.warn(
+            "the verifier passed a statement that was made false to test it, so the brief has no analysis, "
+            "and only code vouches for the rest; name a stronger model in polybrain.models.verifier"
+        )
+    return findings
+
+
+def settle(findings: Findings, commission: Commission) -> Findings:
+    """Try the corrections, and judge what has no verdict, until nothing changes."""
+    for _ in range(_MOST_PASSES):
+        findings = _corrected(findings, commission)
+        if all(each.verdict for each in findings.statements):
+            return findings
+        findings = _judged(findings, commission, "corrections")
+    unsettled = "what it rested on was removed"
+    blocks = changed(findings.blocks, lambda each: each if each.verdict else each.removed(unsettled))
+    return replace(findings, blocks=blocks)
+
+
+def _judged(findings: Findings, commission: Commission, label: str, *, tested: bool = False) -> Findings:
+    grounds = commission.grounds(findings)
+    asked = questions.questions(findings, grounds, tested)
+    guidance = questions.guidance(findings, [each for each, _ in asked if each])
+    judged = verdicts.judge([question for _, question in asked], commission.crew, label, guidance)
+    given = {id(each): judged.verdicts.get(question.id) for each, question in asked}
+    if verdict := given.get(id(None)):
+        findings = replace(findings, verifier_test="failed" if verdict.passed else "passed")
+    blocks = changed(findings.blocks, lambda each: each if each.verdict else _with(each, given.get(id(each))))
+    if len(facts(blocks)) < len(facts(findings.blocks)):
+        blocks = _reopened(findings.blocks, blocks)
+    gaps = (*findings.gaps, *(Gap("unfinished", gap) for gap in judged.gaps))
+    return _checked(replace(findings, blocks=blocks, gaps=tuple(dict.fromkeys(gaps))), commission, grounds)
+
+
+def _with(statement: Statement, verdict: verdicts.Verdict | None) -> Statement:
+    if verdict is None:  # only an outright FAIL removes a title
+        return (
+            replace(statement, verdict="PASS") if statement.kind == "title" else statement.removed(NO_VERDICT)
+        )
+    if verdict.passed:
+        return replace(statement, verdict="PASS", reason=verdict.reason)
+    reason = verdict.reason or "the verifier failed it"
+    return replace(statement, verdict="FAIL", reason=reason, correction=verdict.correction)
+
+
+def _reopened(before: Sequence[DraftBlock], blocks: Sequence[DraftBlock]) -> tuple[DraftBlock, ...]:
+    """Facts have fallen. Analysis, and a sentence that referred back to one of them, need a new verdict."""
+    reopened, previous = [], "(nothing)"
+    for old_block, block in zip(before, blocks, strict=True):
+        statements, orphaned = [], False
+        for old, each in zip(old_block.statements, block.statements, strict=True):
+            if each.verdict == "PASS" and orphaned and _REFERS_BACK.match(inline.plain(each.text)):
+                each = replace(each, verdict="", now_follows=previous)
+            elif each.verdict == "PASS" and _may_conclude(each, block):
+                each = replace(each, verdict="")
+            orphaned = not each.stands and (orphaned or (old.stands and not each.correction))
+            previous = each.text if each.stands else previous
+            statements.append(each)
+        reopened.append(replace(block, statements=tuple(statements)))
+    return tuple(reopened)
+
+
+def _may_conclude(statement: Statement, block: DraftBlock) -> bool:
+    """A heading of a few words only names a topic."""
+    return statement.kind == "analysis" or (block.kind == "heading" and len(statement.text.split()) > 4)
+
+
+def _corrected(findings: Findings, commission: Commission) -> Findings:
+    """Each correction takes its statement's place, and has to pass both checks itself."""
+    grounds, replaced = commission.grounds(findings), []
+
+    def correct(old: Statement) -> Statement:
+        if old.verdict != "FAIL" or old.corrected_from:
+            return old
+        marker = DraftMarker(grounds.ids)
+        text = marker.unmarked(old.correction)
+        if not re.search(r"\w", text) or text.count(CELL_BREAK) != old.text.count(CELL_BREAK):
+            return old
+        replaced.append(old)
+        formulas = tuple(each.formula for each in marker.backings if each.formula) or old.formulas
+        return Statement(
+            text, old.kind, old.cites, formulas, old.header, old.columns, corrected_from=old.text
+        )
+
+    blocks = changed(findings.blocks, correct)
+    if not replaced:
+        return findings
+    return _checked(
+        replace(findings, blocks=blocks, removed=(*findings.removed, *replaced)), commission, grounds
+    )
+
+
+def _checked(findings: Findings, commission: Commission, grounds: Grounds) -> Findings:
+    blocks = checking.checked(findings.blocks, findings, grounds, commission.request.is_strict)
+    if not any(each.kind != "title" for each in standing(blocks)):  # no title is worth a call by itself
+        blocks = changed(blocks, lambda each: each if each.verdict else replace(each, verdict="PASS"))
+    return replace(findings, blocks=blocks)

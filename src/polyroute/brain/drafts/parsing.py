@@ -1,0 +1,164 @@
+"""The writer's Markdown, taken apart into blocks and statements."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from markdown_it import MarkdownIt
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, StatementKind
+from polyroute.brain.drafts.citations import Backing, DraftMarker
+from polyroute.evidence import words
+from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, cited_sentences, is_sources_title
+
+MAX_NESTING = 20
+"""Lists and quotations within each other."""
+_BOLD_LINE = re.compile(r"\*\*[^*]*[^*.!?。！？]\*\*[:：]?")
+_RUN_IN_LABEL = re.compile(r"\*\*[^*]+\*\*[.:]?")
+_MARKS_AFTER_ROW = re.compile(rf"^(\s*\|.*)\|((?:\s*{OPEN}\d+{CLOSE})+)\s*$")
+_LABEL_WORDS = 4
+
+
+class TooDeep(Exception):
+    pass
+
+
+class _Raw(Struct, frozen=True):
+    """A block that is not yet cut into statements."""
+
+    block: DraftBlock
+    text: str
+
+
+def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple[DraftBlock, ...]:
+    """`ids` are those of `DraftMarker`. With `strict`, a list item's citation covers what leads up to it."""
+    marker = DraftMarker(ids)
+    lines = (re.sub(r"^(\s*)•", r"\1-", marker.marked(line)) for line in markdown.splitlines())
+    raws = list(_without_sources(_read("\n".join(_MARKS_AFTER_ROW.sub(r"\1\2 |", line) for line in lines))))
+    if len(raws) > 1 and _is_preamble(*raws[:2]):
+        del raws[0]
+    blocks, header = [], ""
+    for raw, following in zip(raws, [*raws[1:], None], strict=False):
+        block, text = raw.block, MARK.sub("", raw.text)
+        header = text if block.kind == "header" else header if block.kind == "row" else ""
+        nests = block.kind == "item" and following and block.holds(following.block)
+        if block.kind in ("heading", "header") or (nests and text == raw.text and _is_short(text, 3)):
+            statements = [Statement(text, "title")]
+        elif block.kind == "row":
+            statements = [_row(raw.text, header, marker)]
+        else:
+            statements = list(_sentences(raw.text, marker, strict and block.kind == "item"))
+        if statements and (text.strip() or block.kind == "header"):
+            blocks.append(replace(block, statements=tuple(statements)))
+    return tuple(blocks)
+
+
+def _read(markdown: str, depth: int = 0) -> Iterator[_Raw]:
+    # Past its own limit the parser drops text in silence, so that lies beyond ours. A list takes two levels.
+    parser = MarkdownIt("zero", {"maxNesting": 2 * MAX_NESTING + 8})
+    tokens = parser.enable(["heading", "lheading", "list", "blockquote", "fence", "hr", "table"]).parse(
+        markdown
+    )
+    lists: list[bool] = []
+    cells: list[str] = []
+    starts_item = False
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        depth += token.nesting if token.tag in ("ul", "ol", "blockquote") else 0
+        if depth > MAX_NESTING:
+            raise TooDeep(f"its lists or quotations are nested past the limit of {MAX_NESTING}")
+        if token.tag in ("ul", "ol"):
+            lists = [*lists, token.tag == "ol"] if token.nesting > 0 else lists[:-1]
+        elif token.tag == "li":
+            starts_item = token.nesting > 0
+        elif token.type == "fence":  # models often wrap their whole answer in one
+            yield from _read(token.content, depth + 1)
+        elif token.type == "tr_close":
+            yield _Raw(
+                DraftBlock("header" if before and before.tag == "th" else "row", ()), CELL_BREAK.join(cells)
+            )
+            cells = []
+        elif token.type == "inline" and before:
+            text = token.content
+            if before.tag in ("th", "td"):
+                cells.append(text.replace("|", "∣"))
+            elif before.tag != "p" and not (before.markup == "-" and OPEN in text):  # text above a rule
+                yield _Raw(DraftBlock("heading", (), int(before.tag[1])), _unwrapped(text))
+            elif starts_item:
+                yield _Raw(DraftBlock("item", (), len(lists), lists[-1]), _unwrapped(text))
+            else:
+                yield from _paragraph(text, len(lists))
+            starts_item = False
+
+
+def _paragraph(text: str, level: int) -> Iterator[_Raw]:
+    """A first line that is all bold is a heading, and no start of the next line's sentence."""
+    first, _, rest = text.partition("\n")
+    if not level and OPEN not in first and (_BOLD_LINE.fullmatch(first.strip()) or is_sources_title(first)):
+        yield _Raw(DraftBlock("heading", (), 4), first.strip("*:： "))
+        text = rest
+    if text.strip():
+        yield _Raw(DraftBlock("paragraph", (), level), _unwrapped(text))
+
+
+def _unwrapped(text: str) -> str:
+    return " ".join(text.replace("\\\n", " ").split())
+
+
+def _without_sources(raws: Iterator[_Raw]) -> Iterator[_Raw]:
+    """The model's own list of sources is dropped; code writes the real one."""
+    title: DraftBlock | None = None
+    listed = False
+    for raw in raws:
+        if raw.block.kind == "heading":
+            title, listed = raw.block if is_sources_title(raw.text) else None, False
+        elif title and title.level == 4 and listed and raw.block.kind != "item":  # a mere line titled it
+            title = None
+        else:
+            listed = True
+        if not title:
+            yield raw
+
+
+def _is_preamble(first: _Raw, second: _Raw) -> bool:
+    """As in "Here is the revised brief:" above the title."""
+    titled = second.block.kind == "heading" and second.block.level == 1
+    return titled and first.block.kind == "paragraph" and OPEN not in first.text
+
+
+def _sentences(marked: str, marker: DraftMarker, covers: bool) -> Iterator[Statement]:
+    carried = ""
+    for text, numbers in cited_sentences(marked):
+        is_label = not carried and _RUN_IN_LABEL.fullmatch(text) and _is_short(text, _LABEL_WORDS)
+        if not numbers and (covers or is_label):
+            carried += f"{text} "
+        else:
+            yield _statement(carried + text, numbers, marker)
+            carried = ""
+    if carried:
+        yield Statement(carried.strip(), "analysis")
+
+
+def _row(marked: str, header: str, marker: DraftMarker) -> Statement:
+    cells = marked.split(CELL_BREAK)
+    numbers = [(int(number), place) for place, cell in enumerate(cells) for number in MARK.findall(cell)]
+    backings = [(marker.backings[number], place) for number, place in numbers]
+    columns = tuple((name, place) for each, place in backings for name in (*each.ids, each.formula) if name)
+    text = CELL_BREAK.join(MARK.sub("", cell).strip() for cell in cells)
+    return replace(
+        _statement(text, [number for number, _ in numbers], marker), header=header, columns=columns
+    )
+
+
+def _statement(text: str, numbers: Sequence[int], marker: DraftMarker) -> Statement:
+    backings: list[Backing] = [marker.backings[number] for number in numbers]
+    cites = tuple(dict.fromkeys(id for each in backings for id in each.ids))
+    formulas = tuple(dict.fromkeys(each.formula for each in backings if each.formula is not None))
+    computed = any("." not in id for id in cites)
+    kind: StatementKind = "derived" if formulas or computed else "fact" if backings else "analysis"
+    return Statement(text.replace("**", "") if text.count("**") % 2 else text, kind, cites, formulas)
+
+
+def _is_short(text: str, most_words: int) -> bool:
+    """In a script without spaces, eight characters."""
+    return len(text.split()) <= most_words and len(words.tokens(text)) <= 8

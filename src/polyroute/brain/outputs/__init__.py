@@ -1,0 +1,1 @@
+"""Findings as files for people: Markdown, HTML, Word and BibTeX. No model and no check is here."""

@@ -1,0 +1,109 @@
+"""The brief as one HTML file: the run's `report.html`, and the export, which lacks the run's own record."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from markupsafe import Markup, escape
+
+from polyroute.brain.drafts import inline
+from polyroute.brain.drafts.inline import Stretch
+from polyroute.brain.findings import Findings
+from polyroute.brain.outputs.layout import Layout, Shown, SourceMark
+from polyroute.reports.page import render
+from polyroute.runs.ledger import Entry, total, totals_by
+
+_BUTTON = Markup('<button class="cite{}" popovertarget="{}">{}</button>')
+
+
+def report(findings: Findings, status: str, run_id: str, ledger: Sequence[Entry]) -> str:
+    return _page(
+        findings,
+        run_id=run_id,
+        status=status,
+        timeline=_timeline(ledger),
+        by_role=totals_by(ledger, lambda entry: entry.role),
+        usage=total(entry.attempt.usage for entry in ledger),
+    )
+
+
+def exported(findings: Findings) -> bytes:
+    return _page(findings).encode()
+
+
+def _page(findings: Findings, **record: object) -> str:
+    layout = Layout(findings)
+    citations = {_id(c): c for _, statements in layout.blocks for each in statements for c in each.citations}
+    return render(
+        "brain",
+        "outputs/report.html.j2",
+        findings=findings,
+        layout=layout,
+        language=layout.language,
+        body=Markup("".join(_body(layout))),
+        citations=citations,
+        plain=inline.plain,
+        **record,
+    )
+
+
+def _id(citation: SourceMark) -> str:
+    return "claim-" + "+".join(claim.id for claim in citation.claims)
+
+
+def _body(layout: Layout) -> Iterator[str]:
+    lists: list[str] = []
+    blocks = layout.blocks[layout.has_title :]
+    for (block, parts), following in zip(blocks, [*blocks[1:], None], strict=False):
+        tag, level = (
+            "ol" if block.numbered else "ul",
+            block.level if block.kind in ("item", "paragraph") else 0,
+        )
+        while len(lists) > level or (block.kind == "item" and len(lists) == level and lists[-1] != tag):
+            yield f"</li></{lists.pop()}>\n"
+        said = " ".join(map(_part, parts))
+        if block.kind == "item":
+            yield f"</li>\n<li>{said}" if len(lists) == level else f"<{tag}>\n<li>{said}"
+            lists += [tag] * (len(lists) < level)
+        elif block.kind in ("header", "row"):
+            cell = "th" if block.kind == "header" else "td"
+            row = "".join(f"<{cell}>{_part(each)}</{cell}>" for each in parts)
+            yield (
+                f"<table>\n<thead><tr>{row}</tr></thead>\n" if block.kind == "header" else f"<tr>{row}</tr>\n"
+            )
+            yield "" if following and following[0].kind == "row" else "</table>\n"
+        else:
+            tag = f"h{max(block.level, 2)}" if block.kind == "heading" else "p"
+            yield f"<{tag}>{said}</{tag}>\n"
+    yield from (f"</li></{tag}>\n" for tag in reversed(lists))
+
+
+def _part(part: Shown) -> str:
+    figures = [each.worked.figure for each in part.calculations if each.worked]
+    text = "".join(_stretch(each, figures) for each in part.text)
+    if part.is_analysis:
+        return f'<em class="analysis">{text}</em>'
+    marks = [_BUTTON.format("", _id(each), each.label) for each in part.citations]
+    marks += [_BUTTON.format(" formula", f"f{each.number}", f"ƒ{each.number}") for each in part.calculations]
+    return f'{text}<span class="marks">{"".join(marks)}{escape(part.stop)}</span>' if marks else text
+
+
+def _stretch(stretch: Stretch, derived: Sequence[str]) -> str:
+    figures = "|".join(map(re.escape, derived)) or "(?!)"
+    pieces = re.split(rf"(?<![\d.,])({figures})(?![.,]?\d)", stretch.text)
+    text = "".join(
+        f"<u>{escape(each)}</u>" if place % 2 else escape(each) for place, each in enumerate(pieces)
+    )
+    for tag, wanted in (("code", stretch.code), ("strong", stretch.bold)):
+        text = f"<{tag}>{text}</{tag}>" if wanted else text
+    return text
+
+
+def _timeline(ledger: Sequence[Entry]) -> list[tuple[Entry, float, float]]:
+    """Each attempt with its bar's offset and width in percent. Pauses, as before a resume, are closed."""
+    bars, paused, busy_until = [], 0.0, 0.0
+    for entry in sorted(ledger, key=lambda entry: entry.started):
+        paused += max(entry.started - busy_until, 0)
+        busy_until = max(busy_until, entry.started + entry.seconds)
+        bars.append((entry, entry.started - paused))
+    span = (busy_until - paused) or 1
+    return [(entry, 100 * start / span, 100 * entry.seconds / span) for entry, start in bars]

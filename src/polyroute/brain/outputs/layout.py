@@ -1,0 +1,166 @@
+"""A brief as every format shows it: numbered citations, calculations, notes and gaps in its own language."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.brain.drafts import inline
+from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement
+from polyroute.brain.drafts.inline import Stretch
+from polyroute.brain.findings import CitedPage, Computation, Findings, Gap
+from polyroute.brain.outputs.folders import Folders
+from polyroute.brain.outputs.language import language_of, phrases
+from polyroute.evidence.check import Claim, Worked
+from polyroute.formats.text import one_line
+from polyroute.reports.naming import name_of, place_of
+
+_NUMBERED_PLACE = re.compile(r"(?:p\.|slide) \d+")
+
+
+class SourceMark(Struct, frozen=True):
+    """All that one statement takes from one source."""
+
+    number: int
+    claims: tuple[Claim, ...]
+
+    @property
+    def label(self) -> str:
+        """`1, p. 12`. A row or section is too long for a mark, and stands in the list of sources."""
+        pages = list(filter(_NUMBERED_PLACE.fullmatch, _places(self.claims)))
+        return f"{self.number}, {'; '.join(pages)}" if pages else str(self.number)
+
+
+class Calculation(Struct, frozen=True):
+    """A formula that code worked out, or a builder's commands."""
+
+    number: int
+    worked: Worked | None = None
+    operands: tuple[tuple[str, str, int | None, str], ...] = ()
+    """For each of the formula's figures: the figure, the sentence that has it, its source and its place."""
+    task: str = ""
+    computation: Computation | None = None
+
+
+class Shown(Struct, frozen=True):
+    """A sentence or a table's cell, ready to be written. Its marks go between its text and its `stop`."""
+
+    is_analysis: bool
+    text: list[Stretch]
+    stop: str
+    citations: list[SourceMark]
+    calculations: list[Calculation]
+
+
+class SourceEntry(Struct, frozen=True):
+    number: int
+    page: CitedPage
+    name: str
+    details: str
+    """The places that are cited in it, and its dates."""
+    claims: list[Claim]
+
+
+class Layout:
+    def __init__(self, findings: Findings) -> None:
+        self.findings, self.folders = findings, Folders(findings)
+        self.language = language_of(" ".join(each.text for each in findings.statements), findings.objective)
+        self.phrases = phrases()[self.language]
+        self._claims = {claim.id: claim for claim in findings.claims}
+        self._numbers = {url: n for n, page in enumerate(findings.sources, start=1) for url in page.addresses}
+        self._calculations: dict[object, Calculation] = {}
+        self.blocks = [(block, list(self._parts(block))) for block in findings.blocks]
+        self.calculations = list(self._calculations.values())
+        self.notes: list[str] = [getattr(self.phrases, note) for note in findings.notes]
+        self.has_analysis = any(each.kind == "analysis" for each in findings.statements)
+        self.gaps = list(dict.fromkeys(map(self._gap, findings.gaps)))
+        self.sources = self._entries()
+        first = findings.blocks[0] if findings.blocks else None
+        self.has_title = bool(first and first.kind == "heading" and first.level == 1)
+        self.question = one_line(self.folders.out_of(findings.objective), 400)
+        self.title = (
+            inline.plain(findings.statements[0].text) if self.has_title else one_line(self.question, 80)
+        )
+
+    def _parts(self, block: DraftBlock) -> Iterator[Shown]:
+        """A block's sentences, or a row's cells. A mark stays in the cell that it was written in."""
+        if block.kind not in ("header", "row"):
+            yield from map(self._shown, block.statements)
+            return
+        row = block.statements[0]
+        cells, placed = row.text.split(CELL_BREAK), dict(row.columns)
+        for place, text in enumerate(cells):
+            here = {name for name, column in row.columns if column == place}
+            here |= {*row.cites, *row.formulas}.difference(placed) if place == len(cells) - 1 else set()
+            yield self._shown(replace(row, text=text), here)
+
+    def _shown(self, statement: Statement, marks: Container[str] | None = None) -> Shown:
+        marks = {*statement.cites, *statement.formulas} if marks is None else marks
+        text = inline.stretches(self.folders.out_of_prose(statement.text))
+        by_source = defaultdict(list)
+        for claim in (self._claims[id] for id in statement.cites if id in self._claims and id in marks):
+            by_source[self._numbers[claim.url]].append(claim)
+        citations = [SourceMark(number, tuple(claims)) for number, claims in sorted(by_source.items())]
+        calculations, stop = self._calculations_of(statement, marks), ""
+        if (citations or calculations) and text and text[-1].text[-1] in ".!?:;。！？" and not text[-1].code:
+            *rest, last = text
+            stop, text = last.text[-1], [*rest, replace(last, text=last.text[:-1])]
+        return Shown(statement.kind == "analysis", text, stop, citations, calculations)
+
+    def _calculations_of(self, statement: Statement, marks: Container[str]) -> list[Calculation]:
+        found: dict[object, Calculation] = {}
+        for worked in (each for each in statement.worked if each.formula in marks):
+            claims = [self._claims.get(statement.cites[each.support]) for each in worked.operands]
+            operands = tuple(
+                (each.figure, each.sentence, self._numbers[claim.url] if claim else None, each.locator)
+                for each, claim in zip(worked.operands, claims, strict=True)
+            )
+            found[worked.formula, worked.figure, operands] = Calculation(0, worked, operands)
+        for id in (id for id in statement.cites if id not in self._claims and id in marks):
+            found[id] = Calculation(0, task=id, computation=self.findings.computations.get(id))
+        known = self._calculations
+        return [known.setdefault(key, replace(each, number=len(known) + 1)) for key, each in found.items()]
+
+    def _gap(self, gap: Gap) -> str:
+        if not gap.subject:
+            return self.phrases.unfinished
+        subject = place_of(gap.subject) if gap.kind == "unread" else self.folders.out_of(gap.subject)
+        return f"{getattr(self.phrases, gap.kind)}: {one_line(subject, 400)}"
+
+    def _entries(self) -> list[SourceEntry]:
+        cited = defaultdict(list)
+        for id in dict.fromkeys(
+            id for each in self.findings.statements for id in each.cites if id in self._claims
+        ):
+            cited[self._numbers[self._claims[id].url]].append(self._claims[id])
+        entries = []
+        for number, page in enumerate(self.findings.sources, start=1):
+            dates = ((self.phrases.published, page.published), (self.phrases.retrieved, page.retrieved))
+            details = [
+                _listed(_places(cited[number])),
+                *(f"{word} {date}".strip() for word, date in dates if date),
+            ]
+            name = name_of(page.address, page.title)
+            entries.append(SourceEntry(number, page, name, ", ".join(filter(None, details)), cited[number]))
+        return entries
+
+
+def _places(claims: Sequence[Claim]) -> list[str]:
+    """Pages, slides and rows in the order of their numbers; sheets and sections as they were first cited."""
+    numbered: dict[str, list[str]] = defaultdict(list)
+    for place in dict.fromkeys(place for claim in claims for place in claim.locator.split("; ") if place):
+        numbered[place.rstrip("0123456789")].append(place)
+    return [
+        place for alike in numbered.values() for place in sorted(alike, key=lambda each: (len(each), each))
+    ]
+
+
+def _listed(places: Sequence[str]) -> str:
+    """`Sales, row 7; row 9`: a sheet is named once."""
+    sheets = [place.rpartition(", ")[0] for place in places]
+    return "; ".join(
+        place.rpartition(", ")[2] if sheet and sheet == before else place
+        for place, sheet, before in zip(places, sheets, ["", *sheets], strict=False)
+    )

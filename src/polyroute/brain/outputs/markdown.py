@@ -1,0 +1,113 @@
+"""The brief as Markdown: `synthesis.md`, which `verify` can check, and the export."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from polyroute.brain.drafts.inline import Stretch
+from polyroute.brain.findings import Findings
+from polyroute.brain.outputs.layout import Layout, Shown, SourceEntry
+from polyroute.formats.text import printable
+from polyroute.reports.naming import is_web
+
+# What a viewer would take for HTML, a link, a definition, a footnote, code or emphasis.
+_ACTIVE = re.compile(r"\\(?=[^\w\s]|$)|<(?=[A-Za-z/!?])|(?<=\])[(:]|(?<=\[)\^|`|(?<! )\*|\*(?! )|\b_|_\b")
+_STARTS_A_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+] |#+ |>|~~~))")
+
+
+def brief(findings: Findings) -> str:
+    """For the run's owner, who has seen its warnings. It links to files, and in English says why a gap is."""
+    layout = Layout(replace(findings, notes=tuple(note for note in findings.notes if note != "test_failed")))
+    gaps = [gap.message for gap in findings.gaps] if layout.language == "en" else layout.gaps
+    return _document(layout, gaps, bool)
+
+
+def exported(findings: Findings) -> bytes:
+    layout = Layout(findings)
+    return printable(_document(layout, layout.gaps, is_web)).encode()
+
+
+def inert(text: str) -> str:
+    """A model's or a page's text, on one line, that stays text."""
+    return _ACTIVE.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def section(title: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"## {title}\n", *lines]) if lines else ""
+
+
+def _document(layout: Layout, gaps: Sequence[str], is_linked: Callable[[str], bool]) -> str:
+    formulas = [
+        f"[^f{each.number}]: = `{each.worked.formula}`" for each in layout.calculations if each.worked
+    ]
+    parts = [
+        *(f"> {note}" for note in layout.notes),
+        "".join(_body(layout)).strip(),
+        f"> *{layout.phrases.analysis}*" if layout.has_analysis else "",
+        section(layout.phrases.gaps, [f"- {inert(gap)}" for gap in gaps]),
+        section(
+            layout.phrases.sources, [_source(each, is_linked(each.page.address)) for each in layout.sources]
+        ),
+        "\n".join(formulas),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _body(layout: Layout) -> Iterator[str]:
+    lists: list[tuple[int, str]] = []  # for each open list: its last number (0 for bullets), and that lead
+    last = ""
+    for block, parts in layout.blocks:
+        said = (" | " if block.kind in ("header", "row") else " ").join(map(_part, parts))
+        if block.kind == "heading":
+            line, lists = f"{'#' * block.level} {said}", []
+        elif block.kind in ("header", "row"):
+            rule = f"\n|{' --- |' * len(parts)}" if block.kind == "header" else ""
+            line, lists = f"| {said} |{rule}", []
+        else:
+            if block.kind == "item":
+                number = (
+                    (lists[block.level - 1][0] if len(lists) >= block.level else 0) + 1
+                    if block.numbered
+                    else 0
+                )
+                lists = [*lists[: block.level - 1], (number, f"{number}. " if number else "- ")]
+            lists = lists[: block.level]
+            leads = [lead for _, lead in lists]
+            lead = leads.pop() if block.kind == "item" else ""
+            line = " " * len("".join(leads)) + lead + _STARTS_A_BLOCK.sub(r"\1\\", said)
+        yield f"\n{line}" if block.kind == "row" or block.kind == last == "item" else f"\n\n{line}"
+        last = block.kind
+
+
+def _part(part: Shown) -> str:
+    text = _text(part.text)
+    if part.is_analysis:
+        return f"*{text}*" if text else ""
+    marks = [f"[{each.label}]" for each in part.citations]
+    marks += [
+        f"[^f{each.number}]" if each.worked else f"[computed: {each.task}]" for each in part.calculations
+    ]
+    return f"{text} {''.join(marks)}".strip() + part.stop
+
+
+def _text(stretches: Sequence[Stretch]) -> str:
+    pieces = []
+    for bold, group in groupby(stretches, lambda each: each.bold):
+        text = "".join(map(_piece, group))
+        pieces.append(re.sub(r"\S(?:.*\S)?", r"**\g<0>**", text) if bold else text)
+    return "".join(pieces).strip()
+
+
+def _piece(stretch: Stretch) -> str:
+    if stretch.code and "`" not in stretch.text:
+        return f"`{stretch.text}`"
+    return _ACTIVE.sub(r"\\\g<0>", re.sub(r"\s+", " ", stretch.text))
+
+
+def _source(entry: SourceEntry, linked: bool) -> str:
+    name = re.sub(r"[][]", r"\\\g<0>", inert(entry.name))
+    url = re.sub(r"[<>\r\n]", lambda found: f"%{ord(found[0]):02X}", entry.page.address)
+    link = f"[{name}](<{url}>)" if re.search(r"[\s()]", url) else f"[{name}]({url})"
+    return f"{entry.number}. " + ", ".join(filter(None, [link if linked else name, inert(entry.details)]))

@@ -1,0 +1,183 @@
+"""The brief as a Word file, with Word's own headings, lists, tables and links."""
+
+import io
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import docx
+from docx.document import Document
+from docx.enum.style import WD_STYLE_TYPE
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Cm, Pt, RGBColor
+from docx.text.paragraph import Paragraph
+
+from polyroute.brain.findings import Findings
+from polyroute.brain.outputs.layout import Layout, Shown
+from polyroute.formats.text import printable
+from polyroute.reports.naming import is_web
+
+_BLUE, _GREY = RGBColor(0x0B, 0x5C, 0xAD), RGBColor(0x5C, 0x63, 0x6B)
+_DEEPEST_LIST = 3
+"""Word's list styles go no deeper."""
+
+
+def exported(findings: Findings) -> bytes:
+    layout = Layout(findings)
+    document = _blank(layout)
+    document.add_heading(_text(layout.title), 0)
+    if layout.question != layout.title:
+        document.add_paragraph(_text(layout.question), "Note")
+    for note in layout.notes:
+        document.add_paragraph(note, "Note")
+    _body(document, layout)
+    if layout.has_analysis:
+        document.add_paragraph(style="Note").add_run(layout.phrases.analysis, "Emphasis")
+    _appendix(document, layout)
+    document.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def _blank(layout: Layout) -> Document:
+    document = docx.Document()
+    about, styles, page = document.core_properties, document.styles, document.sections[0]
+    about.title, about.author, about.comments, about.last_modified_by = _text(layout.title)[:255], "", "", ""
+    about.created = about.modified = datetime.now(UTC)
+    page.left_margin = page.right_margin = Cm(2.5)
+    styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(8)
+    styles["Title"].font.size = Pt(22)
+    styles["Heading 1"].paragraph_format.space_before = Pt(16)
+    note, cell = (styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH) for name in ("Note", "Table Text"))
+    note.base_style = cell.base_style = styles["Normal"]
+    note.font.size, note.font.color.rgb, cell.font.size = Pt(9), _GREY, Pt(10)
+    cell.paragraph_format.space_before = cell.paragraph_format.space_after = Pt(2)
+    link, mark = (styles.add_style(name, WD_STYLE_TYPE.CHARACTER) for name in ("Hyperlink", "Citation Mark"))
+    link.font.color.rgb, link.font.underline = _BLUE, True
+    mark.font.color.rgb, mark.font.size = _BLUE, Pt(8.5)
+    for language in styles.element.xpath("//w:lang") if layout.language != "und" else ():
+        language.set(qn("w:val"), layout.language)
+    return document
+
+
+def _body(document: Document, layout: Layout) -> None:
+    blocks = layout.blocks[layout.has_title :]
+    top = min((block.level for block, _ in blocks if block.kind == "heading"), default=1)
+    numberings: dict[int, int] = {}
+    for block, parts in blocks:
+        level = min(block.level, _DEEPEST_LIST) if block.kind in ("item", "paragraph") else 0
+        numberings = {depth: id for depth, id in numberings.items() if depth <= level}
+        suffix = f" {level}" if level > 1 else ""
+        if block.kind in ("header", "row"):
+            _row(document, parts, block.kind == "header")
+            continue
+        if block.kind == "heading":
+            paragraph = document.add_heading(level=block.level - top + 1)
+        elif block.kind == "paragraph":
+            paragraph = document.add_paragraph(style=f"List Continue{suffix}" if level else None)
+        elif block.numbered:
+            paragraph = document.add_paragraph(style=f"List Number{suffix}")
+            numberings[level] = _number(document, paragraph, numberings.get(level))
+        else:
+            paragraph = document.add_paragraph(style=f"List Bullet{suffix}")
+        if block.kind != "heading" and paragraph._p.xpath("preceding-sibling::*[1][self::w:tbl]"):
+            paragraph.paragraph_format.space_before = Pt(10)
+        for place, part in enumerate(parts):
+            paragraph.add_run(" " * bool(place))
+            _part(paragraph, part)
+
+
+def _row(document: Document, parts: Sequence[Shown], is_header: bool) -> None:
+    if is_header:
+        document.add_table(0, len(parts), "Light List Accent 1")
+    table: Any = document.tables[-1]
+    row = table.add_row()
+    row._tr.get_or_add_trPr().append(_element("w:tblHeader" if is_header else "w:cantSplit"))
+    for cell, part in zip(row.cells, parts, strict=False):
+        cell.paragraphs[0].style = document.styles["Table Text"]
+        _part(cell.paragraphs[0], part)
+
+
+def _part(paragraph: Paragraph, part: Shown) -> None:
+    for stretch in part.text:
+        run = paragraph.add_run(_text(stretch.text))
+        run.bold, run.italic = stretch.bold or None, part.is_analysis or None
+        run.font.name = "Consolas" if stretch.code else None
+    marks = [(f"[{each.label}]", f"source{each.number}") for each in part.citations]
+    marks += [(f"[ƒ{each.number}]", f"calculation{each.number}") for each in part.calculations]
+    paragraph.add_run(" " * bool(marks))
+    for label, bookmark in marks:
+        _link(paragraph, label, "Citation Mark", _element("w:hyperlink", anchor=bookmark))
+    paragraph.add_run(part.stop)
+
+
+def _appendix(document: Document, layout: Layout) -> None:
+    phrases = layout.phrases
+
+    def heading(title: str, entries: Sequence[object]) -> None:
+        if entries:
+            document.add_heading(title, 1)
+
+    heading(phrases.gaps, layout.gaps)
+    for gap in layout.gaps:
+        document.add_paragraph(_text(gap), "List Bullet")
+    heading(phrases.calculations, layout.calculations)
+    for each in layout.calculations:
+        said = f"{each.worked.figure} = {each.worked.formula}" if each.worked else phrases.computed
+        paragraph = document.add_paragraph(_text(f"ƒ{each.number}. {said}"), "Table Text")
+        _bookmark(paragraph, f"calculation{each.number}", 2 * each.number)
+        if each.computation:
+            commands = _text(layout.folders.out_of(each.computation.transcript))
+            document.add_paragraph(style="Note").add_run(commands).font.name = "Consolas"
+    heading(phrases.sources, layout.sources)
+    numbering = None
+    for entry in layout.sources:
+        paragraph = document.add_paragraph(style="List Number")
+        numbering = _number(document, paragraph, numbering)
+        _bookmark(paragraph, f"source{entry.number}", 2 * entry.number + 1)
+        if is_web(entry.page.address):
+            link = _element("w:hyperlink")
+            link.set(
+                qn("r:id"),
+                document.part.relate_to(_text(entry.page.address), RELATIONSHIP_TYPE.HYPERLINK, True),
+            )
+            _link(paragraph, entry.name, "Hyperlink", link)
+        else:
+            paragraph.add_run(_text(entry.name))
+        paragraph.add_run(_text(f", {entry.details}" if entry.details else ""))
+
+
+def _number(document: Document, paragraph: Paragraph, numbering: int | None) -> int:
+    """Put the paragraph into that numbered list or, with None, into a new one that starts at 1."""
+    if numbering is None:
+        assert paragraph.style
+        known = document.part.numbering_part.element
+        of_style = known.num_having_numId(paragraph.style.element.pPr.numPr.numId.val)
+        new = known.add_num(of_style.abstractNumId.val)
+        new.add_lvlOverride(0).add_startOverride(1)
+        numbering = int(new.numId)
+    properties: Any = paragraph._p.get_or_add_pPr()
+    properties.get_or_add_numPr().get_or_add_ilvl().val = 0
+    properties.numPr.get_or_add_numId().val = numbering
+    return numbering
+
+
+def _link(paragraph: Paragraph, text: str, style: str, link: Any) -> None:
+    link.append(paragraph.add_run(_text(text), style)._r)
+    paragraph._p.append(link)
+
+
+def _bookmark(paragraph: Paragraph, name: str, id: int) -> None:
+    paragraph._p.append(_element("w:bookmarkStart", id=str(id), name=name))
+    paragraph._p.append(_element("w:bookmarkEnd", id=str(id)))
+
+
+def _element(tag: str, **attributes: str) -> Any:
+    return OxmlElement(tag, {qn(f"w:{name}"): value for name, value in attributes.items()})
+
+
+def _text(text: str) -> str:
+    """XML can hold neither control characters nor these two."""
+    return re.sub("[\ufffe\uffff]", "", printable(text))

@@ -1,0 +1,1 @@
+"""From the objective to checked claims: the plan, its rounds, researchers and builders."""

@@ -1,0 +1,110 @@
+"""A builder's task. Its words are no evidence: only a figure that its command worked out and printed is."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from polyroute.brain.commission import Commission
+from polyroute.brain.findings import BuilderStep, Computation, Work
+from polyroute.brain.plan import PlannedTask
+from polyroute.runs.answers import Answer
+from polyroute.runtimes.jobs import ToolUse
+
+# A figure with its sign, currency and the word after it: "-$1,200.50 million", "17,9 %"
+_FIGURE = re.compile(r"(?<![\w.])([-−]?[$€£¥]?)(\d+(?:[.,]\d+)*)((?: ?%| ?[^\W\d_]+(?![\w:=]))?)")
+_DIGITS = re.compile(r"\d+(?:[.,_]\d+)*(?:[eE][-+]?\d{1,2})?")
+_THOUSANDS = [Decimal(1000) ** -power for power in range(5)]
+_SHOWN_CHARACTERS = 3000
+_MOST_FIGURES = 2000
+
+
+def build(task: PlannedTask, inputs: Mapping[str, str], commission: Commission) -> tuple[Work, Answer]:
+    if missing := [id for id, output in inputs.items() if not output]:
+        return Work(task), Answer(status="failed", error=f"it needs {', '.join(missing)}, which gave nothing")
+    crew, run, brief = commission.crew, commission.session.run, task.brief(inputs)
+    folder, earlier = run.folder / "work" / task.id, crew.stored(task.id, brief, task.depends_on)
+    with run.writing(folder):
+        if not earlier or earlier.status != "ok":  # nobody could say who wrote what an earlier start left
+            shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+    answer = crew.ask(
+        "builder",
+        task.id,
+        f"Objective:\n{commission.request.objective}\n\n{brief}",
+        tools=crew.tools("builder", task.toolsets),
+        cwd=folder,
+        basis=brief,
+        after=task.depends_on,
+    )
+    found = None if answer.error else computation(answer.text, answer.tool_uses, "\n".join(inputs.values()))
+    return Work(task, (answer.text,) if answer.text else (), found, answer.hint), answer
+
+
+def computation(text: str, uses: Sequence[ToolUse], given: str) -> Computation | None:
+    """What of a builder's answer can be cited. `given` holds the checked figures that it started from."""
+    typed: set[Decimal] = set()
+    printed: set[Decimal] = set()
+    figures: list[str] = []
+    commands: list[BuilderStep] = []
+    written: list[str] = []
+    for use in uses:
+        own = use.command or "\n".join(_texts(use.arguments))
+        typed.update(value for digits in _DIGITS.findall(own) for value in _typed_values(digits))
+        found = list(_FIGURE.finditer(use.output))[-_MOST_FIGURES:] if use.command and not use.failed else []
+        new = [each for each in found if not _is_among(each[2], typed, [1])]
+        if new:
+            figures += [each[0] for each in new]
+            printed.update(value for each in new for value in _values(each[2]))
+            commands.append(
+                BuilderStep(_shortened("\n".join([*written, own.strip()])), _shortened(use.output))
+            )
+            written = []
+        elif use.command or use.wrote:
+            written.append(own.strip())
+    if not figures:
+        return None
+    told = [each[0] for each in _FIGURE.finditer(text) if _is_among(each[2], printed, _scales(each[3]))]
+    known = {value for each in _FIGURE.finditer(given) for value in _values(each[2])}
+    summary = _FIGURE.sub(
+        lambda each: each[0] if each[0] in told or known & _values(each[2]) else f"[…]{each[3]}", text
+    )
+    summary += "" if told else f"\nIts command printed: {', '.join(figures[-20:])}"
+    return Computation(summary, tuple(dict.fromkeys([*told, *figures])), tuple(commands))
+
+
+def _texts(arguments: Mapping[str, object]) -> Iterator[str]:
+    for value in arguments.values():
+        yield value if isinstance(value, str) else json.dumps(value)
+
+
+def _values(digits: str) -> set[Decimal]:
+    """1,250 is a little more than a thousand or, in German, a little more than one."""
+    spellings = (digits.replace(",", ""), digits.replace(".", "").replace(",", ".") if "," in digits else "")
+    return {Decimal(each) for each in spellings if re.fullmatch(r"\d{1,40}(?:\.\d{1,40})?(?:[eE].*)?", each)}
+
+
+def _typed_values(digits: str) -> set[Decimal]:
+    """In code, a comma may also part two numbers, and a fraction may be printed as a percentage."""
+    values = {value for each in (digits, *digits.split(",")) for value in _values(each.replace("_", ""))}
+    return values | {value * 100 for value in values if value < 1}
+
+
+def _scales(unit: str) -> Sequence[Decimal | int]:
+    """A printed ratio may be told as a percentage, and a printed sum in thousands or millions."""
+    return [1, 100] if "%" in unit or unit.strip().startswith("per") else _THOUSANDS if unit else [1]
+
+
+def _is_among(digits: str, values: set[Decimal], scales: Sequence[Decimal | int]) -> bool:
+    """Whether one of the values gives the figure, at the figure's precision."""
+    for figure in _values(digits):
+        half_step = Decimal(5).scaleb(int(figure.as_tuple().exponent) - 1)
+        if any(abs(value * scale - figure) <= half_step for value in values for scale in scales):
+            return True
+    return False
+
+
+def _shortened(text: str) -> str:
+    half = _SHOWN_CHARACTERS // 2
+    return text.strip() if len(text) <= 2 * half else f"{text[:half]}\n[…]\n{text[-half:]}"

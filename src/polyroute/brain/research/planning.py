@@ -1,0 +1,149 @@
+"""What the orchestrator is asked: for the first plan and, after a round, for what is still missing."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from msgspec.structs import replace
+
+from polyroute.brain import plan as plans
+from polyroute.brain.commission import Commission
+from polyroute.brain.findings import Findings, Gap
+from polyroute.brain.plan import MAX_TASKS, PLAN_FILE, BadPlan, Plan, PlannedTask
+from polyroute.errors import PolyrouteError
+from polyroute.formats.text import one_line
+from polyroute.runtimes.jobs import Reply
+
+_OFFERS = {
+    "researcher": "researcher (finds facts in sources)",
+    "builder": "builder (runs code on other tasks' results; the writer does simple arithmetic itself)",
+}
+_FORMAT = '{"tasks": [{"id": "t1", "role": "researcher", "goal": "...", "depends_on": []}]}'
+_WHAT_IS_MISSING = (
+    "Add tasks only for what the objective needs and is missing, thin, old or disputed above. Repeat no "
+    "goal; a researcher does not see these claims, so put what it needs into `context`. Start the ids at "
+    '{id}. If this is enough, answer {{"tasks": []}}.'
+)
+_CLAIM_CHARACTERS = 40_000
+_CUT = "it was cut off before its end; give the whole plan, more briefly"
+_MOST_SOURCES = 30
+
+
+def plan(findings: Findings, commission: Commission) -> Findings:
+    request, run = commission.request, commission.session.run
+    found = _stored(findings, commission) or (request.plan and plans.beside(request.plan, _done(findings)))
+    findings = replace(findings, plan=found) if found else _asked(findings, commission)
+    if findings.plan:
+        asked = {
+            name: getattr(request, name)
+            for name in ("objective", "sources_only", "style", "strict", "from_run")
+        }
+        findings = replace(findings, plan=replace(findings.plan, **asked, sources=commission.sources.named))
+        run.write(PLAN_FILE, findings.plan)
+    return findings
+
+
+def further_tasks(findings: Findings, commission: Commission) -> Sequence[PlannedTask]:
+    """For the next round. An answer that cannot be used only ends the rounds."""
+    label = f"round {findings.rounds + 1}"
+    # The basis is fixed, so that a resume goes on with the tasks that it has already paid for.
+    if not commission.crew.stored(label, label) and not commission.allowance.allows_more_research():
+        commission.warn(f"{label} was not started, so that the rest of the budget is left for writing")
+        return ()
+    answer = commission.crew.ask("orchestrator", label, _prompt(findings, commission), basis=label)
+    if answer.error:
+        commission.warn(f"{label} was not planned: {answer.error}")
+        return ()
+    if answer.cut_off:
+        commission.warn(f"the plan of {label} was cut off; its finished tasks are used")
+    try:
+        return _read(answer.text, answer.cut_off, findings, commission).work
+    except BadPlan as error:
+        commission.warn(f"{label} was not started, since its plan cannot be used: {error}")
+        return ()
+
+
+def _stored(findings: Findings, commission: Commission) -> Plan | None:
+    """The plan of an earlier start of this run, which a person may have edited, unless it was cut off."""
+    path, answer = commission.session.run.folder / PLAN_FILE, commission.crew.stored("plan", "plan")
+    if not path.exists() or (answer and answer.status != "ok"):
+        return None
+    try:
+        return plans.beside(plans.from_file(path), _done(findings), str(path))
+    except PolyrouteError as error:
+        commission.warn(f"{error.message}; the plan was made again")
+        return None
+
+
+def _asked(findings: Findings, commission: Commission) -> Findings:
+    def complaint(reply: Reply) -> str | None:
+        if _is_cut(reply.text, reply.status == "cut_off"):
+            return _CUT
+        try:
+            plans.from_reply(reply.text, False, commission.roles, _done(findings))
+        except BadPlan as error:
+            return str(error)
+        return None
+
+    answer = commission.crew.ask(
+        "orchestrator", "plan", _prompt(findings, commission), complaint, basis="plan"
+    )
+    cut = _is_cut(answer.text, answer.cut_off)
+    try:
+        if answer.error and not cut:
+            raise BadPlan(answer.error)
+        made = _read(answer.text, cut, findings, commission)
+    except BadPlan as error:
+        why = f"it was cut off, and {error}" if cut else error
+        return replace(findings, error=f"no usable plan: {why}", hint=answer.hint)
+    gap = Gap("unanswered", "the plan was cut off, so tasks may be missing; its finished ones are used")
+    return replace(findings, plan=made, gaps=(*findings.gaps, *[gap] * cut))
+
+
+def _is_cut(text: str, cut_off: bool) -> bool:
+    """A stream can also just end, within the list of tasks."""
+    return cut_off or (text.count("[") > text.count("]") and not text.rstrip("` \n").endswith("]}"))
+
+
+def _read(text: str, cut_off: bool, findings: Findings, commission: Commission) -> Plan:
+    made, mended = plans.from_reply(text, cut_off, commission.roles, _done(findings))
+    for fault in mended if made.work else ():
+        commission.warn(f"the plan was mended: {fault}")
+    return made
+
+
+def _done(findings: Findings) -> list[PlannedTask]:
+    return [each.task for each in findings.work]
+
+
+def _prompt(findings: Findings, commission: Commission) -> str:
+    """Every round's starts alike, so that a provider can cache that."""
+    addresses = commission.sources.addresses
+    more = f"; and {len(addresses) - _MOST_SOURCES} more" if len(addresses) > _MOST_SOURCES else ""
+    unread = [gap.message for gap in commission.sources.gaps]
+    parts = [
+        f"Roles: {', '.join(_OFFERS[role] for role in commission.roles)}. Writing and verifying need no "
+        f"task. At most {MAX_TASKS} tasks; two to four usually do.\nAnswer with JSON only: {_FORMAT}",
+        f"Objective:\n{findings.objective}",
+        f"The researchers are given: {'; '.join(addresses[:_MOST_SOURCES])}{more}" if addresses else "",
+        "" if commission.has_web else "They cannot search the web.",
+        f"Do not count on these: {'; '.join(unread[:_MOST_SOURCES])}" if unread else "",
+        *(
+            f"This follows up on: {one_line(each.objective, 1000)}"
+            for each in commission.sources.earlier.values()
+        ),
+    ]
+    return "\n\n".join(filter(None, [*parts, *(_so_far(findings, commission) if findings.work else ())]))
+
+
+def _so_far(findings: Findings, commission: Commission) -> list[str]:
+    width = max(_CLAIM_CHARACTERS // (len(findings.passed) or 1), 100)
+    names, parts = commission.sources.name_of, []
+    for work in findings.work:
+        claims = [each for each in findings.passed if each.id.startswith(f"{work.task.id}.")]
+        lines = [f"[{each.id}] {one_line(each.text, width)} ({names(each.url)})" for each in claims]
+        lines += [f"[{work.task.id}] {one_line(work.computation.summary, 2000)}"] if work.computation else []
+        parts.append("\n".join([f"Task {work.task.id} ({work.task.goal}) gave:", *(lines or ["nothing"])]))
+    gaps = [f"- {gap.message}" for gap in findings.gaps if gap.kind != "unread"]
+    taken = {each.task.id for each in findings.work}
+    free = next(id for n in count(len(taken) + 1) if (id := f"t{n}") not in taken)
+    return [*parts, "\n".join(["Gaps:", *gaps]) if gaps else "", _WHAT_IS_MISSING.format(id=free)]

@@ -1,0 +1,196 @@
+"""The sources that the user gave: read by code, shown to researchers, and bound to claims."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import filterfalse
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from polyroute.brain import stored
+from polyroute.brain.findings import Gap
+from polyroute.errors import PolyrouteError
+from polyroute.evidence import words
+from polyroute.evidence.check import Claim, check
+from polyroute.evidence.fetching.addresses import is_url
+from polyroute.evidence.fetching.library import Library
+from polyroute.evidence.fetching.logins import taken_out
+from polyroute.evidence.index import PASSAGE_CHARACTERS
+from polyroute.evidence.page import Page
+from polyroute.formats.files import is_media, walk
+from polyroute.reports import naming
+from polyroute.runs.store import RUN_FILE, Run
+from polyroute.runtimes.jobs import HostTool
+from polyroute.settings import Sources
+
+MAX_SOURCES = 500
+_PROMPT_CHARACTERS = 24_000
+_MOST_SHOWN = 12
+_NEAREST = 3
+
+
+class GivenSources:
+    def __init__(
+        self,
+        named: Sequence[str],
+        only: bool,
+        rules: Sources,
+        copies: Path,
+        cwd: Path,
+        *,
+        follows: Sequence[Run] = (),
+        logins: Mapping[str, str] | None = None,
+        stop: Callable[[], bool] = bool,
+    ) -> None:
+        """A run that it `follows`, or whose folder is named, gives its claims and its own given sources."""
+        self.only = only
+        self.named = tuple(str(_local(name, cwd) or name) for name in named)
+        references, runs = _expanded(named, cwd)
+        runs = list({run.id: run for run in (*follows, *runs)}.values())
+        self.earlier = {run.id: stored.load(run) for run in runs}
+        inherited = [address for each in self.earlier.values() for address in each.given]
+        if len(references) > MAX_SOURCES:
+            raise PolyrouteError(f"past the limit of {MAX_SOURCES} sources", hint="Name a smaller folder.")
+        given: dict[str, str] = {}
+        room = len(references) + len(inherited) + 32
+        opened = partial(
+            Library, rules, copies, cwd, lambda path: str(path) in given, room, logins=logins, stop=stop
+        )
+        self.library = opened(earlier=[run.folder / "pages" for run in runs])
+        given.update({self.library.address(reference): reference for reference in references})
+        if runs:  # a file that is named again is read as it is now, and not from the earlier copy
+            with opened() as fresh:
+                for address in filterfalse(is_url, given):
+                    fresh.page(address)
+        self.addresses: list[str] = []
+        self.gaps: list[Gap] = []
+        self.library.prefetch(given)
+        self._take({**dict.fromkeys(map(self.library.address, inherited), ""), **given}, named)
+        if named and not self.addresses and not runs:
+            reason = self.gaps[0].message if self.gaps else "the folder has no documents"
+            raise PolyrouteError(f"no --source could be read: {reason}", hint="Mend that, or name another.")
+
+    def _take(self, given: Mapping[str, str], named: Sequence[str]) -> None:
+        """A source that cannot be read is a gap, and stops no other. One that does not exist is a slip."""
+        identities = set()
+        for address, reference in given.items():
+            page, noun = self.library.page(address), "source" if is_url(address) else "file"
+            if page.status == "not_found" and reference in named and not is_url(address):
+                raise PolyrouteError(f"--source {reference}: {page.reason}", hint="Check that path.")
+            if page.status != "ok":
+                message = f"the {noun} {address} was not read: {page.reason}"
+                self.gaps.append(Gap("unread", message, address, resumable=reference in named))
+            elif (identity := self.library.identity(address)) not in identities:
+                identities.add(identity)
+                self.addresses.append(address)
+                if page.reason:
+                    message = f"the {noun} {address} was read only in part: {page.reason}"
+                    self.gaps.append(Gap("unread", message, address, resumable=False))
+        self._allowed = {*given, *identities}
+
+    def name_of(self, address: str) -> str:
+        """Its name and date, for a model."""
+        page = self.library.open(address)[0]
+        return f"{naming.name_of(page.url, page.title)}, {page.published or 'undated'}"
+
+    def shown(self, query: str) -> tuple[str, bool]:
+        """The best passages for a prompt, and whether they are all that the sources hold."""
+        wanted = set(words.terms(query))
+        sizes = {address: len(self.library.open(address)[0].text) for address in self.addresses}
+        if complete := sum(sizes.values()) <= _PROMPT_CHARACTERS:
+            chosen, each = self.addresses, _PROMPT_CHARACTERS
+        else:
+
+            def relevance(address: str) -> int:
+                index = self.library.open(address)[1]
+                return len(wanted & set(words.terms(index.text_of(index.best(query, 5)))))
+
+            chosen = sorted(self.addresses, key=relevance, reverse=True)[:_MOST_SHOWN]
+            each = _PROMPT_CHARACTERS // len(chosen)
+        parts = [_shown(self.library.read(address, query, each)) for address in chosen]
+        if others := [address for address in self.addresses if address not in chosen]:
+            parts.append("Further sources: " + ", ".join(others[:100]))
+        return "\n\n".join(parts), complete
+
+    def _is_allowed(self, reference: str) -> bool:
+        return not self.only or self.library.address(reference) in self._allowed
+
+    def prefetch(self, claims: Sequence[Claim]) -> None:
+        self.library.prefetch(claim.url for claim in claims if claim.quotes and self._is_allowed(claim.url))
+
+    def checked(self, claim: Claim) -> Claim:
+        """Check a claim at its URL; if its quotes are not there but in a given source, bind it to that."""
+        claim = replace(claim, url=taken_out(claim.url, {}))
+        if not claim.quotes:
+            return replace(claim, status="quote_missing", reason="it came with no quote")
+        own = [self.library.address(claim.url)] if claim.url and self._is_allowed(claim.url) else []
+        results = []
+        for mend_quotes in (False, True):
+            for url in dict.fromkeys([*own, *self.addresses]):
+                results.append(check(replace(claim, url=url), self.library, mend_quotes=mend_quotes))
+                if results[-1].status == "unjudged" or (results[-1].sentences and url in own):
+                    return results[-1]
+        if not results:
+            return replace(claim, status="uncited", reason="it names no source")
+        return next(
+            (result for result in results if result.sentences),
+            replace(results[0], url=own[0] if own else claim.url),
+        )
+
+    def nearest(self, claim: Claim) -> list[str]:
+        """The sentences of its page that a failed claim may have meant."""
+        if claim.status in ("not_found", "unreachable", "uncited") or not self._is_allowed(claim.url):
+            return []
+        index = self.library.open(claim.url)[1]
+        best = index.best(" ".join([claim.text, *claim.quotes]), _NEAREST)
+        return list(dict.fromkeys([*claim.sentences, *(index.units[unit] for unit in best)]))[:_NEAREST]
+
+    def read_page(self, failed: threading.Event) -> HostTool:
+        """Once a page could not be read, `failed` is set, and the researcher gets the browser's tools."""
+
+        def read(arguments: dict[str, Any]) -> str:
+            url = str(arguments.get("url", ""))
+            if not self._is_allowed(url):
+                return "Not read: only the given sources may be used."
+            page = self.library.read(url, str(arguments.get("query") or ""), PASSAGE_CHARACTERS)
+            if page.status == "ok":
+                return _shown(page)
+            failed.set()
+            return f"Not read: {page.reason}"
+
+        properties = {
+            "url": {"type": "string"},
+            "query": {"type": "string", "description": "What to look for."},
+        }
+        parameters = {"type": "object", "properties": properties, "required": ["url"]}
+        description = "Read a page or file, or its best passages. Quote only from this."
+        return HostTool("read_page", description, parameters, read, failed.is_set)
+
+
+def _shown(page: Page) -> str:
+    return f"Source: {page.url}\n" + (f"(Published {page.published})\n" if page.published else "") + page.text
+
+
+def _expanded(named: Sequence[str], cwd: Path) -> tuple[list[str], list[Run]]:
+    """Each folder as its files. The files of a run hold what it rejected too, so a run stays a run."""
+    references, runs = [], []
+    for name in named:
+        path = _local(name, cwd)
+        if not path or not os.path.isdir(path):
+            references.append(name)
+            continue
+        files = [file for file in walk(path) if not is_media(file)]
+        folders = [
+            file.parent for file in files if file.name == RUN_FILE and stored.is_run_folder(file.parent)
+        ]
+        references += [str(file) for file in files if not any(map(file.is_relative_to, folders))]
+        found = (Run(folder.resolve()) for folder in folders)
+        runs += [run for run in found if run.folder == path.resolve() or stored.if_any(run)]
+    return references, runs
+
+
+def _local(name: str, cwd: Path) -> Path | None:
+    return None if is_url(name) else cwd / Path(name).expanduser()

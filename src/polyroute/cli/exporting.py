@@ -1,0 +1,20 @@
+"""`runs export`."""
+
+from pathlib import Path
+
+import click
+
+from polyroute import dispatch
+from polyroute.cli import output
+
+
+@click.command()
+@click.argument("run_id", metavar="ID")
+@click.argument("file", type=click.Path(path_type=Path))
+@output.json_option
+def export(run_id: str, file: Path, as_json: bool) -> None:
+    """Write a brief as .docx, .html, .md or .bib, by FILE's extension."""
+    from polyroute.brain import export as exporting
+
+    exported = exporting.export(dispatch.find(run_id), file)
+    output.show(exported, as_json, lambda _: output.say(f"wrote {exported.path}"))
