@@ -98,13 +98,18 @@ def verify(
     *,
     claims: bool = False,
     use_model: bool = True,
+    against: Sequence[str | Path] = (),
+    report: str | Path | None = None,
     detach: bool = False,
     progress: _Progress = None,
 ) -> _Json:
-    """Check the citations of a Markdown document or, with `claims`, of a JSON Lines file of claims."""
+    """Check a document (a file or a URL) or, with `claims`, a JSON Lines file of claims.
+
+    `against` has the user's own files, for figures that cite nothing. `report` is an HTML file to write.
+    """
     from polyroute.verify.request import for_document
 
-    request = for_document(path, PERSON, claims=claims, use_model=use_model)
+    request = for_document(path, PERSON, claims=claims, use_model=use_model, against=against, report=report)
     return _json(dispatch.start(request, detach=detach, watcher=_watcher(progress)))
 
 

@@ -56,7 +56,7 @@ def test_forty_files_make_forty_requests_and_after_one_edit_one(hermes, server, 
     assert len(text) < 6000
     assert json.loads(text)["children"][7] == {
         "status": "ok",
-        "path": "in/07.txt",
+        "path": "07.txt",
         "data": again["children"][7]["data"],
     }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from polyroute.formats.files import DOCUMENT_LIMIT, is_media, walk
 
 INLINE_CHARACTERS = 32_000
+_MOST_FILES_READ = 2000
 
 
 def digests(cwd: Path, names: Iterable[str]) -> dict[str, str]:
@@ -16,7 +17,10 @@ def digests(cwd: Path, names: Iterable[str]) -> dict[str, str]:
     for path in (cwd / Path(name).expanduser() for name in names):
         files = list(walk(path)) if path.is_dir() else [path] if path.is_file() else None
         if files is not None:
-            listed = "\n".join(f"{file.relative_to(path.parent)} {_digest(file)}" for file in files)
+            by_content = len(files) <= _MOST_FILES_READ
+            listed = "\n".join(
+                f"{file.relative_to(path.parent)} {_digest(file, by_content)}" for file in files
+            )
             found[str(path)] = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:24]
     return found
 
@@ -26,18 +30,20 @@ def have_changed(before: Mapping[str, str]) -> bool:
     return any(before[path] != now for path, now in digests(Path(), before).items())
 
 
-def _digest(file: Path) -> str:
+def _digest(file: Path, by_content: bool) -> str:
+    """A huge file, or one in a huge folder, is known by its size and time."""
     try:
         facts = file.stat()
-        return _hash(file, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+        stamp = f"{facts.st_size} {facts.st_mtime_ns}"
+        return (
+            _hash(file, stamp, facts.st_ctime_ns) if by_content and facts.st_size <= DOCUMENT_LIMIT else stamp
+        )
     except OSError as error:
         return str(error.errno)
 
 
 @lru_cache(4096)
-def _hash(file: Path, size: int, *times: int) -> str:
-    if size > DOCUMENT_LIMIT:
-        return f"{size} {times[0]}"
+def _hash(file: Path, *version: object) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -33,7 +33,9 @@ class Leaves:
             checked = bool(leaf.command)
             place = SharedFolder(work.place.folder, work.place.folder, (), alone=False, exact=checked)
             leaf = replace(leaf, whole=_own(work, leaf.whole), part=_own(work, leaf.part))
-            return replace(work, place=place, occasion=f"{work.occasion} {request.folder}").do(leaf)[0]
+            outcome = replace(work, place=place, occasion=f"{work.occasion} {request.folder}").do(leaf)[0]
+            self._children.calls.session.report(leaf.label, outcome.status, outcome.error or "")
+            return outcome
 
         with work.place.working(uses):
             outcomes = self._children.calls.each(run_leaf, leaves)

@@ -36,9 +36,7 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
 
     def work() -> Outcome:
         outcome = delegation.run()
-        if request.out and any(child.text for child in outcome.of_each_child) | (
-            outcome.status != "cancelled"
-        ):
+        if request.out and not (outcome.status == "cancelled" and outcome.is_empty):
             with run.writing(Path(request.out)):
                 table.write(Path(request.out), outcome.of_each_child, task.schema)
         return replace(outcome, warnings=unique([*request.notes, *outcome.warnings]))

@@ -101,7 +101,9 @@ class Delegation:
             self._session.report(child.label, outcome.status, "reused")
         else:
             outcome = self._worked(number, child) if child.limits else judging.handed_back(child)
-            self._session.report(child.label, outcome.status, next(iter(outcome.gaps), ""))
+            self._session.report(
+                child.label, outcome.status, next(iter(outcome.gaps), "cached" * outcome.cached)
+            )
         with self._lock:
             failed = self._tally.failed + (outcome.status != "ok")
             self._tally = replace(self._tally, done=self._tally.done + 1, failed=failed, spent=self._spent())

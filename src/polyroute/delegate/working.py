@@ -12,9 +12,8 @@ from polyroute.delegate.children import Child, Children
 from polyroute.delegate.judging import Effort
 from polyroute.delegate.outcome import Outcome, unique
 from polyroute.delegate.places import Place
-from polyroute.runs.answers import Answer, Call
+from polyroute.runs.answers import Answer, Call, slug
 from polyroute.runtimes.jobs import ToolUse
-from polyroute.settings import Candidate
 
 
 class Assignment(Struct, frozen=True):
@@ -32,13 +31,10 @@ class Assignment(Struct, frozen=True):
         child = replace(child, warnings=unique([*child.warnings, note]))
         key = self._cache_key(child, prompt)
         if key and (hit := cache.load(key)):
-            self.children.calls.session.report(child.label, "ok", "cached")
             answer = Answer(status="ok", text=hit.text, model=hit.model)
             return replace(self._outcome(Effort(child, answer)), cached=True, escalated=hit.escalated), ""
-        effort = self._effort(child, prompt)
-        if escalates := bool(child.stronger and effort.is_disproven and effort.answer.status != "cancelled"):
-            effort = self._escalated(effort, prompt)
-        outcome = replace(self._outcome(effort), escalated=escalates and effort.child is not child)
+        effort = self._with_escalation(child, prompt)
+        outcome = replace(self._outcome(effort), escalated=effort.child.label != child.label)
         if key and outcome.status == "ok" and not effort.leaves:
             outcome = replace(
                 outcome, warnings=unique([*outcome.warnings, self._keep(key, effort, outcome, child)])
@@ -85,14 +81,13 @@ class Assignment(Struct, frozen=True):
             uses += answer.tool_uses
         return answer
 
-    def _effort(self, child: Child, prompt: str) -> Effort:
+    def _effort(self, child: Child, prompt: str, *, is_main: bool) -> Effort:
         if self.place.files_changed:
             prompt += "\n\n" + prompts.KEPT_CHANGES.format(", ".join(self.place.files_changed[:50]))
         leads = child.decision.kind == "orchestrator"
         splits = leads and child.caller.depth + 1 < child.decision.max_spawn_depth
-        answer = self.ask(
-            self.children.call(child, prompt, self.place.folder, splits=splits), child.task.description
-        )
+        call = self.children.call(child, prompt, self.place.folder, splits=splits)
+        answer = self.ask(replace(call, reports_end=not is_main), child.task.description)
         effort = Effort(child, answer)
         if leads and prompts.asks_for_leaves(answer.text):
             if answer.error or not splits:
@@ -135,21 +130,28 @@ class Assignment(Struct, frozen=True):
         job = replace(call.job, continues=self.children.calls.session.run.folder / "children" / before.folder)
         return self.ask(replace(call, job=job, candidates=[model]), before.folder)
 
-    def _escalated(self, first: Effort, prompt: str) -> Effort:
-        stronger, calls = first.child.stronger, self.children.calls
-        assert stronger
-        if why := calls.budget.spent():  # before the first model's changes are dropped for nothing
-            answer = replace(first.answer, out_of_budget=True)
-            return replace(first, answer=answer, gaps=(*first.gaps, f"it was not escalated: {why}"))
-        self.place.start_over()
-        second = self._effort(stronger, prompt)
-        model = Candidate(stronger.decision.model, stronger.decision.provider)
-        test = "schema" if first.misfits else "check"
-        note = f"{first.child.label} failed its {test}, and was done again on {model}"
-        earlier = replace(
-            first.answer, text="", denied=(), blocked=(), warnings=(*first.answer.warnings, note)
-        )
-        return replace(second, answer=judging.then(earlier, second.answer))
+    def _with_escalation(self, child: Child, prompt: str) -> Effort:
+        """That a child was given up is stored, so that a resume goes on with the stronger model's work."""
+        calls, name = self.children.calls, f"steps/{slug(child.label)}-given-up.json"
+        given_up = calls.session.run.load(name, dict[str, Answer]) or {} if child.stronger else {}
+        if self.occasion not in given_up:
+            first = self._effort(child, prompt, is_main=True)
+            if not (child.stronger and first.is_disproven) or first.answer.status == "cancelled":
+                return first
+            if why := calls.budget.spent():  # before the first model's changes are dropped for nothing
+                answer = replace(first.answer, out_of_budget=True)
+                return replace(first, answer=answer, gaps=(*first.gaps, f"it was not escalated: {why}"))
+            test, model = "schema" if first.misfits else "check", child.stronger.decision.candidates[0]
+            notes = (
+                *first.answer.warnings,
+                f"{child.label} failed its {test}, and was done again on {model}",
+            )
+            given_up = {self.occasion: replace(first.answer, text="", denied=(), blocked=(), warnings=notes)}
+            self.place.start_over()
+            calls.session.run.write(name, given_up)
+        assert child.stronger
+        second = self._effort(child.stronger, prompt, is_main=False)
+        return replace(second, answer=judging.then(given_up[self.occasion], second.answer))
 
     def _outcome(self, effort: Effort) -> Outcome:
         outcome = judging.outcome_of(effort, self.children.inventory(effort.child))

@@ -25,6 +25,8 @@ class Call(Struct, frozen=True, kw_only=True):
     """Retry and fall back after any failure. Otherwise only a timeout is retried, and is final."""
     complaint: Callable[[Reply], str | None] = lambda reply: None
     """What is wrong with an answer, in words for the model that wrote it."""
+    reports_end: bool = True
+    """False where its caller has more to check, and then reports the ending itself."""
     basis: str = ""
     """What the answer rests on, apart from the prompt's wording. A stored answer is reused while its
     label and basis stay the same, so that a later release can reword the prompt."""

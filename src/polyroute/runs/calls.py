@@ -62,7 +62,7 @@ class Calls:
         """The stored answer if it was `ok`, and otherwise a new one. Earlier text is never lost to none."""
         earlier = self.stored(call)
         if earlier and earlier.status == "ok":
-            self.session.report(call.label, "ok", "reused")
+            self._report_end(call, "ok", "reused")
             return earlier
         answer = self.make(call)
         if answer.text:
@@ -104,8 +104,12 @@ class Calls:
                 self.session.report(call.label, "debug", shown)
             move = recovery.next_move(call, tried)
         answer = recovery.conclusion(call, tried, move, RUNTIMES[call.runtime].runner.LOGIN_HINT)
-        self.session.report(call.label, answer.status, answer.error or "")
+        self._report_end(call, answer.status, answer.error or "")
         return answer
+
+    def _report_end(self, call: Call, status: str, detail: str) -> None:
+        if call.reports_end:
+            self.session.report(call.label, status, detail)
 
     def _job(self, call: Call, move: Move, before: Job, tried: Sequence[Tried]) -> Job:
         job = call.job if move.kind == "fallback" else before

@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import patiently, write_json, write_text
+from polyroute.formats.files import patiently, write_atomic, write_json, write_text
 
 FORMAT_VERSION = 2
 """Covers the whole folder. `first_format.py` reads what version 1 stored in another way."""
@@ -139,8 +139,10 @@ class Run:
             write_text(self.folder / name, text)
 
     def write(self, name: str, value: object) -> None:
+        """Without waiting for the disk, since `load` takes a damaged file for a missing one."""
         with self.writing(self.folder / name):
-            write_json(self.folder / name, msgspec.to_builtins(value))
+            text = json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False) + "\n"
+            write_atomic(self.folder / name, text.encode("utf-8", "replace"), durable=False)
 
     def load(self, name: str, kind: type[T]) -> T | None:
         """None for a file that is missing or damaged: its work is then done again."""

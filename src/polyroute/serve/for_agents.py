@@ -1,5 +1,6 @@
 """A run's JSON as an agent gets it: every character costs the calling model tokens."""
 
+import os
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
@@ -29,10 +30,23 @@ def _only(document: Any, keys: Iterable[str]) -> Any:
 
 
 def _answers(outcome: Any) -> Any:
-    """The gaps and warnings of the children are those of the run, and so are not repeated."""
-    if outcome.get("children") and outcome["decision"]["children"]:
-        return {"children": [{"status": each["status"], **_answer(each)} for each in outcome["children"]]}
-    return _answer(outcome)
+    """The children's gaps and warnings are the run's too, and the folder that they share is said once."""
+    apart = outcome.get("worktree") and outcome["files_changed"]
+    further = (
+        {"next": f"The user's files change only with `polyroute runs apply {outcome['run_id']}`."}
+        if apart
+        else {}
+    )
+    if not (outcome.get("children") and outcome["decision"]["children"]):
+        return _answer(outcome) | further
+    children = [{"status": each["status"], **_answer(each)} for each in outcome["children"]]
+    folder, *others = {os.path.dirname(each.get("path", "")) for each in children}
+    if not folder or others:
+        return {"children": children} | further
+    return {
+        "folder": folder,
+        "children": [each | {"path": os.path.basename(each["path"])} for each in children],
+    } | further
 
 
 def _answer(outcome: Any) -> Any:
@@ -41,7 +55,7 @@ def _answer(outcome: Any) -> Any:
 
 
 def _faults(verification: Any) -> Any:
-    keys = ("id", "text", "url", "status", "reason", "found", "suggestion", "locator")
+    keys = ("id", "text", "url", "status", "reason", "found", "suggestion", "locator", "line", "place")
     claims = [
         _only(claim, keys) for claim in verification.get("claims", ()) if claim["status"] not in _FAULTLESS
     ]

@@ -87,5 +87,5 @@ def _result(method: str, params: dict[str, Any], withdrawn: threading.Event) -> 
         raise _Fault(-32602, f"unknown tool {params.get('name')}")
     result = mcp_tools.call(params["name"], params.get("arguments") or {}, withdrawn)
     # Text alone: Hermes would forward `structuredContent` as well, doubling the tokens.
-    text = json.dumps(result, ensure_ascii=False).encode("utf-8", "replace").decode()
+    text = json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "replace").decode()
     return {"content": [{"type": "text", "text": text}], "isError": False}

@@ -33,7 +33,9 @@ _HELP = {
     "style": "Language, length or outline.",
     "wait_seconds": f"How long to wait for the result; {_WAIT_SECONDS} by default, {_LONGEST_WAIT} at most.",
     "detail": "brief: only the answers, gaps and warnings.",
-    "path": "A Markdown file, or a .jsonl file of claims.",
+    "path": "A Markdown, text, HTML, Word or PDF file; a URL; or a .jsonl file of claims.",
+    "against": "Files or URLs against which figures that cite nothing are checked.",
+    "report": "Also write the marked-up document, as HTML.",
     "text": "Markdown, instead of a file.",
     "no_model": "Check by code alone.",
 }
@@ -69,7 +71,9 @@ class _Verify(_Awaited):
     path: str = ""
     text: str = ""
     sources: tuple[str, ...] = ()
+    against: tuple[str, ...] = ()
     no_model: bool = False
+    report: bool = False
 
 
 class _Status(_Awaited):
@@ -136,7 +140,7 @@ def _verify(given: _Verify) -> Request:
 
     if bool(given.path) == bool(given.text):
         raise PolyrouteError("give either path or text", hint="`path` names a file; `text` is Markdown.")
-    _check_may_read((given.path, *given.sources))
+    _check_may_read((given.path, *given.sources, *given.against))
     return for_document(
         os.path.expanduser(given.path or "text"),
         _AGENT,
@@ -144,6 +148,8 @@ def _verify(given: _Verify) -> Request:
         use_model=not given.no_model,
         text=given.text or None,
         local_sources=given.sources,
+        against=given.against,
+        report=given.report,
     )
 
 

@@ -20,5 +20,5 @@ class Place(Protocol):
     def own(self, text: str) -> str:
         """The text with the user's absolute paths pointing into this place."""
 
-    def start_over(self) -> bool:
-        """Drop the child's changes, if that can be done."""
+    def start_over(self) -> None:
+        """Drop the child's changes, if they are not in the user's own files."""

@@ -47,8 +47,8 @@ class SharedFolder:
     def own(self, text: str) -> str:
         return text
 
-    def start_over(self) -> bool:
-        return False
+    def start_over(self) -> None:
+        pass
 
     def _shown(self, path: Path) -> str:
         inside = path.is_relative_to(self._started_in)

@@ -121,9 +121,9 @@ class Worktree:
         root = re.escape(str(self._repository.root))
         return re.sub(rf"(?<![\w/]){root}(?![\w-]|\.\w)", lambda _: str(self._checkout.root), text)
 
-    def start_over(self) -> bool:
-        self._commit, self._is_as_stored = self._repository.base, False
-        return True
+    def start_over(self) -> None:
+        self._commit = self._repository.store(self._number, f"{self._repository.base}^{{tree}}")
+        self._is_as_stored, self.files_changed = False, ()
 
     def _changed(self) -> tuple[str, ...]:
         changed = self._repository.changed(self._repository.base, self._commit)
