@@ -79,9 +79,8 @@ def cues(machine: Any) -> None:
         kind for kind, text in rows if machine("route", text, "--json").json["decision"]["rule"] == "A"
     )
     every = Counter(kind for kind, _ in rows)
-    print(
-        f"rule A caught {kept['order']} of {every['order']} orders, and {kept['talk']} of {every['talk']} others"
-    )
+    for kind, count in every.items():
+        print(f"rule A keeps {kept[kind]} of {count} descriptions of the kind '{kind}'")
 
 
 def main() -> None:

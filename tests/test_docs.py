@@ -106,9 +106,7 @@ def test_fields_statuses_and_tools():
         Decision.__struct_fields__
     )
     assert set(codes(text("commands.md"))) >= set(Outcome.__struct_fields__)
-    assert tuple(codes(row[0])[0] for row in table("polybrain.md", "Status", last=True)) == get_args(
-        ClaimStatus
-    )
+    assert tuple(codes(row[0])[0] for row in table("checks.md", "Status", last=True)) == get_args(ClaimStatus)
     assert {codes(row[0])[0]: set(codes(row[1])) for row in table("mcp-and-api.md", "Tool")} == {
         name: set(tool.arguments.__struct_fields__) - set(Task.__struct_fields__)
         for name, tool in mcp_tools.TOOLS.items()

@@ -24,6 +24,7 @@ __all__ = [
     "brain",
     "cancel",
     "diff",
+    "export",
     "list_runs",
     "log",
     "read",
@@ -72,11 +73,18 @@ def brain(
     plan_only: bool = False,
     plan: str | Path | None = None,
     debug: bool = False,
+    depth: str | None = None,
+    strict: bool = False,
+    from_run: str | None = None,
     max_tokens: int | None = None,
+    max_cost: float | None = None,
     detach: bool = False,
     progress: _Progress = None,
 ) -> _Json:
-    """Research an objective, and write a brief whose citations were checked. `plan` is a file."""
+    """Research an objective, and write a brief whose citations were checked.
+
+    `plan` is a file. `depth` is quick, standard or deep. `from_run` is the id of a brief to follow up.
+    """
     from polyroute.brain.request import for_objective
 
     request = for_objective(
@@ -88,7 +96,11 @@ def brain(
         plan_only=plan_only,
         plan=plan,
         debug=debug,
+        depth=depth,
+        strict=strict,
+        from_run=from_run,
         max_tokens=max_tokens,
+        max_cost=max_cost,
     )
     return _json(dispatch.start(request, detach=detach, watcher=_watcher(progress)))
 
@@ -138,6 +150,13 @@ def cancel(run_id: str) -> _Json:
 def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     """Run again what had not finished, reusing what had."""
     return _json(dispatch.resume(dispatch.find(run_id), _watcher(progress)))
+
+
+def export(run_id: str, path: str | Path) -> _Json:
+    """Write a brief as .docx, .html, .md or .bib, by the path's extension."""
+    from polyroute.brain import export
+
+    return _json(export.export(dispatch.find(run_id), Path(path)))
 
 
 def reply(run_id: str, text: str, *, child: int | None = None, progress: _Progress = None) -> _Json:

@@ -287,7 +287,8 @@ def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, 
     hermes.write("mes données/logo.png", b"\x89PNG\0")
     claims = [claim(SOLD, "https://invented.example/x", "12,000 bikes"), claim(HELMETS, b)]
     build = steps(
-        call("terminal", command="echo $((12000 / 12)) > monthly; cat monthly"), "That is 1,000 bikes a month."
+        call("terminal", command="echo $((12000 / 12)) > monthly; cat monthly"),
+        "That is 1,000 bikes a month.",
     )
     synthesis = "It sold 12,000 bikes [t1.1]. That is 1,000 a month [sum]. That is 50 a day [sum]."
     server.script = crew({"t1": claims}, build=build, synthesis=synthesis)

@@ -5,11 +5,11 @@ import math
 import click
 
 from polyroute import dispatch
-from polyroute.cli import after_runs, output, progress, results
+from polyroute.cli import after_runs, exporting, output, progress, results
 from polyroute.runs.views import RunList
 
 
-@click.group(commands=[after_runs.diff, after_runs.apply, after_runs.reply, after_runs.log])
+@click.group(commands=[after_runs.diff, after_runs.apply, after_runs.reply, after_runs.log, exporting.export])
 def runs() -> None:
     """Look at stored runs, and go on with them. `last` stands for the newest run's id."""
 

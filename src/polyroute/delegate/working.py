@@ -13,6 +13,7 @@ from polyroute.delegate.judging import Effort
 from polyroute.delegate.outcome import Outcome, unique
 from polyroute.delegate.places import Place
 from polyroute.runs.answers import Answer, Call, slug
+from polyroute.runs.requests import RunStatus
 from polyroute.runtimes.jobs import ToolUse
 
 
@@ -47,10 +48,8 @@ class Assignment(Struct, frozen=True):
         answer = self._continued(child, before, "reply", self.place.own(text))
         if not answer.text:
             gap = f"the reply got no answer: {answer.error}"
-            status = (
-                answer.status if answer.status == "cancelled" or earlier.status == "ok" else earlier.status
-            )
-            status = "partial" if status == "failed" and earlier.status == "ok" else status
+            status: RunStatus = "failed" if earlier.status == "failed" else "partial"
+            status = "cancelled" if answer.status == "cancelled" else status
             return replace(earlier, status=status, gaps=unique([*earlier.gaps, gap])), ""
         effort = self._checked(Effort(child, answer, self.place.files_changed))
         outcome = self._outcome(

@@ -4,14 +4,14 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
 from polyroute import dispatch
 from polyroute.errors import PolyrouteError
 from polyroute.evidence.fetching.addresses import is_url
-from polyroute.formats.schema import Positive, as_json, from_data
+from polyroute.formats.schema import Cost, Positive, as_json, from_data
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.task import FIELD_HELP, Task
@@ -31,6 +31,9 @@ _HELP = {
     "sources": "Files, folders or URLs.",
     "sources_only": "Use only the sources, not the web.",
     "style": "Language, length or outline.",
+    "depth": "Rounds of research: one, up to two (the default), or up to four.",
+    "strict": "Only facts and figures derived from them, with no analysis.",
+    "from_run": "The run_id of a brief to follow up; only what it lacks is researched.",
     "wait_seconds": f"How long to wait for the result; {_WAIT_SECONDS} by default, {_LONGEST_WAIT} at most.",
     "detail": "brief: only the answers, gaps and warnings.",
     "path": "A Markdown, text, HTML, Word or PDF file; a URL; or a .jsonl file of claims.",
@@ -60,11 +63,16 @@ class _Delegate(_Route, frozen=True):
 
 
 class _Polybrain(_Awaited):
+    mistaken: ClassVar[dict[str, str]] = dict.fromkeys(["from", "run_id"], "from_run")
     objective: str
     sources: tuple[str, ...] = ()
     sources_only: bool = False
     style: str = ""
+    depth: Literal["quick", "standard", "deep"] | None = None
+    strict: bool = False
+    from_run: str | None = None
     max_tokens: Positive | None = None
+    max_cost: Cost | None = None
 
 
 class _Verify(_Awaited):
@@ -130,9 +138,11 @@ def _delegate(given: _Delegate) -> Request:
 def _polybrain(given: _Polybrain) -> Request:
     from polyroute.brain.request import for_objective
 
-    _check_may_read(given.sources)
-    options = {name: getattr(given, name) for name in ("sources", "sources_only", "style", "max_tokens")}
-    return for_objective(given.objective, _AGENT, **options)
+    _check_may_read((*given.sources, given.from_run or ""))  # that run's sources may be files
+    options = {
+        name: getattr(given, name) for name in {*given.__struct_fields__} - {*_Awaited.__struct_fields__}
+    }
+    return for_objective(caller=_AGENT, **options)
 
 
 def _verify(given: _Verify) -> Request:
