@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from polyroute.evidence.check import Claim, check, falsified, fault, has_figures, whole
+from polyroute.evidence.check import Claim, Support, check, falsified, fault, has_figures, whole
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.index import Index
 from polyroute.settings import Sources
@@ -241,3 +241,95 @@ def test_a_falsified_sentence_has_a_figure_that_the_evidence_lacks():
     evidence = [whole("In 2024 it sold 120 vans, and then 520 vans.")]
     assert falsified("In 2024 it sold 120 vans.", evidence) == "In 2024 it sold 720 vans."
     assert falsified("It sold vans.", evidence) is None
+
+
+def test_a_faulted_claim_has_what_the_page_says_in_its_place(checked):
+    page = "It rained. The ferry carried 8,400 passengers in May. It did not run in June."
+    said = "The ferry carried 8,400 passengers in May."
+    assert checked("The ferry carried 9,900 passengers in May.", page, said).found == said
+    assert checked("It was busy.", page, "The ferry carried 9,900 passengers in May.").found == said
+    assert checked("It did run in June.", page, "run in June").found == "It did not run in June."
+    assert checked("It was busy.", page, "Analysts were delighted.").found == ""
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_jumble_of_figures_raises_an_error(seed):
+    rng = random.Random(seed)
+    pieces = [
+        "0",
+        "1",
+        "12",
+        "0.0",
+        "2019",
+        "2019-20",
+        "31.02.2024",
+        "1.2.3",
+        "4,5,6",
+        "1e99",
+        "10^-99",
+        "1,496.5",
+        "(7)",
+        "-3",
+        "%",
+        "$",
+        "€",
+        "m",
+        "million",
+        "万",
+        "三",
+        "bps",
+        "cents",
+        "May",
+        "Mai",
+        "Q3",
+        "FY23",
+        "v",
+        "half",
+        "a",
+        "third",
+        "one",
+        "in",
+        "out_of",
+        "from",
+        "to",
+        "and",
+        "of",
+        "up",
+        "fell",
+        "over",
+        "nearly",
+        "respectively",
+        "²",
+        "٣",
+        "İ",
+        "ß",
+        "a_year_earlier",
+        "last_year",
+        "Tuesday",
+        "total",
+        "times",
+        "|",
+        "|",
+        "|",
+        "\n",
+        "\n",
+        ",",
+        ".",
+        "(",
+        ")",
+        "^",
+        "/",
+        "*",
+        "+",
+        "-",
+    ]
+
+    def jumble():
+        chosen = rng.choices(pieces, k=rng.randint(1, 25))
+        return "".join(each.replace("_", " ") + rng.choice(["", " ", " "]) for each in chosen)
+
+    for _ in range(40):
+        index, text = Index(jumble() + jumble()), jumble()
+        supports = [Support(index, index.about(text)), whole(text)][: rng.randint(1, 2)]
+        found = fault(text, supports, rng.random() < 0.3, [jumble()[:9]] * (rng.random() < 0.3))
+        assert found is None or found[0] in ("number_mismatch", "unsupported")

@@ -17,6 +17,7 @@ Total revenue | 1,540.6 | 1,259.6 | 22.3%
 Costs: |  |  | 
 Bikes | 910.0 | 800.0 | 13.8%"""  # noqa: W291
 TOWNS = "town | shops | staff\nLeeds | 120 | 450\nYork | 35 | 1990"
+RECORDS = "town: Leeds; shops: 120; staff: 450\ntown: York; shops: 35; staff: 90"
 LONG = "region | year | units\nNorth | 2023 | 410\nNorth | 2024 | 520\nSouth | 2024 | 330"
 SPANS = " | 2024 |  | 2023 | \n | Men | Women | Men | Women\nRiders | 86 | 88 | 71 | 79"
 QUARTERS = "Sales ($M) | Q1 2024 | Q2 2024 | Q2 2023\nVans | 12.5 | 14.1 | 9.8"
@@ -46,6 +47,7 @@ def fault(claim, page):
         (TOWNS, "Leeds has 120 shops and 450 staff.", "Leeds has 450 shops and 120 staff."),
         (TOWNS, "Leeds has 120 shops, and York has 35.", "Leeds has 35 shops, and York has 120."),
         (TOWNS, "York employs 1,990 people.", "Leeds employs 1,990 people."),
+        (RECORDS, "Leeds has 450 staff.", "Leeds has 120 staff."),
         (LONG, "North sold 520 units in 2024.", "North sold 410 units in 2024."),
         (LONG, "North's units rose 26.8% in 2024.", "North's units rose 21.2% in 2024."),
         (SPANS, "In 2023, 79 riders were women.", "In 2023, 88 riders were women."),

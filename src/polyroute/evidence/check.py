@@ -224,9 +224,8 @@ def locate(
         if not found and mend_quotes and (found := _own_sentence(quote, claim.text, index)):
             reason = "a paraphrased quote was replaced by the page's own sentence"
         if not found:
-            return replace(
-                claim, status="quote_missing", reason=f"not on the page: “{one_line(quote)}”"
-            ), None
+            reason, nearest = f"not on the page: “{one_line(quote)}”", _nearest_sentence(quote, index)
+            return replace(claim, status="quote_missing", reason=reason, found=nearest), None
         units += found
     units = sorted(set(units or index.about(claim.text)))
     around = (
@@ -252,6 +251,13 @@ def support_of(claim: Claim, library: Library) -> Support:
     """The evidence of a claim that has passed."""
     index = library.open(claim.url)[1]
     return Support(index, [number for number, unit in enumerate(index.units) if unit in claim.sentences])
+
+
+def _nearest_sentence(quote: str, index: Index) -> str:
+    """The sentence that has most of a quote's words, if there is one."""
+    wanted = set(words.terms(quote))
+    best = (index.units[unit] for unit in index.best(quote, 1))
+    return next((each for each in best if words.share(wanted, set(words.terms(each))) >= _MOST_WORDS), "")
 
 
 def _own_sentence(quote: str, claim: str, index: Index) -> list[int]:

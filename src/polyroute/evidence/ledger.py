@@ -16,6 +16,7 @@ from polyroute.evidence.tables import Grid, Heading
 from polyroute.evidence.words import plain, terms
 
 _PERCENT_SIGN = re.compile("%|per ?cent", re.IGNORECASE)
+_RECORD = re.compile(r"(?:[^:;]{1,40}: [^;]{0,60}; )+[^:;]{1,40}: [^;]{0,60}")  # town: Leeds; staff: 450
 _CHANGE = frozenset(terms("change difference growth variance yoy"))
 _MOST_LOOKED_UP = 40
 _REMEMBERED = 2000
@@ -45,7 +46,20 @@ class Ledger:
         percent = tabular and any(map(_PERCENT_SIGN.search, self._units[near.start : unit + 2]))
         found = [self._as_amount(each) if tabular and declared and not grid else each for each in found]
         found = [replace(each, declared=declared, may_be_percent=percent) for each in found]
+        if not grid and _RECORD.fullmatch(plain(text)):
+            return self._fields(plain(text), found)
         return found if grid else subjects.attached(plain(text), found)
+
+    def _fields(self, record: str, found: Sequence[Number]) -> list[Number]:
+        """A record is a row whose cells bring their own headings."""
+        fields = [field.partition(": ") for field in record.split("; ")]
+        names = [value for _, _, value in fields if not tables.holds_amount(value)]
+        row = tables.heading(names, self._decimal_comma)
+        result = []
+        for number in found:
+            column = tables.heading([fields[record.count("; ", 0, number.start)][0]], self._decimal_comma)
+            result.append(_in_cell(number, column, row, Heading(), False) if number.is_amount else number)
+        return result
 
     @staticmethod
     def _as_amount(number: Number) -> Number:

@@ -1,6 +1,7 @@
 """Catches a claim that says what its evidence says, with a "not" dropped or added."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -30,6 +31,7 @@ _CLAUSE_END = re.compile(
     re.IGNORECASE,
 )
 _SAME_CLAUSE = 0.6
+_MOST_COMPARED = 30
 
 
 class _Clause(Struct, frozen=True):
@@ -45,11 +47,19 @@ def contradiction(claim: str, evidence: Sequence[str]) -> str | None:
         return None
     sources = [clause for sentence in evidence for clause in _clauses(sentence)]
     claimed = list(_clauses(claim))
+    holding = defaultdict(list)
+    for place, source in enumerate(sources):
+        for term in source.terms:
+            holding[term].append(place)
+    denials = [
+        {word for clause in each for scope in clause.denied for word in scope} for each in (claimed, sources)
+    ]
     for said in claimed:
-        alike = [(_likeness(said, source), source) for source in sources]
+        places = sorted({place for term in said.terms for place in holding[term][:_MOST_COMPARED]})
+        alike = [(_likeness(said, sources[place]), sources[place]) for place in places]
         best = max((score for score, _ in alike), default=0)
         closest = [source for score, source in alike if score == best >= _SAME_CLAUSE]
-        if closest and all(_reverses(said, source, claimed, sources) for source in closest):
+        if closest and all(_reverses(said, source, *denials) for source in closest):
             return closest[0].text
     return None
 
@@ -75,14 +85,10 @@ def _likeness(one: _Clause, other: _Clause) -> float:
     return common / smaller + share(one.terms, other.terms) / 10 if common else 0
 
 
-def _reverses(said: _Clause, source: _Clause, claimed: list[_Clause], sources: list[_Clause]) -> bool:
+def _reverses(said: _Clause, source: _Clause, claim_denies: set[str], sources_deny: set[str]) -> bool:
     if bool(said.denied) == bool(source.denied):
         return False
-    negated, other, around = (said, source, sources) if said.denied else (source, said, claimed)
+    negated, other, around = (said, source, sources_deny) if said.denied else (source, said, claim_denies)
     if {*_IMPLIED.findall(other.text.lower())} - {*_IMPLIED.findall(negated.text.lower())}:
         return False
-    for scope in negated.denied:
-        denied_there_too = any(scope & words for clause in around for words in clause.denied)
-        if share(scope, other.terms) >= 0.5 and not denied_there_too:
-            return True
-    return False
+    return any(share(scope, other.terms) >= 0.5 and not scope & around for scope in negated.denied)

@@ -32,7 +32,7 @@ def holds(page, right, wrong):
         ),
         ("Abrió el 6 de mayo de 2019.", "It opened on 6 May 2019.", "It opened on 5 June 2019."),
         ("工場は2019年5月6日に開業した。", "It opened on 6 May 2019.", "It opened on 5 June 2019."),
-        ("It was built in 1964.", "It was built in the 1960s.", "It was built in the 1970s."),
+        ("It was built in 1968.", "It was built in the 1960s.", "It was built in the 1970s."),
         ("It takes 5-7 days, or 10-12 by sea.", "It takes 5 to 7 days.", "It takes 5 to 10 days."),
         ("She led it in 2003–05, and left in 2009.", "She led it in 2003-2005.", "She led it in 2003-2009."),
         ("The fee went from $5 to $7.", "It was raised from $5 to $7.", "It went from $7 to $5."),
@@ -161,6 +161,13 @@ def test_a_figure_keeps_the_time_and_the_thing_that_it_is_said_of(page, right, w
 )
 def test_a_figure_may_follow_from_two_checked_ones_in_its_sentence(right, wrong):
     holds(TWO_YEARS, right, wrong)
+
+
+def test_a_date_is_found_among_many():
+    page = (
+        "It met on " + ", ".join(f"{day} May {year}" for year in range(1990, 2020) for day in (1, 2, 3)) + "."
+    )
+    holds(page, "It met on 3 May 2019.", "It met on 4 May 2019.")
 
 
 def test_percentages_differ_by_points():

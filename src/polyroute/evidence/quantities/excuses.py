@@ -14,6 +14,7 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 _DAYS_AWAY = {"today": 0, "tonight": 0, "yesterday": -1, "last night": -1, "tomorrow": 1}
 _YEARS_AWAY = {"this": 0, "last": -1, "next": 1}
 _SMALL_COUNT = 20
+_MOST_LOOKED_UP = 50
 _MOST_RIVALS = 200
 
 
@@ -34,7 +35,12 @@ class Excuses:
             or each.kind == "version"
         ]
         """What the quotes give and the claim does not."""
-        self._text, self._elsewhere = text.lower(), elsewhere
+        self._text, self._look_up, self._looked_up = text.lower(), elsewhere, 0
+
+    def _elsewhere(self, number: Number) -> Sequence[Number]:
+        """Only so often for one claim, which may list any number of dates."""
+        self._looked_up += 1
+        return self._look_up(number) if self._looked_up <= _MOST_LOOKED_UP else ()
 
     def cover(self, number: Number) -> bool:
         """Whether a figure that the quotes lack may stand. A date's year is asked about apart."""

@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -11,6 +12,7 @@ from polyroute.evidence.quantities.qualifiers import OPPOSITES
 
 _NUMBERED = re.compile(r"(?:^|#|\b(?:no\.?|number|rank\w*|place|position):?) ?$", re.IGNORECASE)
 OTHER_RANGE = "in that range"
+_ANY = -1
 _RARE = 20
 _MOST_MATCHES = 40
 _SHARE_POINTS = 6
@@ -23,6 +25,8 @@ def allowed(claimed: Number) -> tuple[float, float]:
     They round to it at its own precision. Trailing zeros are a rounding only after "about", "over" or so.
     """
     value, step, slack = claimed.value, claimed.step, claimed.step * 1e-6
+    if claimed.kind == "year":
+        return value, value + step - 1
     if claimed.kind == "share":
         leeway = min(_SHARE_POINTS, value * _SHARE_PART)
         return {"over": (value, value + 4 * leeway), "under": (value - 4 * leeway, value)}.get(
@@ -49,9 +53,15 @@ class Pool:
     def __init__(self, found: Sequence[Number]) -> None:
         self._found = found
         self._written = {number.text: place for place, number in enumerate(found)}
+        self._dates: dict[Day, list[int]] = defaultdict(list)
+        for place, number in enumerate(found):
+            for day in number.days:
+                for key in {day, day._replace(day=0), day._replace(year=_ANY), Day(_ANY, day.month, 0)}:
+                    self._dates[key].append(place)
         self._sizes = sorted(
             (number.value * scale * unit, place)
             for place, number in enumerate(found)
+            if not number.days
             for scale in {*number.scales, *number.declared, 1}
             for unit in {number.unit[1], 1}
         )
@@ -60,6 +70,9 @@ class Pool:
         """The places of the figures that have the claimed value."""
         low, high = allowed(claimed)
         places = {self._written[claimed.text]} if claimed.text in self._written else set()
+        for day in claimed.days:  # a date of the evidence may leave its year unsaid
+            for key in (day, day._replace(year=0)) if day.year else (day._replace(year=_ANY),):
+                places.update(self._dates[key][:_MOST_MATCHES])
         for factor in {scale * unit for scale in (*claimed.scales, 1) for unit in (claimed.unit[1], 1)}:
             places.update(islice(self._between(low * factor, high * factor), _MOST_MATCHES))
         return [place for place in sorted(places) if is_same(claimed, self._found[place])]
