@@ -60,6 +60,7 @@ def test_a_date_or_a_range_is_one_value(page, right, wrong):
         ("It paid $0.45 a share.", "It paid 45 cents a share.", "It paid 54 cents a share."),
         ("One in four adults cycles.", "25% of adults cycle.", "One in five adults cycles."),
         ("24% of adults cycle.", "About 1 in 4 adults cycles.", "One in three adults cycles."),
+        ("45% of adults cycle.", "45 in 100 adults cycle.", "48 in 100 adults cycle."),
         ("It won 3 out of 5 cases.", "It won 3 cases.", "It won 4 out of 5 cases."),
         ("A bus is 7.4 years old.", "A bus is more than seven years old.", "A bus is over eight years old."),
         ("It paid 14.2p a share.", "It paid £0.142 a share.", "It paid £14.20 a share."),

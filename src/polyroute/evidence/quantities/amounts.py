@@ -32,8 +32,8 @@ class Missing(Struct, frozen=True):
     """The sentence or row that has the rival."""
 
     def __str__(self) -> str:
-        instead = f"it gives {self.rival}" if self.rival not in ("", self.figure) else ""
-        note = "; ".join(filter(None, (self.conflict, instead)))
+        gives = f"it gives {self.rival}" if self.rival not in ("", self.figure) else ""
+        note = "; ".join(filter(None, (self.conflict, gives)))
         return f"{self.figure} ({note})" if note else self.figure
 
 

@@ -28,7 +28,7 @@ def allowed(claimed: Number) -> tuple[float, float]:
     if claimed.kind == "year":
         return value, value + step - 1
     if claimed.kind == "share":
-        leeway = min(_SHARE_POINTS, value * _SHARE_PART)
+        leeway = min(_SHARE_POINTS, value * _SHARE_PART, *(50 / whole.value for whole in claimed.parts[1:]))
         return {"over": (value, value + 4 * leeway), "under": (value - 4 * leeway, value)}.get(
             claimed.hedge, (value - leeway, value + leeway)
         )
