@@ -31,6 +31,7 @@ def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes,
     result = hermes("run", "--file", task, "--worktree", "--check", project.check, "--json", code=3).json
     assert statuses(result) == ["ok", "ok", "failed", "partial", "ok", "ok"]
     assert result["check_before"]["passed"]
+    assert "(<breaker>): failed\n\nDone. The tests pass." in result["text"]
     assert "it changed no file" in result["children"][3]["gaps"]
     assert [child["files_changed"] for child in result["children"]] == [
         *[["calc.py"]] * 3,

@@ -83,8 +83,12 @@ def combined(decision: Decision, titles: Sequence[str], outcomes: Sequence[Outco
 
 
 def joined(titles: Sequence[str], outcomes: Sequence[Outcome]) -> str:
-    pairs = zip(titles, outcomes, strict=True)
-    return "\n\n".join(f"## {title}\n\n{outcome.text}" for title, outcome in pairs if outcome.text)
+    """A child's own words may claim a success, so its heading says where there was none."""
+    return "\n\n".join(
+        f"## {title}{'' if outcome.status == 'ok' else f': {outcome.status}'}\n\n{outcome.text}"
+        for title, outcome in zip(titles, outcomes, strict=True)
+        if outcome.text
+    )
 
 
 def gaps_of(titles: Sequence[str], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
