@@ -33,6 +33,10 @@ def test_quoted_words_stay_words():
     assert command_for("grep 'a && b' \"$(x) y\"", PERSON, {}).words == ("grep", "a && b", "$(x) y")
 
 
+def test_a_no_break_space_parts_words():
+    assert command_for("tests", PERSON, {"tests": "true\u00a0-q"}).words == ("true", "-q")
+
+
 def test_a_check_names_files_by_themselves_or_their_folder():
     command = Command("", ("pytest", ".", "tests/unit", "./a.py::test_x", "--config=b.ini"))
     changed = ["src/x.py", "tests/unit/test_x.py", "tests/other.py", "a.py", "b.ini"]

@@ -247,6 +247,7 @@ def test_a_task_file_as_people_save_it(cli, machine, name, content):
         (["route", "x", "--path", "absent"], None, "absent: no such file"),
         (["route", "x", "--preset", "kale"], None, "Did you mean 'kael'"),
         (["route", "x", "--profile", "frendly"], None, "Did you mean 'friendly'"),
+        (["route", "x", "--escalate", "Reasoning"], None, "Did you mean 'reasoning'"),
         (["route"], None, "there is no task"),
         (["rout"], None, "Did you mean 'route'"),
         (["route"], "description: x\nfile_cuont: 2\n", "task.yaml:2: file_cuont: unknown key"),

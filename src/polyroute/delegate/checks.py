@@ -48,7 +48,7 @@ def command_for(check: str, caller: Caller, named: Mapping[str, str]) -> Command
             f"an agent may only name an entry of the setting `checks`, and '{check}' is none",
             hint=f"{choices} The user can add one to the settings, as in `checks: {{tests: pytest -q}}`.",
         )
-    text = named.get(check, check)
+    text = named.get(check, check).replace("\u00a0", " ")  # as copied from a web page
     try:
         as_typed = shlex.split(text, posix=False)
         words = [word.strip('"') for word in as_typed] if os.name == "nt" else shlex.split(text)

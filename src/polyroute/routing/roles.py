@@ -81,7 +81,7 @@ def role_table(name: str, overrides: Mapping[str, Sequence[Candidate]], folder: 
 
 def choose(task: Task, agent: Agent, table: RoleTable, catalog: Catalog) -> Choice:
     """The first of the five steps that gives a model."""
-    for role in (*task.model_role, *agent.model_role):
+    for role in (*task.model_role, *agent.model_role, *filter(None, [task.escalate])):
         if role not in table.candidates:
             raise PolyrouteError(f"unknown model role '{role}'", hint=suggest(role, table.candidates))
     warnings: list[str] = []
