@@ -108,7 +108,7 @@ def _facts(page: int, count: int) -> list[str]:
         return "".join("bcdfghklmnprstvz"[rank >> shift & 15] + "aeiou"[rank % 5] for shift in (0, 4, 8))
 
     return [
-        f"The {word()} {word()} of {word()} had {chance.randrange(100, 90_000):,} {word()} in its {word()} {word()}"
+        f"The {word()} {word()} of {word()} had {chance.randrange(100, 90_000):,} {word()} in its {word()}"
         for _ in range(count)
     ]
 

@@ -20,7 +20,8 @@ _RAISED = str.maketrans("0123456789-−", f"{RAISED_DIGITS}⁻⁻")
 _RAISED_NUMBERS = re.compile(r"<sup>\s?(\d[\d\s,;，–-]{0,60})</sup>|(?<!\[)\^(\d[\d,–-]{0,60})\^")
 _RAISED_SPAN = re.compile(r"<sup>((?:[^<]|<(?!/?sup>)){1,3000})</sup>")
 _HREF = re.compile(r"""(?i)<a\s[^>]*href=["']([^"']+)""")
-_SYNTAX = re.compile(r"[*_`<\\&~]|\]\(")
+_SYNTAX = re.compile(r"[*_`<\\&~^]|\]\(")
+_SIMPLE_LINK = re.compile(r"(?<!!)\[([^\]\[*_`<\\&~^]{1,300})\]\((https?://[^\s()<>\\&]{1,2000})\)")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _PIECE = 3000
 _LONGEST_PIECE = 10_000
@@ -60,6 +61,8 @@ class InlineReader:
         self._parser = with_urls_as_written(MarkdownIt("commonmark", options).enable("strikethrough"))
 
     def read(self, markdown: str) -> Inline:
+        if plain := self._plainly(markdown):
+            return plain
         pieces: list[str | Code | Link] = []
         emphasised: list[str] = []
         texts: list[str] = []
@@ -89,6 +92,16 @@ class InlineReader:
                 texts.append(_shown(token))
         return Inline([*pieces, "".join(texts)], emphasised)
 
+    def _plainly(self, markdown: str) -> Inline | None:
+        """Most paragraphs and cells have no syntax but simple links, and need no parser."""
+        parts = _SIMPLE_LINK.split(markdown)
+        if self._definitions or _SYNTAX.search("\n".join(parts[::3])):
+            return None
+        pieces: list[str | Code | Link] = [_SPACES.sub(" ", parts[0])]
+        for label, url, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+            pieces += [Link(url, None, label), _SPACES.sub(" ", text)]
+        return Inline(pieces, [])
+
     def _with_plain_marks(self, markdown: str) -> str:
         """Rewrite the marks that Markdown would read as something else."""
         markdown = _POWER.sub(lambda found: found[1] + found[2].translate(_RAISED), markdown)
@@ -102,11 +115,8 @@ class InlineReader:
 
     def _tokens(self, markdown: str) -> Iterator[Token]:
         for piece in _in_pieces(markdown):
-            if self._definitions or _SYNTAX.search(piece):
-                (parsed,) = self._parser.parseInline(piece, {"references": self._definitions})
-                yield from parsed.children or ()
-            else:
-                yield Token("text", "", 0, content=piece)
+            (parsed,) = self._parser.parseInline(piece, {"references": self._definitions})
+            yield from parsed.children or ()
 
 
 def _shown(token: Token) -> str:

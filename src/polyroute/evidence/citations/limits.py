@@ -4,7 +4,7 @@ from polyroute.errors import PolyrouteError
 
 MAX_CHARACTERS = 5_000_000
 MAX_LINES = 100_000
-MAX_BLOCKS = 100_000
+MAX_BLOCKS = 50_000
 """Paragraphs, list items and table cells."""
 MAX_DEPTH = 50
 """Of lists. Quoted blocks may go twice as deep."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from polyroute.evidence.citations.inline import Code, Inline, Link
 from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
-from polyroute.evidence.citations.spellings import BARE_URL
+from polyroute.evidence.citations.spellings import BARE_URL, RAISED_DIGITS
 from polyroute.evidence.citations.styles import Citation, Marker, MarkStyle
 from polyroute.evidence.quantities import numbers
 
@@ -20,6 +20,7 @@ _GOES_ON = re.compile(r"\s*(?:[^\W\d_](?<![A-Z])|[A-Z]{2}|[':’]|, [a-z])")
 _SAYS_SO = re.compile(r"(?i)(?:citation|cite|source|ref)s? ?[:：]|\W?\d+†")
 # ChatGPT labels a citation with its page's title, figures and all.
 _FROM_A_CHAT = re.compile(r"#:~:text=|utm_source=(?:chatgpt|openai)")
+_MAY_CITE = re.compile(rf"[\d{RAISED_DIGITS}\[]|://|n\.\s?d\.")
 _MOST_WORDS_IN_A_NAME = 12
 _LONGEST_NAME = 300
 
@@ -50,7 +51,7 @@ def holds_words(text: str) -> bool:
 def _with_marks(piece: str | Code | Link, styles: Sequence[MarkStyle], marker: Marker) -> str | Link:
     if not isinstance(piece, str):
         return piece.text if isinstance(piece, Code) else piece
-    for style in styles:
+    for style in styles if _MAY_CITE.search(piece) else ():
         piece = style.applied(piece, marker)
     return piece
 

@@ -28,6 +28,7 @@ _CITED_PROSE = re.compile(
     r"(?:\b[^\W\d_]{1,20},? (?:[\d$][\d.,%]{0,20} )?){3}[^\n=;{}]{0,200}?(?:\[\^?\d+\]|\]\(\S|\(http)"
 )
 _TOKENS_A_BLOCK = 5
+_QUOTES_IN_A_ROW = 10
 
 
 class MarkdownBlock(Struct):
@@ -98,20 +99,36 @@ def _spaced(lines: Sequence[str]) -> tuple[list[str], list[int]]:
     """
     spaced: list[str] = []
     origins: list[int] = []
+    lines = [_TYPED_BULLET.sub(r"\1- ", line) for line in lines]
+    for number, (line, *breaks) in enumerate(
+        zip(lines, _new_entries(lines), _quote_ends(lines), strict=True), start=1
+    ):
+        spaced += ["", line] if any(breaks) else [line]
+        origins += [number] * (1 + any(breaks))
+    return spaced, origins
+
+
+def _new_entries(lines: Sequence[str]) -> Iterator[bool]:
+    """For each line, whether it starts a list of sources or one of its entries, straight under other text."""
     above, in_entries = "", False
-    for number, line in enumerate(lines, start=1):
-        line = _TYPED_BULLET.sub(r"\1- ", line)
+    for line in lines:
         said = line.strip().replace("\\", "")
         is_title = len(said) < 60 and marks.is_sources_title(said)
-        if said and (is_title or _DEFINITION.match(line.rstrip()) or _starts_entry(said, above, in_entries)):
-            in_entries = True
-            if above and (not is_title or said[0].isupper() or said.endswith((":", "："))):
-                spaced.append("")
-                origins.append(number)
-        spaced.append(line)
-        origins.append(number)
-        above, in_entries = said, in_entries and (is_title or bool(said))
-    return spaced, origins
+        starts = bool(
+            said and (is_title or _DEFINITION.match(line.rstrip()) or _starts_entry(said, above, in_entries))
+        )
+        yield bool(above and starts and (not is_title or said[0].isupper() or said.endswith((":", "："))))
+        above, in_entries = said, starts or (in_entries and bool(said))
+
+
+def _quote_ends(lines: Sequence[str]) -> Iterator[bool]:
+    """The parser reads from each quoted block to the next blank line, so one is put in now and then."""
+    above = ends = 0
+    for line in lines:
+        depth = line[: len(line) - len(line.lstrip("> \t-*+.)0123456789"))].count(">")
+        ends = ends + (depth < above) if line.strip() else 0
+        yield depth < above and ends % _QUOTES_IN_A_ROW == 0
+        above = depth
 
 
 def _starts_entry(line: str, above: str, in_entries: bool) -> bool:

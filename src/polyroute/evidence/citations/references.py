@@ -24,6 +24,7 @@ _VERB = re.compile(
 )
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
 _FORMULA = re.compile(r"`?= ?([^`]+?)`?\.?|[^`]*`=? ?([^`A-Za-z]*\d[^`A-Za-z]*[-+*/^][^`A-Za-z]+)`[^`]*")
+_LISTS = ("numbered", "authors")
 
 
 class Listing(Struct):
@@ -58,6 +59,10 @@ class References:
                 self.listed.add(place)
         self.listed.update(self._by_shape(links))
         self._index(links)
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self._labels)
 
     def urls(self, label: str, place: int) -> list[str] | None:
         """Those of the next entry with that label, since a long chat numbers each answer's list from 1."""
@@ -98,6 +103,10 @@ class References:
 
     def _by_shape(self, links: Mapping[str, str]) -> Iterator[int]:
         """A run of linked lines is a list of sources if they state nothing, and the text above cites them."""
+        if not any(
+            _shape(n, each, self.listed)[0] in _LISTS and each.urls for n, each in enumerate(self._entries)
+        ):
+            return
         numbers: set[str] = set()
         cited: list[str] = []
         for _, group in groupby(enumerate(self._entries), lambda each: _shape(each[0], each[1], self.listed)):
@@ -106,7 +115,7 @@ class References:
             shape, first = _shape(min(run), run[min(run)], self.listed), min(run)
             labels = {each.label for each in items}
             is_list = (
-                shape[0] in ("numbered", "authors")
+                shape[0] in _LISTS
                 and sum(bool(each.urls) for each in items) * 2
                 >= len(labels if "" not in labels else items)
                 > 0

@@ -207,7 +207,7 @@ _GUESSED = (
 
 def styles_of(texts: Sequence[str], references: References) -> tuple[MarkStyle, ...]:
     """The styles in which a document with these paragraphs cites, in the order in which they are applied."""
-    sample = list(_sample(texts))
+    sample = list(_sample(texts)) if references.has_labels else []
 
     def uses(styles: Sequence[MarkStyle]) -> int:
         trial = Marker(references)
