@@ -164,6 +164,9 @@ def _is_source_line(text: str) -> bool:
 
 def _lines(marked: str, sentences: Sequence[str]) -> Iterator[int]:
     """On which of a paragraph's lines each sentence starts. Its words may differ a little from theirs."""
+    if "\n" not in marked:
+        yield from [0] * len(sentences)
+        return
     lines = [_NOT_A_WORD.sub("", MARK.sub("", line)).lower() for line in marked.split("\n")]
     letters, ends = "".join(lines), list(accumulate(map(len, lines)))
     at = 0

@@ -35,6 +35,8 @@ _SHORT = 5
 
 def attributed(sentence: str) -> list[str]:
     """The quotations, without scare quotes, titles and examples."""
+    if not _QUOTED.search(sentence):
+        return []
     is_attributed = bool(_ATTRIBUTES.search(_QUOTED.sub(" ", sentence)))
     quotations = []
     for found in _QUOTED.finditer(sentence):
