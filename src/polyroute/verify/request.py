@@ -13,6 +13,7 @@ from polyroute.formats.files import DOCUMENT_LIMIT, read_bytes, read_text
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.runs.requests import Request
+from polyroute.verify.own_pages import as_plain_brief
 
 
 class VerifyRequest(Request, frozen=True, kw_only=True, tag="verify"):
@@ -93,7 +94,7 @@ def _with_file(request: VerifyRequest, path: Path) -> VerifyRequest:
     if not (data := read_bytes(path, DOCUMENT_LIMIT)).strip():
         return request
     try:
-        document = as_markdown(data, name=path.name)
+        document = as_markdown(as_plain_brief(data), name=path.name)
     except Unreadable as error:
         raise unreadable(request.name, error) from None
     places = document.places if document.converted else None

@@ -80,7 +80,7 @@ LIST = f"\n\n## Sources\n\n1. [A](<{A}>)\n2. {B}\n"
     [
         *(" [#]", "[cite: #]", " [citation:#]", "[#†source]", "【#†L3-L9】", "［#］", "[[#]]", " [web:#]"),
         *(" [#, p. 40]", " [#, slide 2]", "[^#^]", "[^#]", "^#^", "<sup>#</sup>", "<sup>[#]</sup>", " (#)"),
-        *("[#](#ref-9)", "[[#]](#ref-9)", " \\[#\\]", " #", "#"),
+        *("[#](#ref-9)", "[[#]](#ref-9)", " \\[#\\]", " (Source #)", " #", "#"),
     ],
 )
 def test_a_numbered_mark_in_any_spelling(mark):
@@ -107,6 +107,8 @@ def test_marks_in_a_group(marks):
         f"## Notas\n\n1\\. A report {A}\n2\\. Another {B}",
         f"---\n\n¹ A report, {A}\n\n² Another, {B}",
         f"<sup>1</sup> A report, {A}\n<sup>2</sup> Another, {B}",
+        f"资料：\n1、某报告 {A}\n2、另一个 {B}",
+        f"**Przypisy końcowe**\n\n[1]: {A} - A report\n[2]: {B}",
         f"- [1] A report, {A}\n- [2] Another, {B}",
         f"[1] [7] A report\n\n{A}\n\n[2] Another\n\n{B}",
         f"## Sources\n\n1. A book\n2. A friend\n\n参考文献：\n[1] {A} - A\n[2] {B} - B",
@@ -220,6 +222,9 @@ def test_a_mark_that_leads_nowhere_stays_with_its_sentence(mark, lost):
         f"[cite_start]It sold 90[cite: 2].{LIST}",
         f'It sold 90.[^1_2]\n<span style="display:none">[^1_3]</span>\n\n[^1_2]: {B}\n[^1_3]: {A}',
         f"It sold 90.<sup>[102]({B})</sup>",
+        f"It sold 90 [2]({B}).",
+        f"It sold [90]({B}).",
+        f"It sold 90. 2{LIST}",
         f"It sold 90 [S2].\n\n[S2] {B}",
     ],
 )
@@ -277,3 +282,22 @@ def test_indented_prose_is_read_and_code_is_not():
 def test_cited_text_that_markdown_hides_is_named(opening, named):
     (unread,) = read(f"It grew.\n\n{opening}\n\nThe shop sold over 90 bikes [1].\n").unread
     assert unread.startswith(f"lines 3 to 5 are marked as {named}")
+
+
+def test_a_number_after_a_name_is_a_mark_where_the_other_marks_stand_so():
+    found = cited(f"It sold bikes 1. It sold vans 2. It opened in Leeds 2. It opened on May 1.{LIST}")
+    assert found[2:] == [("It opened in Leeds.", B), ("It opened on May 1.", "")]
+
+
+def test_cited_prose_under_a_heading_such_as_sources_is_still_checked():
+    assert cited(f"## Sources\n\nSolar supplied 12% of it ([IEA]({B})).") == [
+        ("Solar supplied 12% of it.", B)
+    ]
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [f"1. Lee, Tom. 2020. “Bikes.” {B}", f"| Author | Year | Link |\n|-|-|-|\n| Lee | 2020 | {B} |"],
+)
+def test_a_bibliography_may_be_numbered_or_a_table(entries):
+    assert cited(f"It sold 90 (Lee 2020, 14).\n\n{entries}") == [("It sold 90.", B)]

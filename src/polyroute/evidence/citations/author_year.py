@@ -64,6 +64,7 @@ class Authors:
         return bool(self._entries)
 
     def add(self, entry: str, urls: Sequence[str]) -> None:
+        entry = re.sub(r"^[\W\d]+", "", entry)
         head = AUTHOR_AND_YEAR.match(entry)
         names = head[1] if head else re.split(r"[\d\"“]|https?:", entry[:200])[0]
         years = years_in(head[2] or head[3]) if head else years_in(re.sub(r"http\S+", "", entry))[:3]

@@ -15,7 +15,7 @@ from polyroute.evidence.citations.spellings import RAISED_DIGITS
 
 EXPONENT_BASE = r"(?:(?<![\w.,])(?:10|2|[kcmµ]?m|ft|mi|[Rrxnχ])|(?<=\d)[kcm]?m|/s)"
 """What a raised number after it is a power of: 10⁵, km², R²."""
-_POWER = re.compile(rf"({EXPONENT_BASE})<sup>([-−]?\d{{1,3}})</sup>")
+_POWER = re.compile(rf"({EXPONENT_BASE})(?:<sup>|\^)([-−]?\d{{1,3}})(?:</sup>|\^)")
 _RAISED = str.maketrans("0123456789-−", f"{RAISED_DIGITS}⁻⁻")
 _RAISED_NUMBERS = re.compile(r"<sup>\s?(\d[\d\s,;，–-]{0,60})</sup>|(?<!\[)\^(\d[\d,–-]{0,60})\^")
 _RAISED_SPAN = re.compile(r"<sup>((?:[^<]|<(?!/?sup>)){1,3000})</sup>")

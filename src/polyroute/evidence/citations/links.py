@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from polyroute.evidence.citations.bare_numbers import wants_a_number
 from polyroute.evidence.citations.inline import Code, Inline, Link
 from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
 from polyroute.evidence.citations.spellings import BARE_URL, RAISED_DIGITS
@@ -59,10 +60,8 @@ def _with_marks(piece: str | Code | Link, styles: Sequence[MarkStyle], marker: M
 def _is_only_label(link: Link, before: str, after: str, fills_cell: bool) -> bool:
     """Whether a link's text only names its source, as in `[1]` or `(Annual report)`, and states nothing."""
     label, before = link.label.replace("\n", " "), before.rstrip()
-    if re.fullmatch(r"[\W\d]*", label):  # "sold [12,000](…) bikes" is the claim's own number
-        return bool(
-            re.fullmatch(r"[\[【]\^?[\d, –-]+[\]】]|\^\d+\^?|\W*", label) or label == link.reference
-        ) or (len(label) < 3 and not fills_cell and before[-1:] in ".,;(]" + CLOSE)
+    if re.fullmatch(r"[\W\d]*", label):
+        return label == link.reference or _is_mark(label, before, after, fills_cell)
     if _SAYS_SO.match(label) or (_FROM_A_CHAT.search(link.url) and before.endswith(("(", CLOSE))):
         return True
     if (len(label) <= _LONGEST_NAME and _ONLY_A_NAME.fullmatch(label)) or BARE_URL.match(label):
@@ -72,3 +71,13 @@ def _is_only_label(link: Link, before: str, after: str, fills_cell: bool) -> boo
     follows_sentence = _SENTENCE_END.search(before) and not _GOES_ON.match(after)
     is_sentence = len(label.split()) > 3 and (label + after[:1]).rstrip().endswith(".")
     return bool(fills_cell or _LEAD_IN.search(before) or (follows_sentence and not is_sentence))
+
+
+def _is_mark(label: str, before: str, after: str, fills_cell: bool) -> bool:
+    """In "it sold [12,000](…) bikes", the label is the claim's own number."""
+    if re.fullmatch(r"[\[【]\^?[\d, –-]+[\]】]|\^\d+\^?|\W*", label):
+        return True
+    if not re.fullmatch(r"\W?\d{1,3}", label) or label[0] in "$€£+-" or fills_cell:
+        return False
+    ends_clause = after[:1] in ".,;。，" and before[-1:] not in ":$€£" and not wants_a_number(before)
+    return ends_clause or before[-1:] in ".,;(]。" + CLOSE

@@ -62,7 +62,7 @@ def outline(text: str) -> Outline:
     text = _EMBEDDED_FILE.sub("data:,", text)
     if len(text) > limits.MAX_CHARACTERS:
         raise limits.too_many(limits.MAX_CHARACTERS, "characters")
-    lines, origins = _spaced(re.split(r"\r\n?|\n", _HIDDEN.sub("", marks.bare(text))))
+    lines, origins = _spaced(re.split(r"\r\n?|\n", _HIDDEN.sub("", marks.bare(text).replace("\u00a0", " "))))
     found: dict[str, Any] = {}
     walk = _Walk(lines, origins)
     blocks = list(walk.blocks(_parser(origins).parse("\n".join(lines), found)))
@@ -137,7 +137,8 @@ def _starts_entry(line: str, above: str, in_entries: bool) -> bool:
         return in_entries or not above or bool(spellings.targets_in(line))
     if spellings.plain_label(line) or spellings.AUTHOR_AND_YEAR.match(line):
         last = "".join(above.split()[-1:])
-        return marks.is_sources_title(above[:60]) or bool(spellings.targets_in(last))
+        is_announced = above.endswith((":", "：")) and bool(spellings.targets_in(line))
+        return is_announced or marks.is_sources_title(above[:60]) or bool(spellings.targets_in(last))
     return False
 
 

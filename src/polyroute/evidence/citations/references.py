@@ -24,6 +24,8 @@ _VERB = re.compile(
 )
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
 _FORMULA = re.compile(r"`?= ?([^`]+?)`?\.?|[^`]*`=? ?([^`A-Za-z]*\d[^`A-Za-z]*[-+*/^][^`A-Za-z]+)`[^`]*")
+# In a brief's Word file: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
+_CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:[^=]{1,40} = (.*)|.*)")
 _LISTS = ("numbered", "authors")
 
 
@@ -57,8 +59,13 @@ class References:
             )
             if entry.block.note or is_its_url or (entry.block.kind == "paragraph" and _bracketed(entry)):
                 self.listed.add(place)
+            elif found := _CALCULATION.fullmatch(entry.text[:2000]):
+                self.listed.add(place)
+                self.formulas[found[1]] = found[2] or ""
         self.listed.update(self._by_shape(links))
         self._index(links)
+        firsts = [place for place in self.listed if place and not self._entries[place].block.note]
+        self.listed.update(place - 1 for place in firsts if _is_title(self._entries[place - 1]))
 
     @property
     def has_labels(self) -> bool:
@@ -94,7 +101,7 @@ class References:
             last = list(last) if re.match(r"(?i)\W*(?:\d+\W+)?(ibid|ebd|id\.)", entry.text) else urls
             found += [(label, place, last) for label in labels]
             if entry.block.kind in ("paragraph", "row") and not note:
-                self.authors.add(re.sub(r"^[\W\d]+", "", entry.text), last)
+                self.authors.add(entry.text, last)
         found += [(label.lower(), len(self._entries), [url]) for label, url in links.items()]
         linked = {label for label, _, urls in found if urls}
         for label, place, urls in found:
@@ -112,7 +119,7 @@ class References:
         for _, group in groupby(enumerate(self._entries), lambda each: _shape(each[0], each[1], self.listed)):
             run = dict(group)
             items = [each for each in run.values() if each.block.kind != "header"]
-            shape, first = _shape(min(run), run[min(run)], self.listed), min(run)
+            shape = _shape(min(run), run[min(run)], self.listed)
             labels = {each.label for each in items}
             is_list = (
                 shape[0] in _LISTS
@@ -123,11 +130,10 @@ class References:
             )
             if is_list and (
                 (labels - links.keys()) & numbers
-                or (shape[0] == "authors" and _is_cited(items, cited[-300:]))
+                or _is_cited(items, cited[-300:])
                 or (len(items) > 1 and all(map(_is_bare_link, items)))
             ):
                 yield from run
-                yield from [first - 1] if first and _is_title(self._entries[first - 1]) else []
             elif shape[0] != "listed":
                 for each in items:
                     found = _MAY_BE_MARK.findall(each.text)
@@ -171,8 +177,10 @@ def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
             yield place
         elif block.part == part + 1 and part >= 0 and _goes_on(entry):
             part = block.part
-        cites = not entry.urls and _ENDS_IN_MARK.search(entry.text) and not entry.label
-        if (level or block.part == part) and not cites:
+        is_prose = (
+            (entry.is_statement and not block.level) if entry.urls else _ENDS_IN_MARK.search(entry.text)
+        )
+        if (level or block.part == part) and (entry.label or block.kind == "row" or not is_prose):
             yield place
 
 
@@ -214,4 +222,5 @@ def _is_bare_link(entry: Listing) -> bool:
 
 
 def _is_title(entry: Listing) -> bool:
-    return len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)
+    is_line = entry.block.kind == "paragraph" and not entry.block.level
+    return is_line and len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)

@@ -19,10 +19,10 @@ _BRACKETED = re.compile(
     rf"(?i)\^?(\[)?[\[【［〔] ?{_WORD}({_NUMBERS})(?:\]\s?[–-]\s?\[(\d{{1,5}}))?"
     r"(?:†[^\]】]{0,200}|[,:] ?(?:p\.|§|[^\W\d]{2}|S\.)[^\[\]]{0,100})? ?[\]】］〕](?(1)\])(?:\^(?!\[))?"
 )
-# What chat tools leave in copied text. The sources that these stand for are not in the document.
+# What chat tools leave in copied text, and Pandoc's [@key]. Their sources are not in the document.
 _LEFT_OVER = re.compile(
     r":{0,2}contentReference\[oaicite:\d+\](?:\{index=\d+\})?|【\d+:\d+†[^】]{0,200}】"
-    r"|\ue200?(?:file)?cite(?:\ue202?turn\d+[a-z]+\d+)+\ue201?"
+    r"|\ue200?(?:file)?cite(?:\ue202?turn\d+[a-z]+\d+)+\ue201?|\[@[^\]]{1,200}\]"
 )
 _RAISED = re.compile(
     rf"({EXPONENT_BASE}|⁻)?⁽?([{RAISED_DIGITS}]{{1,3}}(?:[,˒⁻–] ?[{RAISED_DIGITS}]{{1,3}}){{0,20}})⁾?"
@@ -107,6 +107,11 @@ def _footnote(found: re.Match[str], marker: Marker) -> str:
     return marker.mark(marker.cite([found[1] if is_numbered else label]))
 
 
+def _calculation(found: re.Match[str], marker: Marker) -> str:
+    formula = marker.references.formulas.get(found[1], "")
+    return marker.mark(Citation(formula=formula, computed=not formula))
+
+
 def _bracketed(found: re.Match[str], marker: Marker) -> str | None:
     labels = numbers_in(f"{found[2]}-{found[3]}" if found[3] else found[2])
     is_interval = len(labels) > 1 and _INTERVAL.search(_before(found, 20))
@@ -135,11 +140,12 @@ def _listed_number(found: re.Match[str], marker: Marker) -> str | None:
 
 
 def _after_stop(found: re.Match[str], marker: Marker) -> str | None:
-    if not bare_numbers.follows_stop(
-        _before(found, 60), found.string[found.end() :][:20], marker.ends_sentence
-    ):
+    if found[0].startswith(" "):
+        return _listed_number(found, marker)
+    before, after = _before(found, 60), found.string[found.end() : found.end() + 20]
+    if not bare_numbers.follows_stop(before, after, marker.ends_sentence):
         return None
-    if re.search(r"\d\.$", _before(found, 2)):  # it may be a decimal, so its entry must exist
+    if re.search(r"\d\.$", before):  # it may be a decimal, so its entry must exist
         return _listed_number(found, marker)
     return marker.mark(marker.cite(numbers_in(found[1])))
 
@@ -147,6 +153,10 @@ def _after_stop(found: re.Match[str], marker: Marker) -> str | None:
 def _before_stop(found: re.Match[str], marker: Marker) -> str | None:
     is_mark = bare_numbers.follows_clause(_before(found, 40), spaced=found[0].startswith(" "))
     return _listed_number(found, marker) if is_mark else None
+
+
+def _after_name(found: re.Match[str], marker: Marker) -> str | None:
+    return None if bare_numbers.wants_a_number(_before(found, 40)) else _listed_number(found, marker)
 
 
 def _authors_in_brackets(found: re.Match[str], marker: Marker) -> str | None:
@@ -181,6 +191,7 @@ _NUMBERED = (
     MarkStyle(re.compile(r"\[\^([^\s\]\[^]{1,100})\^?\]"), _footnote),
     MarkStyle(_BRACKETED, _bracketed),
     MarkStyle(re.compile(rf"\[{KEY}(?:[,;] ?{KEY}){{0,50}}\]"), _keyed),
+    MarkStyle(re.compile(rf"(?i)\((?:sources?|refs?)[.:]? ({_NUMBERS})\)"), _listed_number),
     MarkStyle(_RAISED, _raised),
 )
 _PLAIN = (
@@ -191,17 +202,14 @@ _PLAIN = (
         _LEFT_OVER,
         lambda found, marker: marker.mark(Citation(lost=[re.sub("[\ue200-\ue202]", "", found[0])])),
     ),
-    MarkStyle(
-        re.compile(r"\[computed: [\w., ]{1,60}\]"), lambda _, marker: marker.mark(Citation(computed=True))
-    ),
+    MarkStyle(re.compile(r"\[(computed: [\w., ]{1,60}|ƒ\d{1,4})\]"), _calculation),
     *_NUMBERED,
     MarkStyle(author_year.IN_BRACKETS, _authors_in_brackets),
     MarkStyle(author_year.AFTER_NAME, _year_after_authors),
 )
-_GUESSED = (
-    (MarkStyle(bare_numbers.AFTER_STOP, _after_stop), MarkStyle(bare_numbers.BEFORE_STOP, _before_stop)),
-    (MarkStyle(_ROUND, _listed_number),),
-)
+_AFTER_STOP = MarkStyle(bare_numbers.AFTER_STOP, _after_stop)
+_BEFORE_STOP = MarkStyle(bare_numbers.BEFORE_STOP, _before_stop)
+_GUESSED = ((_AFTER_STOP, _BEFORE_STOP), (MarkStyle(_ROUND, _listed_number),))
 """These marks look like ordinary numbers, so they count only where they are a document's main style."""
 
 
@@ -218,6 +226,8 @@ def styles_of(texts: Sequence[str], references: References) -> tuple[MarkStyle, 
         return sum(bool(each.urls) for each in trial.citations)
 
     main = max((_NUMBERED, *_GUESSED), key=uses)
+    if _BEFORE_STOP in main and uses([_BEFORE_STOP]) > max(uses([_AFTER_STOP]), 1):
+        main = (*main, MarkStyle(bare_numbers.AFTER_NAME, _after_name))
     return _PLAIN if main is _NUMBERED else (*_PLAIN, *main)
 
 
