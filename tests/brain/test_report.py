@@ -1,12 +1,16 @@
 """report.html in the real Chromium."""
 
+import contextlib
 import html
 import os
+import re
 import tempfile
 from pathlib import Path
 
+import pypdfium2
+import pytest
 from playwright.sync_api import sync_playwright
-from support import briefs
+from support import analyst, briefs
 from support.machine import needed
 
 HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(1)> [x](javascript:alert(1)) \x1b[2J\x1b]0;t\x07"
@@ -16,6 +20,18 @@ BROWSER_FLAGS = [
     "--disable-sync",
     "--disable-quic",
 ]
+
+
+@contextlib.contextmanager
+def chromium(machine):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=needed("chromium"),
+            args=BROWSER_FLAGS,
+            env={**machine.env, "PATH": os.defpath, "TMPDIR": tempfile.gettempdir()},
+        )
+        yield browser
+        browser.close()
 
 
 def test_the_report_shows_quotes_keeps_hostile_text_inert_and_fits_a_phone(hermes, server):
@@ -37,12 +53,7 @@ def test_the_report_shows_quotes_keeps_hostile_text_inert_and_fits_a_phone(herme
     assert "](javascript" not in result.stdout
     report = Path(next(hermes.home.rglob("report.html")))
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=needed("chromium"),
-            args=BROWSER_FLAGS,
-            env={**hermes.env, "PATH": os.defpath, "TMPDIR": tempfile.gettempdir()},
-        )
+    with chromium(hermes) as browser:
         page = browser.new_page(viewport={"width": 375, "height": 700}, color_scheme="dark")
         events = []
         page.on("request", lambda request: events.append(request.url))
@@ -63,4 +74,32 @@ def test_the_report_shows_quotes_keeps_hostile_text_inert_and_fits_a_phone(herme
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 24, 28)"
         assert events == [report.as_uri()]
-        browser.close()
+
+
+@pytest.mark.slow
+def test_the_kinds_are_told_apart_a_formula_opens_onto_its_quotes_and_a_print_has_them(desk, machine, server):
+    desk.analyse(analyst.VANS, server)
+    with chromium(machine) as browser:
+        page = browser.new_page(viewport={"width": 375, "height": 700})
+        page.goto((desk.run.folder / "report.html").as_uri())
+        assert page.inner_text("h1") == "Voltra for the coast, Norden for the rest"
+        assert (
+            page.locator(".analysis").first.evaluate("each => getComputedStyle(each).fontStyle") == "italic"
+        )
+        assert page.locator("main u").first.inner_text() == "24"
+        assert page.locator("main p .marks").nth(1).locator(".cite").all_inner_texts() == ["2"]
+        assert not re.search(r"\*\*|\\|deal room", page.inner_text("body"))
+        page.click("main .formula")
+        assert "24 = 205 - 181" in page.inner_text("#f1")
+        assert "routes.xlsx, Routes, row 4\n\nRoute | Daily distance (km) | Vans" in page.inner_text("#f1")
+        assert page.locator("#f1 mark").all_inner_texts() == [
+            "Coast | 205 | 4",
+            "The Norden Cargo managed 181 km in the same test.",
+        ]
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        page.keyboard.press("Escape")
+        printed = " ".join(each.get_textpage().get_text_range() for each in pypdfium2.PdfDocument(page.pdf()))
+    assert f"{server.url}/winter-test" in printed
+    assert "Delivery takes 26 weeks from the order." in printed
+    assert "205 - 181" in printed
+    assert "Timeline" not in printed

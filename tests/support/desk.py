@@ -86,6 +86,14 @@ class Desk:
         self.script = briefs.crew({"t1": claims}, **{"verification": briefs.careful, **stages})
         return self.start(objective, **options)
 
+    def analyse(self, case, server, **stages):
+        """A run of one of `analyst.CASES`."""
+        sources, tasks = case.furnish(
+            SimpleNamespace(write=lambda name, data: self.source(data, Path(name).name)), server
+        )
+        self.script = case.script(tasks, **stages)
+        return self.start(case.question, sources=tuple(sources))
+
     def start(self, objective="How did the shop do?", *, depth="quick", sources=("deal room",), **options):
         self.request = BrainRequest(
             cwd=str(self.folder),
@@ -105,11 +113,17 @@ class Desk:
         allowance = Allowance(request.max_tokens)
         follows = [Run(self.folder / "runs" / request.from_run)] if request.from_run else []
         sources = GivenSources(
-            request.sources, True, Sources(), run.folder / "pages", self.folder, follows=follows
+            request.sources,
+            True,
+            Sources(allow_private_hosts=True),
+            run.folder / "pages",
+            self.folder,
+            follows=follows,
         )
-        result = pipeline.run(
-            Commission(request, _Crew(_Calls(self, session, allowance)), sources, allowance)
-        )
+        with sources.library:
+            result = pipeline.run(
+                Commission(request, _Crew(_Calls(self, session, allowance)), sources, allowance)
+            )
         run.save(replace(run.record(), status=result.status, result=as_json(result)))
         return result
 

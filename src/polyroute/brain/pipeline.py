@@ -15,6 +15,7 @@ from polyroute.brain.result import Brief
 from polyroute.formats.text import printable
 from polyroute.runs.requests import RunStatus
 from polyroute.runs.session import Session
+from polyroute.runs.store import Run
 
 Stage = Callable[[Findings, Commission], Findings]
 PLANNING: Sequence[Stage] = (follow_up.inherit, planning.plan)
@@ -42,9 +43,11 @@ def run(commission: Commission) -> Brief:
         return result.of_plan(findings.plan, findings, warnings)
     if status == "cancelled":  # what had been drafted was not yet checked
         findings = replace(findings, blocks=(), error=None, hint=None)
-    if (earlier := stored.if_any(session.run)) and (why := _why_it_is_less(findings, earlier)):
-        status = "cancelled" if status == "cancelled" else "failed"
-        return Brief(status=status, error=why, hint=findings.hint, warnings=warnings)
+    if _gives_less(findings, status, session.run):
+        why = findings.error or next((gap.message for gap in findings.gaps if gap.kind == "unfinished"), None)
+        if status == "cancelled":
+            return Brief(status=status, warnings=warnings)
+        return Brief(status="failed", error=why, hint=findings.hint, warnings=warnings)
     text = markdown.brief(findings) if status in ("ok", "partial") else ""
     _write(findings, text, status, session)
     return result.of_findings(findings, status, text, warnings, session.run.folder / "report.html")
@@ -56,17 +59,17 @@ def _status(findings: Findings, session: Session) -> RunStatus:
     return "failed" if findings.error else "partial" if any(gap.resumable for gap in findings.gaps) else "ok"
 
 
-def _why_it_is_less(findings: Findings, earlier: Findings) -> str | None:
-    """A resume that was broken off must not replace a brief with less."""
+def _gives_less(findings: Findings, status: RunStatus, run: Run) -> bool:
+    """Whether this is a resume that was broken off, and so must leave the earlier files as they are."""
 
     def worth(each: Findings) -> tuple[bool, int]:
         count = len(facts(each.blocks))
         return bool(count) and not {"unwritten", "unverified"} & set(each.notes), count
 
-    broken = [gap.message for gap in findings.gaps if gap.kind == "unfinished"]
-    if (broken or not findings.blocks) and worth(findings) < worth(earlier):
-        return findings.error or next(iter(broken), "it was stopped")
-    return None
+    if status in ("cancelled", "failed"):
+        return (run.folder / ("report.html" if status == "cancelled" else "synthesis.md")).exists()
+    earlier = stored.if_any(run) if any(gap.kind == "unfinished" for gap in findings.gaps) else None
+    return bool(earlier and worth(findings) < worth(earlier))
 
 
 def _write(findings: Findings, text: str, status: RunStatus, session: Session) -> None:

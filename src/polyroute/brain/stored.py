@@ -67,7 +67,7 @@ def if_any(run: Run) -> Findings | None:
     if findings := run.load(FINDINGS_FILE, Findings):
         return findings
     record = run.record()
-    if not record.result or "statements" in record.result:  # only the first release's results lack them
+    if not record.result or record.result.get("statements"):  # only the first release's results lack them
         return None
     request, brief = run.decoded(record.request, BrainRequest), run.decoded(record.result, Brief)
     return None if request.plan_only else _of_first_release(run, request, brief)

@@ -145,7 +145,8 @@ def test_there_is_no_analysis_where_no_fact_stands(desk):
         ("A route of 40 km", True),
         ("A route of 40 miles", False),
         ("Plans for 2025", True),
-        ("A profit of $9 million", False),
+        ("A profit of $8 million", False),
+        ("The way to $9 million", True),
     ],
 )
 def test_a_heading_goes_if_the_evidence_lacks_its_figure_or_says_otherwise(desk, heading, kept):
@@ -157,6 +158,13 @@ def test_a_heading_goes_if_the_evidence_lacks_its_figure_or_says_otherwise(desk,
         objective="Will it make $9 million in 2025?",
     )
     assert result.text.startswith(f"# {heading}") == kept
+
+
+def test_a_tables_header_loses_only_the_cell_with_an_unfounded_figure(desk):
+    table = "| Firm | Depots of 99 |\n|---|---|\n| Acme | 14 [t1.5] |"
+    assert desk.brief(*CLAIMS, synthesis=table).text.startswith(
+        "| Firm | … |\n| --- | --- |\n| Acme | 14 [1] |"
+    )
 
 
 def test_what_only_led_to_a_removed_statement_goes_with_it(desk):

@@ -206,6 +206,16 @@ def test_a_follow_up_researches_what_is_missing_in_the_stored_pages(desk, earlie
     assert texts(desk.start(sources=(), from_run=desk.run.id)) == [FACTS["bikes"], FACTS["vans"]]
 
 
+def test_a_follow_up_without_a_usable_plan_is_written_from_what_there_is(desk, earlier):
+    desk.script = briefs.crew({}, plan="No more research is needed.")
+    result = desk.start(sources=(), from_run=earlier.id)
+    assert texts(result) == [FACTS["bikes"]]
+    assert result.status == "partial"
+    desk.script = briefs.crew({})
+    assert desk.resume().status == "ok"
+    assert desk.calls == ["plan"]
+
+
 def test_an_inherited_claim_is_checked_again(desk, earlier):
     changed = desk.source("Acme sold 13,000 bikes.")
     desk.script = briefs.crew({})

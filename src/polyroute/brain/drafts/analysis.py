@@ -16,6 +16,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # What may stand between a figure and its year: "% in ", " million in ", " ("
 _BEFORE_ITS_YEAR = re.compile(r"[^\s,;]*(?: [^\s,;]+){0,2} \(?(?:FY ?)?")
 _REPORTS_SPEECH = re.compile(r"(?i)\b(?:call|sa[iy]|describ|wr[io]t|term|label|according)")
+_OBJECTIVE_CHARACTERS = 4000
 _SAME = 0.8
 """The share of its words by which a statement is known again."""
 
@@ -38,6 +39,7 @@ class Premises:
             _Premise(text, check.whole(text), [grounds.supports[id] for id in fact.cites], _terms(text))
             for fact, text in zip(facts, map(stated, facts), strict=True)
         ]
+        self._objective = check.whole(one_line(grounds.objective, _OBJECTIVE_CHARACTERS))
         self._thrown_out = [(text, _terms(text)) for text in thrown_out]
         dates = (grounds.source_names.get(id, "") for fact in facts for id in fact.cites)
         self._years = "\n".join(
@@ -47,7 +49,7 @@ class Premises:
     def objection(self, statement: Statement) -> str | None:
         text = stated(statement)
         if statement.kind == "title":
-            return self._title_objection(text)
+            return self._title_objection(statement)
         if not self._facts:
             return "it cites nothing, and no fact stands for it to rest on"
         if earlier := self._comes_back(text):
@@ -63,14 +65,23 @@ class Premises:
             return "it cites nothing, and no fact of the brief has its quotation"
         return None
 
-    def _title_objection(self, text: str) -> str | None:
-        """A title may also take its figures from the evidence itself, as a table's header does its dates."""
-        for cell in filter(check.has_figures, text.split(CELL_BREAK)):
-            supports = self._grounds.supports.values()
-            if not any(self._fits(cell, fact) for fact in self._facts) and all(
-                check.examine(cell, [each], self._decimal_comma).missing for each in supports
-            ):
-                return "it is a heading with a figure that no claim gives"
+    def sound_cells(self, title: Statement) -> str:
+        """A title with `…` for each cell whose figure neither a fact, a claim nor the objective has."""
+        supports = [*self._grounds.supports.values(), self._objective]
+
+        def is_sound(cell: str) -> bool:
+            return (
+                not check.has_figures(cell)
+                or any(self._fits(cell, fact) for fact in self._facts)
+                or not check.examine(cell, supports, self._decimal_comma).missing
+            )
+
+        return CELL_BREAK.join(cell if is_sound(cell) else "…" for cell in title.text.split(CELL_BREAK))
+
+    def _title_objection(self, title: Statement) -> str | None:
+        if self.sound_cells(title) != title.text:
+            return "it is a heading with a figure that no claim gives"
+        text = title.text
         if earlier := len(_terms(text)) > 3 and CELL_BREAK not in text and self._comes_back(text):
             return f"it is a heading that repeats what was removed: “{one_line(earlier)}”"
         return None

@@ -31,6 +31,8 @@ class Statement(Struct, frozen=True):
     corrected_from: str = ""
     worked: tuple[Worked, ...] = ()
     """Its formulas, worked out. An operand's `support` is a position in `cites`."""
+    left: str = ""
+    """For a table's header that was removed, what can stay of it."""
     now_follows: str = ""
     """What stands before it, once the sentence that it referred back to has gone."""
 
@@ -94,7 +96,7 @@ def pruned(blocks: Sequence[DraftBlock]) -> tuple[DraftBlock, ...]:
         if led_in and not (below and below.kind in ("item", "header")):
             statements = [each for each in statements if each.is_cited or not _leads_in(each)]
         if block.kind == "header" and not statements:  # its rows need one
-            statements = [Statement(CELL_BREAK * block.statements[0].text.count(CELL_BREAK), "title")]
+            statements = [Statement(block.statements[0].left, "title")]
         if statements and (not block.is_title or (below and block.holds(below))):
             kept.append(replace(block, statements=tuple(statements)))
         elif block.kind == "item":

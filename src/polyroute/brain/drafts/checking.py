@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.analysis import Premises
 from polyroute.brain.drafts.blocks import DraftBlock, Statement, changed, facts, fallen
@@ -25,6 +27,8 @@ def checked(
     thrown_out += [claim.text for claim in findings.rejected]
     premises = Premises(facts(blocks), thrown_out, grounds, decimal_comma)
 
+    headers = {block.statements[0].text for block in blocks if block.kind == "header"}
+
     def uncited(statement: Statement) -> Statement:
         if statement.is_cited or not statement.stands:
             return statement
@@ -35,6 +39,8 @@ def checked(
                 "it cites nothing, and a verifier that failed its test cannot pass analysis"
             )
         objection = premises.objection(statement)
+        if objection and statement.text in headers:
+            return replace(statement.removed(objection), left=premises.sound_cells(statement))
         return statement.removed(objection) if objection else statement
 
     return changed(blocks, uncited)

@@ -18,6 +18,8 @@ _BOLD_LINE = re.compile(r"\*\*[^*]*[^*.!?。！？]\*\*[:：]?")
 _RUN_IN_LABEL = re.compile(r"\*\*[^*]+\*\*[.:]?")
 _MARKS_AFTER_ROW = re.compile(rf"^(\s*\|.*)\|((?:\s*{OPEN}\d+{CLOSE})+)\s*$")
 _LABEL_WORDS = 4
+_BY_A_LINE = 0
+"""The level of a heading that is only a line in bold, until it is put below the last real one."""
 
 
 class TooDeep(Exception):
@@ -38,9 +40,11 @@ def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple
     raws = list(_without_sources(_read("\n".join(_MARKS_AFTER_ROW.sub(r"\1\2 |", line) for line in lines))))
     if len(raws) > 1 and _is_preamble(*raws[:2]):
         del raws[0]
-    blocks, header = [], ""
+    blocks, header, level = [], "", 1
     for raw, following in zip(raws, [*raws[1:], None], strict=False):
         block, text = raw.block, MARK.sub("", raw.text)
+        if block.kind == "heading":
+            level, block = block.level or level, replace(block, level=block.level or min(level + 1, 6))
         header = text if block.kind == "header" else header if block.kind == "row" else ""
         nests = block.kind == "item" and following and block.holds(following.block)
         if block.kind in ("heading", "header") or (nests and text == raw.text and _is_short(text, 3)):
@@ -95,7 +99,7 @@ def _paragraph(text: str, level: int) -> Iterator[_Raw]:
     """A first line that is all bold is a heading, and no start of the next line's sentence."""
     first, _, rest = text.partition("\n")
     if not level and OPEN not in first and (_BOLD_LINE.fullmatch(first.strip()) or is_sources_title(first)):
-        yield _Raw(DraftBlock("heading", (), 4), first.strip("*:： "))
+        yield _Raw(DraftBlock("heading", (), _BY_A_LINE), first.strip("*:： "))
         text = rest
     if text.strip():
         yield _Raw(DraftBlock("paragraph", (), level), _unwrapped(text))
@@ -112,7 +116,7 @@ def _without_sources(raws: Iterator[_Raw]) -> Iterator[_Raw]:
     for raw in raws:
         if raw.block.kind == "heading":
             title, listed = raw.block if is_sources_title(raw.text) else None, False
-        elif title and title.level == 4 and listed and raw.block.kind != "item":  # a mere line titled it
+        elif title and title.level == _BY_A_LINE and listed and raw.block.kind != "item":
             title = None
         else:
             listed = True

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -33,13 +34,23 @@ class SourceMark(Struct, frozen=True):
         return f"{self.number}, {'; '.join(pages)}" if pages else str(self.number)
 
 
+class OperandQuote(Struct, frozen=True):
+    """A sentence or row that gives figures of a formula."""
+
+    figures: tuple[str, ...]
+    sentence: str
+    locator: str
+    source: int | None
+    """None for what a builder's command printed."""
+    head: str
+
+
 class Calculation(Struct, frozen=True):
     """A formula that code worked out, or a builder's commands."""
 
     number: int
     worked: Worked | None = None
-    operands: tuple[tuple[str, str, int | None, str], ...] = ()
-    """For each of the formula's figures: the figure, the sentence that has it, its source and its place."""
+    operands: tuple[OperandQuote, ...] = ()
     task: str = ""
     computation: Computation | None = None
 
@@ -60,7 +71,8 @@ class SourceEntry(Struct, frozen=True):
     name: str
     details: str
     """The places that are cited in it, and its dates."""
-    claims: list[Claim]
+    quotes: list[tuple[str, str]]
+    """Each with its place. A table's header comes before its rows."""
 
 
 class Layout:
@@ -112,16 +124,21 @@ class Layout:
     def _calculations_of(self, statement: Statement, marks: Container[str]) -> list[Calculation]:
         found: dict[object, Calculation] = {}
         for worked in (each for each in statement.worked if each.formula in marks):
-            claims = [self._claims.get(statement.cites[each.support]) for each in worked.operands]
-            operands = tuple(
-                (each.figure, each.sentence, self._numbers[claim.url] if claim else None, each.locator)
-                for each, claim in zip(worked.operands, claims, strict=True)
-            )
+            operands = tuple(self._operands(worked, statement))
             found[worked.formula, worked.figure, operands] = Calculation(0, worked, operands)
         for id in (id for id in statement.cites if id not in self._claims and id in marks):
             found[id] = Calculation(0, task=id, computation=self.findings.computations.get(id))
         known = self._calculations
         return [known.setdefault(key, replace(each, number=len(known) + 1)) for key, each in found.items()]
+
+    def _operands(self, worked: Worked, statement: Statement) -> Iterator[OperandQuote]:
+        by_sentence = defaultdict(list)
+        for each in worked.operands:
+            by_sentence[each.sentence, each.locator, statement.cites[each.support]].append(each.figure)
+        for (sentence, locator, id), figures in by_sentence.items():
+            claim = self._claims.get(id)
+            source, head = (self._numbers[claim.url], _head(claim, sentence)) if claim else (None, "")
+            yield OperandQuote(tuple(figures), sentence, locator, source, head)
 
     def _gap(self, gap: Gap) -> str:
         if not gap.subject:
@@ -143,8 +160,25 @@ class Layout:
                 *(f"{word} {date}".strip() for word, date in dates if date),
             ]
             name = name_of(page.address, page.title)
-            entries.append(SourceEntry(number, page, name, ", ".join(filter(None, details)), cited[number]))
+            entries.append(
+                SourceEntry(number, page, name, ", ".join(filter(None, details)), _quotes(cited[number]))
+            )
         return entries
+
+
+def _head(claim: Claim, sentence: str) -> str:
+    """For a table's row, the header, without which its cells mean nothing."""
+    lines = claim.passage.partition(sentence)[0].splitlines() if CELL_BREAK in sentence else []
+    rows = takewhile(lambda line: "|" in line or line == "[…]", reversed(lines))
+    return next((line for line in reversed(list(rows)) if "|" in line), "")
+
+
+def _quotes(claims: Sequence[Claim]) -> list[tuple[str, str]]:
+    found = []
+    for claim in claims:
+        found += [(head, "") for each in claim.sentences[:1] if (head := _head(claim, each))]
+        found.append((" ".join(claim.sentences), claim.locator))
+    return list(dict.fromkeys(found))
 
 
 def _places(claims: Sequence[Claim]) -> list[str]:

@@ -94,6 +94,9 @@ def _asked(findings: Findings, commission: Commission) -> Findings:
         made = _read(answer.text, cut, findings, commission)
     except BadPlan as error:
         why = f"it was cut off, and {error}" if cut else error
+        if findings.passed and not commission.request.plan_only:
+            gap = Gap("unanswered", f"nothing new was researched, since there is no usable plan: {why}")
+            return replace(findings, gaps=(*findings.gaps, gap))
         return replace(findings, error=f"no usable plan: {why}", hint=answer.hint)
     gap = Gap("unanswered", "the plan was cut off, so tasks may be missing; its finished ones are used")
     return replace(findings, plan=made, gaps=(*findings.gaps, *[gap] * cut))

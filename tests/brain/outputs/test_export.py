@@ -1,0 +1,117 @@
+"""What is sent to others."""
+
+import errno
+import os
+import zipfile
+
+import docx
+import pytest
+from support import analyst, briefs
+from support.machine import RELEASES
+from support.server import Reply
+
+from polyroute.brain.export import FORMATS, export
+from polyroute.errors import PolyrouteError
+
+
+def contents(path):
+    if path.suffix != ".docx":
+        return path.read_text("utf-8")
+    with zipfile.ZipFile(path) as archive:
+        return "".join(
+            archive.read(name).decode() for name in archive.namelist() if name.endswith((".xml", ".rels"))
+        )
+
+
+def test_word_gets_real_headings_lists_tables_and_links(desk, server, tmp_path):
+    desk.analyse(analyst.VANS, server)
+    document = docx.Document(export(desk.run, tmp_path / "Brief.DOCX").path)
+    styles = {each.text: each.style.name for each in document.paragraphs}
+    assert styles["Voltra for the coast, Norden for the rest"] == "Title"
+    assert styles["How the vans compare"] == styles["Sources"] == "Heading 1"
+    assert styles["The extra range would go unused on those routes."] == "List Bullet 2"
+    assert "ƒ3. $5,500 = 48,000 - 42,500" in styles
+    assert [cell.text for cell in document.tables[0].rows[1].cells] == [
+        "Price per van",
+        "$48,000 [3, p. 1]",
+        "$42,500 [4]",
+    ]
+    numbered = [
+        each._p.pPr.numPr.numId.val for each in document.paragraphs if each.style.name == "List Number"
+    ]
+    assert numbered == [numbered[0]] * 2 + [numbered[0] + 1] * 4
+    assert [link.address for each in document.paragraphs for link in each.hyperlinks if link.address] == [
+        f"{server.url}/winter-test"
+    ]
+    lead_in = next(each for each in document.paragraphs if each.text.startswith("Two differences"))
+    assert all(run.italic for run in lead_in.runs if run.text)
+
+
+def test_no_export_shows_a_folder_or_what_was_rejected(desk, server, tmp_path):
+    desk.source(b"\0\1\2", "sub folder/broken.xlsx")
+    draft = analyst.VANS.with_planted(
+        "A recall hit 7,431 vans [t1.1].", f"See {desk.folder}/deal room/routes.xlsx."
+    )
+    desk.analyse(analyst.VANS, server, synthesis=draft)
+    assert "7,431" in contents(desk.run.folder / "report.html")
+    assert "deal room" not in contents(desk.run.folder / "report.html")
+    for extension in FORMATS:
+        export(desk.run, path := tmp_path / f"brief{extension}")
+        text = contents(path)
+        assert "voltra-offer.pdf" in text
+        assert ("Not read, or only in part: broken.xlsx" in text) == (extension != ".bib")
+        assert [each for each in ("7,431", "deal room", "sub folder", tmp_path.name) if each in text] == []
+
+
+def test_a_title_stays_text_in_every_format(desk, server, tmp_path):
+    url = server.page(
+        "/a", "<title>R&amp;D: 50% {up \\input{x} &lt;b&gt; [x](y) \uffff</title><p>It sold 5 bikes.</p>"
+    )
+    desk.script = briefs.crew({"t1": [briefs.claim("It sold 5 bikes.", url)]})
+    desk.start(sources=(url,))
+    for extension in FORMATS:
+        export(desk.run, tmp_path / f"brief{extension}")
+    bibtex = contents(tmp_path / "brief.bib")
+    assert r"R\&D: 50\% \textbraceleft{}up \textbackslash{}input" in bibtex
+    assert bibtex.count("{") == bibtex.count("}")
+    assert f"url = {{{url}}}" in bibtex
+    assert r"\<b> \[x\]\(y)" in contents(tmp_path / "brief.md")
+    assert "<b> [x]" not in contents(tmp_path / "brief.html")
+    assert "<b> [x](y)" in docx.Document(tmp_path / "brief.docx").paragraphs[-1].text
+
+
+def test_an_export_that_fails_leaves_no_half_file(desk, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    desk.brief("It sold 5 bikes.")
+    (folder := tmp_path / "out").mkdir()
+    (folder / "brief.md").write_text("the earlier one")
+    monkeypatch.setattr(os, "fsync", full)
+    for name in ("brief.md", "new.docx"):
+        with pytest.raises(PolyrouteError, match="No space left"):
+            export(desk.run, folder / name)
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"brief.md": "the earlier one"}
+
+
+def test_a_run_without_a_brief_or_with_damaged_findings_says_so(desk, tmp_path):
+    desk.brief("It sold 5 bikes.", plan=Reply(status=500))
+    with pytest.raises(PolyrouteError, match="has no brief: no usable plan"):
+        export(desk.run, tmp_path / "brief.md")
+    desk.brief("It sold 5 bikes.")
+    assert not desk.request.is_outdated(desk.run.folder)
+    (desk.run.folder / "findings.json").write_text('{"objective": "How')
+    assert desk.request.is_outdated(desk.run.folder)
+    with pytest.raises(PolyrouteError, match="missing or damaged"):
+        export(desk.run, tmp_path / "brief.md")
+
+
+def test_an_unknown_run_or_format_names_the_choices(cli, machine):
+    run, other = (machine.released_run(RELEASES[0], name).name for name in ("brain-whole", "run-whole"))
+    assert ".docx, .html, .md, .bib" in cli("runs", "export", run, "brief.pdf", code=2).stderr
+    assert run in cli("runs", "export", "nope", "brief.md", code=2).stderr
+    assert "has no brief" in cli("runs", "export", other, "brief.md", code=2).stderr
+    (machine.work / "folder.md").mkdir()
+    assert "cannot be written" in cli("runs", "export", run, "folder.md", code=2).stderr
+    assert [path.name for path in machine.work.iterdir()] == ["folder.md"]
+    assert cli("runs", "export", run, "a b.html", "--json").json["path"] == str(machine.work / "a b.html")
