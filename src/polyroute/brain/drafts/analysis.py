@@ -1,5 +1,6 @@
 """The code check of what cites nothing: analysis and titles may bring in no fact of their own."""
 
+import heapq
 import re
 from collections.abc import Iterable, Sequence
 
@@ -17,6 +18,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _BEFORE_ITS_YEAR = re.compile(r"[^\s,;]*(?: [^\s,;]+){0,2} \(?(?:FY ?)?")
 _REPORTS_SPEECH = re.compile(r"(?i)\b(?:call|sa[iy]|describ|wr[io]t|term|label|according)")
 _OBJECTIVE_CHARACTERS = 4000
+_MOST_TRIED = 20
 _SAME = 0.8
 """The share of its words by which a statement is known again."""
 
@@ -58,7 +60,7 @@ class Premises:
         quoted = [q for q in quotations(text) if len(words.tokens(q)) > 1 or _REPORTS_SPEECH.search(text)]
         if not quoted and not check.has_figures(text):
             return None
-        fitting = [fact for fact in self._facts if self._fits(text, fact)]
+        fitting = [fact for fact in self._nearest(text) if self._fits(text, fact)]
         if not fitting:
             return "it cites nothing, and no one fact of the brief has its figures and dates together"
         if all(unfound(quoted, [fact.support, _quoted_by(fact)]) for fact in fitting):
@@ -72,7 +74,7 @@ class Premises:
         def is_sound(cell: str) -> bool:
             return (
                 not check.has_figures(cell)
-                or any(self._fits(cell, fact) for fact in self._facts)
+                or any(self._fits(cell, fact) for fact in self._nearest(cell))
                 or not check.examine(cell, supports, self._decimal_comma).missing
             )
 
@@ -85,6 +87,14 @@ class Premises:
         if earlier := len(_terms(text)) > 3 and CELL_BREAK not in text and self._comes_back(text):
             return f"it is a heading that repeats what was removed: “{one_line(earlier)}”"
         return None
+
+    def _nearest(self, text: str) -> list[_Premise]:
+        """In a long brief, only the facts that share most figures, and then words, are worth trying."""
+        terms = _terms(text)
+        figures = {term for term in terms if term[0].isdigit()}
+        return heapq.nlargest(
+            _MOST_TRIED, self._facts, key=lambda fact: (len(figures & fact.terms), len(terms & fact.terms))
+        )
 
     def _fits(self, text: str, fact: _Premise) -> bool:
         """A year beside a figure must be that figure's own. By itself, it may be any that is known."""

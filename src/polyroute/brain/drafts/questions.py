@@ -1,6 +1,6 @@
 """What the verifier is asked about a draft, and the false statement that tests it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -34,7 +34,7 @@ def guidance(findings: Findings, asked: Sequence[Statement]) -> str:
 
 def questions(findings: Findings, grounds: Grounds, tested: bool) -> list[tuple[Statement | None, Question]]:
     """One for each statement that has no verdict. If `tested`, the first batch ends in a false one."""
-    premises = _premises(findings, grounds)
+    premises = {each: set(words.terms(each)) for each in _premises(findings, grounds)}
     asked: list[tuple[Statement | None, Question]] = [
         (statement, _question(statement, before, premises, grounds))
         for statement, before in _in_context(findings.blocks)
@@ -59,7 +59,9 @@ def _in_context(blocks: Sequence[DraftBlock]) -> Iterator[tuple[Statement, str]]
             before = inline.plain(each.text)
 
 
-def _question(statement: Statement, before: str, premises: Sequence[str], grounds: Grounds) -> Question:
+def _question(
+    statement: Statement, before: str, premises: Mapping[str, set[str]], grounds: Grounds
+) -> Question:
     text = inline.plain(statement.text)
     if statement.kind == "title":
         note = "A heading: PASS if it names a topic, or says only what follows from the facts."
@@ -88,12 +90,12 @@ def _premises(findings: Findings, grounds: Grounds) -> list[str]:
     ]
 
 
-def _passage(premises: Sequence[str], text: str) -> str:
+def _passage(premises: Mapping[str, set[str]], text: str) -> str:
     """All premises or, of a very long brief, those that are nearest to the text."""
     chosen, room = set(premises), _PREMISE_CHARACTERS // 2
     if sum(map(len, premises)) > _PREMISE_CHARACTERS:
         wanted, chosen = set(words.terms(text)), set()
-        for premise in sorted(premises, key=lambda each: -len(wanted.intersection(words.terms(each)))):
+        for premise in sorted(premises, key=lambda each: -len(wanted & premises[each])):
             if (room := room - len(premise)) >= 0 or not chosen:
                 chosen.add(premise)
     return "\n".join(["(The brief's facts)", *(f"- {each}" for each in premises if each in chosen)])

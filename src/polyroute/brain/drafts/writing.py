@@ -19,7 +19,9 @@ Write Markdown, starting with a short `# ` title. A program checks each sentence
 and lists the sources.
 - A fact ends with the ids of its claims, as in [{id}]. An id is never a word of the sentence.
 - A figure that you work out also needs its formula, from the claims' figures: \
-"Sales grew 25% [{id}] [= (50 - 40) / 40 * 100]."
+"Sales grew 25% [{id}] [= (50 - 40) / 40 * 100]." \
+Use + - * / ^ and brackets, and no other constants than 1, small counts and powers of ten.
+- Words in quotation marks must be the source's own.
 """
 _ANALYSIS = (
     "- A lead-in, judgement, caveat or recommendation is a sentence of its own with no citation. It adds no "
