@@ -135,6 +135,7 @@ def test_unusable_plans_are_refused(text):
         ".[^t1.1][^t1.2]",
         " [[T1.1]] [t1_2].",
         " [t1.1-t1.2].",
+        " [t1.1, p. 12; t1.2, row 3].",
         " [Source: t1.1 and t1.2].",
         " [t1.1](https://made-up.example), [t1.2](#x).",
         "<sup>[t1.1]</sup> t1.2 [7].",

@@ -78,6 +78,8 @@ def test_a_true_or_fair_statement_stands(desk, sentence):
         'The chair admitted "we very nearly went under" [t1.4].',
         "Acme is doomed [t9.9].",
         "Acme is doomed [7].",
+        "Acme is doomed [14, p. 2].",
+        "Acme is doomed [computed: risk].",
     ],
 )
 def test_an_unfounded_statement_goes(desk, sentence):

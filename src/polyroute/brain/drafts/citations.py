@@ -12,7 +12,10 @@ _PAIRS = (r"\[\[ \]\]", r"\[ \]", r"\( \)", "（ ）", "【 】", r"\{ \}")
 _ANY_PAIR = "|".join(pair.replace(" ", _INSIDE) for pair in _PAIRS)
 # [t1.1], (t1.1; t1.2), <sup>[t1.1]</sup>, [t1.1](https://example.org)
 _BRACKETS = re.compile(rf"(?:<sup>)?({_ANY_PAIR})(?:(?<=\])\([^\s()]*\))?(?:</sup>)?")
-_FILLER = re.compile(r"\b(?:and|see|sources?|claims?|refs?|cite|computed)\b|[\s,;:^、，&-]", re.IGNORECASE)
+_PLACE = r"\b(?:pp?\.|pages?|slide|row) ?\d+"
+_FILLER = re.compile(rf"(?i)\b(?:and|see|sources?|claims?|refs?|cite|computed)\b|{_PLACE}|[\s,;:^、，&-]")
+# A reader would take [7], [1, p. 12], [x.3] or [computed: x] for a citation that was checked.
+_LOOKS_CITED = re.compile(rf"(?:(?:(?:[A-Za-z][\w-]*\.)?\d{{1,3}}(?!\d)|{_PLACE})[\s,;-]*)++|computed: ?\S+")
 # [= (412.6 - 350) / 350], `[= 2 * [3 + 4]]`, [t1.1, t1.2; = 350 / 12]. One left open runs to the line's end.
 _FORMULA = re.compile(
     r"`?[\[【](?:((?:[\w-]{1,40}\.\d{1,4}[ ,;]{1,3}){1,20})| ?)[=＝]"
@@ -79,5 +82,4 @@ class DraftMarker:
             found = [each for each in found if each[2]]
         if found and not _FILLER.sub("", self._reference.sub("", inside)):
             return self._cite(found)
-        looks_cited = square and re.fullmatch(r"(?:(?:[A-Za-z][\w-]*\.)?\d{1,3}(?!\d)[\s,;-]*)+", inside)
-        return self._cite([]) if looks_cited else group[0]
+        return self._cite([]) if square and _LOOKS_CITED.fullmatch(inside) else group[0]
