@@ -265,7 +265,9 @@ def many_numbers(bench: Bench, size: int, lacking: bool) -> float:
         f"The counts were {', '.join(str(n * 7 + start) for n in range(size))} and no more."
         for start in (10_000, 10_000 + lacking)
     )
-    return verified(bench.scratch, [{"text": text, "url": bench.page(f"many{size}{lacking}.txt", source)}])
+    claim, began = Claim("c", text, bench.page(f"many{size}{lacking}.txt", source)), time.process_time()
+    check.check(claim, bench.library)
+    return time.process_time() - began
 
 
 def long_line(bench: Bench, size: int) -> float:
@@ -285,8 +287,8 @@ def growth(bench: Bench) -> None:
         "claims without quotes, ten a page": (1000, lambda size: real_pages(bench, size, False)),
         "claims with quotes, one source": (1000, lambda size: one_source(bench, size, True)),
         "claims without quotes, one source": (1000, lambda size: one_source(bench, size, False)),
-        "numbers in one sentence, all found": (500, lambda size: many_numbers(bench, size, False)),
-        "numbers in one sentence, none found": (500, lambda size: many_numbers(bench, size, True)),
+        "numbers in one sentence, all found": (2000, lambda size: many_numbers(bench, size, False)),
+        "numbers in one sentence, none found": (2000, lambda size: many_numbers(bench, size, True)),
         "phrases in one line": (10_000, lambda size: long_line(bench, size)),
     }
     print("CPU seconds; ten times the input should take at most twelve times as long")

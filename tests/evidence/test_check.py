@@ -109,6 +109,11 @@ def test_numbers_are_compared_by_value(checked, page, right, wrong):
             "SSO is excluded from the free plan.",
             "The free plan includes SSO.",
         ),
+        (
+            "Nets did not change the sugar content.",
+            "Sugar content was unaffected.",
+            "Nets changed the sugar content.",
+        ),
         ("No fires were reported.", "There were no fires.", "Fires were reported."),
         (
             "The TX, sold as Longhaul, is not certified for cars.",

@@ -97,3 +97,10 @@ def test_without_quotes_a_figure_is_found_in_other_words_but_not_by_its_digits_a
 def test_without_quotes_a_figure_is_found_on_a_page_in_another_language():
     index = Index("한빛전자는 서울에 있다.\n한빛전자의 매출은 350억 원이었다.")
     assert index.about("Hanbit had revenue of 35 billion won.") == [1]
+
+
+def test_a_sentence_may_end_in_a_unit():
+    assert Index("Use fell to 697 mm. Sugar content rose.").units == [
+        "Use fell to 697 mm.",
+        "Sugar content rose.",
+    ]

@@ -19,7 +19,7 @@ _PERCENT_SIGN = re.compile("%|per ?cent", re.IGNORECASE)
 _RECORD = re.compile(r"(?:[^:;]{1,40}: [^;]{0,60}; )+[^:;]{1,40}: [^;]{0,60}")  # town: Leeds; staff: 450
 _CHANGE = frozenset(terms("change difference growth variance yoy"))
 _MOST_LOOKED_UP = 40
-_REMEMBERED = 2000
+_REMEMBERED = 20_000
 
 
 class Ledger:

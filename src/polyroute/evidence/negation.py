@@ -21,7 +21,8 @@ _NEGATION = re.compile(
 # Other ways to say "not". They are too loose to accuse a claim, and only excuse one.
 _IMPLIED = re.compile(
     r"-free\b|\bfree (?:of|from)\b|\b(?:zero|only|absen|exclu|omit|drop|discontinu|stop|ceas|end(?:ed|s)\b|"
-    r"remov|ban(?:s|ned)?\b|prohibit|forbid|reject|avoid|miss(?:ed|ing)|unchanged|kept|maintain|"
+    r"remov|ban(?:s|ned)?\b|prohibit|forbid|reject|avoid|miss(?:ed|ing)|kept|maintain|"
+    r"\bun\w{4,}ed\b|"
     r"non-|short of|instead of|rather than|except|until|yet to|await|pending)",
     re.IGNORECASE,
 )

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from polyroute.evidence import words
@@ -15,6 +16,7 @@ class Ranking:
         each_unit = [words.terms(unit) for unit in units]
         average = sum(map(len, each_unit)) / (len(units) or 1) or 1
         self._size = len(units)
+        self._meetings = lru_cache(1024)(self._meeting)
         self._postings: dict[str, dict[int, float]] = defaultdict(dict)
         """For each term, its weight in each unit that has it."""
         for number, terms in enumerate(each_unit):
@@ -34,29 +36,27 @@ class Ranking:
 
     def scores(self, terms: Iterable[str], among: Iterable[int] | None = None) -> dict[int, float]:
         """Rare terms bring units in; common ones only add to the scores of those."""
-        postings = sorted(
-            ((self.holding(t), self.rarity(t)) for t in sorted(set(terms))), key=lambda p: -p[1]
-        )
-        postings = [each for each in postings if each[0]]
-        scores = dict.fromkeys(_candidates([each for each, _ in postings]) if among is None else among, 0.0)
-        for posting, rarity in postings:
+        known = sorted(filter(self.holding, set(terms)), key=lambda term: (len(self.holding(term)), term))
+        scores = dict.fromkeys(self._candidates(known) if among is None else among, 0.0)
+        for term in known:
+            posting, rarity = self.holding(term), self.rarity(term)
             smaller, larger = sorted((posting, scores), key=len)
             for number in filter(larger.__contains__, smaller):
                 scores[number] += rarity * posting[number]
         return scores
 
+    def _candidates(self, rarest_first: Sequence[str]) -> set[int]:
+        rare = [term for term in rarest_first if len(self.holding(term)) <= _CANDIDATES]
+        found = {unit for term in rare for unit in self.holding(term)}
+        common = tuple(rarest_first[len(rare) :])
+        return found.union(self._meetings(common)) if common and len(found) < _CANDIDATES / 10 else found
 
-def _candidates(postings: Sequence[Mapping[int, float]]) -> set[int]:
-    found: set[int] = set()
-    for place, posting in enumerate(postings):
-        if len(posting) <= _CANDIDATES:
-            found.update(posting)
-        elif len(found) < _CANDIDATES / 10:  # every term left is common, so their meeting is what tells
-            shared = set(posting)
-            for other in postings[place + 1 :]:
-                shared = shared & other.keys() or shared
-            return found | set(islice(sorted(shared), _CANDIDATES))
-    return found
+    def _meeting(self, common: tuple[str, ...]) -> list[int]:
+        """Where each term is common, the units in which most of them meet."""
+        shared = list(self.holding(common[0]))
+        for term in common[1:]:
+            shared = list(filter(self.holding(term).__contains__, shared)) or shared
+        return shared[:_CANDIDATES]
 
 
 def highest(scores: Mapping[int, float], count: int) -> list[int]:

@@ -29,7 +29,7 @@ def about(claim: str, index: "Index") -> list[int]:
     for number in sorted(best, key=lambda number: -scores[number]):
         present = set(words.terms(index.units[number]))
         goes_on = number - 1 in chosen and _REFERS_BACK.match(index.units[number])
-        if scores[number] >= top * 0.6 > 0 or wanted & present or goes_on:
+        if scores[number] >= top * 0.6 > 0 or not said or wanted & present or goes_on:
             chosen.append(number)
             wanted -= present
     return chosen + _with_figures(claim, said, chosen, index)

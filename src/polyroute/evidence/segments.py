@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import sentencex
 
@@ -9,6 +10,8 @@ from polyroute.evidence.quantities.languages import uses_decimal_comma
 
 _MAX_SEGMENTED = 20_000
 _LONGEST_PIECE = 1500
+# The segmenter takes the "mm." of "697 mm. Sugar rose" for an abbreviation.
+_UNIT_AT_END = re.compile(r"\d ?(?:[mck]?m|[mk]?g|ft|lbs?|min|sec|hrs?|ha|ml|oz)\. +(?=[A-Z][a-z]* [a-z])")
 # Where to cut, the best first: after a clause, far from any digit, after any word, between any two letters.
 _CUTS = [
     re.compile(pattern, re.DOTALL)
@@ -24,6 +27,12 @@ _CUTS = [
 
 def sentences(line: str) -> Iterator[str]:
     """A line's sentences, with the spaces after each, so that they add up to the line."""
+    for sentence in _segmented(line):
+        ends = [match.end() for match in _UNIT_AT_END.finditer(sentence)]
+        yield from (sentence[start:end] for start, end in pairwise([0, *ends, len(sentence)]))
+
+
+def _segmented(line: str) -> Iterator[str]:
     if not re.search(r"[.!?。！？।؟].", line):
         yield line
         return

@@ -61,6 +61,7 @@ def test_a_date_or_a_range_is_one_value(page, right, wrong):
         ("One in four adults cycles.", "25% of adults cycle.", "One in five adults cycles."),
         ("24% of adults cycle.", "About 1 in 4 adults cycles.", "One in three adults cycles."),
         ("45% of adults cycle.", "45 in 100 adults cycle.", "48 in 100 adults cycle."),
+        ("It won 12 games against (15) Hull.", "It beat 15th-ranked Hull.", "It beat 12th-ranked Hull."),
         ("It won 3 out of 5 cases.", "It won 3 cases.", "It won 4 out of 5 cases."),
         ("A bus is 7.4 years old.", "A bus is more than seven years old.", "A bus is over eight years old."),
         ("It paid 14.2p a share.", "It paid £0.142 a share.", "It paid £14.20 a share."),
@@ -133,6 +134,7 @@ def test_other_languages_have_their_own_scales_and_separators(page, right, wrong
             "It made $7m before its 2024 move.",
             "It made $7m in 2024.",
         ),
+        ("Its 90 vans in 2024 beat the 70 of 2023.", "It had 70 in 2023.", "It had 90 in 2023."),
         ("It sold 90 in Q1 and 70 in Q2.", "It sold 70 in the second quarter.", "It sold 70 in Q1."),
         (
             "Cost was the worry for 38%, and noise for 22%.",

@@ -100,7 +100,7 @@ def _in_another_cell(said: Subject, own: Subject, cells: Sequence[Subject]) -> b
 def _counts_another_thing(claimed: Number, found: Number, others: Sequence[Number]) -> bool:
     """ "90 vans", where the evidence has "90 shops" and "12 vans"."""
     thing, its = counted(claimed), counted(found)
-    if not (thing and (its or claimed.value <= _SMALL_COUNT)):
+    if thing == its or not (thing and (its or claimed.value <= _SMALL_COUNT)):
         return False
     around = found.subject.words or set(terms(f"{found.before} {found.after}"))
     if thing & around or its & (claimed.subject.words | claimed.subject.topic):

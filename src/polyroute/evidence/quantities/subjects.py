@@ -18,6 +18,8 @@ _BREAKS = [
         r"\b(?:from|to|and)\b(?!.*\b(?:from|to|and)\b)|\((?=[^)]*$)",
     )
 ]
+# Without a break, a figure keeps the word or the time that follows it: " vans", " vans in 2024".
+_OWN_WORDS = re.compile(r"(?: [a-z]+){0,2} (?:in|for|during) (?:[A-Za-z]+ ?)?\d+| [^\W\d]+")
 # The other side of a comparison, as in "up from $", whose time is not the sentence's.
 _COMPARED = re.compile(
     r"\b(?:from|than|versus|vs\.?|against|compared (?:to|with)|over|above|below|since|on)"
@@ -103,7 +105,9 @@ def _cut(text: str, found: Sequence[Number], one: int, other: int) -> int:
     gap = text[start : min(end, start + _LONGEST_STRETCH)]
     for date in found[one + 1 : other]:  # its comma is no break
         gap = gap.replace(date.text, "_" * len(date.text)) if date.days else gap
-    return next((start + match.start() for each in _BREAKS if (match := each.search(gap))), start)
+    own = _OWN_WORDS.match(gap)
+    breaks = (match.start() for each in _BREAKS if (match := each.search(gap)))
+    return start + next(breaks, own.end() if own else 0)
 
 
 def _in_turn(text: str, found: list[Number], places: Sequence[int]) -> list[Number]:

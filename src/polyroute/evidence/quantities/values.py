@@ -99,11 +99,7 @@ def is_same(claimed: Number, found: Number) -> bool:
     if "name" in (claimed.kind, found.kind):
         return _is_name(claimed, found)
     ratio = found.unit[1] / claimed.unit[1] if found.unit[0] == claimed.unit[0] else 1
-    if (
-        claimed.kind == "ordinal"
-        and found.is_amount
-        and not (found.subject.labels or _NUMBERED.search(found.before))
-    ):
+    if claimed.kind == "ordinal" and found.is_amount and not _may_be_rank(found):
         return False
     if claimed.kind not in ("quantity", "share") and ratio == 1 and not claimed.hedge:
         return claimed.size == found.size
@@ -156,6 +152,15 @@ def covers(day: Day, wanted: Day) -> bool:
         day.month == wanted.month
         and wanted.day in (0, day.day)
         and (not day.year or wanted.year in (0, day.year))
+    )
+
+
+def _may_be_rank(found: Number) -> bool:
+    """As in "No. 3" or "(15) Butler", but not "15 games"."""
+    if found.subject.labels or _NUMBERED.search(found.before):
+        return True
+    return not (found.unit[0] or next_word(found).endswith("s")) and (
+        found.value > 9 or found.after[:1] == ")"
     )
 
 
