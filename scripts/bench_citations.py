@@ -164,8 +164,8 @@ def tables(bench: Bench) -> None:
             for name, text in sentences_about(bench, line[0].strip(" :"), cells, others):
                 bench.claim(f"table: {name}", text, page, [" | ".join(line)])
                 bench.claim(f"table, no quote: {name}", text, page)
-        if hasattr(check, "examine"):
-            formulas(bench, row["derivations"], page)
+    for number, row in enumerate(bench.rows("tables") if hasattr(check, "examine") else ()):
+        formulas(bench, row["derivations"], bench.page(f"table{number}.html", as_html(row)))
 
 
 def sentences_about(
