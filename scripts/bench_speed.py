@@ -61,9 +61,9 @@ def peak_megabytes(work: Callable[[], None]) -> float:
 
 
 class Session:
-    """One `hermes -z` session, whose model makes the given `delegate_task` calls in turn.
+    """One Hermes session, whose model makes the given `delegate_task` calls in turn.
 
-    A call's time runs from the model's reply to the session's next request. `-z` waits for native children.
+    A call's time runs from the model's reply to the session's next request.
     """
 
     def __init__(
@@ -73,7 +73,9 @@ class Session:
         self.children: list[list[Any]] = []
         self._calls, self._after, self._began = calls, after, 0.0
         before, server.script = server.script, self._reply
-        run(machine, [[["hermes", "-z", "PARENT"]]])
+        # Only `-z` waits for native children, and only `chat` follows `agent.max_turns`.
+        front = ["chat", "-Q", "-q"] if all("model_role" in each for each in calls) else ["-z"]
+        run(machine, [[["hermes", *front, "PARENT"]]])
         server.script = before
         if [len(each) for each in self.children] != [len(each["tasks"]) for each in calls]:
             sys.exit("not every child of the session made one request")
