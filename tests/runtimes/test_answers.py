@@ -89,6 +89,21 @@ def test_the_other_runtimes_keep_an_early_report_and_drop_reasoning(machine, ser
     assert machine("run", "x", "--runtime", runtime).stdout == f"{FINDINGS}\n\n{SIGN_OFF}\n"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("runtime", "reply", "words"),
+    [
+        ("codex", Reply("The first half", cut=True), "stream disconnected"),
+        ("opencode", Reply("The first half", finish=None), "connection was cut"),
+    ],
+)
+def test_the_other_runtimes_name_a_cut_and_give_up(machine, server, runtime, reply, words):
+    getattr(machine, f"with_{runtime}")(server)
+    server.script = lambda request: reply
+    assert words in machine("run", "x", "--runtime", runtime, "--json", code=1).json["error"]
+    assert len(server.requests) < 20
+
+
 @pytest.mark.parametrize("wire", WIRES)
 def test_a_fan_out_and_a_brief_run_over_each_wire_format(hermes, server, wire):
     hermes.configure(

@@ -39,7 +39,7 @@ _NOT_INHERITED = (
     "TERMINAL_CWD",
 )
 
-Ending = Literal["exited", "startup", "deadline", "idle", "stopped", "lost"]
+Ending = Literal["exited", "startup", "deadline", "idle", "stopped", "lost", "futile"]
 
 
 class Handle(Protocol):
@@ -65,6 +65,8 @@ class Launch(Struct, frozen=True):
     """Starts the process in some other way than `spawn`, with the same arguments."""
     heeds_stop_file: bool = False
     """It ends by itself once `STOP_FILE` is in its folder. Windows has no signal that asks for that."""
+    is_futile: Callable[[], bool] = lambda: False
+    """Its lines show that it will never finish, so it is ended."""
 
 
 class Times(Struct, frozen=True):
@@ -197,6 +199,8 @@ def _watch(
                 return "exited", code
             if stop():
                 return "stopped", None
+            if launch.is_futile():
+                return "futile", None
             if started is None:
                 if now - began > times.startup:
                     return "startup", None

@@ -19,7 +19,6 @@ from polyroute.settings import Candidate, Price
 
 YOUR_ANSWER = "\n\n[You answered:]\n"
 NEXT_MESSAGE = "\n\n[The next message, which you now answer:]\n"
-CUT = "the connection was cut in the middle of the answer"
 NO_ANSWER = "(I was stopped before I answered.)"
 _READING_PROGRAMS = re.compile(
     r"(cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"

@@ -10,6 +10,9 @@ from polyroute.processes.supervisor import Exit
 from polyroute.runtimes import answers, jobs
 from polyroute.runtimes.jobs import Job, Reply, ToolUse, Usage
 
+CUT_STEP = "unknown"
+"""The reason of a step whose stream ended with no finish."""
+_CUT = "the connection was cut in the middle of the answer"
 # Several that start at once each try to create or migrate OpenCode's database.
 _COLLISION = re.compile(r"Failed query|database is locked|SQLITE_BUSY")
 _READERS = ("read", "glob", "grep", "list")
@@ -22,7 +25,7 @@ def reply(job: Job, exit: Exit) -> Reply:
     reason = steps[-1].get("reason") if steps else None
     text, error = answer(exit.stdout), _error(events)
     if not error and (exit.code != 0 or reason not in ("stop", "length")):
-        error = jobs.CUT if reason == "unknown" else jobs.last_words(exit)
+        error = _CUT if reason == CUT_STEP else jobs.last_words(exit)
     denied = [call for call in calls if _was_denied(call)]
     # A tool is reported only when it has finished, so one may have been at work when the child died.
     unseen = exit.ending != "exited" and "terminal" in job.limits.tools and bool(events)

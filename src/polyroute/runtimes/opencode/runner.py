@@ -19,6 +19,8 @@ from polyroute.settings import Candidate
 
 INSTALL_HINT = "Install it with `npm install -g opencode-ai`."
 LOGIN_HINT = "Run `opencode auth login`, or check the provider in OpenCode's config."
+_MOST_CUTS = 4
+"""OpenCode asks again at once after a stream that ends with no finish, and never gives up."""
 _INLINE = "OPENCODE_CONFIG_CONTENT"
 
 
@@ -79,14 +81,17 @@ class OpenCodeRunner:
         argv += ["--agent", self._agent, "--dir", str(job.cwd)]
         argv += [f"--model={job.model}"] if job.model.model else []
 
+        cuts: list[object] = []
+
         def on_line(line: str) -> None:
             for event in jobs.events(line):
                 if event.get("type") == "tool_use":
                     observer.activity(event["part"].get("tool", ""))
+                elif event.get("type") == "step_finish" and event["part"].get("reason") == events.CUT_STEP:
+                    cuts.append(event)
 
-        return Launch(
-            argv, job.cwd, jobs.full_prompt(job, events.answer).encode("utf-8", "replace"), env, on_line
-        )
+        prompt = jobs.full_prompt(job, events.answer).encode("utf-8", "replace")
+        return Launch(argv, job.cwd, prompt, env, on_line, is_futile=lambda: len(cuts) >= _MOST_CUTS)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         return events.reply(job, Keys(self._config(job.cwd), home.logins()).masked(exit, folder))
