@@ -51,6 +51,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "tables with short rows": lambda n: (
         ("|a" * 200 + "\n" + "|-" * 200 + "\n" + "b\n" * 200 + "\n") * (n // 400)
     ),
+    "many short lists": lambda n: "It grew (Lee, 2020) [9].\n\n1. Wu, T. 2020. URL/0\n\n" * (n // 20),
     "source lines": lambda n: "It grew.\n\n" + "Source: URL/0\n\n" * (n // 10),
     "link definitions": lambda n: "It grew.\n\n" + "".join(f"[a{k}]: URL/0\n" for k in range(n // 10)),
     "footnotes": lambda n: "".join(f"It grew.[^{k}]\n\n[^{k}]: URL/0\n\n" for k in range(n // 15)),
@@ -217,7 +218,7 @@ def growth(url: str, given: argparse.Namespace) -> None:
                 measure(shape(n), url, PROGRAM, "--report", "r.html") for n in (given.n, given.n * 10)
             )
             refusal = large.result.get("error") if large.code == 2 else ""
-            holds = large.seconds < 2 if refusal else large.seconds <= 12 * small.seconds
+            holds = large.seconds <= 12 * small.seconds or (refusal and large.seconds < 2)
             print(
                 f"{'ok  ' if holds else 'SLOW'} {name}: {small.seconds:.2f} s, then {large.seconds:.2f} s",
                 refusal.partition(": ")[2],

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from polyroute.evidence.citations.spellings import AUTHOR_AND_YEAR, MONTH, YEAR
 from polyroute.evidence.words import UNSPACED
@@ -49,6 +49,16 @@ def name_before(text: str) -> str:
     return " ".join(said[len(said) - count :])
 
 
+def mentions(text: str) -> Iterator[tuple[str, str]]:
+    """A name and a year for each thing in a text that may be a citation."""
+    for brackets in IN_BRACKETS.findall(text):
+        for _, cited in cited_in(brackets):
+            yield from ((word, year) for name, year in cited for word in _words(name)[:1])
+    for found in AFTER_NAME.finditer(text):
+        name = name_before(text[max(found.start() - 120, 0) : found.start()])
+        yield from ((word, year) for word in _words(name) for year in years_in(found[1]))
+
+
 def _words(name: str) -> list[str]:
     found = _NAME_WORD.findall(re.sub(r"等人?$|[和与]", " ", name).casefold())
     return [word for word in found if word not in _PARTICLES]
@@ -62,6 +72,9 @@ class Authors:
 
     def __bool__(self) -> bool:
         return bool(self._entries)
+
+    def has_any(self, mentioned: Set[tuple[str, str]]) -> bool:
+        return any(key in mentioned for key in self._entries)
 
     def add(self, entry: str, urls: Sequence[str]) -> None:
         entry = re.sub(r"^[\W\d]+", "", entry)

@@ -19,6 +19,7 @@ BlockKind = Literal["paragraph", "heading", "header", "row", "code", "rule"]
 
 _DEFINITION = re.compile(r" {0,3}\[([^\]^]+)\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?$")
 _TYPED_BULLET = re.compile(r"^( {0,12})(?:[•◦▪‣●][ \t]*|\\-[ \t]+)")
+_ITEMS = re.compile(r"(?m)(?:^ {0,100}|(?<=[-*+>] ))(?:[-*+]|\d{1,9}[.)]) ")
 _EMBEDDED_FILE = re.compile(r"(?<=[(<\"' ])data:[\w/+.-]{1,80};base64,[\w+/=]+")
 # Perplexity lists the sources that it read and did not cite in a hidden span.
 _HIDDEN = re.compile(r"<span style=\"display: ?none;?\">[^<\n]*</span>")
@@ -62,11 +63,17 @@ def outline(text: str) -> Outline:
     text = _EMBEDDED_FILE.sub("data:,", text)
     if len(text) > limits.MAX_CHARACTERS:
         raise limits.too_many(limits.MAX_CHARACTERS, "characters")
+    if len(_ITEMS.findall(text)) + text.count("|") // 2 > limits.MAX_BLOCKS:  # far sooner than the parser
+        raise _too_many_blocks()
     lines, origins = _spaced(re.split(r"\r\n?|\n", _HIDDEN.sub("", marks.bare(text).replace("\u00a0", " "))))
     found: dict[str, Any] = {}
     walk = _Walk(lines, origins)
     blocks = list(walk.blocks(_parser(origins).parse("\n".join(lines), found)))
     return Outline(blocks, found.get("references", {}), walk.unread)
+
+
+def _too_many_blocks() -> PolyrouteError:
+    return limits.too_many(limits.MAX_BLOCKS, "paragraphs, list items and table cells")
 
 
 def _parser(origins: Sequence[int]) -> MarkdownIt:
@@ -77,7 +84,7 @@ def _parser(origins: Sequence[int]) -> MarkdownIt:
                 hint="Flatten that list or quotation.",
             )
         if len(state.tokens) > limits.MAX_BLOCKS * _TOKENS_A_BLOCK:
-            raise limits.too_many(limits.MAX_BLOCKS, "paragraphs, list items and table cells")
+            raise _too_many_blocks()
         return False
 
     parser = MarkdownIt("commonmark", {"maxNesting": 3 * limits.MAX_DEPTH}).enable("table")

@@ -26,7 +26,6 @@ _VERB = re.compile(
 _FORMULA = re.compile(r"`?= ?([^`]+?)`?\.?|[^`]*`=? ?([^`A-Za-z]*\d[^`A-Za-z]*[-+*/^][^`A-Za-z]+)`[^`]*")
 # In a brief's Word file: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
 _CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:[^=]{1,40} = (.*)|.*)")
-_LISTS = ("numbered", "authors")
 
 
 class Listing(Struct):
@@ -108,37 +107,24 @@ class References:
             if urls or label not in linked:
                 self._labels[label].append((place, urls))
 
-    def _by_shape(self, links: Mapping[str, str]) -> Iterator[int]:
+    def _by_shape(self, links: Mapping[str, str]) -> list[int]:
         """A run of linked lines is a list of sources if they state nothing, and the text above cites them."""
-        if not any(
-            _shape(n, each, self.listed)[0] in _LISTS and each.urls for n, each in enumerate(self._entries)
-        ):
-            return
+        unlisted = (each for each in enumerate(self._entries) if each[0] not in self.listed)
+        runs = [dict(run) for _, run in groupby(unlisted, lambda each: _shape(each[1]))]
+        candidates = {number for number, run in enumerate(runs) if _may_list_sources(list(run.values()))}
+        found: list[int] = []
         numbers: set[str] = set()
-        cited: list[str] = []
-        for _, group in groupby(enumerate(self._entries), lambda each: _shape(each[0], each[1], self.listed)):
-            run = dict(group)
-            items = [each for each in run.values() if each.block.kind != "header"]
-            shape = _shape(min(run), run[min(run)], self.listed)
-            labels = {each.label for each in items}
-            is_list = (
-                shape[0] in _LISTS
-                and sum(bool(each.urls) for each in items) * 2
-                >= len(labels if "" not in labels else items)
-                > 0
-                and sum(each.is_statement for each in items) * 2 < len(items)
-            )
-            if is_list and (
-                (labels - links.keys()) & numbers
-                or _is_cited(items, cited[-300:])
-                or (len(items) > 1 and all(map(_is_bare_link, items)))
-            ):
-                yield from run
-            elif shape[0] != "listed":
-                for each in items:
-                    found = _MAY_BE_MARK.findall(each.text)
-                    numbers.update("".join(number).translate(spellings.LOWERED) for number in found)
-                    cited += re.findall(rf"[^()\d]{{0,100}}\(?(?:{spellings.YEAR})", each.text[:5000])
+        names: set[tuple[str, str]] = set()
+        for number, run in enumerate(runs[: max(candidates, default=-1) + 1]):
+            entries = list(run.values())
+            if number in candidates and _is_cited(entries, numbers, names, links):
+                found += run
+                continue
+            for entry in entries:
+                marked = ("".join(each) for each in _MAY_BE_MARK.findall(entry.text))
+                numbers.update(each.translate(spellings.LOWERED) for each in marked)
+                names.update(author_year.mentions(entry.text))
+        return found
 
 
 def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
@@ -189,11 +175,9 @@ def _goes_on(entry: Listing) -> bool:
     return bool(is_named and not entry.is_statement and not entry.block.level) or _is_bare_link(entry)
 
 
-def _shape(place: int, entry: Listing, listed: set[int]) -> tuple[str, int]:
+def _shape(entry: Listing) -> tuple[str, int]:
     """The same for the blocks of one list."""
     block = entry.block
-    if place in listed:
-        return "listed", 0
     if block.kind in ("header", "row") or block.number:
         return "numbered", block.part
     if block.kind == "paragraph" and entry.label:
@@ -203,15 +187,27 @@ def _shape(place: int, entry: Listing, listed: set[int]) -> tuple[str, int]:
     return "prose", 0
 
 
-def _is_cited(entries: Sequence[Listing], before_years: Sequence[str]) -> bool:
+def _may_list_sources(run: Sequence[Listing]) -> bool:
+    items = [each for each in run if each.block.kind != "header"]
+    labels = {each.label for each in items}
+    count = len(items) if "" in labels else len(labels)
+    is_linked = 0 < count <= 2 * sum(bool(each.urls) for each in items)
+    return (
+        is_linked
+        and _shape(run[0])[0] != "prose"
+        and 2 * sum(each.is_statement for each in items) < len(items)
+    )
+
+
+def _is_cited(
+    run: Sequence[Listing], numbers: set[str], names: set[tuple[str, str]], links: Mapping[str, str]
+) -> bool:
+    """By its numbers or authors. A list of nothing but links needs no citation."""
     authors = author_year.Authors()
-    for entry in entries:
+    for entry in run:
         authors.add(entry.text, entry.urls)
-    for said in before_years:
-        year = author_year.years_in(said)[-1]
-        if authors.find(said.removesuffix(year).rstrip("(（,， "), year, in_prose=True) is not None:
-            return True
-    return False
+    by_number = any(each.label in numbers and each.label not in links for each in run)
+    return by_number or authors.has_any(names) or (len(run) > 1 and all(map(_is_bare_link, run)))
 
 
 def _is_bare_link(entry: Listing) -> bool:
