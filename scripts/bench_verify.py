@@ -189,26 +189,30 @@ def reports(url: str, given: argparse.Namespace) -> None:
         )
 
 
-def speed(url: str, given: argparse.Namespace) -> None:
-    def document(sentences: int, pages: int) -> str:
-        size = max(sentences // pages, 100)
-        facts = [_facts(page, size) for page in range(pages)]
-        said = (
-            f"{facts[k % pages][k // pages]} ([source](URL/{k % pages}/{size}))." for k in range(sentences)
-        )
-        return "".join(each + (" " if k % 5 else "\n\n") for k, each in enumerate(said, start=1))
+def _cited(sentences: int, pages: int) -> str:
+    """Every second sentence is reworded."""
+    size = max(sentences // pages, 100)
+    facts = [_facts(page, size) for page in range(pages)]
+    said = []
+    for number in range(sentences):
+        page, fact = number % pages, facts[number % pages][number // pages]
+        fact = fact.replace(" had ", " counted ") if number % 2 else fact
+        said.append(f"{fact} ([source](URL/{page}/{size}))." + (" " if (number + 1) % 5 else "\n\n"))
+    return "".join(said)
 
+
+def speed(url: str, given: argparse.Namespace) -> None:
+    """The least of several runs, which the programs take by turns."""
+    programs = list(filter(None, [PROGRAM, given.against]))
     for name, small, large in (("100 pages", 100, 1000), ("one page", 1, 1)):
-        for program in filter(None, [PROGRAM, given.against]):
-            runs = [measure(document(1000, small), url, program) for _ in range(3)]
-            least, tenfold = (
-                min(each.seconds for each in runs),
-                measure(document(10_000, large), url, program),
-            )
-            print(
-                f"1,000 sentences over {name}, {program}: {least:.2f} s (exit {runs[0].code}); "
-                f"ten times both: {tenfold.seconds:.2f} s, {tenfold.seconds / least:.1f} times"
-            )
+        rounds = [[measure(_cited(1000, small), url, each) for each in programs] for _ in range(7)]
+        for program, runs in zip(programs, zip(*rounds, strict=True), strict=True):
+            least = min(each.seconds for each in runs)
+            print(f"1,000 sentences over {name}, {program}: {least:.2f} s, exit {runs[0].code}")
+        tenfold = measure(_cited(10_000, large), url).seconds
+        print(
+            f"ten times that: {tenfold:.2f} s, {tenfold / min(each[0].seconds for each in rounds):.1f} times"
+        )
 
 
 def growth(url: str, given: argparse.Namespace) -> None:

@@ -29,7 +29,7 @@ class Checker:
         self._sentences, self.library, self._stop = sentences, library, stop
         self.address = cache(library.address)
         self.decimal_comma = numbers.uses_decimal_comma(
-            " ".join(each.text[:500] for each in islice(sentences, 2000))
+            " ".join(each.text[:500] for each in islice(sentences, 300))
         )
         self._examiner = Examiner(library, self.decimal_comma, wide=for_model)
         self.warnings: list[str] = []
