@@ -189,14 +189,13 @@ def reports(url: str, given: argparse.Namespace) -> None:
         )
 
 
-def _cited(sentences: int, pages: int) -> str:
-    """Every second sentence is reworded."""
+def _cited(sentences: int, pages: int, *, reworded: bool = True) -> str:
     size = max(sentences // pages, 100)
     facts = [_facts(page, size) for page in range(pages)]
     said = []
     for number in range(sentences):
         page, fact = number % pages, facts[number % pages][number // pages]
-        fact = fact.replace(" had ", " counted ") if number % 2 else fact
+        fact = fact.replace(" had ", " counted ") if reworded else fact
         said.append(f"{fact} ([source](URL/{page}/{size}))." + (" " if (number + 1) % 5 else "\n\n"))
     return "".join(said)
 
@@ -204,15 +203,16 @@ def _cited(sentences: int, pages: int) -> str:
 def speed(url: str, given: argparse.Namespace) -> None:
     """The least of several runs, which the programs take by turns."""
     programs = list(filter(None, [PROGRAM, given.against]))
-    for name, small, large in (("100 pages", 100, 1000), ("one page", 1, 1)):
-        rounds = [[measure(_cited(1000, small), url, each) for each in programs] for _ in range(7)]
-        for program, runs in zip(programs, zip(*rounds, strict=True), strict=True):
-            least = min(each.seconds for each in runs)
-            print(f"1,000 sentences over {name}, {program}: {least:.2f} s, exit {runs[0].code}")
-        tenfold = measure(_cited(10_000, large), url).seconds
-        print(
-            f"ten times that: {tenfold:.2f} s, {tenfold / min(each[0].seconds for each in rounds):.1f} times"
-        )
+    for pages, reworded in ((100, False), (100, True), (1, True)):
+        document = _cited(1000, pages, reworded=reworded)
+        rounds = [[measure(document, url, each).seconds for each in programs] for _ in range(5)]
+        least = list(map(min, zip(*rounds, strict=True)))
+        print(f"1,000 {'reworded' if reworded else 'copied'} sentences over {pages} page(s):")
+        for program, seconds in zip(programs, least, strict=True):
+            print(f"  {program}: {seconds:.2f} s")
+        if reworded:
+            tenfold = measure(_cited(10_000, pages * 10 if pages > 1 else 1), url).seconds
+            print(f"  ten times the sentences and sources: {tenfold:.2f} s, {tenfold / least[0]:.1f} times")
 
 
 def growth(url: str, given: argparse.Namespace) -> None:

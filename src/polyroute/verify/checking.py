@@ -76,11 +76,11 @@ class Checker:
         pending: dict[int, dict[str, Trial]] = defaultdict(dict)
         for address, citing in on_page.items():
             for number, url in citing:
-                if self._stop():
-                    return
                 sentence, urls, done = self._sentences[number], wanted[number], pending[number]
                 done[url] = self._examiner.trial(sentence, url, address, alone=len(urls) == 1)
-                if len(done) == len(urls) and not self._stop():
+                if self._stop():  # after a stop, the library gives its pages as unreachable
+                    return
+                if len(done) == len(urls):
                     ruling = rule(sentence, [done[each] for each in urls], self.decimal_comma)
                     found[number] = replace(
                         ruling, trials=[replace(each, support=None) for each in ruling.trials]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -45,15 +46,16 @@ class Trial(Struct, frozen=True):
         )
 
 
-class Examiner(Struct, frozen=True):
-    library: Library
-    decimal_comma: bool
-    """The document's style."""
-    wide: bool
-    """A verifier will need passages to judge by."""
+class Examiner:
+    def __init__(self, library: Library, decimal_comma: bool, *, wide: bool) -> None:
+        """`decimal_comma` is the document's style. `wide`: a verifier will need passages to judge by."""
+        self.library, self.decimal_comma, self.wide = library, decimal_comma, wide
+        self._units = lru_cache(1)(lambda index: {text: unit for unit, text in enumerate(index.units)})
 
     def trial(self, sentence: Sentence, url: str, address: str, *, alone: bool) -> Trial:
         """`address` is the library's spelling of `url`. `alone`: the sentence has no other page."""
+        if not self.wide and (copied := self._copied(sentence, url, address)):
+            return copied
         text = sentence.meaning
         claim = Claim(sentence.id, text, address, sentence.quotes)
         claim, support = check.locate(claim, self.library, wide=self.wide)
@@ -87,6 +89,18 @@ class Examiner(Struct, frozen=True):
             {each: (index.text_of(units), index.locator(units)) for each, units in near.items()},
             support if sentence.formulas or may_be_derived else None,
         )
+
+    def _copied(self, sentence: Sentence, url: str, address: str) -> Trial | None:
+        """A sentence that the page has word for word needs no search, and cannot differ from it."""
+        page, index = self.library.open(address)
+        unit = self._units(index).get(sentence.text)
+        if unit is None or sentence.quotes or sentence.formulas or sentence.header or index.grid_of(unit):
+            return None
+        text, quotes = sentence.text, tuple(sentence.quotations)
+        claim = Claim(
+            sentence.id, text, url, quotes, sentences=(text,), passage=text, locator=index.locator([unit])
+        )
+        return Trial(claim, page.title, [unit])
 
 
 def _locator(text: str, support: Support, found: str) -> str:
