@@ -92,6 +92,14 @@ def test_a_partial_run_pays_only_for_its_unfinished_child(hermes, server, releas
     assert len(server.requests) == 1
 
 
+def test_a_child_of_a_partial_run_can_be_replied_to(hermes, server, release):
+    run = hermes.released_run(release, "run-partial")
+    hermes.write("notes.txt", "")
+    assert hermes("runs", "reply", run.name, "And then?", "--child", 1).stdout == "OK\n"
+    assert "FIRST" in json.dumps(server.requests[0].messages)
+    assert "Say second" in hermes("runs", "log", run.name, "--child", 2).stdout
+
+
 def test_a_partial_brief_pays_only_for_its_unfinished_task_and_what_follows(hermes, server, release):
     result = resumed(hermes, server, release, "brain", promises.script("brain", whole=True))
     assert "12,000 bikes" in result["text"]

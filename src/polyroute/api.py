@@ -183,9 +183,10 @@ def diff(run_id: str, *, child: int | None = None) -> _Json:
 
 def apply(run_id: str, *, children: Sequence[int] = ()) -> _Json:
     """Merge a worktree run's children, by default all that are `ok`. Their check must pass first."""
-    from polyroute.delegate import changes
+    from polyroute.delegate import applying
 
-    return _json(changes.apply(dispatch.find(run_id), children, Watcher()))
+    numbers = from_data(children, tuple[int, ...], "children")
+    return _json(applying.apply(dispatch.find(run_id), numbers, Watcher()))
 
 
 def _task(task: str | Mapping[str, Any] | Task) -> Task:

@@ -157,7 +157,7 @@ def resume(
     request = run.decoded(record.request, module.REQUEST)
     if record.status == "ok" and not amend and not request.is_outdated(run.folder):
         return status(run)
-    request = amend(request, status(run).result) if amend else request
+    request = amend(request, status(run).result) if amend else request.resumed()
     return Execution(module, run, watcher, {}).recorded(request, run.reopen())
 
 

@@ -72,6 +72,11 @@ class Machine(Struct, frozen=True):
             bool(caller and caller.shares_tools),
         )
 
+    def config_file(self, runtime: str) -> Path:
+        if runtime == "hermes":
+            return Path(self.hermes_config.name)
+        return RUNTIMES[runtime].target.target(["polyroute"]).config
+
     def terminal_backend(self, runtime: str) -> str:
         """Where the runtime runs commands, unless a profile says otherwise."""
         if runtime != "hermes":

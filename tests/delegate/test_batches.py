@@ -91,6 +91,8 @@ def test_a_misfit_goes_back_once_then_to_the_stronger_role_and_only_pure_answers
     again = hermes(*batch, code=3).json["children"]
     assert [child["cached"] for child in again] == [False, False, True, True]
     assert again[3]["model"] == "strong"
+    hermes.configure(agent={"reasoning_effort": "high"})
+    assert not any(child["cached"] for child in hermes(*batch, code=3).json["children"])
 
 
 @pytest.mark.parametrize("budget", [["--max-tokens", 240], ["--max-cost", 0.003]], ids=["tokens", "cost"])
@@ -136,6 +138,7 @@ def test_a_bad_schema_is_refused_before_anything_starts(cli, machine, batch, sch
     [
         (["--each-in", "absent"], "no such folder"),
         (["--each-in", "empty"], "holds no files"),
+        (["--check", ""], "--check is empty"),
         (["--out", "out.xlsx"], ".csv or .jsonl"),
         (["--out", "absent/out.csv"], "cannot be written"),
         (["--path", "data.csv", "--out", "data.csv"], "also an input"),

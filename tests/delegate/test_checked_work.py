@@ -57,7 +57,9 @@ def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes,
         hermes("runs", "apply", "last", number)
         assert project.text("calc.py") == ADD.format(body)
         assert "already in your tree" in hermes("runs", "apply", "last", number).stderr
-        assert "changed both in your tree" in hermes("runs", "apply", "last", 3 - number, code=1).stderr
+        assert "applied earlier" in hermes("runs", "apply", "last", 3 - number, code=1).stderr
+        hermes.write("calc.py", ADD.format("a + b  # mine"))
+        assert "changed both in your tree" in hermes("runs", "apply", "last", number, code=1).stderr
         hermes.write("calc.py", before["calc.py"])
     assert project.state() == before
 

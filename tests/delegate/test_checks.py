@@ -33,6 +33,16 @@ def test_quoted_words_stay_words():
     assert command_for("grep 'a && b' \"$(x) y\"", PERSON, {}).words == ("grep", "a && b", "$(x) y")
 
 
+def test_a_script_that_cannot_start_is_refused_unless_the_child_is_to_write_it(machine):
+    machine.write("plain.sh", "")
+    for name, message in (("./plain.sh", "not executable"), ("./absent.sh", "does not exist")):
+        with pytest.raises(PolyrouteError, match=message):
+            command_for(name, PERSON, {}).refuse_unless_it_can_start(machine.work, "Mend plain.sh")
+    assert (
+        command_for("./new.sh", PERSON, {}).refuse_unless_it_can_start(machine.work, "Write new.sh") is None
+    )
+
+
 def test_a_no_break_space_parts_words():
     assert command_for("tests", PERSON, {"tests": "true\u00a0-q"}).words == ("true", "-q")
 

@@ -41,6 +41,7 @@ def test_a_plan_can_add_rule_a_and_never_lift_it(hermes, server):
         ({"toolsets": ["all"], "agent": "x", "clean_room": True, "provider_preferences": "m"}, Task(), {}),
         ({"paths": ["a.txt", "new.txt", "..", "/"], "file_count": 9}, Task(), {"paths": ["a.txt"]}),
         ({"subtasks": ["a", "b"]}, Task(subtasks=(Task("mine"),)), {}),
+        ({"single_tool_call": True}, Task(subtasks=(Task("a"), Task("b"))), {}),
         ({"irreversible_action": True}, Task(irreversible_action=False), {}),
         (
             {"pure_reasoning": True, "subtasks": ["a", {"goal": "b", "check": "x", "profile": "privileged"}]},

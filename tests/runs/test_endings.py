@@ -32,9 +32,8 @@ def test_a_fault_in_a_late_childs_config_costs_only_that_child(machine, server):
 @pytest.mark.parametrize("error", ["ValueError('BOOM')", "api.PolyrouteError('BOOM')"])
 def test_an_error_after_a_model_call_fails_the_run_with_its_cause_and_keeps_the_answer(hermes, server, error):
     program = "import json; from polyroute import api\n"
-    program += f"def progress(label, state, detail):\n    if state == 'ok' and ended: raise {error}\n"
-    program += "    ended.extend([label] * (state == 'ok'))\n"
-    program += "ended = []; print(json.dumps(api.run('Say OK', progress=progress)))"
+    program += f"def progress(label, state, detail):\n    if state == 'ok': raise {error}\n"
+    program += "print(json.dumps(api.run('Say OK', progress=progress)))"
     assert "BOOM" in hermes.run(sys.executable, "-c", program).json["error"]
     shown = hermes("runs", "show", "last", "--json").json
     assert shown["status"] == "failed"

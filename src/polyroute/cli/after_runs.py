@@ -13,7 +13,8 @@ from polyroute.cli.output import say
 from polyroute.formats.text import counted, one_line
 
 if TYPE_CHECKING:
-    from polyroute.delegate.changes import ApplyResult, Diff
+    from polyroute.delegate.applying import ApplyResult
+    from polyroute.delegate.changes import Diff
     from polyroute.runs.log import Log
 
 _NUMBER = click.IntRange(min=1)
@@ -51,10 +52,10 @@ def _show_diff(shown: "Diff") -> None:
 @output.json_option
 def apply(run_id: str, children: tuple[int, ...], as_json: bool) -> int:
     """Merge children's changes (by default all that are ok), check them together, then change your tree."""
-    from polyroute.delegate import changes
+    from polyroute.delegate import applying
 
     with progress.display() as watcher:
-        applied = changes.apply(dispatch.find(run_id), children, watcher)
+        applied = applying.apply(dispatch.find(run_id), children, watcher)
     output.show(applied, as_json, _show_applied)
     if applied.error:
         output.explain(applied.error, applied.hint)

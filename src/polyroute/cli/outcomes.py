@@ -12,19 +12,19 @@ from polyroute.runs.views import RunView
 _NAMED_FILES, _OUTPUT_LINES = 4, 20
 
 
-def show_result(view: RunView, outcome: Outcome) -> None:
+def show_result(view: RunView, outcome: Outcome, word: str = "") -> None:
     if outcome.text:
         say(outcome.text.rstrip())
     _proof(outcome)
     results.remarks(view)
-    results.footer(view, *_next_steps(view, outcome))
+    results.footer(view, *_next_steps(view, outcome), word=word)
 
 
 def show_child(view: RunView, number: int) -> int:
     """One child of a run, and its exit status."""
     assert isinstance(view.result, Outcome)
     child = view.result.of_each_child[number - 1]
-    show_result(replace(view, status=child.status, result=child), child)
+    show_result(replace(view, status=child.status, result=child), child, f"child {number}: {child.status}")
     return output.EXIT_CODES[child.status]
 
 
@@ -39,7 +39,7 @@ def _proof(outcome: Outcome) -> None:
     for number, child in enumerate(children, start=1):
         check = f"check {'passed' if child.check.passed else 'failed'}" if child.check else ""
         facts = "; ".join(filter(None, [check, _changes(child.files_changed), "escalated" * child.escalated]))
-        lead = f"{f'{number:>2} ' if len(children) > 1 else ''}{child.status:<9}"
+        lead = f"{f'{number:>2} ' if len(children) > 1 else ''}{child.status:<10}"
         say(facts, lead=lead, colour=output.COLOURS.get(child.status), err=True)
     if len(children) == 1 and outcome.check and not outcome.check.passed:
         show_failure(outcome.check)
@@ -62,7 +62,7 @@ def _next_steps(view: RunView, outcome: Outcome) -> list[str]:
     cached = sum(child.cached for child in children)
     lines = [f"{counted(cached, 'answer')} came from the cache"] if cached else []
     if outcome.worktree and outcome.files_changed:
-        lines.append(f"your files are as they were; to see the changes: polyroute runs diff {run_id}")
+        lines.append(f"the changes are stored with the run; to see them: polyroute runs diff {run_id}")
         if any(child.status == "ok" for child in children):
             lines.append(f"to take those that are ok: polyroute runs apply {run_id}")
     return lines

@@ -86,6 +86,8 @@ def _task(
     each, flags["paths"] = (each + more, flags["paths"]) if each else (each, flags["paths"] + more)
     if flags["context"] == "-":
         flags["context"] = stdin.or_argument(("-",))
+    for name in (name for name in ("check", "schema", "each_in", "escalate") if flags[name] == ""):
+        raise PolyrouteError(f"--{name.replace('_', '-')} is empty", hint="Give it a value, or leave it out.")
     if flags["schema"]:
         flags["schema"] = _schema_in(Path(flags["schema"]))
     task = _from_file(file) if file else {}

@@ -11,6 +11,7 @@ import platformdirs
 
 from polyroute.delegate import inputs
 from polyroute.formats.files import write_atomic
+from polyroute.machine import Machine
 from polyroute.runs.answers import Answer, Call
 
 _RULE_FILES = ("AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", "HERMES.md", ".hermes.md", ".cursorrules")
@@ -23,10 +24,11 @@ class Cached(msgspec.Struct, frozen=True, kw_only=True):
     escalated: bool
 
 
-def key(calls: Sequence[Call], paths: Sequence[str], hermes_home: Path) -> str:
+def key(calls: Sequence[Call], paths: Sequence[str], machine: Machine) -> str:
     """Of all that reaches the models of those calls, what the runtime adds to the prompt included."""
-    job = calls[0].job
+    job, hermes_home = calls[0].job, machine.hermes_home
     added = [hermes_home / "SOUL.md", *([hermes_home / "memories"] if job.limits.memory != "none" else [])]
+    added += [machine.config_file(runtime) for runtime in dict.fromkeys(call.runtime for call in calls)]
     if job.context_files:
         added += [
             folder / name

@@ -1,28 +1,17 @@
-"""`runs diff` and `runs apply`: the stored changes of a run whose children worked in worktrees."""
+"""The stored changes of a run whose children worked in worktrees, and `runs diff`."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from polyroute.delegate import checks, records
-from polyroute.delegate.checks import CheckResult, Command
+from polyroute.delegate import records
 from polyroute.delegate.outcome import Outcome
-from polyroute.delegate.places.git import GitFailure, git
 from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.worktree import Checkout, salvage
+from polyroute.delegate.places.worktree import salvage
 from polyroute.delegate.request import DelegateRequest
 from polyroute.errors import PolyrouteError
-from polyroute.routing.caller import Caller
-from polyroute.routing.profiles import Limits
 from polyroute.routing.task import Task, as_child
-from polyroute.runs.execution import Execution
-from polyroute.runs.requests import Request, Result
-from polyroute.runs.session import Session
 from polyroute.runs.store import Run
-from polyroute.runs.watching import Watcher
 
 
 class ChildDiff(Struct, frozen=True):
@@ -38,15 +27,7 @@ class Diff(Struct, frozen=True):
     children: list[ChildDiff]
 
 
-class ApplyResult(Result, frozen=True, kw_only=True):
-    run_id: str
-    children: list[int]
-    files_changed: Sequence[str] = ()
-    """Paths from the top of the repository."""
-    checks: Sequence[CheckResult] = ()
-
-
-class _Stored(Struct, frozen=True):
+class WorktreeRun(Struct, frozen=True):
     """A worktree run, as far as it has come."""
 
     run: Run
@@ -66,148 +47,24 @@ class _Stored(Struct, frozen=True):
         return list(dict.fromkeys(numbers))
 
 
-def _open(run: Run) -> _Stored:
+def opened(run: Run) -> WorktreeRun:
     record, repository = run.record(), Repository.of(run)
     if not repository:
         raise PolyrouteError(
             f"run {run.id} used no worktrees", hint="Any changes of its are already in your files."
         )
-    if record.status == "interrupted":
+    if record.status != "running":
         salvage(repository)
     request = run.decoded(record.request, DelegateRequest)
     parts = [as_child(part, request.task) for part in request.task.parts] or [request.task]
-    return _Stored(run, request, repository, dict(enumerate(parts, start=1)))
+    return WorktreeRun(run, request, repository, dict(enumerate(parts, start=1)))
 
 
 def diff(run: Run, numbers: Sequence[int] = ()) -> Diff:
-    stored, children = _open(run), []
+    stored, children = opened(run), []
     for number in stored.chosen(numbers) or stored.tasks:
         path, outcome = run.folder / "changes" / f"{number}.patch", stored.outcome(number)
         patch = path.read_bytes().decode("utf-8", "surrogateescape") if path.exists() else ""
         files = list(outcome.files_changed) if outcome else []
         children.append(ChildDiff(number, outcome.status if outcome else "interrupted", files, patch))
     return Diff(run.id, children)
-
-
-def apply(run: Run, numbers: Sequence[int], watcher: Watcher) -> ApplyResult:
-    """Merge those children, by default all that are `ok`. The user's tree changes only if all is well."""
-    from filelock import FileLock
-
-    with FileLock(run.folder / "lock"):
-        if run.record().status == "running":
-            raise PolyrouteError(
-                f"run {run.id} is still running", hint=f"Wait: `polyroute runs show --wait {run.id}`."
-            )
-        stored = _open(run)
-        good = [
-            n for n in stored.tasks if (each := stored.outcome(n)) and each.status == "ok" and each.worktree
-        ]
-        request = Request(cwd=stored.request.cwd)
-        applying = _Applying(stored, stored.chosen(numbers) or good)
-        applied = Execution(applying, run, watcher, {}).unrecorded(request)
-    assert isinstance(applied, ApplyResult)
-    return applied
-
-
-class _Applying:
-    """An operation that is carried out on the spot."""
-
-    REQUEST: type[Request] = Request
-    RESULT: type[Result] = ApplyResult
-
-    def __init__(self, stored: _Stored, numbers: list[int]) -> None:
-        self._stored, self._repository, self._numbers = stored, stored.repository, numbers
-        self._result = ApplyResult(status="ok", run_id=stored.run.id, children=numbers)
-
-    def prepare(self, request: Request, session: Session) -> Callable[[], ApplyResult]:
-        caller, named = request.caller, session.settings.checks
-        given = dict.fromkeys(
-            check for number in self._numbers if (check := self._stored.tasks[number].check)
-        )
-        for tool in (
-            tool for tool in ["write_file", *(["terminal"] if given else [])] if not caller.has(tool)
-        ):
-            raise PolyrouteError(
-                f"applying needs `{tool}` on this machine, which this caller lacks",
-                hint="Ask the user to apply it.",
-            )
-        commands = [checks.command_for(check, caller, named) for check in given]
-        return lambda: self._apply(session, commands, caller)
-
-    def _apply(self, session: Session, commands: Sequence[Command], caller: Caller) -> ApplyResult:
-        repository = self._repository
-        commits = {number: commit for number in self._numbers if (commit := repository.stored(number))}
-        files = {number: repository.changed(repository.base, commit) for number, commit in commits.items()}
-        if not any(files.values()):
-            which = f"{_named(self._numbers)} changed nothing" if self._numbers else "no child is ok"
-            return self._refused(
-                f"there is nothing to apply: {which}", "`runs diff` shows each child's changes."
-            )
-        present = repository.present_state()
-        if refusal := self._changed_meanwhile(present, commits, files):
-            return refusal
-        with Checkout(repository, "apply", present) as checkout:
-            for number, commit in commits.items():
-                if conflicts := checkout.merge(commit):
-                    rivals = [n for n in commits if n == number or {*files[n]} & {*conflicts}]
-                    problem = f"{_named(rivals)} conflict in {', '.join(conflicts)}"
-                    return self._refused(
-                        problem, f"Apply one of them: `polyroute runs apply {self._result.run_id} N`."
-                    )
-            merged = checkout.staged_tree()
-            results = [self._check(session, command, checkout, caller) for command in commands]
-        self._result = replace(self._result, checks=results)
-        if session.stopped():
-            raise PolyrouteError("cancelled", exit_code=130)
-        for failed in (result for result in results if not result.passed):
-            problem = f"the check `{failed.command}` fails with the changes of {_named(list(commits))}"
-            return self._refused(
-                problem, "Apply fewer of them, or have one mend it with `polyroute runs reply`."
-            )
-        return (
-            commands and self._changed_meanwhile(repository.present_state(), commits, files)
-        ) or self._write(present, merged)
-
-    def _check(self, session: Session, command: Command, checkout: Checkout, caller: Caller) -> CheckResult:
-        """Within the limits that the children had."""
-        outcome = next(filter(None, map(self._stored.outcome, self._numbers)), None)
-        seconds = outcome.decision.timeout_seconds if outcome else session.settings.delegation.timeout_seconds
-        box = session.settings.delegation.profiles.get(outcome.decision.profile if outcome else "")
-        folder = Path(self._stored.request.cwd, os.path.expanduser(box.terminal.cwd or "") if box else "")
-        session.watcher.progress("check", "running", command.text)
-        limits = Limits(outcome.tools if outcome else ())
-        return checks.run(command, session, checkout.folder_for(folder), seconds, limits, caller.depth + 1)
-
-    def _changed_meanwhile(
-        self, present: str, commits: Mapping[int, str], files: Mapping[int, Sequence[str]]
-    ) -> ApplyResult | None:
-        repository = self._repository
-        theirs = set(repository.changed(repository.base, present))
-        clashes = {number: sorted(theirs & {*names}) for number, names in files.items() if theirs & {*names}}
-        if not clashes:
-            return None
-        if all(not {*names} & {*repository.changed(commits[n], present)} for n, names in files.items()):
-            return replace(self._result, warnings=("these changes are already in your tree",))
-        names = ", ".join(dict.fromkeys(name for each in clashes.values() for name in each))
-        problem = f"{names} changed both in your tree, since the run began, and by {_named(list(clashes))}"
-        return self._refused(
-            problem, f"Merge by hand from `polyroute runs diff {self._result.run_id} N`, or run it again."
-        )
-
-    def _write(self, present: str, merged: str) -> ApplyResult:
-        repository = self._repository
-        try:  # git changes every file or none, and without --index it leaves the index alone
-            git(repository.root, "apply", "--whitespace=nowarn", stdin=repository.patch(present, merged))
-        except GitFailure as error:
-            return self._refused(
-                f"the changes of {_named(self._numbers)} do not apply: {error.message}", error.hint
-            )
-        return replace(self._result, files_changed=repository.changed(present, merged))
-
-    def _refused(self, problem: str, hint: str) -> ApplyResult:
-        return replace(self._result, status="failed", error=problem, hint=f"Nothing was changed. {hint}")
-
-
-def _named(numbers: Sequence[int]) -> str:
-    *others, last = map(str, numbers)
-    return f"children {', '.join(others)} and {last}" if others else f"child {last}"

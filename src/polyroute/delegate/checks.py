@@ -34,6 +34,20 @@ class Command(msgspec.Struct, frozen=True):
     text: str
     words: tuple[str, ...]
 
+    def refuse_unless_it_can_start(self, folder: Path, task: str) -> None:
+        """A script that does not exist yet is fine if the task speaks of it: the child may write it."""
+        path = folder / self.words[0]
+        if (
+            os.path.dirname(self.words[0])
+            and not shutil.which(path)
+            and (path.exists() or path.name not in task)
+        ):
+            problem = "is not executable" if path.exists() else "does not exist"
+            raise PolyrouteError(
+                f"the check's program {path} {problem}",
+                hint="Check its path and mode, or begin with its interpreter.",
+            )
+
     def names(self, changed: Sequence[str]) -> list[str]:
         """Those of the files that the command names, itself or by their folder."""
         named = {Path(word.partition("::")[0].rpartition("=")[2]) for word in self.words} - {Path()}
@@ -84,9 +98,7 @@ def run(
     if "PYTHONPATH" in os.environ and depth == 1 and not os.environ.get("HERMES_SESSION_ID"):
         env["PYTHONPATH"] = os.environ["PYTHONPATH"]  # a person's own; under Hermes it is Hermes's
     deadline = time.monotonic() + seconds
-    with tempfile.TemporaryDirectory(
-        prefix="check-", dir=session.run.folder, ignore_cleanup_errors=True
-    ) as files:
+    with tempfile.TemporaryDirectory(prefix="check-", ignore_cleanup_errors=True) as files:
         outputs = [Path(files, name) for name in ("stdout", "stderr")]
         exit = session.supervisor.run(
             Launch([found, *command.words[1:]], folder),

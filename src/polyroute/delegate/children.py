@@ -53,6 +53,10 @@ class Child(Struct, frozen=True, kw_only=True):
         return f"{self.label} ({one_line(name, 80)})"
 
     @property
+    def may_split(self) -> bool:
+        return self.decision.kind == "orchestrator" and self.caller.depth + 1 < self.decision.max_spawn_depth
+
+    @property
     def granted(self) -> Limits:
         assert self.limits
         return self.limits
@@ -70,6 +74,8 @@ class Children(Struct, frozen=True):
             named = self.router.settings.checks
             child = replace(child, command=checks.command_for(task.check, child.caller, named))
         child = self._limited(child)
+        if child.command:
+            child.command.refuse_unless_it_can_start(child.folder, f"{task.description} {task.context}")
         if task.check or task.worktree:
             self._refuse_unless_local(child)
         return self._with_stronger(child) if task.escalate else child

@@ -27,6 +27,12 @@ class Effort(Struct, frozen=True):
     check: CheckResult | None = None
     leaves: tuple[Outcome, ...] = ()
     gaps: tuple[str, ...] = ()
+    unproven: str | None = None
+    """Why its changes could not be stored or checked."""
+
+    @property
+    def gave_up(self) -> bool:
+        return not self.answer.text or bool(prompts.why_blocked(self.answer.text))
 
     @property
     def is_disproven(self) -> bool:
@@ -61,7 +67,7 @@ def outcome_of(effort: Effort, inventory: Inventory) -> Outcome:
             *(f"a command needed approval and was denied: {command}" for command in answer.denied),
             *answer.blocked,
             f"it was blocked: {one_line(blocked)}" if blocked else None,
-            "it changed no file" if idle else None,
+            effort.unproven or ("it changed no file" if idle else None),
             *effort.gaps,
         ]
     )
@@ -76,11 +82,13 @@ def outcome_of(effort: Effort, inventory: Inventory) -> Outcome:
         children=effort.leaves,
         usage=total([*(each.usage for each in answer.attempts), *(leaf.usage for leaf in effort.leaves)]),
         tools=child.granted.tools,
-        trimmed=child.trimmed,
+        trimmed=child.trimmed if child.asked or not child.caller.shares_tools else (),
         missing_tools=answer.missing_tools,
         denied=answer.denied,
         path=task.paths[0] if len(task.paths) == 1 else None,
-        data=structured.data_in(answer.text) if task.wants_json and not answer.error else None,
+        data=structured.data_in(answer.text)
+        if task.wants_json and not (answer.error or failed_check)
+        else None,
         files_changed=effort.files_changed,
         worktree=task.worktree,
         check=effort.check,
@@ -123,4 +131,6 @@ def _warnings(effort: Effort, inventory: Inventory) -> list[str]:
 def handed_back(child: Child) -> Outcome:
     decision = child.decision
     text = f"Not delegated (rule {decision.rule}: {'; '.join(decision.reasons)}). Do this yourself."
-    return Outcome(status="ok", text=text, decision=decision, handed_back=True, warnings=decision.warnings)
+    unchecked = "its check or worktree was not used" if child.task.check or child.task.worktree else None
+    warnings = unique([*decision.warnings, unchecked])
+    return Outcome(status="ok", text=text, decision=decision, handed_back=True, warnings=warnings)

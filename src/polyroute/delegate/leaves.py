@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from polyroute.delegate import judging, prompts
+from polyroute.delegate import assignment, judging, prompts
 from polyroute.delegate.children import Child, Children
 from polyroute.delegate.judging import Effort
 from polyroute.delegate.outcome import Outcome, gaps_of, joined
 from polyroute.delegate.places.shared import SharedFolder
-from polyroute.delegate.working import Assignment
+from polyroute.delegate.turns import Turns
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.routing.caller import Caller
@@ -23,29 +23,30 @@ class Leaves:
         self._children = children
         self._left: Iterator[int] = iter(range(MAX_SUBTASKS))
 
-    def run(self, work: Assignment, child: Child, request: Answer) -> Effort:
+    def run(self, turns: Turns, child: Child, request: Answer) -> Effort:
         leaves, refused = self._prepared(child, prompts.leaves(request.text))
         uses: list[ToolUse] = []
 
         def run_leaf(leaf: Child) -> Outcome:
             if not leaf.limits:
                 return judging.handed_back(leaf)
-            checked = bool(leaf.command)
-            place = SharedFolder(work.place.folder, work.place.folder, (), alone=False, exact=checked)
-            leaf = replace(leaf, whole=_own(work, leaf.whole), part=_own(work, leaf.part))
-            outcome = replace(work, place=place, occasion=f"{work.occasion} {request.folder}").do(leaf)[0]
+            place = SharedFolder(turns.place.folder, turns.place.folder, exact=bool(leaf.command))
+            leaf = replace(leaf, whole=_own(turns, leaf.whole), part=_own(turns, leaf.part))
+            outcome = assignment.do(
+                replace(turns, place=place, occasion=f"{turns.occasion} {request.folder}"), leaf
+            ).outcome
             self._children.calls.session.report(leaf.label, outcome.status, outcome.error or "")
             return outcome
 
-        with work.place.working(uses):
+        with turns.place.working(uses):
             outcomes = self._children.calls.each(run_leaf, leaves)
-            changed = [str(work.place.folder / file) for each in outcomes for file in each.files_changed]
+            changed = [str(turns.place.folder / file) for each in outcomes for file in each.files_changed]
             uses.append(ToolUse("leaves", wrote=tuple(changed)))
         titles = [leaf.title for leaf in leaves]
         results, gaps = joined(titles, outcomes), (*refused, *gaps_of(titles, outcomes))
         answer = replace(request, status="failed", text="", error="none of its subtasks succeeded")
         if results:
-            answer = self._summary(work, child, request, results, gaps, [leaf.label for leaf in leaves])
+            answer = self._summary(turns, child, request, results, gaps, [leaf.label for leaf in leaves])
         if self._children.calls.session.stopped():
             answer = replace(answer, status="cancelled")
         unpaid = any(each.out_of_budget for each in outcomes)
@@ -73,16 +74,16 @@ class Leaves:
 
     def _summary(
         self,
-        work: Assignment,
+        turns: Turns,
         child: Child,
         request: Answer,
         results: str,
         gaps: tuple[str, ...],
         after: list[str],
     ) -> Answer:
-        prompt = prompts.summing_up(work.prompt(child)[0], results, gaps, as_json=child.task.wants_json)
-        call = self._children.call(replace(child, label=f"{child.label} summary"), prompt, work.place.folder)
-        summary = work.ask(replace(call, after=after), results, *gaps)
+        prompt = prompts.summing_up(turns.prompt(child)[0], results, gaps, as_json=child.task.wants_json)
+        call = self._children.call(replace(child, label=f"{child.label} summary"), prompt, turns.place.folder)
+        summary = turns.ask(replace(call, after=after, basis="\n".join([results, *gaps])))
         answer = judging.then(replace(request, text=""), summary)
         if summary.text and not prompts.asks_for_leaves(summary.text):
             return answer
@@ -90,8 +91,8 @@ class Leaves:
         return replace(answer, status="partial", text=results, error=why)
 
 
-def _own(work: Assignment, task: Task) -> Task:
-    own = work.place.own
+def _own(turns: Turns, task: Task) -> Task:
+    own = turns.place.own
     return replace(
         task, description=own(task.description), context=own(task.context), paths=tuple(map(own, task.paths))
     )

@@ -1,5 +1,6 @@
 """`run`, as a row of the table of operations."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -36,10 +37,13 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
 
     def work() -> Outcome:
         outcome = delegation.run()
-        if request.out and not (outcome.status == "cancelled" and outcome.is_empty):
+        notes = list(request.notes)
+        if request.out and outcome.is_empty and os.path.exists(request.out):
+            notes.append(f"no child answered, so {request.out} was left as it was")
+        elif request.out:
             with run.writing(Path(request.out)):
                 table.write(Path(request.out), outcome.of_each_child, task.schema)
-        return replace(outcome, warnings=unique([*request.notes, *outcome.warnings]))
+        return replace(outcome, warnings=unique([*notes, *outcome.warnings]))
 
     return work
 

@@ -110,7 +110,7 @@ class _Planning:
                 task=replace(task, **{name: getattr(filled, name) for name in fields}),
                 fields=fields,
                 calls=tuple(session.ledger),
-                warnings=(*choice.warnings, *answer.warnings),
+                warnings=(*(choice.warnings if router.roles.matrix != "inherit" else ()), *answer.warnings),
             )
 
         return work
@@ -136,6 +136,8 @@ def proposed_fields(said: dict[str, Any], task: Task, cwd: Path) -> dict[str, An
                 name: parts
             }
             break
+    if task.parts:
+        fields = {key: value for key, value in fields.items() if key not in (*_SMALL, *_SIZES, "paths")}
     if fields.get("paths") or task.paths:  # then they are measured
         fields = {key: value for key, value in fields.items() if key not in _SIZES}
     unset = {name for name in fields if getattr(task, name) in (None, ()) or getattr(task, name) is False}

@@ -16,6 +16,7 @@ from polyroute.runs import replies
 from polyroute.skills import locator
 
 KEPT_CHANGES = "An earlier try at this has already changed: {}. Look at that first, and go on from there."
+GO_ON = "You were stopped before you had finished. Go on from where you were, and give your whole answer."
 _MAY_SPLIT = (
     "Do not call polyroute yourself. Answer with your result; or, if the work needs splitting, answer with "
     'only {"subtasks": [{"description": "...", "task_type": "code|research|inspection"}]}. '
@@ -67,6 +68,10 @@ def after_failed_check(check: CheckResult) -> str:
         f"The check `{check.command}` failed after your work:\n<output>\n{check.output}\n</output>\n"
         "Mend the cause, and leave the check itself as strict as it is. Then give your whole answer again."
     )
+
+
+def after_failed_try(check: CheckResult) -> str:
+    return f"After an earlier try, the check failed:\n<output>\n{check.output}\n</output>"
 
 
 def why_blocked(text: str) -> str | None:

@@ -25,4 +25,4 @@ def with_reply(request: Request, result: Result | None, text: str, child: int | 
         )
     if child is not None and not 1 <= child <= count:
         raise PolyrouteError(f"the run has no child {child}", hint=f"Use 1 to {count}.")
-    return replace(request, replies=(*request.replies, FurtherTurn(child or 1, text)))
+    return replace(request, reply=FurtherTurn(child or 1, text))

@@ -34,7 +34,8 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
     """The call that proposed them, which counts as the run's first."""
     notes: tuple[str, ...] = ()
     out: str | None = None
-    replies: tuple[FurtherTurn, ...] = ()
+    reply: FurtherTurn | None = None
+    """While it is set, only that child is worked on. A resume drops it."""
 
     @property
     def title(self) -> str:
@@ -43,6 +44,9 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
     @property
     def settings_preset(self) -> str | None:
         return self.preset
+
+    def resumed(self) -> "DelegateRequest":
+        return replace(self, reply=None)
 
     def is_outdated(self, folder: Path) -> bool:
         from polyroute.delegate.records import any_is_outdated

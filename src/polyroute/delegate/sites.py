@@ -4,16 +4,19 @@ import contextlib
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.delegate import checks
-from polyroute.delegate.checks import CheckResult
+from polyroute.delegate.checks import CheckResult, Command
 from polyroute.delegate.children import Child
+from polyroute.delegate.outcome import Outcome
 from polyroute.delegate.places import Place
 from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.shared import SharedFolder
+from polyroute.delegate.places.shared import SharedFolder, contents
 from polyroute.delegate.places.worktree import Checkout, Worktree, salvage
 from polyroute.errors import PolyrouteError
 from polyroute.routing.task import Task
@@ -22,12 +25,21 @@ from polyroute.runs.session import Session
 _BEFORE_FILE = "checks-before.json"
 
 
+class _Before(Struct, frozen=True):
+    result: CheckResult
+    leftovers: list[str]
+    """The files that the check made."""
+
+
 class Sites:
     def __init__(self, session: Session, cwd: Path, children: Sequence[Child]) -> None:
         self._session, self._cwd = session, cwd
         self._children = [child for child in children if child.limits]
+        # In one folder, a check would judge a sibling's half-done work too.
+        self._in_turns = any(child.command and not child.task.worktree for child in self._children)
         self._one_at_a_time = threading.Lock()
-        self._before = session.run.load(_BEFORE_FILE, dict[str, CheckResult]) or {}
+        self._left_failing_by = ""
+        self._before = session.run.load(_BEFORE_FILE, dict[str, _Before]) or {}
         self.warnings: list[str] = []
         self._repository = Repository.of(session.run)
         if self._repository:
@@ -61,43 +73,69 @@ class Sites:
         )
 
     def check_beforehand(self) -> None:
+        session = self._session
         for child in self._children:
             if child.command and _name(child) not in self._before:
-                self._session.report("check", "running", f"before any child: {child.command.text}")
-                with self._folder_as_found(child) as folder:
-                    seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
-                    result = checks.run(child.command, self._session, folder, seconds, child.granted, depth)
-                if self._session.stopped():
+                session.report("check", "running", f"before any child: {child.command.text}")
+                before = self._checked_as_found(child, child.command)
+                if session.stopped():
                     return
-                self._before[_name(child)] = result
-                self._session.run.write(_BEFORE_FILE, self._before)
-                self._session.report(
-                    "check", "ok", f"before any child, it {'passed' if result.passed else 'failed'}"
+                self._before[_name(child)] = before
+                session.run.write(_BEFORE_FILE, self._before)
+                session.report(
+                    "check", "ok", f"before any child, it {'passed' if before.result.passed else 'failed'}"
                 )
 
-    def check_before(self, child: Child) -> CheckResult | None:
-        return self._before.get(_name(child)) if child.command else None
+    def explained(self, child: Child, outcome: Outcome) -> Outcome:
+        before = self._before.get(_name(child)) if child.command else None
+        return replace(outcome, check_before=before.result) if before else outcome
+
+    def in_turn(self, child: Child, outcome: Outcome) -> Outcome:
+        """In a shared folder a child inherits what the one before it broke. Call it within `place`."""
+        if child.task.worktree or not outcome.check:
+            return outcome
+        other, self._left_failing_by = (
+            self._left_failing_by,
+            "" if outcome.check.passed else self._left_failing_by or child.label,
+        )
+        if outcome.check.passed or not other:
+            return outcome
+        return replace(
+            outcome,
+            gaps=(*outcome.gaps, f"{other} had left the check failing; --worktree keeps children apart"),
+        )
 
     @contextlib.contextmanager
-    def place(self, child: Child, number: int, changed_earlier: tuple[str, ...]) -> Iterator[Place]:
+    def place(self, child: Child, number: int) -> Iterator[Place]:
+        before = self._before.get(_name(child)) if child.command else None
+        leftovers, run = before.leftovers if before else [], self._session.run
         if self._repository and child.task.worktree:
             with Checkout(self._repository, str(number), self._repository.base) as checkout:
-                yield Worktree(checkout, number, self._cwd, child.folder)
+                yield Worktree(checkout, number, self._cwd, child.folder, leftovers)
             return
-        # In one folder, a check would judge a sibling's half-done work too.
-        with self._one_at_a_time if child.command else contextlib.nullcontext():
-            alone = len(self._children) == 1
+        name, alone = f"steps/changed-{number}.json", len(self._children) == 1 or self._in_turns
+        earlier, keep = run.load(name, tuple[str, ...]) or (), partial(run.write, name)
+        with self._one_at_a_time if self._in_turns else contextlib.nullcontext():
             yield SharedFolder(
-                self._cwd, child.folder, changed_earlier, alone=alone, exact=bool(child.command)
+                self._cwd,
+                child.folder,
+                earlier,
+                keep,
+                alone=alone,
+                exact=bool(child.command),
+                leftovers=leftovers,
             )
 
-    @contextlib.contextmanager
-    def _folder_as_found(self, child: Child) -> Iterator[Path]:
-        if not (self._repository and child.task.worktree):
-            yield child.folder
-            return
-        with Checkout(self._repository, "before", self._repository.base) as checkout:
-            yield checkout.folder_for(child.folder)
+    def _checked_as_found(self, child: Child, command: Command) -> _Before:
+        def check(folder: Path) -> CheckResult:
+            seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
+            return checks.run(command, self._session, folder, seconds, child.granted, depth)
+
+        if self._repository and child.task.worktree:
+            with Checkout(self._repository, "before", self._repository.base) as checkout:
+                return _Before(check(checkout.folder_for(child.folder)), checkout.untracked())
+        there, result = contents(child.folder), check(child.folder)
+        return _Before(result, [str(path) for path in contents(child.folder) if path not in there])
 
 
 def _name(child: Child) -> str:

@@ -44,6 +44,7 @@ def pick(task: Task, limits: Thresholds) -> LaneChoice:
     if kept := _kept_by_parent(task):
         return kept
     small = task.single_tool_call or (task.pure_reasoning and tokens <= limits.reasoning_max_tokens)
+    small = small and not (task.check or task.worktree or task.each_in)  # those are what a child is for
     if small and not task.chooses_model:
         why = "it fits one or two tool calls" if task.single_tool_call else "it is short, pure reasoning"
         return LaneChoice("B", "parent", (why,))

@@ -1,6 +1,8 @@
 """What a run may spend, and what it has spent. Each resume may spend as much again."""
 
+import contextlib
 import threading
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -12,7 +14,31 @@ class Budget:
     def __init__(self, max_tokens: int | None = None, max_cost: float | None = None) -> None:
         self.max_tokens, self.max_cost = max_tokens, max_cost
         self.tokens, self.cost = 0, 0.0
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
+        self._running = self._ended = 0
+        self._used_by_ended = 0.0
+
+    @contextlib.contextmanager
+    def share(self) -> Iterator[None]:
+        """Around one piece of work. Pieces start side by side only while their like would still fit.
+
+        So the first one runs alone, and shows what one costs.
+        """
+
+        def fits() -> bool:
+            each = self._used_by_ended / self._ended if self._ended else 1
+            return not self._running or self._used_by_ended + each * (self._running + 1) <= 1
+
+        with self._lock:
+            self._lock.wait_for(lambda: not (self.max_tokens or self.max_cost) or fits())
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._running, self._used_by_ended = self._running - 1, self.used()
+                self._ended += bool(self.tokens)
+                self._lock.notify_all()
 
     def add(self, tokens: int, cost: float) -> None:
         with self._lock:

@@ -29,6 +29,10 @@ class Request(Struct, frozen=True, kw_only=True, tag_field="kind"):
     def settings_preset(self) -> str | None:
         return None
 
+    def resumed(self) -> "Request":
+        """As `runs resume` takes it up."""
+        return self
+
     def is_outdated(self, folder: Path) -> bool:
         """Whether the finished run in that folder rests on input that has changed since."""
         return False

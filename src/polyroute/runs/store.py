@@ -104,7 +104,7 @@ class Run:
                 raise PolyrouteError(
                     f"run {self.id} is still running", hint=f"Wait, or `polyroute runs cancel {self.id}`."
                 )
-            (self.folder / "cancel").unlink(missing_ok=True)
+            self.withdraw_cancel()
             reopened = replace(before, format_version=FORMAT_VERSION, status="running", error=None)
             self._write(replace(reopened, **_owner(os.getpid())))
         return before
@@ -115,6 +115,9 @@ class Run:
     def ask_to_cancel(self) -> None:
         """A file and no signal, so that it works the same on Windows."""
         (self.folder / "cancel").touch()
+
+    def withdraw_cancel(self) -> None:
+        (self.folder / "cancel").unlink(missing_ok=True)
 
     def cancel_asked(self) -> bool:
         return os.path.exists(self.folder / "cancel")

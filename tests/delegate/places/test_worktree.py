@@ -116,7 +116,7 @@ def test_what_a_child_wrote_that_its_changes_do_not_hold_is_named(machine, proje
             for path in written:
                 machine.write(path, "x")
     assert place.warnings == [
-        "it wrote files that git ignores, which are not kept: .venv/lost.txt",
+        "it left files that git ignores, which are not kept: .venv/",
         "it wrote into your own tree, outside its worktree: stray.txt",
     ]
 

@@ -14,11 +14,18 @@ class Place(Protocol):
     """So far, as paths from the folder in which the run was started."""
     warnings: list[str]
 
+    @property
+    def fault(self) -> str | None:
+        """Why its changes could not be stored."""
+
     def working(self, uses: list[ToolUse]) -> AbstractContextManager[None]:
         """Around each of the child's turns, which fills `uses`. What changes between turns is not its."""
 
     def own(self, text: str) -> str:
         """The text with the user's absolute paths pointing into this place."""
 
-    def start_over(self) -> None:
-        """Drop the child's changes, if they are not in the user's own files."""
+    def mark(self) -> str:
+        """Names the child's changes as they are now."""
+
+    def go_back(self, mark: str) -> None:
+        """To those changes, or with an empty mark to none. The user's own files are never set back."""

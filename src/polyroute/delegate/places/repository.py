@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from polyroute.delegate.places.git import GitFailure, git, line, names
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import write_atomic
+from polyroute.formats.files import write_atomic, write_json
 from polyroute.runs.store import Run
 
 _ORIGIN_FILE = "changes/origin.json"
@@ -41,6 +42,11 @@ class Repository:
     @classmethod
     def of(cls, run: Run) -> Self | None:
         origin = run.load(_ORIGIN_FILE, Origin)
+        if not origin and any(run.folder.glob("changes/*.patch")):
+            raise PolyrouteError(
+                f"{run.folder / _ORIGIN_FILE}: damaged",
+                hint="The children's changes are the .patch files beside it, which `git apply` takes.",
+            )
         return cls(run, origin) if origin else None
 
     @classmethod
@@ -50,7 +56,7 @@ class Repository:
         shutil.rmtree(repository.git_dir, ignore_errors=True)
         _borrow(root, repository.git_dir)
         repository.base = repository.present_state()
-        run.write(_ORIGIN_FILE, Origin(str(root), repository.base))
+        write_json(run.folder / _ORIGIN_FILE, asdict(Origin(str(root), repository.base)))
         return repository
 
     def git(self, *arguments: str | Path, ok: tuple[int, ...] = (0,)) -> bytes:
@@ -79,8 +85,10 @@ class Repository:
         return line(self.git("commit-tree", tree, *(["-p", parent] if parent else []), "-m", message))
 
     def store(self, number: int, tree: str) -> str:
-        """Keep a child's work. Its patch is also kept as a file, which needs no repository to be read."""
-        commit = self.commit(tree, self.base, f"Child {number}")
+        return self.keep(number, self.commit(tree, self.base, f"Child {number}"))
+
+    def keep(self, number: int, commit: str) -> str:
+        """As that child's work. Its patch is also kept as a file, which needs no repository to be read."""
         self.git("update-ref", f"refs/children/{number}", commit)
         path = self.run.folder / "changes" / f"{number}.patch"
         write_atomic(path, self.patch(self.base, commit), durable=False)
@@ -103,8 +111,12 @@ class Repository:
         listed = git(
             self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
         )
-        found = [name for name in names(listed) if not any(cache in name for cache in _CACHES)]
+        found = [name for name in names(listed) if not is_cache(name)]
         return sorted(found, key=lambda name: name.rstrip("/").count("/"))
+
+
+def is_cache(name: str) -> bool:
+    return any(f"/{cache}" in f"/{name}" for cache in _CACHES)
 
 
 def _root_of(cwd: Path) -> Path:

@@ -4,12 +4,12 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Self
 
 from polyroute.delegate.places.git import GitFailure, git, line, names
-from polyroute.delegate.places.repository import Repository
+from polyroute.delegate.places.repository import Repository, is_cache
 from polyroute.runtimes.jobs import ToolUse
 
 _UNSTORED = "unstored"
@@ -68,10 +68,16 @@ class Checkout:
         where = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(self.root)}
         return self.repository.tree_of(self.root, git_dir / "index", **where)
 
-    def reset_to(self, commit: str) -> None:
+    def reset_to(self, commit: str, *, ignored_too: bool) -> None:
+        """That commit's files, as changes that are not staged, which is how a child leaves them."""
         (self._git_dir / "index.lock").unlink(missing_ok=True)  # a killed child may have left it
         self.git("read-tree", "--reset", "-u", commit)
-        self.git("clean", "-d", "--force", "--quiet")
+        self.git("clean", "-d", "--force", "--quiet", *(["-x"] if ignored_too else []))
+        self.git("reset", "--quiet", self._commit, "--")
+
+    def untracked(self, *options: str) -> list[str]:
+        found = names(self.git("ls-files", "-z", "--others", "--exclude-standard", *options))
+        return [name for name in found if not is_cache(name)]
 
     def merge(self, commit: str) -> list[str]:
         """Add a commit's changes, and give the files that conflict."""
@@ -90,40 +96,50 @@ class Checkout:
 class Worktree:
     """A `Place`."""
 
-    def __init__(self, checkout: Checkout, number: int, started_in: Path, folder: Path) -> None:
+    def __init__(
+        self, checkout: Checkout, number: int, started_in: Path, folder: Path, leftovers: Collection[str] = ()
+    ) -> None:
+        """`leftovers` are files that the check makes, and so no change of a child that runs it."""
         self._checkout, self._repository, self._number = checkout, checkout.repository, number
-        self._started_in, self._user_folder = started_in.resolve(), folder
+        self._started_in, self._user_folder, self._leftovers = started_in.resolve(), folder, leftovers
         self.warnings: list[str] = []
+        self.fault: str | None = None
         self._commit = self._repository.stored(number) or self._repository.base
-        self._is_as_stored = self._commit == self._repository.base
+        self._is_fresh = self._commit == self._repository.base
         self.folder = checkout.inside(folder)
-        self.files_changed = () if self._is_as_stored else self._changed()
-
-    def restore(self) -> None:
-        """Make it hold the stored work and nothing else, such as what a check left behind."""
-        if not self._is_as_stored:
-            self._checkout.reset_to(self._commit)
-        self._checkout.folder_for(self._user_folder)
-        self._is_as_stored = False
+        self.files_changed = () if self._is_fresh else self._changed()
 
     @contextlib.contextmanager
     def working(self, uses: list[ToolUse]) -> Iterator[None]:
-        self.restore()
-        (self._checkout.holder / _UNSTORED).touch()
+        """It starts with the stored work and nothing else, such as what a check left behind."""
+        checkout = self._checkout
+        if not (self._is_fresh or self.fault):
+            checkout.reset_to(self._commit, ignored_too=self._commit == self._repository.base)
+        self._is_fresh = False
+        checkout.folder_for(self._user_folder)
+        (checkout.holder / _UNSTORED).touch()
+        yield
+        written = [Path(path) for use in uses for path in use.wrote]
         try:
-            yield
-        finally:
-            self._commit = _store(self._checkout, self._number)
-            self.files_changed = self._changed()
-            self._note_strays([Path(path) for use in uses for path in use.wrote])
+            for path in {checkout.root / name for name in self._leftovers} - {*written}:
+                path.unlink(missing_ok=True)
+            self._commit, self.fault = _store(checkout, self._number), None
+            self.files_changed, self.warnings = self._changed(), self._strays(written)
+        except (GitFailure, OSError) as error:
+            self.fault = (
+                f"its changes are not stored yet ({error}); `runs diff` or `runs resume` takes them up"
+            )
 
     def own(self, text: str) -> str:
         root = re.escape(str(self._repository.root))
         return re.sub(rf"(?<![\w/]){root}(?![\w-]|\.\w)", lambda _: str(self._checkout.root), text)
 
-    def start_over(self) -> None:
-        self._commit = self._repository.store(self._number, f"{self._repository.base}^{{tree}}")
-        self._is_as_stored, self.files_changed = False, ()
+    def mark(self) -> str:
+        return self._commit
+
+    def go_back(self, mark: str) -> None:
+        self._commit = self._repository.keep(self._number, mark) if mark else self._repository.base
+        self.files_changed = self._changed()
 
     def _changed(self) -> tuple[str, ...]:
         changed = self._repository.changed(self._repository.base, self._commit)
@@ -132,25 +148,17 @@ class Worktree:
     def _shown(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._started_in)).as_posix()
 
-    def _note_strays(self, written: list[Path]) -> None:
-        """What the child wrote that its stored changes do not hold."""
-        root, theirs = self._checkout.root, self._repository.root
-        inside = [path for path in dict.fromkeys(written) if path.is_relative_to(root) and path.exists()]
-        unlisted = [
-            path.relative_to(root).as_posix()
-            for path in inside
-            if self._shown(theirs / path.relative_to(root)) not in self.files_changed
-        ]
-        if unlisted and (
-            ignored := line(self._checkout.git("check-ignore", "--", *unlisted, ok=(0, 1, 128)))
-        ):
-            self.warnings.append(
-                f"it wrote files that git ignores, which are not kept: {', '.join(ignored.splitlines())}"
-            )
-        if outside := [
-            self._shown(p) for p in written if p.is_relative_to(theirs) and not p.is_relative_to(root)
-        ]:
-            self.warnings.append(f"it wrote into your own tree, outside its worktree: {', '.join(outside)}")
+    def _strays(self, written: list[Path]) -> list[str]:
+        """What the child made that its stored changes do not hold."""
+        ours, theirs = self._checkout.root, self._repository.root
+        outside = [self._shown(p) for p in written if p.is_relative_to(theirs) and not p.is_relative_to(ours)]
+        notes = {
+            "it left files that git ignores, which are not kept": self._checkout.untracked(
+                "--ignored", "--directory"
+            ),
+            "it wrote into your own tree, outside its worktree": outside,
+        }
+        return [f"{what}: {', '.join(files[:10])}" for what, files in notes.items() if files]
 
 
 def salvage(repository: Repository) -> None:
