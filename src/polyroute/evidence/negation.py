@@ -31,6 +31,8 @@ _CLAUSE_END = re.compile(
     r"aber|sondern|und|mais|pero)\b",
     re.IGNORECASE,
 )
+# "Without Korn, revenue grew 6%" sets a condition, and denies nothing.
+_CONDITION = re.compile(r"(?:without|ohne|sans|без)\b", re.IGNORECASE)
 _SAME_CLAUSE = 0.6
 _MOST_COMPARED = 30
 
@@ -47,7 +49,7 @@ def contradiction(claim: str, evidence: Sequence[str]) -> str | None:
     if not any(map(is_negated, (claim, *evidence))):
         return None
     sources = [clause for sentence in evidence for clause in _clauses(sentence)]
-    claimed = list(_clauses(claim))
+    claimed = [each for each in _clauses(claim) if not _CONDITION.match(each.text)]
     holding = defaultdict(list)
     for place, source in enumerate(sources):
         for term in source.terms:
