@@ -1,7 +1,8 @@
 """Measures `verify --no-model`: python scripts/bench_verify.py [--data FOLDER] [--against PROGRAM] [PART]...
 
-The parts are `faults`, `reports` (it needs the citations data folder), `speed` and `growth`. Every link
-leads to a server of its own on loopback. Each run has a scratch home and at most 2 GB; times are CPU seconds.
+The parts are `faults`, `reports` (it needs the citations data folder), `speed`, `growth` and `stopping`.
+Every link leads to a server of its own on loopback.
+Each run has a scratch home and at most 2 GB; times are CPU seconds.
 """
 
 import argparse
@@ -9,11 +10,14 @@ import json
 import random
 import re
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,7 +100,6 @@ SHAPES: dict[str, Callable[[int], str]] = {
 
 class Measured(NamedTuple):
     seconds: float
-    code: int
     result: Any
 
 
@@ -118,6 +121,9 @@ class _Pages(BaseHTTPRequestHandler):
     """`/7` has 100 sentences, and `/7/2000` has 2,000."""
 
     def do_GET(self) -> None:
+        if "never" in self.path:
+            self.rfile.read(1)  # until the client hangs up
+            return
         page, count = [*map(int, re.findall(r"\d+", self.path)), 100][:2]
         body = "".join(f"<p>{fact}.</p>" for fact in _facts(page, count)).encode()
         self.send_response(200)
@@ -134,7 +140,10 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
-def measure(document: str | Path, url: str, program: str = PROGRAM, *options: str) -> Measured:
+@contextmanager
+def _started(
+    document: str | Path, url: str, program: str, *options: str
+) -> Iterator[subprocess.Popen[bytes]]:
     with tempfile.TemporaryDirectory() as home:
         settings = Path(home, ".config", "polyroute", "config.yaml")
         settings.parent.mkdir(parents=True)
@@ -142,19 +151,28 @@ def measure(document: str | Path, url: str, program: str = PROGRAM, *options: st
         path = document if isinstance(document, Path) else Path(home, "d.md")
         if isinstance(document, str):
             path.write_text(document.replace("URL/", f"{url}/"), "utf-8")
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = subprocess.run(
+        process = subprocess.Popen(
             [program, "verify", str(path), "--no-model", "--json", *options],
             env={"HOME": home, "XDG_CONFIG_HOME": f"{home}/.config", "PATH": home, "MALLOC_ARENA_MAX": "2"},
             cwd=home,
-            capture_output=True,
-            timeout=200,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY)),
         )
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert done.stdout, done.stderr.decode()
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def measure(document: str | Path, url: str, program: str = PROGRAM, *options: str) -> Measured:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with _started(document, url, program, *options) as process:
+        output, errors = process.communicate(timeout=300)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert output, errors.decode()
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Measured(seconds, done.returncode, json.loads(done.stdout))
+    return Measured(seconds, json.loads(output))
 
 
 def faults(url: str, given: argparse.Namespace) -> None:
@@ -221,7 +239,7 @@ def growth(url: str, given: argparse.Namespace) -> None:
             small, large = (
                 measure(shape(n), url, PROGRAM, "--report", "r.html") for n in (given.n, given.n * 10)
             )
-            refusal = large.result.get("error") if large.code == 2 else ""
+            refusal = large.result["error"] or ""
             holds = large.seconds <= 12 * small.seconds or (refusal and large.seconds < 2)
             print(
                 f"{'ok  ' if holds else 'SLOW'} {name}: {small.seconds:.2f} s, then {large.seconds:.2f} s",
@@ -230,8 +248,21 @@ def growth(url: str, given: argparse.Namespace) -> None:
             )
 
 
+def stopping(url: str, given: argparse.Namespace) -> None:
+    """Wall seconds from a signal to the end, while pages never answer and while a long text is read."""
+    silent = " ".join(f"It grew (URL/never/{page})." for page in range(6))
+    for name, document in (("silent pages", silent), ("a long text", "It grew [a](" * 300_000)):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with _started(document, url, PROGRAM) as process:
+                time.sleep(4)
+                start = time.monotonic()
+                process.send_signal(number)
+                process.communicate()
+            print(f"{name}, {number.name}: {time.monotonic() - start:.2f} s, exit {process.returncode}")
+
+
 def main() -> None:
-    parts = {each.__name__: each for each in (faults, reports, speed, growth)}
+    parts = {each.__name__: each for each in (faults, reports, speed, growth, stopping)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--data", type=Path, help="the citations data folder")

@@ -292,3 +292,10 @@ def test_progress_counts_the_pages(cli, machine, monkeypatch, pages):
         for_document("d", PERSON, use_model=False, text=text), watcher=Watcher(tally=tallies.append)
     )
     assert [(each.noun, each.done, each.total) for each in tallies] == [("pages", 1, 2), ("pages", 2, 2)]
+
+
+def test_a_figure_in_another_scale_is_shown_though_no_word_agrees(cli, machine):
+    machine.write("a.txt", "The company makes juice.\n\nNet income was $96.3 million.")
+    (claim,) = checked(cli, machine, "The company earned [$96.3 billion](a.txt).", code=1).json["claims"]
+    assert claim["found"] == "Net income was $96.3 million."
+    assert claim["locator"] == "line 3"

@@ -110,7 +110,7 @@ def _faulted(
         reason = f"not on the page: “{one_line(misquoted[0])}”"
         return replace(claim, status="quote_missing", reason=reason, found=found, locator=locator)
     missing = [each for each in trial.missing if each.figure in lacking]
-    found = "\n".join(dict.fromkeys(each.found for each in missing if each.found)) or trial.opposite
+    found = "\n".join(dict.fromkeys(each.found for each in missing if each.found)) or trial.instead
     claim = check.faulted(claim, fault or check.mismatch(missing) or trial.reversal)
     return claim if claim.status == "unjudged" else replace(claim, found=found)
 

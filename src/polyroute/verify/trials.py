@@ -27,8 +27,8 @@ class Trial(Struct, frozen=True):
     units: Sequence[int] = ()
     missing: Sequence[Missing] = ()
     reversal: Fault | None = None
-    opposite: str = ""
-    """The sentence that is reversed."""
+    instead: str = ""
+    """The sentence that is reversed, or one that has a missing figure's digits."""
     misquoted: dict[str, tuple[str, str]] = {}
     """For each quotation that the page lacks, its nearest sentence and the place of that."""
     support: Support | None = None
@@ -74,18 +74,20 @@ class Examiner:
         near = {
             each: quotations.nearest(each, text, index) for each, units in places.items() if units is None
         }
+        reversal = check.reversal(text, [support]) if finding.missing else finding.fault
+        found = finding.found or ("" if reversal else _with_same_digits(finding.missing, text, index))
         may_be_derived = not alone and finding.missing and len(_FIGURE.findall(text)) > 2
         return Trial(
             replace(
                 resting_on(claim, support),
                 quotes=quotes,
-                locator=_locator(sentence.text, support, finding.found),
+                locator=_locator(sentence.text, support, found),
             ),
             index.page.title,
             support.units,
             finding.missing,
-            check.reversal(text, [support]) if finding.missing else finding.fault,
-            "" if finding.missing else finding.found,
+            reversal,
+            "" if finding.missing and finding.found else found,
             {each: (index.text_of(units), index.locator(units)) for each, units in near.items()},
             support if sentence.formulas or may_be_derived else None,
         )
@@ -103,12 +105,21 @@ class Examiner:
         return Trial(claim, page.title, [unit])
 
 
+def _with_same_digits(missing: Sequence[Missing], text: str, index: Index) -> str:
+    """A page's $96.3 million is worth showing for $96.3 billion, though no word links the two."""
+    figures = [digits for each in missing[:5] for digits in _FIGURE.findall(each.figure)]
+    telling = [each for each in figures if re.fullmatch(r"\d+[.,]\d+", each) and len(each.strip("0.,")) > 3]
+    return index.text_of(operands_of(telling[:1], text, index))
+
+
 def _locator(text: str, support: Support, found: str) -> str:
     """The place of what the reader is shown, which is less than all that the check looked at."""
     index = support.index
+    units = {index.units[unit]: unit for unit in support.units}
+    if found and "\n" not in found and found not in units:
+        return index.locator(index.find(found))
     if ";" not in (locator := index.locator(support.units)):
         return locator
-    units = {index.units[unit]: unit for unit in support.units}
     shown = found.split("\n")[-1:] if found else nearest(text, list(units), 1)
     return index.locator(units[each] for each in shown if each in units) or locator
 

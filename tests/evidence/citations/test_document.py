@@ -301,3 +301,12 @@ def test_cited_prose_under_a_heading_such_as_sources_is_still_checked():
 )
 def test_a_bibliography_may_be_numbered_or_a_table(entries):
     assert cited(f"It sold 90 (Lee 2020, 14).\n\n{entries}") == [("It sold 90.", B)]
+
+
+@pytest.mark.parametrize(
+    ("item", "rest"), [(f"Leeds, per [its report]({B})", LIST), (f"Leeds: 9,900 ([a]({B}))", "")]
+)
+def test_a_terse_list_of_findings_does_not_take_the_place_of_the_sources(item, rest):
+    found = cited(f"It grew [1].\n\n1. {item}{rest}")
+    assert found[0][1] != B
+    assert found[1][1] == B

@@ -22,6 +22,8 @@ _VERB = re.compile(
     r" (?:is|are|was|were|has|have|had|will|rose|fell|grew|sold|made|costs?|"
     r"(?!access|retriev|publish|updat|archiv|view|visit|edit|cit|dat)[a-z]{2,}ed) "
 )
+# "Leeds: 9,900 riders ([source](URL))": a figure, and then a link in brackets
+_CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(（](?:\[|<?http)")
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
 _FORMULA = re.compile(r"`?= ?([^`]+?)`?\.?|[^`]*`=? ?([^`A-Za-z]*\d[^`A-Za-z]*[-+*/^][^`A-Za-z]+)`[^`]*")
 # In a brief's Word file: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
@@ -87,13 +89,11 @@ class References:
             labels = [f"^{note}"] if note else _bracketed(entry) or [entry.label] * bool(entry.label)
             if note and not urls and (formula := _FORMULA.fullmatch(entry.block.cells[0].strip()[:2000])):
                 self.formulas[f"^{note}"] = (formula[1] or formula[2]).replace("\\", "")
-            is_only_url = urls and not last and entry.text.split()[-1:] == entry.text.split()[:1]
-            is_same = (
+            is_its_url = urls and not (labels or last) and len(entry.text.split()) == 1
+            is_same_item = (
                 labels and labels == before and not (entry.block.bullet[:1].isdigit() or _bracketed(entry))
             )
-            if place - 1 in self.listed and (
-                is_same or (not labels and is_only_url)
-            ):  # it goes on with that entry
+            if place - 1 in self.listed and (is_its_url or is_same_item):
                 last += urls
                 labels = before
                 continue
@@ -112,17 +112,19 @@ class References:
         unlisted = (each for each in enumerate(self._entries) if each[0] not in self.listed)
         runs = [dict(run) for _, run in groupby(unlisted, lambda each: _shape(each[1]))]
         candidates = {number for number, run in enumerate(runs) if _may_list_sources(list(run.values()))}
+        known = (self._entries[place] for place in self.listed if self._entries[place].urls)
+        taken = {*links, *(label for each in known for label in (*_bracketed(each), each.label))}
         found: list[int] = []
         numbers: set[str] = set()
         names: set[tuple[str, str]] = set()
         for number, run in enumerate(runs[: max(candidates, default=-1) + 1]):
             entries = list(run.values())
-            if number in candidates and _is_cited(entries, numbers, names, links):
+            if number in candidates and _is_cited(entries, numbers, names):
                 found += run
                 continue
             for entry in entries:
                 marked = ("".join(each) for each in _MAY_BE_MARK.findall(entry.text))
-                numbers.update(each.translate(spellings.LOWERED) for each in marked)
+                numbers.update({each.translate(spellings.LOWERED) for each in marked} - taken)
                 names.update(author_year.mentions(entry.text))
         return found
 
@@ -142,6 +144,7 @@ def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
         and _VERB.search(re.split(r"[\"“]|\. ", words[:300])[0])
         and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
     )
+    is_statement = is_statement or bool(_CITES_A_FIGURE.search(" ".join(block.cells)[:1000]))
     return Listing(block, text, urls, block.number or spellings.plain_label(text), is_statement)
 
 
@@ -199,14 +202,12 @@ def _may_list_sources(run: Sequence[Listing]) -> bool:
     )
 
 
-def _is_cited(
-    run: Sequence[Listing], numbers: set[str], names: set[tuple[str, str]], links: Mapping[str, str]
-) -> bool:
+def _is_cited(run: Sequence[Listing], numbers: set[str], names: set[tuple[str, str]]) -> bool:
     """By its numbers or authors. A list of nothing but links needs no citation."""
     authors = author_year.Authors()
     for entry in run:
         authors.add(entry.text, entry.urls)
-    by_number = any(each.label in numbers and each.label not in links for each in run)
+    by_number = any(each.label in numbers for each in run)
     return by_number or authors.has_any(names) or (len(run) > 1 and all(map(_is_bare_link, run)))
 
 
