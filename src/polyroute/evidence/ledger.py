@@ -30,6 +30,7 @@ class Ledger:
         self._units, self._grid_of, self._about = units, grid_of, about
         self._decimal_comma = numbers.uses_decimal_comma(text)
         self.figures = lru_cache(_REMEMBERED)(self._figures)
+        self._declared = lru_cache(_REMEMBERED)(lambda text: scales.declared(text, self._decimal_comma))
         self._read = lru_cache(_REMEMBERED)(lambda text: numbers.read(text, self._decimal_comma))
 
     def _figures(self, unit: int) -> list[Number]:
@@ -104,8 +105,7 @@ class Ledger:
         return Heading(section.labels, section.times, self._scales(declaring), percent), is_sure
 
     def _scales(self, units: Sequence[int]) -> tuple[float, ...]:
-        found = (scale for unit in units for scale in scales.declared(self._units[unit], self._decimal_comma))
-        return tuple(dict.fromkeys(found))
+        return tuple(dict.fromkeys(scale for unit in units for scale in self._declared(self._units[unit])))
 
     @cached_property
     def _declaring(self) -> list[int]:

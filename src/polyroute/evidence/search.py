@@ -23,6 +23,8 @@ def about(claim: str, index: "Index") -> list[int]:
     terms = words.terms(claim)
     said = [term for term in terms if not term[0].isdigit()]
     best = ranking.highest(index.ranking.scores(terms), _MOST_ABOUT)
+    if said and best and _has_all(best[0], terms, index):
+        best = best[:1]
     scores = index.ranking.scores(said, best)
     top, wanted = max(scores.values(), default=0), set(said)
     chosen: list[int] = []
@@ -33,6 +35,14 @@ def about(claim: str, index: "Index") -> list[int]:
             chosen.append(number)
             wanted -= present
     return chosen + _with_figures(claim, said, chosen, index)
+
+
+def _has_all(unit: int, terms: Sequence[str], index: "Index") -> bool:
+    """Whether a sentence has all the figures, and each word that the page has, so no other adds one."""
+    holders = {term: index.ranking.holding(term) for term in terms}
+    lacking = [term for term, units in holders.items() if unit not in units]
+    is_enough = len(lacking) * 3 <= len(holders) and not index.grid_of(unit)
+    return is_enough and not any(holders[term] or term[0].isdigit() for term in lacking)
 
 
 def _with_figures(claim: str, said: Sequence[str], chosen: Sequence[int], index: "Index") -> list[int]:

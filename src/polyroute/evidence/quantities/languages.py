@@ -61,6 +61,9 @@ _POINT_STYLE = re.compile(r"\d\.\d\d?\b(?![,.]\d)|\d,\d{3}[.,]\d")
 
 def uses_decimal_comma(text: str, otherwise: bool = False) -> bool:
     """Whether `1.234` is a thousand or so here, judged by the text's language and its other numbers."""
+    middle = len(text) // 2
+    if middle > 1000 and all(len(_ENGLISH.findall(text, at, at + 1000)) > 12 for at in (0, middle)):
+        return False  # English prose, known at a tenth of the cost
     sample = text[:20_000].rstrip("0123456789,.") if len(text) > 20_000 else text
     lead = (
         len(_COMMA_STYLE.findall(sample)) - len(_POINT_STYLE.findall(sample)) - len(_ENGLISH.findall(sample))
