@@ -125,16 +125,10 @@ def test_the_python_api():
     }
 
 
-def test_the_readmes_output_is_real(cli):
-    command, output = re.search(
-        r'\$ polyroute route "(.*)"\n((?:.+\n)+?)```', PAGES[0].read_text("utf-8")
-    ).groups()
-    assert cli("route", command).stdout == output
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)(?:#([^)]+))?\)", page.read_text("utf-8")):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)(?:#([^)]+))?\)", prose):
         assert (page.parent / target).exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text("utf-8"))

@@ -64,5 +64,7 @@ def _next_steps(view: RunView, outcome: Outcome) -> list[str]:
     if outcome.worktree and outcome.files_changed:
         lines.append(f"the changes are stored with the run; to see them: polyroute runs diff {run_id}")
         if any(child.status == "ok" for child in children):
-            lines.append(f"to take those that are ok: polyroute runs apply {run_id}")
+            lines.append(
+                f"to take {'those that are ok' if children[1:] else 'them'}: polyroute runs apply {run_id}"
+            )
     return lines
