@@ -108,7 +108,8 @@ def test_fields_statuses_and_tools():
     assert set(codes(text("commands.md"))) >= set(Outcome.__struct_fields__)
     assert tuple(codes(row[0])[0] for row in table("checks.md", "Status", last=True)) == get_args(ClaimStatus)
     assert {codes(row[0])[0]: set(codes(row[1])) for row in table("mcp-and-api.md", "Tool")} == {
-        name: set(tool.arguments.__struct_fields__) - set(Task.__struct_fields__)
+        name: {*tool.arguments.__struct_fields__}
+        - {*Task.__struct_fields__ * issubclass(tool.arguments, Task)}
         for name, tool in mcp_tools.TOOLS.items()
     }
 

@@ -24,7 +24,8 @@ CLAIMS = [
 ]
 DRAFT = """# Tickets drove the growth
 
-Ticket sales rose 16% to £9.4 million in 2025 [t1.1] [= (9.4 - 8.1) / 8.1 * 100]. Mooring fees were £2.3 million [t1.2].
+Ticket sales rose 16% to £9.4 million in 2025 [t1.1] [= (9.4 - 8.1) / 8.1 * 100].
+Mooring fees were £2.3 million [t1.2].
 The harbour's growth rests on its ferry."""
 FIX = call(
     "patch",
