@@ -218,7 +218,7 @@ def main() -> None:
     rounds = int(sys.argv[1]) if sys.argv[1:] else 3
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Server()) as server:
         median = measure(rounds, Path(folder), server)
-    print(f"Medians of {rounds} rounds on {os.cpu_count()} cores. The ratio is the second over the first.")
+    print(f"Medians of {rounds} round(s) on {os.cpu_count()} cores. The ratio is the second over the first.")
     for first, second, unit, target in (
         ("1 in session", "native 1 in session", "s", "at least 1, aim 2"),
         ("10 in session", "native 10 in session", "s", "at least 4"),
@@ -228,6 +228,8 @@ def main() -> None:
         ("worker after 10", "worker after 200", "MB", "at most 1.25"),
         ("fan-out", "plain fan-out", "s", "at least 7, aim 10"),
         ("fan-out", "plain fan-out", "MB", "at least 2"),
+        ("fan-out", "plain fan-out", "KB", "none; for all ten"),
+        ("fan-out", "plain fan-out", "CPU s", "none"),
         ("brief", "plain brief", "s", "at least 3.5"),
         ("brief", "plain brief", "KB", "at least 8"),
         ("setup", "config path", "CPU s", "at least 1"),

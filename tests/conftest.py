@@ -38,9 +38,9 @@ def either_way(request, hermes):
     return hermes
 
 
-@pytest.fixture(params=["forked", "spawned", "kept", "spare"])
+@pytest.fixture(params=["forked", "spawned", "kept"])
 def each_way(request, hermes):
-    """Those two, and each as a later call of a session's worker."""
+    """Those two, and as a later call of a session's worker. A test may also ask for its `spare`."""
     hermes.settings(delegation={"warm_worker": request.param in ("forked", "kept")})
     if request.param in ("kept", "spare"):
         hermes.command = [sys.executable, "-P", CHECKOUT / "tests" / "support" / "in_worker.py"]

@@ -30,6 +30,7 @@ def register(ctx):
 """
 
 
+@pytest.mark.parametrize("each_way", ["forked", "spawned", "kept", "spare"], indirect=True)
 def test_tools_and_memory_follow_each_childs_own_profile(each_way, server):
     machine = each_way
     machine.write(machine.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")

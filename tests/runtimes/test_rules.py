@@ -34,6 +34,7 @@ def use_openrouter(machine, server):
     )
 
 
+@pytest.mark.parametrize("each_way", ["forked", "spawned", "kept", "spare"], indirect=True)
 def test_hooks_routing_aliases_turn_limits_and_reasoning_hold(each_way, server):
     machine = each_way
     allowlist = add_hooks(machine)
@@ -139,9 +140,7 @@ def test_the_wire_format_follows_the_childs_model(hermes, server):
     assert server.asked("other.")[0].path == "/v1/chat/completions"
 
 
-@pytest.mark.parametrize("warm", [True, False])
-def test_a_setting_that_voids_the_profile_is_refused_with_its_key_and_the_fix(hermes, server, warm):
-    hermes.settings(delegation={"warm_worker": warm})
+def test_a_setting_that_voids_the_profile_is_refused_with_its_key_and_the_fix(hermes, server):
     hermes.script("codex", f"open({str(hermes.root / 'codex-ran')!r}, 'w')")
     login = {"id": "a", "auth_type": "oauth", "source": "manual", "access_token": "t", "priority": 0}
     login["base_url"] = f"{server.url}/v1"

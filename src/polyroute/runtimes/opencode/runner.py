@@ -8,6 +8,7 @@ from typing import Any
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats import json_file
+from polyroute.formats.resources import packaged
 from polyroute.formats.yaml_file import overlaid, section
 from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.profiles import Inventory
@@ -63,7 +64,7 @@ class OpenCodeRunner:
                 hint="Run `opencode debug config` there, and mend what it names.",
             ) from None
 
-    def _own_config(self, job: Job) -> dict[str, Any]:
+    def _environment(self, job: Job) -> dict[str, str]:
         users = self._config(job.cwd)
         permission = permissions.for_child(job.limits.tools, users.get("permission"))
         agent: dict[str, Any] = {"mode": "primary", "permission": permission}
@@ -71,12 +72,17 @@ class OpenCodeRunner:
             agent["reasoningEffort"] = effort
         servers = {name: {"enabled": False} for name in section(users, "mcp")}
         inline = section(json_file.parse(os.environ.get(_INLINE) or "{}", _INLINE).data)
-        return overlaid(inline, {"agent": {self._agent: agent}, "mcp": servers, "share": "disabled"})
+        own: dict[str, Any] = {"agent": {self._agent: agent}, "mcp": servers, "share": "disabled"}
+        if users.get("plugin"):
+            ours = Path(str(packaged("runtimes", "opencode", "last_word.js")))
+            own["plugin"] = [*inline.get("plugin", ()), ours.as_uri()]
+        env = {
+            _INLINE: json.dumps(overlaid(inline, own)),
+            "POLYROUTE_OPENCODE_AGENT": json.dumps(own["agent"]),
+        }
+        return env if job.context_files else {**env, "OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
-        env = {_INLINE: json.dumps(self._own_config(job))}
-        if not job.context_files:
-            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
         argv = [self._workplace.executable, "run", "--format", "json", "--title", "polyroute"]
         argv += ["--agent", self._agent, "--dir", str(job.cwd)]
         argv += [f"--model={job.model}"] if job.model.model else []
@@ -91,7 +97,9 @@ class OpenCodeRunner:
                     cuts.append(event)
 
         prompt = jobs.full_prompt(job, events.answer).encode("utf-8", "replace")
-        return Launch(argv, job.cwd, prompt, env, on_line, is_futile=lambda: len(cuts) >= _MOST_CUTS)
+        return Launch(
+            argv, job.cwd, prompt, self._environment(job), on_line, is_futile=lambda: len(cuts) >= _MOST_CUTS
+        )
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         return events.reply(job, Keys(self._config(job.cwd), home.logins()).masked(exit, folder))
