@@ -96,9 +96,10 @@ class Examiner:
         """A sentence that the page has word for word needs no search, and cannot differ from it."""
         page, index = self.library.open(address)
         unit = self._units(index).get(sentence.text)
-        if unit is None or sentence.quotes or sentence.formulas or sentence.header or index.grid_of(unit):
+        has_more = set(sentence.quotes) - {sentence.text} or sentence.formulas or sentence.header
+        if unit is None or has_more or index.grid_of(unit):
             return None
-        text, quotes = sentence.text, tuple(sentence.quotations)
+        text, quotes = sentence.text, sentence.quotes or tuple(sentence.quotations)
         claim = Claim(
             sentence.id, text, url, quotes, sentences=(text,), passage=text, locator=index.locator([unit])
         )
