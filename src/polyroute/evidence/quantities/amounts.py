@@ -32,9 +32,8 @@ class Missing(Struct, frozen=True):
     """The sentence or row that has the rival."""
 
     def __str__(self) -> str:
-        gives = f"it gives {self.rival}" if self.rival not in ("", self.figure) else ""
-        note = "; ".join(filter(None, (self.conflict, gives)))
-        return f"{self.figure} ({note})" if note else self.figure
+        gives = f"(it gives {self.rival})" if self.rival not in ("", self.figure) else ""
+        return " ".join(filter(None, (self.figure, self.conflict, gives)))
 
 
 def stated(claim: str, decimal_comma: bool = False) -> tuple[Number, ...]:
