@@ -191,16 +191,28 @@ def test_a_killed_session_leaves_nothing(installed, server):
     process.communicate()
 
 
-def test_an_interrupted_session_cancels_its_run(hermes, server):
-    hermes("setup", "--runtime", "hermes")
-    process = session(
-        hermes, server, lambda: {"goal": "hangs", "profile": "restricted"}, child=lambda r: HANG
-    )
+def test_a_cancelled_call_ends_its_run_and_the_worker_goes_on(hermes, server):
+    server.script = lambda request: HANG if request.prompt == "hangs" else "OK"
+    worker = hermes.start(*hermes.command, "delegate-task")
+
+    def send(**message):
+        print(json.dumps(message), file=worker.stdin, flush=True)
+
+    def ask(goal):
+        arguments = {"goal": goal, "profile": "restricted"}
+        send(
+            arguments=arguments, caller={"tools": ["read_file"]}, named=True, stay=True, cwd=str(hermes.work)
+        )
+        assert json.loads(worker.stdout.readline()) == {"accepted": True}
+
+    ask("hangs")
     wait_for(lambda: server.asked("hangs"))
-    process.send_signal(signal.SIGTERM)
-    process.communicate(timeout=60)
-    wait_for(lambda: not hermes.processes(), 20)
-    assert hermes("runs", "list", "--json").json["runs"][0]["status"] in ("cancelled", "interrupted")
+    send(cancel=True)
+    assert json.loads(worker.stdout.readline())["status"] == "cancelled"
+    ask("next")
+    assert json.loads(worker.stdout.readline())["status"] == "ok"
+    worker.communicate()
+    wait_for(lambda: not hermes.processes(), 10)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)

@@ -23,6 +23,7 @@ from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
 from polyroute.runtimes import RUNTIMES, jobs
 from polyroute.runtimes.hermes import withheld
+from polyroute.runtimes.hermes.loaded import Facts
 from polyroute.runtimes.hermes.providers import expand, variables
 from polyroute.runtimes.hermes.runner import LOGIN_HINT, SEARCH_HINT, HermesRunner
 from polyroute.runtimes.target import NAME, Target
@@ -180,33 +181,33 @@ def _hermes(machine: Machine) -> Iterator[Check]:
         runner = session.runner("hermes")
         assert isinstance(runner, HermesRunner)
         facts = runner.facts
-    if problem := facts.get("problem"):
+    if problem := facts.problem:
         yield Check(
             "worker", False, f"it cannot start: {problem}", "Reinstall or update Hermes, and polyroute."
         )
         return
     yield Check("worker", True, "starts")
     path = machine.hermes_config.name
-    if section(machine.hermes_config.data, "mcp_servers", NAME) and not facts["sees_our_server"]:
+    if section(machine.hermes_config.data, "mcp_servers", NAME) and not facts.sees_our_server:
         fix = "Later builds drop a config that has a key twice, or a tab before a comment; remove those."
         yield Check("config", False, f"this Hermes cannot read {path}", fix)
     else:
         yield Check("config", True, f"Hermes reads {path}")
     extra = "Install `hermes-agent[mcp]` into Hermes's environment."
-    yield Check("MCP extra", facts["has_mcp"], "installed" if facts["has_mcp"] else "Hermes lacks it", extra)
-    yield Check("model", bool(facts["model"]), facts["model"] or "none is configured", LOGIN_HINT)
+    yield Check("MCP extra", facts.has_mcp, "installed" if facts.has_mcp else "Hermes lacks it", extra)
+    yield Check("model", bool(facts.model), facts.model or "none is configured", LOGIN_HINT)
     yield Check(
-        "web search", facts["can_search"], "set up" if facts["can_search"] else "none is set up", SEARCH_HINT
+        "web search", facts.can_search, "set up" if facts.can_search else "none is set up", SEARCH_HINT
     )
     yield from _not_for_children(machine, facts)
 
 
-def _not_for_children(machine: Machine, facts: dict[str, Any]) -> Iterator[Check]:
+def _not_for_children(machine: Machine, facts: Facts) -> Iterator[Check]:
     """The user's settings that children do not get."""
     config = section(machine.hermes_config.data)
-    for names, reason in withheld.set_by_user(config, variables(machine.hermes_home), facts["defaults"]):
+    for names, reason in withheld.set_by_user(config, variables(machine.hermes_home), facts.defaults):
         yield Check("withheld", True, f"children do not get {', '.join(names)}. {reason}")
-    for hook in facts["unapproved_hooks"]:
+    for hook in facts.unapproved_hooks:
         detail = f"children skip {hook}, since it is not approved"
         yield Check("hooks", False, detail, "Start `hermes` once and approve it, or remove it from `hooks`.")
     if section(config, "model").get("openai_runtime") == "codex_app_server":

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from polyroute.formats.files import stamps, walk
 from polyroute.formats.resources import packaged
 from polyroute.processes.supervisor import Launch
@@ -17,6 +19,26 @@ from polyroute.runtimes.jobs import Workplace
 from polyroute.runtimes.keys import dotenv
 
 _PROJECT_PLUGINS = "HERMES_ENABLE_PROJECT_PLUGINS"
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """What the worker reports about this Hermes."""
+
+    problem: str | None = None
+    """Why the worker cannot start; then nothing else is known."""
+    toolsets: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    servers: dict[str, str] = msgspec.field(default_factory=dict)
+    """Each MCP server, with the pattern of its tools' names."""
+    own_tools: list[str] = msgspec.field(default_factory=list)
+    model: str | None = None
+    can_search: bool = False
+    has_mcp: bool = False
+    sees_our_server: bool = False
+    unapproved_hooks: list[str] = msgspec.field(default_factory=list)
+    defaults: dict[str, Any] = msgspec.field(default_factory=dict)
+    """Hermes's own, for the parts of its config that have a withheld setting."""
+    code: list[str] = msgspec.field(default_factory=list)
+    """The paths that change when Hermes is upgraded."""
 
 
 class Loaded:
@@ -54,18 +76,18 @@ class Loaded:
         return answers[0] if answers else {"problem": jobs.last_words(exit)}
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> Facts:
         if not self.argv:
-            return {"problem": "its Python interpreter was not found"}
-        facts = self.ask("facts", {"sections": withheld.SECTIONS})
+            return Facts("its Python interpreter was not found")
+        facts = msgspec.convert(self.ask("facts", {"sections": withheld.SECTIONS}), Facts)
         if self._workplace.lasts:
             self._logins = providers.logins(self.home)
-            self._code = self._code or stamps([self._workplace.executable, *facts.get("code", ())])
+            self._code = self._code or stamps([self._workplace.executable, *facts.code])
         return facts
 
     def is_current(self) -> bool:
         """Whether a Hermes that was loaded now would be the same. A child reads its login by itself."""
-        if "problem" in vars(self).get("facts", {}) or home.find() != self.home:
+        if vars(self).get("facts", Facts()).problem or home.find() != self.home:
             return False
         if self._logins != providers.logins(self.home):  # a login can bring tools
             vars(self).pop("facts", None)

@@ -17,7 +17,7 @@ from polyroute.routing.profiles import Inventory, intersect
 from polyroute.runtimes import answers, jobs
 from polyroute.runtimes.hermes import events, history, home, overlay, providers, withheld
 from polyroute.runtimes.hermes.chat import ChatRunner
-from polyroute.runtimes.hermes.loaded import Loaded
+from polyroute.runtimes.hermes.loaded import Facts, Loaded
 from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Workplace
 from polyroute.runtimes.keys import Keys, dotenv
 from polyroute.settings import Candidate, Price
@@ -40,8 +40,7 @@ class HermesRunner:
         self._home = self._hermes.home
 
     @property
-    def facts(self) -> dict[str, Any]:
-        """What the worker reports about this Hermes, or `problem` if it cannot start."""
+    def facts(self) -> Facts:
         return self._hermes.facts
 
     def is_current(self) -> bool:
@@ -51,7 +50,7 @@ class HermesRunner:
 
     @cached_property
     def _fallback(self) -> Runner | None:
-        problem = self.facts.get("problem")
+        problem = self.facts.problem
         return ChatRunner(self._workplace, self._home, problem, self._hermes.ask_hermes) if problem else None
 
     @cached_property
@@ -61,10 +60,10 @@ class HermesRunner:
     def inventory(self) -> Inventory:
         if self._fallback:
             return self._fallback.inventory()
-        return Inventory(self.facts["toolsets"], self.facts["own_tools"], self.facts["can_search"])
+        return Inventory(self.facts.toolsets, self.facts.own_tools, self.facts.can_search)
 
     def check(self, job: Job) -> None:
-        if not job.model.model and not self.facts.get("model"):
+        if not job.model.model and not self.facts.model:
             raise PolyrouteError(f"no model is configured in {self._home / 'config.yaml'}", hint=LOGIN_HINT)
         if self._fallback:
             self._fallback.check(job)
@@ -72,7 +71,7 @@ class HermesRunner:
     def price(self, model: Candidate) -> Price | None:
         if self._fallback:
             return None
-        question = {"model": model.model or self.facts["model"], "provider": model.provider}
+        question = {"model": model.model or self.facts.model, "provider": model.provider}
         rates = self._hermes.ask("price", question).get("rates")
         return Price(*rates) if rates else None
 
@@ -80,7 +79,7 @@ class HermesRunner:
         if self._fallback:
             return self._fallback.launch(job, folder, observer)
         tools = set(job.limits.tools)
-        servers = {name: bool(intersect(tools, {own})) for name, own in self.facts["servers"].items()}
+        servers = {name: bool(intersect(tools, {own})) for name, own in self.facts.servers.items()}
         overlay.write(folder / "overlay", *overlay.for_child(job.limits, job.cwd, servers))
 
         def answer(event: dict[str, Any]) -> None:
@@ -109,8 +108,8 @@ class HermesRunner:
             "prompt": job.prompt,
             "instructions": job.instructions,
             "history": history.messages(job.continues) if job.continues else [],
-            "model": job.model.model or self.facts["model"],
-            "default_model": self.facts["model"],
+            "model": job.model.model or self.facts.model,
+            "default_model": self.facts.model,
             "provider": job.model.provider,
             "alias": providers.alias_of(job.model),
             "config": job.model.config,

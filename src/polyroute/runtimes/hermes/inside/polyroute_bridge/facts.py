@@ -34,11 +34,13 @@ def facts(sections: list[str]) -> dict[str, Any]:
     own = [f"mcp-{name}" if name in servers and name not in toolsets.TOOLSETS else name for name in own]
     search = hermes("agent.web_search_registry").get_active_search_provider()
     model = config.get("model")
+    while isinstance(model, dict):  # later builds also take `default: {model: ..., provider: ...}`
+        model = model.get("default") or model.get("model")
     return {
         "toolsets": known,
         "servers": servers,
         "own_tools": sorted({tool for name in own for tool in known.get(name, ())}),
-        "model": (model.get("default") or model.get("model")) if isinstance(model, dict) else model,
+        "model": str(model) if model else None,
         "can_search": bool(search and search.is_available()),
         "unapproved_hooks": hooks.unapproved(config),
         "defaults": {key: hermes("hermes_cli.config").DEFAULT_CONFIG.get(key) for key in sections},
