@@ -7,6 +7,7 @@ import contextlib
 import functools
 import gc
 import importlib
+import importlib.util
 import json
 import os
 import re
@@ -24,6 +25,22 @@ agent.transports.codex agent.turn_finalizer gateway.session_context hermes_cli.m
 hermes_cli.model_normalize hermes_cli.models hermes_cli.profiles hermes_cli.skin_engine hermes_logging
 httpcore netrc tools.checkpoint_manager tools.hook_output_spill tools.schema_sanitizer tools.tool_search
 agent.turn_context agent.kanban_stop agent.rate_limit_tracker agent.verification_stop agent.verify_hooks glob
+"""
+_LATE_IMPORTS_OF_LATER_BUILDS = """
+agent.agent_runtime_helpers_dead_connections agent.anthropic_thinking_replay agent.bedrock_adapter
+agent.chat_completion_helpers_relay agent.chat_completion_helpers_tool_calls agent.codex_service_tiers
+agent.command_token_source agent.interrupt_scope agent.native_compaction agent.oneshot_footprint
+agent.opencode_affinity agent.periodic_scheduler agent.plugin_stream_hooks agent.reasoning_carriers
+agent.relay_cwd agent.relay_llm agent.replay_cleanup agent.review_idle_queue agent.subagent_lifecycle
+agent.title_generator agent.turn_facade_lease agent.turn_liveness agent.voice_turn_route gateway.config_loader
+gateway.status hermes_cli.anon_auth hermes_cli.build_info hermes_cli.lifecycle hermes_cli.local_runtime
+hermes_cli.local_runtime.capabilities hermes_cli.local_runtime.endpoint hermes_cli.local_runtime.growth
+hermes_cli.model_switch hermes_cli.observability.relay_shared_metrics hermes_cli.profile_distribution
+hermes_cli.prompt_stash hermes_cli.sqlite_safe_read hermes_cli.tips nemo_relay tools.bot_desktop.runtime
+tools.bot_desktop.placement tools.bot_desktop.sandbox_host tools.bot_mode_dm tools.bot_mode_probe
+tools.browser_lightpanda tools.mcp_tool_agent tools.read_extract truststore hermes_cli.mem_trim
+hermes_cli.local_runtime.binaries hermes_cli.local_runtime.recovery hermes_cli.local_runtime.supervisor
+hermes_cli.observability.shared_metrics_process tools.bot_desktop.lease pm.downloader _strptime
 """
 _SDKS = {
     r"^(anthropic|minimax|kimi)|^(?!openrouter).*claude": "anthropic",
@@ -55,7 +72,8 @@ def share_certificates() -> None:
 
 
 def warm_up() -> None:
-    for module in _LATE_IMPORTS.split():
+    is_later = importlib.util.find_spec("agent.turn_facade")
+    for module in (_LATE_IMPORTS + (_LATE_IMPORTS_OF_LATER_BUILDS if is_later else "")).split():
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
     # Whatever fails here is met again by a child, which then reports it.
