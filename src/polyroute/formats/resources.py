@@ -1,5 +1,7 @@
 """The data files inside the package."""
 
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from importlib_resources import files
@@ -18,9 +20,11 @@ def default_names(folder: str) -> list[str]:
     return sorted(entry.name.rpartition(".")[0] for entry in packaged("defaults", folder).iterdir())
 
 
+@cache
 def default_document(name: str) -> yaml_file.Document:
+    """It is shared by all callers, so none may change it."""
     return yaml_file.parse(packaged("defaults", f"{name}.yaml").read_text("utf-8"), f"built-in {name}")
 
 
 def default_data(name: str) -> Any:
-    return default_document(name).data
+    return deepcopy(default_document(name).data)

@@ -42,6 +42,7 @@ def stands(desk, sentence, **options):
         "Sales grew 17.9% [t1.1, t1.2] [= (412.6 - 350) / 350 * 100].",
         "Sales grew by $62.6 million [t1.1, t1.2] [= 412.6 - 350].",
         "Two things stand out.",
+        "**Bottom line:** Acme is the better buy, for 3 reasons.",
         "Sales of $412.6 million make Acme a serious rival.",
         "Sales of $412.6 million in 2024 make Acme a serious rival.",
         "With 1,150 staff in 2024, Acme is no longer small.",
@@ -191,3 +192,32 @@ def test_a_draft_that_is_nested_too_deeply_is_refused_by_name(desk):
     result = desk.brief(*CLAIMS, synthesis=f"{FACTS}\n\n{'> ' * 30}Deep [t1.1].")
     assert "nested past the limit of 20" in result.gaps[0]
     assert texts(result) == list(CLAIMS)
+
+
+@pytest.mark.parametrize(
+    ("heading", "stays"),
+    [
+        ("1. Growth", True),
+        ("2.1 Top 3 risks", True),
+        ("3. Margins of 31%", False),
+        ("9.5 million in debt", False),
+    ],
+)
+def test_a_headings_own_number_is_no_figure(desk, heading, stays):
+    def verification(request):
+        return briefs.judging(request, lambda text: text in (*CLAIMS, heading))
+
+    result = desk.brief(*CLAIMS, synthesis=f"# Acme\n\n## {heading}\n\n{FACTS}", verification=verification)
+    assert (f"## {heading}" in result.text) == stays
+
+
+@pytest.mark.parametrize(("year", "stays"), [(2024, True), (2023, False)])
+def test_analysis_gives_an_undated_change_only_to_the_year_in_which_it_ended(desk, year, stays):
+    analysis = f"Growth of 17.9% in {year} is strong."
+    written = f"Sales grew 17.9% [t1.1, t1.2] [= (412.6 - 350) / 350 * 100]. {analysis}"
+    result = desk.brief(
+        *CLAIMS,
+        synthesis=written,
+        verification=lambda request: briefs.judging(request, lambda text: "17.9%" in text),
+    )
+    assert (analysis in texts(result)) == stays

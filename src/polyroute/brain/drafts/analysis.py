@@ -17,6 +17,12 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # What may stand between a figure and its year: "% in ", " million in ", " ("
 _BEFORE_ITS_YEAR = re.compile(r"[^\s,;]*(?: [^\s,;]+){0,2} \(?(?:FY ?)?")
 _REPORTS_SPEECH = re.compile(r"(?i)\b(?:call|sa[iy]|describ|wr[io]t|term|label|according)")
+# The brief counts and numbers its own parts: "2.1 Growth", "Top 3 risks", "for 3 reasons"
+_OWN_COUNT = re.compile(
+    r"(?i)^\W*\d{1,2}(?:(?:\.\d{1,2})+\.?|[.):])(?= (?-i:[^a-z\d%]))|\btop \d\b"
+    r"|(?<![\w.,$€£])[2-9] (?:main |key )?"
+    r"(?=(?:reasons|risks|options|points|steps|caveats|questions|findings|recommendations|takeaways)\b)"
+)
 _OBJECTIVE_CHARACTERS = 4000
 _MOST_TRIED = 20
 _SAME = 0.8
@@ -28,6 +34,7 @@ class _Premise(Struct, frozen=True):
     support: Support
     evidence: list[Support]
     terms: set[str]
+    is_derived: bool
 
 
 class Premises:
@@ -38,7 +45,13 @@ class Premises:
     ) -> None:
         self._grounds, self._decimal_comma = grounds, decimal_comma
         self._facts = [
-            _Premise(text, check.whole(text), [grounds.supports[id] for id in fact.cites], _terms(text))
+            _Premise(
+                text,
+                check.whole(text),
+                [grounds.supports[id] for id in fact.cites],
+                _terms(text),
+                fact.kind == "derived",
+            )
             for fact, text in zip(facts, map(stated, facts), strict=True)
         ]
         self._objective = check.whole(one_line(grounds.objective, _OBJECTIVE_CHARACTERS))
@@ -49,7 +62,7 @@ class Premises:
         )
 
     def objection(self, statement: Statement) -> str | None:
-        text = stated(statement)
+        text = _OWN_COUNT.sub("", stated(statement))
         if statement.kind == "title":
             return self._title_objection(statement)
         if not self._facts:
@@ -72,6 +85,7 @@ class Premises:
         supports = [*self._grounds.supports.values(), self._objective]
 
         def is_sound(cell: str) -> bool:
+            cell = _OWN_COUNT.sub("", cell)
             return (
                 not check.has_figures(cell)
                 or any(self._fits(cell, fact) for fact in self._nearest(cell))
@@ -107,6 +121,11 @@ class Premises:
         if check.fault(text, [fact.support], self._decimal_comma, years_from=years):
             return False
         own, named = _years_by_figure(text), set(_YEAR.findall(text))
+        if named and len(set(dated)) > 1 and not _YEAR.search(fact.text):
+            # The fact leaves its year open, and its evidence has several. A change is of the last one.
+            if fact.is_derived:
+                return max(dated) in named
+            return not check.fault(text, fact.evidence, self._decimal_comma)
         return all(
             year in named and own[figure] in ("", year)
             for figure, year in _years_by_figure(fact.text).items()
