@@ -139,7 +139,7 @@ def examine(
     for formula in formulas:
         try:
             ordered = sorted(claimed, key=vouched.__contains__)
-            derivation = derive(formula, ordered, evidence, decimal_comma)
+            derivation = derive(formula, text, ordered, evidence, decimal_comma)
         except BadFormula as error:
             return Finding(("number_mismatch", f"the formula “{one_line(formula[:80])}” fails: {error}"))
         vouched.append(derivation.figure)

@@ -10,7 +10,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from polyroute.evidence import tables
-from polyroute.evidence.quantities import numbers, scales, subjects
+from polyroute.evidence.quantities import directions, numbers, scales, subjects
 from polyroute.evidence.quantities.model import Number, Subject
 from polyroute.evidence.tables import Grid, Heading
 from polyroute.evidence.words import plain, terms
@@ -89,6 +89,7 @@ class Ledger:
                 column = replace(column, percent=True)
             for number in in_cell[place]:
                 amount = self._as_amount(number) if number.text == cells[place] else number
+                amount = replace(amount, outcome=directions.outcome_in_row(cells[0], amount))
                 found.append(_in_cell(amount, column, row, table, is_sure))
         head = (tables.apart(self._units[each]) for each in grid.head_of(unit) if each in grid.rows)
         return [*found, *(number for text in head for number in self._read(text))]

@@ -201,3 +201,8 @@ def test_a_missing_figure_comes_with_what_the_page_gives_for_the_same_thing(clai
     assert missing.rival == rival
     assert rival in missing.found
     assert bool(missing.found) == bool(rival)
+
+
+def test_a_month_takes_its_year_from_a_date_nearby():
+    page = "On December 20, 2018 it said that the first debate is planned for June."
+    holds(page, "The debates begin in June 2019.", "The debates begin in June 2020.")

@@ -1,23 +1,28 @@
 """Whether the figures of a claim are borne out by its evidence, and if not, what that gives instead."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
-from polyroute.evidence.quantities import derived, excuses, instead, numbers, rivals, scales, subjects, values
+from polyroute.evidence.quantities import (
+    derived,
+    excuses,
+    instead,
+    labels,
+    numbers,
+    rivals,
+    scales,
+    series,
+    subjects,
+    values,
+)
 from polyroute.evidence.quantities.model import Evidence as Evidence
 from polyroute.evidence.quantities.model import Number
 from polyroute.evidence.quantities.model import written as written
 from polyroute.evidence.quantities.scales import with_column_units as with_column_units
 from polyroute.evidence.words import plain
 
-_PAGE_REFERENCE = re.compile(
-    r"(?:\bpp?\. ?|(?:\(|\b(?:see|on|in|of|per|to) )(?:pages?|section|chapter|table|figure|slide) )"
-    r"\d{1,3}(?:[-–.]\d+)*(?![\d%]|,\d| ?[mb]illion)",
-    re.IGNORECASE,
-)
 _NEARBY = 30
 _MOST_EXPLAINED = 8
 
@@ -37,13 +42,13 @@ class Missing(Struct, frozen=True):
 
 
 def stated(claim: str, decimal_comma: bool = False) -> tuple[Number, ...]:
-    """The figures of a claim, without its references to pages and tables."""
+    """The figures of a claim, without its references to pages and tables, or its own numbering."""
     return _stated(claim, decimal_comma)
 
 
 @lru_cache(256)
 def _stated(claim: str, decimal_comma: bool) -> tuple[Number, ...]:
-    claim = plain(_PAGE_REFERENCE.sub("", claim))
+    claim = labels.without_references(plain(claim))
     return tuple(
         subjects.attached(claim, numbers.read(claim, numbers.uses_decimal_comma(claim, decimal_comma)))
     )
@@ -89,7 +94,7 @@ class Comparison:
             if conflict := self._conflict(number, place):
                 conflicts.append(conflict)
             elif number.days and number.parts and not any(day.year for day in found.days):
-                if self._fault(number.parts[0]) is None or self._excuses.is_on_page(number.parts[0]):
+                if self._fault(number.parts[0]) is None or self._excuses.has_year_of(number):
                     return None
                 conflicts.append("in that year")
             else:
@@ -120,7 +125,9 @@ class Comparison:
             return ""
         others = self._found[max(place - _NEARBY, 0) : place + _NEARBY]
         beside = (each for row in self._sources[place].beside(self._claim) for each in row.numbers)
-        return rivals.misplaced(number, found, [*others, *beside])
+        return rivals.misplaced(number, found, [*others, *beside]) or series.went_otherwise(
+            number, found, others
+        )
 
     def _lost_scale(self, number: Number, found: Number) -> str:
         """A sum of money, copied from a table "in thousands" without that. Small ones may be per share."""
@@ -141,6 +148,8 @@ class Comparison:
         ):
             return True
         cells = [each for row in self._rows for each in row.numbers[:_NEARBY] if each.subject.labels]
+        if derived.is_change(number):
+            cells += [each for row in self._rows for each in series.spoken_of(number, row.numbers[:_NEARBY])]
         return derived.follows_from_cells(
             number, instead.named(number, cells, self._claim), cells, self._claim
         )

@@ -29,7 +29,12 @@ _BEFORE = re.compile(rf"(?<![\w.,$€£])(?:({_DAY}){_TH}\.?{_TO})?({_DAY}){_TH}
 _AFTER = re.compile(rf"\.? ?(?:the )?({_DAY}){_TH}(?:{_TO}({_DAY}){_TH}(?! [A-Z]))?{_ENDS}\b")
 _THEN_YEAR = re.compile(rf"\.?(?:,? ?|,? of | del? |-)({_YEAR}){_ENDS}|(?:-| ')(\d\d){_ENDS}")
 # Without a cue, "May" or "March" may be any word.
-_CUE = re.compile(r"\b(?:[Ii]n|of|[Ss]ince|[Uu]ntil|[Ll]ast|[Bb]y|[Ff]rom|early|late|mid)[ -]$")
+_CUE = re.compile(
+    _CUE=re.compile(
+        r"\b(?:[Ii]n|of|[Ss]ince|[Uu]ntil|[Ll]ast|[Bb]y|[Ff]rom|early|late|mid|"
+        r"(?:planned|scheduled|set|due) for)[ -]$"
+    )
+)
 
 
 def find(text: str, style: Style) -> list[Number]:
@@ -98,7 +103,7 @@ def _in_words(text: str, style: Style) -> Iterator[Number]:
         days = [int(day) for day in near.groups() if day] if (near := before or after) else []
         year = _THEN_YEAR.match(text, end)
         is_capital = name in _ENGLISH and match[0][0].isupper()
-        is_named = is_capital and (len(name) > 5 or _CUE.search(text, max(start - 8, 0), start))
+        is_named = is_capital and (len(name) > 5 or _CUE.search(text, max(start - 15, 0), start))
         if year or is_named or (days and (is_capital or name not in ("may", "march", "mar"))):
             taken = end = year.end() if year else end
             for day in days or [0]:

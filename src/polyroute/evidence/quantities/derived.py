@@ -9,6 +9,7 @@ from msgspec import Struct
 from polyroute.evidence.quantities import qualifiers, values
 from polyroute.evidence.quantities.model import Number
 from polyroute.evidence.quantities.rivals import is_comparable, with_synonyms
+from polyroute.evidence.quantities.series import time_of, with_time_before
 from polyroute.evidence.words import share, terms
 
 _NEAREST = 5
@@ -34,7 +35,7 @@ def follows(claimed: Number, checked: Sequence[Checked], sentence: str) -> bool:
     """`checked` are figures of the same sentence, in its order."""
     nearest = sorted(checked, key=lambda each: abs(each.number.start - claimed.start))[:_NEAREST]
     for pair in combinations(sorted(nearest, key=lambda each: each.number.start), 2):
-        one, other = _in_time(*pair)
+        one, other = in_order(*pair)
         first, second = one.number, other.number
         for sizes in ((first.size, second.size), (one.exact, other.exact)):
             old, new = sizes[0] * (first.sign or 1), sizes[1] * (second.sign or 1)
@@ -46,27 +47,26 @@ def follows(claimed: Number, checked: Sequence[Checked], sentence: str) -> bool:
     return False
 
 
-def _time(number: Number) -> list[int]:
-    times = dict(sorted(number.subject.times))
-    return [times.get(part, 0) for part in ("year", "half", "quarter", "month", "day")]
+def _is_to(number: Number) -> bool:
+    return number.before.rstrip("US$€£ ").endswith(" to") and " compared to" not in number.before[-18:]
 
 
 def _is_from(number: Number) -> bool:
-    return bool(
+    return not _is_to(number) and bool(
         re.search(r"\b(?:from|against|versus|vs\.?|than|compared \w+)(?: \w+){0,2} \W*$", number.before)
     )
 
 
-def _is_ordered(one: Number, other: Number) -> bool:
-    in_time = _time(one) != _time(other) and one.subject.times and other.subject.times
+def is_ordered(one: Number, other: Number) -> bool:
+    in_time = time_of(one) != time_of(other) and one.subject.times and other.subject.times
     return bool(in_time) or _is_from(one) != _is_from(other)
 
 
-def _in_time(one: Checked, other: Checked) -> tuple[Checked, Checked]:
+def in_order(one: Checked, other: Checked) -> tuple[Checked, Checked]:
     """The earlier first, or the one that the other is compared with."""
     first, second = one.number, other.number
-    if first.subject.times and second.subject.times and _time(first) != _time(second):
-        return (one, other) if _time(first) < _time(second) else (other, one)
+    if first.subject.times and second.subject.times and time_of(first) != time_of(second):
+        return (one, other) if time_of(first) < time_of(second) else (other, one)
     return (other, one) if _is_from(second) and not _is_from(first) else (one, other)
 
 
@@ -85,20 +85,17 @@ def _results(
         yield from (new / old, old / new)
     if not same_measure or (first.unit != second.unit and first.unit[0] and second.unit[0]):
         return
-    way = claimed.trend if claimed.trend in ("up", "down") else ""
-    way = way or ("down" if claimed.sign < 0 else "up" if claimed.before.endswith("+") else "")
+    way = way_of(claimed)
     in_points = "point" in claimed.text + claimed.after[:12] or claimed.text.endswith(("pp", "bp", "bps"))
     is_share = claimed.percent and not way and not in_points and not _CHANGE.search(near)
-    if is_share and not first.percent and (_OF.match(claimed.after) or not _is_ordered(first, second)):
+    if is_share and not first.percent and (_OF.match(claimed.after) or not is_ordered(first, second)):
         yield 100 * min(abs(old), abs(new)) / max(abs(old), abs(new))
     if is_share and _OF.match(claimed.after):
         yield from [100 * new / old, 100 * old / new] if not first.percent else []
     elif (
         way or claimed.percent or in_points or _DIFFERENCE.search(near) or claimed.value / claimed.step >= 100
     ):
-        for base, end in _changes(
-            old, new, way or qualifiers.direction(sentence), _is_ordered(first, second)
-        ):
+        for base, end in _changes(old, new, way or qualifiers.direction(sentence), is_ordered(first, second)):
             if claimed.percent and not in_points:
                 yield 100 * abs(end - base) / abs(base)
             if claimed.percent == first.percent or (in_points and first.percent):
@@ -107,9 +104,9 @@ def _results(
         yield abs(old + new)
 
 
-def _changes(old: float, new: float, way: str, is_ordered: bool) -> Iterator[tuple[float, float]]:
+def _changes(old: float, new: float, way: str, has_order: bool) -> Iterator[tuple[float, float]]:
     """From what to what it may have gone, in the direction that the sentence says."""
-    for base, end in [(old, new)] if is_ordered else [(old, new), (new, old)]:
+    for base, end in [(old, new)] if has_order else [(old, new), (new, old)]:
         if not way or (end > base) == (way == "up") or end == base or (base < 0 and end < 0):
             yield base, end
 
@@ -122,7 +119,13 @@ def _is_given(result: float, claimed: Number, operand: Number) -> bool:
 
 def is_change(number: Number) -> bool:
     """Whether it is how much something rose or fell by, and not what it came to."""
-    return number.trend in ("up", "down") and not number.before.rstrip("US$€£ ").endswith(" to")
+    return number.move.role == "by" or (bool(number.trend) and not _is_to(number))
+
+
+def way_of(number: Number) -> str:
+    """`up` or `down`, by its words or its sign."""
+    way = number.trend or (number.move.way if number.move.role == "by" else "")
+    return way or ("down" if number.sign < 0 else "up" if number.before.rstrip("$€£").endswith("+") else "")
 
 
 def follows_since(claimed: Number, checked: Checked, beside: Sequence[Number], sentence: str) -> bool:
@@ -132,7 +135,7 @@ def follows_since(claimed: Number, checked: Checked, beside: Sequence[Number], s
         return False
     earlier = (each for each in beside if each.start > now.start or _is_from(each))
     then = next((each for each in earlier if each is not now and is_comparable(now, each)), None)
-    if not then or not (_is_from(then) or (then.subject.times and _time(then) < _time(now))):
+    if not then or not (_is_from(then) or (then.subject.times and time_of(then) < time_of(now))):
         return False
     return follows(claimed, [Checked(then, then.size), Checked(now, now.size)], sentence)
 
@@ -143,8 +146,8 @@ def follows_from_cells(
     """Whether it is the change or the share of a table's cell. `named` are those that the claim names."""
     if not named:
         return False
-    if claimed.trend in ("up", "down"):
-        pair = _with_time_before(named, cells, sentence) if is_change(claimed) else []
+    if claimed.trend or is_change(claimed):
+        pair = with_time_before(named, cells, sentence) if is_change(claimed) else []
     else:
         pair = _part_and_whole(claimed, named) if claimed.percent and _OF.match(claimed.after) else []
     checked = [
@@ -153,27 +156,12 @@ def follows_from_cells(
     return follows(claimed, checked, sentence)
 
 
-def _with_time_before(named: Sequence[Number], cells: Sequence[Number], sentence: str) -> list[Number]:
-    """The named cell at its latest time, and at the other time that the sentence names or the one before."""
-    labels = next((each.subject.labels for each in named if each.subject.times), None)
-    latest = max((each for each in named if each.subject.labels == labels), key=_time, default=None)
-    if not latest:
-        return []
-    row = [each for each in cells if each.subject.labels == labels and each.percent == latest.percent]
-    earlier = [each for each in row if each.subject.times and _time(each) < _time(latest)]
-    years = {("year", int(year)) for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", sentence)}
-    since = [each for each in earlier if years & (each.subject.times - latest.subject.times)]
-    if not since and years - latest.subject.times:
-        return []
-    return [max(since or earlier, key=_time), latest] if earlier else []
-
-
 def _part_and_whole(claimed: Number, named: Sequence[Number]) -> list[Number]:
     """In "bikes were 97% of sales", the cells that the words before and after the figure name best."""
-    amounts = sorted((each for each in named if not each.percent), key=_time, reverse=True)
+    amounts = sorted((each for each in named if not each.percent), key=time_of, reverse=True)
     before, after = claimed.subject.topic, with_synonyms([*terms(claimed.after), "total"])
     whole = max(amounts, key=lambda each: _naming(each, after), default=None)
-    parts = [each for each in amounts if whole and each is not whole and _time(each) == _time(whole)]
+    parts = [each for each in amounts if whole and each is not whole and time_of(each) == time_of(whole)]
     part = max(parts, key=lambda each: (_naming(each, before), _naming(each, after)), default=None)
     return [part, whole] if part and whole and _naming(part, before) and part.size <= whole.size else []
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from polyroute.evidence.quantities import rivals, values
+from polyroute.evidence.quantities import labels, rivals, values
 from polyroute.evidence.quantities.model import Number
 
 # A writer may count or rank for themselves. So these are faulted only by a rival of the kinds given.
@@ -13,6 +13,7 @@ _OWN_COUNTS = {"word": ("word", "quantity"), "rank": ("rank", "ordinal"), "share
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS_AWAY = {"today": 0, "tonight": 0, "yesterday": -1, "last night": -1, "tomorrow": 1}
 _YEARS_AWAY = {"this": 0, "last": -1, "next": 1}
+_MONTHS_AWAY = 6
 _SMALL_COUNT = 20
 _MOST_LOOKED_UP = 50
 _MOST_RIVALS = 200
@@ -35,6 +36,7 @@ class Excuses:
             or each.kind == "version"
         ]
         """What the quotes give and the claim does not."""
+        self._days = [day for each in found[:_MOST_RIVALS] for day in each.days]
         self._text, self._look_up, self._looked_up = text.lower(), elsewhere, 0
 
     def _elsewhere(self, number: Number) -> Sequence[Number]:
@@ -52,16 +54,24 @@ class Excuses:
             return True
         if any(_is_rival(number, other) for other in self._others):
             return False
-        return bool(number.days and not number.days[0].day) or self.is_on_page(number)
+        if number.kind == "name" and labels.is_label(number):
+            return True
+        return bool(number.days and not number.days[0].day) or self._is_on_page(number)
 
-    def is_on_page(self, number: Number) -> bool:
+    def _is_on_page(self, number: Number) -> bool:
         return any(values.is_same(number, other) for other in self._elsewhere(number))
+
+    def has_year_of(self, number: Number) -> bool:
+        """For a date that is quoted without its year. Written in December, "June" may be next year's."""
+        day = number.days[0]
+        gaps = ((day.year - each.year) * 12 + day.month - each.month for each in self._days if each.year)
+        return any(abs(gap) <= _MONTHS_AWAY for gap in gaps) or self._is_on_page(number.parts[0])
 
     def _is_told_from_today(self, number: Number) -> bool:
         """News says "on Tuesday" and "last year", and has its own date elsewhere."""
         if number.kind == "year":
             shifts = [shift for word, shift in _YEARS_AWAY.items() if f"{word} year" in self._text]
-            return any(self.is_on_page(replace(number, value=number.value - shift)) for shift in shifts)
+            return any(self._is_on_page(replace(number, value=number.value - shift)) for shift in shifts)
         day = _whole(number)
         if not day:
             return False

@@ -1,14 +1,16 @@
 """Whether a formula, worked out from figures of the evidence, gives a figure of its sentence."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, product
 
 from msgspec import Struct
 
-from polyroute.evidence.quantities import arithmetic
+from polyroute.evidence.quantities import arithmetic, meaning
 from polyroute.evidence.quantities.amounts import Evidence
 from polyroute.evidence.quantities.arithmetic import BadFormula, Term
+from polyroute.evidence.quantities.meaning import Reading, is_power_of_ten, varied
 from polyroute.evidence.quantities.model import Number
 from polyroute.evidence.quantities.values import rounds_to
 
@@ -31,36 +33,25 @@ class Derivation(Struct, frozen=True):
     """Each as the formula writes it, with the number of the evidence that has it."""
 
 
-class _Reading(Struct, frozen=True):
-    """One thing that a figure of a formula may stand for."""
-
-    written: float
-    meant: float
-    """With the scale that the evidence gives it. A constant that only changes the scale means 1."""
-    place: int | None = None
-    """Which evidence has it; None for a constant."""
-    found: Number | None = None
-
-
 def derive(
-    formula: str, claimed: Sequence[Number], evidence: Sequence[Evidence], decimal_comma: bool
+    formula: str, sentence: str, claimed: Sequence[Number], evidence: Sequence[Evidence], decimal_comma: bool
 ) -> Derivation:
     """Raises BadFormula, with the reason."""
     reasons = []
     # Even in a German text, a formula may well be written with points.
     for style in (decimal_comma, not decimal_comma):
         try:
-            return _derive(arithmetic.parse(formula, style), claimed, evidence)
+            return _derive(arithmetic.parse(formula, style), sentence, claimed, evidence)
         except BadFormula as error:
             reasons.append(error)
     raise reasons[0]
 
 
-def _derive(term: Term, claimed: Sequence[Number], evidence: Sequence[Evidence]) -> Derivation:
+def _derive(term: Term, sentence: str, claimed: Sequence[Number], evidence: Sequence[Evidence]) -> Derivation:
     parents = dict(arithmetic.leaves(term))
     options = [_readings(leaf, parents, evidence) for leaf in parents]
     uniform = ([each[end] for each in options] for end in (0, -1))
-    refusal, value = "", None
+    refusal, misuse, value = "", "", None
     for chosen in chain(uniform, islice(product(*options), _MOST_READINGS)):
         readings = dict(zip(parents, chosen, strict=True))
         result = arithmetic.evaluate(
@@ -70,38 +61,41 @@ def _derive(term: Term, claimed: Sequence[Number], evidence: Sequence[Evidence])
             refusal = refusal or reason
             continue
         value = result if value is None else value
-        if figure := _figure_given(term, readings, result, claimed):
+        for figure in _figures_given(term, readings, result, claimed):
+            others = [each for each in claimed if each is not figure]
+            use = meaning.Use(term, readings, result, figure, others, sentence, evidence)
+            if reason := meaning.objection(use):
+                misuse = misuse or reason
+                continue
             operands = (
                 (leaf.figure.text, each.place)
                 for leaf, each in readings.items()
                 if leaf.figure and each.place is not None
             )
             return Derivation(figure, result, tuple(dict.fromkeys(operands)))
-    if value is None:
-        raise BadFormula(refusal)
+    if misuse or value is None:
+        raise BadFormula(misuse or refusal)
     raise BadFormula(
         f"it gives {value:,.10g}, and the sentence has no such figure with that sign, in the scale of the "
         "operands or as a percentage"
     )
 
 
-def _readings(
-    leaf: Term, parents: Mapping[Term, Term | None], evidence: Sequence[Evidence]
-) -> list[_Reading]:
+def _readings(leaf: Term, parents: Mapping[Term, Term | None], evidence: Sequence[Evidence]) -> list[Reading]:
     figure = leaf.figure
     assert figure
     written = figure.size / (100 if figure.percent else 1)
-    found: dict[tuple[float, float, bool], _Reading] = {}
+    found: dict[tuple[float, float, bool], Reading] = {}
     for place, each in enumerate(evidence):
         for number in (part for whole in each.numbers for part in (whole, *whole.parts)):
             for meant in _meanings(figure, written, number):
                 for sign in (-1, 1) if leaf.bracketed and number.sign < 1 else (1,):
-                    reading = _Reading(sign * written, sign * meant, place, number)
+                    reading = Reading(sign * written, sign * meant, place, number)
                     found.setdefault((sign, meant, number.percent), reading)
     constant = []
     if _may_be_constant(leaf, parents, evidence):
         constant = [
-            _Reading(written, meant) for meant in ((1, written) if written in _THOUSANDS else (written,))
+            Reading(written, meant) for meant in ((1, written) if written in _THOUSANDS else (written,))
         ]
     if not (constant or found):
         raise BadFormula(f"the cited text does not give {figure.text}, and {_CONSTANTS}")
@@ -111,6 +105,8 @@ def _readings(
 def _meanings(figure: Number, written: float, number: Number) -> Iterator[float]:
     """What a formula's figure amounts to, if it is this number of the evidence."""
     if number.kind in ("version", "date") or not (number.value or figure.value == 0):
+        return
+    if number.kind == "name" and number.value in _COUNTS:  # the 3 of Q3 is no operand
         return
     if number.percent or figure.percent:
         same = figure.value == number.value and not (number.currency or number.scales)
@@ -141,47 +137,36 @@ def _may_be_constant(leaf: Term, parents: Mapping[Term, Term | None], evidence: 
     if parent.operator == "^":
         return value in (0.2, 0.25, 0.5) or value in range(1, 51) or value in _COUNTS
     averaged = {len(part.parts) for part in parent.parts if part.operator == "+"}
-    return value in _COUNTS or value in averaged or _is_power_of_ten(value)
+    return value in _COUNTS or value in averaged or is_power_of_ten(value)
 
 
-def _is_power_of_ten(value: float) -> bool:
-    return value >= 1 and math.log10(value).is_integer()
-
-
-def _varied(term: Term, readings: Mapping[Term, _Reading], changed: set[float]) -> float:
-    """The result once the operands with these values are an eighth larger."""
-    values = {
-        leaf: each.written * (1.125 if each.found and abs(each.written) in changed else 1)
-        for leaf, each in readings.items()
-    }
-    return arithmetic.evaluate(term, values.__getitem__)
-
-
-def _proves_nothing(term: Term, readings: Mapping[Term, _Reading], result: float) -> str:
+def _proves_nothing(term: Term, readings: Mapping[Term, Reading], result: float) -> str:
     operands = {abs(each.written): each.found for each in readings.values() if each.found and each.written}
     counts = {each.written for each in readings.values() if not each.found and each.written}
-    if not operands or sum(not _is_power_of_ten(count) for count in counts) > _MOST_COUNTS:
+    if not operands or sum(not is_power_of_ten(count) for count in counts) > _MOST_COUNTS:
         return "it makes its result out of constants, not out of figures of the cited text"
     for value, found in operands.items():
-        if math.isclose(_varied(term, readings, {value}), result, rel_tol=1e-7, abs_tol=1e-12):
+        if math.isclose(varied(term, readings, {value}), result, rel_tol=1e-7, abs_tol=1e-12):
             return f"its result does not depend on {found.text}"
+    if len(operands) == 1 and math.isclose(abs(result), *operands):
+        return "it only repeats a figure of the cited text, which needs no formula"
     return ""
 
 
-def _figure_given(
-    term: Term, readings: Mapping[Term, _Reading], result: float, claimed: Sequence[Number]
-) -> Number | None:
+def _figures_given(
+    term: Term, readings: Mapping[Term, Reading], result: float, claimed: Sequence[Number]
+) -> Iterator[Number]:
     try:
         meant = arithmetic.evaluate(term, lambda leaf: readings[leaf].meant)
     except BadFormula:
-        return None
+        return
     # The two may differ in scale alone; otherwise the formula mixes millions with billions.
     if (
         result
         and meant
         and not (meant / result > 0 and abs(math.remainder(math.log10(meant / result), 1)) < 1e-6)
     ):
-        return None
+        return
     for figure in claimed:
         if figure.kind in ("version", "date", "name"):
             continue
@@ -189,14 +174,23 @@ def _figure_given(
             continue
         if figure.percent:
             values = [abs(meant) * factor for factor in _to_percent(term, readings, result)]
+            values += [abs(meant) / 100] if _is_in_basis_points(figure, term, readings, result) else []
         else:
             values = [abs(meant) / scale for scale in figure.scales or (1,)]
         if any(rounds_to(value, figure) for value in values):
-            return figure
-    return None
+            yield figure
 
 
-def _to_percent(term: Term, readings: Mapping[Term, _Reading], result: float) -> tuple[int, ...]:
+def _is_in_basis_points(figure: Number, term: Term, readings: Mapping[Term, Reading], result: float) -> bool:
+    """Whether the formula itself makes them: of percentages times 100, or of a ratio times 10,000."""
+    if not re.search("basis|bp", figure.text):
+        return False
+    constants = {each.written for each in readings.values() if not each.found}
+    grown = varied(term, readings, {abs(each.written) for each in readings.values()})
+    return 10_000 in constants or (100 in constants and math.isclose(grown, result * 1.125))
+
+
+def _to_percent(term: Term, readings: Mapping[Term, Reading], result: float) -> tuple[int, ...]:
     """What makes the result a percentage: 100 for a ratio, 1 for a sum of them, nothing for money."""
     operands = {leaf: each for leaf, each in readings.items() if each.found}
     fractions = any(
@@ -204,8 +198,8 @@ def _to_percent(term: Term, readings: Mapping[Term, _Reading], result: float) ->
     )
     fractions = fractions or any(leaf.figure and leaf.figure.percent for leaf in operands)
     if any(each.written == 100 and not each.found for each in readings.values()):
-        return (1,)
-    grown = _varied(term, readings, {abs(each.written) for each in operands.values()})
+        return (1, 100) if meaning.is_compounded(term) else (1,)  # the 100 may turn a rate into a fraction
+    grown = varied(term, readings, {abs(each.written) for each in operands.values()})
     if fractions or math.isclose(grown, result):
         return (100,)
     if not math.isclose(grown, result * 1.125):

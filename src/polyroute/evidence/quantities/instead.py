@@ -9,19 +9,13 @@ from msgspec.structs import replace
 
 from polyroute.evidence.quantities import derived, rivals, scales, values
 from polyroute.evidence.quantities.model import Evidence, Number, written
+from polyroute.evidence.quantities.series import IDLE
 from polyroute.evidence.words import share, terms
 
 _NAME = re.compile(r"\b[A-Z][a-z]+(?=['’]s\b)|(?<=[a-z,] )[A-Z][a-z]+(?!\.? \d)")
 _CAPITAL = re.compile(r"\b[A-Z][a-z]+\b(?!\.? \d)")
 _LONGEST_CLAIM = 2000
 _MOST_IN_A_ROW = 120
-_IDLE = frozenset(
-    terms(
-        "reached reported recorded stood came made posted generated hit amounted totalled company firm about "
-        "around nearly roughly over up down rose grew climbed jumped increased fell dropped declined year now"
-    )
-)
-"""Words that go with any figure, and so tell nothing of what it measures."""
 _SAME_THING = 0.6
 _HALF_NAMED = 0.5
 
@@ -108,9 +102,9 @@ def _likeness(claimed: Number, found: Number, claim: str, present: Set[str]) -> 
     if thing and rivals.counted(found) and own.words and not thing & own.words:
         return 0
     near = {word for word in said.words | said.topic if word.isalpha()} or _words(claim)
-    near -= _words(claimed.text) | _IDLE
+    near -= _words(claimed.text) | IDLE
     # A later figure whose own words bring something new, as "and the margin was", stands apart.
-    new = {word for word in own.words if word.isalpha()} - _IDLE - rivals.with_synonyms(_words(claim))
+    new = {word for word in own.words if word.isalpha()} - IDLE - rivals.with_synonyms(_words(claim))
     stands_apart = bool(new & _words(found.before)) and not own.topic <= own.words
     overlap = share(near, rivals.with_synonyms(own.words if stands_apart else present))
     if values.is_near_miss(claimed, found) and (claimed.days or near & rivals.with_synonyms(present)):

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from polyroute.evidence.quantities import labels
 from polyroute.evidence.quantities.dates import full_year
 from polyroute.evidence.quantities.model import NO_UNIT, Kind, Number
 from polyroute.evidence.words import UNSPACED
 
 NAME_BEFORE = re.compile(rf"(?:[^\W\d_{UNSPACED}\uac00-\ud7af]|[A-Z]-)$")
-_SHORT_YEAR_BEFORE = re.compile(r"(?: '|\b(?:FY|CY|[1-4]Q|[12]H) ?'?)$")
+_SHORT_YEAR_BEFORE = re.compile(r"(?: '|\b(?:FY|CY|[1-4]Q|[12]H) ?'?|\b[QH][1-4]['/])$")
 _VERSION_BEFORE = re.compile(r"\b(?:[Vv]ersions? |[Vv]er\. ?|[Rr]elease |[vV])$")
 # A product's name and its version, as in "needs Python 3.10".
 _PRODUCT_BEFORE = re.compile(r"(?:[a-z,] [A-Z][A-Za-z]+|[a-z][A-Z]+)[ -]$")
@@ -60,11 +61,15 @@ def by_its_place(number: Number) -> Number:
         kind = "quantity" if _is_count(number) else "year"
     elif NAME_BEFORE.search(before) or _LABEL_BEFORE.search(before):
         kind = "version" if "." in digits and before[-1] != " " and not number.unit[0] else "name"
-    elif re.fullmatch(r"\d\d?\.\d\d?", digits) and _PRODUCT_BEFORE.search(before) and not number.unit[0]:
+    elif not number.unit[0] and (labels.is_label(number) or _is_product_version(digits, before)):
         kind = "name"
     elif re.match(r"(?:st|nd|rd|th)\b", after):
         kind = "ordinal"
     return number if kind == "quantity" else replace(number, kind=kind, unit=NO_UNIT)
+
+
+def _is_product_version(digits: str, before: str) -> bool:
+    return bool(re.fullmatch(r"\d\d?\.\d\d?", digits) and _PRODUCT_BEFORE.search(before))
 
 
 def _is_count(number: Number) -> bool:

@@ -21,6 +21,13 @@ class Day(NamedTuple):
     day: int
 
 
+class Move(NamedTuple):
+    """As in "cut its rate by": the way is `up` or `down`, and the role `from`, `to` or `by`."""
+
+    way: str = ""
+    role: str = ""
+
+
 class Subject(Struct, frozen=True):
     """What a figure is said of: by the words around it or, in a table, by its row and column."""
 
@@ -48,6 +55,9 @@ class Number(Struct, frozen=True):
     unit: tuple[str, float] = NO_UNIT
     period: str = ""
     trend: str = ""
+    move: Move = Move()
+    outcome: str = ""
+    """`profit` or `loss`."""
     sign: int = 1
     hedge: str = ""
     start: int = 0

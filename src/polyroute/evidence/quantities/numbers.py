@@ -5,7 +5,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from polyroute.evidence.quantities import dates, joins, kinds, languages, notation, qualifiers, spelled
+from polyroute.evidence.quantities import (
+    dates,
+    directions,
+    joins,
+    kinds,
+    labels,
+    languages,
+    notation,
+    qualifiers,
+    spelled,
+)
 from polyroute.evidence.quantities.languages import CLDR, LETTER_SCALES, Style
 from polyroute.evidence.quantities.languages import uses_decimal_comma as uses_decimal_comma
 from polyroute.evidence.quantities.model import NO_UNIT, Kind, Number
@@ -68,6 +78,9 @@ def read(text: str, decimal_comma: bool) -> list[Number]:
 def _numbers_at(text: str, match: re.Match[str], style: Style) -> Iterator[Number]:
     digits, (start, end) = match["digits"], match.span()
     kind: Kind = "quantity"
+    if digits and labels.is_term(digits, text[end : end + 6]):
+        yield _placed(Number("", float(digits), kind="name"), text, start, end)
+        return
     if not digits:
         value, kind = spelled.meaning(match)
         step = 0.1 if value == 0.5 else 1.0
@@ -128,11 +141,14 @@ def _with_marks(number: Number, text: str, style: Style) -> Number:
 
 def _qualified(number: Number, text: str) -> Number:
     before, after = number.before, number.after
+    lead = text[max(number.start - 120, 0) : number.start]
     return replace(
         number,
         unit=NO_UNIT if number.currency else qualifiers.unit(after),
         period=qualifiers.period(after),
         trend=qualifiers.trend(before, after),
+        move=directions.move(lead, after),
+        outcome="" if number.percent else directions.outcome(lead, after),
         sign=qualifiers.sign(before, text[max(number.start - 120, 0) : number.end + 60]),
         hedge=qualifiers.hedge(before, after),
     )

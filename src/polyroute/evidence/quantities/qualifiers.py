@@ -6,7 +6,6 @@ from polyroute.evidence.quantities.model import NO_UNIT
 from polyroute.evidence.words import UNSPACED
 
 NOT_LETTER = rf"(?![^\W\d_{UNSPACED}])"
-OPPOSITES = ({"up", "down"}, {"profit", "loss"})
 
 _PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _UNITS: dict[str, tuple[str, float]] = {
@@ -52,9 +51,9 @@ _DOWN = (
     r"slipped|slid|dipped|plunged|contracted|reduction|reduced|cut|down"
 )
 _DIRECTION = re.compile(rf"\b(?:(?P<up>{_UP}|higher)|(?P<down>{_DOWN}|lower))\b", re.IGNORECASE)
-# The word before a figure, as in "fell by about $" and "a loss of ".
+# The word before a figure, as in "fell by about $".
 _TREND = re.compile(
-    rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|(?P<profit>profit|net income|surplus)|(?P<loss>loss|deficit))"
+    rf"\b(?:(?P<up>{_UP}|added(?! to))|(?P<down>{_DOWN}|shed))"
     r"(?: (?:by|of|(?<!up )to))?(?: (?:about|around|nearly|almost|roughly|over))? (?:US)?[$€£¥]?$",
     re.IGNORECASE,
 )
@@ -95,7 +94,7 @@ def period(after: str) -> str:
 
 
 def trend(before: str, after: str) -> str:
-    """`up` for "rose by" or "a 5% rise", `loss` for "a loss of"; see OPPOSITES."""
+    """`up` for "rose by" or "a 5% rise", and `down` for their opposites."""
     found = _TREND_AFTER.match(after) or _TREND.search(before, max(len(before) - 32, 0))
     return (found.lastgroup or "") if found else ""
 

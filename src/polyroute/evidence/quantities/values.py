@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from polyroute.evidence.quantities import directions
 from polyroute.evidence.quantities.model import Day, Number
-from polyroute.evidence.quantities.qualifiers import OPPOSITES
 
 _NUMBERED = re.compile(r"(?:^|#|\b(?:no\.?|number|rank\w*|place|position):?) ?$", re.IGNORECASE)
 OTHER_RANGE = "in that range"
@@ -208,11 +208,9 @@ def conflict(claimed: Number, found: Number) -> str:
         return "in that unit"
     if claimed.period and found.period and claimed.period != found.period:
         return f"per {claimed.period}, but per {found.period}"
-    if {claimed.trend, found.trend} in OPPOSITES:
-        return f"as “{claimed.trend}”, but as “{found.trend}”"
     if {claimed.hedge, found.hedge} == {"over", "under"} and claimed.size == found.size:
         return f"as “{claimed.hedge}”, but as “{found.hedge}”"
-    return _other_range(claimed, found)
+    return _other_range(claimed, found) or directions.conflict(claimed, found)
 
 
 def _other_range(claimed: Number, found: Number) -> str:
