@@ -30,10 +30,8 @@ _AFTER = re.compile(rf"\.? ?(?:the )?({_DAY}){_TH}(?:{_TO}({_DAY}){_TH}(?! [A-Z]
 _THEN_YEAR = re.compile(rf"\.?(?:,? ?|,? of | del? |-)({_YEAR}){_ENDS}|(?:-| ')(\d\d){_ENDS}")
 # Without a cue, "May" or "March" may be any word.
 _CUE = re.compile(
-    _CUE=re.compile(
-        r"\b(?:[Ii]n|of|[Ss]ince|[Uu]ntil|[Ll]ast|[Bb]y|[Ff]rom|early|late|mid|"
-        r"(?:planned|scheduled|set|due) for)[ -]$"
-    )
+    r"\b(?:[Ii]n|of|[Ss]ince|[Uu]ntil|[Ll]ast|[Bb]y|[Ff]rom|early|late|mid|"
+    r"(?:planned|scheduled|set|due) for)[ -]$"
 )
 
 
