@@ -1,5 +1,6 @@
 """The command line. Only this package prints."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -63,6 +64,7 @@ def polyroute(context: click.Context, hermes_home: str | None) -> None:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(20_000)  # modules and pages stay alive, so frequent collections find nothing
     output.prepare_streams()
     try:
         code = polyroute.main(arguments, "polyroute", standalone_mode=False)
