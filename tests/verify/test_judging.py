@@ -130,3 +130,24 @@ def test_it_stops_while_pages_never_answer(hermes, server, shop, how):
         process.send_signal(how)
     process.communicate(timeout=15)  # a download's own deadline is far later
     assert process.returncode == 130
+
+
+def test_a_pointer_to_something_else_does_not_clear_a_rival_figure(hermes, server):
+    parking = "The county has 9,900 parking spaces."
+    carried = "The ferry carried 8,400 passengers in May."
+    hermes.write("log.txt", f"{carried} {parking}\n\nIts payroll lists 37 names.")
+    cases = [
+        ("The ferry carried 9,900 passengers in May.", {**PASS, "quote": parking}, ""),
+        ("In May the ferry carried 9,900 passengers.", {**PASS, "quote": f"{carried} {parking}"}, ""),
+        ("The ferry carried 9,900 passengers.", {**PASS, "formula": "9,900 * 1"}, ""),
+        ("The ferry is run by a cooperative.", FAIL, ""),
+    ]
+    server.script = answering(cases)
+    marks = ["[1]", "[1]", "[1]", "[1][2]"]
+    text = "\n\n".join(f"{case[0]} {mark}" for case, mark in zip(cases, marks, strict=True))
+    document = hermes.write("d.md", f"{text}\n\n[1] log.txt\n[2] absent.txt")
+    claims = hermes("verify", document, "--json", code=1).json["claims"]
+    for claim in claims[:3]:
+        assert claim["status"] == "number_mismatch"
+        assert "is about something else" in claim["reason"]
+    assert [claim["status"] for claim in claims[3:]] == ["unreachable", "unreachable"]

@@ -20,3 +20,8 @@ def test_a_brief_passes_in_each_form_in_which_it_is_exported(hermes, server, cli
         result = cli("verify", path, "--no-model", "--json").json
         assert result["counts"]["checked"] >= cited, extension
         assert any("is worked out as" in claim["reason"] for claim in result["claims"]), extension
+        elsewhere = hermes.work / f"sent.{extension}"
+        path.rename(elsewhere)
+        assert cli("verify", elsewhere, "--no-model", "--json", code=None).json["counts"]["faults"] == 0
+        found = cli("verify", elsewhere, "--no-model", "--json", "--source", path.parent, code=None).json
+        assert found["counts"]["could_not_check"] == 0, extension

@@ -12,7 +12,7 @@ from polyroute.evidence.check import Claim, Support
 from polyroute.evidence.citations import limits, quotations
 from polyroute.formats.text import one_line
 from polyroute.reports.naming import name_of
-from polyroute.verify import rulings
+from polyroute.verify import rivals, rulings
 from polyroute.verify.checking import Checker
 from polyroute.verify.rulings import Ruling
 from polyroute.verify.showing import nearest
@@ -114,6 +114,8 @@ def _failed(claim: Claim, ruling: Ruling, verdict: Verdict, suggestion: str) -> 
         reason = "; ".join(filter(None, [verdict.reason or "the verifier failed it", claim.reason]))
         found = "\n".join(nearest(claim.text, claim.sentences, 2))
         claim = replace(claim, status="unsupported", reason=reason, found=found)
+        if rulings.lacks_a_source(ruling.sentence, ruling.claims):
+            return rulings.left_open(claim)
     return replace(claim, suggestion=suggestion)
 
 
@@ -136,9 +138,13 @@ def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[list[S
         widened(each, [*units, *operands_of(formulas, text, each.index)])
         for each, units in zip(supports, quoted, strict=True)
     ]
-    fault = check.fault(text, supports, checker.decimal_comma, formulas)
+    finding = check.examine(text, supports, checker.decimal_comma, formulas)
     pointer = f"formula ({one_line(verdict.formula, 80)})" if verdict.formula else "quote"
-    return supports, f"the verifier's {pointer} does not give it either" if fault else ""
+    if finding.fault:
+        return [], f"the verifier's {pointer} does not give it either"
+    if rivals.is_beside_the_point(ruling, supports, finding.worked, checker.decimal_comma):
+        return [], f"the verifier's {pointer} is about something else"
+    return supports, ""
 
 
 def _suggestion(ruling: Ruling, correction: str, checker: Checker) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
@@ -22,6 +23,8 @@ from polyroute.evidence.page import Unreadable
 from polyroute.evidence.readers.markdown import MarkdownDocument
 from polyroute.formats.files import is_media, walk
 from polyroute.runs.session import Session
+from polyroute.verify.file_names import FileFinder
+from polyroute.verify.own_pages import is_own_page
 from polyroute.verify.request import VerifyRequest, unreadable
 
 if TYPE_CHECKING:
@@ -57,15 +60,17 @@ def library_for(request: VerifyRequest, session: Session, logins: dict[str, str]
     return Library(rules, copies, Path(request.cwd), may_read, 2, logins=logins, stop=session.stopped)
 
 
-def manuscript_of(request: VerifyRequest, session: Session, logins: dict[str, str]) -> Manuscript:
-    """The logins in the document's URLs are moved to `logins`."""
+def manuscript_of(
+    request: VerifyRequest, session: Session, logins: dict[str, str], given: Sequence[str]
+) -> Manuscript:
+    """The logins in the document's URLs are moved to `logins`. A file that it names may be among `given`."""
     try:
         if request.is_fetched:
             source = _fetched(request, session, logins)
         else:
             converted, warning = request.places is not None, " ".join(request.notes)
             source = MarkdownDocument(request.text, "", "", converted, request.places or (), warning)
-        manuscript = waiting.result_of(lambda: _read(request, source, logins), session.stopped)
+        manuscript = waiting.result_of(lambda: _read(request, source, logins, given), session.stopped)
     except Unreadable as error:
         raise unreadable(request.name, error) from None
     if not (manuscript.sentences or manuscript.unread):
@@ -84,7 +89,9 @@ def _fetched(request: VerifyRequest, session: Session, logins: dict[str, str]) -
     return document
 
 
-def _read(request: VerifyRequest, source: MarkdownDocument, logins: dict[str, str]) -> Manuscript:
+def _read(
+    request: VerifyRequest, source: MarkdownDocument, logins: dict[str, str], given: Sequence[str]
+) -> Manuscript:
     if request.is_claims_file:
         sentences = claims_in_lines(source.text, request.name)
         return Manuscript(
@@ -100,8 +107,9 @@ def _read(request: VerifyRequest, source: MarkdownDocument, logins: dict[str, st
     def target(link: str) -> str:
         return taken_out(_on_the_web(link, source.url) if request.is_fetched else link, logins)
 
+    finder = FileFinder(given, None if request.is_fetched else Path(request.cwd), target)
     return Manuscript(
-        request.name, source, list(_resolved(cited.sentences, target)), cited.portions, cited.unread
+        request.name, source, list(map(finder.resolved, cited.sentences)), cited.portions, cited.unread
     )
 
 
@@ -120,7 +128,7 @@ def _on_the_web(link: str, base: str) -> str:
 
 
 def given_sources(request: VerifyRequest) -> list[str]:
-    """Those of `against`, a folder by its files. The document cannot vouch for itself."""
+    """Those of `against`, a folder by its files. Neither the document nor a report can vouch for it."""
     own = {os.path.realpath(Path(request.cwd, Path(request.name).name)), request.report}
     found: list[str] = []
     for source in request.against:
@@ -128,7 +136,7 @@ def given_sources(request: VerifyRequest) -> list[str]:
             files = [source] if source not in own - {request.report} else []
         else:
             paths = (path for path in walk(Path(source)) if not is_media(path) and str(path) not in own)
-            files = [str(path) for path, _ in zip(paths, range(_MOST_FILES + 1), strict=False)]
+            files = list(map(str, islice(filterfalse(is_own_page, paths), _MOST_FILES + 1)))
         if not files:
             raise PolyrouteError(
                 f"{source}: it holds nothing to check the document against", hint="Give its data."

@@ -27,7 +27,8 @@ def from_prompt(words: str, paths: Sequence[str]) -> VerifyRequest:
 
 def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verification]:
     logins, crew = dict(session.logins), None
-    manuscript, given = opening.manuscript_of(request, session, logins), opening.given_sources(request)
+    given = opening.given_sources(request)
+    manuscript = opening.manuscript_of(request, session, logins, given)
     CitationCount().add(len(given) * sum(not each.urls for each in manuscript.sentences))
     library = session.resources.enter_context(opening.library_for(request, session, logins))
     checker = Checker(manuscript.sentences, library, session.stopped, for_model=request.use_model)

@@ -56,20 +56,33 @@ def lost_marks(sentence: Sentence) -> str:
     return f"{LEADS_NOWHERE}: {one_line(' '.join(sentence.lost), 80)}" if sentence.lost else ""
 
 
+def lacks_a_source(sentence: Sentence, claims: Sequence[Claim]) -> bool:
+    """Then what the other sources do not give is no fault, since that one may give it."""
+    return bool(sentence.lost and sentence.urls) or any(
+        each.status in ("unreachable", "not_found") for each in claims
+    )
+
+
+def left_open(claim: Claim) -> Claim:
+    reason = f"{claim.reason}, and the sentence's other source could not be checked"
+    return replace(claim, status="unreachable", reason=reason)
+
+
 def as_cited(sentence: Sentence, trials: Sequence[Trial], decimal_comma: bool) -> Ruling:
     """A claim for each page. A figure or a quotation may be on any one of them."""
     read = [each for each in trials if each.is_read]
     lacking, fault, note = _figures(sentence, read, decimal_comma)
     misquoted = [each for each in sentence.quotations if all(each in page.misquoted for page in read)]
-    unread = any(each.claim.status == "unreachable" for each in trials)
+    unread = lacks_a_source(sentence, [each.claim for each in trials])
     claims = []
     for trial in trials:
         claim = trial.claim
-        if trial.is_read:
+        if claim.status == "not_found" and claim.url in sentence.unfound:
+            claim = replace(claim, status="unreachable", reason=sentence.unfound[claim.url])
+        elif trial.is_read:
             claim = _faulted(trial, lacking, fault, misquoted)
             if claim.status in ("number_mismatch", "quote_missing") and unread:
-                reason = f"{claim.reason}, and the sentence's other source could not be checked"
-                claim = replace(claim, status="unreachable", reason=reason)
+                claim = left_open(claim)
             elif claim.status == "number_mismatch" and sentence.computed:
                 claim = replace(uncited(sentence), url=claim.url)
             claim = replace(claim, reason=claim.reason or note)

@@ -7,8 +7,9 @@ from itertools import accumulate, pairwise
 
 from msgspec import Struct
 
-from polyroute.evidence.citations import limits, links, quotations
+from polyroute.evidence.citations import details, limits, links, quotations
 from polyroute.evidence.citations.inline import Inline, InlineReader
+from polyroute.evidence.citations.lead_ins import LeadIns
 from polyroute.evidence.citations.markdown import MarkdownBlock, outline
 from polyroute.evidence.citations.marks import CLOSE, MARK, SOURCES_TITLE, cited_sentences
 from polyroute.evidence.citations.references import References
@@ -47,14 +48,19 @@ def read(text: str) -> CitedDocument:
     targets = {label: found["href"] for label, found in parsed.definitions.items()}
     references = References(parsed.blocks, cells, targets)
     prose = [cell.text for place, row in enumerate(cells) if place not in references.listed for cell in row]
-    splitter = _Splitter(Marker(references), styles_of(prose, references))
-    portions = []
+    marker = Marker(references)
+    splitter = _Splitter(marker, styles_of(prose, references))
+    portions, lead_ins = [], LeadIns(marker.count)
     for place, (block, row) in enumerate(zip(parsed.blocks, cells, strict=True)):
         if place in references.listed or not row:
             shown = [" ".join(cell.text.split()) for cell in row] or block.cells
             portions.append(Portion(block, shown, urls=[link.url for cell in row for link in cell.links]))
         else:
             portions.append(splitter.portion(place, block, row))
+    # Last, since a source line below a list has the first say.
+    for portion, row in zip(portions, cells, strict=True):
+        asides = _asides([words for cell in row for words in cell.emphasised])
+        lead_ins.follow(portion.block, " ".join(portion.cells), portion.sentences, asides)
     return CitedDocument(portions, splitter.sentences, parsed.unread)
 
 
@@ -111,7 +117,7 @@ class _Splitter:
         if block.kind == "row":
             is_kept = [not place or links.holds_words(text) or not text for place, text in enumerate(texts)]
             header = " | ".join(name for name, kept in zip(self._header, is_kept, strict=False) if kept)
-        found = list(cited_sentences(marked, whole=len(texts) > 1))
+        found = list(cited_sentences(details.without_details(marked), whole=len(texts) > 1))
         if len(self.sentences) + len(found) > limits.MAX_SENTENCES:
             raise limits.too_many(limits.MAX_SENTENCES, "sentences")
         for (text, numbers), line in zip(found, _lines(texts[0], [text for text, _ in found]), strict=True):
@@ -126,7 +132,7 @@ class _Splitter:
 
     def _cover(self, sentences: Sequence[Sentence], urls: Sequence[str], emphasised: Sequence[str]) -> None:
         """Back to the last citation. A sentence that is all in italics is the writer's own aside."""
-        asides = " ".join(" ".join(emphasised[-100:]).split())
+        asides = _asides(emphasised)
         for sentence in reversed(sentences):
             if sentence.has_mark:
                 break
@@ -145,6 +151,10 @@ class _Splitter:
             _cite(sentence, cited)
         if only_covers and self._sourced:
             self._cover(self._sourced[:-1], self._sourced[-1].urls, [])
+
+
+def _asides(emphasised: Sequence[str]) -> str:
+    return " ".join(" ".join(emphasised[-100:]).split())
 
 
 def _cite(sentence: Sentence, cited: Sequence[Citation]) -> None:

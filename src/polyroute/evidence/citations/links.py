@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from polyroute.evidence.citations import details
 from polyroute.evidence.citations.bare_numbers import wants_a_number
 from polyroute.evidence.citations.inline import Code, Inline, Link
 from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
@@ -39,10 +40,24 @@ def marked(
             fills_cell = in_later_column and not has_words and not holds_words(after)
             silent = _is_only_label(piece, before, after, fills_cell)
             label = "\n" * piece.label.count("\n") if silent else piece.label
+            if not silent and _is_credited_title(piece.label, before.rstrip(), after):
+                label = _stand_in(before.rstrip()) + "\n" * piece.label.count("\n")
             piece = label + marker.mark(Citation([piece.url]))
         texts.append(piece)
         before, has_words = (before + piece)[-200:], has_words or holds_words(piece)
     return "".join(texts)
+
+
+def _is_credited_title(label: str, before: str, after: str) -> bool:
+    """The figure in "according to [Top 10 Ferries](…)" is not the sentence's."""
+    label = " ".join(label.split())[:_LONGEST_NAME]
+    return bool(re.search(r"\d", label)) and details.is_credited(before, after) and details.is_title(label)
+
+
+def _stand_in(before: str) -> str:
+    if not before or before[-1] in ".!?":
+        return "One source"
+    return "source" if before.lower().endswith(" the") else "one source"
 
 
 def holds_words(text: str) -> bool:
@@ -66,8 +81,10 @@ def _is_only_label(link: Link, before: str, after: str, fills_cell: bool) -> boo
         return True
     if (len(label) <= _LONGEST_NAME and _ONLY_A_NAME.fullmatch(label)) or BARE_URL.match(label):
         return True
-    if numbers.figures(label) or len(label.split()) > _MOST_WORDS_IN_A_NAME:
+    if len(label.split()) > _MOST_WORDS_IN_A_NAME:
         return False
+    if numbers.figures(label):
+        return bool(_LEAD_IN.search(before) and after[:1] in "),;." and details.is_title(label))
     follows_sentence = _SENTENCE_END.search(before) and not _GOES_ON.match(after)
     is_sentence = len(label.split()) > 3 and (label + after[:1]).rstrip().endswith(".")
     return bool(fills_cell or _LEAD_IN.search(before) or (follows_sentence and not is_sentence))

@@ -47,6 +47,8 @@ class MarkdownBlock(Struct):
     """That of the numbered item that it is in."""
     note: str = ""
     """The label of the footnote that it is in."""
+    quoted: int = 0
+    """How deep in block quotes it stands."""
 
 
 class Outline(Struct, frozen=True):
@@ -153,6 +155,7 @@ class _Walk:
     def __init__(self, lines: Sequence[str], origins: Sequence[int]) -> None:
         self._lines, self._origins = lines, origins
         self._part, self._bullet, self._note = 0, "", ""
+        self._quoted = 0
         self._numbers: list[int | None] = []
         """For each open list, the number of its latest item; None for bullets."""
         self.unread: list[str] = []
@@ -183,6 +186,8 @@ class _Walk:
         self._part += token.level == 0 and token.nesting >= 0
         if token.type.startswith("footnote_reference"):
             self._note = token.meta["label"] if token.nesting > 0 else ""
+        elif token.tag == "blockquote":
+            self._quoted += token.nesting
         elif token.type.endswith("_list_open"):
             self._numbers.append(-1 if token.tag == "ol" else None)
         elif token.type.endswith("_list_close"):
@@ -196,7 +201,9 @@ class _Walk:
         number = next((str(each) for each in self._numbers if each is not None), "")
         bullet, self._bullet = self._bullet, ""
         line, level = self._origins[(token.map or [0])[0]], len(self._numbers)
-        return MarkdownBlock(kind, list(cells), line, self._part, level, bullet, number, self._note)
+        return MarkdownBlock(
+            kind, list(cells), line, self._part, level, bullet, number, self._note, self._quoted
+        )
 
     def _spare_cells(self, token: Token, count: int) -> list[str]:
         """Markdown drops what a row has beyond its header's columns, such as a mark after the last bar."""

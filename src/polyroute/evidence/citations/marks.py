@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import pairwise
 
 from polyroute.evidence.index import sentences
 
@@ -33,6 +34,10 @@ _DRESSING = [
 _LEADING = re.compile(rf"\b(?:According to|Per|As (?:noted|reported|stated) in){_MARKS},?\s*(\w+)")
 # After "Acme Inc [1]." a sentence ends, though the same text without its mark would run on.
 _SURE_END = re.compile(rf"(?<={CLOSE}[.!?])(?=\s)")
+# So it does after "in May.[1] Fares", unless a small letter follows. The group is what starts the next one.
+_MARK_AFTER_STOP = re.compile(
+    rf"[.!?][\"”’')*_]{{0,3}}(?:\s?{OPEN}\d+{CLOSE})++[*_]{{0,3}}(?=\s+[\"“‘'*_$€£]{{0,3}}(\w))"
+)
 _CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")
 
 
@@ -45,12 +50,18 @@ def is_sources_title(line: str) -> bool:
     return bool(SOURCES_TITLE.fullmatch(re.sub(r"^[\W\d_]+|[*_]", "", line).strip().replace("：", ":")))
 
 
+def _stretches(marked: str) -> Iterator[str]:
+    for stretch in _SURE_END.split(marked):
+        ends = [found.end() for found in _MARK_AFTER_STOP.finditer(stretch) if not found[1].islower()]
+        yield from (stretch[start:end] for start, end in pairwise([0, *ends, len(stretch)]))
+
+
 def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, list[int]]]:
     """Each sentence with the numbers of its marks. A mark after a full stop belongs to what it follows."""
     for pattern, replacement in _DRESSING:
         marked = pattern.sub(replacement, marked)
     marked = _LEADING.sub(lambda found: found[2][0].upper() + found[2][1:] + found[1], marked)
-    for stretch in [marked] if whole else _SURE_END.split(marked):
+    for stretch in [marked] if whole else _stretches(marked):
         pieces = MARK.split(stretch)
         text = ""
         marks: deque[tuple[int, int]] = deque()

@@ -11,6 +11,7 @@ from msgspec import Struct
 from polyroute.evidence.citations import author_year, marks, spellings
 from polyroute.evidence.citations.inline import Inline
 from polyroute.evidence.citations.markdown import MarkdownBlock
+from polyroute.evidence.quantities import arithmetic
 
 # Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
 _MAY_BE_MARK = re.compile(
@@ -25,7 +26,8 @@ _VERB = re.compile(
 # "Leeds: 9,900 riders ([source](URL))": a figure, and then a link in brackets
 _CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(（](?:\[|<?http)")
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
-_FORMULA = re.compile(r"`?= ?([^`]+?)`?\.?|[^`]*`=? ?([^`A-Za-z]*\d[^`A-Za-z]*[-+*/^][^`A-Za-z]+)`[^`]*")
+_FORMULA = re.compile(r"`?= ?`?([^`]+?)`?\.?|[^`]*`=? ?([^`]+)`[^`]*")
+_OPERATION = re.compile(r"\d.*?(?:[-+*/^×·÷−–]| x ).*\d")
 # In a brief's Word file: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
 _CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:[^=]{1,40} = (.*)|.*)")
 
@@ -87,8 +89,8 @@ class References:
             entry, before = self._entries[place], labels
             note, urls = entry.block.note.lower(), list(entry.urls)
             labels = [f"^{note}"] if note else _bracketed(entry) or [entry.label] * bool(entry.label)
-            if note and not urls and (formula := _FORMULA.fullmatch(entry.block.cells[0].strip()[:2000])):
-                self.formulas[f"^{note}"] = (formula[1] or formula[2]).replace("\\", "")
+            if note and (formula := _formula(entry)):
+                self.formulas[f"^{note}"] = formula
             is_its_url = urls and not (labels or last) and len(entry.text.split()) == 1
             is_same_item = (
                 labels and labels == before and not (entry.block.bullet[:1].isdigit() or _bracketed(entry))
@@ -133,7 +135,7 @@ def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
     texts = [" ".join(cell.text.split()) for cell in cells]
     text, links = " ".join(texts), [link for cell in cells for link in cell.links]
     words = " ".join(piece for cell in cells for piece in cell.pieces if isinstance(piece, str))
-    urls = [link.url for link in links] + (spellings.targets_in(words if links else text))
+    urls = [link.url for link in links] + (spellings.targets_in(words if links else " | ".join(texts)))
     urls = [url for place, url in enumerate(urls) if place < len(links) or not links or "://" in url]
     if block.kind == "row":
         label = re.fullmatch(rf"\W*(\d{{1,5}}|{spellings.KEY})\W*", texts[0])
@@ -146,6 +148,22 @@ def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
     )
     is_statement = is_statement or bool(_CITES_A_FIGURE.search(" ".join(block.cells)[:1000]))
     return Listing(block, text, urls, block.number or spellings.plain_label(text), is_statement)
+
+
+def _formula(note: Listing) -> str:
+    """After an equals sign, anything is meant as one; in other words, only what reads as arithmetic."""
+    found = _FORMULA.fullmatch("".join(note.block.cells[:1]).strip()[:2000])
+    formula = (found[1] or found[2]).replace("\\", "") if found else ""
+    if not found or note.urls:
+        return ""
+    if found[1]:
+        return formula
+    if re.search("[A-Za-z]", formula):
+        try:
+            arithmetic.parse(formula, False)
+        except arithmetic.BadFormula:
+            return ""
+    return formula if _OPERATION.search(formula[: arithmetic.MAX_CHARACTERS]) else ""
 
 
 def _bracketed(entry: Listing) -> list[str]:

@@ -1,6 +1,6 @@
 """What is checked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -16,6 +16,8 @@ class Sentence(Struct):
     """Where it cites nothing itself, the sources at the end of its paragraph or in its table's header."""
     lost: Sequence[str] = ()
     """Its marks that lead to no link or file."""
+    unfound: Mapping[str, str] = {}
+    """For each file that it only names and that was not found, what the user can do about it."""
     formulas: Sequence[str] = ()
     computed: bool = False
     quotations: Sequence[str] = ()

@@ -2,15 +2,14 @@
 
 import re
 
+from polyroute.evidence.citations.file_names import names_in
+
 BARE_URL = re.compile(r"https?://[^\s<>\"“”。、，；）】\ufdd0]{1,2000}")
 # doi:10.1000/xyz123, or DOI 10.1000/xyz123
 DOI = re.compile(r"(?i)\bdoi:? ?(10\.\d{4,9}/[^\s<>\"“”。，\ufdd0]{1,200})")
 _BARE_DOI = re.compile(r"\b10\.\d{4,9}/[^\s<>\"“”。，]{1,200}")
 _WITHOUT_SCHEME = re.compile(
     r"(?<![^\s(])(?:www\.[\w.-]{3,200}|[\w.-]{1,200}\.(?:com|org|net|gov|edu)(?=/))[^\s<>]*"
-)
-_FILE_NAME = re.compile(
-    r"(?<![^\s()\"'])[^\s()\"']{1,300}\.(?:md|txt|pdf|html?|[ct]sv|json|docx|xlsx|pptx|epub)\b"
 )
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 LOWERED = str.maketrans(RAISED_DIGITS, "0123456789")
@@ -56,7 +55,7 @@ def targets_in(text: str) -> list[str]:
         [trimmed(url) for url in BARE_URL.findall(text)]
         or [doi_url(doi) for doi in _BARE_DOI.findall(text)]
         or [f"https://{trimmed(address)}" for address in _WITHOUT_SCHEME.findall(text)]
-        or _FILE_NAME.findall(text)
+        or list(names_in(text))
     )
 
 

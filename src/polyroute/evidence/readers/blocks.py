@@ -44,6 +44,9 @@ class Paragraph(Struct, frozen=True, gc=False):
     """The names by which links within the document lead here."""
     furniture: bool = False
     code: bool = False
+    in_item: bool = False
+    """It is in a list's item. Without a marker, it goes on with the item above."""
+    quoted: bool = False
 
 
 class TableBlock(Struct, frozen=True):

@@ -41,6 +41,8 @@ class _Context(Struct, frozen=True):
     code: bool = False
     link: str = ""
     raised: bool = False
+    in_item: bool = False
+    quoted: bool = False
 
 
 def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Block]:
@@ -96,6 +98,8 @@ class _Walk:
                     tuple(self._anchors),
                     now.furniture,
                     now.code,
+                    now.in_item,
+                    now.quoted,
                 )
             )
             self._marker, self._anchors = "", []
@@ -138,8 +142,10 @@ class _Walk:
         elif tag in ("ul", "ol"):
             now = replace(now, depth=now.depth + 1)
             self._numbers.append(span(attributes.get("start")) if tag == "ol" else None)
+        elif tag == "blockquote":
+            now = replace(now, quoted=True)
         elif tag == "li":
-            self._marker = "-"
+            self._marker, now = "-", replace(now, in_item=True)
             if self._numbers and (number := self._numbers[-1]):
                 number = span(attributes["value"]) if "value" in attributes else number
                 self._marker, self._numbers[-1] = f"{number}.", number + 1

@@ -41,6 +41,7 @@ _OWN_NUMBER = re.compile(
 _RAISED_NOTES = re.compile(rf"{RAISED}((?:[, ]*\[\^[^\]]+\])*)[, ]*{RAISED_END}")
 _BRACKETED_NOTE = re.compile(r"(?<!\\)\[(\[\^[\w-]+\])\](?!\()")
 _DEEPEST = 4
+_NOTE_INDENT = 4
 
 
 class MarkdownDocument(Struct, frozen=True):
@@ -137,16 +138,21 @@ class _Writer:
     def _lead(self, paragraph: Paragraph) -> tuple[str, str]:
         """The Markdown that starts a paragraph's line, and the text that follows it."""
         marker, text = paragraph.marker, paragraph.text
-        indents, self._indents = self._indents[: min(paragraph.depth, _DEEPEST)], []
+        depth, above, self._indents = min(paragraph.depth, _DEEPEST), self._indents, []
+        indents = above[:depth]
         if label := self.label_of(paragraph):
+            self._indents = [_NOTE_INDENT] if paragraph.in_item else []
             return f"[^{label}]: ", _OWN_NUMBER.sub("", text)
         if paragraph.heading or marker.startswith("["):
             level = min(paragraph.heading, 6)
             return "#" * level + " " * bool(level), inline.PLACED.sub("", f"{marker} {text}".lstrip("- "))
+        if not marker and paragraph.in_item and above:
+            self._indents = above[: depth + 1]
+            return " " * self._indents[-1] + "> " * paragraph.quoted, text
         if not marker and (typed := _TYPED_MARKER.match(text)):
             marker, text = typed[1] or "-", text[typed.end() :]
         if not marker:
-            return "", text
+            return "> " * paragraph.quoted, text
         if marker.isdecimal():
             marker += "."
         if not re.fullmatch(r"-|[0-9]{1,9}[.)]", marker):
