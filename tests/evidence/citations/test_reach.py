@@ -24,6 +24,10 @@ def test_a_sentence_goes_on_in_small_letters_after_a_mark():
     assert cited(f"Acme Inc.[1] sold it.[2]{LISTED}") == [("Acme Inc. sold it.", [A, B])]
 
 
+def test_a_link_on_initials_ends_no_sentence():
+    assert cited(f"The [U.S.]({A}) Navy has 12 ships.") == [("The U.S. Navy has 12 ships.", [A])]
+
+
 @pytest.mark.parametrize("note", ["= `{}`", "= {}", "`= {}`", "Worked out as `{}`."])
 @pytest.mark.parametrize("formula", ["6,100 − 4,200", "61 – 42", "($412.6M + $350M) ÷ 2", "€3bn × 2"])
 def test_a_formula_may_be_typeset(note, formula):

@@ -23,6 +23,7 @@ _SAYS_SO = re.compile(r"(?i)(?:citation|cite|source|ref)s? ?[:：]|\W?\d+†")
 # ChatGPT labels a citation with its page's title, figures and all.
 _FROM_A_CHAT = re.compile(r"#:~:text=|utm_source=(?:chatgpt|openai)")
 _MAY_CITE = re.compile(rf"[\d{RAISED_DIGITS}\[]|://|n\.\s?d\.")
+_INITIALS = re.compile(r"\.[A-Za-z]\.")
 _MOST_WORDS_IN_A_NAME = 12
 _LONGEST_NAME = 300
 
@@ -42,7 +43,9 @@ def marked(
             label = "\n" * piece.label.count("\n") if silent else piece.label
             if not silent and _is_credited_title(piece.label, before.rstrip(), after):
                 label = _stand_in(before.rstrip()) + "\n" * piece.label.count("\n")
-            piece = label + marker.mark(Citation([piece.url]))
+            # A mark after the stop of "[U.S.](…) Navy" would end the sentence.
+            end = len(label) - 2 if _INITIALS.search(label[-3:]) else len(label)
+            piece = label[:end] + marker.mark(Citation([piece.url])) + label[end:]
         texts.append(piece)
         before, has_words = (before + piece)[-200:], has_words or holds_words(piece)
     return "".join(texts)
