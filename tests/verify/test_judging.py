@@ -147,7 +147,8 @@ def test_a_pointer_to_something_else_does_not_clear_a_rival_figure(hermes, serve
     text = "\n\n".join(f"{case[0]} {mark}" for case, mark in zip(cases, marks, strict=True))
     document = hermes.write("d.md", f"{text}\n\n[1] log.txt\n[2] absent.txt")
     claims = hermes("verify", document, "--json", code=1).json["claims"]
-    for claim in claims[:3]:
+    reasons = ["is about something else", "is about something else", "(9,900 * 1) does not give it"]
+    for claim, reason in zip(claims[:3], reasons, strict=True):
         assert claim["status"] == "number_mismatch"
-        assert "is about something else" in claim["reason"]
+        assert reason in claim["reason"]
     assert [claim["status"] for claim in claims[3:]] == ["unreachable", "unreachable"]

@@ -16,7 +16,7 @@ def is_beside_the_point(
     `supports` has, for each of the ruling's trials, its units and those that the verifier pointed to.
     """
     text = ruling.sentence.meaning
-    # A formula of one figure, such as "9,900 * 1", is only a quote by another name.
+    # A formula of one figure is only a quote by another name.
     derived = {each.figure for each in worked if len({operand.figure for operand in each.operands}) > 1}
     for missing in (each for trial in ruling.trials for each in trial.missing):
         if not missing.rival or missing.figure not in ruling.lacking or missing.figure in derived:

@@ -2,7 +2,7 @@
 
 import re
 
-from polyroute.evidence.quantities.model import Move, Number
+from polyroute.evidence.quantities.model import Number, Shift
 
 _UP = (
     r"rose|risen|rises?|grew|grown|grows?|increase[ds]?|climbed|jumped|surged|soared|expanded|raise[ds]?|"
@@ -42,15 +42,15 @@ _PROFIT_ROW = re.compile(rf"(?:\w+ )?(?:{_PROFIT})(?: (?:before|after|for|attrib
 _LOSS_ROW = re.compile(rf"(?:net |operating )?(?:{_LOSS})(?: (?:before|after|for)\b.*)?", re.IGNORECASE)
 
 
-def move(lead: str, after: str) -> Move:
+def move(lead: str, after: str) -> Shift:
     """`lead` is the text before the figure, as in "raised its rate by "."""
     role = _ROLE.search(lead, max(len(lead) - 20, 0))
     if role and (verbs := list(_VERB.finditer(lead, 0, role.start()))):
         between = lead[verbs[-1].end() : role.start()]
         if not _CLAUSE_END.search(between) and len(between.split()) <= _MOST_WORDS_BETWEEN:
-            return Move(verbs[-1].lastgroup or "", role[1])
+            return Shift(verbs[-1].lastgroup or "", role[1])
     since = _SINCE.match(after)
-    return Move(since.lastgroup or "", "to") if since else Move()
+    return Shift(since.lastgroup or "", "to") if since else Shift()
 
 
 def outcome(lead: str, after: str) -> str:
@@ -73,16 +73,16 @@ def outcome_in_row(label: str, cell: Number) -> str:
     return "loss" if _LOSS_ROW.fullmatch(label) and not _GAIN_WORD.search(label) else ""
 
 
-def moved(number: Number) -> Move:
+def moved(number: Number) -> Shift:
     """By its verb or, in "went from 5 to 7", by its values."""
     if number.move.way:
         return number.move
     if number.trend:
-        return Move(number.trend, "")
+        return Shift(number.trend, "")
     if number.is_change and number.span and number.sign > 0 and number.span[0] != number.span[1]:
         start, end = number.span
-        return Move("up" if end > start else "down", "to" if number.size == end else "from")
-    return Move()
+        return Shift("up" if end > start else "down", "to" if number.size == end else "from")
+    return Shift()
 
 
 def conflict(claimed: Number, found: Number) -> str:

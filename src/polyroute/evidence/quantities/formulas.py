@@ -10,7 +10,7 @@ from msgspec import Struct
 from polyroute.evidence.quantities import arithmetic, meaning
 from polyroute.evidence.quantities.amounts import Evidence
 from polyroute.evidence.quantities.arithmetic import BadFormula, Term
-from polyroute.evidence.quantities.meaning import Reading, is_power_of_ten, varied
+from polyroute.evidence.quantities.meaning import Sense, is_power_of_ten, varied
 from polyroute.evidence.quantities.model import Number
 from polyroute.evidence.quantities.values import rounds_to
 
@@ -81,21 +81,21 @@ def _derive(term: Term, sentence: str, claimed: Sequence[Number], evidence: Sequ
     )
 
 
-def _readings(leaf: Term, parents: Mapping[Term, Term | None], evidence: Sequence[Evidence]) -> list[Reading]:
+def _readings(leaf: Term, parents: Mapping[Term, Term | None], evidence: Sequence[Evidence]) -> list[Sense]:
     figure = leaf.figure
     assert figure
     written = figure.size / (100 if figure.percent else 1)
-    found: dict[tuple[float, float, bool], Reading] = {}
+    found: dict[tuple[float, float, bool], Sense] = {}
     for place, each in enumerate(evidence):
         for number in (part for whole in each.numbers for part in (whole, *whole.parts)):
             for meant in _meanings(figure, written, number):
                 for sign in (-1, 1) if leaf.bracketed and number.sign < 1 else (1,):
-                    reading = Reading(sign * written, sign * meant, place, number)
+                    reading = Sense(sign * written, sign * meant, place, number)
                     found.setdefault((sign, meant, number.percent), reading)
     constant = []
     if _may_be_constant(leaf, parents, evidence):
         constant = [
-            Reading(written, meant) for meant in ((1, written) if written in _THOUSANDS else (written,))
+            Sense(written, meant) for meant in ((1, written) if written in _THOUSANDS else (written,))
         ]
     if not (constant or found):
         raise BadFormula(f"the cited text does not give {figure.text}, and {_CONSTANTS}")
@@ -140,7 +140,7 @@ def _may_be_constant(leaf: Term, parents: Mapping[Term, Term | None], evidence: 
     return value in _COUNTS or value in averaged or is_power_of_ten(value)
 
 
-def _proves_nothing(term: Term, readings: Mapping[Term, Reading], result: float) -> str:
+def _proves_nothing(term: Term, readings: Mapping[Term, Sense], result: float) -> str:
     operands = {abs(each.written): each.found for each in readings.values() if each.found and each.written}
     counts = {each.written for each in readings.values() if not each.found and each.written}
     if not operands or sum(not is_power_of_ten(count) for count in counts) > _MOST_COUNTS:
@@ -154,7 +154,7 @@ def _proves_nothing(term: Term, readings: Mapping[Term, Reading], result: float)
 
 
 def _figures_given(
-    term: Term, readings: Mapping[Term, Reading], result: float, claimed: Sequence[Number]
+    term: Term, readings: Mapping[Term, Sense], result: float, claimed: Sequence[Number]
 ) -> Iterator[Number]:
     try:
         meant = arithmetic.evaluate(term, lambda leaf: readings[leaf].meant)
@@ -181,7 +181,7 @@ def _figures_given(
             yield figure
 
 
-def _is_in_basis_points(figure: Number, term: Term, readings: Mapping[Term, Reading], result: float) -> bool:
+def _is_in_basis_points(figure: Number, term: Term, readings: Mapping[Term, Sense], result: float) -> bool:
     """Whether the formula itself makes them: of percentages times 100, or of a ratio times 10,000."""
     if not re.search("basis|bp", figure.text):
         return False
@@ -190,7 +190,7 @@ def _is_in_basis_points(figure: Number, term: Term, readings: Mapping[Term, Read
     return 10_000 in constants or (100 in constants and math.isclose(grown, result * 1.125))
 
 
-def _to_percent(term: Term, readings: Mapping[Term, Reading], result: float) -> tuple[int, ...]:
+def _to_percent(term: Term, readings: Mapping[Term, Sense], result: float) -> tuple[int, ...]:
     """What makes the result a percentage: 100 for a ratio, 1 for a sum of them, nothing for money."""
     operands = {leaf: each for leaf, each in readings.items() if each.found}
     fractions = any(

@@ -15,7 +15,7 @@ _COMPARES = re.compile(r"(?: points?)? (?:higher|lower|above|below)\b")
 _EXCHANGE = re.compile(r"exchange|\brate\b|convert|\b[A-Z]{3}/[A-Z]{3}\b")
 
 
-class Reading(Struct, frozen=True):
+class Sense(Struct, frozen=True):
     """One thing that a figure of a formula may stand for."""
 
     written: float
@@ -30,7 +30,7 @@ class Use(Struct, frozen=True):
     """A formula, read one way, and the figure of the sentence that it then gives."""
 
     term: Term
-    readings: Mapping[Term, Reading]
+    readings: Mapping[Term, Sense]
     result: float
     figure: Number
     others: Sequence[Number]
@@ -52,7 +52,7 @@ def is_power_of_ten(value: float) -> bool:
     return value >= 1 and math.log10(value).is_integer()
 
 
-def varied(term: Term, readings: Mapping[Term, Reading], changed: set[float]) -> float:
+def varied(term: Term, readings: Mapping[Term, Sense], changed: set[float]) -> float:
     """The result once the operands with these values are an eighth larger."""
     larger = {
         leaf: each.written * (1.125 if each.found and abs(each.written) in changed else 1)

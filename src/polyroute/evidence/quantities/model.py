@@ -21,7 +21,7 @@ class Day(NamedTuple):
     day: int
 
 
-class Move(NamedTuple):
+class Shift(NamedTuple):
     """As in "cut its rate by": the way is `up` or `down`, and the role `from`, `to` or `by`."""
 
     way: str = ""
@@ -55,7 +55,7 @@ class Number(Struct, frozen=True):
     unit: tuple[str, float] = NO_UNIT
     period: str = ""
     trend: str = ""
-    move: Move = Move()
+    move: Shift = Shift()
     outcome: str = ""
     """`profit` or `loss`."""
     sign: int = 1
