@@ -96,8 +96,10 @@ def test_after_a_kill_during_the_check_only_the_check_runs_again(hermes, server)
 
 
 def test_a_child_that_needs_more_than_the_budget_gets_further_with_each_resume(hermes, server):
-    server.script = steps(*(call("search_files", pattern=f"word{n}") for n in range(3)), "Done.")
+    searches = [call("search_files", pattern=f"word{n}") for n in range(3)]
+    server.script = steps(*searches[:2], HANG)  # a model that answers at once could outrun the stop
     hermes("run", "x", "--max-tokens", 240, code=3)
+    server.script = steps(*searches, "Done.")
     assert hermes("runs", "resume", "last").stdout == "Done.\n"
 
 
