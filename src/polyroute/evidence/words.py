@@ -30,6 +30,8 @@ _OTHER_DIGIT = re.compile(r"[^\x00-\u065f\D]")
 _TYPOGRAPHIC = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _WIDE_COMMA = re.compile(r"，(?![０-９]{3})")
+DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
+"""A number's digits and separators, without its sign, scale or unit."""
 _TOKEN = re.compile(
     rf"(?:(?<![\w%.,)])(?<![\d%] )-(?=\d))?\d+(?:[.,]\d+)*"
     rf"|[{UNSPACED}]|{WORD}|[%$€£¥₹<>≤≥]"

@@ -17,8 +17,6 @@ from polyroute.evidence.index import Index
 from polyroute.evidence.quantities.amounts import Missing
 from polyroute.verify.showing import nearest
 
-_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
-
 
 class Trial(Struct, frozen=True):
     claim: Claim
@@ -76,7 +74,7 @@ class Examiner:
         }
         reversal = check.reversal(text, [support]) if finding.missing else finding.fault
         found = finding.found or ("" if reversal else _with_same_digits(finding.missing, text, index))
-        may_be_derived = not alone and finding.missing and len(_FIGURE.findall(text)) > 2
+        may_be_derived = not alone and finding.missing and len(words.DIGITS.findall(text)) > 2
         return Trial(
             replace(
                 resting_on(claim, support),
@@ -108,7 +106,7 @@ class Examiner:
 
 def _with_same_digits(missing: Sequence[Missing], text: str, index: Index) -> str:
     """A page's $96.3 million is worth showing for $96.3 billion, though no word links the two."""
-    figures = [digits for each in missing[:5] for digits in _FIGURE.findall(each.figure)]
+    figures = [digits for each in missing[:5] for digits in words.DIGITS.findall(each.figure)]
     telling = [each for each in figures if re.fullmatch(r"\d+[.,]\d+", each) and len(each.strip("0.,")) > 3]
     return index.text_of(operands_of(telling[:1], text, index))
 
@@ -142,7 +140,7 @@ def resting_on(claim: Claim, support: Support) -> Claim:
 
 def operands_of(formulas: Sequence[str], text: str, index: Index) -> list[int]:
     """For each figure of the formulas, the unit that has it and is most like the sentence."""
-    figures = {figure for formula in formulas for figure in _FIGURE.findall(formula[:1000])}
+    figures = {figure for formula in formulas for figure in words.DIGITS.findall(formula[:1000])}
     likeness = index.scores(" ".join([text, *figures])) if figures else {}
     holders = (index.scores(figure) for figure in sorted(figures))
     return [max(units, key=lambda unit: (likeness.get(unit, 0), -unit)) for units in holders if units]

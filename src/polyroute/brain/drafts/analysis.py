@@ -13,7 +13,6 @@ from polyroute.evidence.check import Support
 from polyroute.formats.text import one_line
 
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # What may stand between a figure and its year: "% in ", " million in ", " ("
 _BEFORE_ITS_YEAR = re.compile(r"[^\s,;]*(?: [^\s,;]+){0,2} \(?(?:FY ?)?")
 _REPORTS_SPEECH = re.compile(r"(?i)\b(?:call|sa[iy]|describ|wr[io]t|term|label|according)")
@@ -154,7 +153,7 @@ def _quoted_by(fact: _Premise) -> Support:
 def _years_by_figure(text: str) -> dict[str, str]:
     """For "In 2024 it was 41, up from 35 in 2023": 41 is of 2024, and 35 of 2023."""
     found, leading, taken = {}, "", False
-    numbers = list(_NUMBER.finditer(text))
+    numbers = list(words.DIGITS.finditer(text))
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         if _YEAR.match(text, number.start()):
             leading, taken = leading if taken else number[0], False

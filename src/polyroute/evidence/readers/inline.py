@@ -23,7 +23,7 @@ MARK = re.compile(
     r"[\[(]?(?:\d{1,3}[a-z]?|[a-z]|[ivx]{2,5}|[*†‡§]+)(?:[\])(\[,;–\- ]+\d{1,3})*[\]),]?|\[[^\]]{1,30}\]|,"
 )
 _ANY = re.compile(f"[{LINK}-{NOTE_END}]")
-_LINK_PARTS = re.compile(f"{LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}|{LINK_END}")
+LINK_PARTS = re.compile(f"{LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}|{LINK_END}")
 _RAISED = re.compile(f"{RAISED}([^{RAISED}{RAISED_END}]*){RAISED_END}")
 _RAISED_LINK = re.compile(
     f"({LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}){RAISED}([^{RAISED}{RAISED_END}]*){RAISED_END}{LINK_END}"
@@ -48,7 +48,7 @@ def settled(text: str, *, cites: bool = False) -> str:
 
 
 def _meaning(found: re.Match[str], cites: bool) -> str:
-    said = _LINK_PARTS.sub("", found[1]).strip()
+    said = LINK_PARTS.sub("", found[1]).strip()
     before = found.string[max(found.start() - 24, 0) : found.start()]
     after = found.string[found.end() : found.end() + 1]
     if LINK in found[1] or NOTE in found[1]:
@@ -77,7 +77,7 @@ def bare(text: str) -> str:
     if text.isascii() or not _ANY.search(text):
         return text
     text = _RAISED.sub(_gap, NOTED.sub(_gap, LINKED.sub(_unless_mark, settled(text))))
-    return squeezed(_ANY.sub("", _LINK_PARTS.sub("", text)))
+    return squeezed(_ANY.sub("", LINK_PARTS.sub("", text)))
 
 
 def is_mark(link: re.Match[str]) -> bool:

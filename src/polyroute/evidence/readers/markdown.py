@@ -32,7 +32,6 @@ _CUT_LINK = re.compile(
     f"({LINK}([^{LINK}{LINK_TEXT}]*){LINK_TEXT}[^{LINK}{LINK_END}]*){LINK_END}( ?){LINK}\\2{LINK_TEXT}"
 )
 _TOKEN = re.compile(f"{inline.LINKED.pattern}|{inline.NOTED.pattern}|{inline.PLACED.pattern}")
-_STRAY = re.compile(f"{LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}|{LINK_END}")
 _BACK = re.compile(r"[\s^↑↩\ufe0e\ufe0f]*")
 _OWN_NUMBER = re.compile(
     f"^(?:{RAISED}[^{RAISED_END}]*{RAISED_END}|{LINK}#[^{LINK_END}]*{LINK_END}|[\\s.:^])+"
@@ -165,7 +164,7 @@ class _Writer:
         text, cuts = inline.settled(text, cites=True), 1
         while cuts:
             text, cuts = _CUT_LINK.subn(r"\1\3", text)
-        text = _STRAY.sub("", _TOKEN.sub(self._token, _SYNTAX.sub(r"\\\g<0>", text)))
+        text = inline.LINK_PARTS.sub("", _TOKEN.sub(self._token, _SYNTAX.sub(r"\\\g<0>", text)))
         text = _BRACKETED_NOTE.sub(r"\1", _RAISED_NOTES.sub(r"\1", text))
         return text.replace(RAISED, "<sup>").replace(RAISED_END, "</sup>")
 
