@@ -7,10 +7,20 @@ import json
 
 import pytest
 import yaml
-from support import briefs, promises
+from support import briefs, promises, samples
 from support.machine import CHECKOUT, RELEASES, restore
+from support.workers import writes
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+def each_sample(*patterns):
+    found = [(each, path.name) for each in RELEASES for glob in patterns for path in sorted(each.glob(glob))]
+    assert found
+    return pytest.mark.parametrize(("release", "name"), found, ids=lambda each: getattr(each, "name", each))
 
 
 def promised(release, part):
@@ -36,9 +46,11 @@ def test_mcp_arguments(release, machine):
     assert broken(promised(release, "mcp_arguments"), promises.mcp_arguments(machine)) == {}
 
 
-def test_json_fields(release, hermes, server):
+def test_json_fields(hermes, server):
     promises.furnish(hermes, server)
-    assert broken(promised(release, "json_fields"), promises.json_fields(hermes, server)) == {}
+    now = promises.json_fields(hermes, server)
+    for release in RELEASES:
+        assert broken(promised(release, "json_fields"), now) == {}
 
 
 def test_settings(cli, machine, release):
@@ -61,15 +73,22 @@ def test_an_install_is_upgraded_and_removed_whole(cli, machine, release):
     assert machine.config.read_text() == "# mine\nmodel: m\n"
 
 
-@pytest.mark.parametrize("state", ["whole", "partial"])
-@pytest.mark.parametrize("kind", promises.RUNS)
-def test_a_run_opens_with_all_that_it_stored(cli, machine, release, kind, state):
-    folder = machine.released_run(release, f"{kind}-{state}")
-    stored = json.loads((folder / "run.json").read_bytes())["result"]
+@each_sample("run-*", "brain-*", "verify-*", "domains-*", "changes-*")
+def test_a_run_opens_with_all_that_it_stored(cli, machine, release, name):
+    stored = json.loads(next((release / name).glob("*/run.json")).read_bytes())["result"] or {}
+    folder = machine.released_run(release, name)
+    stored = json.loads(json.dumps(stored).replace("/sample", str(machine.root)))
     assert holds(cli("runs", "show", folder.name, "--json").json, stored)
     assert stored.get("text", "").strip() in cli("runs", "show", folder.name).stdout
-    if state == "whole":
+    assert all(call["prompt"] for call in cli("runs", "log", folder.name, "--json").json["calls"])
+    if stored.get("status") == "ok" and name != "run-cached":
         assert holds(cli("runs", "resume", folder.name, "--json").json, stored)
+
+
+@each_sample("exports/*")
+def test_a_brief_exports_as_it_did(cli, machine, release, name):
+    cli("runs", "export", machine.released_run(release, name.partition(".")[0]).name, name)
+    assert (machine.work / name).read_text() == (release / "exports" / name).read_text()
 
 
 def holds(shown, stored):
@@ -80,48 +99,97 @@ def holds(shown, stored):
     return shown == stored
 
 
-def resumed(hermes, server, release, kind, script):
+def resumed(hermes, server, release, name, script, code=0):
     promises.furnish(hermes, server)
     server.script = script
-    return hermes("runs", "resume", hermes.released_run(release, f"{kind}-partial").name, "--json").json
+    return hermes("runs", "resume", hermes.released_run(release, name).name, "--json", code=code).json
 
 
-def test_a_partial_run_pays_only_for_its_unfinished_child(hermes, server, release):
-    result = resumed(hermes, server, release, "run", promises.script("run", whole=True))
+@each_sample("run-partial", "run-resumed")
+def test_a_partial_run_pays_only_for_its_unfinished_child(hermes, server, release, name):
+    result = resumed(hermes, server, release, name, promises.script("run", whole=True))
     assert [child["text"] for child in result["children"]] == ["FIRST", "SECOND"]
     assert len(server.requests) == 1
 
 
 def test_a_child_of_a_partial_run_can_be_replied_to(hermes, server, release):
     run = hermes.released_run(release, "run-partial")
-    hermes.write("notes.txt", "")
+    hermes.write("notes.txt", "It has 3 shops.")
     assert hermes("runs", "reply", run.name, "And then?", "--child", 1).stdout == "OK\n"
     assert "FIRST" in json.dumps(server.requests[0].messages)
     assert "Say second" in hermes("runs", "log", run.name, "--child", 2).stdout
 
 
-def test_a_partial_brief_pays_only_for_its_unfinished_task_and_what_follows(hermes, server, release):
-    result = resumed(hermes, server, release, "brain", promises.script("brain", whole=True))
+@each_sample("domains-*")
+def test_an_orchestrator_pays_only_for_its_unfinished_leaf_and_its_summary(hermes, server, release, name):
+    result = resumed(hermes, server, release, name, samples.domains("SECOND"))
+    assert [child["text"] for child in result["children"]] == ["SUMMARY", "DIRECT"]
+    assert [leaf["text"] for leaf in result["children"][0]["children"]] == ["FIRST", "SECOND"]
+    assert len(server.requests) == 2
+
+
+@each_sample("brain-partial", "brain-resumed")
+def test_a_partial_brief_pays_only_for_its_unfinished_task_and_what_follows(hermes, server, release, name):
+    result = resumed(hermes, server, release, name, promises.script("brain", whole=True))
     assert "12,000 bikes" in result["text"]
     assert "48,000 helmets" in result["text"]
     stages = [briefs.task_of(request) or briefs.stage_of(request) for request in server.requests]
-    assert stages == ["helmets", "synthesis", "verification"]
+    assert [stage for stage in stages if stage != "plan"] == ["helmets", "synthesis", "verification"]
     assert server.fetched == ["/helmets"]
 
 
 def test_a_partial_brief_that_gains_nothing_keeps_its_synthesis_and_verdicts(hermes, server, release):
-    promises.furnish(hermes, server)
-    server.script = promises.script("brain", whole=False)
-    run = hermes.released_run(release, "brain-partial")
-    assert "12,000 bikes" in hermes("runs", "resume", run.name, code=3).stdout
+    result = resumed(hermes, server, release, "brain-partial", promises.script("brain", whole=False), code=3)
+    assert "12,000 bikes" in result["text"]
     assert {briefs.task_of(request) for request in server.requests} == {"helmets"}
 
 
-def test_a_partial_check_pays_only_for_its_missing_verdicts(hermes, server, release):
-    result = resumed(hermes, server, release, "verify", promises.script("verify", whole=True))
+@each_sample("verify-partial", "verify-resumed")
+def test_a_partial_check_pays_only_for_its_missing_verdicts(hermes, server, release, name):
+    result = resumed(hermes, server, release, name, promises.script("verify", whole=True))
     assert {claim["status"] for claim in result["claims"]} == {"supported"}
     (request,) = server.requests
     assert "12,000" not in request.prompt
+
+
+@each_sample("changes-waiting", "changes-applied")
+def test_changes_that_wait_are_shown_and_applied(machine, release, name):
+    run_id = machine.released_run(release, name).name
+    children = machine("runs", "diff", run_id, "--json").json["children"]
+    assert [child["status"] for child in children] == ["ok", "ok", "failed"]
+    assert "+BROKEN" in children[2]["patch"]
+    machine("runs", "apply", run_id)
+    assert {path.name: path.read_text() for path in machine.work.glob("*.txt")} == {
+        "a.txt": "a\nuncommitted\n",
+        "b.txt": "b\n",
+        "c.txt": "c\n",
+    }
+
+
+@each_sample("changes-killed")
+def test_killed_children_go_on_from_their_changes_and_an_answer_is_only_checked(
+    hermes, server, release, name
+):
+    result = resumed(hermes, server, release, name, writes("d.txt", "rest\n"))
+    assert [child["files_changed"] for child in result["children"]] == [["b.txt"], ["c.txt", "d.txt"]]
+    assert not server.asked("<first>")
+
+
+@each_sample("changes-in-place")
+def test_a_child_in_place_keeps_the_credit_for_its_changes(hermes, server, release, name):
+    assert resumed(hermes, server, release, name, lambda request: "It is there.")["files_changed"] == [
+        "b.txt"
+    ]
+
+
+@each_sample("cached-answer.json")
+def test_a_cached_answer_is_read(hermes, server, release, name):
+    hermes.write("notes.txt", "It has 3 shops.")
+    hermes(*samples.CACHED)
+    (answer,) = hermes.home.glob(".cache/polyroute/answers/*")
+    answer.write_bytes((release / name).read_bytes())
+    assert hermes(*samples.CACHED).stdout == "CACHED\n"
+    assert len(server.requests) == 1
 
 
 def test_a_run_of_a_newer_release_is_refused(cli, machine, release):

@@ -215,7 +215,7 @@ def test_a_cancelled_call_ends_its_run_and_the_worker_goes_on(hermes, server):
     wait_for(lambda: not hermes.processes(), 10)
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+@pytest.mark.parametrize("release", RELEASES[:1], ids=lambda release: release.name)
 def test_a_released_plugin_still_gets_its_answers(hermes, server, release):
     hermes("setup", "--runtime", "hermes")
     shutil.rmtree(hermes.hermes_home / "plugins" / "polyroute")

@@ -18,6 +18,8 @@ from polyroute.formats.yaml_file import overlaid
 CHECKOUT = Path(__file__).parents[2]
 DATA = CHECKOUT / "tests" / "data"
 RELEASES = sorted((DATA / "released").iterdir())
+STORED_GIT = "dot-git"
+"""What a sample has in place of `.git` in a name."""
 TOOLS = CHECKOUT / ".tools"
 HERMES = Path(os.environ.get("POLYROUTE_TEST_HERMES", TOOLS / "hermes" / "bin" / "hermes"))
 POLYROUTE = Path(sys.executable).with_name("polyroute")
@@ -48,9 +50,8 @@ def needed(program):
 def restore(machine, sample, folder):
     """Copy what a release stored to this machine."""
     for path in filter(Path.is_file, sample.rglob("*")):
-        machine.write(
-            folder / path.relative_to(sample), path.read_bytes().replace(b"/sample", bytes(machine.root))
-        )
+        name = path.relative_to(sample).as_posix().replace(STORED_GIT, ".git")
+        machine.write(folder / name, path.read_bytes().replace(b"/sample", bytes(machine.root)))
 
 
 class Machine:
@@ -167,9 +168,11 @@ class Machine:
     def released_run(self, release, name):
         """The folder of a release's sample run, such as `brain-partial`, once it is on this machine."""
         briefs, others = self.hermes_home / "plans" / "polybrain", self.home / ".local/share/polyroute/runs"
-        root = briefs if name.startswith("brain") else others
-        restore(self, release / name, root)
-        return root / next((release / name).iterdir()).name
+        (sample,) = (release / name).glob("2*")
+        folder = (briefs if name.startswith("brain") else others) / sample.name
+        restore(self, sample, folder)
+        restore(self, release / name / "work", self.work)
+        return folder
 
     def start(self, *argv, env=None, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

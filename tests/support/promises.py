@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 
 import click
 
@@ -9,6 +10,7 @@ from polyroute import api
 from polyroute.cli import polyroute
 from support import briefs
 from support.server import Reply
+from support.workers import writes
 
 SOLD, HELMETS = "It sold 12,000 bikes in 2025.", "Riders bought 48,000 helmets."
 BIKES_URL, HELMETS_URL = "http://news.example/bikes", "http://news.example/helmets"
@@ -18,26 +20,12 @@ RUNS = {
     "verify": ["verify", "draft.md"],
 }
 QUICK_COMMANDS = [
-    "setup --runtime hermes",
-    "doctor",
     "route --file task.yaml",
     "read notes.txt",
     "verify draft.md --no-model",
-    "roles show",
-    "roles list",
-    "roles use inherit",
-    "profiles",
-    "skills list",
-    "skills show polybrain",
-    "skills validate",
-    "config show",
-    "config path",
-    "config validate",
-    "completion bash",
-    "runs list",
     "runs show absent",
-    "uninstall",
 ]
+"""The docs describe the JSON of no other command that starts no run."""
 
 
 def furnish(machine, server):
@@ -99,7 +87,8 @@ def flags(group=polyroute, name="polyroute"):
         name: sorted(flag + ("" if each.is_flag else " VALUE") for each in options for flag in each.opts)
     }
     for sub in group.list_commands(click.Context(group)) if isinstance(group, click.Group) else ():
-        found |= flags(group.get_command(click.Context(group), sub), f"{name} {sub}")
+        command = group.get_command(click.Context(group), sub)
+        found |= {} if command.hidden else flags(command, f"{name} {sub}")
     return found
 
 
@@ -129,4 +118,28 @@ def json_fields(machine, server):
     found["brain --plan-only"] = fields(machine(*RUNS["brain"], "--plan-only", "--json").json)
     for command in QUICK_COMMANDS:
         found[command] = fields(machine(*command.split(), "--json", code=None).json)
+    machine.run("git", "init", "-q")
+    server.script = writes("new.txt", "new")
+    found["run --worktree"] = fields(machine("run", "Write it", "--worktree", "--check=true", "--json").json)
+    for command in ("log", "diff", "apply"):
+        found[f"runs {command}"] = fields(machine("runs", command, "last", "--json").json)
     return {name: sorted(paths) for name, paths in found.items()}
+
+
+def documented(surface, checkout):
+    """Only the names that the user docs of that checkout show."""
+    pages = [checkout / "README.md", *checkout.glob("docs/*.md"), *checkout.glob("skills/**/*.md")]
+    texts = (
+        page.read_text("utf-8") for page in pages if page.stem not in ("architecture", "adding-a-runtime")
+    )
+    code = " ".join(span for text in texts for span in re.findall(r"(?s)```.*?```|`[^`]+`", text))
+    shown = {word.lstrip("-").replace("-", "_") for word in re.findall(r"[\w-]+", code)}
+
+    def is_shown(name):
+        names = re.sub(r"^(keyword|\d+) |^required.*|[=:].*| VALUE", "", name)
+        return shown.issuperset(word.lstrip("-").replace("-", "_") for word in re.findall(r"[\w-]+", names))
+
+    return {
+        part: {owner: list(filter(is_shown, names)) for owner, names in each.items()}
+        for part, each in surface.items()
+    }

@@ -1,0 +1,134 @@
+"""The polyroute process that answers this session's calls. It stays between calls, and ends with Hermes."""
+
+import contextlib
+import json
+import os
+import queue
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+_HOME = Path(__file__).absolute().parents[2]
+_MANIFEST = _HOME / "polyroute" / "manifest.json"
+# Hermes's PYTHONPATH holds packages built for its own Python. The others change from call to call.
+_NOT_PASSED = ("PYTHONPATH", "PYTHONHOME", "HERMES_SESSION_", "TERMINAL_CWD")
+
+
+class Died(Exception):
+    """The worker ended in the middle of a call."""
+
+
+def may_have_default_profile() -> bool:
+    """Decided here, so that native calls still work, and scoped ones still fail, without polyroute."""
+    files = [_HOME / "config.yaml", os.environ.get("POLYROUTE_CONFIG")]
+    if _MANIFEST.exists():
+        files.append(json.loads(_MANIFEST.read_bytes())["settings"])
+    texts = (Path(file).read_bytes() for file in files if file and Path(file).is_file())
+    # Matches `  default_profile: boxed`, but not in a comment or with no value.
+    return any(
+        re.search(rb"(?m)^[^#\n]*default_profile\b(?!['\"]?: *(null|~) *\r?$)", text) for text in texts
+    )
+
+
+def _dotenv_names() -> set[str]:
+    text = (_HOME / ".env").read_text("utf-8-sig", "replace") if (_HOME / ".env").is_file() else ""
+    return set(re.findall(r"(?m)^\s*(?:export\s+)?(\w+)\s*=", text))
+
+
+class Workers:
+    """A worker has one call at a time. Calls side by side get one each, and one of them is kept."""
+
+    def __init__(self) -> None:
+        self._idle: list[_Worker] = []
+        self._lock = threading.Lock()
+        self._loaded_names = _dotenv_names()
+
+    def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        cwd = os.environ.get("TERMINAL_CWD", "")
+        request = {**request, "stay": True, "cwd": os.path.abspath(cwd if os.path.isdir(cwd) else ".")}
+        start = self._how_to_start()
+        with self._lock:
+            worker = self._idle.pop() if self._idle else None
+        answer = worker.ask(request) if worker and worker.start == start else None
+        if worker is None or answer is None:  # it had left, was out of date, or was killed while idle
+            if worker:
+                worker.dismiss()
+            worker = _Worker(*start)
+            if (answer := worker.ask(request)) is None:
+                raise RuntimeError(f"it exited with status {worker.process.wait()} and no result")
+        with self._lock:
+            self._idle.append(worker)
+            if len(self._idle) > 1:
+                self._idle.pop().dismiss()
+        return answer
+
+    def _how_to_start(self) -> tuple[list[str], dict[str, str]]:
+        removed = self._loaded_names - _dotenv_names()  # Hermes still holds what has left its `.env`
+        env = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_PASSED) and k not in removed}
+        command = json.loads(_MANIFEST.read_bytes())["command"]
+        return [*command, "--hermes-home", str(_HOME), "delegate-task"], env
+
+
+class _Worker:
+    """It ends, and cancels its run, when its stdin closes: also if Hermes is killed."""
+
+    def __init__(self, command: list[str], env: dict[str, str]) -> None:
+        self.start = (command, env)
+        apart: dict[str, Any] = {"start_new_session": True}  # from the terminal's Ctrl-C
+        if sys.platform == "win32":
+            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=env, **apart
+        )
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as lines:
+            for line in lines:
+                self._lines.put(line)
+        self._lines.put(b"")
+        self.dismiss()
+        self.process.wait()
+
+    def _send(self, message: dict[str, Any]) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError, ValueError):  # its end is told by the reader
+            self.process.stdin.write(json.dumps(message).encode() + b"\n")
+            self.process.stdin.flush()
+
+    def ask(self, request: dict[str, Any]) -> dict[str, Any] | None:
+        """The answer, or None if it ended without taking the call."""
+        self._send(request)
+        accepted = False
+        try:
+            while line := self._next_line():
+                if (message := json.loads(line)) != {"accepted": True}:
+                    return dict(message)
+                accepted = True
+        except BaseException:
+            self.dismiss()
+            raise
+        if accepted:
+            raise Died(f"its worker ended with status {self.process.wait()}; the next call gets a new one")
+        return None
+
+    def _next_line(self) -> bytes:
+        from tools.interrupt import is_interrupted
+
+        cancelled = False
+        while True:
+            with contextlib.suppress(queue.Empty):
+                return self._lines.get(timeout=0.2)
+            if not cancelled and (cancelled := is_interrupted()):
+                self._send({"cancel": True})
+
+    def dismiss(self) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
