@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+import runpy
 from typing import get_args
 
 import click
@@ -98,10 +99,12 @@ def test_profiles(cli):
     ]
 
 
+def test_what_derives_from_the_declarations_is_up_to_date():
+    for path, content in runpy.run_path(str(CHECKOUT / "scripts" / "derive.py"))["derived"]().items():
+        assert path.read_text("utf-8") == content, "run scripts/derive.py"
+
+
 def test_fields_statuses_and_tools():
-    assert {name for row in table("routing.md", "Group") for name in codes(row[1])} >= set(
-        Task.__struct_fields__
-    )
     assert {name for row in table("commands.md", "In a decision") for name in codes(row[0])} == set(
         Decision.__struct_fields__
     )

@@ -299,3 +299,23 @@ def test_rule_a_is_read_whatever_else_is_declared_unless_the_task_settles_it(dec
 
 def test_words_that_imply_a_split_without_parts_point_to_a_plan(cli):
     assert "--plan" in cli("run", "Audit 6 files independently", code=2).stderr
+
+
+def test_a_subtask_can_say_no_and_the_shown_task_routes_the_same(cli, machine):
+    subtasks = ["Change it", {"description": "Look at it", "worktree": False, "cache": False}]
+    file = machine.write("task.yaml", {"subtasks": subtasks, "cache": True})
+    routed = cli("route", "--file", file, "--worktree", "--json").json
+    assert [(each["worktree"], each["cache"]) for each in routed["task"]["subtasks"]] == [
+        (True, True),
+        (False, False),
+    ]
+    assert [each["toolsets"] for each in routed["decision"]["children"]] == [["file", "terminal"], ["file"]]
+    again = cli("route", "--file", machine.write("again.yaml", routed["task"]), "--json").json
+    assert again["decision"]["children"] == routed["decision"]["children"]
+    assert not cli("route", "--file", file, "--no-cache", "--json").json["task"]["cache"]
+
+
+def test_a_no_holds_against_a_cue(cli):
+    for flags, asks in (([], True), (["--no-structured-output"], False)):
+        task = cli("route", "Review it and return JSON", *flags, "--json").json["task"]
+        assert task["structured_output"] is asks

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
 
@@ -13,56 +13,51 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats import json_file
 from polyroute.formats.files import DOCUMENT_LIMIT, read_text
 from polyroute.formats.resources import default_data
-from polyroute.formats.schema import conform, from_data
+from polyroute.formats.schema import Names, conform, fields_of, from_data, required_type
 from polyroute.formats.text import one_line
 from polyroute.routing.caller import PERSON
 from polyroute.routing.decision import Routed
-from polyroute.routing.task import FIELD_HELP, NATURES, PARTS, RULE_A, SIZES, Task
+from polyroute.routing.task import FIELDS, PARTS, Task
 from polyroute.runtimes import RUNNABLE
-from polyroute.settings import TaskType
 
 F = TypeVar("F", bound=Callable[..., Any])
+_MAY_BE_EMPTY = ("description", "context", "agent", "profile")
+
+
+def _flag_for(name: str) -> Callable[[F], F]:
+    about, kind = FIELDS[name], required_type(fields_of(Task)[name].type)
+    flag = "path" if name == "paths" else name.replace("_", "-")
+    if kind is bool:
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=about.help)
+    return click.option(
+        f"--{flag}",
+        name,
+        type=_value_type(kind),
+        multiple=kind == Names or get_origin(kind) is tuple,
+        metavar=None if get_origin(kind) is Literal else about.value,
+        hidden=name == "description",
+        help=about.help + (" `-` reads it from stdin." if name == "context" else ""),
+    )
+
+
+def _value_type(kind: Any) -> "click.ParamType[Any]":
+    base, *bounds = get_args(kind) or [kind]
+    if get_origin(kind) is Literal:
+        return click.Choice(get_args(kind))
+    if base is float:
+        return click.FloatRange(min=0, min_open=True)
+    return click.IntRange(min=bounds[0].ge) if base is int else click.STRING
 
 
 def _task_options(command: F) -> F:
-    """Each scalar field of a task is a flag."""
-
-    def option(field: str, *names: str, **settings: Any) -> Callable[[F], F]:
-        return click.option(
-            *names or [f"--{field.replace('_', '-')}"], field, help=FIELD_HELP[field], **settings
-        )
-
+    """Each field of a task is a flag, but for the lists of tasks and of models."""
     options = [
         click.argument("words", metavar="[DESCRIPTION]", nargs=-1),
         click.option("--file", metavar="TASK", help="A task as JSON or YAML; flags win over it."),
-        option("description", hidden=True),
-        click.option("--context", help=f"{FIELD_HELP['context']} `-` reads it from stdin."),
-        option("task_type", type=click.Choice(get_args(TaskType))),
-        option("paths", "--path", multiple=True, metavar="PATH"),
         click.option("--each", multiple=True, metavar="PATH", help="One subtask for each path."),
-        option("each_in", metavar="FOLDER"),
-        *(option(name, type=click.IntRange(min=0), metavar="N") for name in SIZES),
-        *(option(name, is_flag=True, default=None) for name in NATURES if name not in RULE_A),
-        *(option(name, "--{0}/--no-{0}".format(name.replace("_", "-")), default=None) for name in RULE_A),
-        option("agent", metavar="NAME"),
-        option("model_role", multiple=True, metavar="ROLE"),
+        *(_flag_for(name) for name in FIELDS if name not in (*PARTS, "provider_preferences")),
         click.option("--provider", metavar="NAME", help="The model's provider; the default is the parent's."),
         click.option("--model", metavar="NAME", help="An exact model, or a pattern."),
-        option("profile", metavar="NAME"),
-        option("toolsets", multiple=True, metavar="NAMES"),
-        option("timeout_seconds", type=click.FloatRange(min=0, min_open=True), metavar="N"),
-        option("project_rules", "--project-rules/--no-project-rules", default=None),
-        click.option(
-            "--check",
-            metavar="COMMAND",
-            help="A command, or a name from the setting `checks`, that must exit 0 after the child.",
-        ),
-        option("worktree", is_flag=True, default=None),
-        click.option("--schema", metavar="FILE", help=FIELD_HELP["schema"]),
-        option("escalate", metavar="ROLE"),
-        option("cache", is_flag=True, default=None),
-        option("max_tokens", type=click.IntRange(min=1), metavar="N"),
-        option("max_cost", type=click.FloatRange(min=0, min_open=True), metavar="DOLLARS"),
         click.option(
             "--plan", is_flag=True, help="Have the `fast` role fill in the task's type, size and parts."
         ),
@@ -86,7 +81,7 @@ def _task(
     each, flags["paths"] = (each + more, flags["paths"]) if each else (each, flags["paths"] + more)
     if flags["context"] == "-":
         flags["context"] = stdin.or_argument(("-",))
-    for name in (name for name in ("check", "schema", "each_in", "escalate") if flags[name] == ""):
+    for name in (name for name, value in flags.items() if value == "" and name not in _MAY_BE_EMPTY):
         raise PolyrouteError(f"--{name.replace('_', '-')} is empty", hint="Give it a value, or leave it out.")
     if flags["schema"]:
         flags["schema"] = _schema_in(Path(flags["schema"]))

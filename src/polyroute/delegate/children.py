@@ -90,7 +90,7 @@ class Children(Struct, frozen=True):
             model=decision.candidates[0],
             limits=child.granted,
             cwd=folder,
-            may_write=task.write_allowed,
+            may_write=bool(task.write_allowed),
             context_files=has_files and task.project_rules is not False and not task.clean_room,
         )
         return Call(

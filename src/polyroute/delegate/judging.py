@@ -90,7 +90,7 @@ def outcome_of(effort: Effort, inventory: Inventory) -> Outcome:
         if task.wants_json and not (answer.error or failed_check)
         else None,
         files_changed=effort.files_changed,
-        worktree=task.worktree,
+        worktree=bool(task.worktree),
         check=effort.check,
         out_of_budget=answer.out_of_budget or any(leaf.out_of_budget for leaf in effort.leaves),
         gaps=gaps,

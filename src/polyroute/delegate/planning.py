@@ -15,7 +15,7 @@ from polyroute.formats.schema import from_data
 from polyroute.routing import roles
 from polyroute.routing.agents import Agent
 from polyroute.routing.caller import Caller
-from polyroute.routing.task import PARTS, RULE_A, Task
+from polyroute.routing.task import FLAGS, PARTS, RULE_A, SIZES, Task, offered_to
 from polyroute.runs import replies
 from polyroute.runs.answers import Call
 from polyroute.runs.budget import Budget
@@ -30,8 +30,8 @@ from polyroute.runtimes.jobs import Job
 from polyroute.settings import TaskType
 
 _SMALL = ("single_tool_call", "pure_reasoning")
-_FLAGS = (*RULE_A, *_SMALL, "code_review", "structured_output")
-_SIZES = ("file_count", "estimated_tokens")
+_FLAGS = [name for name in offered_to("plan") if name in FLAGS]
+_SIZES = [name for name in offered_to("plan") if name in SIZES]
 _LISTED_FILES, _SHOWN_CHARACTERS = 200, 4000
 _INSTRUCTIONS = """\
 You size up a task so that a program can route it. You do none of the work. Answer with one JSON object, and \
@@ -140,12 +140,7 @@ def proposed_fields(said: dict[str, Any], task: Task, cwd: Path) -> dict[str, An
         fields = {key: value for key, value in fields.items() if key not in (*_SMALL, *_SIZES, "paths")}
     if fields.get("paths") or task.paths:  # then they are measured
         fields = {key: value for key, value in fields.items() if key not in _SIZES}
-    unset = {name for name in fields if getattr(task, name) in (None, ()) or getattr(task, name) is False}
-    return {
-        name: value
-        for name, value in fields.items()
-        if name in unset and (name not in RULE_A or getattr(task, name) is None)
-    }
+    return {name: value for name, value in fields.items() if getattr(task, name) in (None, ())}
 
 
 def _part(said: Any, cwd: Path) -> dict[str, Any] | None:

@@ -11,7 +11,7 @@ from polyroute.delegate.checks import CheckResult
 from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import from_data
 from polyroute.routing.decision import ROUTING_SKILL
-from polyroute.routing.task import SIZES, Task, as_child
+from polyroute.routing.task import Task, as_child, offered_to
 from polyroute.runs import replies
 from polyroute.skills import locator
 
@@ -26,7 +26,6 @@ _BLOCKED = "If you could not do the job, begin your answer with `BLOCKED:` and s
 _IN_A_WORKTREE = "You work in a copy of the repository. Change files only there, and neither commit nor push."
 _IS_BLOCKED = re.compile(r"[\s*_#>`]*BLOCKED[*_`]*\s*:[*_`]*")
 _LEAF_REQUEST = re.compile(r"""\{\s*["']?subtasks["']?\s*:\s*\[""")
-_LEAF_FIELDS = ("description", "context", "task_type", "toolsets", "model_role", "profile", "paths", "check")
 
 
 def instructions(agent: str, task: Task, *, splits: bool) -> str:
@@ -104,7 +103,7 @@ def leaves(text: str) -> list[Task]:
             fields["task_type"] = None
         try:
             found.append(
-                from_data({key: fields.get(key) for key in (*_LEAF_FIELDS, *SIZES)}, Task, "subtask")
+                from_data({key: fields.get(key) for key in offered_to("orchestrator")}, Task, "subtask")
             )
         except PolyrouteError:
             return []

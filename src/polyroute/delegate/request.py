@@ -12,7 +12,7 @@ from polyroute.machine import Machine
 from polyroute.routing import tooling
 from polyroute.routing.caller import Caller
 from polyroute.routing.decision import Routed
-from polyroute.routing.task import Task, as_child, with_each_file
+from polyroute.routing.task import Task, as_child, with_each_file, with_settled_flags
 from polyroute.runs.ledger import Entry
 from polyroute.runs.requests import Request
 from polyroute.runs.watching import Watcher
@@ -68,6 +68,7 @@ _PLAIN, _NOBODY = RunOptions(), Watcher()
 def route(task: Task, caller: Caller, options: RunOptions = _PLAIN, watcher: Watcher = _NOBODY) -> Routed:
     caller = caller.within_environment()
     routed = _routed(task, caller, options, watcher)[0]
+    routed = replace(routed, task=with_settled_flags(routed.task))
     if caller.through_mcp:
         settings = Machine.load(options.preset).config.settings.delegation
         routed = replace(routed, decision=tooling.capped(routed.decision, settings))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -22,6 +23,30 @@ Positive = Annotated[int, msgspec.Meta(ge=1)]
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Cost = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 24 * 3600)]
+
+
+class Note(msgspec.Struct, frozen=True):
+    """What a struct declares about a field, as the last part of its `Annotated` type."""
+
+
+@cache
+def fields_of(kind: type[msgspec.Struct]) -> dict[str, msgspec.structs.FieldInfo]:
+    """Their types are without their notes."""
+    fields = msgspec.structs.fields(kind)
+    for field in fields:
+        if _note_in(field.type):
+            *parts, _ = get_args(field.type)
+            field.type = Annotated[tuple(parts)] if len(parts) > 1 else parts[0]
+    return {field.name: field for field in fields}
+
+
+def notes_of(kind: type[msgspec.Struct], sort: type[T]) -> dict[str, T]:
+    notes = {field.name: _note_in(field.type) for field in msgspec.structs.fields(kind)}
+    return {name: note for name, note in notes.items() if isinstance(note, sort)}
+
+
+def _note_in(kind: Any) -> Note | None:
+    return next((each for each in getattr(kind, "__metadata__", ()) if isinstance(each, Note)), None)
 
 
 def convert(document: Document, kind: type[T]) -> T:
@@ -54,7 +79,7 @@ def conform(document: Document, kind: Any) -> Any:
     def struct(data: Any, kind: Any, path: Path) -> dict[str, Any]:
         if isinstance(data, str) and hasattr(kind, "shorthand"):
             data = {kind.shorthand: data}
-        fields = {field.name: field for field in msgspec.structs.fields(kind)}
+        fields = fields_of(kind)
         shaped = {}
         for key, value in mapping(data, path):
             if key not in fields and (hint := _objection(key, data, kind)):

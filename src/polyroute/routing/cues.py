@@ -91,7 +91,7 @@ def _size_and_nature(task: Task, cues: Cues) -> dict[str, Any]:
     if task.task_type is None and not found.get("single_tool_call"):
         code = found["code_review"] or says(any_of(cues.code))
         found["task_type"] = "code" if code else "research" if says(any_of(cues.research)) else None
-    return {name: value for name, value in found.items() if value}
+    return {name: value for name, value in found.items() if value and getattr(task, name) is None}
 
 
 def _volume(text: str) -> int:

@@ -30,7 +30,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     profile: str
     toolsets: tuple[str, ...]
     command: str | None
-    timeout_seconds: float
+    timeout_seconds: int | float
     failure_recovery: str
     max_concurrent_children: int
     max_spawn_depth: int

@@ -16,7 +16,7 @@ from polyroute.routing.decision import Decision, Routed
 from polyroute.routing.lanes import LANES, LaneChoice
 from polyroute.routing.models import Catalog, resolve, with_provider
 from polyroute.routing.roles import Choice, RoleTable
-from polyroute.routing.task import Task, as_child, as_code_change, check, measured
+from polyroute.routing.task import FIELDS, Task, as_child, as_code_change, check, measured
 from polyroute.settings import Candidate, Lane, Profile, Settings
 from polyroute.settings.config import DEFAULT_PROFILE
 
@@ -187,14 +187,9 @@ class Router(Struct, frozen=True):
         return roles.choose(task, agent, self.roles, catalog)
 
 
-_WHOLE_TASK_FIELDS = (
-    "estimated_tokens",
-    "file_count",
-    "shared_state_write",
-    "irreversible_action",
-    "single_tool_call",
-    "pure_reasoning",
-    "max_tokens",
-    "max_cost",
-)
+_WHOLE_TASK_FIELDS = [
+    name
+    for name, about in FIELDS.items()
+    if about.group in ("Size", "Nature", "Cost") and not about.inherited
+]
 _SHOWN_FOR_FANOUT = ("runtime", "model", "provider", "model_source", "candidates", "toolsets", "command")

@@ -1,21 +1,22 @@
 """A task: what to do, its size and nature, and what the caller chose."""
 
-from __future__ import annotations
-
 from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import DOCUMENT_LIMIT, MB, is_media, walk
-from polyroute.formats.schema import Cost, Count, JsonObject, Names, Positive, Seconds
+from polyroute.formats.schema import Cost, Count, JsonObject, Names, Positive, Seconds, fields_of, notes_of
+from polyroute.routing.fields import About, Setter
 from polyroute.settings import Candidate, TaskType
 
 MAX_SUBTASKS = 500
 _BYTES_PER_TOKEN = 4
+Flag = bool | None
+"""Yes, no, or not said; so that a subtask can say no where its whole says yes."""
 
 
 class Task(Struct, frozen=True):
@@ -25,118 +26,212 @@ class Task(Struct, frozen=True):
         **dict.fromkeys(["goal", "prompt", "task"], "description"),
     }
 
-    description: str = ""
-    context: str = ""
-    task_type: TaskType | None = None
-    paths: tuple[str, ...] = ()
-    subtasks: tuple[Task, ...] = ()
-    domains: tuple[Task, ...] = ()
-    each_in: str | None = None
+    description: Annotated[
+        str, About("What", "What to do, complete in itself.", set_by=["orchestrator", "part"], value="TEXT")
+    ] = ""
+    context: Annotated[
+        str,
+        About(
+            "What",
+            "What the child needs to know; it sees nothing else.",
+            set_by=["orchestrator", "part"],
+            value="TEXT",
+        ),
+    ] = ""
+    task_type: Annotated[
+        TaskType | None,
+        About(
+            "What",
+            "Picks the specialist's tools; the default is inspection.",
+            inherited=True,
+            set_by=["plan", "orchestrator"],
+        ),
+    ] = None
+    paths: Annotated[
+        tuple[str, ...],
+        About(
+            "What",
+            "Files or folders to work on; they give the size.",
+            set_by=["plan", "orchestrator", "part"],
+            value="PATH",
+        ),
+    ] = ()
+    subtasks: Annotated[
+        tuple["Task", ...], About("What", "Independent tasks to run side by side.", set_by=["plan"])
+    ] = ()
+    domains: Annotated[
+        tuple["Task", ...], About("What", "One task for each broad area.", set_by=["plan"])
+    ] = ()
+    each_in: Annotated[
+        str | None,
+        About("What", "A folder: one subtask for each file in it.", inherited=True, value="FOLDER"),
+    ] = None
 
-    estimated_tokens: Count | None = None
-    file_count: Count | None = None
-    parallel_subtasks: Count | None = None
-    broad_domains: Count | None = None
-    subtask_estimated_tokens: Count | None = None
-    subtask_file_count: Count | None = None
+    estimated_tokens: Annotated[
+        Count | None, About("Size", "Tokens of material to work through.", set_by=["plan", "orchestrator"])
+    ] = None
+    file_count: Annotated[Count | None, About("Size", "Files to read.", set_by=["plan", "orchestrator"])] = (
+        None
+    )
+    parallel_subtasks: Annotated[Count | None, About("Size", "Independent subtasks.")] = None
+    broad_domains: Annotated[Count | None, About("Size", "Broad areas that each need their own summary.")] = (
+        None
+    )
+    subtask_estimated_tokens: Annotated[Count | None, About("Size", "Tokens in each subtask.")] = None
+    subtask_file_count: Annotated[Count | None, About("Size", "Files in each subtask.")] = None
 
-    shared_state_write: bool | None = None
-    irreversible_action: bool | None = None
-    """Left unset, these two are read from the description. A routed task has both settled."""
-    single_tool_call: bool = False
-    pure_reasoning: bool = False
-    structured_output: bool = False
-    code_review: bool = False
-    clean_room: bool = False
-    write_allowed: bool = False
-    json_mode: bool = False
+    shared_state_write: Annotated[
+        Flag, About("Nature", "It writes state that others rely on.", set_by=["plan"])
+    ] = None
+    irreversible_action: Annotated[Flag, About("Nature", "It cannot be undone.", set_by=["plan"])] = None
+    single_tool_call: Annotated[Flag, About("Nature", "It fits one or two tool calls.", set_by=["plan"])] = (
+        None
+    )
+    pure_reasoning: Annotated[Flag, About("Nature", "It needs no tools.", set_by=["plan"])] = None
+    structured_output: Annotated[
+        Flag, About("Nature", "The answer must be JSON.", inherited=True, set_by=["plan"])
+    ] = None
+    code_review: Annotated[
+        Flag, About("Nature", "It is a review of code.", inherited=True, set_by=["plan"])
+    ] = None
+    clean_room: Annotated[
+        Flag, About("Nature", "It must start without the parent's context.", inherited=True)
+    ] = None
+    write_allowed: Annotated[
+        Flag, About("Nature", "The long-context lane may write files.", inherited=True)
+    ] = None
+    json_mode: Annotated[
+        Flag, About("Nature", "Show Codex's --json in the command template.", inherited=True)
+    ] = None
 
-    agent: str | None = None
-    model_role: Names = ()
-    provider_preferences: tuple[Candidate, ...] = ()
-    profile: str | None = None
-    toolsets: Names | None = None
-    timeout_seconds: Seconds | None = None
-    project_rules: bool | None = None
+    agent: Annotated[
+        str | None,
+        About("Choice", "A named polyroute agent.", inherited=True, set_by=["session"], value="NAME"),
+    ] = None
+    model_role: Annotated[
+        Names,
+        About(
+            "Choice",
+            "Model roles such as fast, coding or reasoning, best first.",
+            inherited=True,
+            set_by=["orchestrator", "session", "part"],
+            value="ROLE",
+        ),
+    ] = ()
+    provider_preferences: Annotated[
+        tuple[Candidate, ...],
+        About(
+            "Choice",
+            "Exact models, best first; only if the user named one.",
+            inherited=True,
+            set_by=["session"],
+        ),
+    ] = ()
+    profile: Annotated[
+        str | None,
+        About(
+            "Choice",
+            "Limits the child: restricted, friendly, privileged or the user's own.",
+            inherited=True,
+            set_by=["orchestrator", "session", "part"],
+            value="NAME",
+        ),
+    ] = None
+    toolsets: Annotated[
+        Names | None,
+        About(
+            "Choice",
+            "Narrows the child's tools, such as file, terminal, web.",
+            inherited=True,
+            set_by=["orchestrator", "session"],
+            value="NAMES",
+        ),
+    ] = None
+    timeout_seconds: Annotated[Seconds | None, About("Choice", "Each child's deadline.", inherited=True)] = (
+        None
+    )
+    project_rules: Annotated[
+        Flag,
+        About(
+            "Choice",
+            "Give the child the project's rule files, such as AGENTS.md; on by default.",
+            inherited=True,
+        ),
+    ] = None
 
-    check: str | None = None
-    worktree: bool = False
-    schema: JsonObject | None = None
-    escalate: str | None = None
-    cache: bool = False
-    max_tokens: Positive | None = None
-    max_cost: Cost | None = None
+    check: Annotated[
+        str | None,
+        About(
+            "Proof",
+            "A command that must then pass. An agent may only name one of the user's checks.",
+            inherited=True,
+            set_by=["orchestrator", "session"],
+            value="COMMAND",
+        ),
+    ] = None
+    worktree: Annotated[
+        Flag,
+        About(
+            "Proof",
+            "Work in a git worktree; the user's files change only when that is applied.",
+            inherited=True,
+            set_by=["session"],
+        ),
+    ] = None
+    schema: Annotated[
+        JsonObject | None,
+        About(
+            "Proof",
+            "A JSON Schema that each answer must fit.",
+            inherited=True,
+            set_by=["session"],
+            value="FILE",
+        ),
+    ] = None
+    escalate: Annotated[
+        str | None,
+        About(
+            "Proof",
+            "A model role that redoes what fails its check or schema.",
+            inherited=True,
+            set_by=["session"],
+            value="ROLE",
+        ),
+    ] = None
+
+    cache: Annotated[
+        Flag, About("Cost", "Reuse earlier answers for the same task, model and files.", inherited=True)
+    ] = None
+    max_tokens: Annotated[Positive | None, About("Cost", "A budget for the whole run.")] = None
+    max_cost: Annotated[
+        Cost | None, About("Cost", "A budget for the whole run, in dollars.", value="DOLLARS")
+    ] = None
 
     @property
-    def parts(self) -> tuple[Task, ...]:
+    def parts(self) -> tuple["Task", ...]:
         return self.domains or self.subtasks
 
     @property
     def wants_json(self) -> bool:
-        return self.structured_output or self.schema is not None
+        return bool(self.structured_output) or self.schema is not None
 
     @property
     def chooses_model(self) -> bool:
         return bool(self.agent or self.model_role or self.provider_preferences)
 
 
-SIZES = {
-    "estimated_tokens": "Tokens of material to work through.",
-    "file_count": "Files to read.",
-    "parallel_subtasks": "Independent subtasks.",
-    "broad_domains": "Broad areas that each need their own summary.",
-    "subtask_estimated_tokens": "Tokens in each subtask.",
-    "subtask_file_count": "Files in each subtask.",
-}
-NATURES = {
-    "shared_state_write": "It writes state that others rely on.",
-    "irreversible_action": "It cannot be undone.",
-    "single_tool_call": "It fits one or two tool calls.",
-    "pure_reasoning": "It needs no tools.",
-    "structured_output": "The answer must be JSON.",
-    "code_review": "It is a review of code.",
-    "clean_room": "It must start without the parent's context.",
-    "write_allowed": "The long-context lane may write files.",
-    "json_mode": "Show Codex's --json in the command template.",
-}
-FIELD_HELP = {
-    "description": "What to do, complete in itself.",
-    "context": "What the child needs to know; it sees nothing else.",
-    "task_type": "Picks the specialist's tools; the default is inspection.",
-    "paths": "Files or folders to work on; they give the size.",
-    "subtasks": "Independent tasks to run side by side.",
-    "domains": "One task for each broad area.",
-    "each_in": "A folder: one subtask for each file in it.",
-    **SIZES,
-    **NATURES,
-    "agent": "A named agent.",
-    "model_role": "Model roles such as fast or coding, best first.",
-    "provider_preferences": "Exact models, best first.",
-    "profile": "Capability profile: restricted, friendly, privileged or your own.",
-    "toolsets": "Toolset or tool names; the profile still limits them.",
-    "timeout_seconds": "Each child's deadline.",
-    "project_rules": "Give the child the project's rule files, such as AGENTS.md; on by default.",
-    "check": "The name of a check that `route` lists. It must pass after the child, which may mend once.",
-    "worktree": "Each child works in a git worktree of its own; `polyroute runs apply` merges them.",
-    "schema": "A JSON Schema that each answer must fit.",
-    "escalate": "A model role that does again what still fails its check or schema.",
-    "cache": "Reuse earlier answers for the same task, model and files.",
-    "max_tokens": "A budget for the whole run.",
-    "max_cost": "A budget for the whole run, in dollars.",
-}
-_MODEL_CHOICE = ("agent", "model_role", "provider_preferences")
+FIELDS = notes_of(Task, About)
+FLAGS = tuple(name for name, field in fields_of(Task).items() if field.type == Flag)
+SIZES = tuple(name for name, about in FIELDS.items() if about.group == "Size")
+NATURES = tuple(name for name, about in FIELDS.items() if about.group == "Nature")
 PARTS = ("subtasks", "domains")
 RULE_A = ("shared_state_write", "irreversible_action")
-_INHERITED: tuple[str, ...] = ("task_type", "profile", "toolsets", "timeout_seconds", "project_rules")
-_INHERITED += ("each_in", "check", "schema", "escalate")
-_INHERITED_FLAGS: tuple[str, ...] = (
-    "structured_output",
-    "code_review",
-    "clean_room",
-    "write_allowed",
-    "json_mode",
-)
-_INHERITED_FLAGS += ("worktree", "cache")
+"""Left unset, these two are read from the description. A routed task has both settled."""
+_MODEL_CHOICE = ("agent", "model_role", "provider_preferences")
+
+
+def offered_to(setter: Setter) -> list[str]:
+    return [name for name, about in FIELDS.items() if setter in about.set_by]
 
 
 def check(task: Task) -> None:
@@ -179,7 +274,8 @@ def as_code_change(task: Task) -> Task:
     """A task with a check or a worktree is there to change code, and so are its parts."""
     if task.parts:
         task = replace(task, **{name: tuple(map(as_code_change, getattr(task, name))) for name in PARTS})
-    return replace(task, task_type="code", write_allowed=True) if task.check or task.worktree else task
+    all_apart = task.worktree and not any(part.worktree is False for part in task.parts)
+    return replace(task, task_type="code", write_allowed=True) if task.check or all_apart else task
 
 
 def measured(task: Task, cwd: Path) -> Task:
@@ -205,12 +301,26 @@ def _files(cwd: Path, name: str) -> list[Path]:
     return list(walk(path)) if path.is_dir() else [path]
 
 
+def with_settled_flags(task: Task, whole: Task | None = None) -> Task:
+    """As `route` shows it: each flag is true or false, and in a part it is what will hold there."""
+    taken = _taken_over(task, whole) if whole else {}
+    flags = {name: bool(taken.get(name, getattr(task, name))) for name in FLAGS if name != "project_rules"}
+    parts = {name: tuple(with_settled_flags(part, task) for part in getattr(task, name)) for name in PARTS}
+    return replace(task, **flags, **parts)
+
+
+def _taken_over(part: Task, whole: Task) -> dict[str, Any]:
+    """A part that makes any choice of model takes over none."""
+
+    def is_open(name: str) -> bool:
+        return not part.chooses_model if name in _MODEL_CHOICE else getattr(part, name) is None
+
+    return {name: getattr(whole, name) for name, about in FIELDS.items() if about.inherited and is_open(name)}
+
+
 def as_child(part: Task, whole: Task) -> Task:
     """A subtask or domain with what it takes over from the whole task."""
-    taken = {name: getattr(whole, name) for name in _INHERITED if getattr(part, name) is None}
-    taken |= {name: True for name in _INHERITED_FLAGS if getattr(whole, name)}
-    if not part.chooses_model:
-        taken |= {name: getattr(whole, name) for name in _MODEL_CHOICE}
+    taken = _taken_over(part, whole)
     if part.estimated_tokens is None:
         taken["estimated_tokens"] = whole.subtask_estimated_tokens
     if part.file_count is None:

@@ -12,21 +12,19 @@ from polyroute.formats.yaml_file import section
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
-from polyroute.routing.task import Task
+from polyroute.routing.task import FLAGS, Task, offered_to
 from polyroute.runtimes.hermes import providers
+from polyroute.serve.schemas import PARAMETER_NAMES
 from polyroute.settings import Candidate
 
 _SHOWN = ("status", "model", "error", "hint", "gaps", "trimmed", "data", "files_changed", "check")
 _EMPTY: tuple[object, ...] = (None, "", [], ())
 _FIELDS = {
     "goal": "description",
-    "model": "provider_preferences",
+    "context": "context",
     "capability_profile": "profile",
     "output_schema": "schema",
-    **{
-        key: key
-        for key in ("context", "model_role", "agent", "toolsets", "check", "worktree", "schema", "escalate")
-    },
+    **{PARAMETER_NAMES.get(field, field): field for field in offered_to("session")},
 }
 """The task's field for each of the tool's parameters."""
 
@@ -75,11 +73,12 @@ def _shown(index: int, child: Outcome) -> dict[str, Any]:
 
 def _task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> dict[str, Any]:
     names = {**_FIELDS, profile_key: "profile"}
-    given = {key: value for key, value in arguments.items() if value not in (None, "", False)}
+    given = {key: value for key, value in arguments.items() if value not in (None, "")}
     for key in sorted(given.keys() - {*names, "tasks", "action"}):
-        if (key, given[key]) != ("role", "leaf"):
+        if given[key] is not False and (key, given[key]) != ("role", "leaf"):
             notes.append(f"'{key}' is not applied to a call that polyroute runs")
     task = {names[key]: value for key, value in given.items() if key in names}
+    task = {name: value for name, value in task.items() if value is not False or name in FLAGS}
     if isinstance(task.get("schema"), str):
         task["schema"] = json_file.parse(task["schema"], "schema").data
     return task

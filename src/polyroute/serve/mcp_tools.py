@@ -14,7 +14,7 @@ from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats.schema import Cost, Positive, as_json, from_data
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
-from polyroute.routing.task import FIELD_HELP, Task
+from polyroute.routing.task import FIELDS, Task
 from polyroute.runs.requests import Request
 from polyroute.runs.store import Run
 from polyroute.serve import for_agents
@@ -25,7 +25,7 @@ _WAIT_SECONDS = 45  # under the 60 s that OpenCode, and by its docs Codex, allow
 _LONGEST_WAIT = 280  # under Hermes's 300 s
 _Wait = Annotated[float, Meta(ge=0)]
 _HELP = {
-    **FIELD_HELP,
+    **{name: about.help for name, about in FIELDS.items()},
     "plan": "Have a fast model fill in the type, size and parts.",
     "objective": "The question, complete in itself.",
     "sources": "Files, folders or URLs.",

@@ -2,32 +2,10 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
-PARAMETERS: dict[str, Any] = {
-    "profile": {"type": "string", "description": "Limits the child: restricted, friendly or privileged."},
-    "model_role": {"type": "string", "description": "Picks the model: fast, coding, reasoning, research…"},
-    "agent": {"type": "string", "description": "A named polyroute agent."},
-    "model": {
-        "anyOf": [
-            {"type": "string"},
-            {"type": "object", "properties": {"provider": {"type": "string"}, "model": {"type": "string"}}},
-        ],
-        "description": "An exact model, only if the user named one.",
-    },
-    "toolsets": {
-        "type": "array",
-        "items": {"type": "string"},
-        "description": "Narrows the child's tools, such as file, terminal, web.",
-    },
-    "check": {"type": "string", "description": "The name of one of the user's checks, which must then pass."},
-    "worktree": {
-        "type": "boolean",
-        "description": "Work in a git worktree; the user's files stay as they are.",
-    },
-    "schema": {"type": "string", "description": "A JSON Schema, as JSON text, that the answer must fit."},
-    "escalate": {"type": "string", "description": "A model role that redoes what fails its check or schema."},
-}
+PARAMETERS: dict[str, Any] = json.loads(Path(__file__).with_name("parameters.json").read_bytes())
 _WHAT_HAPPENS = (
     "{which} is run by polyroute, and differs from the above: it waits, and returns the results in this "
     "call. Nothing runs in the background, and there is no live transcript or steering. The child gets "
