@@ -33,6 +33,7 @@ install_system_programs() {
     local missing=() sudo=
     command -v tmux >/dev/null || missing+=(tmux)
     command -v git >/dev/null || missing+=(git)
+    command -v git-crypt >/dev/null || missing+=(git-crypt)
     command -v npm >/dev/null || missing+=(npm)
     command -v chromium >/dev/null || missing+=(chromium)
     [ ${#missing[@]} = 0 ] && return

@@ -96,7 +96,7 @@ def holds(shown, stored):
         return all(key in shown and holds(shown[key], value) for key, value in stored.items())
     if isinstance(stored, list):
         return len(shown) == len(stored) and all(map(holds, shown, stored))
-    return shown == stored
+    return shown == stored and type(shown) is type(stored)
 
 
 def resumed(hermes, server, release, name, script, code=0):
@@ -164,6 +164,13 @@ def test_changes_that_wait_are_shown_and_applied(machine, release, name):
         "b.txt": "b\n",
         "c.txt": "c\n",
     }
+
+
+@pytest.mark.parametrize("release", RELEASES[1:2], ids=["0.2.0"])
+def test_what_a_broken_reply_left_under_an_ok_status_is_no_longer_ok(cli, machine, release):
+    run_id = machine.released_run(release, "changes-broken-reply").name
+    assert cli("runs", "diff", run_id, "--json").json["children"][0]["status"] == "interrupted"
+    assert "no child is ok" in cli("runs", "apply", run_id, code=1).stderr
 
 
 @each_sample("changes-killed")

@@ -5,7 +5,6 @@ Each function returns the JSON document that its command prints with `--json`. B
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +26,14 @@ __all__ = [
     "export",
     "list_runs",
     "log",
+    "prune",
     "read",
     "reply",
     "resume",
     "route",
     "run",
     "status",
+    "undo",
     "verify",
 ]
 
@@ -149,22 +150,19 @@ def cancel(run_id: str) -> _Json:
 
 def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     """Run again what had not finished, reusing what had."""
-    return _json(dispatch.resume(dispatch.find(run_id), _watcher(progress)))
+    return _json(dispatch.resume(dispatch.find(run_id, only_here=True), _watcher(progress)))
 
 
 def export(run_id: str, path: str | Path) -> _Json:
     """Write a brief as .docx, .html, .md or .bib, by the path's extension."""
     from polyroute.brain import export
 
-    return _json(export.export(dispatch.find(run_id), Path(path)))
+    return _json(export.export(dispatch.find(run_id, kind="brain"), Path(path)))
 
 
 def reply(run_id: str, text: str, *, child: int | None = None, progress: _Progress = None) -> _Json:
     """Go on with a child's conversation. `child` counts from 1."""
-    from polyroute.delegate.replying import with_reply
-
-    amend = partial(with_reply, text=text, child=child)
-    return _json(dispatch.resume(dispatch.find(run_id), _watcher(progress), amend))
+    return _json(dispatch.reply(dispatch.find(run_id, only_here=True), text, child, _watcher(progress)))
 
 
 def log(run_id: str, *, child: int | None = None) -> _Json:
@@ -175,7 +173,7 @@ def log(run_id: str, *, child: int | None = None) -> _Json:
 
 
 def diff(run_id: str, *, child: int | None = None) -> _Json:
-    """A worktree run's changes, as patches."""
+    """A run's changes, as patches."""
     from polyroute.delegate import changes
 
     return _json(changes.diff(dispatch.find(run_id), [] if child is None else [child]))
@@ -186,7 +184,19 @@ def apply(run_id: str, *, children: Sequence[int] = ()) -> _Json:
     from polyroute.delegate import applying
 
     numbers = from_data(children, tuple[int, ...], "children")
-    return _json(applying.apply(dispatch.find(run_id), numbers, Watcher()))
+    return _json(applying.apply(dispatch.find(run_id, only_here=True), numbers, Watcher()))
+
+
+def undo(run_id: str = "last") -> _Json:
+    """Take back what a run changed in place, or its apply. The user's later edits stay."""
+    from polyroute.delegate import undoing
+
+    return _json(undoing.undo(dispatch.find(run_id, only_here=True)))
+
+
+def prune(older_than: str, *, dry_run: bool = False, force: bool = False) -> _Json:
+    """Remove the runs that are older than an age such as `30d`."""
+    return _json(dispatch.prune(older_than, dry_run=dry_run, force=force))
 
 
 def _task(task: str | Mapping[str, Any] | Task) -> Task:

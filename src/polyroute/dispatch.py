@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,16 +23,18 @@ from polyroute.processes import detached
 from polyroute.routing.caller import PERSON
 from polyroute.routing.decision import Routed
 from polyroute.routing.task import Task
-from polyroute.runs import store
+from polyroute.runs import finding, store
 from polyroute.runs.execution import Execution, OperationModule, view_of
+from polyroute.runs.ledger import Entry, total
 from polyroute.runs.requests import Request, Result
-from polyroute.runs.views import RunList, RunView, Summary
+from polyroute.runs.views import ListedRun, RunList, RunView, Summary
 from polyroute.runs.watching import Watcher
 from polyroute.runtimes import RUNTIMES
 from polyroute.skills import intercept
 
 if TYPE_CHECKING:
     from polyroute.delegate.request import RunOptions
+    from polyroute.runs.pruning import Pruning
 
 
 class Operation(NamedTuple):
@@ -60,7 +63,8 @@ class Intercepted(Routed, frozen=True):
     operation: str = "route"
 
 
-def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY) -> RunView:
+def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY, run_id: str = "") -> RunView:
+    """A caller that must know the run even if this process dies gives its `run_id`."""
     kind = str(request.__struct_config__.tag)
     operation, logins = OPERATIONS[kind], dict[str, str]()
     if operation.fetches:
@@ -70,11 +74,11 @@ def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY)
             result = Execution(operation.module, store.Run(Path(folder)), watcher, logins).unrecorded(request)
         return RunView(kind=kind, status=result.status, result=result)
     root = operation.root(Machine.load(request.settings_preset))
-    run = store.Run.create(root, kind, one_line(request.title, 100), as_json(request))
+    run = store.Run.create(root, kind, one_line(request.title, 100), as_json(request), run_id)
     try:
         if detach:
             return _detach(run, logins)
-        return Execution(operation.module, run, watcher, logins).recorded(request)
+        return _advised(Execution(operation.module, run, watcher, logins).recorded(request), run)
     except PolyrouteError as error:
         if error.exit_code != 1:  # it was refused before any model call
             run.discard()
@@ -115,32 +119,54 @@ def execute(folder: Path, handed_over: bytes) -> None:
     Execution(module, run, _NOBODY, logins).recorded(run.decoded(run.record().request, module.REQUEST))
 
 
-def find(run_id: str) -> store.Run:
-    return store.find(Machine.load().roots, run_id)
+def find(run_id: str, *, kind: str = "", only_here: bool = False) -> store.Run:
+    return finding.find(Machine.load().roots, run_id, kind=kind, only_here=only_here)
 
 
 def list_runs() -> RunList:
     listed, warnings = [], []
-    for run in store.stored(Machine.load().roots):
+    for run in finding.stored(Machine.load().roots):
         try:
-            listed.append(Summary.of(run, run.record()))
+            summary = Summary.of(run, run.record())
         except PolyrouteError as error:
             warnings.append(error.message)
+            continue
+        spent = total(entry.attempt.usage for entry in run.entries("calls", Entry))
+        listed.append(
+            ListedRun(**msgspec.structs.asdict(summary), cost_usd=spent.cost_usd if spent.tokens else 0)
+        )
     return RunList(sorted(listed, key=lambda each: each.created, reverse=True), warnings)
+
+
+def prune(older_than: str, *, dry_run: bool, force: bool) -> "Pruning":
+    from polyroute.runs import pruning
+
+    def is_needed(run: store.Run) -> str | None:
+        return None if force else _own_step("reason_to_keep", run, run.record().kind)
+
+    return pruning.prune(finding.stored(Machine.load().roots), older_than, is_needed, dry_run=dry_run)
 
 
 def status(run: store.Run, wait_seconds: float = 0) -> RunView:
     record = run.wait(wait_seconds)
-    return view_of(run, record, _module(record))
+    return _advised(view_of(run, record, _module(record)), run)
 
 
 def cancel(run: store.Run) -> RunView:
     if run.record().status == "running":
         run.ask_to_cancel()
     record = run.wait(30)
-    if record.status == "interrupted" and (tidy := getattr(_module(record), "tidy", None)):
-        tidy(run)  # what a killed run could not put away itself
+    with run.held_if_idle() as is_idle:
+        if is_idle:
+            _own_step("tidy", run, record.kind)  # what a killed run could not put away itself
     return status(run)
+
+
+def reply(run: store.Run, text: str, child: int | None, watcher: Watcher) -> RunView:
+    from polyroute.delegate import replying
+
+    view = resume(run, watcher, partial(replying.with_reply, text=text, child=child))
+    return replying.as_replied(view, run, child)
 
 
 def resume(
@@ -158,7 +184,21 @@ def resume(
     if record.status == "ok" and not amend and not request.is_outdated(run.folder):
         return status(run)
     request = amend(request, status(run).result) if amend else request.resumed()
-    return Execution(module, run, watcher, {}).recorded(request, run.reopen())
+    return _advised(Execution(module, run, watcher, {}).recorded(request, run.reopen()), run)
+
+
+def _advised(view: RunView, run: store.Run) -> RunView:
+    return (
+        view
+        if view.status in ("ok", "running")
+        else replace(view, way_back=_own_step("way_back", run, view.kind))
+    )
+
+
+def _own_step(name: str, run: store.Run, kind: str) -> str | None:
+    """A function that only some operations have."""
+    step = getattr(OPERATIONS[kind].module, name, None) if kind in OPERATIONS else None
+    return step(run) if step else None
 
 
 def _skill_roots(runtime: str | None) -> list[Path]:

@@ -24,6 +24,10 @@ from polyroute.settings import BrainLimits, config
 from polyroute.settings.config import Config
 
 
+def data_folder() -> Path:
+    return platformdirs.user_data_path("polyroute", appauthor=False)
+
+
 class Machine(Struct, frozen=True):
     config: Config
     hermes_home: Path
@@ -103,7 +107,7 @@ class Machine(Struct, frozen=True):
 
     @property
     def runs_root(self) -> Path:
-        return platformdirs.user_data_path("polyroute", appauthor=False) / "runs"
+        return data_folder() / "runs"
 
     @property
     def briefs_root(self) -> Path:

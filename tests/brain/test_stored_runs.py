@@ -107,6 +107,7 @@ def test_a_follow_up_fetches_nothing_and_starts_no_researcher(brain, hermes, ser
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_released_run_is_followed_up_and_exported(hermes, server, cli, release):
     folder = hermes.released_run(release, "brain-whole")
+    cli("runs", "show", folder.name)
     before = hermes.snapshot(folder)
     server.script = crew({})
     result = hermes("brain", "And helmets?", "--from", folder.name, "--json").json

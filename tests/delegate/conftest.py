@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from support.changed import Changed
 
 CHECK = f"{sys.executable} check.py"
 PROJECT = {
@@ -49,3 +50,9 @@ class Project:
 @pytest.fixture
 def project(machine):
     return Project(machine)
+
+
+@pytest.fixture
+def changed(machine, monkeypatch):
+    monkeypatch.setattr("os.environ", machine.env)
+    return Changed(machine)

@@ -165,21 +165,17 @@ def test_repair_and_escalation_in_worktrees_then_a_reply(hermes, server, project
     assert not (hermes.work / "more.txt").exists()
 
 
-def test_in_a_shared_folder_changes_are_seen_and_overlaps_are_named(hermes, server, project):
+def test_in_a_shared_folder_each_childs_changes_are_seen(hermes, server, project):
     server.script = by_name(
         shell=runs("echo 'LOW = 2' > limits.py; mv gone.txt $TMPDIR"),
         looker=runs(project.check.replace("check.py", "-B -c 'import calc'"), "I changed it."),
         cheat=writes("check.py", ""),
-        one=writes("same.txt", "1"),
-        other=runs("echo 2 > same.txt"),
     )
     task = task_file(hermes, ["shell", "looker", "cheat"], check=project.check)
     result = hermes("run", "--file", task, "--json", code=3).json
     assert statuses(result) == ["ok", "partial", "ok"]
     assert result["children"][0]["files_changed"] == ["gone.txt", "limits.py"]
-    assert "subtask 3 changed what its check names, so read that change: check.py" in result["warnings"]
-    result = hermes("run", "--file", task_file(hermes, ["one", "other"], task_type="code"), "--json").json
-    assert any("1 and 2 each changed same.txt" in warning for warning in result["warnings"])
+    assert "subtask 3: it changed what its check names, so read that change: check.py" in result["warnings"]
 
 
 def test_a_hanging_check_is_killed_with_its_children_and_sees_no_key(hermes, server):
@@ -214,7 +210,7 @@ def test_no_model_gets_a_command_of_its_own_run_and_no_check_leaves_its_profile(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["codex", "opencode"])
-def test_the_other_runtimes_work_in_worktrees_too(machine, server, project, runtime):
+def test_the_other_runtimes_work_in_worktrees_and_in_place(machine, server, project, runtime):
     getattr(machine, f"with_{runtime}")(server)
     machine.write("AGENTS.md", "THE UNCOMMITTED RULE")
     command = "echo 'LOW = 2' > limits.py"
@@ -231,3 +227,9 @@ def test_the_other_runtimes_work_in_worktrees_too(machine, server, project, runt
     assert project.state() == before
     machine("runs", "apply", "last")
     assert project.text("limits.py") == "LOW = 2\n"
+    machine("runs", "undo")
+    assert machine("run", "x", "--runtime", runtime, "--check", "true", "--json").json["files_changed"] == [
+        "limits.py"
+    ]
+    machine("runs", "undo")
+    assert project.text("limits.py") == "LOW = 1\n"

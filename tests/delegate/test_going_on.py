@@ -4,6 +4,7 @@ import signal
 import sys
 from pathlib import Path
 
+import pytest
 from support.machine import POLYROUTE, wait_for
 from support.server import HANG, Reply, call, steps
 from support.workers import by_name, runs, task_file, writes
@@ -22,7 +23,15 @@ def test_a_cancelled_run_is_applied_in_steps_and_again_after_a_reply(hermes, ser
     server.script = by_name(first=first, second=runs(f"{project.check} && echo b > b.txt"), stuck=HANG)
     task = task_file(hermes, ["first", "second", "stuck"], worktree=True, check=project.check)
     folder = Path(hermes("run", "--file", task, "--detach", "--json").json["run_dir"])
-    wait_for(lambda: len(list(folder.glob("outcomes/*"))) == 2)
+    wait_for(
+        lambda: (
+            sum(
+                '"passed": true' in each.read_text().rpartition("\n")[2][:200]
+                for each in folder.glob("rounds/*")
+            )
+            == 2
+        )
+    )
     hermes("runs", "cancel", "last")
     assert hermes("runs", "apply", "last", 1, "--json").json["files_changed"] == ["a.txt"]
     assert hermes("runs", "apply", "last", "--json").json["files_changed"] == ["b.txt"]
@@ -36,20 +45,37 @@ def test_a_cancelled_run_is_applied_in_steps_and_again_after_a_reply(hermes, ser
     assert (folder / "changes" / "repository").exists()
 
 
-def test_a_reply_that_gets_no_answer_is_dropped_and_what_it_broke_is_seen(hermes, server, project):
-    server.script = writes("a.txt", "1")
+@pytest.mark.parametrize("ending", ["error", signal.SIGINT, signal.SIGKILL])
+def test_a_reply_that_breaks_off_changes_neither_the_status_nor_the_work(hermes, server, project, ending):
+    server.script = writes("a.txt", "GOOD")
     hermes("run", "Write it", "--worktree", "--check", project.check)
-    server.script = lambda request: DOWN
-    assert "got no answer" in hermes("runs", "reply", "last", "ABANDONED", code=3).stderr
-    assert hermes("runs", "diff", "last", "--json").json["children"][0]["status"] == "ok"
-
+    half = call("write_file", path="a.txt", content="HALF DONE")
+    server.script = steps(half, half, DOWN if ending == "error" else HANG)
+    process = hermes.start(POLYROUTE, "runs", "reply", "last", "ABANDONED")
+    if ending != "error":
+        wait_for(lambda: len(server.requests) == 4)
+        process.send_signal(ending)
+    said = process.communicate()[1]
+    assert process.returncode == {"error": 3, signal.SIGINT: 130}.get(ending, -9)
+    assert "the earlier answer stands" in said or ending == signal.SIGKILL
+    wait_for(lambda: not hermes.processes())
+    (child,) = hermes("runs", "diff", "last", "--json").json["children"]
+    assert child["status"] == "ok"
+    assert "+GOOD" in child["patch"]
+    hermes("runs", "apply", "last")
+    assert project.text("a.txt") == "GOOD"
     server.requests.clear()
+    assert hermes("runs", "resume", "last", "--json").json["check"]["passed"]
+    assert server.requests == []
+
+
+def test_a_reply_that_breaks_off_in_place_is_not_ok_and_a_resume_mends_it(hermes, server, project):
+    server.script = writes("a.txt", "1")
+    hermes("run", "Write it", "--check", project.check)
     server.script = steps(*[call("write_file", path="limits.py", content="LOW = 99")] * 2, DOWN)
     result = hermes("runs", "reply", "last", "Go on", "--json", code=1).json
-    assert not server.asked("ABANDONED")
-    assert result["files_changed"] == ["a.txt", "limits.py"]
-    assert not result["check"]["passed"]
-
+    assert (result["files_changed"], result["check"]["passed"]) == (["a.txt", "limits.py"], False)
+    assert "runs undo" in result["next"]
     server.script = runs("git checkout limits.py")
     assert hermes("runs", "resume", "last", "--json").json["files_changed"] == ["a.txt"]
     assert "LOW IS NOT LOWER" in server.requests[-1].prompt

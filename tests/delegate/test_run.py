@@ -263,7 +263,7 @@ def test_nothing_is_left_running_after_any_ending(either_way, server, ending):
         wait_for(
             lambda: (
                 {"sleep 987", "sleep 986"} <= set(machine.processes().values())
-                and list(machine.home.rglob("steps/*.json"))
+                and any("KEPT" in path.read_text() for path in machine.home.rglob("rounds/1.jsonl"))
             )
         )
     if ending == "cancel":

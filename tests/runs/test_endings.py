@@ -57,9 +57,8 @@ def test_a_truncated_step_or_page_is_done_again(hermes, server):
 def test_when_the_runs_folder_cannot_be_written_the_answers_are_still_printed(hermes, server):
     def second(request):
         (folder,) = hermes.home.glob(".local/share/polyroute/runs/*")
-        for name in ("steps", "outcomes"):  # a file in a folder's place stops root too
-            shutil.rmtree(folder / name)
-            (folder / name).touch()
+        shutil.rmtree(folder / "rounds")
+        (folder / "rounds").touch()  # a file in a folder's place stops root too
         (folder / "run.json").unlink()
         (folder / "run.json").mkdir()
         return "SECOND"

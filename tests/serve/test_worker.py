@@ -169,13 +169,25 @@ def test_a_killed_worker_costs_one_clear_failure_at_most(hermes, server):
         return lambda: before() or {"goal": goal, "profile": "restricted"}
 
     def child(request):
-        return (kill(0) or HANG) if request.prompt == "doomed" else "OK"
+        if request.prompt != "doomed":
+            return "OK"
+        return (kill(0) or HANG) if request.results else call("write_file", path="half.txt", content="half")
 
-    turns = [turn("doomed"), turn("next"), turn("idle", lambda: kill(0)), turn("loaded", lambda: kill(1))]
+    hermes.run("git", "init", "-q")
+    turns = [
+        lambda: {"goal": "doomed", "worktree": True},
+        turn("next"),
+        turn("idle", lambda: kill(0)),
+        turn("loaded", lambda: kill(1)),
+    ]
     failure, *others = results(session(hermes, server, *turns, child=child), server)
     assert "the next call gets a new one" in failure["error"]
     assert [each["status"] for each in others] == ["ok"] * 3
     wait_for(lambda: not hermes.processes(), 10)
+    assert f"runs resume {failure['run_id']}" in failure["hint"]
+    assert not list(hermes.home.glob(".local/share/polyroute/runs/*/worktrees"))
+    server.script = lambda request: "It is there."
+    assert hermes("runs", "resume", failure["run_id"], "--json").json["files_changed"] == ["half.txt"]
 
 
 def test_a_killed_session_leaves_nothing(installed, server):
@@ -200,9 +212,7 @@ def test_a_cancelled_call_ends_its_run_and_the_worker_goes_on(hermes, server):
 
     def ask(goal):
         arguments = {"goal": goal, "profile": "restricted"}
-        send(
-            arguments=arguments, caller={"tools": ["read_file"]}, named=True, stay=True, cwd=str(hermes.work)
-        )
+        send(arguments=arguments, caller={"tools": ["read_file"]}, named=True, cwd=str(hermes.work))
         assert json.loads(worker.stdout.readline()) == {"accepted": True}
 
     ask("hangs")
@@ -215,17 +225,9 @@ def test_a_cancelled_call_ends_its_run_and_the_worker_goes_on(hermes, server):
     wait_for(lambda: not hermes.processes(), 10)
 
 
-@pytest.mark.parametrize("release", RELEASES[:1], ids=lambda release: release.name)
-def test_a_released_plugin_still_gets_its_answers(hermes, server, release):
+def test_the_plugin_of_the_first_release_is_told_to_run_setup(hermes, server):
     hermes("setup", "--runtime", "hermes")
     shutil.rmtree(hermes.hermes_home / "plugins" / "polyroute")
-    restore(hermes, release / "install" / "plugins", hermes.hermes_home / "plugins")
-    left = []
-    turns = [
-        lambda: {"goal": "first", "profile": "restricted"},
-        lambda: left.append(workers(hermes)) or {"goal": "x", "profile": "absent"},
-    ]
-    answered, refused = results(session(hermes, server, *turns), server)
-    assert answered["results"][0]["summary"] == "OK"
-    assert "unknown profile" in refused["error"]
-    assert left == [(set(), set())]
+    restore(hermes, RELEASES[0] / "install" / "plugins", hermes.hermes_home / "plugins")
+    (refused,) = results(session(hermes, server, lambda: {"goal": "x", "profile": "restricted"}), server)
+    assert "polyroute setup" in refused["hint"]

@@ -5,9 +5,24 @@ import json
 import re
 
 import click
+import msgspec
 
 from polyroute import api
+from polyroute.brain.records import FindingsRecord
 from polyroute.cli import polyroute
+from polyroute.crew.verdicts import Verdict
+from polyroute.delegate.places.repository import Origin
+from polyroute.delegate.rounds import Round
+from polyroute.delegate.sites import CheckedBefore
+from polyroute.delegate.tree.history import Batch
+from polyroute.delegate.tree.watch import WatchedState
+from polyroute.delegate.tree.writing import Journal
+from polyroute.dispatch import OPERATIONS
+from polyroute.evidence.fetching.copies import PageRecord
+from polyroute.evidence.readers.markdown import MarkdownDocument
+from polyroute.runs.answers import Answer, Carried, Exchange, Started
+from polyroute.runs.ledger import Entry
+from polyroute.runs.store import Record
 from support import briefs
 from support.server import Reply
 from support.workers import writes
@@ -143,3 +158,27 @@ def documented(surface, checkout):
         part: {owner: list(filter(is_shown, names)) for owner, names in each.items()}
         for part, each in surface.items()
     }
+
+
+def stored_shapes():
+    """Each stored type's fields, with their kinds. `?` marks one that has a default."""
+    kinds = [Record, Entry, Exchange, Started, Answer, Carried, Verdict, Round, Batch, Journal, WatchedState]
+    kinds += [Origin, CheckedBefore, FindingsRecord, PageRecord, MarkdownDocument]
+    kinds += [each for row in OPERATIONS.values() for each in (row.module.REQUEST, row.module.RESULT)]
+    types = msgspec.json.schema_components(kinds)[1]
+
+    return {
+        name: [
+            f"{field}: {_kind_of(schema)}{'' if field in each.get('required', ()) else '?'}"
+            for field, schema in each["properties"].items()
+        ]
+        for name, each in types.items()
+    }
+
+
+def _kind_of(schema):
+    if "anyOf" in schema:
+        return " or ".join(map(_kind_of, schema["anyOf"]))
+    inner = schema.get("prefixItems") or [schema.get("items") or schema.get("additionalProperties")]
+    own = schema.get("$ref", "").rpartition("/")[2] or schema.get("type") or "any"
+    return own + (f"[{', '.join(map(_kind_of, inner))}]" if inner[0] else "")

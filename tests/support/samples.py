@@ -87,8 +87,11 @@ def domains(second_leaf):
 def killed_domains(machine, server):
     server.script = domains(HANG)
     task = machine.write("task.yaml", {"domains": ["<split>", "<direct>"]})
-    paid = machine.home.glob  # the request for leaves, the first leaf and the other domain
-    return killed(machine, ["run", "--file", task], lambda: len(list(paid("**/steps/domain-*"))) == 3)
+
+    def all_but_the_second_leaf():
+        return "".join(map(Path.read_text, machine.home.rglob("rounds/*"))).count('"work"') == 3
+
+    return killed(machine, ["run", "--file", task], all_but_the_second_leaf)
 
 
 def cached(machine, server):

@@ -8,7 +8,6 @@ from polyroute.brain.drafts.blocks import DraftBlock, Statement
 from polyroute.brain.plan import Plan, PlannedTask
 from polyroute.evidence.check import Claim
 
-FINDINGS_FILE = "findings.json"
 VerifierTest = Literal["passed", "failed"] | None
 Notice = Literal["unwritten", "unverified", "test_failed"]
 """What a reader must know about how the brief came about. `outputs/phrases.yaml` has the words."""

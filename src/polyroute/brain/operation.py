@@ -7,7 +7,7 @@ from pathlib import Path
 from polyroute.brain.request import BrainRequest, for_objective
 from polyroute.brain.result import Brief
 from polyroute.routing.caller import PERSON
-from polyroute.runs import store
+from polyroute.runs import finding
 from polyroute.runs.calls import Calls
 from polyroute.runs.session import Session
 
@@ -35,7 +35,7 @@ def prepare(request: BrainRequest, session: Session) -> Callable[[], Brief]:
         settings.sources,
         session.run.folder / "pages",
         cwd,
-        follows=[store.find(session.machine.roots, request.from_run)] if request.from_run else [],
+        follows=[finding.find(session.machine.roots, request.from_run)] if request.from_run else [],
         logins=session.logins,
         stop=session.stopped,
     )

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from polyroute.brain import result, stored
+from polyroute.brain import records, result
 from polyroute.brain.commission import Commission
 from polyroute.brain.drafts import assembly, judging, writing
 from polyroute.brain.drafts.blocks import facts
-from polyroute.brain.findings import FINDINGS_FILE, Findings
+from polyroute.brain.findings import Findings
 from polyroute.brain.outputs import audit, html, markdown
 from polyroute.brain.research import follow_up, planning, rounds
 from polyroute.brain.result import Brief
@@ -37,7 +37,7 @@ def run(commission: Commission) -> Brief:
         if findings.error or session.stopped():
             break
         findings = stage(findings, commission)
-    warnings = tuple(dict.fromkeys(commission.crew.warnings))
+    warnings = tuple(dict.fromkeys([*request.notes, *commission.crew.warnings]))
     status = _status(findings, session)
     if request.plan_only and findings.plan and status != "cancelled":
         return result.of_plan(findings.plan, findings, warnings)
@@ -68,7 +68,7 @@ def _gives_less(findings: Findings, status: RunStatus, run: Run) -> bool:
 
     if status in ("cancelled", "failed"):
         return (run.folder / ("report.html" if status == "cancelled" else "synthesis.md")).exists()
-    earlier = stored.if_any(run) if any(gap.kind == "unfinished" for gap in findings.gaps) else None
+    earlier = records.load(run) if any(gap.kind == "unfinished" for gap in findings.gaps) else None
     return bool(earlier and worth(findings) < worth(earlier))
 
 
@@ -79,4 +79,4 @@ def _write(findings: Findings, text: str, status: RunStatus, session: Session) -
     files["report.html"] = html.report(findings, status, session.run.id, session.ledger)
     for name, content in files.items():
         session.run.write_text(name, printable(content))
-    session.run.write(FINDINGS_FILE, findings)
+    records.save(session.run, findings)

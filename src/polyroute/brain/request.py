@@ -14,7 +14,7 @@ from polyroute.formats.files import DOCUMENT_LIMIT, MB
 from polyroute.formats.schema import Cost, Positive, from_data
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
-from polyroute.runs import store
+from polyroute.runs import finding, store
 from polyroute.runs.requests import Request
 
 Depth = Literal["quick", "standard", "deep"]
@@ -32,24 +32,16 @@ class BrainRequest(Request, frozen=True, kw_only=True, tag="brain"):
     debug: bool = False
     max_tokens: int | None = None
     max_cost: float | None = None
-    depth: Depth | None = None
-    """None in a request of the first release, which made one round and kept no analysis."""
+    depth: Depth = "quick"
     strict: bool = False
     from_run: str = ""
-
-    @property
-    def most_rounds(self) -> int:
-        return ROUNDS[self.depth or "quick"]
-
-    @property
-    def is_strict(self) -> bool:
-        return self.strict or not self.depth
+    notes: tuple[str, ...] = ()
 
     def is_outdated(self, folder: Path) -> bool:
         """Damaged findings are made again, from the stored steps."""
-        from polyroute.brain import stored
+        from polyroute.brain import records
 
-        return not self.plan_only and not stored.if_any(store.Run(folder))
+        return not self.plan_only and not records.load(store.Run(folder))
 
     @property
     def title(self) -> str:
@@ -100,6 +92,8 @@ def for_objective(
         "max_cost": max_cost,
     }
     checked = from_data(limits, _Limits, "brain")
+    # Looked up now, since `last` would later be this run itself.
+    followed = finding.find(Machine.load().roots, from_run, kind="brain") if from_run else None
     return BrainRequest(
         cwd=os.getcwd(),
         caller=caller.within_environment(),
@@ -114,6 +108,6 @@ def for_objective(
         max_cost=checked.max_cost,
         depth=checked.depth,
         strict=strict,
-        # Looked up now, since `last` would later be this run itself.
-        from_run=store.find(Machine.load().roots, from_run).id if from_run else "",
+        from_run=followed.id if followed else "",
+        notes=(followed.remark,) if followed and followed.remark else (),
     )

@@ -30,7 +30,7 @@ class Brief(Result, frozen=True, kw_only=True):
     statements: tuple[ListedStatement, ...] = ()
     removed: int = 0
     rounds: int = 1
-    """Of research. The first release, which stored no such field, always made one."""
+    """Of research."""
     verifier_test: VerifierTest = None
     report: str | UnsetType = UNSET
     plan: Plan | UnsetType = UNSET

@@ -1,8 +1,7 @@
-"""`runs diff`, `runs apply`, `runs reply` and `runs log`."""
+"""`runs diff`, `runs apply`, `runs undo`, `runs reply` and `runs log`."""
 
 import json
 import sys
-from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -10,13 +9,14 @@ import click
 from polyroute import dispatch
 from polyroute.cli import output, progress, results, stdin
 from polyroute.cli.output import say
-from polyroute.formats.text import counted, one_line
+from polyroute.formats.text import counted, listed, one_line
 
 if TYPE_CHECKING:
     from polyroute.delegate.applying import ApplyResult
-    from polyroute.delegate.changes import Diff
+    from polyroute.delegate.changes import Diff, Written
     from polyroute.runs.log import Log
 
+_MOST_NAMED = 50
 _NUMBER = click.IntRange(min=1)
 _child = click.option("--child", type=_NUMBER, metavar="N", help="The N-th child, from 1.")
 
@@ -26,17 +26,19 @@ _child = click.option("--child", type=_NUMBER, metavar="N", help="The N-th child
 @click.argument("child", metavar="[N]", type=_NUMBER, required=False)
 @output.json_option
 def diff(run_id: str, child: int | None, as_json: bool) -> None:
-    """Show a worktree run's changes, or those of its N-th child."""
+    """Show a run's changes, or those of its N-th child."""
     from polyroute.delegate import changes
 
-    output.show(changes.diff(dispatch.find(run_id), [child] if child else []), as_json, _show_diff)
+    output.show(changes.diff(results.found(run_id), [child] if child else []), as_json, _show_diff)
 
 
 def _show_diff(shown: "Diff") -> None:
     """Piped, the patches go out byte for byte, so that `git apply` can take them."""
     colours = {"+": "green", "-": "red", "@": "cyan"}
     for each in shown.children:
-        said = f"# child {each.child} ({each.status})" + ("" if each.patch else " changed nothing")
+        unshown = f" changed {listed(each.files_changed)}, of which no copy was kept"
+        said = f"# child {each.child} ({each.status})"
+        said += "" if each.patch else unshown if each.files_changed else " changed nothing"
         if len(shown.children) > 1 or not each.patch:
             say(said, err=not each.patch)
         if sys.stdout.isatty():
@@ -55,11 +57,9 @@ def apply(run_id: str, children: tuple[int, ...], as_json: bool) -> int:
     from polyroute.delegate import applying
 
     with progress.display() as watcher:
-        applied = applying.apply(dispatch.find(run_id), children, watcher)
+        applied = applying.apply(dispatch.find(run_id, only_here=True), children, watcher)
     output.show(applied, as_json, _show_applied)
-    if applied.error:
-        output.explain(applied.error, applied.hint)
-    return output.EXIT_CODES[applied.status]
+    return _ending(applied)
 
 
 def _show_applied(applied: "ApplyResult") -> None:
@@ -70,10 +70,38 @@ def _show_applied(applied: "ApplyResult") -> None:
             say(f"`{check.command}` passed on the combination")
         else:
             show_failure(check)
+    _show_written(applied, "changed {} in {}, and staged nothing:")
     if applied.files_changed:
-        say(f"changed {counted(len(applied.files_changed), 'file')}, and staged nothing:")
-        say("\n".join(f"  {name}" for name in applied.files_changed))
-    output.warn(applied.warnings)
+        say(f"to take it back: polyroute runs undo {applied.run_id}", err=True)
+
+
+@click.command()
+@click.argument("run_id", metavar="[ID]", default="last")
+@output.json_option
+def undo(run_id: str, as_json: bool) -> int:
+    """Take back what a run changed in place, or its apply. Your later edits stay."""
+    from polyroute.delegate import undoing
+
+    undone = undoing.undo(dispatch.find(run_id, only_here=True))
+    output.show(undone, as_json, lambda _: _show_written(undone, "took back the changes to {} in {}:"))
+    return _ending(undone)
+
+
+def _show_written(written: "Written", heading: str) -> None:
+    if files := written.files_changed:
+        say(heading.format(counted(len(files), "file"), written.folder))
+        say("\n".join(f"  {name}" for name in files[:_MOST_NAMED]))
+        if files[_MOST_NAMED:]:
+            say(f"  and {len(files) - _MOST_NAMED:,} more")
+    output.warn(written.warnings)
+    for gap in written.gaps:
+        say(gap, lead="gap: ", colour="yellow", err=True)
+
+
+def _ending(written: "Written") -> int:
+    if written.error:
+        output.explain(written.error, written.hint)
+    return output.EXIT_CODES[written.status]
 
 
 @click.command()
@@ -83,11 +111,9 @@ def _show_applied(applied: "ApplyResult") -> None:
 @output.json_option
 def reply(run_id: str, words: tuple[str, ...], child: int | None, as_json: bool) -> int:
     """Go on with a child's conversation, on its model and within its limits."""
-    from polyroute.delegate.replying import with_reply
-
-    amend = partial(with_reply, text=stdin.or_argument(words), child=child)
+    text = stdin.or_argument(words)
     with progress.display() as watcher:
-        view = dispatch.resume(dispatch.find(run_id), watcher, amend)
+        view = dispatch.reply(dispatch.find(run_id, only_here=True), text, child, watcher)
     if as_json or not child or view.failure:
         return results.finish(view, as_json)
     from polyroute.cli.outcomes import show_child
@@ -103,7 +129,7 @@ def log(run_id: str, child: int | None, as_json: bool) -> None:
     """Show what was asked, which tools ran, and what came back."""
     from polyroute.runs.log import read
 
-    output.show(read(dispatch.find(run_id), child), as_json, _show_log)
+    output.show(read(results.found(run_id), child), as_json, _show_log)
 
 
 def _show_log(shown: "Log") -> None:
@@ -114,10 +140,18 @@ def _show_log(shown: "Log") -> None:
         say(f"asked:\n{_indented(call.prompt)}")
         for use in call.tool_uses:
             given = use.command or json.dumps(use.arguments, ensure_ascii=False)
-            say(f"{'tool (failed)' if use.failed else 'tool'}: {use.name} {one_line(given, 160)}")
+            unended = use.failed and not use.output and call.status in ("running", "interrupted")
+            state = " (not ended)" if unended else " (failed)" if use.failed else ""
+            say(f"tool{state}: {use.name} {one_line(given, 160)}")
             if use.output:
                 say(_indented(one_line(use.output, 160)))
-        say(f"answered:\n{_indented(call.text)}" if call.text else "no answer")
+        say(
+            f"answered:\n{_indented(call.text)}"
+            if call.text
+            else "no answer yet"
+            if call.status == "running"
+            else "no answer"
+        )
         say(f"error: {call.error}\n" if call.error else "")
     if not shown.calls:
         say("The run made no model call.")

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from polyroute import dispatch
-from polyroute.cli import output
+from polyroute.cli import output, results
 
 
 @click.command()
@@ -16,5 +15,5 @@ def export(run_id: str, file: Path, as_json: bool) -> None:
     """Write a brief as .docx, .html, .md or .bib, by FILE's extension."""
     from polyroute.brain import export as exporting
 
-    exported = exporting.export(dispatch.find(run_id), file)
+    exported = exporting.export(results.found(run_id, "brain"), file)
     output.show(exported, as_json, lambda _: output.say(f"wrote {exported.path}"))

@@ -6,7 +6,7 @@ from polyroute.cli import output, results
 from polyroute.cli.output import say
 from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.outcome import Outcome
-from polyroute.formats.text import counted
+from polyroute.formats.text import counted, listed
 from polyroute.runs.views import RunView
 
 _NAMED_FILES, _OUTPUT_LINES = 4, 20
@@ -25,6 +25,8 @@ def show_child(view: RunView, number: int) -> int:
     assert isinstance(view.result, Outcome)
     child = view.result.of_each_child[number - 1]
     show_result(replace(view, status=child.status, result=child), child, f"child {number}: {child.status}")
+    if view.way_back and child.status != "ok":
+        say(f"  {view.way_back}", err=True)
     return output.EXIT_CODES[child.status]
 
 
@@ -53,17 +55,16 @@ def show_failure(check: CheckResult) -> None:
 
 
 def _changes(files: tuple[str, ...]) -> str:
-    more = f" and {len(files) - _NAMED_FILES} more" if len(files) > _NAMED_FILES else ""
-    return f"changed {', '.join(files[:_NAMED_FILES])}{more}" if files else "changed nothing"
+    return f"changed {listed(files, _NAMED_FILES)}" if files else "changed nothing"
 
 
 def _next_steps(view: RunView, outcome: Outcome) -> list[str]:
     children, run_id = outcome.of_each_child, view.summary and view.summary.run_id
     cached = sum(child.cached for child in children)
     lines = [f"{counted(cached, 'answer')} came from the cache"] if cached else []
-    if outcome.worktree and outcome.files_changed:
+    if any(child.worktree and child.files_changed for child in children):
         lines.append(f"the changes are stored with the run; to see them: polyroute runs diff {run_id}")
-        if any(child.status == "ok" for child in children):
+        if any(child.status == "ok" and child.worktree for child in children):
             lines.append(
                 f"to take {'those that are ok' if children[1:] else 'them'}: polyroute runs apply {run_id}"
             )

@@ -3,13 +3,22 @@
 from collections.abc import Mapping
 from importlib import import_module
 
+from polyroute import dispatch
 from polyroute.cli import output
 from polyroute.cli.output import say
+from polyroute.runs.store import Run
 from polyroute.runs.views import RunView
 from polyroute.runtimes.jobs import Usage
 
 _PRINTERS = {"run": "outcomes", "brain": "briefs", "verify": "checks"}
 """For each operation, the module whose `show_result(view, result)` prints its result."""
+
+
+def found(run_id: str, kind: str = "") -> Run:
+    """For a command that writes no file of the user's, and so may take `last` from another folder."""
+    run = dispatch.find(run_id, kind=kind)
+    output.warn([run.remark] if run.remark else [])
+    return run
 
 
 def finish(view: RunView, as_json: bool) -> int:
@@ -37,6 +46,8 @@ def _plainly(view: RunView) -> None:
             f"Next: polyroute runs {'show --wait' if view.status == 'running' else 'resume'} {run_id}",
             err=True,
         )
+    if view.way_back:
+        say(f"  {view.way_back}", err=True)
 
 
 def remarks(view: RunView, *, gaps: bool = True) -> None:

@@ -76,12 +76,10 @@ class Crew:
                 asked |= profiles.resolve([name], self.inventory.toolsets)
         return tuple(sorted(profiles.intersect(asked, set(own)))) or own
 
-    def stored(self, label: str, basis: str, after: Sequence[str] = ()) -> Answer | None:
+    def stored(self, label: str, basis: str) -> Answer | None:
         """What an earlier start of this run got under that label and basis, finished or not."""
         job = Job(prompt="", cwd=self.calls.session.run.folder)
-        call = Call(
-            label=label, role="", job=job, candidates=(), timeout=0, depth=0, basis=basis, after=after
-        )
+        call = Call(label=label, role="", job=job, candidates=(), timeout=0, depth=0, basis=basis)
         return self.calls.stored(call)
 
     def ask(
@@ -97,10 +95,9 @@ class Crew:
         cwd: Path | None = None,
         continues: str = "",
         basis: str = "",
-        after: Sequence[str] = (),
         keep: bool = True,
     ) -> Answer:
-        """`basis` and `after` are those of `Call`. Without `keep`, the answer is not stored as a step.
+        """`basis` is that of `Call`. Without `keep`, the answer is not stored as a step.
 
         `continues` is the `folder` of an earlier answer. Its model goes on with that conversation.
         """
@@ -130,7 +127,6 @@ class Crew:
             persistent=True,
             complaint=complaint,
             basis=basis,
-            after=after,
         )
         answer = self.calls.ask(call) if keep else self.calls.make(call)
         self.warnings += answer.warnings

@@ -5,7 +5,6 @@ Each verdict is stored by itself, so that a statement is paid for once: in a lat
 
 import hashlib
 import json
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -13,9 +12,9 @@ from msgspec import Struct
 
 from polyroute.crew.members import Crew
 from polyroute.evidence import words
-from polyroute.runs import first_format, replies
+from polyroute.runs import replies
 from polyroute.runs.answers import Answer
-from polyroute.runs.session import Session
+from polyroute.runs.store import Run
 from polyroute.runtimes.jobs import Reply
 
 _BATCH_CHARACTERS = 24_000
@@ -27,10 +26,6 @@ _FORMAT = (
 )
 _PASSES = dict.fromkeys(["pass", "passed", "supported"], True)
 _PASSES |= dict.fromkeys(["fail", "failed", "unsupported"], False)
-# In a prompt of the first format: "s3: Hull | 14 (a table row under: Depot | Vans)\n  Judge by: P1"
-_FIRST_FORMAT_STATEMENT = re.compile(
-    r"(?m)^([sh]\d+): (.*?)(?: \((?:a table row under|a heading): .*\))?\n  Judge by:"
-)
 
 
 class Question(Struct, frozen=True):
@@ -78,7 +73,7 @@ def verdicts_in(text: str, cut_off: bool, ids: Sequence[str]) -> dict[str, Verdi
 def judge(questions: Sequence[Question], crew: Crew, label: str, guidance: str = "") -> Judged:
     """Statements that an answer leaves out are asked for once more. `guidance` opens each prompt."""
     session = crew.calls.session
-    verdicts = _stored(questions, session)
+    verdicts = _stored(questions, session.run)
     open_ones = [question for question in questions if question.id not in verdicts]
     to_ask = [] if all(each.optional for each in open_ones) else list(batches(open_ones))
 
@@ -117,18 +112,14 @@ def _key(question: Question) -> str:
 
 
 def _wording(text: str) -> str:
-    """The first format showed a statement with its Markdown."""
     return "".join(words.tokens(text))
 
 
-def _stored(questions: Sequence[Question], session: Session) -> dict[str, Verdict]:
-    by_key = dict(session.run.entries("verdicts", tuple[str, Verdict]))
-    by_text: dict[str, Verdict] = {}
-    for prompt, answer in first_format.exchanges(session.run, session.ledger, "verifier"):
-        texts = dict(_FIRST_FORMAT_STATEMENT.findall(prompt))
-        given = verdicts_in(answer.text, answer.cut_off, list(texts))
-        by_text |= {_wording(texts[id]): verdict for id, verdict in given.items()}
-    found = {each.id: by_key.get(_key(each)) or by_text.get(_wording(each.text)) for each in questions}
+def _stored(questions: Sequence[Question], run: Run) -> dict[str, Verdict]:
+    """A verdict that a migration took over without its basis goes by its statement's words."""
+    by_key = dict(run.entries("verdicts", tuple[str, Verdict]))
+    carried = {_wording(text): each for text, each in run.entries("carried/verdicts", tuple[str, Verdict])}
+    found = {each.id: by_key.get(_key(each)) or carried.get(_wording(each.text)) for each in questions}
     return {id: verdict for id, verdict in found.items() if verdict}
 
 

@@ -1,18 +1,23 @@
 """`runs apply`: merges stored changes and checks them, and only then changes the user's files."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+import stat
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.delegate import checks
-from polyroute.delegate.changes import WorktreeRun, opened
+from polyroute.delegate import changes, checks, judging
+from polyroute.delegate.changes import Delegated, Written
 from polyroute.delegate.checks import CheckResult, Command
-from polyroute.delegate.places.git import GitFailure, git
-from polyroute.delegate.places.worktree import Checkout
+from polyroute.delegate.places.checkout import Checkout
+from polyroute.delegate.places.repository import Change, Repository
+from polyroute.delegate.tree import writing
+from polyroute.delegate.tree.git import GitFailure
+from polyroute.delegate.tree.history import Batch, Edit, History
+from polyroute.delegate.tree.versions import Version, is_file, status_of, version_at
+from polyroute.delegate.tree.writing import Collision, Writer
 from polyroute.errors import PolyrouteError
+from polyroute.formats.text import listed
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
 from polyroute.runs.execution import Execution
@@ -21,42 +26,26 @@ from polyroute.runs.session import Session
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
 
-_LOG = "changes/applied"
 
-
-class ApplyResult(Result, frozen=True, kw_only=True):
-    run_id: str
+class ApplyResult(Written, frozen=True, kw_only=True):
     children: list[int]
-    files_changed: Sequence[str] = ()
-    """Paths from the top of the repository."""
     checks: Sequence[CheckResult] = ()
 
 
-class _Written(Struct, frozen=True):
-    """An earlier apply of this run. What it wrote is not the user's own change."""
-
-    tree: str
-    files: list[str]
-    commits: dict[str, str]
+class _Refusal(PolyrouteError):
+    pass
 
 
 def apply(run: Run, numbers: Sequence[int], watcher: Watcher) -> ApplyResult:
     """Merge those children, by default all that are `ok`. The user's tree changes only if all is well."""
-    from filelock import FileLock
-
-    with FileLock(run.folder / "lock"):
-        if run.record().status == "running":
-            raise PolyrouteError(
-                f"run {run.id} is still running", hint=f"Wait: `polyroute runs show --wait {run.id}`."
-            )
-        run.withdraw_cancel()
-        stored = opened(run)
-        good = [
-            n for n in stored.tasks if (each := stored.outcome(n)) and each.status == "ok" and each.worktree
-        ]
-        request = Request(cwd=stored.request.cwd)
-        applying = _Applying(stored, stored.chosen(numbers) or good)
-        applied = Execution(applying, run, watcher, {}).unrecorded(request)
+    with run.held():
+        stored, repository = changes.opened(run), Repository.of(run)
+        if not repository:
+            hint = f"Any changes of its are already in your files; `polyroute runs diff {run.id}` shows them."
+            raise PolyrouteError(f"run {run.id} used no worktrees", hint=hint)
+        changes.tidy(run)
+        applying = _Applying(stored, repository, stored.chosen(numbers) or stored.proven())
+        applied = Execution(applying, run, watcher, {}).unrecorded(Request(cwd=stored.request.cwd))
     assert isinstance(applied, ApplyResult)
     return applied
 
@@ -67,109 +56,162 @@ class _Applying:
     REQUEST: type[Request] = Request
     RESULT: type[Result] = ApplyResult
 
-    def __init__(self, stored: WorktreeRun, numbers: list[int]) -> None:
-        self._stored, self._repository, self._numbers = stored, stored.repository, numbers
-        self._result = ApplyResult(status="ok", run_id=stored.run.id, children=numbers)
+    def __init__(self, stored: Delegated, repository: Repository, numbers: list[int]) -> None:
+        self._stored, self._repository, self._history = stored, repository, History(stored.run)
+        self._commits = {number: commit for number in numbers if (commit := stored.work(number).commit)}
+        self._files = {
+            number: repository.changed(repository.base, each) for number, each in self._commits.items()
+        }
+        self._result = ApplyResult(
+            status="ok", run_id=stored.run.id, folder=str(repository.root), children=numbers
+        )
 
     def prepare(self, request: Request, session: Session) -> Callable[[], ApplyResult]:
-        caller, named = request.caller, session.settings.checks
-        given = dict.fromkeys(
-            check for number in self._numbers if (check := self._stored.tasks[number].check)
+        caller, numbers = request.caller, self._result.children
+        given = dict.fromkeys(check for number in numbers if (check := self._stored.tasks[number].check))
+        changes.require_tools(caller, ["write_file", "terminal"] if given else ["write_file"], "apply")
+        commands = [checks.command_for(check, caller, session.settings.checks) for check in given]
+
+        def waiting() -> None:
+            _stop_if_asked(session)
+            if not told:
+                told.append(True)
+                session.watcher.progress("apply", "running", "waiting for another apply or undo here")
+
+        def work() -> ApplyResult:
+            with writing.held(self._repository.root, waiting) as writer:
+                result = self._outcome(lambda: self._apply(writer, session, commands, caller))
+            return replace(result, warnings=(*writer.notes, *result.warnings))
+
+        told: list[bool] = []
+        return work
+
+    def _outcome(self, apply: Callable[[], ApplyResult]) -> ApplyResult:
+        try:
+            return apply()
+        except (_Refusal, GitFailure) as error:
+            return self._result.refused(error.message, error.hint)
+        except Collision as collision:
+            names = listed(changes.from_top(collision.paths, self._repository.root))
+            problem = f"{names} is in the way, or changed in your tree while this was being applied"
+            return self._result.refused(problem, "Look at it, then run this again.")
+        except OSError as error:
+            return self._result.refused_by(error)
+
+    def _apply(
+        self, writer: Writer, session: Session, commands: Sequence[Command], caller: Caller
+    ) -> ApplyResult:
+        repository, numbers = self._repository, self._result.children
+        own = {name for names in self._files.values() for name in names}
+        if not own:
+            which = f"{_named(numbers)} changed nothing" if numbers else "no child is ok"
+            raise _Refusal(
+                f"there is nothing to apply: {which}", hint="`runs diff` shows each child's changes."
+            )
+        present = repository.present_state(own)
+        for _ in range(2):  # once more if the tree changed meanwhile, so that the check has seen what results
+            with Checkout(repository, "apply", present) as checkout:
+                edits = self._edits(
+                    repository.differences(present, self._merged(checkout, present)), checkout
+                )
+                self._check(commands if edits else (), session, checkout, caller)
+            checked, present = present, repository.present_state(own)
+            if not (meanwhile := repository.changed(checked, present)):
+                break
+        if clashes := {edit.path for edit in edits} & {
+            (repository.root / name).as_posix() for name in meanwhile
+        }:
+            raise Collision(list(clashes))
+        commits = {str(number): commit for number, commit in self._commits.items()}
+        writer.write(self._history, Batch("apply", edits, commits))
+        notes = [] if edits else ["these changes are already in your tree"]
+        if meanwhile and commands:
+            notes.append(f"{listed(meanwhile)} kept changing while the check ran, which saw an earlier state")
+        files = changes.from_top((edit.path for edit in edits if edit.is_of_a_file), repository.root)
+        return replace(self._result, files_changed=files, warnings=tuple(notes))
+
+    def _merged(self, checkout: Checkout, present: str) -> str:
+        """The tree with each child's changes, merged three ways."""
+        applied = {n: commit for batch in self._history.standing() for n, commit in batch.commits.items()}
+        for place, (number, commit) in enumerate(self._commits.items()):
+            if applied.get(str(number), commit) != commit:
+                commit = self._repository.since(applied[str(number)], commit, present)
+            if conflicts := checkout.merge(commit):
+                rivals = [each for each in list(self._commits)[:place] if {*self._files[each]} & {*conflicts}]
+                raise self._conflict(number, rivals, conflicts)
+        return checkout.staged_tree()
+
+    def _conflict(self, number: int, rivals: Sequence[int], names: Sequence[str]) -> _Refusal:
+        run_id = self._result.run_id
+        hint = f"Apply one of them: `polyroute runs apply {run_id} N`."
+        if rivals:
+            return _Refusal(f"{_named([*rivals, number])} conflict in {listed(names)}", hint=hint)
+        left = {edit.path: edit.after for edit in self._history.edits()}
+        paths = [(self._repository.root / name).as_posix() for name in names]
+        if all(path in left and left[path] == version_at(path) for path in paths):
+            hint = f"To choose this one, first take that back: `polyroute runs undo {run_id}`."
+            return _Refusal(
+                f"child {number} conflicts with what was applied earlier, in {listed(names)}", hint=hint
+            )
+        return _Refusal(
+            f"{listed(names)} changed both in your tree and by child {number}, and the changes collide",
+            hint=f"Merge by hand from `polyroute runs diff {run_id} {number}`, or run the task again.",
         )
-        for tool in (
-            tool for tool in ["write_file", *(["terminal"] if given else [])] if not caller.has(tool)
-        ):
-            raise PolyrouteError(
-                f"applying needs `{tool}` on this machine, which this caller lacks",
-                hint="Ask the user to apply it.",
-            )
-        commands = [checks.command_for(check, caller, named) for check in given]
-        return lambda: self._apply(session, commands, caller)
 
-    def _apply(self, session: Session, commands: Sequence[Command], caller: Caller) -> ApplyResult:
-        repository = self._repository
-        commits = {number: commit for number in self._numbers if (commit := repository.stored(number))}
-        files = {number: repository.changed(repository.base, commit) for number, commit in commits.items()}
-        if not any(files.values()):
-            which = f"{_named(self._numbers)} changed nothing" if self._numbers else "no child is ok"
-            return self._refused(
-                f"there is nothing to apply: {which}", "`runs diff` shows each child's changes."
+    def _edits(self, differences: Sequence[Change], checkout: Checkout) -> list[Edit]:
+        root, wanted = self._repository.root, dict[str, Version | None]()
+        if absent := [
+            each.old for each in differences if each.old and not status_of((root / each.old).as_posix())
+        ]:
+            folders = dict.fromkeys(Path(name).parent.as_posix() for name in absent)
+            raise _Refusal(
+                f"{listed(absent)} is outside your sparse checkout",
+                hint=f"Run `git sparse-checkout add {' '.join(list(folders)[:10])}`, then apply again.",
             )
-        present = repository.present_state()
-        if refusal := self._changed_meanwhile(present, files):
-            return refusal
-        with Checkout(repository, "apply", present) as checkout:
-            for number, commit in commits.items():
-                if conflicts := checkout.merge(self._since_applied(number, commit, present)):
-                    rivals = [n for n in commits if n == number or {*files[n]} & {*conflicts}]
-                    clash = "conflict" if len(rivals) > 1 else "conflicts with what was applied earlier,"
-                    problem = f"{_named(rivals)} {clash} in {', '.join(conflicts)}"
-                    return self._refused(
-                        problem, f"Apply one of them: `polyroute runs apply {self._result.run_id} N`."
-                    )
-            merged = checkout.staged_tree()
-            if not repository.changed(present, merged):
-                return replace(self._result, warnings=("these changes are already in your tree",))
-            results = [self._check(session, command, checkout, caller) for command in commands]
-        self._result = replace(self._result, checks=results)
-        if session.stopped():
-            raise PolyrouteError("cancelled", exit_code=130)
-        for failed in (result for result in results if not result.passed):
-            problem = f"the check `{failed.command}` fails with the changes of {_named(list(commits))}"
-            return self._refused(
-                problem, "Apply fewer of them, or have one mend it with `polyroute runs reply`."
-            )
-        refusal = self._changed_meanwhile(repository.present_state(), files) if commands else None
-        return refusal or self._write(present, merged, commits)
+        for name in (each.old for each in differences if each.old and each.old != each.new):
+            wanted |= {(root / each).as_posix(): None for each in (Path(name), *Path(name).parents[:-1])}
+        for change in (each for each in differences if each.new):
+            version = version_at((checkout.root / change.new).as_posix(), self._history.copies)
+            old = status_of((root / change.old).as_posix()) if change.old else None
+            if version and is_file(version) and old and stat.S_ISREG(old.st_mode):
+                version = replace(version, mode=_mode(old.st_mode, change))
+            wanted[(root / change.new).as_posix()] = version
+        return writing.edits_for(wanted, self._history.copies)
 
-    def _check(self, session: Session, command: Command, checkout: Checkout, caller: Caller) -> CheckResult:
+    def _check(
+        self, commands: Sequence[Command], session: Session, checkout: Checkout, caller: Caller
+    ) -> None:
         """Within the limits that the children had."""
-        outcome = next(filter(None, map(self._stored.outcome, self._numbers)), None)
-        seconds = outcome.decision.timeout_seconds if outcome else session.settings.delegation.timeout_seconds
-        box = session.settings.delegation.profiles.get(outcome.decision.profile if outcome else "")
-        folder = Path(self._stored.request.cwd, os.path.expanduser(box.terminal.cwd or "") if box else "")
-        session.watcher.progress("check", "running", command.text)
-        limits = Limits(outcome.tools if outcome else ())
-        return checks.run(command, session, checkout.folder_for(folder), seconds, limits, caller.depth + 1)
-
-    def _as_applied(self, present: str) -> list[tuple[_Written, set[str]]]:
-        """Each earlier apply, with those of its files that are still as it left them."""
-        earlier = self._stored.run.entries(_LOG, _Written)
-        return [(each, {*each.files} - {*self._repository.changed(each.tree, present)}) for each in earlier]
-
-    def _since_applied(self, number: int, commit: str, present: str) -> str:
-        """For a child that was applied and has gone on since, a commit of only what it added."""
-        for each, intact in reversed(self._as_applied(present)):
-            if (before := each.commits.get(str(number))) and intact == {*each.files}:
-                return self._repository.commit(f"{commit}^{{tree}}", before, f"Child {number}")
-        return commit
-
-    def _changed_meanwhile(self, present: str, files: Mapping[int, Sequence[str]]) -> ApplyResult | None:
-        ours = {name for _, intact in self._as_applied(present) for name in intact}
-        theirs = set(self._repository.changed(self._repository.base, present)) - ours
-        clashes = {number: sorted(theirs & {*names}) for number, names in files.items() if theirs & {*names}}
-        if not clashes:
-            return None
-        names = ", ".join(dict.fromkeys(name for each in clashes.values() for name in each))
-        problem = f"{names} changed both in your tree, since the run began, and by {_named(list(clashes))}"
-        return self._refused(
-            problem, f"Merge by hand from `polyroute runs diff {self._result.run_id} N`, or run it again."
+        delegation, results = session.settings.delegation, []
+        terms = next(
+            filter(None, (judging.terms_of(self._stored.rounds(each)) for each in self._commits)), None
         )
-
-    def _write(self, present: str, merged: str, commits: Mapping[int, str]) -> ApplyResult:
-        repository = self._repository
-        try:  # git changes every file or none, and without --index it leaves the index alone
-            git(repository.root, "apply", "--whitespace=nowarn", stdin=repository.patch(present, merged))
-        except GitFailure as error:
-            return self._refused(
-                f"the changes of {_named(self._numbers)} do not apply: {error.message}", error.hint
+        seconds = terms.decision.timeout_seconds if terms else delegation.timeout_seconds
+        box = delegation.profiles.get(terms.decision.profile if terms else "")
+        folder = Path(self._stored.request.cwd, Path(box.terminal.cwd or "").expanduser() if box else "")
+        for command in commands:
+            session.watcher.progress("check", "running", command.text)
+            limits, place = Limits(terms.tools if terms else ()), checkout.folder_for(folder)
+            results.append(checks.run(command, session, place, seconds, limits, caller.depth + 1))
+        self._result = replace(self._result, checks=results)
+        _stop_if_asked(session)
+        for failed in (result for result in results if not result.passed):
+            raise _Refusal(
+                f"the check `{failed.command}` fails with the changes of {_named(list(self._commits))}",
+                hint="Apply fewer of them, or have one mend it with `polyroute runs reply`.",
             )
-        files = repository.changed(present, merged)
-        self._stored.run.append(_LOG, _Written(merged, files, {str(n): each for n, each in commits.items()}))
-        return replace(self._result, files_changed=files)
 
-    def _refused(self, problem: str, hint: str) -> ApplyResult:
-        return replace(self._result, status="failed", error=problem, hint=f"Nothing was changed. {hint}")
+
+def _mode(mode: int, change: Change) -> int:
+    """The user's own, since git knows only whether a file can be run."""
+    if change.old_mode == change.new_mode:
+        return mode
+    return mode | (mode & 0o444) >> 2 if change.new_mode == "100755" else mode & ~0o111
+
+
+def _stop_if_asked(session: Session) -> None:
+    if session.stopped():
+        raise PolyrouteError("cancelled", exit_code=130)
 
 
 def _named(numbers: Sequence[int]) -> str:

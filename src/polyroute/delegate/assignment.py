@@ -1,123 +1,232 @@
-"""A child's assignment from start to end: the cache, its model's go at it, a stronger model's, or a reply."""
+"""A child's go at its task, in its place: round after round, for as long as `judging` names a next one."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.delegate import cache, judging, prompts, structured
-from polyroute.delegate.children import Child
-from polyroute.delegate.judging import Effort
+from polyroute.delegate import cache, checks, inputs, judging, prompts, structured
+from polyroute.delegate.children import Child, Children
 from polyroute.delegate.outcome import Outcome, unique
-from polyroute.delegate.records import ChildRecord
-from polyroute.delegate.turns import Turns
-from polyroute.runs.answers import Answer, Call, slug
+from polyroute.delegate.places import Place
+from polyroute.delegate.rounds import Life, Round, RoundKind, Terms, Work
+from polyroute.runs.answers import Answer, Call
 from polyroute.runtimes.jobs import Reply
 
 
-class _GivenUp(Struct, frozen=True):
-    """Stored, so that a resume goes on with the stronger model's work."""
-
-    occasion: str
+class Said(Struct, frozen=True):
     answer: Answer
-    work: str
-    """The place's mark of what the first model left."""
+    leaves: tuple[Outcome, ...] = ()
+    gaps: tuple[str, ...] = ()
 
 
-def do(turns: Turns, child: Child, earlier: ChildRecord | None = None) -> ChildRecord:
-    prompt, note = turns.prompt(child)
-    child = replace(child, warnings=unique([*child.warnings, note]))
-    key = _cache_key(turns, child, prompt)
-    if key and (hit := cache.load(key)):
-        outcome = _outcome(turns, Effort(child, Answer(status="ok", text=hit.text, model=hit.model)))
-        return ChildRecord(replace(outcome, cached=True, escalated=hit.escalated))
-    was = earlier.outcome if earlier else None
-    stays_up = bool(was and was.escalated and was.status != "ok")
-    worker = replace(child.stronger, label=child.label) if stays_up and child.stronger else child
-    effort = _with_escalation(turns, worker, _first_call(turns, worker, prompt, earlier), prompt)
-    outcome = replace(_outcome(turns, effort), escalated=stays_up or effort.child.label != child.label)
-    if key and outcome.status == "ok" and not effort.leaves:
-        outcome = replace(
-            outcome, warnings=unique([*outcome.warnings, _keep(turns, key, effort, outcome, child)])
+class Assignment(Struct, frozen=True):
+    children: Children
+    child: Child
+    place: Place
+    life: Life
+    lead: Callable[["Assignment", Child], Said]
+    """Runs the leaves that an orchestrator has asked for, and has it sum them up."""
+
+    def do(self, reply: str = "") -> None:
+        rounds, session = self.life.rounds, self.children.calls.session
+        step: judging.NextStep | None = "reply" if reply else judging.first_step(rounds, self.child)
+        if not reply and inputs.have_changed(judging.standing(rounds).inputs):
+            step = "task"
+        key, first = None if reply else self._cache_key(), len(rounds)
+        if key and (hit := cache.load(key)):
+            answer, terms = Answer(status="ok", text=hit.text, model=hit.model), self._terms(self.child)
+            said = {"answer": answer, "terms": terms, "data": self._data(answer, "task"), "work": Work()}
+            self.life.begin("task", inputs=self._digests(), cached=True, escalated=hit.escalated, **said)
+            return
+        while step and not session.stopped():
+            if step != "check":
+                self._round(step, reply if step == "reply" else "")
+            elif not self._check():
+                break
+            step = judging.next_step(rounds, self.child)
+        if key and rounds[first:] and judging.verdict(rounds, self.child.task).status == "ok":
+            self._keep(key, rounds[first:])
+
+    def prompt(self) -> tuple[str, str | None]:
+        """The task as the child reads it, and a warning about a file that should have been in it."""
+        child, task, text, note = self.child, self.child.task, None, None
+        if child.may_read and len(task.paths) == 1:
+            file = self.place.folder / Path(self.place.own(task.paths[0])).expanduser()
+            if file.is_file():
+                text, note = inputs.text_of(file, is_code=task.task_type == "code")
+        check = child.command.text if child.command else ""
+        return self.place.own(prompts.for_task(child.whole, child.part, check=check, file_text=text)), note
+
+    def ask(self, call: Call) -> Answer:
+        calls = self.children.calls
+        call = replace(call, job=replace(call.job, guard=self.place.guard))
+        return calls.carried(call) or calls.make(call)
+
+    def _round(self, kind: RoundKind, order: str) -> None:
+        life, earlier = self.life, list(self.life.rounds)
+        now = judging.standing(earlier)
+        stays_up = now.escalated and (kind != "task" or not self._is_ok())
+        escalated = kind == "escalation" or stays_up
+        worker = (self.child.stronger if escalated else None) or self.child
+        before = now.work if now.work and kind != "escalation" else Work()
+        start, changed = self.place.begin(before.commit)
+        digests = self._digests() if kind == "task" else now.inputs
+        round = life.begin(
+            kind, started=time.time(), start=start, order=order, escalated=escalated, inputs=digests
         )
-    return ChildRecord(outcome, effort.answer.folder)
 
+        note = None
+        if kind == "summary":
+            said = self.lead(self, worker)
+        elif kind in ("task", "escalation"):
+            prompt, note = self.prompt()
+            said = Said(self.ask(self._opening(worker, kind, prompt, changed, earlier)))
+        else:
+            said = Said(self.ask(self._next_turn(worker, kind, order, earlier)))
+        if kind == "escalation" and said.answer.text:
+            test, model = "check" if worker.command else "schema", worker.decision.candidates[0]
+            note = f"{self.child.label} failed its {test}, and was done again on {model}"
+        answer, splits = _as_request(said.answer, worker, kind)
+        answer = replace(answer, warnings=unique([*answer.warnings, note, self._unavailable(worker, answer)]))
+        told = {
+            "leaves": said.leaves,
+            "gaps": said.gaps,
+            "data": None if splits else self._data(answer, kind),
+        }
+        round = life.add(round, terms=self._terms(worker), answer=answer, splits=splits, **told)
+        self._store(round, before)
 
-def go_on(turns: Turns, child: Child, earlier: ChildRecord, text: str) -> ChildRecord:
-    """A reply. Once a child has given its data, it may answer a question about that in prose."""
-    was = earlier.outcome
-    call = turns.next_turn(child, was.model, earlier.conversation, turns.place.own(text))
+    def _store(self, round: Round, before: Work) -> None:
+        task = self.child.task
+        orders = [task.description, task.context, *task.paths, *(each.order for each in self.life.rounds)]
+        with self.place.stored(round, "\n".join(orders)) as work:
+            if not work:
+                return
+            if task.worktree and round.kind == "reply":  # what an earlier worktree dropped is still missing
+                work = replace(work, gaps=unique([*before.gaps, *work.gaps]))
+            if named := self.child.command and self.child.command.names(work.files_changed):
+                note = f"it changed what its check names, so read that change: {', '.join(named)}"
+                work = replace(work, warnings=(*work.warnings, note))
+            # What it did to its own inputs is no reason to do it again.
+            self.life.add(round, work=work, **({"inputs": self._digests()} if work.moved else {}))
 
-    def complaint(reply: Reply) -> str | None:
-        return (
-            None if was.data is not None and structured.data_in(reply.text) is None else call.complaint(reply)
+    def _opening(
+        self, worker: Child, kind: RoundKind, prompt: str, changed: tuple[str, ...], earlier: list[Round]
+    ) -> Call:
+        """What a budget stopped midway goes on from there, so that each resume gets further."""
+        tried = next(
+            (each.answer for each in reversed(earlier) if each.answer and each.answer.attempts), None
         )
+        check = judging.standing(earlier).check if kind == "task" else None
+        if kind == "task" and tried and tried.out_of_budget and tried.folder and not tried.text:
+            call = self._in_conversation(worker, tried.attempts[-1].model, tried.folder, prompts.GO_ON)
+        else:
+            notes = [prompts.after_failed_try(check)] if check and not check.passed else []
+            notes += [prompts.KEPT_CHANGES.format(", ".join(changed[:50]))] if changed else []
+            prompt = "\n\n".join([prompt, *notes])
+            call = self.children.call(worker, prompt, self.place.folder, splits=worker.may_split)
+        return replace(call, label=self.child.label, reports_end=False) if kind == "task" else call
 
-    effort = turns.effort(child, replace(call, label=f"{child.label} reply", complaint=complaint))
-    answer = replace(effort.answer, attempts=(*was.attempts, *effort.answer.attempts))
-    outcome = _outcome(turns, replace(effort, answer=answer))
-    data = was.data if outcome.data is None and not outcome.error else outcome.data
-    return ChildRecord(
-        replace(outcome, escalated=was.escalated, data=data), answer.folder if answer.text else ""
-    )
-
-
-def _first_call(turns: Turns, child: Child, prompt: str, earlier: ChildRecord | None) -> Call:
-    """What a budget stopped midway goes on from there, so that each resume gets further."""
-    was = earlier.outcome if earlier else None
-    if earlier and was and was.out_of_budget and earlier.conversation and was.attempts and not was.text:
-        call = turns.next_turn(child, was.attempts[-1].model, earlier.conversation, prompts.GO_ON)
-    elif was and was.check and not was.check.passed:
-        call = turns.opening(child, f"{prompt}\n\n{prompts.after_failed_try(was.check)}")
-    else:
-        call = turns.opening(child, prompt)
-    return replace(call, reports_end=False)
-
-
-def _with_escalation(turns: Turns, child: Child, call: Call, prompt: str) -> Effort:
-    """The first model's work is given up only for something of the stronger one's."""
-    calls, place, name = turns.children.calls, turns.place, f"steps/{slug(child.label)}-given-up.json"
-    given_up, first = calls.session.run.load(name, _GivenUp) if child.stronger else None, None
-    if not (given_up and given_up.occasion == turns.occasion):
-        first = turns.effort(child, call)
-        if not (child.stronger and first.is_disproven) or first.answer.status == "cancelled":
-            return first
-        given_up = _GivenUp(turns.occasion, first.answer, place.mark())
-        calls.session.run.write(name, given_up)
-    assert child.stronger
-    if place.mark() == given_up.work:
-        place.go_back("")
-    second = turns.effort(child.stronger, turns.opening(child.stronger, prompt))
-    model, answer = child.stronger.decision.candidates[0], second.answer
-    if answer.text or (child.task.worktree and second.files_changed):
-        test = "check" if child.command else "schema"
-        note = f"{child.label} failed its {test}, and was done again on {model}"
-        dropped = replace(
-            given_up.answer, text="", denied=(), blocked=(), warnings=(*given_up.answer.warnings, note)
+    def _next_turn(self, worker: Child, kind: RoundKind, order: str, earlier: list[Round]) -> Call:
+        """Once a child has given its data, it may answer a question about that in prose."""
+        now, said = judging.standing(earlier), judging.answer_of(judging.last_said(earlier) or earlier[-1])
+        prompt = (
+            prompts.after_failed_check(now.check) if kind == "repair" and now.check else self.place.own(order)
         )
-        return replace(second, answer=judging.then(dropped, answer))
-    place.go_back(given_up.work)
-    first = first or Effort(child, given_up.answer, place.files_changed)
-    gap = f"the escalation to {model} gave nothing: {answer.error}"
-    return replace(first, answer=judging.then(given_up.answer, answer), gaps=(*first.gaps, gap))
+        call = self._in_conversation(worker, said.model, said.folder, prompt)
 
+        def complaint(reply: Reply) -> str | None:
+            is_prose = kind == "reply" and now.data is not None and structured.data_in(reply.text) is None
+            return None if is_prose else call.complaint(reply)
 
-def _outcome(turns: Turns, effort: Effort) -> Outcome:
-    outcome = judging.outcome_of(effort, turns.children.inventory(effort.child))
-    notes = (f"{effort.child.label}: {note}" for note in turns.place.warnings)
-    return replace(outcome, warnings=unique([*outcome.warnings, *notes]))
+        return replace(call, label=f"{worker.label} {kind}", complaint=complaint)
 
+    def _in_conversation(self, worker: Child, model: str | None, conversation: str, prompt: str) -> Call:
+        """And so on the same model."""
+        call = self.children.call(worker, prompt, self.place.folder, splits=worker.may_split)
+        same = [each for each in call.candidates if each.model == model]
+        candidate = same[0] if same else replace(call.candidates[0], model=model or call.candidates[0].model)
+        job = replace(call.job, continues=self.children.calls.session.run.folder / "children" / conversation)
+        return replace(call, job=job, candidates=[candidate])
 
-def _cache_key(turns: Turns, child: Child, prompt: str) -> str | None:
-    if not child.task.cache or child.task.check or child.task.worktree:
-        return None
-    calls = [turns.children.call(each, prompt, child.folder) for each in (child, child.stronger) if each]
-    return cache.key(calls, [*child.task.paths, *child.whole.paths], turns.children.calls.session.machine)
+    def _check(self) -> bool:
+        """Gives whether it came to a result. A fault of the disk costs no answer."""
+        child, session, now = self.child, self.children.calls.session, judging.standing(self.life.rounds)
+        assert child.command and now.work
+        session.report(child.label, "working", f"check: {child.command.text}")
+        seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
+        try:
+            self.place.hold(now.work.commit)
+            result = checks.run(child.command, session, self.place.folder, seconds, child.granted, depth)
+        except OSError as error:
+            self.life.add(now, work=replace(now.work, warnings=(*now.work.warnings, f"its check: {error}")))
+            return False
+        if not session.stopped():
+            self.life.add(now, check=result)
+        return not session.stopped()
 
+    def _is_ok(self) -> bool:
+        return judging.verdict(self.life.rounds, self.child.task).status == "ok"
 
-def _keep(turns: Turns, key: str, effort: Effort, outcome: Outcome, child: Child) -> str | None:
-    """Gives a warning where it keeps nothing."""
-    unchanged = key == _cache_key(turns, child, turns.prompt(child)[0])
-    if unchanged and cache.rests_on(effort.answer, child.folder, [*child.task.paths, *child.whole.paths]):
-        return cache.save(
-            key, cache.Cached(text=outcome.text, model=outcome.model, escalated=outcome.escalated)
+    def _data(self, answer: Answer, kind: RoundKind) -> object:
+        if not self.child.task.wants_json or answer.error:
+            return None
+        data = structured.data_in(answer.text)
+        return judging.standing(self.life.rounds).data if data is None and kind == "reply" else data
+
+    def _digests(self) -> dict[str, str]:
+        """A worktree starts from the state that the run found, whatever becomes of the user's files."""
+        task = self.child.task
+        return {} if task.worktree else inputs.digests(self.children.router.cwd, task.paths)
+
+    def _terms(self, worker: Child) -> Terms:
+        trimmed = worker.trimmed if worker.asked or not worker.caller.shares_tools else ()
+        warnings = unique([*self.child.warnings, *worker.warnings])
+        return Terms(worker.decision, worker.granted.tools, trimmed, warnings, self.child.check_before)
+
+    def _unavailable(self, worker: Child, answer: Answer) -> str | None:
+        toolsets, missing = self.children.inventory(worker).toolsets, set(answer.missing_tools)
+        granted = {name: {*toolsets.get(name, [name])} & {*worker.granted.tools} for name in worker.asked}
+        names = [name for name, members in granted.items() if members and members <= missing]
+        return f"not available here: {', '.join(names)}" if names else None
+
+    def _cache_key(self) -> str | None:
+        child = self.child
+        if not child.task.cache or child.task.check or child.task.worktree:
+            return None
+        prompt = self.prompt()[0]
+        calls = [self.children.call(each, prompt, child.folder) for each in (child, child.stronger) if each]
+        return cache.key(calls, [*child.task.paths, *child.whole.paths], self.children.calls.session.machine)
+
+    def _keep(self, key: str, rounds: list[Round]) -> None:
+        child, last, answer = self.child, rounds[-1], judging.answer_of(rounds[-1])
+        if last.leaves:
+            return
+        note: str | None = (
+            "an answer was not cached, since its child changed something or read more than its paths"
         )
-    return "an answer was not cached, since its child changed something or read more than its paths"
+        paths = [*child.task.paths, *child.whole.paths]
+        is_pure = all(cache.rests_on(judging.answer_of(each), child.folder, paths) for each in rounds)
+        if is_pure and key == self._cache_key():
+            note = cache.save(
+                key, cache.Cached(text=answer.text, model=answer.model, escalated=last.escalated)
+            )
+        if note:
+            self.life.add(last, answer=replace(answer, warnings=(*answer.warnings, note)))
+
+
+def _as_request(answer: Answer, worker: Child, kind: RoundKind) -> tuple[Answer, bool]:
+    """The answer, and whether it is a request for leaves that can be carried out."""
+    if (
+        worker.decision.kind != "orchestrator"
+        or kind == "summary"
+        or not prompts.asks_for_leaves(answer.text)
+    ):
+        return answer, False
+    if worker.may_split and not answer.error:
+        return answer, True
+    error = answer.error or "it asked for subtasks, which the depth cap does not allow"
+    return replace(answer, status="failed", text="", error=error), False

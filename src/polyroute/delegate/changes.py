@@ -1,43 +1,86 @@
-"""The stored changes of a run whose children worked in worktrees, and `runs diff`."""
+"""A delegated run's changes as it has stored them: `runs diff`, and what `apply` and `undo` share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from polyroute.delegate import records
-from polyroute.delegate.outcome import Outcome
+from polyroute.delegate import judging
+from polyroute.delegate.places import shared, worktree
 from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.worktree import salvage
 from polyroute.delegate.request import DelegateRequest
+from polyroute.delegate.rounds import Life, Round, Work
+from polyroute.delegate.tree import texts
+from polyroute.delegate.tree.history import History, net
+from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
+from polyroute.formats.files import repository_or
+from polyroute.routing.caller import Caller
 from polyroute.routing.task import Task, as_child
+from polyroute.runs.requests import Result
 from polyroute.runs.store import Run
 
 
 class ChildDiff(Struct, frozen=True):
     child: int
     status: str
-    files_changed: list[str]
+    files_changed: Sequence[str]
     patch: str
     """Bytes that are not UTF-8 are kept as surrogates, as Python does in file names."""
 
 
 class Diff(Struct, frozen=True):
     run_id: str
+    folder: str
     children: list[ChildDiff]
 
 
-class WorktreeRun(Struct, frozen=True):
-    """A worktree run, as far as it has come."""
+class Written(Result, frozen=True, kw_only=True):
+    """What a command did to the user's files."""
+
+    run_id: str
+    folder: str
+    files_changed: Sequence[str] = ()
+    """Paths from `folder`, which is the top of the repository if there is one."""
+
+    def refused(self, problem: str, hint: str) -> Self:
+        return replace(self, status="failed", error=problem, hint=f"Nothing was changed. {hint}".strip())
+
+    def refused_by(self, error: OSError) -> Self:
+        problem = f"{error.filename or self.folder}: {error.strerror or error}"
+        return self.refused(problem, "Free some space or mend the permissions, then run it again.")
+
+
+class Delegated(Struct, frozen=True):
+    """A run of `run`, as far as it has come."""
 
     run: Run
     request: DelegateRequest
-    repository: Repository
     tasks: dict[int, Task]
 
-    def outcome(self, number: int) -> Outcome | None:
-        record = records.load(self.run, number)
-        return record.outcome if record else None
+    @property
+    def root(self) -> Path:
+        return repository_or(Path(self.request.cwd))
+
+    def rounds(self, number: int) -> list[Round]:
+        return Life(self.run, str(number)).rounds
+
+    def status(self, number: int) -> str:
+        rounds = self.rounds(number)
+        if not rounds or not judging.standing(rounds).answer:
+            return "interrupted"
+        return judging.verdict(rounds, self.tasks[number]).status
+
+    def work(self, number: int) -> Work:
+        return judging.standing(self.rounds(number)).work or Work()
+
+    def proven(self) -> list[int]:
+        """The children that `apply` takes by default."""
+        return [
+            number for number, task in self.tasks.items() if task.worktree and self.status(number) == "ok"
+        ]
 
     def chosen(self, numbers: Sequence[int]) -> list[int]:
         for number in (number for number in numbers if number not in self.tasks):
@@ -47,24 +90,65 @@ class WorktreeRun(Struct, frozen=True):
         return list(dict.fromkeys(numbers))
 
 
-def opened(run: Run) -> WorktreeRun:
-    record, repository = run.record(), Repository.of(run)
-    if not repository:
+def opened(run: Run) -> Delegated:
+    record = run.record()
+    if record.kind != "run":
         raise PolyrouteError(
-            f"run {run.id} used no worktrees", hint="Any changes of its are already in your files."
+            f"run {run.id} is of the kind '{record.kind}', which changes no files",
+            hint="Name a run of `run`; `polyroute runs list` shows each run's kind.",
         )
-    if record.status != "running":
-        salvage(repository)
-    request = run.decoded(record.request, DelegateRequest)
+    return _delegated(run, run.decoded(record.request, DelegateRequest))
+
+
+def _delegated(run: Run, request: DelegateRequest) -> Delegated:
     parts = [as_child(part, request.task) for part in request.task.parts] or [request.task]
-    return WorktreeRun(run, request, repository, dict(enumerate(parts, start=1)))
+    return Delegated(run, request, dict(enumerate(parts, start=1)))
+
+
+def tidy(run: Run, request: DelegateRequest | None = None) -> None:
+    """Store what a killed run had changed, and remove its worktrees. The caller holds the run."""
+    stored, history = _delegated(run, request) if request else opened(run), History(run)
+    Watch.take_up(history)
+    if repository := Repository.of(run):
+        worktree.salvage(repository, Path(stored.request.cwd))
+    for number, task in stored.tasks.items():
+        life = Life(run, str(number))
+        if life.rounds and not (last := life.rounds[-1]).work:
+            work = Work(commit=last.start)
+            if not task.worktree:
+                work = shared.work_of(history.edits(), life.key, last.started, Path(stored.request.cwd))
+            life.add(last, work=work)
 
 
 def diff(run: Run, numbers: Sequence[int] = ()) -> Diff:
-    stored, children = opened(run), []
+    stored, history, children = opened(run), History(run), []
+    with run.held_if_idle() as is_idle:
+        if is_idle:
+            tidy(run)
+    # What was taken back is still shown, so that it can be made again.
+    edits = history.edits() or [edit for batch in history.batches() for edit in batch.edits]
     for number in stored.chosen(numbers) or stored.tasks:
-        path, outcome = run.folder / "changes" / f"{number}.patch", stored.outcome(number)
-        patch = path.read_bytes().decode("utf-8", "surrogateescape") if path.exists() else ""
-        files = list(outcome.files_changed) if outcome else []
-        children.append(ChildDiff(number, outcome.status if outcome else "interrupted", files, patch))
-    return Diff(run.id, children)
+        work = stored.work(number)
+        if stored.tasks[number].worktree:
+            file = Repository.patch_file(run, number, work.commit)
+            patch, files = file.read_bytes() if work.commit and file.exists() else b"", work.files_changed
+        else:
+            own = [edit for edit in edits if edit.is_by(str(number))]
+            patch = texts.patch(net(own), stored.root, history.copies)
+            files = shared.work_of(own, str(number), 0, Path(stored.request.cwd)).files_changed
+        children.append(
+            ChildDiff(number, stored.status(number), files, patch.decode("utf-8", "surrogateescape"))
+        )
+    return Diff(run.id, str(stored.root), children)
+
+
+def from_top(paths: Iterable[str], root: Path) -> list[str]:
+    return sorted({shared.shown(Path(path), root, root) for path in paths})
+
+
+def require_tools(caller: Caller, tools: Sequence[str], command: str) -> None:
+    for tool in (tool for tool in tools if not caller.has(tool)):
+        raise PolyrouteError(
+            f"`runs {command}` needs `{tool}` on this machine, which this caller lacks",
+            hint=f"Ask the user to {command} it.",
+        )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.delegate import checks, prompts
-from polyroute.delegate.checks import Command
+from polyroute.delegate.checks import CheckResult, Command
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.routing import roles
@@ -42,6 +42,7 @@ class Child(Struct, frozen=True, kw_only=True):
     may_read: bool = False
     """Its profile and its caller may read this machine's files, so a file's text may be in its prompt."""
     command: Command | None = None
+    check_before: CheckResult | None = None
     stronger: Child | None = None
     """The same task on the `escalate` role."""
     warnings: tuple[str, ...] = ()

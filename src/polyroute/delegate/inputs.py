@@ -19,7 +19,7 @@ def digests(cwd: Path, names: Iterable[str]) -> dict[str, str]:
         if files is not None:
             by_content = len(files) <= _MOST_FILES_READ
             listed = "\n".join(
-                f"{file.relative_to(path.parent)} {digest(file, by_content)}" for file in files
+                f"{file.relative_to(path.parent)} {_digest(file, by_content)}" for file in files
             )
             found[str(path)] = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:24]
     return found
@@ -30,7 +30,7 @@ def have_changed(before: Mapping[str, str]) -> bool:
     return any(before[path] != now for path, now in digests(Path(), before).items())
 
 
-def digest(file: Path, by_content: bool) -> str:
+def _digest(file: Path, by_content: bool) -> str:
     """A huge file, or one in a huge folder, is known by its size and time."""
     try:
         facts = file.stat()

@@ -1,114 +1,141 @@
-"""From what a child said and did to its status. Pure functions."""
+"""From a child's rounds to its status, and to what it does next. Pure functions."""
 
-from __future__ import annotations
+from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from polyroute.delegate import prompts, structured
+from polyroute.delegate import prompts
 from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.children import Child
 from polyroute.delegate.outcome import Outcome, unique
+from polyroute.delegate.rounds import Round, RoundKind, Terms, Work
 from polyroute.formats.text import one_line
-from polyroute.routing.profiles import Inventory
+from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import total
 from polyroute.runs.requests import RunStatus
 
-_NOTES = ("denied", "blocked", "warnings")
+NextStep = RoundKind | Literal["check"]
+_KILLED = Answer(status="cancelled", error="interrupted")
+_UNSTARTED = Round(number=-1, kind="task", answer=Answer(status="cancelled", error="cancelled"), work=Work())
+_IN_VAIN = {"task": "it was tried again in vain", "escalation": "the escalation gave nothing"}
 
 
-class Effort(Struct, frozen=True):
-    """One model's go at a task."""
-
-    child: Child
-    answer: Answer
-    files_changed: tuple[str, ...] = ()
-    check: CheckResult | None = None
-    leaves: tuple[Outcome, ...] = ()
-    gaps: tuple[str, ...] = ()
-    unproven: str | None = None
-    """Why its changes could not be stored or checked."""
-
-    @property
-    def gave_up(self) -> bool:
-        return not self.answer.text or bool(prompts.why_blocked(self.answer.text))
-
-    @property
-    def is_disproven(self) -> bool:
-        """Code has shown it to be wrong: by its check, or by its schema."""
-        return bool(self.check and not self.check.passed) or self.misfits
-
-    @property
-    def misfits(self) -> bool:
-        return bool(self.child.task.wants_json and self.answer.text and self.answer.error and not self.leaves)
+class Judgement(Struct, frozen=True):
+    status: RunStatus
+    error: str | None
+    gaps: tuple[str, ...]
 
 
-def then(first: Answer, second: Answer) -> Answer:
-    """Two turns as one answer. If the second gave no text, the first one's stands."""
-    both = {name: (*getattr(first, name), *getattr(second, name)) for name in ("attempts", "tool_uses")}
-    both |= {name: unique([*getattr(first, name), *getattr(second, name)]) for name in _NOTES}
-    if second.text or not first.text:
-        return replace(second, **both)
-    status: RunStatus = "cancelled" if second.status == "cancelled" else "partial"
-    return replace(first, **both, status=status, out_of_budget=second.out_of_budget)
+def answer_of(round: Round) -> Answer:
+    return round.answer or _KILLED
 
 
-def outcome_of(effort: Effort, inventory: Inventory) -> Outcome:
-    child, answer, task = effort.child, effort.answer, effort.child.task
+def has_text(round: Round) -> bool:
+    return bool(answer_of(round).text) and not round.splits
+
+
+def broke_off(round: Round) -> bool:
+    return answer_of(round).status == "cancelled" or answer_of(round).out_of_budget
+
+
+def counted(rounds: Sequence[Round]) -> list[Round]:
+    """Without the rounds that gave nothing in place of something: what was there before them stands.
+
+    What a reply left half done in its worktree is nothing. In the user's folder it cannot be passed over.
+    """
+    kept: list[Round] = []
+    for each in rounds:
+        has_work = bool(each.work and each.work.moved) and not (each.kind == "reply" and each.start)
+        may_lapse = each.kind == "escalation" or any(map(has_text, kept))
+        if answer_of(each).text or has_work or not may_lapse:
+            kept.append(each)
+    return kept
+
+
+def standing(rounds: Sequence[Round]) -> Round:
+    """The round whose changes are the child's. Its status belongs to those."""
+    return counted(rounds)[-1] if rounds else _UNSTARTED
+
+
+def _last(rounds: Sequence[Round]) -> Round:
+    return rounds[-1] if rounds else _UNSTARTED
+
+
+def last_said(rounds: Sequence[Round]) -> Round | None:
+    return next(filter(has_text, reversed(rounds)), None)
+
+
+def terms_of(rounds: Sequence[Round]) -> Terms | None:
+    return next((each.terms for each in reversed(counted(rounds)) if each.terms), None)
+
+
+def _since(rounds: Sequence[Round], *kinds: RoundKind) -> list[Round]:
+    """From the last counted round of those kinds."""
+    first = max((each.number for each in counted(rounds) if each.kind in kinds), default=0)
+    return [each for each in rounds if each.number >= first]
+
+
+def verdict(rounds: Sequence[Round], task: Task) -> Judgement:
+    """The one place where a child's status is decided."""
+    now, said, last = standing(rounds), last_said(rounds), _last(rounds)
+    answer, work = answer_of(now), now.work or Work()
+    story = [
+        answer_of(each) for each in _since(rounds, "task", "escalation", "reply") if each.number <= now.number
+    ]
     blocked = prompts.why_blocked(answer.text)
-    idle = (task.check or task.worktree) and answer.text and not effort.files_changed and not blocked
-    failed_check = effort.check and not effort.check.passed and _failure(effort.check)
+    failed_check = _failure(now.check) if now.check and not now.check.passed else None
+    in_vain = last is not now and last.kind != "reply"
+    is_idle = (
+        (task.check or task.worktree) and has_text(now) and now.work and not (work.files_changed or blocked)
+    )
     gaps = unique(
         [
-            failed_check or None,
-            answer.error,
+            failed_check,
+            _no_answer(now) if said and said is not now and not now.splits else answer.error,
             f"the answer was cut off: {answer.cut_by}".removesuffix(": ") if answer.cut_off else None,
-            *(f"a command needed approval and was denied: {command}" for command in answer.denied),
-            *answer.blocked,
+            *(
+                f"a command needed approval and was denied: {command}"
+                for each in story
+                for command in each.denied
+            ),
+            *(note for each in story for note in each.blocked),
             f"it was blocked: {one_line(blocked)}" if blocked else None,
-            effort.unproven or ("it changed no file" if idle else None),
-            *effort.gaps,
+            "it changed no file" if is_idle else None,
+            "its subtasks have not been run" if now.splits else None,
+            None
+            if now.work
+            else "its changes are not stored yet; `runs diff` or `runs resume` takes them up",
+            "its check has not been run" if _awaits_check(now, task) and not broke_off(now) else None,
+            *(gap for each in _since(rounds, "task", "summary", "escalation", "reply") for gap in each.gaps),
+            *work.gaps,
+            _no_answer(last) if in_vain else None,
         ]
     )
-    return Outcome(
-        status=_status(effort, has_gaps=bool(gaps)),
-        text=answer.text,
-        decision=child.decision,
-        model=answer.model,
-        error=failed_check or answer.error,
-        hint=answer.hint,
-        attempts=answer.attempts,
-        children=effort.leaves,
-        usage=total([*(each.usage for each in answer.attempts), *(leaf.usage for leaf in effort.leaves)]),
-        tools=child.granted.tools,
-        trimmed=child.trimmed if child.asked or not child.caller.shares_tools else (),
-        missing_tools=answer.missing_tools,
-        denied=answer.denied,
-        path=task.paths[0] if len(task.paths) == 1 else None,
-        data=structured.data_in(answer.text)
-        if task.wants_json and not (answer.error or failed_check)
-        else None,
-        files_changed=effort.files_changed,
-        worktree=bool(task.worktree),
-        check=effort.check,
-        out_of_budget=answer.out_of_budget or any(leaf.out_of_budget for leaf in effort.leaves),
-        gaps=gaps,
-        warnings=unique([*child.warnings, *answer.warnings, *_warnings(effort, inventory)]),
-    )
+    status = answer.status
+    if status == "cancelled":
+        pass
+    elif answer_of(last if in_vain else now).out_of_budget:
+        status = "partial"
+    elif failed_check or (_misfits(now, task) and task.schema is not None):
+        status = "failed"
+    elif (status == "ok" and gaps) or (said and said is not now):
+        status = "partial"
+    return Judgement(status, failed_check or answer.error, gaps)
 
 
-def _status(effort: Effort, *, has_gaps: bool) -> RunStatus:
-    answer = effort.answer
-    if answer.status == "cancelled":
-        return "cancelled"
-    if answer.out_of_budget:
-        return "partial"
-    if (effort.check and not effort.check.passed) or (
-        effort.misfits and effort.child.task.schema is not None
-    ):
-        return "failed"
-    return "partial" if answer.status == "ok" and has_gaps else answer.status
+def _no_answer(round: Round) -> str:
+    what = _IN_VAIN.get(round.kind, f"the {round.kind} got no answer")
+    return f"{what} ({answer_of(round).error}), so the earlier answer stands"
+
+
+def lapsed_reply(rounds: Sequence[Round]) -> str | None:
+    """Says so if the last round is a reply that changed neither the status nor the work."""
+    last = _last(rounds)
+    if last.kind != "reply" or last is standing(rounds):
+        return None
+    return _no_answer(last) + (", with the earlier changes" if last.start else "")
 
 
 def _failure(check: CheckResult) -> str:
@@ -116,16 +143,95 @@ def _failure(check: CheckResult) -> str:
     return f"the check `{check.command}` failed: {last_line}".removesuffix(": ")
 
 
-def _warnings(effort: Effort, inventory: Inventory) -> list[str]:
-    child, missing = effort.child, set(effort.answer.missing_tools)
-    granted = {name: {*inventory.toolsets.get(name, [name])} & {*child.granted.tools} for name in child.asked}
-    notes = {
-        "not available here": [name for name, members in granted.items() if members and members <= missing],
-        f"{child.label} changed what its check names, so read that change": child.command
-        and child.command.names(effort.files_changed),
-    }
-    own = [f"{why}: {', '.join(names)}" for why, names in notes.items() if names]
-    return [*own, *(note for leaf in effort.leaves for note in leaf.warnings)]
+def _gave_up(round: Round) -> bool:
+    return not has_text(round) or bool(prompts.why_blocked(answer_of(round).text))
+
+
+def _misfits(round: Round, task: Task) -> bool:
+    return bool(task.wants_json and has_text(round) and answer_of(round).error and not round.leaves)
+
+
+def _awaits_check(round: Round, task: Task) -> bool:
+    """What a child changed is checked even if it gave up."""
+    if not (task.check and round.work) or round.check or round.splits:
+        return False
+    return bool(round.work.files_changed) or not _gave_up(round)
+
+
+def next_step(rounds: Sequence[Round], child: Child) -> NextStep | None:
+    """After a round or a check that has ended. None if the child's go is over."""
+    now, last = standing(rounds), rounds[-1]
+    if answer_of(last).status == "cancelled" or not now.work:
+        return None
+    if last is now and _awaits_check(now, child.task):
+        return "check"
+    if broke_off(last) or (last.kind == "reply" and last is not now):
+        return None
+    if now.splits:
+        return "summary" if last is now else None
+    fails_check = bool(now.check and not now.check.passed)
+    if fails_check and last is now and now.kind != "repair" and not _gave_up(now):
+        return "repair"
+    may_escalate = child.stronger and not now.escalated and last.kind != "escalation"
+    return "escalation" if may_escalate and (fails_check or _misfits(now, child.task)) else None
+
+
+def first_step(rounds: Sequence[Round], child: Child) -> NextStep:
+    """For a child that is to be done: what an interruption kept it from, or else the task anew."""
+    kept = counted(rounds)
+    ended = [each for each in rounds if each in kept or not (each.kind == "reply" or broke_off(each))]
+    if not ended:
+        return "task"
+    last = ended[-1]
+    if last.kind == "summary" and (broke_off(last) or any(leaf.status != "ok" for leaf in last.leaves)):
+        return "summary"
+    return (next_step(ended, child) if answer_of(last).text else None) or "task"
+
+
+def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
+    now, task, judged = standing(rounds), child.task, verdict(rounds, child.task)
+    said, go = answer_of(last_said(rounds) or now), _since(rounds, "task")
+    terms, work = terms_of(rounds) or Terms(child.decision), now.work or Work()
+    attempts = tuple(attempt for each in go for attempt in answer_of(each).attempts)
+    leaves = next((each.leaves for each in reversed(go) if each.leaves), ())
+    last = now if _last(rounds).kind == "reply" else _last(rounds)
+    warnings = [
+        *terms.warnings,
+        *(note for each in go for note in answer_of(each).warnings),
+        *(note for leaf in leaves for note in leaf.warnings),
+        *(f"{child.label}: {note}" for note in work.warnings),
+        lapsed_reply(rounds),
+    ]
+    return Outcome(
+        status=judged.status,
+        text=said.text if last_said(rounds) else "",
+        decision=terms.decision,
+        model=said.model,
+        error=judged.error,
+        hint=answer_of(last).hint,
+        attempts=attempts,
+        children=leaves,
+        usage=total([*(each.usage for each in attempts), *(leaf.usage for leaf in leaves)]),
+        tools=terms.tools,
+        trimmed=terms.trimmed,
+        missing_tools=said.missing_tools,
+        denied=unique(
+            each
+            for round in _since(rounds, "task", "escalation", "reply")
+            for each in answer_of(round).denied
+        ),
+        path=task.paths[0] if len(task.paths) == 1 else None,
+        data=None if now.check and not now.check.passed else now.data,
+        files_changed=work.files_changed,
+        worktree=bool(task.worktree),
+        check=now.check,
+        check_before=terms.check_before,
+        cached=now.cached,
+        escalated=now.escalated,
+        out_of_budget=answer_of(last).out_of_budget,
+        gaps=judged.gaps,
+        warnings=unique(warnings),
+    )
 
 
 def handed_back(child: Child) -> Outcome:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.delegate import table
+from polyroute.delegate import changes, table
 from polyroute.delegate.children import Children
 from polyroute.delegate.outcome import Outcome, unique
-from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.worktree import salvage
 from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.running import Delegation
+from polyroute.delegate.tree.history import History, net
+from polyroute.delegate.tree.watch import Watch
 from polyroute.runs.budget import Budget
 from polyroute.runs.calls import Calls
 from polyroute.runs.session import Session
@@ -31,9 +31,8 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
     router = replace(router, settings=replace(settings, route_as_if_installed=False))
     routed = router.decide(task, request.inferred)
     routed = replace(routed, decision=replace(routed.decision, proposed=request.proposed))
-    stored = run.record().result
     children = Children(Calls(session, settings.delegation.max_concurrent_children, budget), router)
-    delegation = Delegation(children, routed, request, stored and run.decoded(stored, Outcome))
+    delegation = Delegation(children, routed, request)
 
     def work() -> Outcome:
         outcome = delegation.run()
@@ -48,6 +47,26 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
     return work
 
 
-def tidy(run: Run) -> None:
-    if repository := Repository.of(run):
-        salvage(repository)
+tidy = changes.tidy
+
+
+def way_back(run: Run) -> str | None:
+    """For a run that is not `ok`: how to take back what it did in place."""
+    history = History(run)
+    edits = net(edit for batch in history.standing() if batch.kind == "work" for edit in batch.edits)
+    if Watch.was_cut_short(history):
+        what = "may have changed your files"
+    elif files := {
+        edit.path for edit in edits if edit.is_of_a_file and history.copies.can_restore(edit.before)
+    }:
+        what = f"changed {len(files):,} of your files"
+    else:
+        return None
+    return f"this run {what}, and is not ok; to take that back: polyroute runs undo {run.id}"
+
+
+def reason_to_keep(run: Run) -> str | None:
+    stored = changes.opened(run)
+    applied = {commit for batch in History(run).batches() for commit in batch.commits.values()}
+    waiting = any(stored.work(number).commit not in applied for number in stored.proven())
+    return "its changes were never applied; --force removes it" if waiting else None

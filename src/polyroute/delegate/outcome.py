@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -54,11 +53,13 @@ def unique(notes: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, notes)))
 
 
-def combined(decision: Decision, titles: Sequence[str], outcomes: Sequence[Outcome]) -> Outcome:
+def combined(
+    decision: Decision, titles: Sequence[str], outcomes: Sequence[Outcome], clashes: Sequence[str]
+) -> Outcome:
     good = [outcome.status == "ok" and not outcome.handed_back for outcome in outcomes]
     unpaid = any(outcome.out_of_budget for outcome in outcomes)
     usable = any(good) or unpaid or any(each.status == "partial" and each.text for each in outcomes)
-    status: RunStatus = "ok" if all(good) else "partial" if usable else "failed"
+    status: RunStatus = "ok" if all(good) and not clashes else "partial" if usable else "failed"
     if any(outcome.status == "cancelled" for outcome in outcomes):
         status = "cancelled"
     models = {outcome.model for outcome in outcomes if outcome.model}
@@ -77,8 +78,8 @@ def combined(decision: Decision, titles: Sequence[str], outcomes: Sequence[Outco
         check_before=befores.pop() if len(befores) == 1 else None,
         cached=all(outcome.cached for outcome in outcomes),
         out_of_budget=unpaid,
-        gaps=gaps_of(titles, outcomes),
-        warnings=unique([*(note for outcome in outcomes for note in outcome.warnings), *_overlaps(outcomes)]),
+        gaps=(*gaps_of(titles, outcomes), *clashes),
+        warnings=unique(note for outcome in outcomes for note in outcome.warnings),
     )
 
 
@@ -104,15 +105,3 @@ def gaps_of(titles: Sequence[str], outcomes: Sequence[Outcome]) -> tuple[str, ..
         [f"{len(unstarted)} of {len(outcomes)} were not started: {unstarted[0].error}"] if unstarted else []
     )
     return (*gaps, *left)
-
-
-def _overlaps(outcomes: Sequence[Outcome]) -> list[str]:
-    changers = defaultdict(list)
-    for number, outcome in enumerate(outcomes, start=1):
-        for file in () if outcome.worktree else outcome.files_changed:
-            changers[file].append(str(number))
-    return [
-        f"children {' and '.join(numbers)} each changed {file}, so one may have undone the other's work"
-        for file, numbers in changers.items()
-        if len(numbers) > 1
-    ]

@@ -15,6 +15,7 @@ from polyroute.routing.decision import Routed
 from polyroute.routing.task import Task, as_child, with_each_file, with_settled_flags
 from polyroute.runs.ledger import Entry
 from polyroute.runs.requests import Request
+from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
 
 
@@ -49,9 +50,11 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
         return replace(self, reply=None)
 
     def is_outdated(self, folder: Path) -> bool:
-        from polyroute.delegate.records import any_is_outdated
+        from polyroute.delegate import inputs, judging
+        from polyroute.delegate.rounds import Life
 
-        return any_is_outdated(folder)
+        lives = (Life(Run(folder), str(number + 1)) for number in range(len(self.task.parts) or 1))
+        return any(inputs.have_changed(judging.standing(life.rounds).inputs) for life in lives)
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):

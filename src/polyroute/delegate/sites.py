@@ -4,7 +4,6 @@ import contextlib
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,19 +12,24 @@ from msgspec.structs import replace
 from polyroute.delegate import checks
 from polyroute.delegate.checks import CheckResult, Command
 from polyroute.delegate.children import Child
-from polyroute.delegate.outcome import Outcome
 from polyroute.delegate.places import Place
+from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.shared import SharedFolder, contents
-from polyroute.delegate.places.worktree import Checkout, Worktree, salvage
+from polyroute.delegate.places.shared import SharedFolder
+from polyroute.delegate.places.worktree import Worktree
+from polyroute.delegate.tree.history import History
+from polyroute.delegate.tree.scan import scan
+from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
+from polyroute.formats.files import repository_or
+from polyroute.machine import data_folder
 from polyroute.routing.task import Task
 from polyroute.runs.session import Session
 
 _BEFORE_FILE = "checks-before.json"
 
 
-class _Before(Struct, frozen=True):
+class CheckedBefore(Struct, frozen=True):
     result: CheckResult
     leftovers: list[str]
     """The files that the check made."""
@@ -39,12 +43,15 @@ class Sites:
         self._in_turns = any(child.command and not child.task.worktree for child in self._children)
         self._one_at_a_time = threading.Lock()
         self._left_failing_by = ""
-        self._before = session.run.load(_BEFORE_FILE, dict[str, _Before]) or {}
+        self._before = session.run.load(_BEFORE_FILE, dict[str, CheckedBefore]) or {}
         self.warnings: list[str] = []
         self._repository = Repository.of(session.run)
-        if self._repository:
-            salvage(self._repository)
-        elif apart := [child for child in self._children if child.task.worktree]:
+        self._left_out = _changed_by_programs(session, cwd)
+        folders = [child.folder for child in self._children if not child.task.worktree]
+        self.watch = Watch(History(session.run), folders, self._left_out)
+        session.resources.callback(self.watch.close)
+        apart = [child for child in self._children if child.task.worktree]
+        if apart and not self._repository:
             self._repository = Repository.create(session.run, cwd)
             self.warnings = _what_worktrees_lack(self._repository, apart)
 
@@ -86,56 +93,49 @@ class Sites:
                     "check", "ok", f"before any child, it {'passed' if before.result.passed else 'failed'}"
                 )
 
-    def explained(self, child: Child, outcome: Outcome) -> Outcome:
+    def explained(self, child: Child) -> Child:
         before = self._before.get(_name(child)) if child.command else None
-        return replace(outcome, check_before=before.result) if before else outcome
+        return replace(child, check_before=before.result) if before else child
 
-    def in_turn(self, child: Child, outcome: Outcome) -> Outcome:
+    def inherited_failure(self, child: Child, check: CheckResult | None) -> str | None:
         """In a shared folder a child inherits what the one before it broke. Call it within `place`."""
-        if child.task.worktree or not outcome.check:
-            return outcome
-        other, self._left_failing_by = (
-            self._left_failing_by,
-            "" if outcome.check.passed else self._left_failing_by or child.label,
-        )
-        if outcome.check.passed or not other:
-            return outcome
-        return replace(
-            outcome,
-            gaps=(*outcome.gaps, f"{other} had left the check failing; --worktree keeps children apart"),
-        )
+        if child.task.worktree or not check:
+            return None
+        other = "" if check.passed else self._left_failing_by
+        self._left_failing_by = "" if check.passed else other or child.label
+        return f"{other} had left the check failing; --worktree keeps children apart" if other else None
 
     @contextlib.contextmanager
     def place(self, child: Child, number: int) -> Iterator[Place]:
         before = self._before.get(_name(child)) if child.command else None
-        leftovers, run = before.leftovers if before else [], self._session.run
+        leftovers = before.leftovers if before else []
         if self._repository and child.task.worktree:
             with Checkout(self._repository, str(number), self._repository.base) as checkout:
                 yield Worktree(checkout, number, self._cwd, child.folder, leftovers)
             return
-        name, alone = f"steps/changed-{number}.json", len(self._children) == 1 or self._in_turns
-        earlier, keep = run.load(name, tuple[str, ...]) or (), partial(run.write, name)
         with self._one_at_a_time if self._in_turns else contextlib.nullcontext():
-            yield SharedFolder(
-                self._cwd,
-                child.folder,
-                earlier,
-                keep,
-                alone=alone,
-                exact=bool(child.command),
-                leftovers=leftovers,
-            )
+            yield SharedFolder(self.watch, str(number), self._cwd, child.folder, leftovers)
 
-    def _checked_as_found(self, child: Child, command: Command) -> _Before:
+    def _checked_as_found(self, child: Child, command: Command) -> CheckedBefore:
         def check(folder: Path) -> CheckResult:
             seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
             return checks.run(command, self._session, folder, seconds, child.granted, depth)
 
         if self._repository and child.task.worktree:
             with Checkout(self._repository, "before", self._repository.base) as checkout:
-                return _Before(check(checkout.folder_for(child.folder)), checkout.untracked())
-        there, result = contents(child.folder), check(child.folder)
-        return _Before(result, [str(path) for path in contents(child.folder) if path not in there])
+                return CheckedBefore(check(checkout.folder_for(child.folder)), checkout.untracked())
+        top = [repository_or(child.folder).as_posix()]
+        there, result = scan(top, self._left_out).stamps, check(child.folder)
+        return CheckedBefore(result, sorted(scan(top, self._left_out).stamps.keys() - there.keys()))
+
+
+def _changed_by_programs(session: Session, cwd: Path) -> list[str]:
+    """The folders in which polyroute, the runtimes and other programs keep their own state."""
+    hidden = (path for path in Path.home().glob(".*") if path.is_dir())
+    folders = (each.resolve() for each in (data_folder(), session.machine.hermes_home, *hidden))
+    return [each.as_posix() for each in folders if not cwd.resolve().is_relative_to(each)] + [
+        session.run.folder.parent.resolve().as_posix()
+    ]
 
 
 def _name(child: Child) -> str:

@@ -30,7 +30,7 @@ class Page(Struct, frozen=True):
     places: tuple[tuple[int, str], ...] = ()
     """In order, each offset into `text` at which a place starts, with its name: `p. 12`, `Sales, row 7`."""
     tables: tuple[Table, ...] = ()
-    """Empty in a copy that the first release stored; there, a run of lines with ` | ` is a table."""
+    """Any other run of lines with ` | ` counts as a table too."""
     furniture: tuple[tuple[int, int], ...] = ()
     """The spans of `text` that are menus, footers and the like: they can be quoted, but are not shown."""
     moved_to: str = ""

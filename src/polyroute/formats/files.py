@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import stat
 import sys
 import threading
@@ -79,6 +80,23 @@ def walk(folder: Path) -> Iterator[Path]:
         )
         paths = (Path(root, name) for name in sorted(names) if name[0] != ".")
         yield from filter(Path.is_file, paths)
+
+
+def repository_or(folder: Path) -> Path:
+    """The top of the git repository that the folder is in, or else the folder itself."""
+    folder = Path(os.path.realpath(folder))
+    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), folder)
+
+
+def remove_folder(folder: Path) -> None:
+    """With what is read-only in it, as git's objects are on Windows, and Go's modules everywhere."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.lexists(folder):
+        for top, folders, names in os.walk(folder):
+            for path in (Path(top, name) for name in (*folders, *names)):
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder)
 
 
 def stamps(paths: Iterable[Path | str]) -> dict[str, tuple[int, ...] | None]:

@@ -30,9 +30,6 @@ class Call(Struct, frozen=True, kw_only=True):
     basis: str = ""
     """What the answer rests on, apart from the prompt's wording. A stored answer is reused while its
     label and basis stay the same, so that a later release can reword the prompt."""
-    after: Sequence[str] | None = ()
-    """The labels of the calls that it builds on. The first format stored no basis, so its answers are
-    reused until one of these has been answered anew; with None, never."""
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -57,8 +54,27 @@ class Answer(Struct, frozen=True, kw_only=True):
     blocked: tuple[str, ...] = ()
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    reused: bool = False
-    """It was stored earlier, and cost nothing now."""
+
+
+class Carried(Struct, frozen=True):
+    """An answer that a migration took over without its basis. The next call under its label gets it."""
+
+    answer: Answer
+    until: tuple[str, ...]
+    """The labels of the calls that it builds on. It lapses once one of them is answered anew."""
+    since: int
+    """How many lines the ledger had."""
+
+
+class Started(Struct, frozen=True):
+    """An attempt that has not ended, and so is not in the ledger."""
+
+    label: str
+    role: str
+    started: float
+    runtime: str
+    model: str | None
+    prompt: str
 
 
 class Exchange(Struct, frozen=True):

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.processes.supervisor import Ending, Times
+from polyroute.routing.profiles import WRITING_TOOLS
 from polyroute.runs import recovery
-from polyroute.runs.answers import Call, Exchange, slug
+from polyroute.runs.answers import Call, Exchange, Started, slug
 from polyroute.runs.budget import Budget, priced
 from polyroute.runs.ledger import Attempt, Entry
 from polyroute.runs.recovery import Move, Tried
 from polyroute.runs.session import Session
-from polyroute.runtimes.jobs import Job, Reply, Usage
+from polyroute.runtimes.jobs import Job, Reply, Usage, Write
 from polyroute.settings import Price
 
 
@@ -50,6 +51,8 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
         session.runner(call.runtime).check(job)
         (children := session.run.folder / "children").mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"{slug(call.label)}-", dir=children))
+        begun = Started(call.label, call.role, started, call.runtime, job.model.model, job.prompt)
+        session.run.append(f"children/{folder.name}/started", begun)
         reply, halted = _run(session, budget, call, job, folder)
     except PolyrouteError as error:
         reply = Reply(status="refused", error=f"{error.message}. {error.hint}".strip())
@@ -69,6 +72,8 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
     )
     session.record(Entry(call.label, call.role, started, round(time.time() - started, 3), made, folder.name))
     session.run.append(f"children/{folder.name}/exchange", Exchange(job.prompt, reply.tool_uses, reply.text))
+    with session.run.writing(folder):
+        (folder / "started.jsonl").unlink(missing_ok=True)
     return Tried(move, reply, fault, made, folder.name, halted)
 
 
@@ -82,8 +87,16 @@ def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -
     env = {"POLYROUTE_DEPTH": str(call.depth), "POLYROUTE_CEILING": msgspec.json.encode(job.limits).decode()}
     session.report(call.label, "running", str(job.model))
     launch = runner.launch(job, folder, meter)
-    exit = session.supervisor.run(launch, folder, times, lambda: session.stopped() or meter.halted, env)
-    reply = runner.read(job, folder, exit)
+    as_one_write = not runner.asks_guard and bool(WRITING_TOOLS & {*job.limits.tools})
+    if job.guard and as_one_write and (refusal := job.guard.before_write(Write("turn"))):
+        raise PolyrouteError(refusal)
+    known = None
+    try:
+        exit = session.supervisor.run(launch, folder, times, lambda: session.stopped() or meter.halted, env)
+        known = reply = runner.read(job, folder, exit)
+    finally:
+        if job.guard:
+            job.guard.after_turn(known if as_one_write else None)
     if own_price or reply.usage.cost_usd is None:
         reply = replace(reply, usage=priced(reply.usage, price))
     meter.charge(reply.usage)

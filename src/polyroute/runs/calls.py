@@ -6,12 +6,13 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.runs import first_format, recovery
-from polyroute.runs.answers import Answer, Call, slug
+from polyroute.runs import recovery
+from polyroute.runs.answers import Answer, Call, Carried, slug
 from polyroute.runs.attempts import attempt
 from polyroute.runs.budget import Budget
 from polyroute.runs.recovery import Move, Tried
@@ -75,19 +76,21 @@ class Calls:
 
     def stored(self, call: Call) -> Answer | None:
         """What an earlier start of this run got for the call, finished or not."""
-        session = self.session
-        answer = session.run.load(_step_file(call), Answer)
-        answer = answer or (None if call.after is None else self.released(call.label, call.after))
-        return answer and replace(answer, reused=True)
+        return self.session.run.load(_step_file(call), Answer) or self.carried(call)
 
-    def released(self, label: str, after: Sequence[str] = ()) -> Answer | None:
-        """The finished answer under that label, in a run that was stored in the first format."""
-        ledger = self.session.ledger
-        return (
-            first_format.step(self.session.run, ledger, label, after)
-            if ledger and not ledger[0].folder
-            else None
-        )
+    def carried(self, call: Call) -> Answer | None:
+        """From here on it is an ordinary step, with this call's basis."""
+        run, name = self.session.run, f"carried/{quote(call.label)}.json"
+        carried = run.load(name, Carried)
+        if not carried:
+            return None
+        later = self.session.ledger[carried.since :]
+        if any(entry.label in carried.until and entry.attempt.status == "ok" for entry in later):
+            return None
+        run.write(_step_file(call), carried.answer)
+        if not run.unwritten:
+            (run.folder / name).unlink(missing_ok=True)
+        return carried.answer
 
     def make(self, call: Call) -> Answer:
         """Ask anew, with the call's recovery, and store no step."""

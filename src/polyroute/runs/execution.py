@@ -25,7 +25,10 @@ _CANCELLED = Failure("cancelled", "", 130)
 
 
 class OperationModule(Protocol):
-    """What a job's `operation.py` gives. If a skill may name it, also `from_prompt(words, paths)`."""
+    """What a job's `operation.py` gives. If a skill may name it, also `from_prompt(words, paths)`.
+
+    If it changes the user's files, also `tidy(run)`, `way_back(run)` and `reason_to_keep(run)`.
+    """
 
     REQUEST: type[Request]
     RESULT: type[Result]

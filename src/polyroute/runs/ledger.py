@@ -27,7 +27,7 @@ class Entry(Struct, frozen=True):
     seconds: float
     attempt: Attempt
     folder: str = ""
-    """Its folder under `children/`. The first format does not name it."""
+    """Its folder under `children/`."""
 
 
 class Accounts(Struct, frozen=True):

@@ -1,15 +1,19 @@
 """`runs log`: what each call was asked, which tools it ran, and what came back."""
 
 import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec import Struct
 
 from polyroute.errors import PolyrouteError
-from polyroute.runs import first_format
-from polyroute.runs.answers import Exchange
-from polyroute.runs.ledger import Entry
-from polyroute.runs.store import Run
-from polyroute.runtimes.jobs import ToolUse, Usage
+from polyroute.processes.supervisor import Exit
+from polyroute.runs.answers import Exchange, Started
+from polyroute.runs.ledger import Attempt, Entry
+from polyroute.runs.store import Record, Run
+from polyroute.runtimes import RUNTIMES
+from polyroute.runtimes.jobs import Job, ToolUse, Usage
 
 _NUMBERED = re.compile(r"(?:subtask|domain) (\d+)")
 
@@ -29,31 +33,61 @@ class LoggedCall(Struct, frozen=True, kw_only=True):
 
 class Log(Struct, frozen=True):
     run_id: str
+    folder: str
     calls: list[LoggedCall]
 
 
 def read(run: Run, child: int | None = None) -> Log:
     """The children of `run` keep their numbers. The calls of a brief are numbered by label, as they began."""
-    ledger = sorted(run.entries("calls", Entry), key=lambda entry: entry.started)
-    labels, is_task = list(dict.fromkeys(entry.label for entry in ledger)), run.record().kind == "run"
+    record = run.record()
+    unended = list(_unended(run, record))
+    every = [(entry, _exchange(run, entry)) for entry in run.entries("calls", Entry)]
+    ended = {entry.folder for entry, _ in every}
+    every += [each for each in unended if each[0].folder not in ended]
+    every.sort(key=lambda each: each[0].started)
+    labels, is_task = list(dict.fromkeys(entry.label for entry, _ in every)), record.kind == "run"
     calls = []
-    for entry in ledger:
+    for entry, said in every:
         numbered = _NUMBERED.match(entry.label)
         number = labels.index(entry.label) + 1
         if is_task:
             number = int(numbered[1]) if numbered else 0 if entry.role == "planner" else 1
         if child in (None, number):
-            calls.append(_logged(run, entry, number))
+            calls.append(_logged(entry, said, number))
     if child is not None and not calls:
         raise PolyrouteError(
             f"run {run.id} made no call for a child {child}", hint="Leave --child out to see all."
         )
-    return Log(run.id, sorted(calls, key=lambda call: call.child))
+    return Log(run.id, record.started_in, sorted(calls, key=lambda call: call.child))
 
 
-def _logged(run: Run, entry: Entry, number: int) -> LoggedCall:
-    stored = next(run.entries(f"children/{entry.folder}/exchange", Exchange), None) if entry.folder else None
-    said, attempt = stored or first_format.exchange(run, entry), entry.attempt
+def _exchange(run: Run, entry: Entry) -> Exchange:
+    return next(run.entries(f"children/{entry.folder}/exchange", Exchange), Exchange("", (), ""))
+
+
+def _unended(run: Run, record: Record) -> Iterator[tuple[Entry, Exchange]]:
+    """The attempts that are at work, or were when the run was killed, as far as they have come."""
+    for folder in (path.parent for path in run.folder.glob("children/*/started.jsonl")):
+        for begun in run.entries(f"children/{folder.name}/started", Started):
+            output = folder / "stdout"
+            printed = output.read_text("utf-8", "replace") if output.exists() else ""
+            job = Job(prompt=begun.prompt, cwd=Path(record.started_in))
+            reply = RUNTIMES[begun.runtime].runner.so_far(job, Exit("stopped", None, printed, ""))
+            is_live = record.status == "running" and begun.started >= (record.pid_started or 0)
+            attempt = Attempt(
+                begun.model, None, "running" if is_live else "interrupted", None, None, 0, reply.usage
+            )
+            seconds = round(
+                (output.stat().st_mtime if printed and not is_live else time.time()) - begun.started, 3
+            )
+            yield (
+                Entry(begun.label, begun.role, begun.started, seconds, attempt, folder.name),
+                Exchange(begun.prompt, reply.tool_uses, ""),
+            )
+
+
+def _logged(entry: Entry, said: Exchange, number: int) -> LoggedCall:
+    attempt = entry.attempt
     return LoggedCall(
         child=number,
         label=entry.label,

@@ -3,11 +3,10 @@
 import contextlib
 import json
 import os
-import re
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,12 +15,12 @@ import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import patiently, write_atomic, write_json, write_text
+from polyroute.formats.files import patiently, remove_folder, write_atomic, write_json, write_text
 
-FORMAT_VERSION = 2
-"""Covers the whole folder. `first_format.py` reads what version 1 stored in another way."""
+FORMAT_VERSION = 3
+"""Covers the whole folder. `migrations/` brings an earlier one up to it."""
 RUN_FILE = "run.json"
-NEWEST = "last"
+_SHARED_FROM_BYTES = 100_000
 T = TypeVar("T")
 
 
@@ -43,6 +42,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     title: str
     status: str = "running"
     created: str
+    started_in: str = ""
+    """The folder in which its command was given."""
     pid: int | None = None
     pid_started: float | None = None
     ready: bool = False
@@ -60,17 +61,19 @@ class Run:
         self.id = folder.name
         self.unwritten: str | None = None
         """The first write that failed, with its path and cause."""
+        self.remark = ""
+        """For whoever asked for `last`, if that is a run from another folder."""
         self._lock = threading.Lock()
 
     @classmethod
-    def create(cls, root: Path, kind: str, title: str, request: Any) -> "Run":
+    def create(cls, root: Path, kind: str, title: str, request: Any, run_id: str = "") -> "Run":
         now = datetime.now(UTC)
-        run = cls(root / f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}")
+        run = cls(root / (run_id or f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"))
         try:
             run.folder.mkdir(mode=0o700, parents=True)
             created = now.isoformat(timespec="milliseconds")
             record = Record(run_id=run.id, kind=kind, title=title, created=created, request=request)
-            run._write(replace(record, **_owner(os.getpid())))
+            run._write(replace(record, started_in=os.getcwd(), **_owner(os.getpid())))
         except OSError as error:
             run.discard()
             raise PolyrouteError(
@@ -94,20 +97,57 @@ class Run:
     def hand_to(self, pid: int) -> None:
         self._write(replace(self._read(), **_owner(pid)))
 
-    def reopen(self) -> Record:
-        """Take a run that has ended, in order to go on with it. Gives its record as it was."""
+    @contextlib.contextmanager
+    def held(self) -> Iterator[Record]:
+        """A run that has ended, for one command at a time. Gives its record."""
         from filelock import FileLock
 
         with FileLock(self.folder / "lock"):
-            before = self.record()
-            if before.status == "running":
-                raise PolyrouteError(
-                    f"run {self.id} is still running", hint=f"Wait, or `polyroute runs cancel {self.id}`."
+            record = self.record()
+            if record.status == "running":
+                hint = (
+                    f"Wait with `polyroute runs show --wait {self.id}`, or `polyroute runs cancel {self.id}`."
                 )
+                raise PolyrouteError(f"run {self.id} is still running", hint=hint)
             self.withdraw_cancel()
-            reopened = replace(before, format_version=FORMAT_VERSION, status="running", error=None)
-            self._write(replace(reopened, **_owner(os.getpid())))
+            yield record
+
+    @contextlib.contextmanager
+    def held_if_idle(self) -> Iterator[bool]:
+        """The same without waiting. Gives False if it is running, or another command holds it."""
+        from filelock import FileLock, Timeout
+
+        with contextlib.ExitStack() as stack:
+            try:
+                stack.enter_context(FileLock(self.folder / "lock", blocking=False))
+            except Timeout:
+                is_idle = False
+            else:
+                is_idle = self.record().status != "running"
+            yield is_idle
+
+    def reopen(self) -> Record:
+        """Take a run that has ended, in order to go on with it. Gives its record as it was."""
+        with self.held() as before:
+            self._write(replace(before, status="running", error=None, **_owner(os.getpid())))
         return before
+
+    def empty(self) -> None:
+        """Remove all but its lock, and its record last, so that what a kill leaves can still be pruned."""
+        for path in sorted(self.folder.iterdir(), key=lambda path: path.name == RUN_FILE):
+            if path.is_dir() and not path.is_symlink():
+                remove_folder(path)
+            elif path.name != "lock":
+                path.unlink()
+
+    def share(self, files: Iterable[Path]) -> None:
+        """Keep one copy of a large file that other runs have too. Its name must tell its contents."""
+        for path in (path for path in files if path.stat().st_size >= _SHARED_FROM_BYTES):
+            twins = self.folder.parent.glob(f"*/{path.relative_to(self.folder).as_posix()}")
+            if twin := next((each for each in twins if each != path), None):
+                with contextlib.suppress(OSError):  # not every file system has hard links
+                    os.link(twin, link := self.folder / "link")
+                    os.replace(link, path)
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -159,12 +199,18 @@ class Run:
         try:
             return msgspec.convert(stored, kind)
         except msgspec.ValidationError as error:
-            raise self._damaged(error) from None
+            raise self.damaged(RUN_FILE, error) from None
 
     def append(self, log: str, entry: object) -> None:
+        with self.writing(self.folder / f"{log}.jsonl"):
+            self.append_or_raise(log, entry)
+
+    def append_or_raise(self, log: str, entry: object) -> None:
         path = self.folder / f"{log}.jsonl"
+        if "/" in log:
+            path.parent.mkdir(parents=self.folder.is_dir(), exist_ok=True)
         # The newline comes first, so that a line cut off by a kill never runs into the next one.
-        with self._lock, self.writing(path), path.open("a", encoding="ascii") as out:
+        with self._lock, path.open("a", encoding="ascii") as out:
             out.write("\n" + json.dumps(msgspec.to_builtins(entry)))
 
     def entries(self, log: str, kind: type[T]) -> Iterator[T]:
@@ -181,34 +227,38 @@ class Run:
             data = json.loads(patiently(path.read_bytes))
             if data["format_version"] > FORMAT_VERSION:
                 raise PolyrouteError(f"{path}: written by a newer polyroute", hint="Upgrade polyroute.")
-            return msgspec.convert(data, Record)
-        except (OSError, ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
-            raise self._damaged(error) from None
+            record = msgspec.convert(data, Record)
+            # The folder of an earlier release that is still at work is left to it.
+            if record.format_version == FORMAT_VERSION or (record.status == "running" and _is_alive(record)):
+                return record
+            self._migrate()
+        except (
+            OSError,
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            msgspec.ValidationError,
+        ) as error:
+            raise self.damaged(RUN_FILE, error) from None
+        return self._read()
 
-    def _damaged(self, error: Exception) -> PolyrouteError:
-        return PolyrouteError(
-            f"{self.folder / RUN_FILE}: damaged ({error})", hint="Delete that run's folder."
-        )
+    def _migrate(self) -> None:
+        from polyroute.runs import migrations
+
+        try:
+            migrations.upgrade(self.folder / RUN_FILE, FORMAT_VERSION)
+        except OSError as error:
+            raise PolyrouteError(
+                f"{self.folder}: cannot be brought up to this release's format ({error.strerror})",
+                hint="Nothing was lost. Free some space there, or make the folder writable.",
+            ) from None
+
+    def damaged(self, name: str, error: Exception) -> PolyrouteError:
+        return PolyrouteError(f"{self.folder / name}: damaged ({error})", hint="Delete that run's folder.")
 
     def _write(self, record: Record) -> None:
         write_json(self.folder / RUN_FILE, msgspec.to_builtins(record))
-
-
-def find(roots: Sequence[Path], run_id: str) -> Run:
-    for root in roots:
-        if re.fullmatch(r"[\w-]{1,64}", run_id) and (root / run_id / RUN_FILE).is_file():
-            return Run(root / run_id)
-    every = sorted(stored(roots), key=lambda run: run.id, reverse=True)
-    if run_id == NEWEST and every:
-        second = every[0].id.rpartition("-")[0]  # an id holds the time only to the second
-        return max((run for run in every if run.id.startswith(second)), key=lambda run: run.record().created)
-    newest = ", ".join(run.id for run in every[:3])
-    choices = f"Use `{NEWEST}` or an id. The newest are {newest}; `polyroute runs list` shows all."
-    raise PolyrouteError(f"no run '{run_id}'", hint=choices if every else "There are no runs yet.")
-
-
-def stored(roots: Sequence[Path]) -> list[Run]:
-    return [Run(path.parent) for root in dict.fromkeys(roots) for path in root.glob(f"*/{RUN_FILE}")]
 
 
 def _owner(pid: int) -> dict[str, Any]:

@@ -18,14 +18,21 @@ class Summary(Struct, frozen=True):
     created: str
     title: str
     run_dir: str
+    folder: str
+    """Where it was started."""
 
     @classmethod
     def of(cls, run: Run, record: Record) -> "Summary":
-        return cls(run.id, record.kind, record.status, record.created, record.title, str(run.folder))
+        about = record.kind, record.status, record.created, record.title
+        return cls(run.id, *about, str(run.folder), record.started_in)
+
+
+class ListedRun(Summary, frozen=True):
+    cost_usd: float | None = None
 
 
 class RunList(Struct, frozen=True):
-    runs: list[Summary]
+    runs: list[ListedRun]
     warnings: list[str]
 
 
@@ -40,6 +47,8 @@ class RunView(Struct, frozen=True, kw_only=True):
     """Each child's latest state, for a run that has not ended."""
     failure: Failure | None = None
     """What went wrong with the run itself. A result beside it is what could be kept."""
+    way_back: str | None = None
+    """For a run that is not `ok` and has changed the user's files: says so, and names the command."""
     operation: str | None = None
     """Set where a prompt named a skill, and went straight to its operation."""
 
@@ -54,5 +63,6 @@ class RunView(Struct, frozen=True, kw_only=True):
         for part in filter(None, [self.summary, self.result, self.accounts]):
             document |= as_json(part)
         document |= {} if self.progress is None else {"progress": self.progress}
+        document |= {"next": self.way_back} if self.way_back else {}
         document |= {"error": self.failure.message, "hint": self.failure.hint} if self.failure else {}
         return document | {"status": self.status}

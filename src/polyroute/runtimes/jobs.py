@@ -20,10 +20,14 @@ from polyroute.settings import Candidate, Price
 YOUR_ANSWER = "\n\n[You answered:]\n"
 NEXT_MESSAGE = "\n\n[The next message, which you now answer:]\n"
 NO_ANSWER = "(I was stopped before I answered.)"
-_READING_PROGRAMS = re.compile(
-    r"(cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"
-    r"|true|wait|wc|which|git (diff|log|show|status|blame|ls-files))(\s|$)"
+_READING_PROGRAMS = (
+    r"cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"
+    r"|true|wait|wc|which|git (?:diff|log|show|status|blame|ls-files)"
 )
+_ARGUMENTS = r"(?:>\s*(?:/dev/null|&\d)|(?![$<]\(|--output)[^;&|\n>`])*+"
+_READING_COMMAND = rf"[ \t]*+(?:(?:{_READING_PROGRAMS})(?![^\s;&|]){_ARGUMENTS})?"
+ONLY_READS = rf"{_READING_COMMAND}(?:[;&|\n]{_READING_COMMAND})*+"
+"""Matches the whole of a shell command that is made of programs that only read."""
 
 
 class HostTool(Struct, frozen=True):
@@ -35,6 +39,27 @@ class HostTool(Struct, frozen=True):
     handler: Callable[[dict[str, Any]], str]
     releases: Callable[[], bool] = lambda: False
     """Asked at the launch and after each call: whether the child now gets its `held_back` tools."""
+
+
+class Write(Struct, frozen=True):
+    """A tool call that can change files, and has not begun."""
+
+    id: str
+    paths: tuple[str, ...] | None = None
+    """Those of a file tool, as absolute paths. Any other call may change any."""
+    command: str = ""
+    read_at: dict[str, float] = field(default_factory=dict)
+    """When the child last began to read each of them."""
+
+
+class Guard(Protocol):
+    def before_write(self, write: Write) -> str | None:
+        """Gives what the model is told if the call must not run."""
+
+    def after_write(self, id: str) -> None: ...
+
+    def after_turn(self, reply: "Reply | None") -> None:
+        """The child's processes have ended. With `reply`, its whole turn was one write."""
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -52,6 +77,7 @@ class Job(Struct, frozen=True, kw_only=True):
     """Granted tools that wait until a host tool `releases` them. Without host tools, none waits."""
     continues: Path | None = None
     """The folder of an earlier attempt, whose conversation this prompt goes on with."""
+    guard: Guard | None = None
 
 
 class ToolUse(Struct, frozen=True):
@@ -135,6 +161,10 @@ class Workplace(Struct, frozen=True):
 
 
 class Runner(Protocol):
+    @property
+    def asks_guard(self) -> bool:
+        """Whether a child asks its job's guard before each write. If not, that is done before it starts."""
+
     def inventory(self) -> Inventory: ...
 
     def check(self, job: Job) -> None:
@@ -156,6 +186,9 @@ class RunnerModule(Protocol):
     LOGIN_HINT: str
 
     def runner(self, workplace: Workplace) -> Runner: ...
+
+    def so_far(self, job: Job, exit: Exit) -> Reply:
+        """What a child that has not ended has done, without the user's keys. It starts and writes nothing."""
 
 
 def common_inventory() -> Inventory:
@@ -183,10 +216,7 @@ def events(output: str) -> Iterator[dict[str, Any]]:
 
 
 def may_have_written(command: str) -> bool:
-    """True unless a shell command is made of programs that only read."""
-    command = re.sub(r"\d?>\s*(/dev/null|&\d)", "", command)
-    parts = filter(None, map(str.strip, re.split(r"[;&|\n]+", command)))
-    return bool(re.search(r"[>`]|\$\(|--output", command)) or not all(map(_READING_PROGRAMS.match, parts))
+    return not re.fullmatch(ONLY_READS, command)
 
 
 def last_words(exit: Exit) -> str:

@@ -24,12 +24,12 @@ class Keys:
         patterns = map(_pattern, sorted(found, key=len, reverse=True))
         self._known = re.compile("|".join(patterns) or "(?!)")
 
-    def masked(self, exit: Exit, folder: Path) -> Exit:
-        """The exit without the keys, which are also taken out of the child's stored output."""
+    def masked(self, exit: Exit, folder: Path | None = None) -> Exit:
+        """The exit without the keys, which are also taken out of the child's output in `folder`."""
         stdout = self._known.sub(MASK, exit.stdout)
         stderr = _KEY_SHAPE.sub(MASK, self._known.sub(MASK, exit.stderr))
         for name, before, after in (("stdout", exit.stdout, stdout), ("stderr", exit.stderr, stderr)):
-            if after != before:
+            if folder and after != before:
                 (folder / name).write_bytes(after.encode())
         return replace(exit, stdout=stdout, stderr=stderr)
 

@@ -44,10 +44,11 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if arguments.get("tasks"):
         task["subtasks"] = [_task(section(each), profile_key, notes) for each in arguments["tasks"]]
     # The agent chose to delegate and how to split; cues would only overrule it.
-    view = dispatch.start(for_task(from_data(task, Task, "task"), _caller(session, machine), infer=False))
+    delegated = for_task(from_data(task, Task, "task"), _caller(session, machine), infer=False)
+    view = dispatch.start(delegated, run_id=request.get("run_id", ""))
     if not isinstance(view.result, Outcome):
         assert view.failure
-        raise view.failure.raised()
+        raise PolyrouteError(view.failure.message, hint=f"{view.failure.hint} {view.way_back or ''}".strip())
     outcome = view.result
     results = [_shown(index, child) for index, child in enumerate(outcome.of_each_child)]
     warnings = [*dict.fromkeys(notes), *outcome.warnings, *([view.failure.message] if view.failure else [])]
@@ -59,6 +60,11 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             f"The user's files are unchanged. `polyroute runs diff {run_id}` shows the changes, and "
             f"`polyroute runs apply {run_id}` makes them."
         )
+    if view.way_back:
+        result["next"] = f"{result.get('next', '')} {view.way_back}".strip()
+    told = tuple(gap for child in outcome.of_each_child for gap in child.gaps)
+    if gaps := [gap for gap in outcome.gaps if not gap.endswith(told)]:
+        result["gaps"] = gaps
     return result
 
 

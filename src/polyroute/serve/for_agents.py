@@ -9,7 +9,7 @@ from polyroute.runs.views import RunView
 Detail = Literal["full", "brief"]
 
 _FAULTLESS = ("supported", "unjudged", "uncited")
-_OF_ANY_RUN = ("run_id", "status", "error", "hint", "gaps", "warnings", "progress")
+_OF_ANY_RUN = ("run_id", "status", "error", "hint", "gaps", "warnings", "progress", "next")
 
 
 def shown(view: RunView, detail: Detail, *, whole: bool = False) -> Any:

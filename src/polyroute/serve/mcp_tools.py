@@ -105,7 +105,8 @@ def _awaited(run: Run, given: _Awaited | _Delegate, withdrawn: threading.Event) 
     deadline = time.monotonic() + min(given.wait_seconds, _LONGEST_WAIT)
     while run.wait(0).status == "running" and time.monotonic() < deadline and not withdrawn.wait(0.1):
         continue
-    return for_agents.shown(dispatch.status(run), given.detail)
+    shown = for_agents.shown(dispatch.status(run), given.detail)
+    return shown | ({"warnings": [*shown.get("warnings", ()), run.remark]} if run.remark else {})
 
 
 def _starting(request_for: Callable[[Any], Request]) -> Callable[[Any, threading.Event], Any]:

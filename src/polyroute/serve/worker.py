@@ -1,8 +1,7 @@
 """The process behind the plugin's `delegate_task`. It stays for the session, with Hermes loaded.
 
-It reads a call as a line of JSON, and writes its answer as one. The first release's plugin sends one
-call. A call with `stay` is first `accepted`, so that the plugin can safely send it to a new worker if
-this one has just left; `{"cancel": true}` cancels it.
+It reads a call as a line of JSON, and writes its answer as one. A call is first `accepted`, so that the
+plugin can safely send it to a new worker if this one has just left. `{"cancel": true}` cancels it.
 """
 
 import _thread
@@ -35,19 +34,17 @@ class _Calls:
         threading.Thread(target=self._read, args=[lines], daemon=True).start()
 
     def _read(self, lines: BinaryIO) -> None:
-        stays = False
         for message in map(json.loads, lines):
             if "cancel" not in message:
-                stays, self.busy = bool(message.get("stay")), True
+                self.busy = True
                 self._queue.put(message)
             elif self.busy:
                 _thread.interrupt_main()
         self._queue.put(None)
         if self.busy:
             _thread.interrupt_main()
-        if stays:
-            threading.Event().wait(_LAST_SECONDS)
-            os._exit(1)
+        threading.Event().wait(_LAST_SECONDS)
+        os._exit(1)
 
     def next(self, seconds: float | None) -> dict[str, Any] | None:
         try:
@@ -60,11 +57,16 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     installed, calls = _install(), _Calls(lines)
     call = calls.next(None)
-    if call and not call.get("stay"):
-        say(_answer(call))
-        return
     with kept.keeping() as scratch:
         while call:
+            if "cwd" not in call:
+                say(
+                    {
+                        "error": "this call has no folder",
+                        "hint": "Run `polyroute setup`, then restart Hermes.",
+                    }
+                )
+                return
             say({"accepted": True})
             result = _answer(call)
             os.chdir(scratch.parent)  # a folder that is in use cannot be removed on Windows
@@ -77,7 +79,7 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
 
 def _answer(call: dict[str, Any]) -> dict[str, Any]:
     try:
-        os.chdir(call.get("cwd", "."))
+        os.chdir(call["cwd"])
         return answer(call)
     except PolyrouteError as error:
         return {"error": error.message, "hint": error.hint}

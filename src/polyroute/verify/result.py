@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import force_setattr
 
 from polyroute.evidence.check import Claim, ClaimStatus, ListedClaim
 from polyroute.formats.text import counted
@@ -71,11 +70,6 @@ class Verification(Result, frozen=True, kw_only=True):
     counts: Counts = Counts()
     claims: tuple[PlacedClaim, ...] = ()
     report: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.counts == Counts():  # as in a result that the first release stored
-            standings = (standing_of(claim.status for claim in each) for each in self.by_sentence())
-            force_setattr(self, "counts", Counts.of(standings))
 
     def by_sentence(self) -> list[Sequence[PlacedClaim]]:
         """The claims `s3.1` and `s3.2` are one sentence, with two sources."""

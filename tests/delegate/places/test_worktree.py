@@ -1,22 +1,19 @@
 """Worktrees of repositories in the states that people really have, on the real git."""
 
+import os
 import shutil
+import sys
 
 import pytest
+from support.changed import state
+from support.machine import wait_for
 
-from polyroute.delegate.places.git import git
 from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.worktree import Checkout, Worktree
 from polyroute.errors import PolyrouteError
-from polyroute.runs.store import Run
-from polyroute.runtimes.jobs import ToolUse
 
-
-@pytest.fixture
-def run(machine, project, monkeypatch):
-    monkeypatch.setattr("os.environ", machine.env)
-    (folder := machine.root / "a run").mkdir()
-    return Run(folder)
+LINES = "".join(f"line {n}\n" for n in range(30))
+GIT_CRYPT = shutil.which("git-crypt")
+NOTES = "notes/old name.txt"
 
 
 def without_a_commit(project):
@@ -64,7 +61,7 @@ def a_shallow_clone(project):
 
 
 @pytest.mark.parametrize(
-    "state",
+    "setting",
     [
         without_a_commit,
         detached,
@@ -76,52 +73,252 @@ def a_shallow_clone(project):
         a_shallow_clone,
     ],
 )
-def test_a_childs_change_comes_back_alone_and_nothing_else_is_touched(machine, project, run, state):
-    state(project)
+def test_a_childs_change_comes_back_alone_and_nothing_else_is_touched(
+    machine, project, changed, cli, setting
+):
+    setting(project)
     before, root = project.state(), machine.work
-    repository = Repository.create(run, root)
-    with Checkout(repository, "1", repository.base) as checkout:
-        place = Worktree(checkout, 1, root, root)
-        with place.working([]):
-            assert (place.folder / "calc.py").read_text() == (root / "calc.py").read_text()
-            assert git(place.folder, "status", "--porcelain") == b""
-            git(place.folder, "log")
-            changed = (place.folder / "limits.py").read_bytes().replace(b"1", b"2")
-            (place.folder / "limits.py").write_bytes(changed)
-    assert place.files_changed == ("limits.py",)
+    run, work = changed.in_a_worktree(
+        f"""test "$(cat calc.py)" = "$(cat '{root}/calc.py')"; test -z "$(git status --porcelain)"
+        git log > /dev/null; sed -i s/1/2/ limits.py"""
+    )
+    assert work.files_changed == ("limits.py",)
     assert project.state() == before
-    git(root, "apply", stdin=(run.folder / "changes" / "1.patch").read_bytes())
-    assert (root / "limits.py").read_bytes() == before["limits.py"].replace(b"1", b"2")
+    machine.run(
+        "git", "apply", "--check", stdin=cli("runs", "diff", run.id, "--json").json["children"][0]["patch"]
+    )
+    cli("runs", "apply", run.id)
+    assert project.state() == before | {"limits.py": before["limits.py"].replace(b"1", b"2")}
+    cli("runs", "undo", run.id)
+    assert project.state() == before
     assert not (machine.home / "hooked").exists()
 
 
-def test_a_childs_own_git_commands_never_reach_the_users_repository(machine, project, run):
-    before, repository = project.state(), Repository.create(run, machine.work)
-    with Checkout(repository, "1", repository.base) as checkout:
-        place = Worktree(checkout, 1, machine.work, machine.work)
-        with place.working([]):
-            (place.folder / "gone.txt").write_text("mine")
-            for command in ("stash", "stash apply", "branch -D side", "config user.name child"):
-                git(place.folder, *command.split())
-    assert place.files_changed == ("gone.txt",)
+def test_a_childs_own_git_commands_never_reach_the_users_repository(project, changed):
+    before = project.state()
+    commands = (
+        "echo mine > gone.txt; git stash; git stash apply; git branch -D side; git config user.name child"
+    )
+    assert changed.in_a_worktree(commands)[1].files_changed == ("gone.txt",)
     assert project.state() == before
 
 
-def test_what_a_child_wrote_that_its_changes_do_not_hold_is_named(machine, project, run):
-    repository = Repository.create(run, machine.work)
-    with Checkout(repository, "1", repository.base) as checkout:
-        place = Worktree(checkout, 1, machine.work, machine.work)
-        written = [place.folder / ".venv" / "lost.txt", machine.work / "stray.txt"]
-        with place.working([ToolUse("write_file", wrote=tuple(map(str, written)))]):
-            for path in written:
-                machine.write(path, "x")
-    assert place.warnings == [
-        "it left files that git ignores, which are not kept: .venv/",
+def test_an_ignored_file_is_kept_if_it_was_written_or_named_and_else_told(machine, project, changed, cli):
+    machine.write(".gitignore", "out/\n.venv/\n")
+    run, work = changed.in_a_worktree(
+        "mkdir out .venv; echo 1 > out/written; echo 1 > out/result.csv; touch out/junk .venv/a.py",
+        wrote=["out/written", machine.work / "stray.txt"],
+        said="See out/result.csv. I ran .venv/a.py.",
+    )
+    assert work.files_changed == ("out/result.csv", "out/written")
+    assert work.warnings == (
+        "it left files that git ignores, which are not kept: .venv/, out/junk",
         "it wrote into your own tree, outside its worktree: stray.txt",
-    ]
+    )
+    assert changed.in_a_worktree("echo 2 >> out/written", run=run)[1].files_changed == work.files_changed
+    machine.write("out/result.csv", "mine\n")
+    assert "out/result.csv changed both" in cli("runs", "apply", "last", code=1).stderr
+    (machine.work / "out/result.csv").unlink()
+    cli("runs", "apply", "last")
+    assert (project.text("out/result.csv"), project.text("out/written")) == ("1\n", "1\n2\n")
+    assert "already in your tree" in cli("runs", "apply", "last").stderr
 
 
-def test_without_git_only_worktrees_are_refused(machine, project, run):
+@pytest.mark.parametrize(
+    "then", ["true", "git add -A; git commit -qm init", "git add -A; git commit -qm init; cd ..; git add -A"]
+)
+def test_a_repository_that_a_child_made_comes_back_as_its_files(project, changed, cli, then):
+    commands = (
+        "git init -q shop/deep; echo 1 > shop/deep/a; git -C shop/deep add a; git -C shop/deep commit -qm x"
+    )
+    _, work = changed.in_a_worktree(f"{commands}; cd shop; git init -q; echo 'start()' > index.js; {then}")
+    assert (work.files_changed, work.gaps) == (("shop/deep/a", "shop/index.js"), ())
+    cli("runs", "apply", "last")
+    assert project.text("shop/index.js") == "start()\n"
+
+
+def test_an_edit_in_a_repository_that_the_user_keeps_inside_comes_back(machine, project, changed, cli):
+    project.git("clone", "-q", ".", "vendor")
+    changed.in_a_worktree("echo more >> vendor/gone.txt")
+    cli("runs", "apply", "last")
+    assert project.text("vendor/gone.txt") == "bye\nmore\n"
+
+
+FILL = "git -c protocol.file.allow=always submodule update --init -q"
+
+
+@pytest.mark.parametrize(
+    ("commands", "dropped"),
+    [
+        (FILL, None),
+        (f"{FILL}; echo 'vat = 20' > lib/gone.txt; touch lib/new", "lib/gone.txt, lib/new"),
+        (f"{FILL}; echo 'vat = 20' > lib/gone.txt; git -C lib commit -qam x; git add -A", "lib/gone.txt"),
+        ("echo 'vat = 20' > lib/rates.ini", "lib/rates.ini"),
+        ("rm -r lib", "lib"),
+    ],
+)
+def test_work_in_a_submodule_is_named_and_is_not_ok(machine, project, changed, cli, commands, dropped):
+    project.git("clone", "-q", ".", machine.root / "other")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", machine.root / "other", "lib")
+    _, work = changed.in_a_worktree(f"{commands}; echo 1 >> calc.py")
+    assert work.files_changed == ("calc.py",)
+    assert [gap.rpartition(": ")[2] for gap in work.gaps] == ([dropped] if dropped else [])
+    assert cli("runs", "diff", "last", "--json").json["children"][0]["status"] == (
+        "partial" if dropped else "ok"
+    )
+
+
+@pytest.mark.slow
+def test_a_git_crypt_repository_works(machine, project, changed, cli):
+    (machine.bin / "git-crypt").symlink_to(GIT_CRYPT)
+    machine.run("git-crypt", "init")
+    machine.write(".gitattributes", "*.ini filter=git-crypt diff=git-crypt\n")
+    for name in ("private.ini", "other.ini"):
+        machine.write(name, "host = north\n")
+    machine.run("sh", "-c", "git add -A; git commit -qm secret")
+    changed.in_a_worktree("grep -q north private.ini; echo 1 >> gone.txt; echo 'port = 1' >> other.ini")
+    assert cli("runs", "apply", "last", "--json").json["files_changed"] == ["gone.txt", "other.ini"]
+    assert (project.text("private.ini"), project.text("other.ini")) == (
+        "host = north\n",
+        "host = north\nport = 1\n",
+    )
+
+
+def test_modes_stay(machine, project, changed, cli):
+    for name, mode in (("limits.py", 0o600), ("sizes.py", 0o640), (NOTES, 0o600), ("check.py", 0o750)):
+        (machine.work / name).chmod(mode)
+    changed.in_a_worktree(f"echo 1 >> limits.py; chmod +x sizes.py; mv '{NOTES}' moved; chmod -x check.py")
+    cli("runs", "apply", "last")
+    modes = [state(machine.work)[name][0] for name in ("limits.py", "sizes.py", "moved", "check.py")]
+    assert modes == [0o600, 0o750, 0o600, 0o640]
+
+
+@pytest.mark.parametrize("way", ["true", "input", "* text=auto", "* text eol=crlf"])
+@pytest.mark.parametrize("usual", [b"\n", b"\r\n"])
+def test_line_ends_are_the_users_in_the_worktree_and_after_the_apply(machine, changed, cli, way, usual):
+    machine.run("git", "init", "-q")
+    if way.startswith("*"):
+        machine.write(".git/info/attributes", way)
+    else:
+        machine.run("git", "config", "core.autocrlf", way)
+    ends = {"a": usual, "b": usual, "odd [1].sh": b"\n" if usual == b"\r\n" else b"\r\n"}
+    for name, end in ends.items():
+        machine.write(name, b"one" + end + b"two" + end)
+
+    def edit(folder):
+        for name in ends:
+            assert (folder / name).read_bytes() == (machine.work / name).read_bytes()
+            (folder / name).write_bytes((folder / name).read_bytes().replace(b"one", b"1"))
+
+    changed.in_a_worktree(edit)
+    cli("runs", "apply", "last")
+    assert all((machine.work / name).read_bytes() == b"1" + end + b"two" + end for name, end in ends.items())
+
+
+def test_a_change_outside_a_sparse_checkout_is_refused_with_the_way_out(machine, project, changed, cli):
+    project.git("sparse-checkout", "set", "other")
+    changed.in_a_worktree(f"echo more >> '{NOTES}'")
+    assert "git sparse-checkout add notes" in cli("runs", "apply", "last", code=1).stderr
+    project.git("sparse-checkout", "add", "notes")
+    cli("runs", "apply", "last")
+    assert project.text(NOTES) == LINES + "more\n"
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_overlooks_is_seen_and_kept(machine, project, changed, cli, flag):
+    project.git("update-index", flag, NOTES)
+    machine.write(NOTES, "MINE\n" + LINES)
+    changed.in_a_worktree(f"grep -q MINE '{NOTES}'; echo more >> '{NOTES}'")
+    cli("runs", "apply", "last")
+    assert project.text(NOTES) == f"MINE\n{LINES}more\n"
+
+
+def test_apply_and_undo_merge_three_ways(machine, project, changed, cli):
+    run, _ = changed.in_a_worktree(f"sed -i 's/line 3$/CHILD/' '{NOTES}'")
+    machine.write(NOTES, mine := LINES.replace("line 20", "MINE"))
+    cli("runs", "apply", "last")
+    assert project.text(NOTES) == mine.replace("line 3\n", "CHILD\n")
+    changed.in_a_worktree(f"sed -i 's/CHILD/line 3/; s/line 9/REPLY/' '{NOTES}'", run=run)
+    cli("runs", "apply", "last")
+    assert project.text(NOTES) == mine.replace("line 9", "REPLY")
+    machine.write(NOTES, project.text(NOTES) + "LATER\n")
+    cli("runs", "undo")
+    assert project.text(NOTES) == mine + "LATER\n"
+    machine.write(NOTES, mine := LINES.replace("line 9", "MINE"))
+    assert "collide" in cli("runs", "apply", "last", code=1).stderr
+    assert project.text(NOTES) == mine
+
+
+def test_what_the_user_set_back_is_applied_again_after_a_reply(machine, project, changed, cli):
+    run, _ = changed.in_a_worktree("echo child > gone.txt; echo child > new.txt")
+    cli("runs", "apply", "last")
+    project.git("checkout", "gone.txt")
+    changed.in_a_worktree("echo reply > new.txt", run=run)
+    cli("runs", "apply", "last")
+    assert (project.text("gone.txt"), project.text("new.txt")) == ("child\n", "reply\n")
+
+
+def test_nothing_is_written_through_a_link_or_over_an_ignored_folder(machine, project, changed, cli):
+    changed.in_a_worktree("echo 1 > notes/new; echo 1 > .venv")
+    assert "is in the way" in cli("runs", "apply", "last", code=1).stderr
+    changed.in_a_worktree("echo 1 > notes/new")
+    (machine.work / "notes").rename(outside := machine.root / "outside")
+    (machine.work / "notes").symlink_to(outside)
+    cli("runs", "apply", "last", code=1)
+    assert os.listdir(outside) == ["old name.txt"]
+
+
+def slow_check(machine, body):
+    """It notes that it has begun, and then waits to be let go."""
+    script = f"import os, time\nopen('{machine.root}/begun', 'a').write('x')\n"
+    script += f"while not os.path.exists('{machine.root}/go'): time.sleep(0.02)\n{body}\n"
+    return f"{sys.executable} {machine.write(machine.root / 'slow.py', script)}"
+
+
+def applying(machine, run):
+    return machine.start(*machine.command, "runs", "apply", run.id, 1)
+
+
+def test_a_diff_or_a_cancel_leaves_a_running_apply_alone(machine, project, changed, cli):
+    check = slow_check(machine, "assert not os.path.exists('broken')")
+    run, _ = changed.in_a_worktree("touch broken", check=check)
+    process = applying(machine, run)
+    wait_for((machine.root / "begun").exists)
+    assert "broken" in cli("runs", "diff", "last", "--json").stdout
+    cli("runs", "cancel", "last")
+    assert cli("runs", "prune", "--older-than=0d", "--force", "--json").json["removed"] == []
+    machine.write("../go", "")
+    assert "fails with the changes" in process.communicate()[1]
+    assert not (machine.work / "broken").exists()
+
+
+def test_of_two_applies_at_once_the_second_is_checked_on_top_of_the_first(machine, project, changed):
+    check = slow_check(machine, "assert not (os.path.exists('one') and os.path.exists('two'))")
+    one, two = (changed.in_a_worktree(f"touch {name}", check=check)[0] for name in ("one", "two"))
+    first = applying(machine, one)
+    wait_for((machine.root / "begun").exists)
+    second = applying(machine, two)
+    assert "waiting" in second.stderr.readline()
+    machine.write("../go", "")
+    assert "fails with the changes" in second.communicate()[1]
+    assert "passed" in first.communicate()[0]
+    assert [(machine.work / name).exists() for name in ("one", "two")] == [True, False]
+
+
+def test_what_the_user_changes_during_the_check_is_checked_too(machine, project, changed):
+    check = slow_check(machine, "assert not (os.path.exists('one') and os.path.exists('two'))")
+    process = applying(machine, changed.in_a_worktree("touch one", check=check)[0])
+    wait_for((machine.root / "begun").exists)
+    machine.write("two", "")
+    machine.write("../go", "")
+    assert "fails with the changes" in process.communicate()[1]
+
+
+def test_without_git_only_worktrees_are_refused(machine, project, changed, cli):
     (machine.bin / "git").unlink()
     with pytest.raises(PolyrouteError, match="git was not found"):
-        Repository.create(run, machine.work)
+        Repository.create(changed.new(), machine.work)
+    before = project.state()
+    changed.in_place("echo half > limits.py")
+    cli("runs", "undo")
+    assert project.state() == before

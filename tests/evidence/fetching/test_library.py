@@ -1,7 +1,6 @@
 """A run's pages: addresses, copies, logins and stopping."""
 
 import base64
-import hashlib
 import json
 import socket
 import threading
@@ -58,22 +57,11 @@ def test_a_copy_that_cannot_be_written_does_not_fail_the_read(library, server, t
     assert server.fetched == ["/a"]
 
 
-@pytest.mark.parametrize("old", ["http://Port.example/a?utm_source=chat", "http://bob:pw@port.example/a"])
-def test_a_copy_of_the_first_release_is_found_under_its_old_name(tmp_path, old):
-    name = hashlib.sha256(old.encode()).hexdigest()[:24]
-    (tmp_path / f"{name}.json").write_text(json.dumps({"url": old, "status": "ok", "text": FERRY}))
-    page = Library.stored(tmp_path).page(old)
-    assert page.text == FERRY
-    assert page.url == "http://port.example/a"
-
-
 def test_another_runs_pages_are_used_without_fetching(library, server, tmp_path):
     url = server.page("/a", FERRY)
     library("first").page(url)
     assert library("second", earlier=[tmp_path / "first"]).page(url).text == FERRY
-    stored = Library.stored(tmp_path / "second")
-    assert stored.page(url).text == FERRY
-    assert stored.page(server.page("/b", FERRY)).reason == "the run has no copy of it"
+    assert library("third", earlier=[tmp_path / "second"]).page(url).text == FERRY
     assert server.fetched == ["/a"]
 
 

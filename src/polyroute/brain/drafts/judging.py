@@ -115,7 +115,7 @@ def _corrected(findings: Findings, commission: Commission) -> Findings:
 
 
 def _checked(findings: Findings, commission: Commission, grounds: Grounds) -> Findings:
-    blocks = checking.checked(findings.blocks, findings, grounds, commission.request.is_strict)
+    blocks = checking.checked(findings.blocks, findings, grounds, commission.request.strict)
     if not any(each.kind != "title" for each in standing(blocks)):  # no title is worth a call by itself
         blocks = changed(blocks, lambda each: each if each.verdict else replace(each, verdict="PASS"))
     return replace(findings, blocks=blocks)

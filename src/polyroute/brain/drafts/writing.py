@@ -52,15 +52,14 @@ def write(findings: Findings, commission: Commission) -> Findings:
         reasons = "".join(f"; {each.reason}" for each in fallen(blocks)[:5] if each.is_cited)
         return f"no sentence both cites a claim, as in [{example}], and keeps to its figures{reasons}"
 
-    form = _FORM.format(id=example) + (_NO_ANALYSIS if request.is_strict else _ANALYSIS)
+    form = _FORM.format(id=example) + (_NO_ANALYSIS if request.strict else _ANALYSIS)
     material = _material(findings, grounds, request.style)
     answer = commission.crew.ask(
         "synthesizer",
         "synthesis",
         f"{form}\n\n{material}",
         complaint,
-        basis=json.dumps([material, request.is_strict]),
-        after=[each.task.id for each in findings.work],
+        basis=json.dumps([material, request.strict]),
     )
     if answer.error:
         gap = Gap("unfinished", f"the synthesis failed: {answer.error}")
@@ -68,7 +67,7 @@ def write(findings: Findings, commission: Commission) -> Findings:
     cut = [Gap("unfinished", "the synthesis was cut off, so the brief may be incomplete")] * answer.cut_off
     try:
         blocks = _read(answer.text, answer.cut_off, findings, commission)
-    except parsing.TooDeep as error:  # only an answer of the first release comes here unread
+    except parsing.TooDeep as error:  # a stored answer has not been through `complaint`
         return as_list(replace(findings, gaps=(*findings.gaps, Gap("unfinished", str(error)))), "unwritten")
     return replace(findings, blocks=blocks, draft_folder=answer.folder, gaps=(*findings.gaps, *cut))
 
@@ -127,7 +126,7 @@ def _material(findings: Findings, grounds: Grounds, style: str) -> str:
 
 
 def _read(markdown: str, cut_off: bool, findings: Findings, commission: Commission) -> tuple[DraftBlock, ...]:
-    grounds, strict = commission.grounds(findings), commission.request.is_strict
+    grounds, strict = commission.grounds(findings), commission.request.strict
     blocks = parsing.parse(markdown, grounds.ids, strict=strict)
     blocks = checking.without_cut_end(blocks, markdown) if cut_off else blocks
     return checking.checked(blocks, findings, grounds, strict)

@@ -24,7 +24,7 @@ def build(task: PlannedTask, inputs: Mapping[str, str], commission: Commission) 
     if missing := [id for id, output in inputs.items() if not output]:
         return Work(task), Answer(status="failed", error=f"it needs {', '.join(missing)}, which gave nothing")
     crew, run, brief = commission.crew, commission.session.run, task.brief(inputs)
-    folder, earlier = run.folder / "work" / task.id, crew.stored(task.id, brief, task.depends_on)
+    folder, earlier = run.folder / "work" / task.id, crew.stored(task.id, brief)
     with run.writing(folder):
         if not earlier or earlier.status != "ok":  # nobody could say who wrote what an earlier start left
             shutil.rmtree(folder, ignore_errors=True)
@@ -36,7 +36,6 @@ def build(task: PlannedTask, inputs: Mapping[str, str], commission: Commission) 
         tools=crew.tools("builder", task.toolsets),
         cwd=folder,
         basis=brief,
-        after=task.depends_on,
     )
     found = None if answer.error else computation(answer.text, answer.tool_uses, "\n".join(inputs.values()))
     return Work(task, (answer.text,) if answer.text else (), found, answer.hint), answer

@@ -69,7 +69,7 @@ def research(
     # What siblings share comes first, so that a provider can cache it.
     prompt = "\n\n".join(filter(None, [_FORMAT, f"Objective:\n{objective}", passages, task.brief(inputs)]))
     basis = json.dumps([task.brief(inputs), sources.addresses])
-    answer = ask(task.id, prompt, _complaint, basis=basis, after=task.depends_on)
+    answer = ask(task.id, prompt, _complaint, basis=basis)
     claims, said = _checked(answer, task, sources), [answer.text]
     if (failed := [each for each in claims if not has_passed(each)]) and _may_repair(
         task, answer, commission
@@ -111,7 +111,6 @@ def _checked(answer: Answer, task: PlannedTask, sources: GivenSources) -> list[C
 
 
 def _may_repair(task: PlannedTask, answer: Answer, commission: Commission) -> bool:
-    """An answer of the first release names no conversation to go on with, and was final."""
     if not answer.folder or commission.session.stopped():
         return False
     if commission.allowance.allows_more_research() or commission.crew.stored(

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from polyroute.brain.commission import Commission
 from polyroute.brain.findings import Findings, Gap, Work, has_passed
 from polyroute.brain.plan import PlannedTask
+from polyroute.brain.request import ROUNDS
 from polyroute.brain.research import builders, planning, researchers
 from polyroute.evidence.check import Claim
 from polyroute.runs.answers import Answer
@@ -24,7 +25,9 @@ def research(findings: Findings, commission: Commission) -> Findings:
         # Where every call failed, the fault is the provider's, and more tasks would not mend it.
         answered = any(each.replies for each in findings.work)
         goes_on = (
-            answered and findings.rounds < commission.request.most_rounds and not commission.session.stopped()
+            answered
+            and findings.rounds < ROUNDS[commission.request.depth]
+            and not commission.session.stopped()
         )
         tasks = planning.further_tasks(findings, commission) if goes_on else ()
     if findings.passed:

@@ -188,7 +188,7 @@ def _expanded(named: Sequence[str], cwd: Path) -> tuple[list[str], list[Run]]:
         ]
         references += [str(file) for file in files if not any(map(file.is_relative_to, folders))]
         found = (Run(folder.resolve()) for folder in folders)
-        runs += [run for run in found if run.folder == path.resolve() or stored.if_any(run)]
+        runs += [run for run in found if run.folder == path.resolve() or stored.has_findings(run)]
     return references, runs
 
 

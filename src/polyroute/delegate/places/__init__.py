@@ -4,28 +4,30 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
-from polyroute.runtimes.jobs import ToolUse
+from polyroute.delegate.rounds import Round, Work
+from polyroute.delegate.tree.watch import Watch
+from polyroute.runtimes.jobs import Guard
 
 
 class Place(Protocol):
     folder: Path
     """The child's working folder."""
-    files_changed: tuple[str, ...]
-    """So far, as paths from the folder in which the run was started."""
-    warnings: list[str]
 
     @property
-    def fault(self) -> str | None:
-        """Why its changes could not be stored."""
+    def guard(self) -> Guard | None:
+        """For a place in which each write must be known beforehand."""
 
-    def working(self, uses: list[ToolUse]) -> AbstractContextManager[None]:
-        """Around each of the child's turns, which fills `uses`. What changes between turns is not its."""
+    def hold(self, commit: str) -> None:
+        """Hold those changes, or with no commit none. The user's own files are never set back."""
+
+    def begin(self, commit: str) -> tuple[str, tuple[str, ...]]:
+        """A round starts from those changes. Gives its starting commit, and the files changed so far."""
+
+    def stored(self, round: Round, orders: str) -> AbstractContextManager[Work | None]:
+        """The round's work, to be recorded within. None if it could not be stored, and stays where it is."""
+
+    def watch(self) -> AbstractContextManager[Watch]:
+        """For the leaves that share this place."""
 
     def own(self, text: str) -> str:
         """The text with the user's absolute paths pointing into this place."""
-
-    def mark(self) -> str:
-        """Names the child's changes as they are now."""
-
-    def go_back(self, mark: str) -> None:
-        """To those changes, or with an empty mark to none. The user's own files are never set back."""

@@ -4,25 +4,39 @@ It borrows the objects, refs and config of the user's repository, and writes not
 are registered with it alone, so a child's `git stash` or `git switch -c` never reaches the user's.
 """
 
+import contextlib
 import json
 import os
+import shlex
 import shutil
 import tempfile
 import threading
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from polyroute.delegate.places.git import GitFailure, git, line, names
+from polyroute.delegate.places import line_ends
+from polyroute.delegate.places.staging import GITLINK, Staging
+from polyroute.delegate.tree.git import CACHES, GitFailure, git, line, names
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_atomic, write_json
 from polyroute.runs.store import Run
 
 _ORIGIN_FILE = "changes/origin.json"
-_CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".DS_Store")
 _COPIED = ("shallow", "info/exclude", "info/attributes")
+
+
+class Change(Struct, frozen=True):
+    """A file's name and mode in two trees. A name is empty where the tree has no such file."""
+
+    old: str
+    new: str
+    old_mode: str
+    new_mode: str
 
 
 class Origin(Struct, frozen=True):
@@ -56,51 +70,83 @@ class Repository:
         shutil.rmtree(repository.git_dir, ignore_errors=True)
         _borrow(root, repository.git_dir)
         repository.base = repository.present_state()
+        run.share(repository.git_dir.glob("objects/??/*"))
         write_json(run.folder / _ORIGIN_FILE, asdict(Origin(str(root), repository.base)))
         return repository
 
     def git(self, *arguments: str | Path, ok: tuple[int, ...] = (0,)) -> bytes:
         return git(self.git_dir, f"--git-dir={self.git_dir}", *arguments, ok=ok)
 
-    def present_state(self) -> str:
-        """A commit of the user's tree as it is now, without its ignored files."""
+    def present_state(self, forced: Collection[str] = ()) -> str:
+        """A commit of the user's tree as it is now. Of its ignored files, it has only the `forced` ones."""
         index = self.root / line(git(self.root, "rev-parse", "--git-path", "index"))
-        tree = self.tree_of(self.root, index, GIT_OBJECT_DIRECTORY=str(self.git_dir / "objects"))
+        with self.staging(self.root, index, GIT_OBJECT_DIRECTORY=str(self.git_dir / "objects")) as staging:
+            tree = staging.tree(forced)
+            line_ends.follow(staging, self.git_dir, self.git)
         head = git(self.root, "rev-parse", "--revs-only", "HEAD", "HEAD^{tree}", ok=(0, 128)).decode().split()
         if head[1:] == [tree]:
             return head[0]
         return self.commit(tree, head[0] if head else None, "Uncommitted work")
 
-    def tree_of(self, folder: Path, index: Path, **env: str) -> str:
-        """Through a copy of the index, which says what is tracked and saves reading unchanged files."""
+    @contextlib.contextmanager
+    def staging(self, folder: Path, index: Path | None, **env: str) -> Iterator[Staging]:
+        """The copy of the index says what is tracked, and saves reading unchanged files."""
         with tempfile.TemporaryDirectory(dir=self.git_dir) as scratch:
             env["GIT_INDEX_FILE"] = os.path.join(scratch, "index")
-            if index.exists():
+            if index and index.exists():
                 shutil.copy2(index, env["GIT_INDEX_FILE"])
-            # 1: it passed over something that it cannot add, such as an empty repository within this one.
-            git(folder, "add", "--all", "--ignore-errors", stdin=b"", ok=(0, 1), **env)
-            return line(git(folder, "write-tree", stdin=b"", ok=(0,), **env))
+            yield Staging(folder, env)
+
+    @cached_property
+    def submodules(self) -> dict[str, str]:
+        """Each one's commit, as the run found it."""
+        entries = (each.split("\t", 1) for each in names(self.git("ls-tree", "-r", "-d", "-z", self.base)))
+        return {name: facts.split()[2] for facts, name in entries if facts.startswith(GITLINK)}
 
     def commit(self, tree: str, parent: str | None, message: str) -> str:
         return line(self.git("commit-tree", tree, *(["-p", parent] if parent else []), "-m", message))
 
     def store(self, number: int, tree: str) -> str:
-        return self.keep(number, self.commit(tree, self.base, f"Child {number}"))
-
-    def keep(self, number: int, commit: str) -> str:
-        """As that child's work. Its patch is also kept as a file, which needs no repository to be read."""
-        self.git("update-ref", f"refs/children/{number}", commit)
-        path = self.run.folder / "changes" / f"{number}.patch"
-        write_atomic(path, self.patch(self.base, commit), durable=False)
+        """As work of that child's. Its patch is also kept as a file, which needs no repository to be read."""
+        commit = self.commit(tree, self.base, f"Child {number}")
+        self.git("update-ref", f"refs/rounds/{commit}", commit)
+        patch = self.git("diff-tree", "--patch", "--binary", "--find-renames", self.base, commit)
+        write_atomic(self.patch_file(self.run, number, commit), patch, durable=False)
         return commit
 
-    def stored(self, number: int) -> str | None:
-        return (
-            line(self.git("rev-parse", "--quiet", "--verify", f"refs/children/{number}", ok=(0, 1))) or None
-        )
+    @staticmethod
+    def patch_file(run: Run, number: int, commit: str) -> Path:
+        return run.folder / "changes" / f"{number}-{commit[:12]}.patch"
 
-    def patch(self, before: str, after: str) -> bytes:
-        return self.git("diff-tree", "--patch", "--binary", "--find-renames", before, after)
+    def since(self, applied: str, commit: str, present: str) -> str:
+        """For a child that has gone on after it was applied, a commit of only what it has added.
+
+        A file that the user has since set back counts as not applied.
+        """
+        set_back = {*self.changed(self.base, applied)} - {*self.changed(self.base, present)}
+        with self.staging(self.git_dir, None, GIT_DIR=str(self.git_dir)) as staging:
+            staging.git("read-tree", applied)
+            listed = names(self.git("diff-tree", "-r", "-z", "--no-renames", applied, self.base))
+            pairs = zip(listed[::2], listed[1::2], strict=True)
+            entries = [
+                f"{facts.split()[1]} {facts.split()[3]}\t{name}" for facts, name in pairs if name in set_back
+            ]
+            staging.git("update-index", "-z", "--index-info", paths=entries)
+            parent = self.commit(line(staging.git("write-tree")), None, "As applied")
+        return self.commit(f"{commit}^{{tree}}", parent, "Since it was applied")
+
+    def differences(self, before: str, after: str) -> list[Change]:
+        """Of files and links. A renamed file is one change."""
+        found, words = [], iter(names(self.git("diff-tree", "-r", "-z", "--find-renames", before, after)))
+        for facts in words:
+            old_mode, new_mode, _, _, kind = facts.removeprefix(":").split()
+            old = next(words)
+            new = next(words) if kind.startswith("R") else old
+            if GITLINK not in (old_mode, new_mode):
+                found.append(
+                    Change("" if kind == "A" else old, "" if kind == "D" else new, old_mode, new_mode)
+                )
+        return found
 
     def changed(self, before: str, after: str) -> list[str]:
         """Paths from the top of the tree. A renamed file counts under both names."""
@@ -116,7 +162,7 @@ class Repository:
 
 
 def is_cache(name: str) -> bool:
-    return any(f"/{cache}" in f"/{name}" for cache in _CACHES)
+    return not {*CACHES}.isdisjoint(name.split("/"))
 
 
 def _root_of(cwd: Path) -> Path:
@@ -148,8 +194,19 @@ def _borrow(root: Path, own: Path) -> None:
         "objects/info/alternates": os.fsencode(theirs / "objects") + b"\n",
         "packed-refs": refs,
         "config": included + (own / "config").read_bytes(),
-        "info/exclude": "\n".join([*_CACHES, ""]).encode() + copied.get("info/exclude", b""),
+        "info/exclude": "\n".join([*CACHES, ""]).encode() + copied.get("info/exclude", b""),
     }
     for name, content in files.items():
         (own / name).parent.mkdir(exist_ok=True)
         (own / name).write_bytes(content)
+    _lend_filters(root, own)
+
+
+def _lend_filters(root: Path, own: Path) -> None:
+    """A filter such as git-crypt looks for its keys in the git folder, so it runs with the user's."""
+    filters = git(root, "config", "-z", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$", ok=(0, 1))
+    for key, _, command in (each.partition("\n") for each in names(filters)):
+        if command and not key.startswith("filter.lfs."):
+            theirs = shlex.quote(line(git(root, "rev-parse", "--absolute-git-dir")))
+            theirs = theirs if key.endswith(".process") else theirs.replace("%", "%%")
+            git(own, "config", "--file", "config", key, f"export GIT_DIR={theirs}; {command}")

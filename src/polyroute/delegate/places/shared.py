@@ -1,99 +1,184 @@
-"""The user's own folder as a child's `Place`."""
+"""A folder that a child shares, with the user or with its siblings, as its `Place`."""
 
 import contextlib
 import os
-import time
-from collections.abc import Callable, Collection, Iterator
-from itertools import islice
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
-from polyroute.delegate.inputs import digest
-from polyroute.delegate.places.git import GitFailure, git, names
-from polyroute.delegate.places.repository import is_cache
-from polyroute.formats.files import walk
-from polyroute.runtimes.jobs import ToolUse, may_have_written
+from msgspec.structs import replace
 
-_MOST_FILES = 100_000
-_MOST_FILES_READ = 20_000
+from polyroute.delegate.rounds import Round, Work
+from polyroute.delegate.tree.git import git, line
+from polyroute.delegate.tree.history import Edit, net
+from polyroute.delegate.tree.scan import MOST_ENTRIES
+from polyroute.delegate.tree.versions import direct, is_file
+from polyroute.delegate.tree.watch import Watch, Window
+from polyroute.formats.files import repository_or
+from polyroute.formats.text import listed
+from polyroute.runtimes.jobs import Reply, Write, may_have_written
 
 
 class SharedFolder:
-    """File tools say what they wrote. What a command changed is found by looking at the folder.
-
-    With `exact`, the folder's contents are compared before and after, which is for a child that has it
-    to itself. Otherwise files are told by their time of change: a child that is `alone` is credited with
-    all of them, and any other only with those that its commands name, since a sibling may have made the rest.
-    """
-
-    fault = None
+    """It is its child's `Guard` too."""
 
     def __init__(
-        self,
-        started_in: Path,
-        folder: Path,
-        earlier: tuple[str, ...] = (),
-        keep: Callable[[tuple[str, ...]], None] = lambda files: None,
-        *,
-        alone: bool = False,
-        exact: bool = False,
-        leftovers: Collection[str] = (),
+        self, watch: Watch, key: str, started_in: Path, folder: Path, leftovers: Collection[str] = ()
     ) -> None:
-        """`earlier` is what it had changed, which `keep` stores. `leftovers` are what its check makes."""
-        self.folder, self.files_changed = folder, earlier
-        self.warnings: list[str] = []
-        self._started_in, self._keep, self._alone, self._exact = started_in.resolve(), keep, alone, exact
-        self._leftovers = {folder.resolve() / name for name in leftovers}
+        """`leftovers` are the files that the child's check makes."""
+        self.folder, self.guard = folder, self
+        self._watch, self._key, self._started_in, self._leftovers = watch, key, started_in, tuple(leftovers)
+        self._open: set[str] = set()
+        self._refused: set[str] = set()
+        self._faults: list[str] = []
+        self._ran_commands = False
+
+    def before_write(self, write: Write) -> str | None:
+        paths = None if write.paths is None else _all_names_of(write.paths)
+        read_at = {name: time for path, time in write.read_at.items() for name in _all_names_of([path])}
+        id, window = f"{self._key} {write.id}", Window(self._key, paths, write.command, self._leftovers)
+        try:
+            stale = self._watch.begin(id, window, read_at)
+        except OSError as error:
+            self._faults.append(f"a write was refused, since no copy could be kept first ({error})")
+            return f"Not done: {self._faults[-1]}. Stop, and say so."
+        if stale:
+            self._refused.update(stale)
+            return (
+                f"Not written: another worker has changed {', '.join(stale)} since you last read it. "
+                "Read it again with read_file, and make your change to what it holds now."
+            )
+        self._open.add(id)
+        self._ran_commands |= paths is None
+        self._refused = {path for path in self._refused if not window.names(path)}
+        return None
+
+    def after_write(self, id: str) -> None:
+        self._end({f"{self._key} {id}"})
+
+    def after_turn(self, reply: Reply | None) -> None:
+        window = None
+        if reply:  # only now is it known what the child did
+            commands = [
+                use.command for use in reply.tool_uses if use.command and may_have_written(use.command)
+            ]
+            wrote = _all_names_of(path for use in reply.tool_uses for path in use.wrote)
+            unseen = reply.edited and (commands or not wrote or reply.status not in ("ok", "cut_off"))
+            window = Window(
+                self._key, None if unseen else wrote, "\n".join([*commands, *wrote]), self._leftovers
+            )
+        self._end(set(self._open), window)
+
+    def _end(self, ids: set[str], window: Window | None = None) -> None:
+        try:
+            self._watch.end(ids, window)
+            self._open -= ids
+        except OSError as error:
+            self._faults.append(f"not all its changes are recorded yet ({error})")
+
+    def hold(self, commit: str) -> None:
+        pass
+
+    def begin(self, commit: str) -> tuple[str, tuple[str, ...]]:
+        return "", work_of(self._watch.edits, self._key, 0, self._started_in).files_changed
 
     @contextlib.contextmanager
-    def working(self, uses: list[ToolUse]) -> Iterator[None]:
-        began, before = time.time_ns(), contents(self.folder) if self._exact else {}
-        yield
-        changed = {Path(path).resolve() for use in uses for path in use.wrote}
-        commands = [use.command for use in uses if use.command and may_have_written(use.command)]
-        if self._exact:
-            after = contents(self.folder)
-            seen = (before.keys() | after.keys()) - (self._leftovers - changed)
-            changed = (changed - seen) | {path for path in seen if before.get(path) != after.get(path)}
-        elif commands:
-            changed |= {path for path in _files(self.folder) if self._is_its_work(path, began, commands)}
-        if new := {*map(self._shown, changed)} - {*self.files_changed}:
-            self.files_changed = tuple(sorted({*self.files_changed, *new}))
-            self._keep(self.files_changed)
+    def stored(self, round: Round, orders: str) -> Iterator[Work]:
+        edits, copies = list(self._watch.edits), self._watch.history.copies
+        own = [edit for edit in edits if edit.is_by(self._key) and edit.is_of_a_file]
+        gaps = {
+            "it threw away uncommitted work in {}": _thrown_away(edits, own, orders),
+            "a sibling had changed {}, and it did not make its refused write again": self._refused,
+        }
+        notes = {
+            "no copy could be kept of {}, so that change cannot be undone": (
+                edit.path for edit in net(own) if not copies.can_restore(edit.before)
+            ),
+            "a sibling's command ran at the same time, and may be what changed {}": (
+                edit.path for edit in own if edit.unsure
+            ),
+            f"{{}} has over {MOST_ENTRIES:,} files and is not in git, so what commands change there is not "
+            "seen, and cannot be undone": self._watch.too_large if self._ran_commands else (),
+        }
+        work = work_of(edits, self._key, round.started, self._started_in)
+        yield replace(
+            work, gaps=(*self._told(gaps), *dict.fromkeys(self._faults)), warnings=self._told(notes)
+        )
+
+    def _told(self, notes: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+        names = {note: _shown_all(paths, self._started_in) for note, paths in notes.items()}
+        return tuple(note.format(listed(each)) for note, each in names.items() if each)
+
+    def watch(self) -> contextlib.nullcontext[Watch]:
+        return contextlib.nullcontext(self._watch)
 
     def own(self, text: str) -> str:
         return text
 
-    def mark(self) -> str:
-        return ""
 
-    def go_back(self, mark: str) -> None:
-        pass
-
-    def _is_its_work(self, path: Path, began: int, commands: list[str]) -> bool:
-        named = any(path.name in command for command in commands)
-        try:
-            facts = os.lstat(path)
-        except OSError:
-            return named  # git still lists it, so it has been deleted
-        return max(facts.st_mtime_ns, facts.st_ctime_ns) > began and (self._alone or named)
-
-    def _shown(self, path: Path) -> str:
-        inside = path.is_relative_to(self._started_in)
-        return (path.relative_to(self._started_in) if inside else path).as_posix()
+def work_of(edits: Sequence[Edit], key: str, since: float, started_in: Path) -> Work:
+    own = [edit for edit in edits if edit.is_by(key) and edit.is_of_a_file]
+    files = _shown_all((edit.path for edit in net(own)), started_in)
+    return Work(files_changed=files, moved=any(edit.at >= since for edit in own))
 
 
-def contents(folder: Path) -> dict[Path, tuple[str, bool]]:
-    """Each file's digest, and whether it can be run."""
-    files = [path for path in _files(folder) if os.path.isfile(path)]
-    return {path: (digest(path, len(files) <= _MOST_FILES_READ), os.access(path, os.X_OK)) for path in files}
+def clashes(edits: Iterable[Edit], names: Mapping[str, str], started_in: Path) -> list[str]:
+    """Where a command changed a file that a sibling had changed too. `names` has each child's, by its key."""
+    changers: dict[str, set[str]] = defaultdict(set)
+    clashing = set()
+    for edit in (edit for edit in edits if edit.is_of_a_file and not edit.unsure):
+        changers[edit.path] |= set(filter(edit.is_by, names))
+        if len(changers[edit.path]) > 1 and not edit.guarded:
+            clashing.add(edit.path)
+    files = defaultdict(list)
+    for path in clashing:
+        files[" and ".join(name for key, name in names.items() if key in changers[path])].append(path)
+    return [
+        f"children {who} each changed {listed(_shown_all(paths, started_in))}, "
+        "so one may have undone the other's work"
+        for who, paths in sorted(files.items())
+    ]
 
 
-def _files(folder: Path) -> list[Path]:
-    """In a git repository, ignored files are left out."""
-    folder = folder.resolve()
-    try:
-        listed = names(git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
-    except GitFailure:
-        listed = []
-    files = (folder / name for name in listed if not is_cache(name))
-    return list(islice(files if listed else walk(folder), _MOST_FILES))
+def shown(path: Path, started_in: Path, root: Path) -> str:
+    """From the folder in which the run was started; outside its tree, whole."""
+    return (Path(os.path.relpath(path, started_in)) if path.is_relative_to(root) else path).as_posix()
+
+
+def _shown_all(paths: Iterable[str], started_in: Path) -> tuple[str, ...]:
+    if not (paths := set(paths)):
+        return ()
+    started_in = started_in.resolve()
+    root = repository_or(started_in)
+    return tuple(sorted(shown(Path(path), started_in, root) for path in paths))
+
+
+def _all_names_of(paths: Iterable[str]) -> tuple[str, ...]:
+    """A write may replace a link or go through it, and makes the folders that it lacks."""
+    names = [name for path in paths for name in (direct(path), Path(os.path.realpath(path)).as_posix())]
+    missing = (each.as_posix() for name in names for each in Path(name).parents if not each.exists())
+    return tuple(dict.fromkeys([*names, *missing]))
+
+
+def _thrown_away(edits: Sequence[Edit], own: Sequence[Edit], orders: str) -> Iterator[str]:
+    """The files that had uncommitted work, that no order named, and that are now as committed or gone."""
+    first, last = ({edit.path: edit for edit in each} for each in (reversed(edits), edits))
+    moved = {edit.after.digest for edit in last.values() if edit.after}
+    words = {word.rstrip("./") for word in re.findall(r"[^\s,;:!?()'\"`]+", orders)}
+    for path in {edit.path for edit in own}:
+        was, now, file = first[path], last[path].after, Path(path)
+        if was.committed is None or was.before == now or (was.before and was.before.digest in moved):
+            continue
+        names = [file.name, *(folder.name for folder in file.parents if not folder.exists())]
+        patterns = (word.rpartition("/")[2] for word in words if re.search(r"\w", word))
+        if any(fnmatch(name, pattern) for pattern in patterns for name in names) or (
+            " " in file.name and file.name in orders
+        ):
+            continue
+        if not now or (
+            is_file(now)
+            and line(git(file.parent, "hash-object", "--", file.name, ok=(0, 128))) == was.committed
+        ):
+            yield path

@@ -42,15 +42,14 @@ class Library:
         logins: Mapping[str, str] | None = None,
         stop: Callable[[], bool] = bool,
         earlier: Sequence[Path] = (),
-        offline: bool = False,
     ) -> None:
         """Relative paths start at `base`; `may_read` says which local files may be cited.
 
         `logins` has the `user:password` of each origin that needs one. Once `stop` holds, downloads end,
         and a page that has no copy is `unreachable`. A page that one of the `earlier` runs' folders of
-        copies has is taken from there, and copied. An `offline` library has no pages but the copies.
+        copies has is taken from there, and copied.
         """
-        self._sources, self._base, self._may_read, self._offline = sources, base, may_read, offline
+        self._sources, self._base, self._may_read = sources, base, may_read
         self._copies, self._earlier = Copies(copies), [Copies(folder) for folder in earlier]
         self._logins = {canonical(origin): login for origin, login in (logins or {}).items()}
         self._closed = False
@@ -60,11 +59,6 @@ class Library:
         self._failures: dict[str, Page] = {}
         self._downloader: Downloader | None = None
         self._indexed = lru_cache(in_memory)(self._index)
-
-    @classmethod
-    def stored(cls, copies: Path, base: Path = Path()) -> Self:
-        """Another run's pages. Nothing is fetched, read from elsewhere or written."""
-        return cls(Sources(), copies, base, lambda _: False, offline=True)
 
     def __enter__(self) -> Self:
         return self
@@ -161,8 +155,6 @@ class Library:
 
     def _file(self, address: str) -> tuple[File, str]:
         """A source's bytes and, if it was downloaded, the URL that gave them."""
-        if self._offline:
-            raise Unreadable("the run has no copy of it")
         if not is_url(address):
             if not self._may_read(Path(address)):
                 raise Unreadable("it is neither a URL nor one of the given sources")

@@ -31,9 +31,11 @@ def sandbox_for(job: Job) -> str:
 
 
 class CodexRunner:
+    asks_guard = False
+
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
-        self._keys = Keys(home.read_config(home.find()), home.logins(), _named_keys())
+        self._keys = _keys()
 
     def inventory(self) -> Inventory:
         return jobs.common_inventory()
@@ -119,6 +121,14 @@ def _named_keys() -> list[dict[str, Any]]:
     variables = {**os.environ, **dotenv(home.find())}
     providers = section(home.read_config(home.find()), "model_providers").values()
     return [variables, *({"key": variables.get(section(each).get("env_key", ""))} for each in providers)]
+
+
+def _keys() -> Keys:
+    return Keys(home.read_config(home.find()), home.logins(), _named_keys())
+
+
+def so_far(job: Job, exit: Exit) -> Reply:
+    return events.reply(job, _keys().masked(exit), writable=False)
 
 
 runner = CodexRunner

@@ -33,6 +33,8 @@ _SEARCH_KEYS = ("SEARXNG_URL", "BRAVE_SEARCH_API_KEY", "TAVILY_API_KEY", "EXA_AP
 
 
 class ChatRunner:
+    asks_guard = False
+
     def __init__(
         self, workplace: Workplace, folder: Path, problem: str, ask: Callable[[Sequence[str]], str]
     ) -> None:

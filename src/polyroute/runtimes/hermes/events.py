@@ -12,7 +12,7 @@ from polyroute.runtimes.jobs import Job, Reply, ToolUse, Usage
 Event = dict[str, Any]
 
 _APPLIED = ("reasoning_effort", "max_tokens", "temperature", "top_p")
-_READING_TOOLS = ("read_", "search_files", "web_", "skill_view", "skills_list", "todo", "vision_", "browser_")
+READING_TOOLS = ("read_", "search_files", "web_", "skill_view", "skills_list", "todo", "vision_", "browser_")
 
 
 def reply(job: Job, exit: Exit) -> Reply:
@@ -73,4 +73,4 @@ def _uses(events: list[Event]) -> tuple[ToolUse, ...]:
 def _may_have_written(call: Event) -> bool:
     if call["name"] == "terminal":
         return jobs.may_have_written(call["command"])
-    return not call["name"].startswith(_READING_TOOLS)
+    return not call["name"].startswith(READING_TOOLS)

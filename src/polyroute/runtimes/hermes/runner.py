@@ -11,14 +11,14 @@ import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import write_json
+from polyroute.formats.files import write_atomic, write_json
 from polyroute.processes.supervisor import STOP_FILE, Exit, Launch
 from polyroute.routing.profiles import Inventory, intersect
 from polyroute.runtimes import answers, jobs
 from polyroute.runtimes.hermes import events, history, home, overlay, providers, withheld
 from polyroute.runtimes.hermes.chat import ChatRunner
 from polyroute.runtimes.hermes.loaded import Facts, Loaded
-from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Workplace
+from polyroute.runtimes.jobs import Guard, Job, Observer, Reply, Runner, Workplace, Write
 from polyroute.runtimes.keys import Keys, dotenv
 from polyroute.settings import Candidate, Price
 
@@ -55,7 +55,11 @@ class HermesRunner:
 
     @cached_property
     def _keys(self) -> Keys:
-        return Keys(home.read_config(self._home).data, dotenv(self._home), providers.stores(self._home))
+        return _keys_of(self._home)
+
+    @property
+    def asks_guard(self) -> bool:
+        return not self._fallback
 
     def inventory(self) -> Inventory:
         if self._fallback:
@@ -98,6 +102,8 @@ class HermesRunner:
                     observer.tokens(event["input_tokens"] + event["output_tokens"])
                 elif event["type"] == "ask":
                     threading.Thread(target=answer, args=[event], daemon=True).start()
+                elif event["type"] in ("writing", "written") and job.guard:
+                    _ask_guard(job.guard, event, folder)
 
         launch = self._hermes.launch(self._request(job, folder, any(servers.values())), job.cwd)
         return replace(launch, on_line=on_line, heeds_stop_file=True)
@@ -121,6 +127,7 @@ class HermesRunner:
                 for tool in job.host_tools
             ],
             "held_back": [] if released else job.held_back,
+            "guard": job.guard and {"tools": events.READING_TOOLS, "commands": jobs.ONLY_READS},
             "withheld": withheld.ARGUMENTS,
             "unopened_reasoning": answers.UNOPENED_REASONING,
             "folder": str(folder),
@@ -137,6 +144,24 @@ class HermesRunner:
 
     def close(self) -> None:
         self._hermes.close()
+
+
+def _ask_guard(guard: Guard, event: dict[str, Any], folder: Path) -> None:
+    """The child waits for the answer's file. An empty one, which even a full disk takes, means yes."""
+    refusal, answer = None, folder / event["answer_file"]
+    if event["type"] == "writing":
+        refusal = guard.before_write(msgspec.convert(event, Write))
+    else:
+        guard.after_write(event["id"])
+    write_atomic(answer, (refusal or "").encode("utf-8", "replace"), durable=False)
+
+
+def _keys_of(folder: Path) -> Keys:
+    return Keys(home.read_config(folder).data, dotenv(folder), providers.stores(folder))
+
+
+def so_far(job: Job, exit: Exit) -> Reply:
+    return events.reply(job, _keys_of(home.find()).masked(exit))
 
 
 runner = HermesRunner

@@ -26,6 +26,8 @@ _INLINE = "OPENCODE_CONFIG_CONTENT"
 
 
 class OpenCodeRunner:
+    asks_guard = False
+
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
         # An agent of our own, under a name that no config can know, has a permission map that none can widen.
@@ -106,6 +108,10 @@ class OpenCodeRunner:
 
     def close(self) -> None:
         pass
+
+
+def so_far(job: Job, exit: Exit) -> Reply:
+    return events.reply(job, Keys(home.read_config(), home.logins()).masked(exit))
 
 
 runner = OpenCodeRunner

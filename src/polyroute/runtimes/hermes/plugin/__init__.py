@@ -39,6 +39,9 @@ def register(ctx: Any) -> None:
         except Exception as error:
             outcome = "its children were ended" if isinstance(error, worker.Died) else "no child was started"
             problem = f"polyroute could not run this ({error}), so {outcome}."
+            if run_id := getattr(error, "run_id", None):
+                hint = f"`polyroute runs resume {run_id}` goes on with it, without paying twice."
+                return json.dumps({"error": problem, "run_id": run_id, "hint": hint})
             hint = "If it fails again, ask the user to run `polyroute doctor`."
             return json.dumps({"error": problem, "hint": hint})
         return next_call(args) if answer is None else json.dumps(answer, ensure_ascii=False)

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ _NOT_PASSED = ("PYTHONPATH", "PYTHONHOME", "HERMES_SESSION_", "TERMINAL_CWD")
 
 class Died(Exception):
     """The worker ended in the middle of a call."""
+
+    run_id: str | None = None
 
 
 def may_have_default_profile() -> bool:
@@ -48,8 +51,19 @@ class Workers:
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         cwd = os.environ.get("TERMINAL_CWD", "")
-        request = {**request, "stay": True, "cwd": os.path.abspath(cwd if os.path.isdir(cwd) else ".")}
-        start = self._how_to_start()
+        run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
+        request = {**request, "run_id": run_id, "cwd": os.path.abspath(cwd if os.path.isdir(cwd) else ".")}
+        command, env = start = self._how_to_start()
+        try:
+            return self._ask(request, start)
+        except Died as death:
+            # That stores what its children had changed, and removes their worktrees.
+            cancel = [*command[:-1], "runs", "cancel", run_id]
+            if subprocess.run(cancel, env=env, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+                death.run_id = run_id
+            raise
+
+    def _ask(self, request: dict[str, Any], start: tuple[list[str], dict[str, str]]) -> dict[str, Any]:
         with self._lock:
             worker = self._idle.pop() if self._idle else None
         answer = worker.ask(request) if worker and worker.start == start else None

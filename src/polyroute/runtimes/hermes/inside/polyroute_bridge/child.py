@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import front_end, hooks, limits, turn, uses
+from . import front_end, guard, hooks, limits, turn, uses
 from .modules import Emit, Refusal, hermes
 
 _HISTORY_TRIES = 4
@@ -21,6 +21,8 @@ def run(job: dict[str, Any], emit: Emit) -> None:
     try:
         config = limits.enter_overlay(job)
         hooks.register(config, emit)
+        if job["guard"]:
+            guard.install(job, emit)
         agent, turn_limit = _build_agent(job, config, emit)
     except Exception as error:
         status = "refused" if isinstance(error, Refusal) else "failed"

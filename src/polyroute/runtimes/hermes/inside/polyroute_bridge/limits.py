@@ -3,13 +3,12 @@
 import itertools
 import json
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from . import front_end
-from .modules import Emit, Refusal, hermes, optional
+from .modules import Emit, Refusal, await_file, hermes, optional
 
 TOOLSET = "polyroute-child"
 
@@ -105,10 +104,8 @@ def _host_tool(name: str, folder: Path, held: HeldBack, emit: Emit) -> Callable[
     def call(arguments: dict[str, Any], **_: Any) -> str:
         answer = folder / f"{name}-{next(numbers)}.json"
         emit("ask", name=name, arguments=arguments, answer_file=answer.name)
-        while not answer.exists():
-            if hermes("tools.interrupt").is_interrupted():
-                return "Interrupted."
-            time.sleep(0.01)
+        if not await_file(answer):
+            return "Interrupted."
         said = json.loads(answer.read_bytes())
         released = held.release() if said["releases"] else []
         return str(said["text"]) + (f"\n\nYou now also have: {', '.join(released)}." if released else "")

@@ -3,7 +3,9 @@
 import importlib
 import importlib.util
 import sys
+import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 Emit = Callable[..., None]
@@ -19,6 +21,7 @@ _NEEDED = {
     "hermes_cli.runtime_provider": ["resolve_runtime_provider"],
     "hermes_cli.tools_config": ["_get_platform_tools"],
     "hermes_state": ["SessionDB"],
+    "tools.file_tools": ["_resolve_path_for_task"],
     "tools.terminal_tool": ["set_approval_callback", "_get_env_config"],
 }
 
@@ -34,6 +37,15 @@ def hermes(module: str) -> Any:
 def optional(module: str) -> Any:
     """A module that only some builds have, or None."""
     return hermes(module) if importlib.util.find_spec(module) else None
+
+
+def await_file(path: Path) -> bool:
+    """Until polyroute has written its answer there. False if the child is interrupted first."""
+    while not path.exists():
+        if hermes("tools.interrupt").is_interrupted():
+            return False
+        time.sleep(0.01)
+    return True
 
 
 def load() -> None:

@@ -19,8 +19,7 @@ def callbacks(emit: Emit, task_id: str) -> dict[str, Any]:
     """Arguments for `AIAgent`."""
 
     def started(id: str, name: str, arguments: dict[str, Any]) -> None:
-        command = arguments.get(_COMMAND_ARGUMENT.get(name, "")) or ""
-        emit("tool", id=id, name=name, arguments=arguments, command=str(command))
+        emit("tool", id=id, name=name, arguments=arguments, command=command_in(name, arguments))
 
     def ended(id: str, name: str, arguments: dict[str, Any], result: object) -> None:
         output = result if isinstance(result, str) else _text_of(result)
@@ -31,13 +30,13 @@ def callbacks(emit: Emit, task_id: str) -> dict[str, Any]:
         if name in _COMMAND_ARGUMENT and "output" in data:
             output = "\n".join(str(data[key]) for key in ("output", "error") if data.get(key))
         read = (
-            [_absolute(arguments.get(_READERS[name]) or ".", task_id)]
+            [absolute(arguments.get(_READERS[name]) or ".", task_id)]
             if name in _READERS and not failed
             else []
         )
         changes = [] if failed else [data.get(f"files_{how}") for how in ("modified", "created", "deleted")]
         wrote = [
-            _absolute(path, task_id)
+            absolute(path, task_id)
             for paths in changes
             for each in paths or []
             for path in each.split(" -> ")
@@ -46,6 +45,10 @@ def callbacks(emit: Emit, task_id: str) -> dict[str, Any]:
         emit("tool_end", id=id, output=output, failed=failed, read=read, wrote=wrote)
 
     return {"tool_start_callback": started, "tool_complete_callback": ended}
+
+
+def command_in(name: str, arguments: dict[str, Any]) -> str:
+    return str(arguments.get(_COMMAND_ARGUMENT.get(name, "")) or "")
 
 
 def _text_of(result: object) -> str:
@@ -61,6 +64,6 @@ def _leading_object(output: str) -> dict[str, Any]:
     return {}
 
 
-def _absolute(path: object, task_id: str) -> str:
+def absolute(path: object, task_id: str) -> str:
     """As the file tools resolve it: from the terminal's folder, which a `cd` may have moved."""
     return str(hermes("tools.file_tools")._resolve_path_for_task(str(path), task_id))

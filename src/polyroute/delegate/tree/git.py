@@ -10,6 +10,8 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.processes.supervisor import own_group
 
+CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store")
+"""Never a change, whatever git ignores."""
 _OPTIONS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
@@ -37,13 +39,11 @@ class GitFailure(PolyrouteError):
 
 
 def git(
-    cwd: Path, *arguments: str | Path, stdin: bytes = b"", ok: Container[int] = (0,), **env: str
+    cwd: Path | str, *arguments: str | Path, stdin: bytes = b"", ok: Container[int] = (0,), **env: str
 ) -> bytes:
     program = shutil.which("git")
     if not program:
-        raise GitFailure(
-            "git was not found, and worktrees need it", hint="Install git, or leave --worktree out."
-        )
+        raise GitFailure("git was not found, and worktrees and patches need it", hint="Install git.")
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     options = [word for name, value in _OPTIONS.items() for word in ("-c", f"{name}={value}")]
     done = subprocess.run(

@@ -1,0 +1,118 @@
+"""A git worktree of a run's repository."""
+
+import contextlib
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Self
+
+from polyroute.delegate.places.repository import Repository, is_cache
+from polyroute.delegate.tree.git import GitFailure, git, line, names
+from polyroute.delegate.tree.scan import is_within
+from polyroute.formats.files import remove_folder
+
+
+class Checkout:
+    """A worktree at some commit, for as long as it is entered."""
+
+    def __init__(self, repository: Repository, name: str, commit: str) -> None:
+        self.repository, self._commit = repository, commit
+        self.holder = repository.run.folder.resolve() / "worktrees" / name
+        self.root = self.holder / (repository.root.name or "tree")  # some tools go by the folder's name
+        self.unstored = self.holder / "unstored"
+        """It exists while a child is at work here, so that after a kill its changes are not thrown away."""
+
+    def __enter__(self) -> Self:
+        self.remove()
+        try:
+            with self.repository.lock:
+                self.repository.git(
+                    "worktree", "add", "--force", "--detach", "--no-checkout", self.root, self._commit
+                )
+            link = os.fsdecode((self.root / ".git").read_bytes()).removeprefix("gitdir: ").strip()
+            (self.holder / "git-dir").write_bytes(os.fsencode(self.root / link))
+            self.git("read-tree", "--reset", "-u", self._commit)
+        except (GitFailure, OSError):
+            self.remove()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self.unstored.exists():
+            self.remove()
+
+    @property
+    def _git_dir(self) -> Path:
+        """As it was noted, since a child may change or remove the worktree's own link to it."""
+        return Path(os.fsdecode((self.holder / "git-dir").read_bytes()))
+
+    def remove(self) -> None:
+        with contextlib.suppress(OSError), self.repository.lock:
+            if self._git_dir.resolve().parent == self.repository.git_dir.resolve() / "worktrees":
+                remove_folder(self._git_dir)
+        with contextlib.suppress(OSError):
+            remove_folder(self.holder)
+            with self.repository.lock:
+                self.holder.parent.rmdir()
+
+    def git(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> bytes:
+        return git(self.root, f"--git-dir={self._git_dir}", f"--work-tree={self.root}", *arguments, ok=ok)
+
+    def inside(self, path: Path) -> Path:
+        """Where a path of the user's tree is in this one."""
+        return self.root / path.resolve().relative_to(self.repository.root)
+
+    def folder_for(self, path: Path) -> Path:
+        (folder := self.inside(path)).mkdir(parents=True, exist_ok=True)  # git keeps no empty folder
+        return folder
+
+    def tree(self, forced: Collection[str]) -> tuple[str, list[str]]:
+        """Its files as a tree, and the changes that a tree cannot hold. See `Staging.tree`."""
+        submodules, where = (
+            self.repository.submodules,
+            {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(self.root)},
+        )
+        with self.repository.staging(self.root, self._git_dir / "index", **where) as staging:
+            tree = staging.tree(forced, submodules)
+            dropped = [name for name in staging.left_out() if not is_within(name, submodules)]
+        return tree, dropped + [
+            each for name, commit in submodules.items() for each in self._work_in(name, commit)
+        ]
+
+    def _work_in(self, submodule: str, commit: str) -> list[str]:
+        folder = self.root / submodule
+        if not folder.is_dir():
+            return [submodule]
+        if not (folder / ".git").exists():
+            paths = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
+            return [path.relative_to(self.root).as_posix() for path in paths]
+        try:
+            files = names(git(folder, "diff", "-z", "--name-only", "--no-renames", commit, "--"))
+            files += names(git(folder, "ls-files", "-z", "--others", "--exclude-standard"))
+        except GitFailure:
+            return [submodule]
+        return [f"{submodule}/{name}" for name in files if not is_cache(name)]
+
+    def reset_to(self, commit: str) -> None:
+        """That commit's files, as changes that are not staged, which is how a child leaves them."""
+        (self._git_dir / "index.lock").unlink(missing_ok=True)  # a killed child may have left it
+        self.git("read-tree", "--reset", "-u", commit)
+        self.git("clean", "-d", "--force", "--quiet")
+        self.git("reset", "--quiet", self._commit, "--")
+
+    def untracked(self, *options: str) -> list[str]:
+        found = names(self.git("ls-files", "-z", "--others", "--exclude-standard", *options))
+        return [name for name in found if not is_cache(name)]
+
+    def merge(self, commit: str) -> list[str]:
+        """Add a commit's changes, and give the files that conflict."""
+        try:
+            self.git("cherry-pick", "--no-commit", commit)
+        except GitFailure:
+            if unmerged := names(self.git("diff-files", "-z", "--name-only", "--diff-filter=U")):
+                return list(dict.fromkeys(unmerged))
+            raise
+        return []
+
+    def staged_tree(self) -> str:
+        return line(self.git("write-tree"))

@@ -1,0 +1,238 @@
+"""Keeps a folder's state before each tool call that can write, and records what the call changed.
+
+The folder is looked at as each such call begins and ends. What has changed since the last look is the work of
+the calls that were open meanwhile. With none open, it is the user's own, and no part of the run.
+"""
+
+import contextlib
+import json
+import os
+import threading
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from polyroute.delegate.tree.history import Batch, Edit, History
+from polyroute.delegate.tree.scan import Scan, from_git, is_within, scan
+from polyroute.delegate.tree.versions import Version, is_unknown, same, status_of, version_at
+from polyroute.formats.files import MB, repository_or, write_atomic
+
+MOST_BYTES, MOST_FILES = 200 * MB, 20_000
+"""Of the copies that are kept in case a command changes them. The smallest files come first."""
+_LARGEST_IGNORED = MB
+_STATE_FILE = "watched.json"
+_BEAT_SECONDS = 0.05
+
+
+class Window(Struct, frozen=True):
+    """A tool call that is open."""
+
+    child: str
+    paths: tuple[str, ...] | None = None
+    """Those that a file tool writes. A command may change any."""
+    command: str = ""
+    spared: tuple[str, ...] = ()
+    """What the child's check makes, and so is no change of a command that runs it."""
+
+    def names(self, path: str) -> bool:
+        return path in (self.paths or ()) or path.rpartition("/")[2] in self.command
+
+    def may_change(self, path: str) -> bool:
+        return path not in self.spared if self.paths is None else path in self.paths
+
+
+class WatchedState(Struct):
+    """It is on disk while a call is open, so that a kill loses nothing."""
+
+    roots: list[str]
+    left_out: list[str]
+    scan: Scan
+    followed: set[str]
+    """Paths that are looked at even where a scan does not go."""
+    kept: dict[str, Version]
+    windows: dict[str, Window]
+
+
+class Watch:
+    def __init__(self, history: History, folders: Iterable[Path], left_out: Iterable[str] = ()) -> None:
+        self.history, self._folders = history, list(folders)
+        self.edits = history.edits()
+        self._file = history.folder / _STATE_FILE
+        self._state = WatchedState([], list(left_out), Scan(), set(), {}, {})
+        self._turn, self._closed = threading.Condition(), threading.Event()
+
+    @property
+    def too_large(self) -> Collection[str]:
+        """The folders in which a command's changes are not seen."""
+        return self._state.scan.too_large
+
+    def begin(self, id: str, window: Window, read_at: Mapping[str, float]) -> list[str]:
+        """Gives the files that a sibling changed since the child read them. With any, it must not run."""
+        state, paths = self._state, window.paths or ()
+        with self._turn:
+            self._turn.wait_for(lambda: not self._being_written(window), timeout=10)
+            self._look()
+            last = {edit.path: edit for edit in self.edits if edit.path in paths and edit.is_of_a_file}
+            stale = self._being_written(window) or [
+                path
+                for path, edit in last.items()
+                if not edit.is_by(window.child) and edit.at > read_at.get(path, 0)
+            ]
+            if stale:
+                return stale
+            state.followed.update(paths)
+            state.scan.add(paths)
+            self._settle_windows(state.windows | {id: window})
+        return []
+
+    def end(self, ids: Collection[str], as_known: Window | None = None) -> None:
+        """`as_known` replaces a window that was opened before its calls were known."""
+        state = self._state
+        with self._turn:
+            if open_ones := {id: state.windows[id] for id in ids if id in state.windows}:
+                state.windows |= dict.fromkeys(open_ones, as_known) if as_known else {}
+                self._look(guarded=not as_known)
+                self._settle_windows({id: each for id, each in state.windows.items() if id not in open_ones})
+                self._turn.notify_all()
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._turn, contextlib.suppress(OSError):
+            if self._state.roots and not self._state.windows:
+                self.history.drop_unused_copies()
+
+    @classmethod
+    def take_up(cls, history: History) -> None:
+        """Record what the calls had done that were open when the run was killed."""
+        if state := history.run.load(f"{history.name}/{_STATE_FILE}", WatchedState):
+            watch = cls(history, ())
+            watch._state = state
+            watch._look(until=watch._file.stat().st_mtime + 4 * _BEAT_SECONDS)
+            watch._file.unlink()
+            history.drop_unused_copies()
+
+    @staticmethod
+    def was_cut_short(history: History) -> bool:
+        return (history.folder / _STATE_FILE).exists()
+
+    def _being_written(self, window: Window) -> list[str]:
+        others = (each for each in self._state.windows.values() if each.child != window.child)
+        return [path for each in others for path in each.paths or () if path in (window.paths or ())]
+
+    def _settle_windows(self, windows: dict[str, Window]) -> None:
+        """A call opens only once all that it may change has been kept."""
+        state = self._state
+        at_risk = {path for each in windows.values() for path in each.paths or ()} & state.scan.stamps.keys()
+        if any(each.paths is None for each in windows.values()):
+            at_risk.update(self._within_limits(state.scan.not_in_git))
+        for path in at_risk - state.kept.keys():
+            self._version_of(path, keep=True)
+        if windows:
+            stored = msgspec.to_builtins(msgspec.structs.replace(state, windows=windows))
+            write_atomic(self._file, json.dumps(stored, check_circular=False).encode(), durable=False)
+        state.windows = windows
+        if not windows:
+            self._file.unlink(missing_ok=True)
+
+    def _within_limits(self, paths: Iterable[str]) -> Iterator[str]:
+        found, room = self._state.scan, MOST_BYTES
+        sizes = (
+            (path in found.ignored, found.stamps[path][1], path) for path in paths if path in found.stamps
+        )
+        for is_ignored, size, path in sorted(sizes)[:MOST_FILES]:
+            if size <= min(room, _LARGEST_IGNORED if is_ignored else room):
+                room -= size
+                yield path
+
+    def _version_of(self, path: str, *, keep: bool) -> Version | None:
+        if path not in self._state.scan.stamps:
+            return None
+        try:
+            version = version_at(path, self.history.copies if keep else None)
+        except (PermissionError, FileNotFoundError) as error:
+            if error.filename != path:
+                raise
+            return Version(self._state.scan.stamps[path][0])
+        if version and keep:
+            self._state.kept[path] = version
+        return version
+
+    def _first_scan(self) -> Scan:
+        state = self._state
+        for folder in {folder.resolve() for folder in self._folders}:
+            if (root := repository_or(folder).as_posix()) not in state.roots:
+                state.roots.append(root)
+        found = scan(state.roots, state.left_out)
+        names = {folder.resolve().as_posix() for folder in self._folders}
+        if ignored := [name for name in names if is_within(name, found.ignored)]:
+            state.roots += ignored  # the child's own folder is looked at, though git ignores it
+            found = scan(state.roots, state.left_out)
+        threading.Thread(target=self._beat, daemon=True).start()
+        return found
+
+    def _beat(self) -> None:
+        """The state file's time tells `take_up` when the run died."""
+        while not self._closed.wait(_BEAT_SECONDS):
+            with contextlib.suppress(OSError):
+                os.utime(self._file)
+
+    def _look(self, *, guarded: bool = True, until: float | None = None) -> None:
+        state, old = self._state, self._state.scan
+        if not state.roots:
+            state.scan = self._first_scan()
+            return
+        new = scan([root for root in state.roots if root not in old.too_large], state.left_out)
+        new.too_large |= old.too_large
+        new.add(state.followed | (old.stamps.keys() - new.stamps.keys()))  # git may ignore one by now
+        changed = {path for path, _ in old.stamps.items() ^ new.stamps.items()}
+        suspects = {path: each for path in sorted(changed) if (each := self._suspects(path, old, new, until))}
+        earlier = {path: state.kept[path] for path in suspects if path in state.kept}
+        earlier |= from_git(suspects.keys() - earlier.keys(), old, self.history.copies)
+        kept = state.kept
+        state.scan, state.kept = new, {path: each for path, each in kept.items() if path not in changed}
+        try:
+            edits, small = [], set(self._within_limits(suspects))
+            for path, windows in suspects.items():
+                before = earlier.get(path) or (Version(old.stamps[path][0]) if path in old.stamps else None)
+                after = self._version_of(path, keep=path in small)
+                if not same(before, after) or is_unknown(before):
+                    edits.append(_edit(path, before, after, windows, old.uncommitted.get(path), guarded))
+            if edits:
+                self.history.add(Batch("work", edits))
+        except OSError:
+            state.scan, state.kept = old, kept  # so that a later look finds the same changes
+            raise
+        self.edits += edits
+
+    def _suspects(self, path: str, old: Scan, new: Scan, until: float | None) -> list[Window]:
+        state = self._state
+        windows = [each for each in state.windows.values() if each.may_change(path)]
+        root = max((root for root in state.roots if path.startswith(root)), key=len, default="")
+        was_hidden = path not in old.stamps and is_within(path.rpartition("/")[0], old.ignored, root)
+        if was_hidden and path not in state.followed:
+            return []  # it has only come into view
+        if named := [each for each in windows if each.names(path)]:
+            return named
+        if path not in new.stamps:
+            return windows
+        if path in new.ignored:  # such as a log, which a server of the user's may be writing
+            return []
+        status = status_of(path) if until else None
+        return [] if until and status and status.st_ctime > until else windows
+
+
+def _edit(
+    path: str,
+    before: Version | None,
+    after: Version | None,
+    windows: Sequence[Window],
+    committed: str | None,
+    guarded: bool,
+) -> Edit:
+    by = tuple(dict.fromkeys(each.child for each in windows))
+    unsure = len(by) > 1 and not windows[0].names(path)
+    guarded = guarded and all(each.paths is not None for each in windows)
+    return Edit(path, before, after, by, unsure, guarded, committed, time.time())

@@ -1,0 +1,99 @@
+"""Stored runs whose children are shell commands or functions, on the real git and with no model."""
+
+import contextlib
+import os
+import stat
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from polyroute.delegate.places.checkout import Checkout
+from polyroute.delegate.places.repository import Repository
+from polyroute.delegate.places.shared import SharedFolder
+from polyroute.delegate.places.worktree import Worktree
+from polyroute.delegate.request import DelegateRequest
+from polyroute.delegate.rounds import Life
+from polyroute.delegate.tree.history import History
+from polyroute.delegate.tree.watch import Watch
+from polyroute.formats.schema import as_json
+from polyroute.routing.task import Task
+from polyroute.runs.answers import Answer
+from polyroute.runs.store import Run
+from polyroute.runtimes.jobs import ToolUse, Write
+
+
+def state(folder):
+    """Every file, link and folder with its mode, but for git's own."""
+    found = {}
+    for top, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name != ".git"]
+        for path in (Path(top, name) for name in (*folders, *files) if name != ".git"):
+            name, mode = str(path.relative_to(folder)), stat.S_IMODE(path.lstat().st_mode)
+            found[name] = (
+                os.readlink(path) if path.is_symlink() else (mode, path.is_dir() or path.read_bytes())
+            )
+    return found
+
+
+class Changed:
+    def __init__(self, machine):
+        self.machine = machine
+
+    def new(self, **task):
+        request = DelegateRequest(cwd=str(self.machine.work), task=Task("Do it", **task))
+        with contextlib.chdir(self.machine.work):
+            run = Run.create(
+                self.machine.home / ".local/share/polyroute/runs", "run", "Do it", as_json(request)
+            )
+        run.save(replace(run.record(), status="ok"))
+        return run
+
+    def act(self, action, folder):
+        action(folder) if callable(action) else self.machine.run("sh", "-ec", f"cd '{folder}'; {action}")
+
+    def in_a_worktree(self, action, *, run=None, wrote=(), said="Done.", **task):
+        """A child's round, or with `run` its next one. Gives the run and the round's work."""
+        run = run or self.new(worktree=True, **task)
+        repository, life = Repository.of(run) or Repository.create(run, self.machine.work), Life(run, "1")
+        with Checkout(repository, "1", repository.base) as checkout:
+            place = Worktree(checkout, 1, self.machine.work, self.machine.work)
+            start, _ = place.begin(life.rounds[-1].work.commit if life.rounds else "")
+            self.act(action, place.folder)
+            uses = (ToolUse("write_file", wrote=tuple(str(place.folder / name) for name in wrote)),)
+            round = life.begin("task", start=start, answer=Answer(status="ok", text=said, tool_uses=uses))
+            with place.stored(round, "Do it") as work:
+                life.add(round, work=work)
+        return run, work
+
+    @contextlib.contextmanager
+    def shared(self, *keys, **options):
+        """A run in place, and each child's place in it."""
+        run, folder = self.new(), self.machine.work
+        with contextlib.closing(Watch(History(run), [folder])) as watch:
+            yield run, *(SharedFolder(watch, key, folder, folder, **options) for key in keys)
+
+    def call(self, place, action, paths=None, **fields):
+        """One tool call. Gives its refusal, if any."""
+        paths = paths and tuple(str(place.folder / name) for name in paths)
+        refusal = place.before_write(
+            Write("call", paths, action if isinstance(action, str) and not paths else "", **fields)
+        )
+        if not refusal:
+            time.sleep(0.01)  # the file system's clock ticks slowly
+            self.act(action, place.folder)
+            place.after_write("call")
+        return refusal
+
+    def finish(self, run, place, orders="Do it", key="1"):
+        life = Life(run, key)
+        round = life.begin("task", answer=Answer(status="ok", text="Done."))
+        with place.stored(round, orders) as work:
+            life.add(round, work=work)
+        return work
+
+    def in_place(self, *actions, orders="Do it", paths=None, **options):
+        with self.shared("1", **options) as (run, place):
+            for action in actions:
+                self.call(place, action, paths)
+            return run, self.finish(run, place, orders)
