@@ -1,5 +1,6 @@
-"""Batches, worktrees and rule A's cues: python scripts/bench_delegation.py [ROUNDS]
+"""Batches, worktrees, snapshots and rule A's cues: python scripts/bench_delegation.py [ROUNDS [OTHER]]
 
+OTHER is another release's `polyroute`, against which children that only read are timed.
 Uses the Hermes that scripts/test.sh installs, in a scratch home, with a model that answers at once.
 Linux only, since it reads PSS. Run it on an idle machine.
 """
@@ -8,6 +9,7 @@ import contextlib
 import csv
 import json
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,9 +21,13 @@ from typing import Any
 
 from bench_speed import peak_megabytes
 
+from polyroute.delegate.tree.history import History
+from polyroute.delegate.tree.watch import Watch, Window
+from polyroute.runs.store import Run
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.machine import DATA, Machine
-from support.server import Server
+from support.server import Server, call, steps
 from support.workers import writes
 
 
@@ -49,11 +55,47 @@ def batches(machine: Any, server: Any) -> None:
     )
 
 
-def worktrees(machine: Any, server: Any, rounds: int) -> None:
+def repository(machine: Any) -> None:
+    """Of 5,000 files, with some uncommitted work."""
     for number in range(5000):
         machine.write(f"src/{number // 50}/{number}.py", f"VALUE = {number}\n" * 100)
+    time.sleep(1.1)  # git reads a file again for as long as it is as new as the index
     for command in ("init -q", "add .", "-c user.name=x -c user.email=x@example.invalid commit -qm x"):
         machine.run("git", *command.split())
+    for number in range(5):
+        machine.write(f"src/0/{number}.py", "UNCOMMITTED = 1\n" * 100)
+        machine.write(f"draft-{number}.md", "Untracked.\n" * 100)
+
+
+def snapshots(machine: Any) -> None:
+    """All that a child's first command waits for: the look at the folder, and the copies."""
+    ours, theirs = [], []
+    for number in range(31):
+        run = Run(machine.root / f"snapshot-{number}")
+        with contextlib.closing(Watch(History(run), [machine.work])) as watch:
+            ours.append(seconds(partial(watch.begin, "call", Window("1"), {})))
+        status = partial(subprocess.run, ["git", "status"], cwd=machine.work, capture_output=True, check=True)
+        theirs.append(seconds(status))
+    snapshot, plain = (statistics.median(each) * 1000 for each in (ours, theirs))
+    print(f"the snapshot of 5,000 files takes {snapshot:.0f} ms; `git status` takes {plain:.0f} ms")
+    print(f"  {snapshot / plain:.2f} times as long (at most 3)")
+
+
+def readers(machine: Any, server: Any, rounds: int, other: str) -> None:
+    """Each has tools that could write, and reads with a file tool and with a command."""
+    server.script = steps(call("read_file", path="src/0/1.py"), call("terminal", command="git diff"), "Fine.")
+    for count in (1, 10):
+        task = {"subtasks": [f"Review {n}" for n in range(count)], "task_type": "code"}
+        command = ["run", "--file", machine.write(machine.root / "readers.yaml", task)]
+        times: dict[str, list[float]] = {str(machine.command[0]): [], other: []}
+        for round in range(4 * rounds):
+            for program in sorted(times, reverse=round % 2 == 0):
+                times[program].append(seconds(partial(machine.run, program, *command)))
+        ours, theirs = map(statistics.median, times.values())
+        print(f"{count} reading: {ours:.2f} s against {theirs:.2f} s, {ours / theirs:.2f} times as long")
+
+
+def worktrees(machine: Any, server: Any, rounds: int) -> None:
     task = machine.write(
         machine.root / "task.yaml", {"subtasks": [f"Edit {n}" for n in range(10)], "task_type": "code"}
     )
@@ -61,8 +103,8 @@ def worktrees(machine: Any, server: Any, rounds: int) -> None:
     for round in range(rounds):
         server.script = writes("new.txt", "new")
         apart = seconds(partial(machine, "run", "--file", task, "--worktree"))
+        server.script = steps(call("read_file", path="src/0/1.py"), "Done.")
         added.append(apart - seconds(partial(machine, "run", "--file", task)))
-        (machine.work / "new.txt").unlink()
         folders = [machine.root / f"plain-{round}-{number}" for number in range(10)]
         plain.append(
             sum(seconds(partial(machine.run, "git", "worktree", "add", "--detach", f)) for f in folders)
@@ -89,7 +131,12 @@ def main() -> None:
         for machine in (one, other):
             machine("run", "Say OK")  # Hermes fills a new home on first use
         cues(one)
-        worktrees(other, server, int(sys.argv[1]) if sys.argv[1:] else 3)
+        rounds = int(sys.argv[1]) if sys.argv[1:] else 3
+        repository(other)
+        snapshots(other)
+        if sys.argv[2:]:
+            readers(other, server, rounds, sys.argv[2])
+        worktrees(other, server, rounds)
         batches(one, server)
         one.close()
         other.close()

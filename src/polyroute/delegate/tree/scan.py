@@ -7,6 +7,7 @@ import re
 import stat
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import filterfalse
 
 from msgspec import Struct, field
 
@@ -39,15 +40,14 @@ class Scan(Struct):
 
     def add(self, paths: Iterable[str]) -> None:
         """Also these, wherever they are."""
-        for path in paths:
-            if path not in self.stamps and (status := status_of(path)):
-                self.stamps[path] = _stamp(status)
-                self.not_in_git.add(path)
+        added = _stamps((path for path in paths if path not in self.stamps and status_of(path)), [])
+        self.stamps |= added
+        self.not_in_git |= added.keys()
 
 
 def scan(roots: Iterable[str], left_out: Collection[str]) -> Scan:
     found = Scan()
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(1) as pool:
         for root in roots:
             _scan(root, left_out, found, pool)
     return found
@@ -76,7 +76,7 @@ def _scan(root: str, left_out: Collection[str], found: Scan, pool: ThreadPoolExe
     for folder, listing in listings.items():
         if not (found.ignored and is_within(folder, found.ignored, root)):
             found.stamps |= listing
-            found.not_in_git |= listing.keys() - plain
+            found.not_in_git.update(filterfalse(plain.__contains__, listing))
     found.not_in_git |= found.uncommitted.keys()
     for folder in inner:
         if not is_within(folder, found.ignored, root):
@@ -97,30 +97,35 @@ def _has_git(folder: str) -> bool:
 
 
 def _listing(folder: str, subfolders: list[str]) -> dict[str, Stamp]:
-    listing, start = {}, folder.rstrip("/") + "/"
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name in _PASSED_OVER:
-                continue
-            try:
-                listing[start + entry.name] = stamp = _stamp(entry.stat(follow_symlinks=False))
-            except FileNotFoundError:
-                continue
-            if stat.S_ISDIR(stamp[0]):
-                subfolders.append(start + entry.name)
-    return listing
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return {}
+    return _stamps([f"{folder}/{name}" for name in names if name not in _PASSED_OVER], subfolders)
 
 
-def _stamp(status: os.stat_result) -> Stamp:
-    if stat.S_ISDIR(status.st_mode):  # its times change with its entries
-        return status.st_mode, 0, 0, 0
-    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+def _stamps(paths: Iterable[str], folders: list[str]) -> dict[str, Stamp]:
+    """Most of a snapshot's time is spent here."""
+    stamps = {}
+    for path in paths:
+        try:
+            status = os.lstat(path)
+        except OSError:
+            continue
+        if stat.S_ISDIR(mode := status.st_mode):
+            stamps[path] = mode, 0, 0, 0  # its times change with its entries
+            folders.append(path)
+        else:
+            stamps[path] = mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return stamps
 
 
 def _ask_status(root: str, found: Scan) -> bool:
-    """A repository that git cannot read counts as a plain folder."""
+    """A repository that git cannot read counts as a plain folder. Its threads would only slow the walk."""
     try:
-        lines = os.fsdecode(git(root, *_STATUS, "--ignore-submodules")).split("\0")
+        lines = os.fsdecode(
+            git(root, "-c", "core.preloadIndex=false", *_STATUS, "--ignore-submodules")
+        ).split("\0")
     except GitFailure:
         return False
     for line in lines:

@@ -80,7 +80,8 @@ class Copies:
                 while chunk := contents.read(1 << 20):
                     digest.update(chunk)
                     out.write(chunk)
-            os.replace(partial, self._folder / digest.hexdigest())
+            if not (copy := self._folder / digest.hexdigest()).exists():
+                os.replace(partial, copy)
         finally:
             partial.unlink(missing_ok=True)
         return digest.hexdigest()

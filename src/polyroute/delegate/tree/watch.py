@@ -7,6 +7,7 @@ the calls that were open meanwhile. With none open, it is the user's own, and no
 import contextlib
 import json
 import os
+import stat
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -129,10 +130,10 @@ class Watch:
         if any(each.paths is None for each in windows.values()):
             at_risk.update(self._within_limits(state.scan.not_in_git))
         for path in at_risk - state.kept.keys():
-            self._version_of(path, keep=True)
+            if not stat.S_ISDIR(state.scan.stamps[path][0]):
+                self._version_of(path, keep=True)
         if windows:
-            stored = msgspec.to_builtins(msgspec.structs.replace(state, windows=windows))
-            write_atomic(self._file, json.dumps(stored, check_circular=False).encode(), durable=False)
+            write_atomic(self._file, _encoded(msgspec.structs.replace(state, windows=windows)), durable=False)
         state.windows = windows
         if not windows:
             self._file.unlink(missing_ok=True)
@@ -222,6 +223,13 @@ class Watch:
             return []
         status = status_of(path) if until else None
         return [] if until and status and status.st_ctime > until else windows
+
+
+def _encoded(state: WatchedState) -> bytes:
+    try:
+        return msgspec.json.encode(state)
+    except UnicodeEncodeError:  # a file's name is not UTF-8, which only the slower encoder takes
+        return json.dumps(msgspec.to_builtins(state)).encode()
 
 
 def _edit(
