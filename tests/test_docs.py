@@ -21,7 +21,7 @@ from polyroute.serve import mcp_tools
 from polyroute.settings.config import flattened
 
 PAGES = [
-    CHECKOUT / "README.md",
+    *sorted(CHECKOUT.glob("*.md")),
     *sorted(CHECKOUT.glob("docs/*.md")),
     *sorted(CHECKOUT.glob("skills/**/*.md")),
 ]

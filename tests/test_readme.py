@@ -74,3 +74,7 @@ def test_the_other_commands_work_and_each_route_can_be_run(clone, server):
     assert len(others) == 3
     for command in others:
         assert clone(*shlex.split(re.sub("^route", "run", command))).stdout.strip()
+
+
+def test_two_commands_open_it():
+    assert README.split("```")[1] == "sh\nscripts/install.sh\nscripts/test.sh\n"

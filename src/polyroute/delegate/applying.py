@@ -10,7 +10,7 @@ from polyroute.delegate import changes, checks, judging
 from polyroute.delegate.changes import Delegated, Written
 from polyroute.delegate.checks import CheckResult, Command
 from polyroute.delegate.places.checkout import Checkout
-from polyroute.delegate.places.repository import Change, Repository
+from polyroute.delegate.places.repository import Repository, TreeChange
 from polyroute.delegate.tree import writing
 from polyroute.delegate.tree.git import GitFailure
 from polyroute.delegate.tree.history import Batch, Edit, History
@@ -158,7 +158,7 @@ class _Applying:
             hint=f"Merge by hand from `polyroute runs diff {run_id} {number}`, or run the task again.",
         )
 
-    def _edits(self, differences: Sequence[Change], checkout: Checkout) -> list[Edit]:
+    def _edits(self, differences: Sequence[TreeChange], checkout: Checkout) -> list[Edit]:
         root, wanted = self._repository.root, dict[str, Version | None]()
         if absent := [
             each.old for each in differences if each.old and not status_of((root / each.old).as_posix())
@@ -202,7 +202,7 @@ class _Applying:
             )
 
 
-def _mode(mode: int, change: Change) -> int:
+def _mode(mode: int, change: TreeChange) -> int:
     """The user's own, since git knows only whether a file can be run."""
     if change.old_mode == change.new_mode:
         return mode

@@ -11,7 +11,7 @@ from polyroute.delegate import cache, checks, inputs, judging, prompts, structur
 from polyroute.delegate.children import Child, Children
 from polyroute.delegate.outcome import Outcome, unique
 from polyroute.delegate.places import Place
-from polyroute.delegate.rounds import Life, Round, RoundKind, Terms, Work
+from polyroute.delegate.rounds import Life, Round, RoundKind, RoundWork, Terms
 from polyroute.runs.answers import Answer, Call
 from polyroute.runtimes.jobs import Reply
 
@@ -38,7 +38,7 @@ class Assignment(Struct, frozen=True):
         key, first = None if reply else self._cache_key(), len(rounds)
         if key and (hit := cache.load(key)):
             answer, terms = Answer(status="ok", text=hit.text, model=hit.model), self._terms(self.child)
-            said = {"answer": answer, "terms": terms, "data": self._data(answer, "task"), "work": Work()}
+            said = {"answer": answer, "terms": terms, "data": self._data(answer, "task"), "work": RoundWork()}
             self.life.begin("task", inputs=self._digests(), cached=True, escalated=hit.escalated, **said)
             return
         while step and not session.stopped():
@@ -71,7 +71,7 @@ class Assignment(Struct, frozen=True):
         stays_up = now.escalated and (kind != "task" or not self._is_ok())
         escalated = kind == "escalation" or stays_up
         worker = (self.child.stronger if escalated else None) or self.child
-        before = now.work if now.work and kind != "escalation" else Work()
+        before = now.work if now.work and kind != "escalation" else RoundWork()
         start, changed = self.place.begin(before.commit)
         digests = self._digests() if kind == "task" else now.inputs
         round = life.begin(
@@ -99,7 +99,7 @@ class Assignment(Struct, frozen=True):
         round = life.add(round, terms=self._terms(worker), answer=answer, splits=splits, **told)
         self._store(round, before)
 
-    def _store(self, round: Round, before: Work) -> None:
+    def _store(self, round: Round, before: RoundWork) -> None:
         task = self.child.task
         orders = [task.description, task.context, *task.paths, *(each.order for each in self.life.rounds)]
         with self.place.stored(round, "\n".join(orders)) as work:

@@ -11,7 +11,7 @@ from polyroute.delegate import judging
 from polyroute.delegate.places import shared, worktree
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.request import DelegateRequest
-from polyroute.delegate.rounds import Life, Round, Work
+from polyroute.delegate.rounds import Life, Round, RoundWork
 from polyroute.delegate.tree import texts
 from polyroute.delegate.tree.history import History, net
 from polyroute.delegate.tree.watch import Watch
@@ -73,8 +73,8 @@ class Delegated(Struct, frozen=True):
             return "interrupted"
         return judging.verdict(rounds, self.tasks[number]).status
 
-    def work(self, number: int) -> Work:
-        return judging.standing(self.rounds(number)).work or Work()
+    def work(self, number: int) -> RoundWork:
+        return judging.standing(self.rounds(number)).work or RoundWork()
 
     def proven(self) -> list[int]:
         """The children that `apply` takes by default."""
@@ -114,7 +114,7 @@ def tidy(run: Run, request: DelegateRequest | None = None) -> None:
     for number, task in stored.tasks.items():
         life = Life(run, str(number))
         if life.rounds and not (last := life.rounds[-1]).work:
-            work = Work(commit=last.start)
+            work = RoundWork(commit=last.start)
             if not task.worktree:
                 work = shared.work_of(history.edits(), life.key, last.started, Path(stored.request.cwd))
             life.add(last, work=work)

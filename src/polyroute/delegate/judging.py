@@ -9,7 +9,7 @@ from polyroute.delegate import prompts
 from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.children import Child
 from polyroute.delegate.outcome import Outcome, unique
-from polyroute.delegate.rounds import Round, RoundKind, Terms, Work
+from polyroute.delegate.rounds import Round, RoundKind, RoundWork, Terms
 from polyroute.formats.text import one_line
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
@@ -18,7 +18,9 @@ from polyroute.runs.requests import RunStatus
 
 NextStep = RoundKind | Literal["check"]
 _KILLED = Answer(status="cancelled", error="interrupted")
-_UNSTARTED = Round(number=-1, kind="task", answer=Answer(status="cancelled", error="cancelled"), work=Work())
+_UNSTARTED = Round(
+    number=-1, kind="task", answer=Answer(status="cancelled", error="cancelled"), work=RoundWork()
+)
 _IN_VAIN = {"task": "it was tried again in vain", "escalation": "the escalation gave nothing"}
 
 
@@ -80,7 +82,7 @@ def _since(rounds: Sequence[Round], *kinds: RoundKind) -> list[Round]:
 def verdict(rounds: Sequence[Round], task: Task) -> Judgement:
     """The one place where a child's status is decided."""
     now, said, last = standing(rounds), last_said(rounds), _last(rounds)
-    answer, work = answer_of(now), now.work or Work()
+    answer, work = answer_of(now), now.work or RoundWork()
     story = [
         answer_of(each) for each in _since(rounds, "task", "escalation", "reply") if each.number <= now.number
     ]
@@ -191,7 +193,7 @@ def first_step(rounds: Sequence[Round], child: Child) -> NextStep:
 def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
     now, task, judged = standing(rounds), child.task, verdict(rounds, child.task)
     said, go = answer_of(last_said(rounds) or now), _since(rounds, "task")
-    terms, work = terms_of(rounds) or Terms(child.decision), now.work or Work()
+    terms, work = terms_of(rounds) or Terms(child.decision), now.work or RoundWork()
     attempts = tuple(attempt for each in go for attempt in answer_of(each).attempts)
     leaves = next((each.leaves for each in reversed(go) if each.leaves), ())
     last = now if _last(rounds).kind == "reply" else _last(rounds)

@@ -26,7 +26,7 @@ class Terms(Struct, frozen=True):
     check_before: CheckResult | None = None
 
 
-class Work(Struct, frozen=True, omit_defaults=True):
+class RoundWork(Struct, frozen=True, omit_defaults=True):
     """The child's changes, as a round left them."""
 
     commit: str = ""
@@ -63,7 +63,7 @@ class Round(Struct, frozen=True, kw_only=True, omit_defaults=True):
     leaves: tuple[Outcome, ...] = ()
     gaps: tuple[str, ...] = ()
 
-    work: Work | None = None
+    work: RoundWork | None = None
     check: CheckResult | None = None
 
 

@@ -11,7 +11,7 @@ from polyroute.delegate.leaves import Leaves
 from polyroute.delegate.outcome import Outcome, combined, unique
 from polyroute.delegate.places.shared import clashes
 from polyroute.delegate.request import DelegateRequest
-from polyroute.delegate.rounds import Life, Work
+from polyroute.delegate.rounds import Life, RoundWork
 from polyroute.delegate.sites import Sites
 from polyroute.errors import PolyrouteError
 from polyroute.routing.decision import Routed
@@ -119,7 +119,7 @@ class Delegation:
             if last and not last.work:
                 life.add(last, answer=last.answer or failure)
             else:
-                work = replace(judging.standing(life.rounds).work or Work(), moved=False)
+                work = replace(judging.standing(life.rounds).work or RoundWork(), moved=False)
                 life.begin("reply" if reply else "task", answer=failure, work=work)
 
     def _note_siblings_changes(self) -> None:

@@ -9,7 +9,7 @@ from polyroute.delegate import changes
 from polyroute.delegate.changes import Written
 from polyroute.delegate.tree import texts, writing
 from polyroute.delegate.tree.history import Batch, Edit, History, net
-from polyroute.delegate.tree.versions import Copies, Version, same, version_at
+from polyroute.delegate.tree.versions import FileCopies, Version, same, version_at
 from polyroute.delegate.tree.writing import Collision, Writer
 from polyroute.formats.text import listed
 from polyroute.routing.caller import PERSON
@@ -53,7 +53,7 @@ def _undo(history: History, writer: Writer, result: Written) -> Written:
     return replace(result, status="partial", gaps=(gap,)) if lost else result
 
 
-def _as_before(edits: Sequence[Edit], copies: Copies) -> dict[str, Version | None]:
+def _as_before(edits: Sequence[Edit], copies: FileCopies) -> dict[str, Version | None]:
     """From the last edit back to the first."""
     wanted: dict[str, Version | None] = {}
     collisions = []

@@ -25,7 +25,7 @@ Cost = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 24 * 3600)]
 
 
-class Note(msgspec.Struct, frozen=True):
+class FieldNote(msgspec.Struct, frozen=True):
     """What a struct declares about a field, as the last part of its `Annotated` type."""
 
 
@@ -45,8 +45,8 @@ def notes_of(kind: type[msgspec.Struct], sort: type[T]) -> dict[str, T]:
     return {name: note for name, note in notes.items() if isinstance(note, sort)}
 
 
-def _note_in(kind: Any) -> Note | None:
-    return next((each for each in getattr(kind, "__metadata__", ()) if isinstance(each, Note)), None)
+def _note_in(kind: Any) -> FieldNote | None:
+    return next((each for each in getattr(kind, "__metadata__", ()) if isinstance(each, FieldNote)), None)
 
 
 def convert(document: Document, kind: type[T]) -> T:

@@ -18,7 +18,7 @@ from polyroute.settings.config import flattened
 PLUGINS = ("plugins", "enabled")
 
 
-class Edit(Struct, frozen=True):
+class ConfigEdit(Struct, frozen=True):
     text: str
     record: ConfigRecord
     diff: list[str]
@@ -26,7 +26,7 @@ class Edit(Struct, frozen=True):
     loses_something: bool = False
 
 
-def add(text: str, target: Target, record: ConfigRecord, *, plugin: bool | None, force: bool) -> Edit:
+def add(text: str, target: Target, record: ConfigRecord, *, plugin: bool | None, force: bool) -> ConfigEdit:
     """`plugin` says whether the plugin is to be enabled; None leaves that as it is."""
     editor = Editor(text, str(target.config), target.syntax)
     path = (target.servers_key, NAME)
@@ -80,10 +80,10 @@ def add(text: str, target: Target, record: ConfigRecord, *, plugin: bool | None,
     if steps[-1] != text:
         pairs = list(pairwise(steps))[::-1]
         undo.setdefault(_hash(steps[-1]), [each for old, new in pairs for each in _undoing(old, new)])
-    return Edit(steps[-1], ConfigRecord(record.created, placeholders, undo), diff, foreign)
+    return ConfigEdit(steps[-1], ConfigRecord(record.created, placeholders, undo), diff, foreign)
 
 
-def remove(text: str, target: Target, record: ConfigRecord) -> Edit:
+def remove(text: str, target: Target, record: ConfigRecord) -> ConfigEdit:
     """Reverse setup's edits exactly while the file is as setup left it; else take out our entries."""
     path = (target.servers_key, NAME)
     before = Editor(text, str(target.config), target.syntax)
@@ -104,7 +104,7 @@ def remove(text: str, target: Target, record: ConfigRecord) -> Edit:
         _disable_plugin(editor, record.placeholders)
     diff = [f"- {'.'.join(path)}"] if before.get(path) != editor.get(path) else []
     diff += [f"- plugins.enabled[]: {NAME}"] if before.get(PLUGINS) != editor.get(PLUGINS) else []
-    return Edit(editor.document.text, record, diff, has_user_keys)
+    return ConfigEdit(editor.document.text, record, diff, has_user_keys)
 
 
 def command_of(entry: dict[str, Any]) -> list[str]:

@@ -167,7 +167,7 @@ def _config_bytes(target: Target) -> bytes | None:
 
 
 def _config_change(
-    target: Target, before: bytes | None, edit: entries.Edit, *, keep_empty: bool
+    target: Target, before: bytes | None, edit: entries.ConfigEdit, *, keep_empty: bool
 ) -> ConfigChange | None:
     mark = codecs.BOM_UTF8 if (before or b"").startswith(codecs.BOM_UTF8) else b""
     after = mark + edit.text.encode() if keep_empty or edit.text.strip("{} \r\n") else None

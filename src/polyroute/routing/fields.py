@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
-from polyroute.formats.schema import Note
+from polyroute.formats.schema import FieldNote
 
 Group = Literal["What", "Size", "Nature", "Choice", "Proof", "Cost"]
 Setter = Literal["plan", "orchestrator", "session", "part"]
@@ -11,7 +11,7 @@ Setter = Literal["plan", "orchestrator", "session", "part"]
 `--plan`, an orchestrator for its leaves, Hermes's `delegate_task`, and a subtask in an MCP schema."""
 
 
-class About(Note, frozen=True):
+class About(FieldNote, frozen=True):
     group: Group
     help: str
     inherited: bool = False

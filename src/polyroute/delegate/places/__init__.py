@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
-from polyroute.delegate.rounds import Round, Work
+from polyroute.delegate.rounds import Round, RoundWork
 from polyroute.delegate.tree.watch import Watch
 from polyroute.runtimes.jobs import Guard
 
@@ -23,7 +23,7 @@ class Place(Protocol):
     def begin(self, commit: str) -> tuple[str, tuple[str, ...]]:
         """A round starts from those changes. Gives its starting commit, and the files changed so far."""
 
-    def stored(self, round: Round, orders: str) -> AbstractContextManager[Work | None]:
+    def stored(self, round: Round, orders: str) -> AbstractContextManager[RoundWork | None]:
         """The round's work, to be recorded within. None if it could not be stored, and stays where it is."""
 
     def watch(self) -> AbstractContextManager[Watch]:

@@ -30,7 +30,7 @@ _ORIGIN_FILE = "changes/origin.json"
 _COPIED = ("shallow", "info/exclude", "info/attributes")
 
 
-class Change(Struct, frozen=True):
+class TreeChange(Struct, frozen=True):
     """A file's name and mode in two trees. A name is empty where the tree has no such file."""
 
     old: str
@@ -135,7 +135,7 @@ class Repository:
             parent = self.commit(line(staging.git("write-tree")), None, "As applied")
         return self.commit(f"{commit}^{{tree}}", parent, "Since it was applied")
 
-    def differences(self, before: str, after: str) -> list[Change]:
+    def differences(self, before: str, after: str) -> list[TreeChange]:
         """Of files and links. A renamed file is one change."""
         found, words = [], iter(names(self.git("diff-tree", "-r", "-z", "--find-renames", before, after)))
         for facts in words:
@@ -144,7 +144,7 @@ class Repository:
             new = next(words) if kind.startswith("R") else old
             if GITLINK not in (old_mode, new_mode):
                 found.append(
-                    Change("" if kind == "A" else old, "" if kind == "D" else new, old_mode, new_mode)
+                    TreeChange("" if kind == "A" else old, "" if kind == "D" else new, old_mode, new_mode)
                 )
         return found
 

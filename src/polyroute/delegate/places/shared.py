@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.delegate.rounds import Round, Work
+from polyroute.delegate.rounds import Round, RoundWork
 from polyroute.delegate.tree.git import git, line
 from polyroute.delegate.tree.history import Edit, net
 from polyroute.delegate.tree.scan import MOST_ENTRIES
@@ -85,7 +85,7 @@ class SharedFolder:
         return "", work_of(self._watch.edits, self._key, 0, self._started_in).files_changed
 
     @contextlib.contextmanager
-    def stored(self, round: Round, orders: str) -> Iterator[Work]:
+    def stored(self, round: Round, orders: str) -> Iterator[RoundWork]:
         edits, copies = list(self._watch.edits), self._watch.history.copies
         own = [edit for edit in edits if edit.is_by(self._key) and edit.is_of_a_file]
         gaps = {
@@ -118,10 +118,10 @@ class SharedFolder:
         return text
 
 
-def work_of(edits: Sequence[Edit], key: str, since: float, started_in: Path) -> Work:
+def work_of(edits: Sequence[Edit], key: str, since: float, started_in: Path) -> RoundWork:
     own = [edit for edit in edits if edit.is_by(key) and edit.is_of_a_file]
     files = _shown_all((edit.path for edit in net(own)), started_in)
-    return Work(files_changed=files, moved=any(edit.at >= since for edit in own))
+    return RoundWork(files_changed=files, moved=any(edit.at >= since for edit in own))
 
 
 def clashes(edits: Iterable[Edit], names: Mapping[str, str], started_in: Path) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import shown
-from polyroute.delegate.rounds import Life, Round, Work
+from polyroute.delegate.rounds import Life, Round, RoundWork
 from polyroute.delegate.tree.git import GitFailure
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.scan import ENVIRONMENTS
@@ -54,7 +54,7 @@ class Worktree:
         self._held = commit or self._repository.base
 
     @contextlib.contextmanager
-    def stored(self, round: Round, orders: str) -> Iterator[Work | None]:
+    def stored(self, round: Round, orders: str) -> Iterator[RoundWork | None]:
         try:
             work = self.store(round, orders)
         except (GitFailure, OSError):
@@ -64,7 +64,7 @@ class Worktree:
         if not self._repository.run.unwritten:
             self._checkout.unstored.unlink()
 
-    def store(self, round: Round, orders: str) -> Work:
+    def store(self, round: Round, orders: str) -> RoundWork:
         """An ignored file is kept if a file tool wrote it, or if the task or the answer names it."""
         checkout, repository, answer = self._checkout, self._repository, round.answer
         paths = {Path(direct(path)) for use in (answer.tool_uses if answer else ()) for path in use.wrote}
@@ -92,7 +92,7 @@ class Worktree:
             "it wrote into your own tree, outside its worktree": self._shown(map(str, sorted(outside))),
         }
         gap = "what it did in a submodule, or in a file that cannot be read, was not kept"
-        return Work(
+        return RoundWork(
             commit=self._held,
             files_changed=self._shown(changed),
             moved=bool(repository.changed(round.start or repository.base, self._held)),

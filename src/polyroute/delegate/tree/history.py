@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from polyroute.delegate.tree.versions import Copies, Version, is_folder, is_unknown, same
+from polyroute.delegate.tree.versions import FileCopies, Version, is_folder, is_unknown, same
 from polyroute.runs.store import Run
 
 
@@ -46,7 +46,7 @@ class Batch(Struct, frozen=True, omit_defaults=True):
 class History:
     def __init__(self, run: Run, name: str = "changes") -> None:
         self.run, self.name, self.folder = run, name, Path(run.folder, name)
-        self.copies = Copies(self.folder / "copies")
+        self.copies = FileCopies(self.folder / "copies")
 
     def batches(self) -> list[Batch]:
         return list(self.run.entries(f"{self.name}/history", Batch))

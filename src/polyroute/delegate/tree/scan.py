@@ -12,7 +12,7 @@ from itertools import filterfalse
 from msgspec import Struct, field
 
 from polyroute.delegate.tree.git import CACHES, GitFailure, git
-from polyroute.delegate.tree.versions import Copies, Version, status_of
+from polyroute.delegate.tree.versions import FileCopies, Version, status_of
 
 MOST_ENTRIES = 50_000
 """Outside git. A larger folder is not looked at."""
@@ -151,7 +151,7 @@ def _ask_plain_files(root: str) -> set[str]:
     return {f"{root}/{line[2:]}" for line in lines if line.startswith("H ")}
 
 
-def from_git(paths: Collection[str], found: Scan, copies: Copies) -> Iterator[tuple[str, Version]]:
+def from_git(paths: Collection[str], found: Scan, copies: FileCopies) -> Iterator[tuple[str, Version]]:
     """Copy what those files held at the scan. One that git cannot give back at its size is left out."""
     left = {path for path in paths if path in found.stamps and not stat.S_ISDIR(found.stamps[path][0])}
     left -= found.not_in_git

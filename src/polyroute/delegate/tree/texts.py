@@ -9,7 +9,7 @@ from pathlib import Path
 
 from polyroute.delegate.tree.git import GitFailure, git
 from polyroute.delegate.tree.history import Edit
-from polyroute.delegate.tree.versions import Copies, Version, is_file, is_folder
+from polyroute.delegate.tree.versions import FileCopies, Version, is_file, is_folder
 
 _DIFF = (
     "diff",
@@ -23,7 +23,7 @@ _DIFF = (
 )
 
 
-def patch(edits: Sequence[Edit], root: Path, copies: Copies) -> bytes:
+def patch(edits: Sequence[Edit], root: Path, copies: FileCopies) -> bytes:
     """Of the files of which there are copies. A file that the user changed between two edits comes twice."""
     edits = [edit for edit in edits if copies.can_restore(edit.before) and copies.can_restore(edit.after)]
     if not edits:
@@ -46,7 +46,7 @@ def patch(edits: Sequence[Edit], root: Path, copies: Copies) -> bytes:
 
 
 def merged(
-    base: Version | None, mine: Version | None, theirs: Version | None, copies: Copies
+    base: Version | None, mine: Version | None, theirs: Version | None, copies: FileCopies
 ) -> Version | None:
     """Both sides' changes to one file; None if they collide, or if it is not a file on every side."""
     if not (base and mine and theirs and all(map(is_file, (base, mine, theirs)))):

@@ -55,7 +55,7 @@ def status_of(path: str) -> os.stat_result | None:
         raise
 
 
-def version_at(path: str, copies: "Copies | None" = None) -> Version | None:
+def version_at(path: str, copies: "FileCopies | None" = None) -> Version | None:
     """With `copies`, its contents are kept there."""
     status = status_of(path)
     if not status or not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
@@ -66,7 +66,7 @@ def version_at(path: str, copies: "Copies | None" = None) -> Version | None:
     return Version(stat.S_IFLNK if is_link else status.st_mode, digest)
 
 
-class Copies:
+class FileCopies:
     """Each is named by its digest."""
 
     def __init__(self, folder: Path) -> None:

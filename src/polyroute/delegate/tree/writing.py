@@ -18,7 +18,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.delegate.tree.history import Batch, Edit, History
-from polyroute.delegate.tree.versions import Copies, Version, is_folder, same, status_of, version_at
+from polyroute.delegate.tree.versions import FileCopies, Version, is_folder, same, status_of, version_at
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import patiently, write_atomic
 from polyroute.formats.text import listed
@@ -61,7 +61,7 @@ class _Step(Struct, frozen=True):
         return (self.must_clear or self.must_place) and not same(version_at(self.edit.path), expected)
 
 
-def edits_for(wanted: Mapping[str, Version | None], copies: Copies | None) -> list[Edit]:
+def edits_for(wanted: Mapping[str, Version | None], copies: FileCopies | None) -> list[Edit]:
     """What gives those paths those versions. Folders are made as needed, and removed only if empty."""
     wanted, blocked = dict(wanted), []
     for path in [path for path, version in wanted.items() if version]:
@@ -183,7 +183,7 @@ def _is_recorded(journal: Journal) -> bool:
     return any(batch.token == journal.batch.token for batch in History(Run(Path(journal.run))).batches())
 
 
-def _stage(step: _Step, copies: Copies) -> None:
+def _stage(step: _Step, copies: FileCopies) -> None:
     if step.edit.after:
         copies.restore(step.edit.after, Path(step.new), durable=True)
         if hasattr(os, "lchown") and (old := status_of(step.edit.path)):
