@@ -61,7 +61,7 @@ def test_half_a_file_is_shown_and_taken_back_after_any_ending(hermes, server, pr
 
 
 def test_what_the_user_saves_meanwhile_is_not_the_childs_work(hermes, server):
-    looks = steps(call("terminal", command="ls | sort"), "Done.")
+    looks = steps(call("terminal", command="echo 'R & D &)' | sort"), "Done.")
     server.script = lambda request: (
         hermes.write(f"mine-{len(request.results)}.txt", "mine") and looks(request)
     )
@@ -91,6 +91,15 @@ def test_a_fix_from_before_a_kill_counts(hermes, server):
     server.script = lambda request: "The fix is already there."
     result = hermes("runs", "resume", "last", "--json").json
     assert (result["files_changed"], result["check_before"]["passed"]) == (["a.txt"], False)
+
+
+def test_what_was_taken_back_is_done_again_by_a_resume(hermes, server):
+    server.script = by_name(one=writes("a.txt", "1"), two=Reply(status=400))
+    hermes("run", "--file", task_file(hermes, ["one", "two"], task_type="code"), code=3)
+    hermes("runs", "undo")
+    server.script = by_name(one=writes("a.txt", "1"), two="Done.")
+    assert hermes("runs", "resume", "last", "--json").json["files_changed"] == ["a.txt"]
+    assert (hermes.work / "a.txt").exists()
 
 
 def test_siblings_that_write_one_file_keep_both_lines_or_are_not_ok(either_way, server):

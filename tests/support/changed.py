@@ -52,12 +52,12 @@ class Changed:
     def act(self, action, folder):
         action(folder) if callable(action) else self.machine.run("sh", "-ec", f"cd '{folder}'; {action}")
 
-    def in_a_worktree(self, action, *, run=None, wrote=(), said="Done.", **task):
+    def in_a_worktree(self, action, *, run=None, wrote=(), said="Done.", leftovers=(), **task):
         """A child's round, or with `run` its next one. Gives the run and the round's work."""
         run = run or self.new(worktree=True, **task)
         repository, life = Repository.of(run) or Repository.create(run, self.machine.work), Life(run, "1")
         with Checkout(repository, "1", repository.base) as checkout:
-            place = Worktree(checkout, 1, self.machine.work, self.machine.work)
+            place = Worktree(checkout, 1, self.machine.work, self.machine.work, leftovers)
             start, _ = place.begin(life.rounds[-1].work.commit if life.rounds else "")
             self.act(action, place.folder)
             uses = (ToolUse("write_file", wrote=tuple(str(place.folder / name) for name in wrote)),)

@@ -53,7 +53,7 @@ def _short(folder: str) -> str:
 @runs.command()
 @click.option("--older-than", required=True, metavar="AGE", help="Such as 30d, 2w or 12h.")
 @click.option("--dry-run", is_flag=True, help="Only list them.")
-@click.option("--force", is_flag=True, help="Also those whose proven changes were never applied.")
+@click.option("--force", is_flag=True, help="Also those whose proven changes wait to be applied.")
 @output.json_option
 def prune(older_than: str, dry_run: bool, force: bool, as_json: bool) -> None:
     """Remove old runs. Their changes can then no longer be applied or undone."""

@@ -101,8 +101,7 @@ class Assignment(Struct, frozen=True):
 
     def _store(self, round: Round, before: RoundWork) -> None:
         task = self.child.task
-        orders = [task.description, task.context, *task.paths, *(each.order for each in self.life.rounds)]
-        with self.place.stored(round, "\n".join(orders)) as work:
+        with self.place.stored(round, self.life.orders(task)) as work:
             if not work:
                 return
             if task.worktree and round.kind == "reply":  # what an earlier worktree dropped is still missing

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from polyroute.delegate import judging
 from polyroute.delegate.places import shared, worktree
 from polyroute.delegate.places.repository import Repository
+from polyroute.delegate.places.shared import SharedFolder
 from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.rounds import Life, Round, RoundWork
 from polyroute.delegate.tree import texts
@@ -19,6 +20,7 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
 from polyroute.routing.caller import Caller
 from polyroute.routing.task import Task, as_child
+from polyroute.runs.answers import Answer
 from polyroute.runs.requests import Result
 from polyroute.runs.store import Run
 
@@ -62,7 +64,8 @@ class Delegated(Struct, frozen=True):
 
     @property
     def root(self) -> Path:
-        return repository_or(Path(self.request.cwd))
+        repository = Repository.of(self.run)
+        return repository.root if repository else repository_or(Path(self.request.cwd))
 
     def rounds(self, number: int) -> list[Round]:
         return Life(self.run, str(number)).rounds
@@ -106,18 +109,24 @@ def _delegated(run: Run, request: DelegateRequest) -> Delegated:
 
 
 def tidy(run: Run, request: DelegateRequest | None = None) -> None:
-    """Store what a killed run had changed, and remove its worktrees. The caller holds the run."""
+    """Bring the children's rounds up to date after a kill or an undo. The caller holds the run."""
     stored, history = _delegated(run, request) if request else opened(run), History(run)
+    cwd = Path(stored.request.cwd)
     Watch.take_up(history)
     if repository := Repository.of(run):
-        worktree.salvage(repository, Path(stored.request.cwd))
+        worktree.salvage(repository, cwd, stored.tasks)
+    watch, was_undone = Watch(history, ()), any(batch.kind == "undo" for batch in history.batches())
     for number, task in stored.tasks.items():
         life = Life(run, str(number))
-        if life.rounds and not (last := life.rounds[-1]).work:
-            work = RoundWork(commit=last.start)
-            if not task.worktree:
-                work = shared.work_of(history.edits(), life.key, last.started, Path(stored.request.cwd))
-            life.add(last, work=work)
+        place, last = SharedFolder(watch, life.key, cwd, cwd), life.rounds[-1] if life.rounds else None
+        if last and not last.work and task.worktree:
+            life.add(last, work=RoundWork(commit=last.start))
+        elif last and not last.work:
+            with place.stored(last, life.orders(task)) as work:
+                life.add(last, work=work)
+        if was_undone and not task.worktree and stored.work(number).files_changed and not place.files_changed:
+            undone = Answer(status="partial", error="its changes were taken back")
+            life.begin("undo", answer=undone, work=RoundWork(moved=True))
 
 
 def diff(run: Run, numbers: Sequence[int] = ()) -> Diff:

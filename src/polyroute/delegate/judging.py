@@ -1,6 +1,6 @@
 """From a child's rounds to its status, and to what it does next. Pure functions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -21,6 +21,7 @@ _KILLED = Answer(status="cancelled", error="interrupted")
 _UNSTARTED = Round(
     number=-1, kind="task", answer=Answer(status="cancelled", error="cancelled"), work=RoundWork()
 )
+_FRESH_STARTS: tuple[RoundKind, ...] = ("task", "escalation", "reply", "undo")
 _IN_VAIN = {"task": "it was tried again in vain", "escalation": "the escalation gave nothing"}
 
 
@@ -61,8 +62,9 @@ def standing(rounds: Sequence[Round]) -> Round:
     return counted(rounds)[-1] if rounds else _UNSTARTED
 
 
-def _last(rounds: Sequence[Round]) -> Round:
-    return rounds[-1] if rounds else _UNSTARTED
+def _last_try(rounds: Sequence[Round]) -> Round:
+    """A reply that gave nothing is none."""
+    return rounds[-1] if rounds and rounds[-1].kind != "reply" else standing(rounds)
 
 
 def last_said(rounds: Sequence[Round]) -> Round | None:
@@ -81,50 +83,54 @@ def _since(rounds: Sequence[Round], *kinds: RoundKind) -> list[Round]:
 
 def verdict(rounds: Sequence[Round], task: Task) -> Judgement:
     """The one place where a child's status is decided."""
-    now, said, last = standing(rounds), last_said(rounds), _last(rounds)
-    answer, work = answer_of(now), now.work or RoundWork()
-    story = [
-        answer_of(each) for each in _since(rounds, "task", "escalation", "reply") if each.number <= now.number
-    ]
-    blocked = prompts.why_blocked(answer.text)
-    failed_check = _failure(now.check) if now.check and not now.check.passed else None
-    in_vain = last is not now and last.kind != "reply"
-    is_idle = (
-        (task.check or task.worktree) and has_text(now) and now.work and not (work.files_changed or blocked)
-    )
-    gaps = unique(
-        [
-            failed_check,
-            _no_answer(now) if said and said is not now and not now.splits else answer.error,
-            f"the answer was cut off: {answer.cut_by}".removesuffix(": ") if answer.cut_off else None,
-            *(
-                f"a command needed approval and was denied: {command}"
-                for each in story
-                for command in each.denied
-            ),
-            *(note for each in story for note in each.blocked),
-            f"it was blocked: {one_line(blocked)}" if blocked else None,
-            "it changed no file" if is_idle else None,
-            "its subtasks have not been run" if now.splits else None,
-            None
-            if now.work
-            else "its changes are not stored yet; `runs diff` or `runs resume` takes them up",
-            "its check has not been run" if _awaits_check(now, task) and not broke_off(now) else None,
-            *(gap for each in _since(rounds, "task", "summary", "escalation", "reply") for gap in each.gaps),
-            *work.gaps,
-            _no_answer(last) if in_vain else None,
-        ]
-    )
-    status = answer.status
-    if status == "cancelled":
-        pass
-    elif answer_of(last if in_vain else now).out_of_budget:
+    now, said = standing(rounds), last_said(rounds)
+    answer, gaps = answer_of(now), unique(_gaps(rounds, task))
+    if answer.status == "cancelled":
+        status: RunStatus = "cancelled"
+    elif answer_of(_last_try(rounds)).out_of_budget:
         status = "partial"
-    elif failed_check or (_misfits(now, task) and task.schema is not None):
+    elif _failure(now.check) or (_misfits(now, task) and task.schema is not None):
         status = "failed"
-    elif (status == "ok" and gaps) or (said and said is not now):
+    elif (answer.status == "ok" and gaps) or (said and said is not now):
         status = "partial"
-    return Judgement(status, failed_check or answer.error, gaps)
+    else:
+        status = answer.status
+    return Judgement(status, _failure(now.check) or answer.error, gaps)
+
+
+def _gaps(rounds: Sequence[Round], task: Task) -> Iterator[str | None]:
+    now, said = standing(rounds), last_said(rounds)
+    answer, blocked = answer_of(now), prompts.why_blocked(answer_of(now).text)
+    yield _failure(now.check)
+    if now.splits:
+        yield "its subtasks have not been run"
+    else:
+        yield _no_answer(now) if said and said is not now and now.kind != "undo" else answer.error
+    if answer.cut_off:
+        yield f"the answer was cut off: {answer.cut_by}".removesuffix(": ")
+    for each in _answers_behind(rounds):
+        yield from (f"a command needed approval and was denied: {command}" for command in each.denied)
+        yield from each.blocked
+    if blocked:
+        yield f"it was blocked: {one_line(blocked)}"
+    if not now.work:
+        yield "its changes are not stored yet; `runs diff` or `runs resume` takes them up"
+    elif (task.check or task.worktree) and has_text(now) and not (now.work.files_changed or blocked):
+        yield "it changed no file"
+    if _awaits_check(now, task) and not broke_off(now):
+        yield "its check has not been run"
+    for round in _since(rounds, "summary", *_FRESH_STARTS):
+        yield from round.gaps
+    yield from now.work.gaps if now.work else ()
+    if _last_try(rounds) is not now:
+        yield _no_answer(_last_try(rounds))
+
+
+def _answers_behind(rounds: Sequence[Round]) -> list[Answer]:
+    """Those that led to the standing work."""
+    return [
+        answer_of(each) for each in _since(rounds, *_FRESH_STARTS) if each.number <= standing(rounds).number
+    ]
 
 
 def _no_answer(round: Round) -> str:
@@ -134,13 +140,14 @@ def _no_answer(round: Round) -> str:
 
 def lapsed_reply(rounds: Sequence[Round]) -> str | None:
     """Says so if the last round is a reply that changed neither the status nor the work."""
-    last = _last(rounds)
-    if last.kind != "reply" or last is standing(rounds):
+    if not rounds or rounds[-1] is _last_try(rounds):
         return None
-    return _no_answer(last) + (", with the earlier changes" if last.start else "")
+    return _no_answer(rounds[-1]) + (", with the earlier changes" if rounds[-1].start else "")
 
 
-def _failure(check: CheckResult) -> str:
+def _failure(check: CheckResult | None) -> str | None:
+    if not check or check.passed:
+        return None
     last_line = one_line(check.output.rpartition("\n")[2], 160)
     return f"the check `{check.command}` failed: {last_line}".removesuffix(": ")
 
@@ -171,8 +178,9 @@ def next_step(rounds: Sequence[Round], child: Child) -> NextStep | None:
         return None
     if now.splits:
         return "summary" if last is now else None
-    fails_check = bool(now.check and not now.check.passed)
-    if fails_check and last is now and now.kind != "repair" and not _gave_up(now):
+    fails_check = bool(_failure(now.check))
+    was_repaired = any(each.kind == "repair" for each in _since(rounds, *_FRESH_STARTS))
+    if fails_check and last is now and not was_repaired and not _gave_up(now):
         return "repair"
     may_escalate = child.stronger and not now.escalated and last.kind != "escalation"
     return "escalation" if may_escalate and (fails_check or _misfits(now, child.task)) else None
@@ -196,7 +204,7 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
     terms, work = terms_of(rounds) or Terms(child.decision), now.work or RoundWork()
     attempts = tuple(attempt for each in go for attempt in answer_of(each).attempts)
     leaves = next((each.leaves for each in reversed(go) if each.leaves), ())
-    last = now if _last(rounds).kind == "reply" else _last(rounds)
+    last = _last_try(rounds)
     warnings = [
         *terms.warnings,
         *(note for each in go for note in answer_of(each).warnings),
@@ -217,13 +225,9 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         tools=terms.tools,
         trimmed=terms.trimmed,
         missing_tools=said.missing_tools,
-        denied=unique(
-            each
-            for round in _since(rounds, "task", "escalation", "reply")
-            for each in answer_of(round).denied
-        ),
+        denied=unique(command for each in _answers_behind(rounds) for command in each.denied),
         path=task.paths[0] if len(task.paths) == 1 else None,
-        data=None if now.check and not now.check.passed else now.data,
+        data=None if _failure(now.check) else now.data,
         files_changed=work.files_changed,
         worktree=bool(task.worktree),
         check=now.check,

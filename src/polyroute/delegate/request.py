@@ -54,7 +54,8 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
         from polyroute.delegate.rounds import Life
 
         lives = (Life(Run(folder), str(number + 1)) for number in range(len(self.task.parts) or 1))
-        return any(inputs.have_changed(judging.standing(life.rounds).inputs) for life in lives)
+        rounds = (judging.standing(life.rounds) for life in lives)
+        return any(each.kind == "undo" or inputs.have_changed(each.inputs) for each in rounds)
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):

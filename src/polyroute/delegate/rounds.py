@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.outcome import Outcome
 from polyroute.routing.decision import Decision
+from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
 from polyroute.runs.store import Run
 
-RoundKind = Literal["task", "summary", "repair", "escalation", "reply"]
-"""In a `summary`, an orchestrator's leaves run, and it sums them up."""
+RoundKind = Literal["task", "summary", "repair", "escalation", "reply", "undo"]
+"""In a `summary`, an orchestrator's leaves run, and it sums them up. An `undo` is the user's."""
 
 
 class Terms(Struct, frozen=True):
@@ -92,3 +93,7 @@ class Life:
         self.rounds[place] = replace(self.rounds[place], **fields)
         self._run.append(self._log, {"number": round.number, **fields})
         return self.rounds[place]
+
+    def orders(self, task: Task) -> str:
+        """All that the child was told to do."""
+        return "\n".join([task.description, task.context, *task.paths, *(each.order for each in self.rounds)])

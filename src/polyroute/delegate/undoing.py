@@ -31,7 +31,8 @@ def undo(run: Run) -> Written:
                 result = result.refused(f"you have since changed what the run changed in {names}", hint)
             except OSError as error:
                 result = result.refused_by(error)
-            return replace(result, warnings=(*writer.notes, *result.warnings))
+        changes.tidy(run)
+    return replace(result, warnings=(*writer.notes, *result.warnings))
 
 
 def _undo(history: History, writer: Writer, result: Written) -> Written:
@@ -41,8 +42,8 @@ def _undo(history: History, writer: Writer, result: Written) -> Written:
             return replace(result, warnings=("these changes have already been taken back",))
         return result.refused("there is nothing to undo: the run changed none of your files", "")
     lost = {edit.path for edit in edits if not history.copies.can_restore(edit.before)}
-    gap = f"no copy was kept of {listed(changes.from_top(lost, root))}, so that cannot be taken back"
-    if all(edit.path in lost for edit in edits):
+    gap = f"no copy was kept of {listed(changes.from_top(lost, root))}, so that was left as it is"
+    if all(edit.path in lost or not edit.is_of_a_file for edit in edits) and lost:
         return result.refused(gap, "")
     wanted = _as_before([edit for edit in edits if edit.path not in lost], history.copies)
     made = writing.edits_for(wanted, None)

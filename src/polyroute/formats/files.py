@@ -83,9 +83,13 @@ def walk(folder: Path) -> Iterator[Path]:
 
 
 def repository_or(folder: Path) -> Path:
-    """The top of the git repository that the folder is in, or else the folder itself."""
-    folder = Path(os.path.realpath(folder))
-    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), folder)
+    """The top of the git repository that the folder is in, or else the folder itself.
+
+    A repository of dotfiles at the home is not the project of every folder under it.
+    """
+    folder, home = Path(os.path.realpath(folder)), Path(os.path.realpath(Path.home()))
+    tops = (each for each in (folder, *folder.parents) if each != home and os.path.exists(each / ".git"))
+    return next(tops, folder)
 
 
 def remove_folder(folder: Path) -> None:

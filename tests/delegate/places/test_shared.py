@@ -249,3 +249,67 @@ def test_a_runtime_that_cannot_ask_is_credited_by_the_tools_that_it_used(machine
         machine.write("mine", "mine")
         place.after_turn(Reply(status="ok", edited=bool(tool), tool_uses=(uses[tool],) if tool else ()))
         assert changed.finish(run, place).files_changed == files
+
+
+def test_two_whole_turns_that_wrote_one_file_clash(machine, changed):
+    reply = Reply(
+        status="ok", edited=True, tool_uses=(ToolUse("write", wrote=(str(machine.work / "list"),)),)
+    )
+    with changed.shared("1", "2") as (run, *places):
+        for place in places:
+            place.before_write(Write("turn"))
+        machine.write("list", "the second's line")
+        for place in places:
+            place.after_turn(reply)
+    assert clashes(History(run).edits(), {"1": "1", "2": "2"}, machine.work)
+
+
+def test_a_sibling_that_runs_the_tests_of_a_file_has_not_changed_it(machine, project, changed):
+    with changed.shared("1", "2") as (run, first, second):
+        first.before_write(Write("long", command="pytest test_calc.py calc.py"))
+        changed.call(second, "echo 2 > calc.py", ["calc.py"])
+        first.after_write("long")
+        assert changed.finish(run, first).files_changed == ()
+
+
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [
+        ("mv app.db old.txt", "old.txt"),
+        ("mv .venv env", "env/ignored.txt"),
+        ("mv .venv/ignored.txt here.txt", "here.txt"),
+        ("git clean -qfdX", None),
+    ],
+)
+def test_undo_never_removes_the_only_copy_of_what_was_moved(machine, project, changed, cli, command, left):
+    machine.write(".git/info/exclude", "*.db\n")
+    machine.write("app.db", bytes(2_000_000))
+    os.utime(machine.work / ".venv/ignored.txt", (0, 0))
+    _, work = changed.in_place(command, "echo 1 > gone.txt")
+    assert "no copy could be kept" in work.warnings[0]
+    cli("runs", "undo", code=3)
+    assert project.text("gone.txt") == "bye\n"
+    assert not left or (machine.work / left).stat().st_size
+
+
+def test_an_environment_that_git_init_brings_into_view_is_no_change(machine, changed):
+    machine.write("venv/lib.py", "1")
+    assert changed.in_place("git init -q")[1].files_changed == ()
+
+
+def test_a_path_that_cannot_be_looked_at_stops_no_later_write(machine, changed):
+    with changed.shared("1") as (run, place):
+        changed.call(place, "true", ["x" * 300 + "/a"])
+        assert not changed.call(place, "echo 1 > a", ["a"])
+        assert changed.finish(run, place).files_changed == ("a",)
+
+
+def test_after_a_kill_in_a_command_later_edits_are_the_users(machine, project, changed, cli, monkeypatch):
+    monkeypatch.setattr(watch, "_DYING_SECONDS", 0)
+    with changed.shared("1") as (_, place):
+        place.before_write(Write("long", command="pytest calc.py"))
+        machine.write("gone.txt", "the command's")
+        time.sleep(0.1)
+    time.sleep(0.4)
+    machine.write("calc.py", "mine")
+    assert cli("runs", "undo", "--json").json["files_changed"] == ["gone.txt"]

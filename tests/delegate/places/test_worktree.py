@@ -322,3 +322,10 @@ def test_without_git_only_worktrees_are_refused(machine, project, changed, cli):
     changed.in_place("echo half > limits.py")
     cli("runs", "undo")
     assert project.state() == before
+
+
+def test_a_later_round_keeps_a_written_file_that_the_check_also_makes(project, changed):
+    run, _ = changed.in_a_worktree(
+        "touch deps.lock junk", wrote=["deps.lock"], leftovers=["deps.lock", "junk"]
+    )
+    assert changed.in_a_worktree("true", run=run, leftovers=["deps.lock"])[1].files_changed == ("deps.lock",)

@@ -166,6 +166,17 @@ def test_after_a_kill_the_users_own_edit_is_kept_and_the_rest_is_taken_back(mach
     assert state(machine.work) == before | {"sizes.py": (0o644, b"mine\n")}
 
 
+@pytest.mark.parametrize("number", range(8, 17, 2))
+def test_nothing_is_lost_if_our_files_are_tidied_away_after_a_kill(machine, project, changed, cli, number):
+    run, _ = changed.in_a_worktree("for name in calc.py gone.txt new.txt; do echo child >> $name; done")
+    broken_at(number, "killed", machine, lambda: applying.apply(run, [], Watcher()))
+    for path in machine.work.glob(".polyroute-*.new"):
+        path.unlink()
+    cli("runs", "apply", "last")
+    assert project.text("calc.py").startswith("# uncommitted")
+    assert [project.text(name).count("child") for name in ("calc.py", "gone.txt", "new.txt")] == [1, 1, 1]
+
+
 def test_an_apply_of_many_files_that_is_killed_is_finished_by_the_next(machine, project, changed, cli):
     changed.in_a_worktree(lambda folder: [(folder / f"{n}.new").write_text("1") for n in range(1500)])
     process = machine.start(*machine.command, "runs", "apply", "last")

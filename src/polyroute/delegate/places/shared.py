@@ -82,7 +82,11 @@ class SharedFolder:
         pass
 
     def begin(self, commit: str) -> tuple[str, tuple[str, ...]]:
-        return "", work_of(self._watch.edits, self._key, 0, self._started_in).files_changed
+        return "", self.files_changed
+
+    @property
+    def files_changed(self) -> tuple[str, ...]:
+        return work_of(self._watch.edits, self._key, 0, self._started_in).files_changed
 
     @contextlib.contextmanager
     def stored(self, round: Round, orders: str) -> Iterator[RoundWork]:
@@ -158,27 +162,32 @@ def _shown_all(paths: Iterable[str], started_in: Path) -> tuple[str, ...]:
 def _all_names_of(paths: Iterable[str]) -> tuple[str, ...]:
     """A write may replace a link or go through it, and makes the folders that it lacks."""
     names = [name for path in paths for name in (direct(path), Path(os.path.realpath(path)).as_posix())]
-    missing = (each.as_posix() for name in names for each in Path(name).parents if not each.exists())
+    missing = (each.as_posix() for name in names for each in Path(name).parents if not os.path.exists(each))
     return tuple(dict.fromkeys([*names, *missing]))
 
 
 def _thrown_away(edits: Sequence[Edit], own: Sequence[Edit], orders: str) -> Iterator[str]:
     """The files that had uncommitted work, that no order named, and that are now as committed or gone."""
-    first, last = ({edit.path: edit for edit in each} for each in (reversed(edits), edits))
-    moved = {edit.after.digest for edit in last.values() if edit.after}
-    words = {word.rstrip("./") for word in re.findall(r"[^\s,;:!?()'\"`]+", orders)}
-    for path in {edit.path for edit in own}:
-        was, now, file = first[path], last[path].after, Path(path)
-        if was.committed is None or was.before == now or (was.before and was.before.digest in moved):
+    last = {edit.path: edit for edit in net(edits)}
+    moved = {edit.after.digest for edit in last.values() if edit.after and edit.after.digest}
+    for edit in (last[path] for path in {edit.path for edit in own} & last.keys()):
+        file = Path(edit.path)
+        if edit.committed is None or (edit.before and edit.before.digest in moved) or _is_named(file, orders):
             continue
-        names = [file.name, *(folder.name for folder in file.parents if not folder.exists())]
-        patterns = (word.rpartition("/")[2] for word in words if re.search(r"\w", word))
-        if any(fnmatch(name, pattern) for pattern in patterns for name in names) or (
-            " " in file.name and file.name in orders
-        ):
-            continue
-        if not now or (
-            is_file(now)
-            and line(git(file.parent, "hash-object", "--", file.name, ok=(0, 128))) == was.committed
-        ):
-            yield path
+        if not edit.after or (is_file(edit.after) and _git_id(file) == edit.committed):
+            yield edit.path
+
+
+def _is_named(file: Path, orders: str) -> bool:
+    """By its name, by a pattern such as `*.tmp`, or by a folder that went with it."""
+    words = {word.rstrip("./").rpartition("/")[2] for word in re.findall(r"[^\s,;:!?()'\"`]+", orders)}
+    patterns = [word for word in words if "*" in word and re.search(r"\w", word)]
+    names = [file.name, *(folder.name for folder in file.parents if not folder.exists())]
+    return any(
+        name in words or (" " in name and name in orders) or any(fnmatch(name, each) for each in patterns)
+        for name in names
+    )
+
+
+def _git_id(file: Path) -> str:
+    return line(git(file.parent, "hash-object", "--", file.name, ok=(0, 128))) if file.exists() else "none"

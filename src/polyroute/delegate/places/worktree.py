@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from polyroute.delegate.places.checkout import Checkout
@@ -17,6 +17,7 @@ from polyroute.delegate.tree.versions import direct
 from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import listed
+from polyroute.routing.task import Task
 
 
 class Worktree:
@@ -72,10 +73,16 @@ class Worktree:
         written = {
             path.relative_to(checkout.root).as_posix() for path in paths if path.is_relative_to(checkout.root)
         }
-        for name in {*self._leftovers} - written:
+        own = written | {*self._changed(round.start or repository.base)}
+        for name in {*self._leftovers} - own:
             (checkout.root / name).unlink(missing_ok=True)
-        named = self._named_in(f"{orders} {answer.text if answer else ''}")
-        forced = {*written, *named, *self._changed(round.start or repository.base)}
+        # An answer may only mention what the user has too, such as a database that the tests make.
+        told = (
+            name
+            for name in self._named_in(answer.text if answer else "")
+            if not (repository.root / name).exists()
+        )
+        forced = {*own, *self._named_in(orders), *told}
         tree, dropped = checkout.tree(forced)
         self._held = repository.store(self._number, tree)
         changed = self._changed(self._held)
@@ -101,9 +108,9 @@ class Worktree:
         )
 
     def _named_in(self, text: str) -> Iterator[str]:
-        for word in {word.rstrip(".") for word in re.findall(r"[\w./@+-]*\w\.\w[\w./@+-]*", text[:100_000])}:
-            path = Path(os.path.normpath(self.folder / self.own(word)))
-            if path.is_relative_to(self._checkout.root) and os.path.isfile(path):
+        for word in {word.rstrip(".") for word in re.findall(r"[\w./@+-]+", self.own(text[:100_000]))}:
+            path = Path(os.path.normpath(self.folder / word))
+            if "." in word and os.path.isfile(path) and path.is_relative_to(self._checkout.root):
                 name = path.relative_to(self._checkout.root)
                 if ENVIRONMENTS.isdisjoint(name.parts):
                     yield name.as_posix()
@@ -137,7 +144,7 @@ class Worktree:
         return tuple(shown(root / name, self._started_in, root) + "/" * name.endswith("/") for name in names)
 
 
-def salvage(repository: Repository, started_in: Path) -> None:
+def salvage(repository: Repository, started_in: Path, tasks: Mapping[int, Task]) -> None:
     """Store and remove the worktrees that a killed run left."""
     for holder in sorted((repository.run.folder / "worktrees").glob("*")):
         checkout = Checkout(repository, holder.name, repository.base)
@@ -146,7 +153,8 @@ def salvage(repository: Repository, started_in: Path) -> None:
             last = life.rounds[-1] if life.rounds else None
             if not last or last.work:  # its round was not recorded as begun, or already as ended
                 last = Round(number=-1, kind="task", start=last.work.commit if last and last.work else "")
-            work = Worktree(checkout, int(holder.name), started_in, started_in).store(last, "")
+            place = Worktree(checkout, int(holder.name), started_in, started_in)
+            work = place.store(last, life.orders(tasks[int(holder.name)]))
             if last.number >= 0:
                 life.add(last, work=work)
             elif work.moved:

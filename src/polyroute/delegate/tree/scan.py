@@ -5,6 +5,7 @@ import io
 import os
 import re
 import stat
+import time
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import filterfalse
@@ -12,7 +13,7 @@ from itertools import filterfalse
 from msgspec import Struct, field
 
 from polyroute.delegate.tree.git import CACHES, GitFailure, git
-from polyroute.delegate.tree.versions import FileCopies, Version, status_of
+from polyroute.delegate.tree.versions import FileCopies, Version, is_direct
 
 MOST_ENTRIES = 50_000
 """Outside git. A larger folder is not looked at."""
@@ -35,12 +36,13 @@ class Scan(Struct):
     uncommitted: dict[str, str] = field(default_factory=dict)
     """See `Edit.committed`."""
     ignored: set[str] = field(default_factory=set)
-    """The files that git ignores, and the folders, which are not looked into."""
+    """The files that git ignores, and the folders that are not looked into."""
     too_large: set[str] = field(default_factory=set)
+    began_ns: int = field(default_factory=time.time_ns)
 
     def add(self, paths: Iterable[str]) -> None:
         """Also these, wherever they are."""
-        added = _stamps((path for path in paths if path not in self.stamps and status_of(path)), [])
+        added = _stamps((path for path in paths if path not in self.stamps and is_direct(path)), [])
         self.stamps |= added
         self.not_in_git |= added.keys()
 
@@ -66,7 +68,9 @@ def _scan(root: str, left_out: Collection[str], found: Scan, pool: ThreadPoolExe
             continue
         if folder != root and _has_git(folder):
             inner.append(folder)
-        elif in_git or os.path.basename(folder) not in ENVIRONMENTS:
+        elif folder != root and not in_git and os.path.basename(folder) in ENVIRONMENTS:
+            found.ignored.add(folder)
+        else:
             listings[folder] = _listing(folder, folders)
             count += len(listings[folder])
         if count > MOST_ENTRIES and not in_git:

@@ -24,6 +24,10 @@ class Version(Struct, frozen=True):
     """Of a file's bytes or a link's target. Empty if they are unknown, and for a folder."""
 
 
+UNKNOWN = Version(stat.S_IFREG)
+"""Something of which there is no copy."""
+
+
 def is_folder(version: Version | None) -> bool:
     return version is not None and stat.S_ISDIR(version.mode)
 
@@ -45,10 +49,14 @@ def direct(path: Path | str) -> str:
     return Path(os.path.realpath(Path(path).parent), Path(path).name).as_posix()
 
 
+def is_direct(path: str) -> bool:
+    return Path(direct(path)) == Path(path)
+
+
 def status_of(path: str) -> os.stat_result | None:
     """None also where a folder on the way has become a link: what lies behind that is somewhere else."""
     try:
-        return os.lstat(path) if Path(direct(path)) == Path(path) else None
+        return os.lstat(path) if is_direct(path) else None
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
             return None

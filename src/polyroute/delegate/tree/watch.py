@@ -7,6 +7,7 @@ the calls that were open meanwhile. With none open, it is the user's own, and no
 import contextlib
 import json
 import os
+import re
 import stat
 import threading
 import time
@@ -14,11 +15,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from polyroute.delegate.tree.history import Batch, Edit, History
 from polyroute.delegate.tree.scan import Scan, from_git, is_within, scan
-from polyroute.delegate.tree.versions import Version, is_unknown, same, status_of, version_at
+from polyroute.delegate.tree.versions import UNKNOWN, Version, is_unknown, same, version_at
 from polyroute.formats.files import MB, repository_or, write_atomic
 
 MOST_BYTES, MOST_FILES = 200 * MB, 20_000
@@ -26,6 +27,10 @@ MOST_BYTES, MOST_FILES = 200 * MB, 20_000
 _LARGEST_IGNORED = MB
 _STATE_FILE = "watched.json"
 _BEAT_SECONDS = 0.05
+_DYING_SECONDS = 3
+"""How long a killed run's commands may go on."""
+_MOVES = re.compile(r"\b(?:mv|move|rename)\b")
+_Versions = Mapping[str, Version | None]
 
 
 class Window(Struct, frozen=True):
@@ -37,9 +42,12 @@ class Window(Struct, frozen=True):
     command: str = ""
     spared: tuple[str, ...] = ()
     """What the child's check makes, and so is no change of a command that runs it."""
+    began: float = field(default_factory=time.time)
 
     def names(self, path: str) -> bool:
-        return path in (self.paths or ()) or path.rpartition("/")[2] in self.command
+        name = path.rpartition("/")[2]
+        is_word = name in self.command and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", self.command)
+        return path in (self.paths or ()) or bool(is_word)
 
     def may_change(self, path: str) -> bool:
         return path not in self.spared if self.paths is None else path in self.paths
@@ -96,6 +104,8 @@ class Watch:
             if open_ones := {id: state.windows[id] for id in ids if id in state.windows}:
                 state.windows |= dict.fromkeys(open_ones, as_known) if as_known else {}
                 self._look(guarded=not as_known)
+                if as_known:
+                    self._note_overlaps(as_known, since=min(each.began for each in open_ones.values()))
                 self._settle_windows({id: each for id, each in state.windows.items() if id not in open_ones})
                 self._turn.notify_all()
 
@@ -118,6 +128,20 @@ class Watch:
     @staticmethod
     def was_cut_short(history: History) -> bool:
         return (history.folder / _STATE_FILE).exists()
+
+    def _note_overlaps(self, window: Window, since: float) -> None:
+        """What it wrote before a sibling's turn ended has been put down to that sibling alone."""
+        last = {edit.path: edit for edit in self.edits if edit.at >= since and edit.is_of_a_file}
+        theirs = (
+            edit
+            for edit in last.values()
+            if window.names(edit.path) and (edit.unsure or not edit.is_by(window.child))
+        )
+        if edits := [
+            Edit(each.path, each.after, each.after, (window.child,), at=time.time()) for each in theirs
+        ]:
+            self.history.add(Batch("work", edits))
+            self.edits += edits
 
     def _being_written(self, window: Window) -> list[str]:
         others = (each for each in self._state.windows.values() if each.child != window.child)
@@ -190,23 +214,38 @@ class Watch:
         new.add(state.followed | (old.stamps.keys() - new.stamps.keys()))  # git may ignore one by now
         changed = {path for path, _ in old.stamps.items() ^ new.stamps.items()}
         suspects = {path: each for path in sorted(changed) if (each := self._suspects(path, old, new, until))}
-        earlier = {path: state.kept[path] for path in suspects if path in state.kept}
-        earlier |= from_git(suspects.keys() - earlier.keys(), old, self.history.copies)
+        before = {path: _unkept(path, old) for path in suspects}
+        before |= {path: state.kept[path] for path in suspects if path in state.kept}
+        before |= from_git(suspects.keys() - state.kept.keys(), old, self.history.copies)
         kept = state.kept
         state.scan, state.kept = new, {path: each for path, each in kept.items() if path not in changed}
         try:
-            edits, small = [], set(self._within_limits(suspects))
-            for path, windows in suspects.items():
-                before = earlier.get(path) or (Version(old.stamps[path][0]) if path in old.stamps else None)
-                after = self._version_of(path, keep=path in small)
-                if not same(before, after) or is_unknown(before):
-                    edits.append(_edit(path, before, after, windows, old.uncommitted.get(path), guarded))
+            small = set(self._within_limits(suspects))
+            after = {path: self._version_of(path, keep=path in small) for path in suspects}
+            before |= dict.fromkeys(self._moved_in(before, after, old), UNKNOWN)
+            edits = [
+                _edit(path, before[path], after[path], windows, old.uncommitted.get(path), guarded)
+                for path, windows in suspects.items()
+                if not same(before[path], after[path]) or is_unknown(before[path])
+            ]
             if edits:
                 self.history.add(Batch("work", edits))
         except OSError:
             state.scan, state.kept = old, kept  # so that a later look finds the same changes
             raise
         self.edits += edits
+
+    def _moved_in(self, before: _Versions, after: _Versions, old: Scan) -> Iterator[str]:
+        """The new files that may be the only copy of what was not kept, and so must not be undone."""
+        removed = [version for path, version in before.items() if version and not after[path]]
+        known, is_any_lost = {version.digest for version in removed}, any(map(is_unknown, removed))
+        moves = any(_MOVES.search(each.command) for each in self._state.windows.values())
+        for path, version in after.items():
+            is_new = version and version.digest and not before[path] and version.digest not in known
+            if is_new and (
+                is_any_lost or (moves and self._state.scan.stamps[path][2] < old.began_ns - 10**9)
+            ):
+                yield path
 
     def _suspects(self, path: str, old: Scan, new: Scan, until: float | None) -> list[Window]:
         state = self._state
@@ -215,14 +254,19 @@ class Watch:
         was_hidden = path not in old.stamps and is_within(path.rpartition("/")[0], old.ignored, root)
         if was_hidden and path not in state.followed:
             return []  # it has only come into view
-        if named := [each for each in windows if each.names(path)]:
-            return named
-        if path not in new.stamps:
-            return windows
-        if path in new.ignored:  # such as a log, which a server of the user's may be writing
+        named = [each for each in windows if each.paths] or [each for each in windows if each.names(path)]
+        if path not in new.stamps:  # also after a kill: to bring a file back loses nothing
+            return named or windows
+        if until and new.stamps[path][3] / 1e9 > until + (_DYING_SECONDS if named else 0):
             return []
-        status = status_of(path) if until else None
-        return [] if until and status and status.st_ctime > until else windows
+        return named or ([] if path in new.ignored else windows)  # such as the log of a server of the user's
+
+
+def _unkept(path: str, found: Scan) -> Version | None:
+    """All that a scan tells of it. A folder that was not looked into counts as one thing."""
+    if path not in found.stamps:
+        return None
+    return UNKNOWN if path in found.ignored else Version(found.stamps[path][0])
 
 
 def _encoded(state: WatchedState) -> bytes:

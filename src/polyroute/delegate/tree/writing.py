@@ -55,10 +55,18 @@ class _Step(Struct, frozen=True):
         return self.edit.after is not None and os.path.lexists(self.new)
 
     @property
-    def is_disturbed(self) -> bool:
-        """Somebody has changed its path, and it is yet to be written."""
-        expected = self.edit.before if self.must_clear else None
-        return (self.must_clear or self.must_place) and not same(version_at(self.edit.path), expected)
+    def is_made(self) -> bool:
+        """Our files beside it do not tell that alone: after a kill, somebody may have tidied them away."""
+        if not status_of(self.edit.path):
+            return self.edit.after is None
+        if self.edit.after is None or self.must_place:
+            return self.edit.after is None and not self.must_clear
+        return not self.must_clear or same(version_at(self.edit.path), self.edit.after)
+
+    @property
+    def can_be_made(self) -> bool:
+        is_staged = self.edit.after is None or self.must_place
+        return is_staged and same(version_at(self.edit.path), self.edit.before if self.must_clear else None)
 
 
 def edits_for(wanted: Mapping[str, Version | None], copies: FileCopies | None) -> list[Edit]:
@@ -205,8 +213,8 @@ def _renames(steps: Sequence[_Step]) -> Iterator[tuple[_Step, Literal["clear", "
 
 
 def _go_forward(journal: Journal) -> None:
-    steps = _steps(journal)
-    if disturbed := [step.edit.path for step in steps if step.is_disturbed]:
+    steps = [step for step in _steps(journal) if not step.is_made]
+    if disturbed := [step.edit.path for step in steps if not step.can_be_made]:
         raise Collision(disturbed)
     for step, move in _renames(steps):
         with _blaming(step.edit.path):
@@ -222,15 +230,21 @@ def _go_back(steps: Sequence[_Step]) -> list[str]:
     left = []
     for step, move in reversed(list(_renames(steps))):
         path, after = step.edit.path, step.edit.after
-        if move == "place" and not step.must_place and not step.must_clear and same(version_at(path), after):
-            if not (is_folder(after) and os.listdir(path)):
+        if move == "place" and not step.must_place and same(version_at(path), after):
+            if step.must_clear:
+                left.append(f"{path} (what it held before was removed)")
+            elif not (is_folder(after) and os.listdir(path)):
                 _rename(path, step.new)
         elif move == "clear" and os.path.lexists(step.old):
-            if os.path.lexists(path):
-                left.append(f"{path} (what it held before is {step.old})")
-            else:
+            if not os.path.lexists(path):
                 _rename(step.old, path)
-    return [f"these were changed meanwhile, and were left so: {listed(left)}"] if left else []
+            elif same(version_at(path), step.edit.before):
+                _remove(step.old)
+            else:
+                left.append(f"{path} (what it held before is {step.old})")
+    return (
+        [f"these could not be taken back, since they were touched meanwhile: {listed(left)}"] if left else []
+    )
 
 
 def _rename(source: str, target: str) -> None:

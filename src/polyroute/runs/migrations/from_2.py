@@ -83,12 +83,20 @@ def _rounds(folder: OldFolder, number: int, record: Any, ledger: list[Any]) -> l
         folder.obsolete.append(patch)
     rounds = [_round(record, commit)] if record else []
     later = _after_outcome(ledger, record)
-    went_on = any(entry["attempt"]["tool_calls"] for entry in later) or _was_killed_in_a_reply(folder, number)
+    went_on = any(_may_have_written(folder, entry) for entry in later) or _was_killed_in_a_reply(
+        folder, number
+    )
     if commit and (went_on or not record):
         files = record["outcome"].get("files_changed", []) if record else []
         work = {"commit": commit, "files_changed": files, "moved": True}
         rounds.append({"number": len(rounds), "kind": "task", "work": work})  # one that gave no answer
     return rounds
+
+
+def _may_have_written(folder: OldFolder, entry: Any) -> bool:
+    exchanges = folder.lines(f"children/{entry['folder']}/exchange.jsonl")
+    reads = sum(bool(use.get("read")) for each in exchanges for use in each["tool_uses"])
+    return bool(entry["attempt"]["tool_calls"] > reads)
 
 
 def _was_killed_in_a_reply(folder: OldFolder, number: int) -> bool:

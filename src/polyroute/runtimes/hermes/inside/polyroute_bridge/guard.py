@@ -12,7 +12,8 @@ from .modules import Emit, await_file, hermes
 
 # Matches `*** Update File: a.py` and `*** Move File: a.py -> b.py`.
 _PATCHED = re.compile(r"(?m)^\*\*\*\s*(?:Update|Add|Delete|Move)\s+File:\s*(.+?)(?:\s*->\s*(.+?))?\s*$")
-_LEAVES_A_PROCESS = re.compile(r"(?<![&>|])&(?![&>])|\b(?:nohup|setsid|disown|Popen)\b")
+# Hermes refuses `a & b` and `nohup` in the foreground, but not `(a &)`.
+_LEAVES_A_PROCESS = re.compile(r"""(?s)(?:'[^']*'|"[^"]*"|[^'"])*?(?<![&>|])&\s*\)""")
 
 
 def install(job: dict[str, Any], emit: Emit) -> None:
@@ -51,7 +52,7 @@ def install(job: dict[str, Any], emit: Emit) -> None:
             return dispatch(name, arguments, **options)
         finally:
             if not (
-                arguments.get("background") or _LEAVES_A_PROCESS.search(command)
+                arguments.get("background") or _LEAVES_A_PROCESS.match(command)
             ):  # else, to the turn's end
                 ask("written", id)
 
