@@ -33,6 +33,18 @@ def test_last_is_the_newest_run_of_this_repository(machine, changed, cli):
     assert str(second) in cli("runs", "apply", theirs.id).stdout
 
 
+def test_a_repository_of_dotfiles_does_not_make_the_home_one_project(machine, changed, cli):
+    machine.work = machine.home
+    machine.run("git", "init", "-q")
+    for name in ("letters", "taxes"):
+        (machine.home / name).mkdir()
+    machine.work = machine.home / "letters"
+    run = changed.new()
+    assert cli("runs", "diff", "last", "--json").json["folder"] == str(machine.work)
+    machine.work = machine.home / "taxes"
+    assert f"{run.id}, ran in" in cli("runs", "undo", code=2).stderr
+
+
 def test_for_an_export_last_is_the_newest_brief_and_the_list_has_folders_and_costs(machine, changed, cli):
     run = changed.new()
     assert "no run of `brain`" in cli("runs", "export", "last", "a.md", code=2).stderr

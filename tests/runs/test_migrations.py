@@ -93,3 +93,11 @@ def test_no_stored_field_goes_or_changes_without_a_migration():
     for name, fields in pinned.items():
         assert set(fields) <= set(now[name]), name
         assert all(each.endswith("?") for each in set(now[name]) - set(fields)), name
+
+
+def test_a_broken_reply_that_only_read_leaves_the_proven_work_standing(machine, cli):
+    folder = machine.released_run(RELEASES[1], "changes-broken-reply")
+    (exchange,) = folder.glob("children/*-reply-*/exchange.jsonl")
+    said = json.loads(exchange.read_bytes())
+    exchange.write_text(json.dumps(said | {"tool_uses": [{"name": "read_file", "read": ["b.txt"]}]}))
+    assert cli("runs", "diff", folder.name, "--json").json["children"][0]["status"] == "ok"
