@@ -78,7 +78,7 @@ def test_a_researcher_searches_reads_and_is_cited(brain, hermes, server, a):
     folder = Path(result["run_dir"])
     assert folder.parent == hermes.hermes_home / "plans" / "polybrain"
     assert (folder / "synthesis.md").read_text() == result["text"]
-    assert json.loads((folder / "run.json").read_text())["format_version"] == 2
+    assert json.loads((folder / "run.json").read_text())["format_version"] == 3
     assert hermes("verify", folder / "synthesis.md", "--no-model", "--json").json["claims"][0]["url"] == a
 
 

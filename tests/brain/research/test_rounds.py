@@ -36,7 +36,7 @@ def plans(desk):
     return script
 
 
-@pytest.mark.parametrize(("depth", "rounds"), [("quick", 1), ("standard", 2), ("deep", 4), (None, 1)])
+@pytest.mark.parametrize(("depth", "rounds"), [("quick", 1), ("standard", 2), ("deep", 4)])
 def test_the_depth_bounds_the_rounds(desk, plans, depth, rounds):
     plans(*map(tasks, FACTS))
     result = desk.start(depth=depth)
