@@ -4,7 +4,8 @@ import json
 import time
 
 import pytest
-from support.server import Reply
+from support.machine import wait_for
+from support.server import HANG, Reply, call, steps
 
 TO_THE_MOCK = """
 import urllib.request
@@ -84,3 +85,18 @@ def test_a_key_that_the_provider_quotes_is_masked_everywhere(machine, server, ru
     assert KEY not in result.stdout + result.stderr
     stored = machine.snapshot(machine.home / ".local" / "share" / "polyroute")
     assert [name for name, content in stored.items() if content and KEY.encode() in content] == []
+
+
+@pytest.mark.slow
+def test_the_log_of_a_child_at_work_shows_no_key_of_the_projects_config(machine, server):
+    machine.with_opencode(server)
+    machine.write("opencode.json", json.dumps({"provider": {"mock": {"options": {"apiKey": KEY}}}}))
+    server.script = steps(call("bash", command="cat opencode.json", description="x"), HANG)
+    machine("run", "x", "--runtime", "opencode", "--task-type=code", "--detach")
+
+    def log_with_a_tool():
+        log = machine("runs", "log", "last", "--json")
+        return any(each["tool_uses"] for each in log.json["calls"]) and log.stdout
+
+    wait_for(lambda: any(request.results for request in server.requests))
+    assert KEY not in wait_for(log_with_a_tool)

@@ -13,7 +13,7 @@ from polyroute.formats.yaml_file import overlaid, section
 from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Job, Observer, Reply, Workplace
+from polyroute.runtimes.jobs import Job, Observer, Reply, ToolUse, Workplace
 from polyroute.runtimes.keys import Keys
 from polyroute.runtimes.opencode import events, home, permissions
 from polyroute.settings import Candidate
@@ -23,6 +23,7 @@ LOGIN_HINT = "Run `opencode auth login`, or check the provider in OpenCode's con
 _MOST_CUTS = 4
 """OpenCode asks again at once after a stream that ends with no finish, and never gives up."""
 _INLINE = "OPENCODE_CONFIG_CONTENT"
+_NOT_YET = "(not shown for a child that has not ended, since it may hold a key)"
 
 
 class OpenCodeRunner:
@@ -111,7 +112,12 @@ class OpenCodeRunner:
 
 
 def so_far(job: Job, exit: Exit) -> Reply:
-    return events.reply(job, Keys(home.read_config(), home.logins()).masked(exit))
+    """Only OpenCode can tell the keys of a config beyond the user's own. With one, tools are just named."""
+    reply = events.reply(job, Keys(home.read_config(), home.logins()).masked(exit))
+    if not home.has_more_config(job.cwd):
+        return reply
+    named = tuple(ToolUse(use.name, output=_NOT_YET, failed=use.failed) for use in reply.tool_uses)
+    return Reply(status=reply.status, usage=reply.usage, tool_uses=named)
 
 
 runner = OpenCodeRunner
