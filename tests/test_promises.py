@@ -134,7 +134,7 @@ def test_a_partial_brief_pays_only_for_its_unfinished_task_and_what_follows(herm
     assert "12,000 bikes" in result["text"]
     assert "48,000 helmets" in result["text"]
     stages = [briefs.task_of(request) or briefs.stage_of(request) for request in server.requests]
-    assert [stage for stage in stages if stage != "plan"] == ["helmets", "synthesis", "verification"]
+    assert stages == ["helmets", "synthesis", "verification"]
     assert server.fetched == ["/helmets"]
 
 

@@ -225,9 +225,22 @@ def test_a_cancelled_call_ends_its_run_and_the_worker_goes_on(hermes, server):
     wait_for(lambda: not hermes.processes(), 10)
 
 
-def test_the_plugin_of_the_first_release_is_told_to_run_setup(hermes, server):
+def install_the_plugin_of(release, hermes):
     hermes("setup", "--runtime", "hermes")
     shutil.rmtree(hermes.hermes_home / "plugins" / "polyroute")
-    restore(hermes, RELEASES[0] / "install" / "plugins", hermes.hermes_home / "plugins")
+    restore(hermes, release / "install" / "plugins", hermes.hermes_home / "plugins")
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda release: release.name)
+def test_a_released_plugin_still_gets_its_answers(hermes, server, release):
+    install_the_plugin_of(release, hermes)
+    turns = [lambda: {"goal": "first", "profile": "restricted"}, lambda: {"goal": "x", "profile": "absent"}]
+    answered, refused = results(session(hermes, server, *turns), server)
+    assert answered["results"][0]["summary"] == "OK"
+    assert "unknown profile" in refused["error"]
+
+
+def test_the_plugin_of_the_first_release_is_told_to_run_setup(hermes, server):
+    install_the_plugin_of(RELEASES[0], hermes)
     (refused,) = results(session(hermes, server, lambda: {"goal": "x", "profile": "restricted"}), server)
     assert "polyroute setup" in refused["hint"]
