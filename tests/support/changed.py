@@ -85,15 +85,15 @@ class Changed:
             place.after_write("call")
         return refusal
 
-    def finish(self, run, place, orders="Do it", key="1"):
-        life = Life(run, key)
+    def finish(self, run, place, orders="Do it"):
+        life = Life(run, "1")
         round = life.begin("task", answer=Answer(status="ok", text="Done."))
         with place.stored(round, orders) as work:
             life.add(round, work=work)
         return work
 
-    def in_place(self, *actions, orders="Do it", paths=None, **options):
+    def in_place(self, *actions, orders="Do it", **options):
         with self.shared("1", **options) as (run, place):
             for action in actions:
-                self.call(place, action, paths)
+                self.call(place, action)
             return run, self.finish(run, place, orders)

@@ -145,13 +145,8 @@ def _show_log(shown: "Log") -> None:
             say(f"tool{state}: {use.name} {one_line(given, 160)}")
             if use.output:
                 say(_indented(one_line(use.output, 160)))
-        say(
-            f"answered:\n{_indented(call.text)}"
-            if call.text
-            else "no answer yet"
-            if call.status == "running"
-            else "no answer"
-        )
+        silence = "no answer yet" if call.status == "running" else "no answer"
+        say(f"answered:\n{_indented(call.text)}" if call.text else silence)
         say(f"error: {call.error}\n" if call.error else "")
     if not shown.calls:
         say("The run made no model call.")

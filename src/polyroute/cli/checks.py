@@ -9,7 +9,7 @@ from polyroute import dispatch
 from polyroute.cli import output, progress, results, stdin
 from polyroute.cli.output import say
 from polyroute.errors import PolyrouteError
-from polyroute.formats.text import counted, one_line
+from polyroute.formats.text import counted, listed, one_line
 from polyroute.routing.caller import PERSON
 from polyroute.runs.views import RunView
 from polyroute.verify.request import for_document
@@ -88,7 +88,7 @@ def show_result(view: RunView, result: "Verification") -> None:
         say()
         say(lead="Could not check", colour="yellow")
     for reason, places in unchecked.items():
-        say(f"  {_some(list(dict.fromkeys(places)))}: {reason}")
+        say(f"  {listed(list(dict.fromkeys(places)), _MOST_PLACES)}: {reason}")
     if result.report:
         say(f"\nReport: {result.report}")
     results.remarks(view)
@@ -120,8 +120,3 @@ def _name(claim: "PlacedClaim") -> str:
     from polyroute.reports.naming import place_of
 
     return place_of(claim.url).partition("#:~:")[0]
-
-
-def _some(places: Sequence[str]) -> str:
-    more = f" and {len(places) - _MOST_PLACES:,} more" if len(places) > _MOST_PLACES else ""
-    return ", ".join(places[:_MOST_PLACES]) + more

@@ -74,6 +74,9 @@ def footer(view: RunView, *lines: str, usage: Mapping[str, Usage] | None = None,
         say(f"  {line}", err=True)
 
 
+def cost(dollars: float | None) -> str:
+    return "cost unknown" if dollars is None else f"${dollars:.4f}"
+
+
 def _spent(usage: Usage) -> str:
-    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
-    return f"{usage.input_tokens:,} in, {usage.output_tokens:,} out, {cost}"
+    return f"{usage.input_tokens:,} in, {usage.output_tokens:,} out, {cost(usage.cost_usd)}"

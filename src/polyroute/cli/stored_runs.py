@@ -32,17 +32,20 @@ def list_runs(as_json: bool) -> None:
 
     def plainly(result: RunList) -> None:
         rows = [
-            [each.run_id, each.kind, each.status, _cost(each.cost_usd), _short(each.folder), each.title]
+            [
+                each.run_id,
+                each.kind,
+                each.status,
+                results.cost(each.cost_usd),
+                _short(each.folder),
+                each.title,
+            ]
             for each in result.runs
         ]
         output.table(rows or [["No runs yet."]])
         output.warn(result.warnings)
 
     output.show(dispatch.list_runs(), as_json, plainly)
-
-
-def _cost(dollars: float | None) -> str:
-    return "cost unknown" if dollars is None else f"${dollars:.4f}"
 
 
 def _short(folder: str) -> str:

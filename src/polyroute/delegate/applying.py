@@ -43,7 +43,7 @@ def apply(run: Run, numbers: Sequence[int], watcher: Watcher) -> ApplyResult:
         if not repository:
             hint = f"Any changes of its are already in your files; `polyroute runs diff {run.id}` shows them."
             raise PolyrouteError(f"run {run.id} used no worktrees", hint=hint)
-        changes.tidy(run)
+        changes.tidy(stored)
         applying = _Applying(stored, repository, stored.chosen(numbers) or stored.proven())
         applied = Execution(applying, run, watcher, {}).unrecorded(Request(cwd=stored.request.cwd))
     assert isinstance(applied, ApplyResult)

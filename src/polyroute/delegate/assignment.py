@@ -47,7 +47,7 @@ class Assignment(Struct, frozen=True):
             elif not self._check():
                 break
             step = judging.next_step(rounds, self.child)
-        if key and rounds[first:] and judging.verdict(rounds, self.child.task).status == "ok":
+        if key and rounds[first:] and self._is_ok():
             self._keep(key, rounds[first:])
 
     def prompt(self) -> tuple[str, str | None]:
@@ -91,12 +91,15 @@ class Assignment(Struct, frozen=True):
             note = f"{self.child.label} failed its {test}, and was done again on {model}"
         answer, splits = _as_request(said.answer, worker, kind)
         answer = replace(answer, warnings=unique([*answer.warnings, note, self._unavailable(worker, answer)]))
-        told = {
-            "leaves": said.leaves,
-            "gaps": said.gaps,
-            "data": None if splits else self._data(answer, kind),
-        }
-        round = life.add(round, terms=self._terms(worker), answer=answer, splits=splits, **told)
+        round = life.add(
+            round,
+            terms=self._terms(worker),
+            answer=answer,
+            splits=splits,
+            leaves=said.leaves,
+            gaps=said.gaps,
+            data=None if splits else self._data(answer, kind),
+        )
         self._store(round, before)
 
     def _store(self, round: Round, before: RoundWork) -> None:

@@ -100,18 +100,17 @@ def opened(run: Run) -> Delegated:
             f"run {run.id} is of the kind '{record.kind}', which changes no files",
             hint="Name a run of `run`; `polyroute runs list` shows each run's kind.",
         )
-    return _delegated(run, run.decoded(record.request, DelegateRequest))
+    return delegated(run, run.decoded(record.request, DelegateRequest))
 
 
-def _delegated(run: Run, request: DelegateRequest) -> Delegated:
+def delegated(run: Run, request: DelegateRequest) -> Delegated:
     parts = [as_child(part, request.task) for part in request.task.parts] or [request.task]
     return Delegated(run, request, dict(enumerate(parts, start=1)))
 
 
-def tidy(run: Run, request: DelegateRequest | None = None) -> None:
+def tidy(stored: Delegated) -> None:
     """Bring the children's rounds up to date after a kill or an undo. The caller holds the run."""
-    stored, history = _delegated(run, request) if request else opened(run), History(run)
-    cwd = Path(stored.request.cwd)
+    run, history, cwd = stored.run, History(stored.run), Path(stored.request.cwd)
     Watch.take_up(history)
     if repository := Repository.of(run):
         worktree.salvage(repository, cwd, stored.tasks)
@@ -133,22 +132,23 @@ def diff(run: Run, numbers: Sequence[int] = ()) -> Diff:
     stored, history, children = opened(run), History(run), []
     with run.held_if_idle() as is_idle:
         if is_idle:
-            tidy(run)
+            tidy(stored)
     # What was taken back is still shown, so that it can be made again.
     edits = history.edits() or [edit for batch in history.batches() for edit in batch.edits]
+    root = stored.root
     for number in stored.chosen(numbers) or stored.tasks:
-        work = stored.work(number)
         if stored.tasks[number].worktree:
+            work = stored.work(number)
             file = Repository.patch_file(run, number, work.commit)
             patch, files = file.read_bytes() if work.commit and file.exists() else b"", work.files_changed
         else:
             own = [edit for edit in edits if edit.is_by(str(number))]
-            patch = texts.patch(net(own), stored.root, history.copies)
+            patch = texts.patch(net(own), root, history.copies)
             files = shared.work_of(own, str(number), 0, Path(stored.request.cwd)).files_changed
         children.append(
             ChildDiff(number, stored.status(number), files, patch.decode("utf-8", "surrogateescape"))
         )
-    return Diff(run.id, str(stored.root), children)
+    return Diff(run.id, str(root), children)
 
 
 def from_top(paths: Iterable[str], root: Path) -> list[str]:

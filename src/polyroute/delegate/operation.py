@@ -47,7 +47,8 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
     return work
 
 
-tidy = changes.tidy
+def tidy(run: Run) -> None:
+    changes.tidy(changes.opened(run))
 
 
 def way_back(run: Run) -> str | None:

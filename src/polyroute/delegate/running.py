@@ -30,7 +30,7 @@ class Delegation:
         self._session = children.calls.session
         self._leaves = Leaves(children)
         self._listed = dict(enumerate(_listed(routed, request), start=1))
-        changes.tidy(self._session.run, request)
+        changes.tidy(changes.delegated(self._session.run, request))
         self._lives = {number: Life(self._session.run, str(number)) for number in self._listed}
         self._due = {number: self._prepared(number) for number in self._listed if self._is_due(number)}
         self._sites = Sites(self._session, children.router.cwd, list(self._due.values()))

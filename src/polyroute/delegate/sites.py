@@ -22,6 +22,7 @@ from polyroute.delegate.tree.scan import scan
 from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
+from polyroute.formats.text import listed
 from polyroute.machine import data_folder
 from polyroute.routing.task import Task
 from polyroute.runs.session import Session
@@ -169,10 +170,7 @@ def _what_worktrees_lack(repository: Repository, children: Sequence[Child]) -> l
     commands = dict.fromkeys(child.command for child in children if child.command)
     warnings = ["a worktree's submodules are empty"] if (root / ".gitmodules").exists() else []
     if commands and ignored:
-        more = f" and {len(ignored) - 5} more" if len(ignored) > 5 else ""
-        warnings.append(
-            f"a worktree lacks what git ignores, which the check may need: {', '.join(ignored[:5])}{more}"
-        )
+        warnings.append(f"a worktree lacks what git ignores, which the check may need: {listed(ignored, 5)}")
     if found := next(
         (path for command in commands for path in checks.editable_installs(command, root)), None
     ):

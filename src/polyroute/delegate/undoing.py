@@ -20,7 +20,7 @@ def undo(run: Run) -> Written:
     changes.require_tools(PERSON.within_environment(), ["write_file"], "undo")
     with run.held():
         stored = changes.opened(run)
-        changes.tidy(run)
+        changes.tidy(stored)
         with writing.held(stored.root) as writer:
             result = Written(status="ok", run_id=run.id, folder=str(stored.root))
             try:
@@ -31,7 +31,7 @@ def undo(run: Run) -> Written:
                 result = result.refused(f"you have since changed what the run changed in {names}", hint)
             except OSError as error:
                 result = result.refused_by(error)
-        changes.tidy(run)
+        changes.tidy(stored)
     return replace(result, warnings=(*writer.notes, *result.warnings))
 
 

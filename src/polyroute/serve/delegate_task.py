@@ -12,9 +12,9 @@ from polyroute.formats.yaml_file import section
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
-from polyroute.routing.task import FLAGS, Task, offered_to
+from polyroute.routing.task import FLAGS, Task
 from polyroute.runtimes.hermes import providers
-from polyroute.serve.schemas import PARAMETER_NAMES
+from polyroute.serve.schemas import SESSION_FIELDS
 from polyroute.settings import Candidate
 
 _SHOWN = ("status", "model", "error", "hint", "gaps", "trimmed", "data", "files_changed", "check")
@@ -24,7 +24,7 @@ _FIELDS = {
     "context": "context",
     "capability_profile": "profile",
     "output_schema": "schema",
-    **{PARAMETER_NAMES.get(field, field): field for field in offered_to("session")},
+    **SESSION_FIELDS,
 }
 """The task's field for each of the tool's parameters."""
 

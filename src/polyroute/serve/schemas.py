@@ -10,8 +10,10 @@ from polyroute.routing.task import FIELDS, Task, offered_to
 
 # A nested task or model takes every field; the common ones are enough to show.
 _NESTED = (*offered_to("part"), "model", "provider")
-PARAMETER_NAMES = {"provider_preferences": "model"}
-"""Where `delegate_task` calls a field otherwise."""
+SESSION_FIELDS = {
+    "model" if field == "provider_preferences" else field: field for field in offered_to("session")
+}
+"""The task's field for each parameter that the plugin adds to `delegate_task`."""
 # Models send these more reliably than a list, or an object that has no properties.
 _SESSION_TYPES: dict[str, dict[str, Any]] = {
     "model_role": {"type": "string"},
@@ -27,11 +29,10 @@ _SESSION_TYPES: dict[str, dict[str, Any]] = {
 
 def session_parameters() -> dict[str, Any]:
     """What the plugin adds to `delegate_task`. It cannot import this, so scripts/derive.py writes it out."""
-    fields = {PARAMETER_NAMES.get(field, field): field for field in offered_to("session")}
     return {
         name: (_SESSION_TYPES.get(name) or _of(fields_of(Task)[field].type))
         | {"description": FIELDS[field].help}
-        for name, field in fields.items()
+        for name, field in SESSION_FIELDS.items()
     }
 
 

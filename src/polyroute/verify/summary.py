@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from polyroute.formats.text import listed
 from polyroute.runs.requests import RunStatus
 from polyroute.verify.opening import Manuscript
 from polyroute.verify.result import Counts, PlacedClaim, Verification, standing_of
@@ -38,8 +39,7 @@ def _placed(manuscript: Manuscript, ruling: Ruling) -> Iterator[PlacedClaim]:
 def _remarks(rulings: Sequence[Ruling], counts: Counts) -> Iterator[str]:
     lost = [each.sentence.id for each in rulings if each.sentence.lost and each.claims[0].status == "uncited"]
     if lost:
-        more = f" and {len(lost) - _MOST_NAMED:,} more" if len(lost) > _MOST_NAMED else ""
-        named = ", ".join(lost[:_MOST_NAMED]) + more
+        named = listed(lost, _MOST_NAMED)
         yield f"a citation mark leads to no link or file, so these were not checked: {named}"
     if counts.checked or any(each.trials and each.basis == "cited" for each in rulings):
         return
