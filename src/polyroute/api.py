@@ -55,13 +55,14 @@ def run(
     runtime: str | None = None,
     plan: bool = False,
     out: str | Path | None = None,
+    force: bool = False,
     detach: bool = False,
     progress: _Progress = None,
 ) -> _Json:
     """Decide and do it. `progress` is called with a child's label, its state and a detail."""
     from polyroute.delegate.request import RunOptions
 
-    options = RunOptions(preset=preset, runtime=runtime, plan=plan, out=out)
+    options = RunOptions(preset=preset, runtime=runtime, plan=plan, out=out, force=force)
     return _json(dispatch.run_prompt(_task(task), options, _watcher(progress), detach=detach))
 
 
@@ -70,6 +71,7 @@ def brain(
     *,
     sources: Sequence[str] = (),
     sources_only: bool = False,
+    web: bool = False,
     style: str = "",
     plan_only: bool = False,
     plan: str | Path | None = None,
@@ -93,6 +95,7 @@ def brain(
         PERSON,
         sources=sources,
         sources_only=sources_only,
+        web=web,
         style=style,
         plan_only=plan_only,
         plan=plan,
@@ -113,6 +116,7 @@ def verify(
     use_model: bool = True,
     against: Sequence[str | Path] = (),
     report: str | Path | None = None,
+    force: bool = False,
     detach: bool = False,
     progress: _Progress = None,
 ) -> _Json:
@@ -122,7 +126,9 @@ def verify(
     """
     from polyroute.verify.request import for_document
 
-    request = for_document(path, PERSON, claims=claims, use_model=use_model, against=against, report=report)
+    request = for_document(
+        path, PERSON, claims=claims, use_model=use_model, against=against, report=report, force=force
+    )
     return _json(dispatch.start(request, detach=detach, watcher=_watcher(progress)))
 
 
@@ -153,11 +159,11 @@ def resume(run_id: str, *, progress: _Progress = None) -> _Json:
     return _json(dispatch.resume(dispatch.find(run_id, only_here=True), _watcher(progress)))
 
 
-def export(run_id: str, path: str | Path) -> _Json:
+def export(run_id: str, path: str | Path, *, force: bool = False) -> _Json:
     """Write a brief as .docx, .html, .md or .bib, by the path's extension."""
     from polyroute.brain import export
 
-    return _json(export.export(dispatch.find(run_id, kind="brain"), Path(path)))
+    return _json(export.export(dispatch.find(run_id, kind="brain"), Path(path), force=force))
 
 
 def reply(run_id: str, text: str, *, child: int | None = None, progress: _Progress = None) -> _Json:

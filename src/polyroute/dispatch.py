@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
@@ -77,7 +78,7 @@ def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY,
     run = store.Run.create(root, kind, one_line(request.title, 100), as_json(request), run_id)
     try:
         if detach:
-            return _detach(run, logins)
+            return _detach(run, logins, watcher)
         return _advised(Execution(operation.module, run, watcher, logins).recorded(request), run)
     except PolyrouteError as error:
         if error.exit_code != 1:  # it was refused before any model call
@@ -234,7 +235,7 @@ def _module(record: store.Record) -> OperationModule:
     return OPERATIONS[record.kind].module
 
 
-def _detach(run: store.Run, logins: Mapping[str, str]) -> RunView:
+def _detach(run: store.Run, logins: Mapping[str, str], watcher: Watcher) -> RunView:
     """Start the run in a process of its own. Returns once it has passed its checks, or raises their error."""
     with (run.folder / "detached.log").open("ab") as log:
         child = detached.start(
@@ -248,7 +249,10 @@ def _detach(run: store.Run, logins: Mapping[str, str]) -> RunView:
     with child.stdin:  # it waits for the end of this, so that the two never write the record at once
         child.stdin.write(json.dumps(logins).encode())
     threading.Thread(target=child.wait, daemon=True).start()
-    record = run.wait(float("inf"), until_ready=True)
+    while (record := run.record()).status == "running" and not record.ready:
+        if watcher.gave_up():
+            run.ask_to_cancel()
+        time.sleep(0.05)
     if record.error and not record.ready:
         raise record.error.raised()
     return RunView(kind=record.kind, status=record.status, summary=Summary.of(run, record))

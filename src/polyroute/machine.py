@@ -18,7 +18,7 @@ from polyroute.routing.models import Catalog
 from polyroute.routing.roles import choose, role_table
 from polyroute.routing.router import Router
 from polyroute.routing.task import Task
-from polyroute.runtimes import RUNNABLE, RUNTIMES
+from polyroute.runtimes import RUNNABLE, RUNTIMES, keys
 from polyroute.runtimes.hermes import home, interpreter, providers
 from polyroute.settings import BrainLimits, config
 from polyroute.settings.config import Config
@@ -80,6 +80,12 @@ class Machine(Struct, frozen=True):
         if runtime == "hermes":
             return Path(self.hermes_config.name)
         return RUNTIMES[runtime].target.target(["polyroute"]).config
+
+    def key_variables(self) -> set[str]:
+        """The known providers', those that a runtime's config names, and the keys in Hermes's `.env`."""
+        names = {name for each in default_data("providers")["keys"].values() for name in each}
+        named = (keys.named_in(self.config_file(runtime)) for runtime in RUNNABLE)
+        return names.union(*named, keys.secret_names(keys.dotenv(self.hermes_home)))
 
     def terminal_backend(self, runtime: str) -> str:
         """Where the runtime runs commands, unless a profile says otherwise."""

@@ -59,12 +59,15 @@ class _Calls(Calls):
 class _Crew(Crew):
     def __init__(self, calls):
         self.calls, self.warnings, self._caller, self._settings = calls, [], PERSON, BrainLimits()
-        self.inventory = SimpleNamespace(can_search=False, toolsets={})
+        self.inventory, self.confines = SimpleNamespace(can_search=False, toolsets={}), True
         instructions = {
             role: packaged("defaults", "agents", f"{role}.md").read_text("utf-8") for role in ROLES
         }
         limits = Limits(("terminal",))
         self._members = {role: _Member(instructions[role], (Candidate(),), limits) for role in ROLES}
+
+    def _apart(self, folder):
+        return (str(folder),)
 
 
 class Desk:

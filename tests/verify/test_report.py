@@ -59,7 +59,7 @@ def test_the_documents_text_stays_text_and_each_passage_stands_beside_its_senten
     ("report", "message"),
     [
         ("d.html", "replace the document"),
-        ("a.html", "replace a source"),
+        ("a.html", "also an input"),
         ("r.md", "HTML"),
         ("x/r.html", "folder"),
     ],

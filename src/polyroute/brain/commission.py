@@ -58,11 +58,12 @@ class Commission:
             if not sources.addresses and not sources.earlier:
                 raise PolyrouteError(f"{why}, and no --source was given", hint=SEARCH_HINT)
             self.warn(f"{why}, so only the given sources are used")
-        self.roles = ["researcher", "builder"] if "terminal" in crew.tools("builder") else ["researcher"]
+        is_held = crew.confines or self.session.settings.delegation.unconfined_builders
+        has_builder = is_held and "terminal" in crew.tools("builder")
+        self.roles = ["researcher", "builder"] if has_builder else ["researcher"]
         if request.plan and any(task.role not in self.roles for task in request.plan.work):
-            raise PolyrouteError(
-                "the plan has a builder, which has no terminal here", hint="Remove that task."
-            )
+            why = "has no terminal here" if is_held else "here needs delegation.unconfined_builders"
+            raise PolyrouteError(f"the plan has a builder, which {why}", hint="Remove that task.")
 
     def warn(self, warning: str) -> None:
         self.crew.warnings.append(warning)

@@ -1,15 +1,20 @@
-"""A stored brief as a file to send: no local folder's path is in it, and nothing that was rejected."""
+"""A stored brief as a file to send.
+
+It has no local folder's path, nothing that was rejected, not the question, and of a local file only quotes.
+"""
 
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polyroute.brain import stored
-from polyroute.brain.findings import Findings
+from polyroute.brain.findings import Findings, Work
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import write_atomic
+from polyroute.reports.naming import is_web
+from polyroute.runs import outputs
 from polyroute.runs.store import Run
 
 FORMATS = {".docx": "word", ".html": "html", ".md": "markdown", ".bib": "bibtex"}
@@ -22,7 +27,7 @@ class Exported(Struct, frozen=True):
     format: str
 
 
-def export(run: Run, path: Path) -> Exported:
+def export(run: Run, path: Path, *, force: bool = False) -> Exported:
     """The file is written whole or not at all."""
     path = path.expanduser().absolute()
     extension = path.suffix.lower()
@@ -39,10 +44,22 @@ def export(run: Run, path: Path) -> Exported:
         f"polyroute.brain.outputs.{FORMATS[extension]}"
     ).exported
     try:
-        write_atomic(path, exported(findings))
+        forced = outputs.check(path, findings.given, force=force)
+        outputs.write(path, exported(_for_others(findings)), forced)
     except OSError as error:
         raise PolyrouteError(
             f"{path}: cannot be written ({error.strerror or error})",
             hint="Check the path, its permissions and the free space, and close the file if it is open.",
         ) from None
     return Exported(run.id, str(path), extension[1:])
+
+
+def _for_others(findings: Findings) -> Findings:
+    def without_output(work: Work) -> Work:
+        """A builder's command may have printed a whole file."""
+        if not work.computation or all(map(is_web, findings.given)):
+            return work
+        commands = tuple(replace(each, output="") for each in work.computation.commands)
+        return replace(work, computation=replace(work.computation, commands=commands))
+
+    return replace(findings, objective="", work=tuple(map(without_output, findings.work)))

@@ -44,6 +44,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     objective: str = ""
     sources: tuple[str, ...] = ()
     sources_only: bool = False
+    web: bool = False
     style: str = ""
     strict: bool = False
     from_run: str = ""

@@ -10,6 +10,7 @@ from msgspec import Struct
 from polyroute.brain import plan as planning
 from polyroute.brain.plan import Plan
 from polyroute.errors import PolyrouteError
+from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats.files import DOCUMENT_LIMIT, MB
 from polyroute.formats.schema import Cost, Positive, from_data
 from polyroute.machine import Machine
@@ -20,12 +21,15 @@ from polyroute.runs.requests import Request
 Depth = Literal["quick", "standard", "deep"]
 ROUNDS: dict[Depth, int] = {"quick": 1, "standard": 2, "deep": 4}
 """The most rounds of research."""
+_WEB_IS_OFF = "only the given sources were used, so that none of their words leave; --web adds the web"
 
 
 class BrainRequest(Request, frozen=True, kw_only=True, tag="brain"):
     objective: str
     sources: tuple[str, ...] = ()
     sources_only: bool = False
+    web: bool = False
+    """The user allowed the web beside local sources."""
     style: str = ""
     plan_only: bool = False
     plan: Plan | None = None
@@ -60,6 +64,7 @@ def for_objective(
     *,
     sources: Sequence[str] = (),
     sources_only: bool = False,
+    web: bool = False,
     style: str = "",
     plan_only: bool = False,
     plan: str | Path | None = None,
@@ -71,10 +76,13 @@ def for_objective(
     from_run: str | None = None,
 ) -> BrainRequest:
     """`plan` is a file, which also gives the options that are left out; alone, it means one round."""
+    if web and sources_only:
+        raise PolyrouteError("--web and --sources-only say the opposite", hint="Leave one out.")
     edited = planning.from_file(Path(plan)) if plan else None
     if edited:
         objective, style = objective or edited.objective, style or edited.style
-        sources, sources_only = sources or edited.sources, sources_only or edited.sources_only
+        web = web or (edited.web and not (sources or sources_only))
+        sources, sources_only = sources or edited.sources, sources_only or (edited.sources_only and not web)
         strict, from_run = strict or edited.strict, from_run or edited.from_run
         if not from_run and not any(os.path.isfile(os.path.join(each, store.RUN_FILE)) for each in sources):
             edited = planning.beside(edited, (), str(plan))
@@ -84,6 +92,8 @@ def for_objective(
         raise PolyrouteError(
             f"the objective is past the limit of {DOCUMENT_LIMIT // MB} MB", hint="Use --source."
         )
+    if not all(str(each).strip() for each in sources):
+        raise PolyrouteError("a --source is empty", hint="Take it out, as it would mean the whole folder.")
     if sources_only and not sources and not from_run:
         raise PolyrouteError("--sources-only needs a source", hint="Add --source PATH_OR_URL.")
     limits = {
@@ -94,12 +104,18 @@ def for_objective(
     checked = from_data(limits, _Limits, "brain")
     # Looked up now, since `last` would later be this run itself.
     followed = finding.find(Machine.load().roots, from_run, kind="brain") if from_run else None
+    notes = [followed.remark] if followed and followed.remark else []
+    if not (web or sources_only):
+        earlier = _request_of(followed) if followed else None
+        web, sources_only = _web_choice(sources, earlier)
+        notes += [_WEB_IS_OFF] if sources_only else []
     return BrainRequest(
         cwd=os.getcwd(),
         caller=caller.within_environment(),
         objective=objective,
         sources=tuple(map(str, sources)),
         sources_only=sources_only,
+        web=web,
         style=style,
         plan_only=plan_only,
         plan=edited,
@@ -109,5 +125,19 @@ def for_objective(
         depth=checked.depth,
         strict=strict,
         from_run=followed.id if followed else "",
-        notes=(followed.remark,) if followed and followed.remark else (),
+        notes=tuple(notes),
     )
+
+
+def _request_of(run: store.Run) -> BrainRequest | None:
+    record = run.record()
+    return run.decoded(record.request, BrainRequest) if record.kind == "brain" else None
+
+
+def _web_choice(sources: Sequence[str], earlier: BrainRequest | None) -> tuple[bool, bool]:
+    """`web` and `sources_only`, where the user gave neither. A search would carry a local file's words."""
+    if not all(is_url(str(each)) for each in sources):
+        return False, True
+    if not earlier or earlier.web:
+        return bool(earlier), False
+    return False, earlier.sources_only or not all(map(is_url, earlier.sources))

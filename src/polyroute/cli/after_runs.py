@@ -112,6 +112,7 @@ def _ending(written: "Written") -> int:
 def reply(run_id: str, words: tuple[str, ...], child: int | None, as_json: bool) -> int:
     """Go on with a child's conversation, on its model and within its limits."""
     text = stdin.or_argument(words)
+    stdin.refuse_unread("Put it into the reply's text")
     with progress.display() as watcher:
         view = dispatch.reply(dispatch.find(run_id, only_here=True), text, child, watcher)
     if as_json or not child or view.failure:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     "--source", "sources", multiple=True, metavar="PATH_OR_URL", help="A file, folder or URL to use."
 )
 @click.option("--sources-only", is_flag=True, help="Use the given sources, and not the web.")
+@click.option("--web", is_flag=True, help="Use the web too, though that may send it words of your files.")
 @click.option("--style", default="", help="The brief's language, length or outline.")
 @click.option(
     "--depth", type=click.Choice(list(ROUNDS)), help="One round of research, up to two (the default) or four."
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 def brain(words: tuple[str, ...], as_json: bool, detach: bool, **options: Any) -> int:
     """Research an objective, and write a brief whose citations were checked."""
     objective = stdin.or_argument(words, needed=not options["plan"])
-    stdin.warn_if_unread("save it, and name the file with --source")
+    stdin.refuse_unread("Save it, and name the file with --source")
     with progress.display(plain=options["debug"]) as watcher:
         view = dispatch.start(for_objective(objective, PERSON, **options), detach=detach, watcher=watcher)
     return results.finish(view, as_json)

@@ -32,6 +32,7 @@ _MOST_PLACES = 8
     help="Check uncited figures and quotations against this file, folder or page. Repeatable.",
 )
 @click.option("--report", metavar="FILE.html", help="Write the document with each sentence marked.")
+@output.force_option
 @click.option("--no-model", is_flag=True, help="Check by code alone; needs no Hermes.")
 @output.json_option
 def verify(
@@ -39,6 +40,7 @@ def verify(
     claims: str | None,
     sources: tuple[str, ...],
     report: str | None,
+    force: bool,
     no_model: bool,
     as_json: bool,
 ) -> int:
@@ -59,6 +61,7 @@ def verify(
         text=stdin.read() if path == "-" else None,
         against=sources,
         report=report,
+        force=force,
     )
     with progress.display() as watcher:
         view = dispatch.start(request, watcher=watcher)

@@ -19,6 +19,7 @@ EXIT_CODES = {"ok": 0, "running": 0, "failed": 1, "interrupted": 1, "partial": 3
 COLOURS = {"ok": "green", "supported": "green", "partial": "yellow", "cancelled": "yellow", "failed": "red"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+force_option = click.option("--force", is_flag=True, help="Replace an output file that is yours.")
 
 
 def prepare_streams() -> None:

@@ -1,13 +1,16 @@
 """Text that comes as an argument or through a pipe."""
 
 import contextlib
+import glob
 import os
 import select
 import stat
 import sys
 
-from polyroute.cli import output
+from polyroute.errors import PolyrouteError
 from polyroute.formats.files import DOCUMENT_LIMIT, decode, read_stream
+
+_SLOW_COMMAND_MS = 10_000
 
 
 def read() -> str:
@@ -21,13 +24,33 @@ def or_argument(words: tuple[str, ...], *, needed: bool = True) -> str:
     return " ".join(words)
 
 
-def warn_if_unread(hint: str) -> None:
+def refuse_unread(hint: str) -> None:
     """Reading it unasked would hang on an open pipe, and eat the input of a shell's `while read` loop."""
-    if not hasattr(select, "poll") or not sys.stdin:
-        return
-    with contextlib.suppress(OSError):
-        waiting = select.poll()
-        waiting.register(sys.stdin, select.POLLIN)
-        is_pipe = stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)
-        if is_pipe and any(events & select.POLLIN for _, events in waiting.poll(0)):
-            output.warn([f"the piped input was not read; {hint}"])
+    with contextlib.suppress(OSError, AttributeError):  # there is no stdin, or it is no file
+        if _has_input(sys.stdin.fileno()):
+            raise PolyrouteError(
+                "the piped input would not be read", hint=f"{hint}; or, as in a loop, add `< /dev/null`."
+            )
+
+
+def _has_input(descriptor: int) -> bool:
+    status = os.fstat(descriptor)
+    if stat.S_ISREG(status.st_mode):
+        return status.st_size > os.lseek(descriptor, 0, os.SEEK_CUR)
+    if not stat.S_ISFIFO(status.st_mode) or not hasattr(select, "poll"):
+        return status.st_size > 0
+    waiting = select.poll()
+    waiting.register(descriptor, select.POLLIN)
+    events = waiting.poll(0)
+    if not events and _is_printed_to(status):
+        events = waiting.poll(_SLOW_COMMAND_MS) or [(descriptor, select.POLLIN)]
+    return any(event & select.POLLIN for _, event in events)
+
+
+def _is_printed_to(pipe: os.stat_result) -> bool:
+    """On Linux: whether a command's output leads here, and not just a caller that holds the pipe open."""
+    for output in glob.glob("/proc/[0-9]*/fd/1"):
+        with contextlib.suppress(OSError):
+            if os.readlink(output) == f"pipe:[{pipe.st_ino}]":
+                return True
+    return False

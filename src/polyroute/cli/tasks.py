@@ -97,7 +97,7 @@ def _task(
         raise PolyrouteError(
             "there is no task", hint='Describe one, as in `polyroute route "Review this diff"`.'
         )
-    stdin.warn_if_unread("`--context -` gives it to the child")
+    stdin.refuse_unread("Add `--context -` to give it to the child")
     return from_data(task, Task, "task")
 
 
@@ -152,6 +152,7 @@ def route(preset: str | None, as_json: bool, examples: bool, plan: bool, **given
 @_task_options
 @click.option("--runtime", type=click.Choice(RUNNABLE), help="Run every child on this runtime.")
 @click.option("--out", metavar="FILE", help="Also write a row for each child, as .csv or .jsonl.")
+@output.force_option
 @click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
 def run(as_json: bool, detach: bool, **given: Any) -> int:
     """Decide, and do it."""
@@ -180,6 +181,7 @@ def _explain(routed: Routed) -> None:
         "fallbacks": ", ".join(each.model or "" for each in chosen.candidates[1:]),
         "tools": chosen.kind != "parent"
         and f"{', '.join(chosen.toolsets) or 'none'} (profile {chosen.profile})",
+        "files": chosen.kind != "parent" and ("may be changed" if chosen.may_change else "stay as they are"),
         "command": chosen.command,
         "agents": ", ".join(routed.agents),
         "checks": ", ".join(routed.checks),

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError
 from polyroute.routing import profiles, roles
 from polyroute.routing.caller import Caller
-from polyroute.routing.profiles import Limits
+from polyroute.routing.profiles import WRITING_TOOLS, Limits
 from polyroute.routing.router import Router
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer, Call
 from polyroute.runs.calls import Calls
+from polyroute.runtimes.fences import Fence, apart_in
 from polyroute.runtimes.jobs import HostTool, Job, Reply
 from polyroute.settings import Candidate, Settings
 from polyroute.settings.config import DEFAULT_PROFILE
@@ -48,10 +49,10 @@ def candidates_for(role: str, router: Router, warnings: list[str]) -> tuple[Cand
 
 class Crew:
     def __init__(self, calls: Calls, router: Router, caller: Caller, needed: Sequence[str] = ROLES) -> None:
-        self.calls = calls
+        self.calls, self._cwd = calls, router.cwd
         self._caller, self._settings = caller, router.settings.polybrain.settings
         runner = calls.session.runner("hermes")
-        self.inventory = runner.inventory()
+        self.inventory, self.confines = runner.inventory(), runner.confines
         self.warnings = list(self.inventory.warnings)
         self._members = {role: self._member(role, router) for role in needed}
         for member in self._members.values():
@@ -75,6 +76,9 @@ class Crew:
             with contextlib.suppress(PolyrouteError):
                 asked |= profiles.resolve([name], self.inventory.toolsets)
         return tuple(sorted(profiles.intersect(asked, set(own)))) or own
+
+    def _apart(self, folder: Path) -> tuple[str, ...]:
+        return apart_in([folder], self._cwd, self.calls.session.settings.worktrees.writable)
 
     def stored(self, label: str, basis: str) -> Answer | None:
         """What an earlier start of this run got under that label and basis, finished or not."""
@@ -106,11 +110,13 @@ class Crew:
             entry.attempt.model for entry in session.ledger if continues and entry.folder == continues
         ]
         first = next((n for n, each in enumerate(member.candidates) if each.model in answered), 0)
+        folder, writes = cwd or session.run.folder, WRITING_TOOLS & {*member.limits.tools}
         job = Job(
             prompt=prompt,
             instructions=member.instructions,
             limits=member.limits if tools is None else replace(member.limits, tools=tools),
-            cwd=cwd or session.run.folder,
+            cwd=folder,
+            fence=Fence(apart=self._apart(folder), offline=True) if writes else Fence(),
             host_tools=host_tools,
             held_back=held_back,
             continues=session.run.folder / "children" / continues if continues else None,

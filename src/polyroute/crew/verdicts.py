@@ -102,6 +102,12 @@ def judge(questions: Sequence[Question], crew: Crew, label: str, guidance: str =
     return Judged(verdicts, tuple(dict.fromkeys(gaps)))
 
 
+def forget(run: Run) -> None:
+    """So that each statement is asked about again."""
+    for log in ("verdicts", "carried/verdicts"):
+        (run.folder / f"{log}.jsonl").unlink(missing_ok=True)
+
+
 def _complaint(ids: Sequence[str], reply: Reply) -> str | None:
     return None if verdicts_in(reply.text, reply.status == "cut_off", ids) else "it holds no verdicts"
 

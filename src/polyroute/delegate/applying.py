@@ -189,10 +189,11 @@ class _Applying:
         seconds = terms.decision.timeout_seconds if terms else delegation.timeout_seconds
         box = delegation.profiles.get(terms.decision.profile if terms else "")
         folder = Path(self._stored.request.cwd, Path(box.terminal.cwd or "").expanduser() if box else "")
+        apart = (str(checkout.root), *self._repository.writable(session.settings.worktrees.writable))
         for command in commands:
             session.watcher.progress("check", "running", command.text)
             limits, place = Limits(terms.tools if terms else ()), checkout.folder_for(folder)
-            results.append(checks.run(command, session, place, seconds, limits, caller.depth + 1))
+            results.append(checks.run(command, session, place, seconds, limits, caller.depth + 1, apart))
         self._result = replace(self._result, checks=results)
         _stop_if_asked(session)
         for failed in (result for result in results if not result.passed):

@@ -62,7 +62,8 @@ class Assignment(Struct, frozen=True):
 
     def ask(self, call: Call) -> Answer:
         calls = self.children.calls
-        call = replace(call, job=replace(call.job, guard=self.place.guard))
+        fence = replace(call.job.fence, apart=self.place.apart)
+        call = replace(call, job=replace(call.job, guard=self.place.guard, fence=fence))
         return calls.carried(call) or calls.make(call)
 
     def _round(self, kind: RoundKind, order: str) -> None:
@@ -160,9 +161,13 @@ class Assignment(Struct, frozen=True):
         assert child.command and now.work
         session.report(child.label, "working", f"check: {child.command.text}")
         seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
+        place = self.place
         try:
-            self.place.hold(now.work.commit)
-            result = checks.run(child.command, session, self.place.folder, seconds, child.granted, depth)
+            place.hold(now.work.commit)
+            with place.suspected():
+                result = checks.run(
+                    child.command, session, place.folder, seconds, child.granted, depth, place.apart
+                )
         except OSError as error:
             self.life.add(now, work=replace(now.work, warnings=(*now.work.warnings, f"its check: {error}")))
             return False

@@ -12,16 +12,19 @@ from pathlib import Path
 import msgspec
 
 from polyroute.errors import PolyrouteError, suggest
-from polyroute.formats.resources import default_data
+from polyroute.formats.text import one_line
 from polyroute.processes.supervisor import Launch, Times
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
 from polyroute.runs.session import Session
+from polyroute.runtimes.fences import Fence, denial_in
+from polyroute.runtimes.hermes.runner import keys_of
 
 _HEAD, _TAIL = 1000, 5000  # characters of its output that are kept; test runners sum up at the end
 _MOST_BYTES = 50 << 20
-_SHELL_WORD = re.compile(r"&&|\|\|?|[;&]|\d?>>?.*|<.*")
-_NO_SHELL = "A check runs without a shell. Put the steps into a script, and give that as the check."
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
+_SHELL_SYNTAX = re.compile(r"[;&|<>]+|[\r\n`]|\$\(")
+_NO_SHELL = "A check runs without a shell. Give a script with those steps, or put what is text in quotes."
 
 
 class CheckResult(msgspec.Struct, frozen=True):
@@ -63,15 +66,20 @@ def command_for(check: str, caller: Caller, named: Mapping[str, str]) -> Command
             hint=f"{choices} The user can add one to the settings, as in `checks: {{tests: pytest -q}}`.",
         )
     text = named.get(check, check).replace("\u00a0", " ")  # as copied from a web page
+    text = re.sub(r"(?<= )\\\r?\n\s*", "", text).strip()  # a line that goes on in the next
     try:
-        as_typed = shlex.split(text, posix=False)
-        words = [word.strip('"') for word in as_typed] if os.name == "nt" else shlex.split(text)
+        words = (
+            [word.strip('"') for word in shlex.split(text, posix=False)]
+            if os.name == "nt"
+            else shlex.split(text)
+        )
     except ValueError as error:
         raise PolyrouteError(
             f"the check `{text}` cannot be split into words: {error}", hint=_NO_SHELL
         ) from None
-    if operator := next(filter(_SHELL_WORD.fullmatch, as_typed), None):
-        raise PolyrouteError(f"the check `{text}` holds `{operator}`", hint=_NO_SHELL)
+    if found := _SHELL_SYNTAX.search(_QUOTED.sub("", text)):
+        what = "a second line" if found[0].isspace() else f"`{found[0]}`"
+        raise PolyrouteError(f"the check `{one_line(text)}` holds {what}", hint=_NO_SHELL)
     program = os.path.expanduser(words[0]) if words else ""
     if not os.path.dirname(program) and not shutil.which(program):
         hint = f"To set a variable, begin with `env {program}`." if "=" in program else "Give its full path."
@@ -81,15 +89,18 @@ def command_for(check: str, caller: Caller, named: Mapping[str, str]) -> Command
 
 
 def run(
-    command: Command, session: Session, folder: Path, seconds: float, limits: Limits, depth: int
+    command: Command,
+    session: Session,
+    folder: Path,
+    seconds: float,
+    limits: Limits,
+    depth: int,
+    apart: Sequence[str],
 ) -> CheckResult:
-    """It runs code that a child may have written, so it has that child's limits, and no model's key."""
+    """It runs code that a child may have written, so it has that child's limits and fence, and no key."""
     program = command.words[0]
     found = str(folder / program) if os.path.dirname(program) else shutil.which(program) or program
-    keys = {
-        name for names in default_data("providers")["keys"].values() for name in names
-    } & os.environ.keys()
-    env = dict.fromkeys(keys, "") | {
+    env = dict.fromkeys(session.key_variables, "") | {
         "POLYROUTE_DEPTH": str(depth),
         "POLYROUTE_CEILING": msgspec.json.encode(limits).decode(),
         # Python takes a file that changed within the second, and kept its size, for the one it compiled.
@@ -100,8 +111,10 @@ def run(
     deadline = time.monotonic() + seconds
     with tempfile.TemporaryDirectory(prefix="check-", ignore_cleanup_errors=True) as files:
         outputs = [Path(files, name) for name in ("stdout", "stderr")]
+        if apart:
+            env["TMPDIR"] = tempfile.mkdtemp(prefix="", dir=files)
         exit = session.supervisor.run(
-            Launch([found, *command.words[1:]], folder),
+            Launch([found, *command.words[1:]], folder, writable=apart if session.by_kernel else ()),
             Path(files),
             Times(*[seconds] * 3),
             lambda: session.stopped() or time.monotonic() > deadline or _flooded(outputs),
@@ -112,9 +125,12 @@ def run(
             if _flooded(outputs)
             else f"it ran for {seconds:g} s"
         )
+    exit = keys_of(session.machine.hermes_home, session.key_variables).masked(exit)
     output = _shortened("\n".join(filter(None, [exit.stdout.strip(), exit.stderr.strip()])))
     if exit.code is None and exit.ending != "lost":
         output += "\n[cancelled]" if session.stopped() else f"\n[timeout: {why}, and was killed]"
+    if exit.code and apart and (line := denial_in(output)):
+        output += f"\n[{Fence().refusal(one_line(line, 100))}]"
     return CheckResult(command.text, exit.code == 0, output.strip())
 
 

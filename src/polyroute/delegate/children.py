@@ -15,12 +15,23 @@ from polyroute.routing import roles
 from polyroute.routing.agents import Agent
 from polyroute.routing.caller import Caller
 from polyroute.routing.decision import Decision
-from polyroute.routing.profiles import FILE_TOOLS, WRITING_TOOLS, Grant, Inventory, Limits, intersect
+from polyroute.routing.profiles import (
+    COMMAND_TOOLS,
+    FILE_TOOLS,
+    WRITING_TOOLS,
+    Grant,
+    Inventory,
+    Limits,
+    intersect,
+)
 from polyroute.routing.router import Router
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Call
 from polyroute.runs.calls import Calls
+from polyroute.runtimes.fences import TO_ALLOW_CHANGES, Fence
 from polyroute.runtimes.jobs import Job
+
+_TO_WIDEN = "Use a profile such as `friendly`. An MCP caller is capped at delegation.mcp_max_profile."
 
 
 class Child(Struct, frozen=True, kw_only=True):
@@ -41,6 +52,8 @@ class Child(Struct, frozen=True, kw_only=True):
     """The toolsets that the task or lane named; none if it simply gets its profile's."""
     may_read: bool = False
     """Its profile and its caller may read this machine's files, so a file's text may be in its prompt."""
+    leader_paths: tuple[str, ...] | None = None
+    """For a leaf, those of its domain. A model chose its own, so they open no private file."""
     command: Command | None = None
     check_before: CheckResult | None = None
     stronger: Child | None = None
@@ -56,6 +69,14 @@ class Child(Struct, frozen=True, kw_only=True):
     @property
     def may_split(self) -> bool:
         return self.decision.kind == "orchestrator" and self.caller.depth + 1 < self.decision.max_spawn_depth
+
+    @property
+    def writes(self) -> bool:
+        return bool(WRITING_TOOLS & {*self.granted.tools})
+
+    @property
+    def named_paths(self) -> tuple[str, ...]:
+        return (*self.whole.paths, *self.task.paths) if self.leader_paths is None else self.leader_paths
 
     @property
     def granted(self) -> Limits:
@@ -85,13 +106,15 @@ class Children(Struct, frozen=True):
         task, decision = child.task, child.decision
         agent = self.router.agents.get(decision.agent).instructions if decision.agent else ""
         has_files = bool(intersect(FILE_TOOLS, {*child.granted.tools}))
+        named = tuple(str(child.folder / Path(path).expanduser()) for path in child.named_paths)
+        only_creates = child.writes and not decision.may_change
         job = Job(
             prompt=prompt,
-            instructions=prompts.instructions(agent, task, splits=splits),
+            instructions=prompts.instructions(agent, task, splits=splits, only_creates=only_creates),
             model=decision.candidates[0],
             limits=child.granted,
             cwd=folder,
-            may_write=bool(task.write_allowed),
+            fence=Fence(decision.may_change, named=named),
             context_files=has_files and task.project_rules is not False and not task.clean_room,
         )
         return Call(
@@ -140,18 +163,38 @@ class Children(Struct, frozen=True):
             ),
             warnings=(*self.inventory(child).warnings, *decision.warnings, *_cuts(child, grant, asked)),
         )
+        _refuse_order_without_tools(child)
+        child = child if decision.may_change else self._held_to_reading(child)
         job = self.call(child, prompts.for_task(child.whole, child.part), child.folder).job
         self.calls.session.runner(decision.runtime).check(job)
         self.calls.check_prices(decision.runtime, decision.candidates)
         return child
 
+    def _backend(self, child: Child) -> str:
+        usual = self.calls.session.machine.terminal_backend(child.decision.runtime)
+        return child.granted.terminal.backend or usual
+
+    def _held_to_reading(self, child: Child) -> Child:
+        """It loses the tools that cannot be kept from changing files here. A container keeps them in."""
+        backend, confines = self._backend(child), self.calls.session.runner(child.decision.runtime).confines
+        unheld = {"ssh": WRITING_TOOLS, "local": set() if confines else COMMAND_TOOLS}.get(backend, set())
+        if not (lost := sorted(unheld & {*child.granted.tools})):
+            return child
+        note = (
+            f"not offered, since they cannot be kept from writing here: {', '.join(lost)}. Pipe a "
+            f"command's output in with `--context -`; {TO_ALLOW_CHANGES}"
+        )
+        limits, trimmed = child.granted.without(unheld), (*child.trimmed, *lost)
+        return replace(child, limits=limits, trimmed=trimmed, warnings=(*child.warnings, note))
+
     def _refuse_unless_local(self, child: Child) -> None:
         """A check runs on this machine what the child may have written, and a worktree is a folder on it."""
         what, profile = "a check" if child.task.check else "a worktree", child.decision.profile
-        backend = child.granted.terminal.backend or self.calls.session.machine.terminal_backend(
-            child.decision.runtime
-        )
-        hint = "Use a profile such as `friendly`. An MCP caller is capped at delegation.mcp_max_profile."
+        backend = self._backend(child)
+        if child.task.write_allowed is False:
+            raise PolyrouteError(
+                f"{what} is for changes, and write_allowed is false", hint="Leave one of the two out."
+            )
         if backend != "local":
             raise PolyrouteError(
                 f"{what} needs a local terminal, and under profile '{profile}' commands run on {backend}",
@@ -160,11 +203,11 @@ class Children(Struct, frozen=True):
         if child.task.check and not self._grant(child, ("terminal",)).limits.tools.count("terminal"):
             raise PolyrouteError(
                 f"a check needs a local terminal, which profile '{profile}' or the caller's limits forbid",
-                hint=hint,
+                hint=_TO_WIDEN,
             )
-        if not WRITING_TOOLS & {*child.granted.tools}:
+        if not child.writes:
             raise PolyrouteError(
-                f"{what} is for changes, and {child.label} would have no tool that writes", hint=hint
+                f"{what} is for changes, and {child.label} would have no tool that writes", hint=_TO_WIDEN
             )
 
     def _with_stronger(self, child: Child) -> Child:
@@ -181,6 +224,18 @@ class Children(Struct, frozen=True):
         decision = replace(decision, model_source=choice.source, warnings=choice.warnings)
         stronger = self._limited(replace(child, label=f"{child.label} escalated", decision=decision))
         return replace(child, stronger=stronger, warnings=(*child.warnings, *choice.warnings))
+
+
+def _refuse_order_without_tools(child: Child) -> None:
+    """It could only say what it would have done. A part that its author narrowed is meant to read."""
+    task, part = child.task, child.part
+    is_own_order = part.write_allowed or not (part.profile or part.toolsets is not None)
+    only_reads = intersect(FILE_TOOLS, {*child.granted.tools}) and not child.writes
+    if task.write_allowed and is_own_order and only_reads and not (task.check or task.worktree):
+        raise PolyrouteError(
+            f"{child.label} is told to change files, but its limits only let it read",
+            hint=f"{_TO_WIDEN} If no file is to change, reword the task or add --no-write-allowed.",
+        )
 
 
 def _cuts(child: Child, grant: Grant, asked: tuple[str, ...] | None) -> list[str]:

@@ -32,7 +32,7 @@ class Leaves:
             for leaf in leaves
         }
 
-        with place.watch() as watch:
+        with place.watch() as watch, place.suspected():
 
             def run_leaf(leaf: Child) -> Outcome:
                 if not leaf.limits:
@@ -40,6 +40,7 @@ class Leaves:
                 life = Life(self._session.run, keys[leaf.label])
                 if judging.verdict(life.rounds, leaf.task).status != "ok":
                     folder = SharedFolder(watch, life.key, place.folder, place.folder)
+                    folder.apart, folder.may_change = place.apart, leaf.decision.may_change
                     Assignment(self._children, leaf, folder, life, self.run).do()
                 outcome = judging.outcome_of(life.rounds, leaf)
                 self._session.report(leaf.label, outcome.status, outcome.error or "")
@@ -59,7 +60,8 @@ class Leaves:
 
     def _prepared(self, child: Child, parts: list[Task], place: Place) -> tuple[list[Child], list[str]]:
         below = Caller(is_agent=True, depth=child.caller.depth + 1, ceilings=(child.granted,))
-        whole, leaves, refused = prompts.for_leaves(child.task), [], []
+        whole = prompts.for_leaves(child.task, may_change=child.decision.may_change and child.writes)
+        leaves, refused = [], []
         for number, part in enumerate(parts, start=1):
             label, task = f"{child.label}.{number}", as_child(part, whole)
             try:
@@ -67,9 +69,8 @@ class Leaves:
                     raise PolyrouteError(f"past the limit of {MAX_SUBTASKS} subtasks")
                 decision = self._children.router.leaf(task)
                 leaf = Child(label=label, task=task, whole=whole, part=part, decision=decision, caller=below)
-                leaves.append(
-                    replace(self._children.prepare(leaf), whole=_own(place, whole), part=_own(place, part))
-                )
+                leaf = self._children.prepare(replace(leaf, leader_paths=child.named_paths))
+                leaves.append(replace(leaf, whole=_own(place, whole), part=_own(place, part)))
             except PolyrouteError as error:
                 refused.append(f"{label} ({one_line(task.description, 60)}): {error.message}")
         return leaves, refused

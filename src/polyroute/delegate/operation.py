@@ -13,6 +13,9 @@ from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.running import Delegation
 from polyroute.delegate.tree.history import History, net
 from polyroute.delegate.tree.watch import Watch
+from polyroute.errors import PolyrouteError
+from polyroute.formats.files import write_atomic
+from polyroute.runs import outputs
 from polyroute.runs.budget import Budget
 from polyroute.runs.calls import Calls
 from polyroute.runs.session import Session
@@ -40,11 +43,26 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
         if request.out and outcome.is_empty and os.path.exists(request.out):
             notes.append(f"no child answered, so {request.out} was left as it was")
         elif request.out:
-            with run.writing(Path(request.out)):
-                table.write(Path(request.out), outcome.of_each_child, task.schema)
+            outcome = _with_table(outcome, Path(request.out), request, run)
         return replace(outcome, warnings=unique([*notes, *outcome.warnings]))
 
     return work
+
+
+def _with_table(outcome: Outcome, path: Path, request: DelegateRequest, run: Run) -> Outcome:
+    """A table that the user has changed meanwhile stays."""
+    data = table.rendered(path, outcome.of_each_child, request.task.schema)
+    if earlier := run.record().result:  # a release that noted no outputs may have written it
+        children = run.decoded(earlier, Outcome).of_each_child
+        outputs.note(path, table.rendered(path, children, request.task.schema))
+    with run.writing(path):
+        try:
+            outputs.write(path, data, request.forced)
+        except PolyrouteError as error:
+            write_atomic(aside := run.folder / f"table{path.suffix}", data)
+            gaps = (*outcome.gaps, f"{error.message}, so the table is in {aside}")
+            return replace(outcome, status="partial" if outcome.status == "ok" else outcome.status, gaps=gaps)
+    return outcome
 
 
 def tidy(run: Run) -> None:

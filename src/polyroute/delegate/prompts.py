@@ -23,14 +23,18 @@ _MAY_SPLIT = (
     "Those are then run for you, and you are asked to sum them up."
 )
 _BLOCKED = "If you could not do the job, begin your answer with `BLOCKED:` and say why."
-_IN_A_WORKTREE = "You work in a copy of the repository. Change files only there, and neither commit nor push."
+_IN_A_WORKTREE = (
+    "You work in a copy of the repository. Write only there and in $TMPDIR, and neither commit nor push."
+)
+_ONLY_CREATES = "Change or delete no existing file. File tools can create one; commands write in $TMPDIR."
 _IS_BLOCKED = re.compile(r"[\s*_#>`]*BLOCKED[*_`]*\s*:[*_`]*")
 _LEAF_REQUEST = re.compile(r"""\{\s*["']?subtasks["']?\s*:\s*\[""")
 
 
-def instructions(agent: str, task: Task, *, splits: bool) -> str:
+def instructions(agent: str, task: Task, *, splits: bool, only_creates: bool) -> str:
     split = [locator.bundle(ROUTING_SKILL).body.strip(), _MAY_SPLIT] if splits else []
-    return _joined([agent, *split, _BLOCKED, _IN_A_WORKTREE if task.worktree else ""])
+    where = _IN_A_WORKTREE if task.worktree else _ONLY_CREATES if only_creates else ""
+    return _joined([agent, *split, _BLOCKED, where])
 
 
 def for_task(whole: Task, part: Task, *, check: str = "", file_text: str | None = None) -> str:
@@ -82,9 +86,10 @@ def asks_for_leaves(text: str) -> bool:
     return bool(_LEAF_REQUEST.search(text))
 
 
-def for_leaves(domain: Task) -> Task:
+def for_leaves(domain: Task, *, may_change: bool) -> Task:
     """What leaves take over from their domain. Its answer and its changes are judged once, as a whole."""
     unjudged = replace(domain, structured_output=False, schema=None, check=None, escalate=None)
+    unjudged = replace(unjudged, write_allowed=may_change)
     return replace(unjudged, subtask_file_count=None, worktree=False, cache=False, each_in=None)
 
 

@@ -12,7 +12,8 @@ from polyroute.machine import Machine
 from polyroute.routing import tooling
 from polyroute.routing.caller import Caller
 from polyroute.routing.decision import Routed
-from polyroute.routing.task import Task, as_child, with_each_file, with_settled_flags
+from polyroute.routing.task import PARTS, RULE_A, Task, as_child, with_each_file, with_settled_flags
+from polyroute.runs import outputs
 from polyroute.runs.ledger import Entry
 from polyroute.runs.requests import Request
 from polyroute.runs.store import Run
@@ -35,6 +36,8 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
     """The call that proposed them, which counts as the run's first."""
     notes: tuple[str, ...] = ()
     out: str | None = None
+    forced: str = ""
+    """The digest of the user's file that `out` may replace."""
     reply: FurtherTurn | None = None
     """While it is set, only that child is worked on. A resume drops it."""
 
@@ -64,6 +67,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     plan: bool = False
     """Have a model fill in the task first."""
     out: str | Path | None = None
+    force: bool = False
 
 
 _PLAIN, _NOBODY = RunOptions(), Watcher()
@@ -89,7 +93,7 @@ def for_task(
 ) -> DelegateRequest:
     """Without `infer`, an agent has chosen how to delegate: no cue overrules it, and it lends its tools."""
     caller = replace(caller.within_environment(), shares_tools=not infer)
-    out = _checked_out(options.out, task) if options.out else None
+    out, forced = _checked_out(options.out, task, options.force) if options.out else (None, "")
     routed, planning = _routed(task, caller, replace(options, out=out), watcher)
     _check_runnable(routed)
     return DelegateRequest(
@@ -103,6 +107,7 @@ def for_task(
         planning=planning,
         notes=routed.decision.warnings if planning else (),
         out=str(out) if out else None,
+        forced=forced,
     )
 
 
@@ -125,21 +130,23 @@ def _routed(
     from polyroute.delegate import planning
 
     proposal = planning.propose(task, caller, options.preset, watcher)
-    routed = router.route(proposal.task, reading="rule_a")
+    planned = proposal.task
+    if proposal.fields.keys() & {*PARTS, *RULE_A}:  # a model's words are no order to change files
+        planned = replace(planned, write_allowed=routed.task.write_allowed or routed.decision.may_change)
+    routed = router.route(planned, reading="rule_a")
     warnings = (*proposal.warnings, *routed.decision.warnings)
     return replace(
         routed, decision=replace(routed.decision, proposed=proposal.fields, warnings=warnings)
     ), proposal.calls
 
 
-def _checked_out(name: str | Path, task: Task) -> Path:
+def _checked_out(name: str | Path, task: Task, force: bool) -> tuple[Path, str]:
     from polyroute.delegate.table import check_target
 
     path = Path(name).expanduser().resolve()
     check_target(path)
-    if path in (Path(each).expanduser().resolve() for part in (task, *task.parts) for each in part.paths):
-        raise PolyrouteError(f"--out {name} is also an input of the task", hint="Name another file.")
-    return path
+    inputs = [task.each_in, *(name for part in (task, *task.parts) for name in part.paths)]
+    return path, outputs.check(path, map(os.path.expanduser, filter(None, inputs)), force=force)
 
 
 def _check_runnable(routed: Routed) -> None:

@@ -14,6 +14,7 @@ from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.rounds import Life, RoundWork
 from polyroute.delegate.sites import Sites
 from polyroute.errors import PolyrouteError
+from polyroute.routing import orders
 from polyroute.routing.decision import Routed
 from polyroute.routing.profiles import intersect
 from polyroute.routing.task import Task, as_child
@@ -73,8 +74,13 @@ class Delegation:
                 f"{child.label} has no conversation to go on with: {why}",
                 hint="Resume the run, or start a new one.",
             )
+        replies = [*(each.order for each in rounds), self._reply.text]
+        is_ordered = child.task.write_allowed is None and any(
+            orders.changes_files(text, self._session.settings.cues) for text in replies
+        )
+        decision = replace(said.terms.decision, may_change=child.decision.may_change or is_ordered)
         child = self._children.prepare(
-            replace(child, decision=said.terms.decision, task=replace(child.task, escalate=None))
+            replace(child, decision=decision, task=replace(child.task, escalate=None))
         )
         if not child.limits:
             raise PolyrouteError(f"{child.label} ran on the parent's lane", hint="Do this yourself.")
@@ -109,7 +115,8 @@ class Delegation:
             with self._sites.place(child, number) as place:
                 Assignment(self._children, child, place, life, self._leaves.run).do(reply)
                 now = judging.standing(life.rounds)
-                if gap := self._sites.inherited_failure(child, now.check):
+                gap = self._sites.inherited_failure(child, now.check) or self._sites.trespass(child, number)
+                if gap:
                     life.add(now, gaps=(*now.gaps, gap))
         except (PolyrouteError, OSError) as error:  # its worktree, say; that costs no sibling
             failure, last = (

@@ -15,7 +15,7 @@ from polyroute.delegate.children import Child
 from polyroute.delegate.places import Place
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.shared import SharedFolder
+from polyroute.delegate.places.shared import SharedFolder, work_of
 from polyroute.delegate.places.worktree import Worktree
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.scan import scan
@@ -48,13 +48,21 @@ class Sites:
         self.warnings: list[str] = []
         self._repository = Repository.of(session.run)
         self._left_out = _changed_by_programs(session, cwd)
-        folders = [child.folder for child in self._children if not child.task.worktree]
+        folders = [each.folder for each in self._children if not (each.task.worktree and self._holds(each))]
         self.watch = Watch(History(session.run), folders, self._left_out)
         session.resources.callback(self.watch.close)
         apart = [child for child in self._children if child.task.worktree]
         if apart and not self._repository:
             self._repository = Repository.create(session.run, cwd)
             self.warnings = _what_worktrees_lack(self._repository, apart)
+        if apart and self._repository:
+            self._repository.forbid_pushes()
+            self._shared = self._repository.writable(session.settings.worktrees.writable)
+
+    def _holds(self, child: Child) -> bool:
+        """Whether its commands and its check can be confined."""
+        runtimes = {each.decision.runtime for each in (child, child.stronger) if each}
+        return self._session.by_kernel and all(self._session.runner(name).confines for name in runtimes)
 
     def with_own_paths(self, child: Child) -> Child:
         """A path that leads into the user's tree by a detour would lead out of a worktree."""
@@ -98,6 +106,13 @@ class Sites:
         before = self._before.get(_name(child)) if child.command else None
         return replace(child, check_before=before.result) if before else child
 
+    def trespass(self, child: Child, number: int) -> str | None:
+        """Says so if a worktree's child was found to have changed the user's tree."""
+        files = work_of(self.watch.edits, str(number), 0, self._cwd).files_changed
+        if not (files and child.task.worktree):
+            return None
+        return f"{listed(files)} changed in your own tree, outside its worktree, while its commands ran"
+
     def inherited_failure(self, child: Child, check: CheckResult | None) -> str | None:
         """In a shared folder a child inherits what the one before it broke. Call it within `place`."""
         if child.task.worktree or not check:
@@ -110,21 +125,27 @@ class Sites:
     def place(self, child: Child, number: int) -> Iterator[Place]:
         before = self._before.get(_name(child)) if child.command else None
         leftovers = before.leftovers if before else []
+        shared = SharedFolder(self.watch, str(number), self._cwd, child.folder, leftovers)
+        shared.may_change = child.decision.may_change
         if self._repository and child.task.worktree:
             with Checkout(self._repository, str(number), self._repository.base) as checkout:
-                yield Worktree(checkout, number, self._cwd, child.folder, leftovers)
+                place = Worktree(checkout, number, self._cwd, child.folder, leftovers)
+                place.apart = (str(checkout.root), *self._shared)
+                place.guard = None if self._holds(child) else shared
+                yield place
             return
         with self._one_at_a_time if self._in_turns else contextlib.nullcontext():
-            yield SharedFolder(self.watch, str(number), self._cwd, child.folder, leftovers)
+            yield shared
 
     def _checked_as_found(self, child: Child, command: Command) -> CheckedBefore:
-        def check(folder: Path) -> CheckResult:
+        def check(folder: Path, *apart: str) -> CheckResult:
             seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
-            return checks.run(command, self._session, folder, seconds, child.granted, depth)
+            return checks.run(command, self._session, folder, seconds, child.granted, depth, apart)
 
         if self._repository and child.task.worktree:
             with Checkout(self._repository, "before", self._repository.base) as checkout:
-                return CheckedBefore(check(checkout.folder_for(child.folder)), checkout.untracked())
+                result = check(checkout.folder_for(child.folder), str(checkout.root), *self._shared)
+                return CheckedBefore(result, checkout.untracked())
         top = [repository_or(child.folder).as_posix()]
         there, result = scan(top, self._left_out).stamps, check(child.folder)
         return CheckedBefore(result, sorted(scan(top, self._left_out).stamps.keys() - there.keys()))

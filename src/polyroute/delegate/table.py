@@ -10,7 +10,6 @@ from typing import Any
 
 from polyroute.delegate.outcome import Outcome
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import write_atomic
 
 _OURS = ("path", "status")
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
@@ -25,7 +24,7 @@ def check_target(path: Path) -> None:
         )
 
 
-def write(path: Path, children: Sequence[Outcome], schema: Mapping[str, Any] | None) -> None:
+def rendered(path: Path, children: Sequence[Outcome], schema: Mapping[str, Any] | None) -> bytes:
     as_data = schema is not None or any(child.data is not None for child in children)
     rows = [{"path": child.path, "status": child.status, **_fields(child, as_data)} for child in children]
     if path.suffix.lower() == ".jsonl":
@@ -33,7 +32,7 @@ def write(path: Path, children: Sequence[Outcome], schema: Mapping[str, Any] | N
     else:
         declared = map(_column, (schema or {}).get("properties", ()))
         text = _csv(list(dict.fromkeys([*_OURS, *declared, *(name for row in rows for name in row)])), rows)
-    write_atomic(path, text.encode("utf-8", "replace"))
+    return text.encode("utf-8", "replace")
 
 
 def _fields(child: Outcome, as_data: bool) -> dict[str, Any]:

@@ -11,6 +11,7 @@ _TOKEN = re.compile(
     r"""(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))|(?P<scalar>"(?:[^"\\\n]|\\.)*+"?|[^\s,:\[\]{}"/]+)|[][{},]""",
     re.DOTALL,
 )
+_TEXTS = ("description", "context", "check", "subtasks", "domains", "paths", "objective", "goal", "style")
 
 
 def parse(text: str, name: str) -> Document:
@@ -40,16 +41,22 @@ def parse(text: str, name: str) -> Document:
         data = json.loads(plain) if plain.strip() else None
     except ValueError as error:
         line, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
-        raise PolyrouteError(
-            f"{name}:{line}: not valid JSON: {problem}", hint="Mend the JSON there."
-        ) from None
+        hint = yaml_file.slip_in(plain.split("\n")[line - 1]) or "Mend the JSON there."
+        raise PolyrouteError(f"{name}:{line}: not valid JSON: {problem}", hint=hint) from None
     return Document(name, text, data, top.children[0] if top.children else None)
 
 
 def parse_either(text: str, name: str) -> Document:
     """A task or plan, which may be JSON or YAML."""
-    document = (parse if name.lower().endswith(".json") else yaml_file.parse)(text, name)
+    try:
+        document = parse(text, name)
+    except PolyrouteError:
+        if name.lower().endswith(".json"):
+            raise
+        document = yaml_file.parse(text, name)
     document.refuse_repeated_keys()
+    for error in document.cut_texts(_TEXTS):
+        raise error
     return document
 
 

@@ -1,6 +1,7 @@
 """Checks what people and models write against our types, naming the key and line of a fault."""
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cache
 from types import NoneType, UnionType
@@ -9,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import msgspec
 
 from polyroute.errors import PolyrouteError, nearest, suggest
-from polyroute.formats.yaml_file import Document
+from polyroute.formats.yaml_file import SPACE_AFTER_COLON, Document, slip_in
 
 T = TypeVar("T")
 Path = tuple[object, ...]
@@ -23,6 +24,8 @@ Positive = Annotated[int, msgspec.Meta(ge=1)]
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Cost = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 24 * 3600)]
+_OCTAL, _THOUSANDS = re.compile(r"0\d+"), re.compile(r"\d{1,3}\.\d{3}")
+_PLAIN_NUMBER = "Write a number in its range, such as 50000 or 0.5: with no comma, grouping or leading zero."
 
 
 class FieldNote(msgspec.Struct, frozen=True):
@@ -60,9 +63,12 @@ def from_data(data: Any, kind: type[T], name: str) -> T:
 def conform(document: Document, kind: Any) -> Any:
     """The document's data in the canonical shape of `kind`, with only the keys that it sets.
 
-    A null or empty value means unset, and a single item stands for a list of one. A struct's
-    `shorthand` names the field that a bare string fills, and `mistaken` the keys that people write
-    for its own. With `lenient` it ignores unknown keys; with `catches_slips`, all but misspelt ones.
+    A null or empty value means unset, and a single item stands for a list of one. A struct may declare:
+
+    - `shorthand`, the field that a bare string fills, and `mistaken`, the keys that people write for its own;
+    - `kinds`, the types of the known keys in its free mappings;
+    - `one_a_line`: in a list of it, neither a blank nor a text of several lines is an item;
+    - `lenient`, to ignore unknown keys, or `catches_slips`, to ignore all but misspelt ones.
     """
 
     def fail(path: Path, problem: str, hint: str) -> PolyrouteError:
@@ -73,19 +79,27 @@ def conform(document: Document, kind: Any) -> Any:
     def mapping(data: Any, path: Path) -> Iterable[tuple[str, Any]]:
         if not isinstance(data, dict):
             found = "a list" if isinstance(data, list) else "a single value"
-            raise fail(path, f"expected a mapping, found {found}", "Write it as `key: value` lines.")
+            hint = slip_in(document.source(path)) or "Write it as `key: value` lines."
+            raise fail(path, f"expected a mapping, found {found}", hint)
+        for key in (key for key, value in data.items() if isinstance(key, int) and value is None):
+            raise fail(path, f"the comma before {key} ends a value", _PLAIN_NUMBER)
         return ((str(key), value) for key, value in data.items())
 
     def struct(data: Any, kind: Any, path: Path) -> dict[str, Any]:
-        if isinstance(data, str) and hasattr(kind, "shorthand"):
-            data = {kind.shorthand: data}
         fields = fields_of(kind)
+        if isinstance(data, str) and hasattr(kind, "shorthand"):
+            for key in fields.keys() & re.findall(r"(?m)^\s*(\w+):\S", document.source(path)):
+                raise fail(path, f"`{key}:` is read as a part of the text", SPACE_AFTER_COLON)
+            data = {kind.shorthand: data}
         shaped = {}
         for key, value in mapping(data, path):
             if key not in fields and (hint := _objection(key, data, kind)):
                 raise fail((*path, key), "unknown key", hint)
             if key in fields and value not in (None, ""):
                 shaped[key] = visit(value, fields[key].type, (*path, key))
+        for name, known in getattr(kind, "kinds", {}).items():
+            for key in known.keys() & shaped.get(name, {}).keys():
+                shaped[name][key] = visit(shaped[name][key], known[key], (*path, name, key))
         for name, field in fields.items():
             if field.required and name not in shaped:
                 raise fail(path, f"'{name}' is missing", f"Add `{name}`.")
@@ -99,11 +113,29 @@ def conform(document: Document, kind: Any) -> Any:
         if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
             return struct(data, kind, path)
         if get_origin(kind) is tuple:
-            items = data if isinstance(data, list | tuple) else [data]
-            return [visit(item, get_args(kind)[0], (*path, index)) for index, item in enumerate(items)]
+            return listed(data, get_args(kind)[0], path)
         if get_origin(kind) is dict:
             inner = get_args(kind)[1]
             return {k: visit(v, inner, (*path, k)) for k, v in mapping(data, path) if v is not None}
+        return scalar(data, kind, path)
+
+    def listed(data: Any, kind: Any, path: Path) -> list[Any]:
+        items = data if isinstance(data, list | tuple) else [data]
+        if hasattr(kind, "one_a_line"):
+            if isinstance(data, str) and "\n" in (document.source(path) + data).strip():
+                raise fail(
+                    path, "these lines are read as one text", "Start each with `- `, a dash and a space."
+                )
+            for index in (n for n, item in enumerate(items) if item is None or not str(item).strip()):
+                raise fail((*path, index), "this item is empty", "Fill it in, or take it out.")
+        return [visit(item, kind, (*path, index)) for index, item in enumerate(items)]
+
+    def scalar(data: Any, kind: Any, path: Path) -> Any:
+        base, typed = (*get_args(kind), kind)[0], data if isinstance(data, str) else document.source(path)
+        if base in (int, float) and (
+            _OCTAL.fullmatch(typed) or (base is int and _THOUSANDS.fullmatch(typed))
+        ):
+            raise fail(path, f"{typed} can be read in two ways", _PLAIN_NUMBER)
         try:
             return msgspec.convert(data, kind, strict=False)
         except msgspec.ValidationError as error:
@@ -111,7 +143,8 @@ def conform(document: Document, kind: Any) -> Any:
                 raise fail(
                     path, f"{data!r} is not allowed", suggest(str(data), map(str, get_args(kind)))
                 ) from None
-            hint = "Put the text in quotes." if kind is str else "Write a plain value of that kind and range."
+            hints = {str: "Put the text in quotes.", int: _PLAIN_NUMBER, float: _PLAIN_NUMBER}
+            hint = hints.get(base, "Write a plain value of that kind.")
             raise fail(path, f"{error} (found {str(data)[:40]!r})", hint) from None
 
     return visit({} if document.data is None else document.data, kind, ())
@@ -121,7 +154,8 @@ def _objection(key: str, data: dict[Any, Any], kind: Any) -> str | None:
     """The hint for an unknown key; None if it is to be ignored."""
     fields = kind.__struct_fields__
     if hasattr(kind, "catches_slips"):
-        meant = nearest(key.lower(), [name for name in fields if name not in data], 0.8)
+        unset = [name for name in fields if name not in data]
+        meant = nearest(getattr(kind, "mistaken", {}).get(key.lower(), key.lower()), unset, 0.8)
         return meant and f"Did you mean '{meant}'?"
     if hasattr(kind, "lenient"):
         return None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,11 +15,14 @@ from polyroute.formats.files import CONFIG_LIMIT, read_text
 
 MAX_DEPTH = 100
 MAX_NODES = 100_000
+SPACE_AFTER_COLON = "Put a space after the colon of each key, as in `key: value`."
 _SLIPS = {
     "\u00a0": "There is a no-break space there, as in text from a web page. Retype it as a plain space.",
     "```": "Remove the ``` lines of the code fence.",
     "\n\t": "Indent with spaces, not tabs.",
+    r"(?m)^[ -]*[a-z_]+:[^\s/]": SPACE_AFTER_COLON,
 }
+_HASH_IN_TEXT = re.compile(r"[ \t]+(#[^\s#]\S{0,40})")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 KeyPath = Sequence[str]
@@ -52,7 +56,7 @@ class Node(Struct):
         for node in self.walk():
             seen = set()
             for key, _ in node.pairs():
-                if key.value in seen and key.value != "<<":
+                if key.value in seen and key.value != "<<" and not key.value.isdigit():
                     yield key
                 seen.add(key.value)
 
@@ -78,6 +82,28 @@ class Document(Struct, frozen=True):
                 offset, node = pair[0].start, pair[1]
         return self.at(offset)
 
+    def source(self, path: Sequence[object]) -> str:
+        """A scalar as it was typed; empty for anything else."""
+        node = self.root
+        for step in path:
+            if node and node.kind == "list":
+                node = node.children[step] if isinstance(step, int) and step < len(node.children) else None
+            elif node:
+                node = (node.pair(step) or (None, None))[1]
+        return self.text[node.start : node.end] if node and node.kind == "scalar" else ""
+
+    def cut_texts(self, keys: Container[str]) -> Iterator[PolyrouteError]:
+        """The texts under those keys that end at ` #42`. YAML takes that for a comment, and people don't."""
+        pairs = (pair for node in (self.root.walk() if self.root else ()) for pair in node.pairs())
+        texts = [each for key, value in pairs if key.value in keys for each in (value, *value.children)]
+        for node in filter(None, [self.root, *texts]):
+            is_plain = node.kind == "scalar" and not self.text.startswith(tuple("'\"|>"), node.start)
+            if is_plain and (cut := _HASH_IN_TEXT.match(self.text, node.end)):
+                yield PolyrouteError(
+                    f"{self.at(node.end)}: `{cut[1]}` and what follows it is taken for a comment",
+                    hint="Put the whole text in quotes. If it is a comment, put a space after the #.",
+                )
+
     def refuse_repeated_keys(self) -> None:
         for key in self.root.repeated_keys() if self.root else ():
             raise PolyrouteError(
@@ -102,8 +128,9 @@ def parse(text: str, name: str) -> Document:
         problem = " ".join(filter(None, [error.context, error.problem]))
         line = mark.line + 1 if mark else 1
         near = "\n".join(text.split("\n", line + 1)[max(line - 2, 0) : line + 1])
-        hint = next((hint for sign, hint in _SLIPS.items() if sign in near), hint)
-        raise PolyrouteError(f"{name}:{line}: not valid YAML: {problem}", hint=hint) from None
+        raise PolyrouteError(
+            f"{name}:{line}: not valid YAML: {problem}", hint=slip_in(near) or hint
+        ) from None
     except yaml.reader.ReaderError as error:
         line = text.encode("utf-8", "replace").count(b"\n", 0, error.position) + 1
         raise PolyrouteError(
@@ -113,6 +140,10 @@ def parse(text: str, name: str) -> Document:
         raise PolyrouteError(
             f"{name}:1: a value cannot be read: {error}", hint="Put that value in quotes."
         ) from None
+
+
+def slip_in(text: str) -> str | None:
+    return next((hint for sign, hint in _SLIPS.items() if re.search(sign, text)), None)
 
 
 def _outline(text: str, name: str) -> Node | None:

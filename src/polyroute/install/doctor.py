@@ -30,6 +30,11 @@ from polyroute.runtimes.target import NAME, Target
 from polyroute.skills import frontmatter, locator
 
 _SERVER_SECONDS = 30
+_BY_KERNEL = "by the kernel (Landlock), for worktrees, their checks, builders and children that only read"
+_BY_DETECTION = (
+    "by detection only: a worktree's commands can change your files, which is then found. "
+    "Children that only read get no terminal, and briefs no builder"
+)
 
 
 class Check(Struct, frozen=True):
@@ -180,13 +185,14 @@ def _hermes(machine: Machine) -> Iterator[Check]:
     ):
         runner = session.runner("hermes")
         assert isinstance(runner, HermesRunner)
-        facts = runner.facts
+        facts, confines = runner.facts, runner.confines
     if problem := facts.problem:
         yield Check(
             "worker", False, f"it cannot start: {problem}", "Reinstall or update Hermes, and polyroute."
         )
         return
     yield Check("worker", True, "starts")
+    yield Check("confinement", True, _BY_KERNEL if confines else _BY_DETECTION)
     path = machine.hermes_config.name
     if section(machine.hermes_config.data, "mcp_servers", NAME) and not facts.sees_our_server:
         fix = "Later builds drop a config that has a key twice, or a tab before a comment; remove those."

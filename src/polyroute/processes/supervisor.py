@@ -7,12 +7,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
-from polyroute.processes import sweep
+from polyroute.processes import landlock, sweep
 from polyroute.settings.config import variable
 
 STOP_FILE = "stop"
@@ -67,6 +68,8 @@ class Launch(Struct, frozen=True):
     """It ends by itself once `STOP_FILE` is in its folder. Windows has no signal that asks for that."""
     is_futile: Callable[[], bool] = lambda: False
     """Its lines show that it will never finish, so it is ended."""
+    writable: Sequence[str] = ()
+    """If there are any, the kernel keeps it from writing outside these folders."""
 
 
 class Times(Struct, frozen=True):
@@ -151,7 +154,8 @@ class Supervisor:
         for name, content in {"stdin": launch.stdin, "stdout": b"", "stderr": b""}.items():
             (folder / name).write_bytes(content)
         try:
-            handle = (launch.start or spawn)(launch, full, folder)
+            start = partial(launch.start or spawn, launch, full, folder)
+            handle = landlock.started(start, [*launch.writable, str(folder)]) if launch.writable else start()
         except (OSError, Lost) as error:
             return Exit("lost", None, "", f"{launch.argv[0]} could not be started: {error}")
         ending: Ending = "stopped"

@@ -7,13 +7,12 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from polyroute.routing import orders
-from polyroute.routing.orders import any_of
+from polyroute.routing.orders import READ_CHARACTERS, any_of
 from polyroute.routing.task import MAX_SUBTASKS, NATURES, PARTS, RULE_A, SIZES, Task
 from polyroute.settings import Cues
 
 Reach = Literal["all", "rule_a", "nothing"]
 
-_READ_CHARACTERS = 2000  # a request comes first; what follows is material, and holds no cues
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: value for value, word in enumerate(_NUMBER_WORDS.split(), start=2)}
 _CLAUSE = r"(?:^|[.;:,!\n]|\b(?:and|then|please|now|just|you to|(?:can|could|would|will) you)\b)\s*"
@@ -46,6 +45,15 @@ def with_cues(task: Task, cues: Cues, reach: Reach) -> tuple[Task, dict[str, Any
     return task, inferred
 
 
+def with_orders(task: Task, cues: Cues) -> Task:
+    """With `write_allowed` wherever a description orders a change. A "no" stays, and holds for the parts."""
+    if task.write_allowed is False:
+        return task
+    parts = {name: tuple(with_orders(part, cues) for part in getattr(task, name)) for name in PARTS}
+    is_order = task.shared_state_write or orders.changes_files(task.description, cues)
+    return replace(task, write_allowed=True if is_order else task.write_allowed, **parts)
+
+
 def _sets_rule_a(task: Task) -> bool:
     return any(getattr(task, name) is not None for name in RULE_A)
 
@@ -55,7 +63,7 @@ def _settled(task: Task, found: dict[str, Any]) -> Task:
 
 
 def _rule_a(task: Task, cues: Cues) -> dict[str, Any]:
-    text = task.description[:_READ_CHARACTERS]
+    text = task.description[:READ_CHARACTERS]
     tests = (orders.writes_shared_state, orders.is_irreversible)
     return {name: True for name, holds in zip(RULE_A, tests, strict=True) if text and holds(text, cues)}
 
@@ -64,7 +72,7 @@ def _size_and_nature(task: Task, cues: Cues) -> dict[str, Any]:
     """Nothing if the task declares any size or nature; and no size if that can be measured."""
     if any(getattr(task, name) is not None for name in SIZES) or any(getattr(task, n) for n in NATURES):
         return {}
-    text = task.description[:_READ_CHARACTERS]
+    text = task.description[:READ_CHARACTERS]
 
     def says(pattern: str) -> bool:
         return bool(re.search(pattern, text, re.IGNORECASE))
@@ -74,13 +82,12 @@ def _size_and_nature(task: Task, cues: Cues) -> dict[str, Any]:
         "structured_output": says(rf"(?:{_CLAUSE}|\bwith ){any_of(cues.structured)}"),
         "code_review": says(any_of(cues.review)),
     }
-    edits = says(rf"^\s*{any_of(cues.edits)}")
     if not (task.paths or task.parts):
         files = _count(text, cues.file_nouns)
         items = files or _count(text, cues.item_nouns)
         if 2 <= items <= MAX_SUBTASKS and says(any_of(cues.independent)):
             found["parallel_subtasks"] = items
-        elif not edits:  # an edit touches its files one by one, and needs no room for all of them
+        elif not orders.changes_files(text, cues):  # an edit takes its files one by one
             whole = _A_WHOLE_CODEBASE if says(any_of(cues.whole_codebase)) else 0
             found |= {"file_count": files, "estimated_tokens": _volume(text) or whole}
         found["broad_domains"] = _compared_areas(text, cues.comparison)

@@ -29,6 +29,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     candidates: tuple[Candidate, ...]
     profile: str
     toolsets: tuple[str, ...]
+    may_change: bool = False
+    """It has an order to change files, and tools that can."""
     command: str | None
     timeout_seconds: int | float
     failure_recovery: str

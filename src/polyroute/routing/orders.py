@@ -1,4 +1,4 @@
-"""Rule A's cues: tells an order that cannot be taken back from talk about one."""
+"""Tells an order from talk about one: an order to change files, or one that falls under rule A."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,8 @@ from functools import cache
 
 from polyroute.settings import Cues
 
+READ_CHARACTERS = 2000
+"""A request comes first; what follows is material, and holds no cues."""
 _UNSPACED = re.compile("[\u3040-\u9fff]")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[;\n。！？；]|,? (?:and )?then\b")
 # Where an order can start: "stop it, | and | push", "cd x && | rm", "todo: | ship it"
@@ -35,6 +37,21 @@ _SOURCE_FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|md|ya?ml)\b")
 _ON_PRODUCTION = re.compile(
     r"\b(?:on|against|from|to) (?:the )?prod(?:uction)?\b(?! (?:code|config|build))", re.I
 )
+# A verb of change that changes no file: "make a list of", "add up", "update me on", "change nothing",
+# or a noun: "update script is broken"
+_CHANGES_NO_FILE = re.compile(
+    r"make (?:sense|(?:me )?an? (?:\w+ ){0,2}?(?:list|summary|table|overview|plan|report|chart|note)\b)"
+    r"|add up\b|put together\b|\w+ (?:me|us|nothing|no)\b"
+    r"|\w+ (?:\S+ )?(?:is|are|was|were|has|keeps|fails|failed|hangs|does|doesn't)\b",
+    re.IGNORECASE,
+)
+# What is handed over is no order: "Summarize this ticket: Fix the login"
+_MATERIAL = re.compile(
+    r"(?is)\b(?:summari[sz]e|translate|extract|classify|explain|review)\b[^.:\n]{0,80}?"
+    r"\b(?:this|these|following)\b[^.:\n]{0,80}:\s.*"
+)
+_POINTS_BACK = re.compile(r"(?i)(?:,|\band) (?=(\w+ (?:it|them|that|those|any|all|what)\b))")
+_SUPPOSED = re.compile(r"(?i)\b(?:how|whether|should|would|never|do not|don['’]?t)\b[^.;\n]*")
 _NO_VERB = r"(?<!\bthe )(?<!\bnot )(?<!n['’]t )(?<!\bnever )(?<!\bwithout )"
 
 
@@ -58,6 +75,16 @@ def writes_shared_state(text: str, cues: Cues) -> bool:
         return False
     pattern = rf"{_NO_VERB}{any_of(cues.write_verbs)}[^.;\n]{{0,80}}?{any_of(cues.protected_files)}"
     return bool(re.search(pattern, text, re.IGNORECASE))
+
+
+def changes_files(text: str, cues: Cues) -> bool:
+    """After talk, only a verb that points back still orders: "find out why it fails, and fix it"."""
+    text = _MATERIAL.sub("", text[:READ_CHARACTERS])
+    for order in (*_orders(text, cues), *_POINTS_BACK.findall(_SUPPOSED.sub("", text))):
+        verb = _found(cues.edits, order, at_start=True)
+        if verb and not _CHANGES_NO_FILE.match(order):
+            return True
+    return False
 
 
 def is_irreversible(text: str, cues: Cues) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError, suggest
 from polyroute.settings import Memory, Profile, Terminal
@@ -15,7 +16,8 @@ from polyroute.settings import Memory, Profile, Terminal
 Toolsets = Mapping[str, Sequence[str]]
 
 _NEVER = {"clarify", "delegate_task"}
-WRITING_TOOLS = {"write_file", "patch", "terminal"}
+COMMAND_TOOLS = {"terminal", "process", "process_manage", "execute_code"}
+WRITING_TOOLS = {"write_file", "patch", *COMMAND_TOOLS}
 FILE_TOOLS = {"read_file", "search_files", *WRITING_TOOLS}
 
 
@@ -26,6 +28,9 @@ class Limits(Struct, frozen=True):
     memory: Memory = "none"
     memory_provider_tools: bool = False
     terminal: Terminal = Terminal()
+
+    def without(self, tools: Set[str]) -> "Limits":
+        return replace(self, tools=tuple(tool for tool in self.tools if tool not in tools))
 
 
 class Inventory(Struct, frozen=True):

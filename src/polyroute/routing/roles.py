@@ -1,8 +1,8 @@
 """Role matrices, and the cascade that picks a model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
 from msgspec import Struct, field
 
@@ -15,6 +15,7 @@ from polyroute.routing.models import Catalog, is_pattern, resolve
 from polyroute.routing.task import Task
 from polyroute.settings import Candidate
 
+T = TypeVar("T")
 ModelSource = Literal["caller_preferences", "caller_role", "agent_role", "agent_preferences", "parent"]
 
 
@@ -60,7 +61,7 @@ def load_matrix(name: str, folder: Path) -> Matrix:
             hint=suggest(name, default_names("matrices")) + " Or give the path of a matrix file.",
         )
     matrix = convert(yaml_file.load(path), Matrix)
-    if missing := [role for role in ("general", "fast") if role not in matrix.roles]:
+    if missing := [role for role in ("general", "fast") if role not in map(str.lower, matrix.roles)]:
         raise PolyrouteError(
             f"{path}: the matrix has no role '{missing[0]}'", hint="Every matrix needs `general` and `fast`."
         )
@@ -72,11 +73,16 @@ def role_table(name: str, overrides: Mapping[str, Sequence[Candidate]], folder: 
     matrix = load_matrix(name, folder)
     standard = matrix if name == "inherit" else load_matrix("inherit", folder)
     table: dict[str, Sequence[Candidate]] = dict.fromkeys(standard.roles, ())
-    table |= {role: entry.candidates for role, entry in matrix.roles.items()}
-    for role, listed in overrides.items():
+    table |= {role: entry.candidates for role, entry in _in_any_case(matrix.roles, table).items()}
+    for role, listed in _in_any_case(overrides, table).items():
         base = table.get(role, ())
         table[role] = [each for item in listed for each in (base if item == Candidate("base") else [item])]
     return RoleTable(matrix.name or name, table)
+
+
+def _in_any_case(roles: Mapping[str, T], known: Container[str]) -> dict[str, T]:
+    """`Fast` also stands for the role `fast`."""
+    return {role.lower(): each for role, each in roles.items() if role.lower() in known} | dict(roles)
 
 
 def choose(task: Task, agent: Agent, table: RoleTable, catalog: Catalog) -> Choice:

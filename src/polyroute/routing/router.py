@@ -43,6 +43,7 @@ class Router(Struct, frozen=True):
 
     def decide(self, task: Task, inferred: dict[str, Any]) -> Routed:
         """For a task that has been measured. Reads none of its files, which may be gone by a resume."""
+        task = cues.with_orders(task, self.settings.cues)
         if len(task.parts) == 1 and max(task.parallel_subtasks or 0, task.broad_domains or 0) < 2:
             only = task.parts[0]
             whole = {name: getattr(task, name) or getattr(only, name) for name in _WHOLE_TASK_FIELDS}
@@ -81,6 +82,7 @@ class Router(Struct, frozen=True):
         return replace(
             decision,
             **{name: getattr(heaviest, name) for name in _SHOWN_FOR_FANOUT},
+            may_change=any(child.may_change for child in children),
             parallel_subtasks=len(children),
             child_lane=heaviest.lane,
             children=children,
@@ -107,7 +109,8 @@ class Router(Struct, frozen=True):
         if self._is_for_coding_role(task, lane, agent):
             agent = replace(agent, model_role=("coding", *agent.model_role))
         profile = task.profile or agent.profile or delegation.default_profile or DEFAULT_PROFILE
-        runtime, reasons = self._runtime(task, lane, agent, self.profile(profile))
+        allowed = self.profile(profile)
+        runtime, reasons = self._runtime(task, lane, agent, allowed)
         if not self.installed(runtime) and runtime != "hermes" and not self.runtime:
             absent = f"{runtime} is not installed, so a Hermes child does the work"
             warnings.append(absent)
@@ -115,10 +118,10 @@ class Router(Struct, frozen=True):
                 runtime, reasons = "hermes", (absent,)
         choice = self._choose(task, lane, agent, runtime)
         named = bool(task.profile or agent.profile or self.shares_tools)
-        toolsets = tooling.toolsets_for(task, kind, runtime, self.profile(profile), named=named)
-        reads_only = kind == "long_context" and (runtime == "codex" or (not named and task.toolsets is None))
-        if reads_only and task.task_type == "code" and not (task.write_allowed or task.code_review):
-            warnings.append("this lane only reads; to let it change code, set write_allowed or give a check")
+        toolsets = tooling.toolsets_for(task, kind, runtime, allowed, named=named)
+        by_choice = named or task.toolsets is not None
+        is_ordered = by_choice if task.write_allowed is None else task.write_allowed
+        may_change = is_ordered and tooling.can_write(toolsets) and tooling.can_write(allowed.toolsets)
         chosen = choice.candidates[0]
         return Decision(
             lane=lane.name or kind,
@@ -134,7 +137,8 @@ class Router(Struct, frozen=True):
             candidates=choice.candidates,
             profile=profile,
             toolsets=toolsets,
-            command=tooling.command_for(task, kind, runtime, chosen, toolsets, self.profile(profile)),
+            may_change=may_change,
+            command=tooling.command_for(task, kind, runtime, chosen, toolsets, may_change),
             timeout_seconds=task.timeout_seconds or delegation.timeout_seconds,
             failure_recovery=LANES[kind].recovery,
             max_concurrent_children=delegation.max_concurrent_children,

@@ -21,6 +21,7 @@ Flag = bool | None
 
 class Task(Struct, frozen=True):
     shorthand: ClassVar[str] = "description"
+    one_a_line: ClassVar[bool] = True
     mistaken: ClassVar[dict[str, str]] = {
         **dict.fromkeys(["model", "provider"], "provider_preferences"),
         **dict.fromkeys(["goal", "prompt", "task"], "description"),
@@ -98,7 +99,8 @@ class Task(Struct, frozen=True):
         Flag, About("Nature", "It must start without the parent's context.", inherited=True)
     ] = None
     write_allowed: Annotated[
-        Flag, About("Nature", "The long-context lane may write files.", inherited=True)
+        Flag,
+        About("Nature", "It may change files; by default, if it is told to change some.", inherited=True),
     ] = None
     json_mode: Annotated[
         Flag, About("Nature", "Show Codex's --json in the command template.", inherited=True)
@@ -247,6 +249,8 @@ def check(task: Task) -> None:
             "a subtask or domain has parts of its own",
             hint="List them all at the top. A domain's orchestrator asks for its own subtasks.",
         )
+    if not all(path.strip() for each in (task, *task.parts) for path in each.paths):
+        raise PolyrouteError("a path is empty", hint="Take it out, as it would mean the whole folder.")
     texts = (each.description + each.context for each in (task, *task.parts))
     if sum(len(text.encode("utf-8", "replace")) for text in texts) > DOCUMENT_LIMIT:
         raise PolyrouteError(
@@ -272,10 +276,11 @@ def with_each_file(task: Task, cwd: Path, apart_from: Path | None = None) -> Tas
 
 def as_code_change(task: Task) -> Task:
     """A task with a check or a worktree is there to change code, and so are its parts."""
-    if task.parts:
+    may_write = task.write_allowed is not False
+    if task.parts and may_write:
         task = replace(task, **{name: tuple(map(as_code_change, getattr(task, name))) for name in PARTS})
     all_apart = task.worktree and not any(part.worktree is False for part in task.parts)
-    return replace(task, task_type="code", write_allowed=True) if task.check or all_apart else task
+    return replace(task, task_type="code", write_allowed=may_write) if task.check or all_apart else task
 
 
 def measured(task: Task, cwd: Path) -> Task:

@@ -9,7 +9,7 @@ from polyroute.formats.resources import default_data
 from polyroute.routing import lanes
 from polyroute.routing.decision import ROUTING_SKILL, Decision
 from polyroute.routing.lanes import LaneKind
-from polyroute.routing.profiles import intersect
+from polyroute.routing.profiles import WRITING_TOOLS, intersect
 from polyroute.routing.task import Task
 from polyroute.settings import Candidate, DelegationSettings, Profile
 
@@ -30,17 +30,23 @@ def toolsets_for(
     return lanes.SPECIALIST_TOOLSETS[task.task_type or ("code" if task.code_review else "inspection")]
 
 
+def _tools(names: Sequence[str]) -> set[str]:
+    known = default_data("toolsets")
+    return {tool for name in names for tool in known.get(name, ["*" if name == "all" else name])}
+
+
+def can_write(toolsets: Sequence[str]) -> bool:
+    """A toolset that only the runtime knows may."""
+    return not _tools(toolsets) <= _tools(default_data("toolsets")) - WRITING_TOOLS
+
+
 def capped(decision: Decision, settings: DelegationSettings) -> Decision:
     """What an MCP caller's child would really get, as far as that is known without starting a runtime."""
-    known, cap = default_data("toolsets"), settings.profiles[settings.mcp_max_profile].toolsets
-
-    def tools(names: Sequence[str]) -> set[str]:
-        return {tool for name in names for tool in known.get(name, ["*" if name == "all" else name])}
-
+    cap = settings.profiles[settings.mcp_max_profile].toolsets
     kept: list[str] = []
     for name in cap if "all" in decision.toolsets else decision.toolsets:
-        allowed = intersect(tools([name]), tools(cap))
-        kept += [name] if allowed == tools([name]) else sorted(allowed - tools(kept))
+        allowed = intersect(_tools([name]), _tools(cap))
+        kept += [name] if allowed == _tools([name]) else sorted(allowed - _tools(kept))
     children = tuple(capped(child, settings) for child in decision.children)
     cut = [name for name in decision.toolsets if name not in kept]
     if not cut or decision.kind == "parent":
@@ -49,21 +55,19 @@ def capped(decision: Decision, settings: DelegationSettings) -> Decision:
     command = decision.command and re.sub(
         r"-t \S+", lambda _: f"-t {','.join(kept) or 'context_engine'}", decision.command
     )
+    decision = replace(decision, may_change=decision.may_change and can_write(kept))
     return replace(
         decision, toolsets=tuple(kept), command=command, children=children, warnings=(*decision.warnings, why)
     )
 
 
 def command_for(
-    task: Task, kind: LaneKind, runtime: str, chosen: Candidate, toolsets: tuple[str, ...], profile: Profile
+    task: Task, kind: LaneKind, runtime: str, chosen: Candidate, toolsets: tuple[str, ...], writes: bool
 ) -> str | None:
     """What a person would type for about the same child. It is for reading, and is never run."""
     if kind == "parent":
         return None
     if runtime == "codex":
-        writes = task.write_allowed and {"file", "terminal", "write_file", "patch", "all"} & {
-            *profile.toolsets
-        }
         words = ["codex exec --skip-git-repo-check --sandbox", "workspace-write" if writes else "read-only"]
         words += [
             "--ephemeral",

@@ -75,6 +75,8 @@ class Started(Struct, frozen=True):
     runtime: str
     model: str | None
     prompt: str
+    keys: tuple[str, ...] = ()
+    """The variables that held a key, which its output may have until it ends."""
 
 
 class Exchange(Struct, frozen=True):

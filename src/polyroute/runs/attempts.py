@@ -1,13 +1,17 @@
 """One attempt: a child is started, watched and read, and goes into the ledger."""
 
+import contextlib
+import os
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
+from polyroute.formats.text import one_line
 from polyroute.processes.supervisor import Ending, Times
 from polyroute.routing.profiles import WRITING_TOOLS
 from polyroute.runs import recovery
@@ -16,7 +20,9 @@ from polyroute.runs.budget import Budget, priced
 from polyroute.runs.ledger import Attempt, Entry
 from polyroute.runs.recovery import Move, Tried
 from polyroute.runs.session import Session
-from polyroute.runtimes.jobs import Job, Reply, Usage, Write
+from polyroute.runtimes.fences import denial_in
+from polyroute.runtimes.jobs import Job, Reply, Usage, Write, may_have_written
+from polyroute.runtimes.keys import secret_names
 from polyroute.settings import Price
 
 
@@ -51,9 +57,11 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
         session.runner(call.runtime).check(job)
         (children := session.run.folder / "children").mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"{slug(call.label)}-", dir=children))
-        begun = Started(call.label, call.role, started, call.runtime, job.model.model, job.prompt)
+        keys = tuple(sorted(secret_names(os.environ) | session.key_variables))
+        begun = Started(call.label, call.role, started, call.runtime, job.model.model, job.prompt, keys)
         session.run.append(f"children/{folder.name}/started", begun)
-        reply, halted = _run(session, budget, call, job, folder)
+        with _with_own_temp(job) as fenced:
+            reply, halted = _run(session, budget, call, fenced, folder)
     except PolyrouteError as error:
         reply = Reply(status="refused", error=f"{error.message}. {error.hint}".strip())
         return Tried(move, reply, reply.error)
@@ -77,6 +85,22 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
     return Tried(move, reply, fault, made, folder.name, halted)
 
 
+@contextlib.contextmanager
+def _with_own_temp(job: Job) -> Iterator[Job]:
+    """It is not in the run's folder, whose path is too long for a socket."""
+    if not (job.fence.is_closed and WRITING_TOOLS & {*job.limits.tools}):
+        yield job
+        return
+    with tempfile.TemporaryDirectory(prefix="child-", ignore_cleanup_errors=True) as temp:
+        yield replace(job, fence=replace(job.fence, temp=os.path.realpath(temp)))
+
+
+def _refused_writes(job: Job, reply: Reply) -> Iterator[str]:
+    for use in reply.tool_uses:
+        if job.fence.temp and may_have_written(use.command) and (line := denial_in(use.output)):
+            yield job.fence.refusal(one_line(line, 160))
+
+
 def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -> tuple[Reply, bool]:
     """The reply, and whether the budget ended it."""
     runner, limits = session.runner(call.runtime), session.settings.delegation
@@ -84,10 +108,13 @@ def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -
     price = own_price or (session.price(call.runtime, job.model) if budget.max_cost else None)
     meter = _Meter(session, call.label, budget, price)
     times = Times(limits.startup_timeout_seconds, call.timeout, limits.idle_timeout_seconds)
-    env = {"POLYROUTE_DEPTH": str(call.depth), "POLYROUTE_CEILING": msgspec.json.encode(job.limits).decode()}
+    ceiling = job.limits if job.fence.may_change else job.limits.without(WRITING_TOOLS)
+    env = {"POLYROUTE_DEPTH": str(call.depth), "POLYROUTE_CEILING": msgspec.json.encode(ceiling).decode()}
+    env |= job.fence.environment
     session.report(call.label, "running", str(job.model))
     launch = runner.launch(job, folder, meter)
     as_one_write = not runner.asks_guard and bool(WRITING_TOOLS & {*job.limits.tools})
+    as_one_write &= job.fence.may_change  # such a runtime then lets it write nothing
     if job.guard and as_one_write and (refusal := job.guard.before_write(Write("turn"))):
         raise PolyrouteError(refusal)
     known = None
@@ -97,6 +124,7 @@ def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -
     finally:
         if job.guard:
             job.guard.after_turn(known if as_one_write else None)
+    reply = replace(reply, blocked=(*reply.blocked, *_refused_writes(job, reply)))
     if own_price or reply.usage.cost_usd is None:
         reply = replace(reply, usage=priced(reply.usage, price))
     meter.charge(reply.usage)

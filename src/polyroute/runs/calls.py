@@ -18,6 +18,7 @@ from polyroute.runs.budget import Budget
 from polyroute.runs.recovery import Move, Tried
 from polyroute.runs.session import Session
 from polyroute.runtimes import RUNTIMES
+from polyroute.runtimes.fences import Fence
 from polyroute.runtimes.jobs import Job
 from polyroute.settings import Candidate
 
@@ -116,9 +117,8 @@ class Calls:
 
     def _job(self, call: Call, move: Move, before: Job, tried: Sequence[Tried]) -> Job:
         job = call.job if move.kind == "fallback" else before
-        job = replace(
-            job, model=call.candidates[move.candidate], may_write=job.may_write and not move.read_only
-        )
+        fence = Fence(may_change=False) if move.read_only else job.fence
+        job = replace(job, model=call.candidates[move.candidate], fence=fence)
         if move.kind != "follow_up":
             return job
         last = tried[-1]

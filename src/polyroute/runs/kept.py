@@ -23,7 +23,7 @@ class Kept:
     def hermes(self, run: Workplace) -> HermesRunner:
         """The runner of the runs before, unless anything that it was made from has changed."""
         self._stop = run.stop
-        settings = (run.executable, run.startup_seconds, run.warm)
+        settings = (run.executable, run.startup_seconds, run.warm, run.by_kernel)
         if not self._runner or settings != self._settings or not self._runner.is_current():
             self.close()
             lasting = replace(run, supervisor=self.supervisor, scratch=self._scratch, lasts=True)

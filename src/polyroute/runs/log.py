@@ -1,5 +1,6 @@
 """`runs log`: what each call was asked, which tools it ran, and what came back."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -13,7 +14,9 @@ from polyroute.runs.answers import Exchange, Started
 from polyroute.runs.ledger import Attempt, Entry
 from polyroute.runs.store import Record, Run
 from polyroute.runtimes import RUNTIMES
-from polyroute.runtimes.jobs import Job, ToolUse, Usage
+from polyroute.runtimes.hermes import home
+from polyroute.runtimes.jobs import Job, ToolUse, Usage, only_named
+from polyroute.runtimes.keys import dotenv
 
 _NUMBERED = re.compile(r"(?:subtask|domain) (\d+)")
 
@@ -73,6 +76,8 @@ def _unended(run: Run, record: Record) -> Iterator[tuple[Entry, Exchange]]:
             printed = output.read_text("utf-8", "replace") if output.exists() else ""
             job = Job(prompt=begun.prompt, cwd=Path(record.started_in))
             reply = RUNTIMES[begun.runtime].runner.so_far(job, Exit("stopped", None, printed, ""))
+            if {*begun.keys} - {*os.environ, *dotenv(home.find())}:
+                reply = only_named(reply)
             is_live = record.status == "running" and begun.started >= (record.pid_started or 0)
             attempt = Attempt(
                 begun.model, None, "running" if is_live else "interrupted", None, None, 0, reply.usage

@@ -1,16 +1,19 @@
 """One run's live resources: its supervisor, its runners, its ledger, and whether it has been stopped."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 import threading
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from polyroute.errors import PolyrouteError
 from polyroute.machine import Machine
+from polyroute.processes import landlock
 from polyroute.processes.supervisor import Supervisor
 from polyroute.runs.kept import KEPT
 from polyroute.runs.ledger import Entry
@@ -32,6 +35,7 @@ class Session:
     ) -> None:
         self.machine = machine
         self.settings = machine.config.settings
+        self.by_kernel = self.settings.delegation.kernel_confinement and landlock.is_available()
         self.run = run
         self.watcher = watcher
         self.logins = logins or {}
@@ -60,12 +64,17 @@ class Session:
             self.supervisor.close()
             shutil.rmtree(self._scratch, ignore_errors=True)
 
+    @cached_property
+    def key_variables(self) -> set[str]:
+        """Those of this environment that hold a model's key, or another of Hermes's."""
+        return self.machine.key_variables() & os.environ.keys()
+
     def abort(self) -> None:
         """End the other children after an error, which is then reported in place of a cancellation."""
         self._aborted = True
 
     def stopped(self) -> bool:
-        if self.run.cancel_asked():
+        if self.run.cancel_asked() or self.watcher.gave_up():
             self._stop.set()
         return self._stop.is_set() or self._aborted
 
@@ -110,6 +119,7 @@ class Session:
             self.stopped,
             limits.startup_timeout_seconds,
             limits.warm_worker,
+            self.by_kernel,
         )
         if self._kept and name == "hermes":
             return self._kept.hermes(workplace)

@@ -162,11 +162,11 @@ class Run:
     def cancel_asked(self) -> bool:
         return os.path.exists(self.folder / "cancel")
 
-    def wait(self, seconds: float, *, until_ready: bool = False) -> Record:
+    def wait(self, seconds: float) -> Record:
         deadline = time.monotonic() + seconds
         while True:
             record = self.record()
-            if record.status != "running" or (until_ready and record.ready) or time.monotonic() > deadline:
+            if record.status != "running" or time.monotonic() > deadline:
                 return record
             time.sleep(0.1)
 

@@ -15,6 +15,7 @@ from polyroute.formats.resources import default_data
 from polyroute.formats.text import one_line
 from polyroute.processes.supervisor import Exit, Launch, Supervisor, Times
 from polyroute.routing.profiles import Inventory, Limits
+from polyroute.runtimes.fences import Fence
 from polyroute.settings import Candidate, Price
 
 YOUR_ANSWER = "\n\n[You answered:]\n"
@@ -68,8 +69,7 @@ class Job(Struct, frozen=True, kw_only=True):
     model: Candidate = field(default_factory=Candidate)
     limits: Limits = field(default_factory=Limits)
     cwd: Path
-    may_write: bool = True
-    """For a runtime with a sandbox: whether the task allows writing, if the limits do."""
+    fence: Fence = Fence()
     context_files: bool = False
     """Whether it gets the project's rule files, as the runtime finds them from `cwd`."""
     host_tools: Sequence[HostTool] = ()
@@ -123,7 +123,7 @@ class Reply(Struct, frozen=True, kw_only=True):
     denied: tuple[str, ...] = ()
     """The commands that needed an approval."""
     blocked: tuple[str, ...] = ()
-    """For each tool call that a hook or rule of the user's stopped, a sentence that says so."""
+    """For each tool call that a hook, a rule or the fence stopped, a sentence that says so."""
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     out_of_turns: bool = False
@@ -148,6 +148,8 @@ class Workplace(Struct, frozen=True):
     stop: Callable[[], bool]
     startup_seconds: float
     warm: bool
+    by_kernel: bool
+    """The kernel can confine a process here."""
     lasts: bool = False
     """The runner will serve one run after another."""
 
@@ -164,6 +166,10 @@ class Runner(Protocol):
     @property
     def asks_guard(self) -> bool:
         """Whether a child asks its job's guard before each write. If not, that is done before it starts."""
+
+    @property
+    def confines(self) -> bool:
+        """Whether it can keep a child's commands within its job's fence."""
 
     def inventory(self) -> Inventory: ...
 
@@ -213,6 +219,13 @@ def events(output: str) -> Iterator[dict[str, Any]]:
                 yield json.loads(line)
             except ValueError:
                 continue
+
+
+def only_named(reply: Reply) -> Reply:
+    """For a child that has not ended, where not all its keys are known."""
+    unshown = "(not shown for a child that has not ended, since it may hold a key)"
+    named = tuple(ToolUse(use.name, output=unshown, failed=use.failed) for use in reply.tool_uses)
+    return Reply(status=reply.status, usage=reply.usage, tool_uses=named)
 
 
 def may_have_written(command: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,11 @@ _SECRET_NAME = re.compile(r"(?i)(?<!env_)key$|(token|secret|password|authorizati
 # Matches `sk-proj-Ab3dEf6hIj9kLm2n`, and the token in `Bearer eyJhbGciOiJSUzI1NiIs`.
 _KEY_SHAPE = re.compile(r"\bsk-[\w-]{12,}|(?<=Bearer )[\w.~+/=-]{12,}")
 _KEY_START = 16
+# Matches the name in `key_env: LAB`, `env_key = "LAB"`, `api_key: ${LAB}` and `"apiKey": "{env:LAB}"`.
+_KEY_VARIABLE = re.compile(
+    r"""(?i)(?:(?:key_env|env_key)["']?\s*[:=]\s*["']?"""
+    r"""|(?:api_?key|authorization)["']?\s*[:=]\s*["']?(?:Bearer )?(?:\$\{(?:env:)?|\{env:))(\w+)"""
+)
 MASK = "***"
 
 
@@ -42,6 +47,21 @@ def dotenv(home: Path) -> dict[str, str]:
 
     with (home / ".env").open(encoding="utf-8-sig", errors="replace") as stream:
         return {name: value or "" for name, value in dotenv_values(stream=stream).items()}
+
+
+def named_in(config: Path) -> set[str]:
+    """The variables from which a runtime's config takes keys. They can have any name."""
+    return set(_KEY_VARIABLE.findall(config.read_text("utf-8", "replace"))) if config.is_file() else set()
+
+
+def secret_names(variables: Mapping[str, str]) -> set[str]:
+    return {name for name, value in variables.items() if any(_secrets(value, name))}
+
+
+def values_of(names: Iterable[str], home: Path) -> list[dict[str, str]]:
+    """As a source for `Keys`: from the environment, and from the runtime's `.env`."""
+    sources = (os.environ, dotenv(home))
+    return [{"key": variables.get(name, "")} for name in names for variables in sources]
 
 
 def _secrets(data: Any, name: str = "") -> Iterator[str]:

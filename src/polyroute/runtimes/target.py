@@ -29,6 +29,8 @@ class Target(Struct, frozen=True, kw_only=True):
     """The folder under `skills/` for a bundle that is not at the top."""
     other_skill_roots: Sequence[Path] = ()
     """Folders that the runtime also reads. Setup looks there, and never writes."""
+    other_homes: Sequence[Path] = ()
+    """Those of its profiles, which may share files with this one by links."""
     has_plugin: bool = False
     passes_env: Sequence[str] | None = None
     """The variables, or prefixes, that reach an MCP server; None for all."""

@@ -7,6 +7,7 @@ It speaks the protocol's tools part by itself. The SDK takes over a second to im
 import json
 import logging
 import threading
+from functools import partial
 from typing import Any, BinaryIO
 
 from polyroute import __version__
@@ -14,59 +15,77 @@ from polyroute.formats.yaml_file import value_at
 from polyroute.serve import mcp_tools
 
 PROTOCOL_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_CANCEL_SECONDS = 60
 
 
 class _Fault(Exception):
-    def __init__(self, code: int, message: str) -> None:
-        self.error = {"code": code, "message": message}
+    """Its arguments are the error's code and message."""
 
 
 def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
     """Answer requests until the client hangs up. Tool calls run side by side; their runs are detached."""
     lock = threading.Lock()
+    open_calls: dict[str, threading.Event] = {}
 
-    def send(id: object, **body: Any) -> None:
+    def send(message: object) -> None:
         with lock:
-            outgoing.write(json.dumps({"jsonrpc": "2.0", "id": id, **body}).encode() + b"\n")
+            outgoing.write(json.dumps(message).encode() + b"\n")
             outgoing.flush()
 
-    def answer(request: dict[str, Any]) -> None:
-        withdrawn = open_calls.get(repr(request["id"])) or threading.Event()
-        try:
-            result = _result(request["method"], request.get("params") or {}, withdrawn)
-            if not withdrawn.is_set():
-                send(request["id"], result=result)
-        except _Fault as fault:
-            send(request["id"], error=fault.error)
-        except Exception as error:  # a request must never go unanswered
-            logging.getLogger(__name__).exception("%s failed", request["method"])
-            send(request["id"], error={"code": -32603, "message": f"{type(error).__name__}: {error}"})
-        finally:
-            open_calls.pop(repr(request["id"]), None)
+    def answer(requests: list[Any], *, is_batch: bool) -> None:
+        if answers := list(filter(None, (_answer(each, open_calls) for each in requests))):
+            send(answers if is_batch else answers[0])
 
-    open_calls: dict[str, threading.Event] = {}
-    working: list[threading.Thread] = []
+    working: dict[threading.Thread, list[threading.Event]] = {}
     for line in filter(bytes.strip, incoming):
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
-            send(None, error={"code": -32700, "message": "not valid JSON"})
+            send(_error(None, -32700, "not valid JSON"))
             continue
-        if not isinstance(message, dict):
-            send(None, error={"code": -32600, "message": "expected one request object"})
-        elif "id" in message and message.get("method") == "tools/call":
-            open_calls[repr(message["id"])] = threading.Event()
-            working = [
-                *filter(threading.Thread.is_alive, working),
-                threading.Thread(target=answer, args=[message], daemon=True),
-            ]
-            working[-1].start()
-        elif "id" in message and "method" in message:
-            answer(message)
-        elif message.get("method") == "notifications/cancelled":
-            open_calls.get(repr(value_at(message, ["params", "requestId"])), threading.Event()).set()
-    for thread in working:
-        thread.join(2)  # a client that pipes its requests in has hung up before the answers are due
+        is_batch = bool(message) and isinstance(message, list)  # the protocol of 2025-03-26 has those
+        requests = message if is_batch else [message]
+        calls = {repr(each["id"]): threading.Event() for each in requests if _is_call(each)}
+        if not calls:
+            answer(requests, is_batch=is_batch)
+            continue
+        open_calls |= calls
+        thread = threading.Thread(target=partial(answer, requests, is_batch=is_batch), daemon=True)
+        working = {each: events for each, events in working.items() if each.is_alive()}
+        working[thread] = list(calls.values())
+        thread.start()
+    for thread, events in working.items():
+        # A client that pipes its requests in has hung up before the answers are due.
+        thread.join(_CANCEL_SECONDS if any(event.is_set() for event in events) else 2)
+
+
+def _is_call(message: Any) -> bool:
+    return value_at(message, ["method"]) == "tools/call" and "id" in message
+
+
+def _answer(request: Any, open_calls: dict[str, threading.Event]) -> dict[str, Any] | None:
+    if not isinstance(request, dict):
+        return _error(None, -32600, "expected a request object")
+    if request.get("method") == "notifications/cancelled":
+        open_calls.get(repr(value_at(request, ["params", "requestId"])), threading.Event()).set()
+    if "id" not in request or "method" not in request:
+        return None
+    id = request["id"]
+    withdrawn = open_calls.get(repr(id)) or threading.Event()
+    try:
+        result = _result(request["method"], request.get("params") or {}, withdrawn)
+        return None if withdrawn.is_set() else {"jsonrpc": "2.0", "id": id, "result": result}
+    except _Fault as fault:
+        return _error(id, *fault.args)
+    except Exception as error:  # a request must never go unanswered
+        logging.getLogger(__name__).exception("%s failed", request["method"])
+        return _error(id, -32603, f"{type(error).__name__}: {error}")
+    finally:
+        open_calls.pop(repr(id), None)
+
+
+def _error(id: object, code: int, message: str) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}
 
 
 def _result(method: str, params: dict[str, Any], withdrawn: threading.Event) -> dict[str, Any]:

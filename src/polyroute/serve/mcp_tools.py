@@ -17,6 +17,7 @@ from polyroute.routing.caller import Caller
 from polyroute.routing.task import FIELDS, Task
 from polyroute.runs.requests import Request
 from polyroute.runs.store import Run
+from polyroute.runs.watching import Watcher
 from polyroute.serve import for_agents
 from polyroute.serve.schemas import flat_schema
 
@@ -30,6 +31,7 @@ _HELP = {
     "objective": "The question, complete in itself.",
     "sources": "Files, folders or URLs.",
     "sources_only": "Use only the sources, not the web.",
+    "web": "Use the web beside local sources; only if the user said so.",
     "style": "Language, length or outline.",
     "depth": "Rounds of research: one, up to two (the default), or up to four.",
     "strict": "Only facts and figures derived from them, with no analysis.",
@@ -67,6 +69,7 @@ class _Polybrain(_Awaited):
     objective: str
     sources: tuple[str, ...] = ()
     sources_only: bool = False
+    web: bool = False
     style: str = ""
     depth: Literal["quick", "standard", "deep"] | None = None
     strict: bool = False
@@ -109,11 +112,12 @@ def _awaited(run: Run, given: _Awaited | _Delegate, withdrawn: threading.Event) 
     return shown | ({"warnings": [*shown.get("warnings", ()), run.remark]} if run.remark else {})
 
 
-def _starting(request_for: Callable[[Any], Request]) -> Callable[[Any, threading.Event], Any]:
+def _starting(request_for: Callable[[Any, Watcher], Request]) -> Callable[[Any, threading.Event], Any]:
     """A client that withdraws the call never learns the run's id, so the run is cancelled for it."""
 
     def work(given: Any, withdrawn: threading.Event) -> Any:
-        started = dispatch.start(request_for(given), detach=True).summary
+        watcher = Watcher(gave_up=withdrawn.is_set)
+        started = dispatch.start(request_for(given, watcher), detach=True, watcher=watcher).summary
         assert started
         run = dispatch.find(started.run_id)
         result = _awaited(run, given, withdrawn)
@@ -124,19 +128,19 @@ def _starting(request_for: Callable[[Any], Request]) -> Callable[[Any, threading
     return work
 
 
-def _route(given: _Route, _: threading.Event) -> Any:
+def _route(given: _Route, withdrawn: threading.Event) -> Any:
     from polyroute.delegate.request import RunOptions, route
 
-    return as_json(route(given.task, _AGENT, RunOptions(plan=given.plan)))
+    return as_json(route(given.task, _AGENT, RunOptions(plan=given.plan), Watcher(gave_up=withdrawn.is_set)))
 
 
-def _delegate(given: _Delegate) -> Request:
+def _delegate(given: _Delegate, watcher: Watcher) -> Request:
     from polyroute.delegate.request import RunOptions, for_task
 
-    return for_task(given.task, _AGENT, RunOptions(plan=given.plan))
+    return for_task(given.task, _AGENT, RunOptions(plan=given.plan), watcher)
 
 
-def _polybrain(given: _Polybrain) -> Request:
+def _polybrain(given: _Polybrain, _: Watcher) -> Request:
     from polyroute.brain.request import for_objective
 
     _check_may_read((*given.sources, given.from_run or ""))  # that run's sources may be files
@@ -146,7 +150,7 @@ def _polybrain(given: _Polybrain) -> Request:
     return for_objective(caller=_AGENT, **options)
 
 
-def _verify(given: _Verify) -> Request:
+def _verify(given: _Verify, _: Watcher) -> Request:
     from polyroute.verify.request import for_document
 
     if bool(given.path) == bool(given.text):

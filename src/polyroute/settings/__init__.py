@@ -14,6 +14,7 @@ class Candidate(Struct, frozen=True, omit_defaults=True):
     """A model or a pattern of models. With no provider, it is the parent's."""
 
     shorthand: ClassVar[str] = "model"
+    kinds: ClassVar[dict[str, Any]] = {"config": {"temperature": float, "top_p": float, "max_tokens": int}}
     model: str | None = None
     provider: str | None = None
     config: dict[str, Any] = field(default_factory=dict)
@@ -53,7 +54,13 @@ class DelegationSettings(Struct, frozen=True):
     startup_timeout_seconds: Seconds = 120
     warm_worker: bool = True
     worker_idle_seconds: Seconds = 600
+    kernel_confinement: bool = True
+    unconfined_builders: bool = False
     profiles: dict[str, Profile] = field(default_factory=dict)
+
+
+class Worktrees(Struct, frozen=True):
+    writable: tuple[str, ...] = ()
 
 
 class Lane(Struct, frozen=True):
@@ -161,6 +168,7 @@ class Settings(Struct, frozen=True):
     matrix: str = "inherit"
     roles: dict[str, tuple[Candidate, ...]] = field(default_factory=dict)
     delegation: DelegationSettings = field(default_factory=DelegationSettings)
+    worktrees: Worktrees = Worktrees()
     lanes: Lanes = Lanes()
     thresholds: Thresholds = Thresholds()
     cues: Cues = Cues()

@@ -17,6 +17,7 @@ from polyroute.settings import Polybrain, Profile, RoleTools, Settings
 
 DEFAULT_PROFILE = "friendly"
 _PLACEHOLDER = "your-model"
+_OTHER_SUFFIXES = (".yml", ".yaml.txt", ".json", ".toml")
 
 
 class _HermesProfile(Profile, frozen=True):
@@ -58,7 +59,8 @@ def variable(name: str) -> str | None:
 def settings_path() -> Path:
     if named := variable("POLYROUTE_CONFIG"):
         return Path(named).expanduser().absolute()
-    return platformdirs.user_config_path("polyroute", appauthor=False) / "config.yaml"
+    usual = platformdirs.user_config_path("polyroute", appauthor=False) / "config.yaml"
+    return next(filter(os.path.exists, [usual, usual.with_suffix(".yml")]), usual)
 
 
 def load(hermes: Document, skill_config: Path | None, preset: str | None = None) -> Config:
@@ -68,11 +70,12 @@ def load(hermes: Document, skill_config: Path | None, preset: str | None = None)
         raise PolyrouteError(
             f"POLYROUTE_CONFIG names {path}, which does not exist", hint="Create it, or unset the variable."
         )
-    own = _read(path, Settings)
+    own, slips = _read(path, Settings)
     from_hermes = conform(hermes, _HermesSections)
     if "kael_delegation" in (hermes.data or {}):
         from_hermes["preset"] = "kael"
     skill, warnings = _skill_layer(skill_config)
+    warnings += slips
     for profile, read in from_hermes.get("delegation", {}).get("profiles", {}).items():
         written = yaml_file.value_at(hermes.data, ("delegation", "profiles", profile)) or read
         if ignored := [str(key) for key in written if key not in Profile.__struct_fields__]:
@@ -111,12 +114,18 @@ def flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield f"{prefix}{key}", value
 
 
-def _read(path: Path | None, kind: type) -> dict[str, Any]:
-    if path is None or not path.exists():
-        return {}
+def _read(path: Path | None, kind: type) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The file's settings, and warnings of what in it or beside it goes unread."""
+    if path is None:
+        return {}, ()
+    others = {*map(path.with_suffix, _OTHER_SUFFIXES)} - {path}
+    slips = [f"{each} is not read; only {path.name} is" for each in sorted(filter(os.path.exists, others))]
+    if not path.exists():
+        return {}, tuple(slips)
     document = yaml_file.load(path)
     document.refuse_repeated_keys()
-    return _without_placeholders(conform(document, kind))
+    slips += [f"{each.message}. {each.hint}" for each in document.cut_texts(["checks"])]
+    return _without_placeholders(conform(document, kind)), tuple(slips)
 
 
 def _without_placeholders(data: dict[str, Any]) -> dict[str, Any]:
@@ -129,9 +138,9 @@ def _without_placeholders(data: dict[str, Any]) -> dict[str, Any]:
 
 def _skill_layer(path: Path | None) -> tuple[dict[str, Any], tuple[str, ...]]:
     """An agent can edit the skill's file, so its toolsets may narrow a role's and never widen them."""
-    data = _read(path, Polybrain)
+    data, slips = _read(path, Polybrain)
     known = default_data("toolsets") if "toolsets" in data else {}
-    warnings = []
+    warnings = list(slips)
     for role, names in data.get("toolsets", {}).items():
         sets = getattr(RoleTools(), role)
         allowed = {*sets, *(tool for name in sets for tool in known[name])}

@@ -1,9 +1,11 @@
 """The check by code. It goes page by page, so that memory does not grow with their number."""
 
+import contextlib
+import filecmp
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import islice
+from itertools import filterfalse, islice
 
 from msgspec.structs import replace
 
@@ -12,9 +14,12 @@ from polyroute.evidence.citations.sentence import Sentence
 from polyroute.evidence.fetching.addresses import is_url
 from polyroute.evidence.fetching.library import Library
 from polyroute.evidence.quantities import numbers
+from polyroute.formats.text import listed
 from polyroute.reports.naming import place_of
 from polyroute.runs.watching import Tally, Watcher
-from polyroute.verify import rulings
+from polyroute.verify import own_work, rulings
+from polyroute.verify.opening import Manuscript
+from polyroute.verify.request import VerifyRequest
 from polyroute.verify.rulings import Ruling
 from polyroute.verify.trials import Examiner, Trial
 
@@ -24,33 +29,47 @@ _STOPPED = "the run was stopped before it was checked"
 
 class Checker:
     def __init__(
-        self, sentences: Sequence[Sentence], library: Library, stop: Callable[[], bool], *, for_model: bool
+        self, manuscript: Manuscript, request: VerifyRequest, library: Library, stop: Callable[[], bool]
     ) -> None:
+        sentences, self._text, self._request = manuscript.sentences, manuscript.source.text, request
         self._sentences, self.library, self._stop = sentences, library, stop
         self.address = cache(library.address)
         self.decimal_comma = numbers.uses_decimal_comma(
             " ".join(each.text[:500] for each in islice(sentences, 300))
         )
-        self._examiner = Examiner(library, self.decimal_comma, wide=for_model)
+        self._examiner = Examiner(library, self.decimal_comma, wide=request.use_model)
         self.warnings: list[str] = []
         self.gaps: list[str] = []
+        self.passed_over: list[str] = []
 
     def rulings(self, given: Sequence[str], watcher: Watcher) -> list[Ruling]:
         """One for each sentence. `given` are the user's sources, for the sentences that cite none."""
         sentences = self._sentences
         found = [Ruling(each, [rulings.uncited(each)]) for each in sentences]
         wanted: dict[int, Sequence[str]] = {}
+        is_itself, self_cited = cache(self._is_itself), set()
         for number, each in enumerate(sentences):
             if (limit := rulings.past_limit(each)) and (each.urls or each.covered_by or given):
                 found[number] = rulings.unchecked(each, limit)
-            elif each.urls or each.covered_by:
-                wanted[number] = each.urls or each.covered_by
+            elif others := list(filterfalse(is_itself, each.urls or each.covered_by)):
+                wanted[number] = others
+            elif each.urls:
+                found[number] = rulings.unchecked(each, "it cites only the document itself")
+                self_cited.add(number)
         self._fetch([*(url for urls in wanted.values() for url in urls), *given], watcher)
         self._rule(wanted, found, _by_its_sources)
         if usable := self._usable(given):
-            left = [number for number, each in enumerate(found) if not self._stop() and _needs_a_source(each)]
-            self._rule(dict.fromkeys(left, usable), found, rulings.as_given)
+            left = [n for n, each in enumerate(found) if _needs_a_source(each, n in self_cited)]
+            self._rule({} if self._stop() else dict.fromkeys(left, usable), found, rulings.as_given)
+        if names := listed([place_of(each) for each in self.passed_over]):
+            self.warnings.append(f"passed over, as polyroute's exports or copies of the document: {names}")
         return found
+
+    def _is_itself(self, url: str) -> bool:
+        address, own = self.address(url), self.address(self._request.address)
+        with contextlib.suppress(OSError, ValueError):
+            return address == own or (not is_url(address) and filecmp.cmp(address, own, shallow=False))
+        return False
 
     def _fetch(self, urls: Iterable[str], watcher: Watcher) -> None:
         addresses = dict.fromkeys(map(self.address, filter(is_url, urls)))
@@ -58,10 +77,13 @@ class Checker:
 
     def _usable(self, given: Sequence[str]) -> list[str]:
         """A source that cannot be read is a gap, and does not keep the others from being used."""
-        usable = []
+        usable: list[str] = []
+        own = own_work.wording(self._text) if given else []
         for source in given:
-            if (page := self.library.page(source)).status == "ok":
-                usable.append(source)
+            page, is_named = self.library.page(source), source in self._request.against
+            if page.status == "ok":
+                is_copy = own_work.is_copy(own, page.text, or_draft=not is_named)
+                (self.passed_over if is_copy else usable).append(source)
             elif not self._stop():
                 self.gaps.append(f"{place_of(source)} could not be checked against: {page.reason}")
         return usable
@@ -101,7 +123,7 @@ def _by_its_sources(sentence: Sentence, trials: Sequence[Trial], decimal_comma: 
     return replace(ruling, claims=claims)
 
 
-def _needs_a_source(ruling: Ruling) -> bool:
+def _needs_a_source(ruling: Ruling, cites_itself: bool) -> bool:
     sentence = ruling.sentence
-    is_free = ruling.claims[0].status == "uncited" and not (sentence.urls or sentence.computed)
+    is_free = cites_itself or (ruling.claims[0].status == "uncited" and not sentence.urls)
     return is_free and bool(sentence.quotations or check.has_figures(sentence.text))

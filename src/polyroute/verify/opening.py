@@ -24,7 +24,7 @@ from polyroute.evidence.readers.markdown import MarkdownDocument
 from polyroute.formats.files import is_media, walk
 from polyroute.runs.session import Session
 from polyroute.verify.file_names import FileFinder
-from polyroute.verify.own_pages import is_own_page
+from polyroute.verify.own_work import is_export
 from polyroute.verify.request import VerifyRequest, unreadable
 
 if TYPE_CHECKING:
@@ -127,19 +127,26 @@ def _on_the_web(link: str, base: str) -> str:
     return link if is_url(link) else f"local:{link}"
 
 
-def given_sources(request: VerifyRequest) -> list[str]:
-    """Those of `against`, a folder by its files. Neither the document nor a report can vouch for it."""
-    own = {os.path.realpath(Path(request.cwd, Path(request.name).name)), request.report}
+def given_sources(request: VerifyRequest, passed_over: list[str]) -> list[str]:
+    """Those of `against`, a folder by its files. Neither the document nor an export can vouch for it."""
+
+    def is_source(path: Path) -> bool:
+        if is_export(path):
+            passed_over.append(str(path))
+            return False
+        return os.path.realpath(path) != request.address
+
     found: list[str] = []
     for source in request.against:
-        if is_url(source) or not os.path.isdir(source):
-            files = [source] if source not in own - {request.report} else []
+        if is_url(source):
+            files = [source]
         else:
-            paths = (path for path in walk(Path(source)) if not is_media(path) and str(path) not in own)
-            files = list(map(str, islice(filterfalse(is_own_page, paths), _MOST_FILES + 1)))
+            paths = filterfalse(is_media, walk(Path(source))) if os.path.isdir(source) else [Path(source)]
+            files = list(map(str, islice(filter(is_source, paths), _MOST_FILES + 1)))
         if not files:
             raise PolyrouteError(
-                f"{source}: it holds nothing to check the document against", hint="Give its data."
+                f"{source}: it holds nothing to check the document against",
+                hint="Give its data. The document itself and polyroute's exports are none.",
             )
         found += files
     if len(found) > _MOST_FILES:

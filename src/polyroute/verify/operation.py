@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError
 from polyroute.evidence.citations.limits import CitationCount
 from polyroute.evidence.fetching.addresses import is_url
-from polyroute.formats.files import write_text
 from polyroute.routing.caller import PERSON
+from polyroute.runs import outputs
 from polyroute.runs.session import Session
 from polyroute.verify import opening, summary
 from polyroute.verify.checking import Checker
@@ -27,16 +27,17 @@ def from_prompt(words: str, paths: Sequence[str]) -> VerifyRequest:
 
 def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verification]:
     logins, crew = dict(session.logins), None
-    given = opening.given_sources(request)
+    exports: list[str] = []
+    given = opening.given_sources(request, exports)
     manuscript = opening.manuscript_of(request, session, logins, given)
     CitationCount().add(len(given) * sum(not each.urls for each in manuscript.sentences))
     library = session.resources.enter_context(opening.library_for(request, session, logins))
-    checker = Checker(manuscript.sentences, library, session.stopped, for_model=request.use_model)
+    checker = Checker(manuscript, request, library, session.stopped)
+    checker.passed_over += [each for each in exports if each != request.report]
     cited = (url for each in manuscript.sentences for url in each.urls if not is_url(url))
-    if request.report and request.report in {*map(checker.address, cited), *given}:
-        raise PolyrouteError(
-            f"{request.report}: the report would replace a source", hint="Give it another name."
-        )
+    report, inputs = session.run.folder / request.report, {*map(checker.address, cited), *given}
+    # A resume goes on in any case, and a report that is in the way is then a gap.
+    forced = "" if session.ledger else outputs.check(report, inputs, force=request.force)
     if request.use_model:
         from polyroute.crew.members import Crew, at_once
         from polyroute.runs.calls import Calls
@@ -55,7 +56,9 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
         result = summary.summed_up(manuscript, rulings, gaps, warnings)
         if session.stopped():
             return replace(result, status="cancelled")
-        return _with_report(result, manuscript, rulings, request, session) if request.report else result
+        return (
+            _with_report(result, manuscript, rulings, request, report, forced) if request.report else result
+        )
 
     return work
 
@@ -65,15 +68,16 @@ def _with_report(
     manuscript: Manuscript,
     rulings: Sequence[Ruling],
     request: VerifyRequest,
-    session: Session,
+    path: Path,
+    forced: str,
 ) -> Verification:
     from polyroute.verify.report import marked_up
 
-    path = session.run.folder / request.report
+    page = marked_up(manuscript, rulings, result, by_model=request.use_model)
     try:
-        write_text(path, marked_up(manuscript, rulings, result, by_model=request.use_model))
-    except OSError as error:
-        gap = f"the report could not be written to {path}: {error.strerror}"
+        outputs.write(path, page.encode("utf-8", "replace"), forced)
+    except (OSError, PolyrouteError) as error:
+        gap = f"the report could not be written to {path}: {getattr(error, 'strerror', error)}"
         return replace(
             result, status="partial" if result.status == "ok" else result.status, gaps=(*result.gaps, gap)
         )

@@ -13,7 +13,7 @@ from polyroute.formats.files import DOCUMENT_LIMIT, read_bytes, read_text
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.runs.requests import Request
-from polyroute.verify.own_pages import as_plain_brief
+from polyroute.verify.own_work import as_plain_brief
 
 
 class VerifyRequest(Request, frozen=True, kw_only=True, tag="verify"):
@@ -34,10 +34,15 @@ class VerifyRequest(Request, frozen=True, kw_only=True, tag="verify"):
     against: tuple[str, ...] = ()
     report: str = ""
     """A relative path is in the run's folder."""
+    force: bool = False
 
     @property
     def title(self) -> str:
         return self.name
+
+    @property
+    def address(self) -> str:
+        return self.name if self.is_fetched else os.path.realpath(Path(self.cwd, Path(self.name).name))
 
     @property
     def calls_models(self) -> bool:
@@ -54,6 +59,7 @@ def for_document(
     local_sources: Sequence[str] | None = None,
     against: Sequence[str | Path] = (),
     report: str | Path | bool | None = None,
+    force: bool = False,
 ) -> VerifyRequest:
     """`path` is a file or a URL; with `text`, it only names the document.
 
@@ -71,10 +77,13 @@ def for_document(
         text=text or "",
         is_claims_file=claims,
         use_model=use_model,
-        local_sources=None if local_sources is None else tuple(map(os.path.realpath, local_sources)),
+        local_sources=None
+        if local_sources is None
+        else tuple(map(os.path.realpath, filter(None, local_sources))),
         is_fetched=is_fetched,
         against=tuple(map(_source, [against] if isinstance(against, str | Path) else against)),
         report="report.html" if report is True else _report(Path(report), name) if report else "",
+        force=force,
     )
     if text is None and not is_fetched:
         request = _with_file(request, Path(path))

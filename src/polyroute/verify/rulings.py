@@ -48,7 +48,8 @@ def unchecked(sentence: Sentence, reason: str) -> Ruling:
 
 
 def uncited(sentence: Sentence, reason: str = "it cites nothing") -> Claim:
-    reason = "a command computed it, which cannot be checked here" if sentence.computed else reason
+    if sentence.computed:
+        return unchecked(sentence, "it says that a command computed it, which cannot be checked").claims[0]
     return Claim(sentence.id, sentence.text, status="uncited", reason=lost_marks(sentence) or reason)
 
 

@@ -9,7 +9,7 @@ from polyroute.brain.drafts import writing
 from polyroute.brain.drafts.blocks import facts, fallen, pruned
 from polyroute.brain.drafts.judging import NO_VERDICT
 from polyroute.brain.findings import CitedPage, Findings, Gap
-from polyroute.evidence.check import Claim
+from polyroute.evidence.check import Claim, ClaimStatus
 from polyroute.evidence.fetching.library import Library
 
 
@@ -38,10 +38,11 @@ def _claims(findings: Findings) -> tuple[Claim, ...]:
     """A wrong formula says nothing against the claims that gave its figures."""
     claims = {claim.id: claim for claim in findings.claims}
     judged = dict(claims)
+    passed: ClaimStatus = "unjudged" if findings.verifier_test == "failed" else "supported"
     for statement in (*findings.removed, *findings.statements):
         for id in filter(claims.__contains__, statement.cites):
             if statement.verdict == "PASS":
-                judged[id] = replace(claims[id], status="supported")
+                judged[id] = replace(claims[id], status=passed)
             elif statement.verdict == "FAIL" and statement.kind == "fact":
                 judged[id] = replace(claims[id], status="unsupported", reason=statement.reason)
     return tuple(judged.values())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from polyroute.brain import records
 from polyroute.brain.commission import Commission
 from polyroute.brain.drafts import checking, inline, questions
 from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, changed, facts, standing
@@ -20,13 +21,19 @@ _REFERS_BACK = re.compile(r"(?:Its?|This|That|These|Those|They|Their|He|She|His|
 
 
 def verify(findings: Findings, commission: Commission) -> Findings:
+    run = commission.session.run
+    if (earlier := records.load(run)) and earlier.verifier_test == "failed":
+        verdicts.forget(run)
     findings = _judged(findings, commission, "verification", tested=True)
-    if findings.verifier_test == "failed":
-        commission.warn(
-            "the verifier passed a statement that was made false to test it, so the brief has no analysis, "
-            "and only code vouches for the rest; name a stronger model in polybrain.models.verifier"
-        )
-    return findings
+    if findings.verifier_test != "failed":
+        return findings
+    gap = Gap(
+        "unfinished",
+        "the verifier passed a statement that was made false to test it, so only quotes and figures are "
+        "checked; name a stronger model in polybrain.models.verifier, then resume",
+    )
+    commission.warn(gap.message)
+    return replace(findings, gaps=(*findings.gaps, gap))
 
 
 def settle(findings: Findings, commission: Commission) -> Findings:

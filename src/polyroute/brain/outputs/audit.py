@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.blocks import Statement
 from polyroute.brain.findings import Findings, Work
@@ -11,6 +13,8 @@ from polyroute.evidence.check import Claim
 
 def verification(findings: Findings) -> str:
     kept = [each for each in findings.statements if each.kind != "title"]
+    if findings.verifier_test == "failed":
+        kept = [replace(each, verdict="") for each in kept]
     parts = [
         "# Verification",
         f"The verifier {findings.verifier_test} its test." if findings.verifier_test else "",

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from msgspec.structs import replace
-
 from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import Findings
 from polyroute.brain.outputs.layout import Layout, Shown, SourceEntry
@@ -18,8 +16,8 @@ _STARTS_A_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+] |#+ |>|~~~))")
 
 
 def brief(findings: Findings) -> str:
-    """For the run's owner, who has seen its warnings. It links to files, and in English says why a gap is."""
-    layout = Layout(replace(findings, notes=tuple(note for note in findings.notes if note != "test_failed")))
+    """For the run's owner. It links to files, and in English says why a gap is."""
+    layout = Layout(findings)
     gaps = [gap.message for gap in findings.gaps] if layout.language == "en" else layout.gaps
     return _document(layout, gaps, bool)
 

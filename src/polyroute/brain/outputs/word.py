@@ -28,9 +28,8 @@ _DEEPEST_LIST = 3
 def exported(findings: Findings) -> bytes:
     layout = Layout(findings)
     document = _blank(layout)
-    document.add_heading(_text(layout.title), 0)
-    if layout.question != layout.title:
-        document.add_paragraph(_text(layout.question), "Note")
+    if layout.title:
+        document.add_heading(_text(layout.title), 0)
     for note in layout.notes:
         document.add_paragraph(note, "Note")
     _body(document, layout)

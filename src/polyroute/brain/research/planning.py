@@ -35,7 +35,7 @@ def plan(findings: Findings, commission: Commission) -> Findings:
     if findings.plan:
         asked = {
             name: getattr(request, name)
-            for name in ("objective", "sources_only", "style", "strict", "from_run")
+            for name in ("objective", "sources_only", "web", "style", "strict", "from_run")
         }
         findings = replace(findings, plan=replace(findings.plan, **asked, sources=commission.sources.named))
         run.write(PLAN_FILE, findings.plan)

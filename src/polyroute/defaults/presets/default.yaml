@@ -90,7 +90,20 @@ cues:
          task to, tool to, function to, way to, steps to, guide to, button to, option to, endpoint to, workflow to,
          tests for, test for, docs for, runbook, checklist, 如何, 怎么, 为什么, 为何, 解释, 什么, 文档, 脚本, 不要, 方法, なぜ]
   tiny: [fix * typo, bump * version, what* * diff* between]
-  edits: [rename, replace, fix, update, change, add, remove, refactor, migrate, convert]
+  # A clause that opens with one of these is an order to change files. Making a new file needs none.
+  edits: [fix, repair, mend, correct, resolve, solve, address, patch, debug, edit, change, modify, alter, amend, adjust,
+          tweak, update, upgrade, downgrade, bump, pin, implement, make, add, insert, append, prepend, rename, move,
+          replace, swap, switch, remove, delete, drop, strip, trim, prune, get rid of, tidy, clean, cleanup, refactor,
+          restructure, reorganize, reorganise, reorder, simplify, optimize, optimise, speed up, improve, polish,
+          rewrite, reword, rephrase, revise, shorten, reformat, format, migrate, port, convert, split, inline, wrap,
+          extend, enable, disable, set, configure, handle, support, wire, finish, complete, fill in, apply, revert,
+          undo, restore, overwrite, regenerate, rebuild, install, uninstall, commit, rebase, merge, squash, push,
+          pull latest, stash, increase, decrease, reduce, raise, lower, expand, silence, suppress, redact, anonymize,
+          anonymise, expose, deprecate, annotate, dedupe, deduplicate, normalize, normalise, standardize, modernize,
+          consolidate, unify, parallelize, harden, prevent, introduce, integrate, sync, take out, rip * out, cut,
+          comment out, uncomment, sort * out, hook * up, turn on, turn off, roll back, cherry-pick, bring * in line,
+          put * in, put * into, put * on, stop * from, write * test*, write * docstring*, get * passing,
+          get * working, get * green, get * compiling, get * to pass]
   whole_codebase: [across * monorepo, across * codebase, whole codebase, entire codebase, whole monorepo,
                    entire monorepo, whole repo, entire repo]
   comparison: [compare, comparing, comparison of, reconcile, contrast]

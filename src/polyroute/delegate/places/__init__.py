@@ -12,6 +12,8 @@ from polyroute.runtimes.jobs import Guard
 class Place(Protocol):
     folder: Path
     """The child's working folder."""
+    apart: tuple[str, ...]
+    """See `Fence.apart`."""
 
     @property
     def guard(self) -> Guard | None:
@@ -28,6 +30,9 @@ class Place(Protocol):
 
     def watch(self) -> AbstractContextManager[Watch]:
         """For the leaves that share this place."""
+
+    def suspected(self) -> AbstractContextManager[None]:
+        """Meanwhile, something runs that its `guard` is not asked about: the child's check, or its leaves."""
 
     def own(self, text: str) -> str:
         """The text with the user's absolute paths pointing into this place."""

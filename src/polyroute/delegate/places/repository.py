@@ -11,7 +11,7 @@ import shlex
 import shutil
 import tempfile
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -25,6 +25,7 @@ from polyroute.delegate.tree.git import CACHES, GitFailure, git, line, names
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_atomic, write_json
 from polyroute.runs.store import Run
+from polyroute.runtimes import fences
 
 _ORIGIN_FILE = "changes/origin.json"
 _COPIED = ("shallow", "info/exclude", "info/attributes")
@@ -76,6 +77,22 @@ class Repository:
 
     def git(self, *arguments: str | Path, ok: tuple[int, ...] = (0,)) -> bytes:
         return git(self.git_dir, f"--git-dir={self.git_dir}", *arguments, ok=ok)
+
+    def writable(self, extra: Sequence[str]) -> tuple[str, ...]:
+        """Where programs may write beside their worktree. Large files are stored with the user's."""
+        large_files = Path(line(self.git("config", "lfs.storage")))
+        return fences.apart_in([self.git_dir, large_files], self.root, extra)
+
+    def forbid_pushes(self) -> None:
+        """Its history has the user's untracked files. Of git's rules for a URL, the longest one wins."""
+        urls = names(self.git("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$", ok=(0, 1)))
+        rules = [f'[url "{fences.NO_PUSH}"]', "pushInsteadOf ="]
+        for key, _, url in (each.partition("\n") for each in urls):
+            rule = "insteadOf" if key.endswith(".pushurl") else "pushInsteadOf"
+            rules.append(f"{rule} = {json.dumps(url, ensure_ascii=False)}")
+        config, added = self.git_dir / "config", os.fsencode("\n".join([*rules, ""]))
+        if added not in (old := config.read_bytes()):
+            write_atomic(config, old + added, durable=False)
 
     def present_state(self, forced: Collection[str] = ()) -> str:
         """A commit of the user's tree as it is now. Of its ignored files, it has only the `forced` ones."""

@@ -14,10 +14,11 @@ from polyroute.delegate.rounds import Round, RoundWork
 from polyroute.delegate.tree.git import git, line
 from polyroute.delegate.tree.history import Edit, net
 from polyroute.delegate.tree.scan import MOST_ENTRIES
-from polyroute.delegate.tree.versions import direct, is_file
+from polyroute.delegate.tree.versions import direct, is_file, same, version_at
 from polyroute.delegate.tree.watch import Watch, Window
 from polyroute.formats.files import repository_or
 from polyroute.formats.text import listed
+from polyroute.runtimes.fences import Fence
 from polyroute.runtimes.jobs import Reply, Write, may_have_written
 
 
@@ -28,7 +29,9 @@ class SharedFolder:
         self, watch: Watch, key: str, started_in: Path, folder: Path, leftovers: Collection[str] = ()
     ) -> None:
         """`leftovers` are the files that the child's check makes."""
-        self.folder, self.guard = folder, self
+        self.folder, self.guard, self.may_change = folder, self, True
+        self.apart: tuple[str, ...] = ()
+        self._unordered: set[str] = set()
         self._watch, self._key, self._started_in, self._leftovers = watch, key, started_in, tuple(leftovers)
         self._open: set[str] = set()
         self._refused: set[str] = set()
@@ -37,6 +40,9 @@ class SharedFolder:
 
     def before_write(self, write: Write) -> str | None:
         paths = None if write.paths is None else _all_names_of(write.paths)
+        if not self.may_change and (theirs := list(filter(self._is_anothers, paths or ()))):
+            self._unordered.update(theirs)
+            return f"Not written: {theirs[0]} exists, and you may only create new files. Say so."
         read_at = {name: time for path, time in write.read_at.items() for name in _all_names_of([path])}
         id, window = f"{self._key} {write.id}", Window(self._key, paths, write.command, self._leftovers)
         try:
@@ -54,6 +60,13 @@ class SharedFolder:
         self._ran_commands |= paths is None
         self._refused = {path for path in self._refused if not window.names(path)}
         return None
+
+    def _is_anothers(self, path: str) -> bool:
+        """It exists, and is not as this child created it."""
+        made = net(edit for edit in self._watch.edits if edit.path == path and edit.is_by(self._key))
+        return os.path.lexists(path) and not any(
+            edit.before is None and same(edit.after, version_at(path)) for edit in made
+        )
 
     def after_write(self, id: str) -> None:
         self._end({f"{self._key} {id}"})
@@ -95,6 +108,7 @@ class SharedFolder:
         gaps = {
             "it threw away uncommitted work in {}": _thrown_away(edits, own, orders),
             "a sibling had changed {}, and it did not make its refused write again": self._refused,
+            Fence(may_change=False).refusal("{}"): self._unordered,
         }
         notes = {
             "no copy could be kept of {}, so that change cannot be undone": (
@@ -117,6 +131,9 @@ class SharedFolder:
 
     def watch(self) -> contextlib.nullcontext[Watch]:
         return contextlib.nullcontext(self._watch)
+
+    def suspected(self) -> contextlib.nullcontext[None]:
+        return contextlib.nullcontext()
 
     def own(self, text: str) -> str:
         return text

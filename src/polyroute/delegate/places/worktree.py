@@ -8,7 +8,7 @@ from pathlib import Path
 
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
-from polyroute.delegate.places.shared import shown
+from polyroute.delegate.places.shared import SharedFolder, shown
 from polyroute.delegate.rounds import Life, Round, RoundWork
 from polyroute.delegate.tree.git import GitFailure
 from polyroute.delegate.tree.history import History
@@ -18,10 +18,13 @@ from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import listed
 from polyroute.routing.task import Task
+from polyroute.runtimes.jobs import Write
 
 
 class Worktree:
-    guard = None
+    guard: SharedFolder | None = None
+    """Where nothing confines the child, the user's tree: what its commands change there is found."""
+    apart: tuple[str, ...] = ()
 
     def __init__(
         self, checkout: Checkout, number: int, started_in: Path, folder: Path, leftovers: Collection[str] = ()
@@ -87,24 +90,14 @@ class Worktree:
         self._held = repository.store(self._number, tree)
         changed = self._changed(self._held)
         ignored = checkout.untracked("--ignored", "--directory")
-        outside = [
-            path
-            for path in paths
-            if path.is_relative_to(repository.root) and not path.is_relative_to(checkout.root)
-        ]
-        notes = {
-            "it left files that git ignores, which are not kept": self._shown(
-                self._not_among(ignored, changed)
-            ),
-            "it wrote into your own tree, outside its worktree": self._shown(map(str, sorted(outside))),
-        }
+        unkept = listed(self._shown(self._not_among(ignored, changed)))
         gap = "what it did in a submodule, or in a file that cannot be read, was not kept"
         return RoundWork(
             commit=self._held,
             files_changed=self._shown(changed),
             moved=bool(repository.changed(round.start or repository.base, self._held)),
             gaps=(f"{gap}: {listed(self._shown(dropped))}",) if dropped else (),
-            warnings=tuple(f"{what}: {listed(files)}" for what, files in notes.items() if files),
+            warnings=(f"it left files that git ignores, which are not kept: {unkept}",) if unkept else (),
         )
 
     def _named_in(self, text: str) -> Iterator[str]:
@@ -129,6 +122,16 @@ class Worktree:
     def watch(self) -> Iterator[Watch]:
         with contextlib.closing(Watch(self._history, [self.folder])) as watch:
             yield watch
+
+    @contextlib.contextmanager
+    def suspected(self) -> Iterator[None]:
+        if self.guard:
+            self.guard.before_write(Write("check"))
+        try:
+            yield
+        finally:
+            if self.guard:
+                self.guard.after_write("check")
 
     def own(self, text: str) -> str:
         root = re.escape(str(self._repository.root))

@@ -15,6 +15,7 @@ _FORM = 'Write one {"id", "text", "url", "quotes"} object on each line.'
 
 class _Line(Struct):
     catches_slips: ClassVar[bool] = True  # an ignored `quote` would pass for one that was found
+    mistaken: ClassVar[dict[str, str]] = dict.fromkeys(["link", "source", "href", "uri", "citation"], "url")
     text: str
     id: str = ""
     url: str = ""

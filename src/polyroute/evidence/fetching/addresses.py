@@ -73,5 +73,6 @@ def _ascii(host: str) -> str:
 
 def _is_within(host: str, domains: Iterable[str]) -> bool:
     """A domain covers its subdomains. People also write it as `*.example.org` or as a URL."""
-    names = (urlsplit(domain if "//" in domain else f"//{domain}").hostname or "" for domain in domains)
+    written = re.findall(r"[^\s;|]+", " ".join(domains))  # YAML joins lines that have no dashes
+    names = (urlsplit(domain if "//" in domain else f"//{domain}").hostname or "" for domain in written)
     return any(f".{host}".endswith(f".{_ascii(name.lstrip('*.'))}") for name in names if name)

@@ -21,6 +21,8 @@ def reply(job: Job, exit: Exit, *, writable: bool) -> Reply:
     if exit.code != 0 or "turn.completed" not in last:
         error = section(last, "turn.failed", "error").get("message") or jobs.last_words(exit)
     usage = section(last, "turn.completed", "usage")
+    failed = (item for item in calls if item.get("status") == "failed")
+    refused = [change["path"] for item in failed for change in item.get("changes", ()) if not writable]
     return Reply(
         status="failed" if error else "ok" if text else "empty",
         text="" if error else text,
@@ -30,6 +32,7 @@ def reply(job: Job, exit: Exit, *, writable: bool) -> Reply:
         tool_uses=tuple(_use(item, job.cwd) for item in calls),
         usage=Usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0)),
         edited=writable and any(map(_may_have_written, calls)),
+        blocked=tuple(job.fence.refusal(path) for path in refused),
         warnings=jobs.unapplied(job.model.config, ["reasoning_effort"], "Codex"),
         sandbox_fault=writable and bool(_SANDBOX_FAULT.search(error or "")),
     )

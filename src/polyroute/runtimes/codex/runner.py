@@ -1,7 +1,6 @@
 """Children through `codex exec`."""
 
 import json
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from polyroute.routing.profiles import WRITING_TOOLS, Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.codex import events, home
 from polyroute.runtimes.jobs import Job, Observer, Reply, Workplace
-from polyroute.runtimes.keys import Keys, dotenv
+from polyroute.runtimes.keys import Keys, dotenv, named_in, values_of
 from polyroute.settings import Candidate
 
 INSTALL_HINT = "Install it with `npm install -g @openai/codex`."
@@ -27,11 +26,11 @@ _OUTSIDE_THE_SANDBOX = (
 
 
 def sandbox_for(job: Job) -> str:
-    return "workspace-write" if job.may_write and WRITING_TOOLS & {*job.limits.tools} else "read-only"
+    return "workspace-write" if job.fence.may_change and WRITING_TOOLS & {*job.limits.tools} else "read-only"
 
 
 class CodexRunner:
-    asks_guard = False
+    asks_guard, confines = False, True
 
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
@@ -89,6 +88,9 @@ def _options(job: Job) -> dict[str, Any]:
     options: dict[str, Any] = {"agents.enabled": False, "skills.include_instructions": False}
     # Otherwise a reviewer model of the user's could let a command out of the sandbox.
     options |= {"approval_policy": "never", "approvals_reviewer": "user"}
+    if job.fence.apart:
+        options["sandbox_workspace_write.writable_roots"] = job.fence.writable
+        options["sandbox_workspace_write.exclude_slash_tmp"] = True
     if "web_search" not in tools:
         options["web_search"] = "disabled"
     if not tools & {"read_file", "search_files", "terminal"}:
@@ -116,15 +118,10 @@ def _servers_off(cwd: Path) -> str | None:
     return f"mcp_servers={{{','.join(entries.values())}}}" if entries else None
 
 
-def _named_keys() -> list[dict[str, Any]]:
-    """A provider may take its key from a variable of any name, also one in Codex's own `.env`."""
-    variables = {**os.environ, **dotenv(home.find())}
-    providers = section(home.read_config(home.find()), "model_providers").values()
-    return [variables, *({"key": variables.get(section(each).get("env_key", ""))} for each in providers)]
-
-
 def _keys() -> Keys:
-    return Keys(home.read_config(home.find()), home.logins(), _named_keys())
+    folder = home.find()
+    named = values_of(named_in(folder / "config.toml"), folder)
+    return Keys(home.read_config(folder), home.logins(), dotenv(folder), named)
 
 
 def so_far(job: Job, exit: Exit) -> Reply:

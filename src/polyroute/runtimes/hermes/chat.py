@@ -5,6 +5,7 @@ overlay would not hold, or would stick.
 """
 
 import contextlib
+import os
 import re
 import sqlite3
 import sys
@@ -29,11 +30,12 @@ _MAX_ARGUMENT_BYTES = 30_000 if sys.platform == "win32" else 131_000
 _FAILURE = re.compile(r"HTTP \d{3}:|API call failed after|Error: Unknown")
 _NO_REPLY = "⚠️ No reply:"
 _NOTICE = re.compile(r"\s*(⚠.{0,3}tirith security scanner|┌─ Reasoning|└─+┘?$|Warning: Unknown toolsets)")
+_SAFE_ROOT = "HERMES_WRITE_SAFE_ROOT"
 _SEARCH_KEYS = ("SEARXNG_URL", "BRAVE_SEARCH_API_KEY", "TAVILY_API_KEY", "EXA_API_KEY", "FIRECRAWL_API_KEY")
 
 
 class ChatRunner:
-    asks_guard = False
+    asks_guard = confines = False
 
     def __init__(
         self, workplace: Workplace, folder: Path, problem: str, ask: Callable[[Sequence[str]], str]
@@ -57,7 +59,7 @@ class ChatRunner:
             any(map(self._variables.get, _SEARCH_KEYS)) or any(section(self._config, "web").values()),
             [
                 f"the Hermes worker cannot start ({self._problem}), so children run through `hermes chat`: "
-                "slower, and Hermes's own approval settings apply"
+                "slower, and with fewer tools"
             ],
         )
 
@@ -69,15 +71,24 @@ class ChatRunner:
     def check(self, job: Job) -> None:
         covered = {tool for name in self._whole_toolsets(job) for tool in self._toolsets[name]}
         limits = job.limits
-        yolo = dotenv(self._home).get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
-        bypass = yolo or section(self._config, "approvals").get("mode") in ("off", False)
+        own = dotenv(self._home)
+        yolo = own.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
+        is_manual = section(self._config, "approvals").get("mode") == "manual"
+        approves = yolo or not is_manual or self._config.get("command_allowlist")
+        fenced = job.fence.is_closed and WRITING_TOOLS & {*limits.tools}
         runtime = section(self._config, "model").get("openai_runtime")
         obstacles = {
             f"offer only {', '.join(sorted(set(limits.tools) - covered))}": not covered >= set(limits.tools),
             "reach the endpoint of a model alias": providers.alias_of(job.model),
             "hold a profile under `model.openai_runtime`": runtime == "codex_app_server",
             "set a terminal backend": any((limits.terminal.backend, limits.terminal.cwd)),
-            "deny dangerous commands while your approvals are off": bypass and "terminal" in limits.tools,
+            "deny dangerous commands, unless `approvals.mode` is `manual` with no allowlist": approves
+            and "terminal" in limits.tools,
+            "keep to one model while you have `fallback_providers`": self._config.get("fallback_providers")
+            or self._config.get("fallback_model"),
+            "limit where a child writes": fenced and (_SAFE_ROOT in own or self._reads_stdin),
+            "keep your logins from a child that reads files and the web": "terminal" not in limits.tools
+            and {"read_file", "web_search"} <= {*limits.tools},
             "switch the external memory provider off": limits.memory != "none"
             and not limits.memory_provider_tools
             and section(self._config, "memory").get("provider"),
@@ -114,6 +125,8 @@ class ChatRunner:
         argv += ["--provider", job.model.provider] if job.model.provider else []
         argv += ["--ignore-rules"] if job.limits.memory == "none" else []
         env = home.environment(self._home)
+        if job.fence.writable:
+            env[_SAFE_ROOT] = os.pathsep.join(job.fence.writable)
         if admin := overlay.admin_scope():
             env["HERMES_MANAGED_DIR"] = admin
         prompt = _prompt(job).replace("\0", " ").encode("utf-8", "replace")
@@ -127,7 +140,7 @@ class ChatRunner:
         writes = bool(WRITING_TOOLS & {*job.limits.tools})
         warnings = jobs.unapplied(job.model.config, (), "`hermes chat`")
         reply = replace(reply, warnings=warnings, edited=writes and exit.ending != "exited")
-        reply = _with_session(reply, self._home / "state.db", writes) if reply.session_id else reply
+        reply = _with_session(reply, self._home / "state.db", job) if reply.session_id else reply
         if reply.status == "cut_off" and "Reached maximum iterations" in exit.stdout + exit.stderr:
             error = "it reached its limit of turns (`agent.max_turns` in Hermes's config)"
             return replace(reply, error=error, out_of_turns=True)
@@ -160,8 +173,8 @@ def read_output(exit: Exit) -> Reply:
     return Reply(status="ok", text=text, session_id=session)
 
 
-def _with_session(reply: Reply, database: Path, writes: bool) -> Reply:
-    """Hermes's history has the clean answer, and names the model that really gave it."""
+def _with_session(reply: Reply, database: Path, job: Job) -> Reply:
+    """Hermes's history has the clean answer, the model that really gave it, and what was denied."""
     try:
         with contextlib.closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
             session = db.execute(
@@ -174,6 +187,10 @@ def _with_session(reply: Reply, database: Path, writes: bool) -> Reply:
                 " ORDER BY id DESC",
                 [reply.session_id],
             ).fetchone()
+            results = db.execute(
+                "SELECT tool_name, content FROM messages WHERE session_id = ? AND role = 'tool'",
+                [reply.session_id],
+            ).fetchall()
     except sqlite3.Error:
         session = message = None
     if not session:
@@ -181,7 +198,13 @@ def _with_session(reply: Reply, database: Path, writes: bool) -> Reply:
         return replace(reply, warnings=(*reply.warnings, note))
     model, tokens_in, tokens_out, cost, calls = session
     usage = Usage(tokens_in or 0, tokens_out or 0, cost or None)
-    reply = replace(reply, model=model, usage=usage, tool_calls=calls or 0, edited=writes and bool(calls))
+    edited = bool(calls and WRITING_TOOLS & {*job.limits.tools})
+    blocked = [job.fence.refusal(name) for name, said in results if f"outside {_SAFE_ROOT}" in str(said)]
+    if any('"status": "blocked"' in str(said) for name, said in results if name == "terminal"):
+        blocked.append("a command needed approval and was denied")
+    reply = replace(
+        reply, model=model, usage=usage, tool_calls=calls or 0, edited=edited, blocked=tuple(blocked)
+    )
     if reply.status != "ok" or not message:
         return reply
     if message[1] == "stop":

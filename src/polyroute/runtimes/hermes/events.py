@@ -28,6 +28,10 @@ def reply(job: Job, exit: Exit) -> Reply:
     earlier = _said_with_calls(last.get("conversation", {}).get("messages", []), job.prompt)
     warnings = [event["text"] for event in every("warning")]
     blocked = [f"your hook blocked {each['name']}: {one_line(each['reason'])}" for each in every("blocked")]
+    blocked += [job.fence.refusal(each["what"]) for each in every("refused")]
+    for each in every("private"):
+        note = f"it was kept from {each['path']}, which is private; --path gives it to a child"
+        (blocked if each["writes"] else warnings).append(note)
     return Reply(
         status=result["status"],
         text=answers.whole(earlier, result.get("text", "")),

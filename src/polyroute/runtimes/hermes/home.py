@@ -16,6 +16,8 @@ from polyroute.settings.config import variable
 
 EXACT_HOME = "POLYROUTE_HERMES_HOME"
 """Names one home for good, where `HERMES_HOME` would give way to `active_profile`."""
+_SESSION_HOME = "POLYROUTE_SESSION_HOME"
+"""That of the Hermes which started our MCP server. A cloned or renamed profile's entry names another."""
 CATEGORIES = {"polybrain": "research"}
 _MCP_ENVIRONMENT = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR", "XDG_")
 _WINDOWS_ENVIRONMENT = ("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "PATHEXT")
@@ -29,7 +31,8 @@ def default_root(platform: str = sys.platform) -> Path:
 
 def find() -> Path:
     """Hermes's own order: a profile named by `HERMES_HOME`, then `active_profile`, then the root."""
-    if exact := variable(EXACT_HOME):
+    session = os.environ.get(_SESSION_HOME, "")
+    if exact := session if os.path.isdir(session) else variable(EXACT_HOME):
         return Path(exact)
     root = folder_from("HERMES_HOME", default_root())
     marker = root / "active_profile"
@@ -69,6 +72,8 @@ def target(command: Sequence[str]) -> Target:
     home = find()
     external = section(read_config(home).data, "skills").get("external_dirs") or []
     env = {**environment(home), **{name: f"${{{name}}}" for name in FORWARDED}}
+    env[_SESSION_HOME] = "${HERMES_HOME}"
+    root = home.parents[1] if home.parent.name == "profiles" else home
     return Target(
         runtime="hermes",
         home=home,
@@ -81,6 +86,7 @@ def target(command: Sequence[str]) -> Target:
             home / os.path.expanduser(os.path.expandvars(str(folder)))
             for folder in (external if isinstance(external, list) else [external])
         ],
+        other_homes=[root, *root.glob("profiles/*")],
         has_plugin=True,
         passes_env=(*_MCP_ENVIRONMENT, *_WINDOWS_ENVIRONMENT),
         next_steps=["hermes    # then type: /polybrain your question"],

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,14 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_atomic, write_json
 from polyroute.processes.supervisor import STOP_FILE, Exit, Launch
-from polyroute.routing.profiles import Inventory, intersect
-from polyroute.runtimes import answers, jobs
+from polyroute.routing.profiles import COMMAND_TOOLS, Inventory, intersect
+from polyroute.runtimes import answers, fences, jobs
+from polyroute.runtimes.fences import Fence
 from polyroute.runtimes.hermes import events, history, home, overlay, providers, withheld
 from polyroute.runtimes.hermes.chat import ChatRunner
 from polyroute.runtimes.hermes.loaded import Facts, Loaded
 from polyroute.runtimes.jobs import Guard, Job, Observer, Reply, Runner, Workplace, Write
-from polyroute.runtimes.keys import Keys, dotenv
+from polyroute.runtimes.keys import Keys, dotenv, named_in, values_of
 from polyroute.settings import Candidate, Price
 
 INSTALL_HINT = (
@@ -55,11 +57,15 @@ class HermesRunner:
 
     @cached_property
     def _keys(self) -> Keys:
-        return _keys_of(self._home)
+        return keys_of(self._home)
 
     @property
     def asks_guard(self) -> bool:
         return not self._fallback
+
+    @property
+    def confines(self) -> bool:
+        return self._workplace.by_kernel and not self._fallback
 
     def inventory(self) -> Inventory:
         if self._fallback:
@@ -84,7 +90,8 @@ class HermesRunner:
             return self._fallback.launch(job, folder, observer)
         tools = set(job.limits.tools)
         servers = {name: bool(intersect(tools, {own})) for name, own in self.facts.servers.items()}
-        overlay.write(folder / "overlay", *overlay.for_child(job.limits, job.cwd, servers))
+        config, env = overlay.for_child(job.limits, job.cwd, servers)
+        overlay.write(folder / "overlay", config, env | job.fence.environment)  # over the user's `.env`
 
         def answer(event: dict[str, Any]) -> None:
             tool = next(tool for tool in job.host_tools if tool.name == event["name"])
@@ -127,12 +134,26 @@ class HermesRunner:
                 for tool in job.host_tools
             ],
             "held_back": [] if released else job.held_back,
-            "guard": job.guard and {"tools": events.READING_TOOLS, "commands": jobs.ONLY_READS},
+            "guard": job.guard and _unasked(job.fence),
+            "fence": self._fence(job),
             "withheld": withheld.ARGUMENTS,
             "unopened_reasoning": answers.UNOPENED_REASONING,
             "folder": str(folder),
             "stop_file": str(folder / STOP_FILE),
             "task_id": f"polyroute-{os.urandom(6).hex()}",
+        }
+
+    def _fence(self, job: Job) -> dict[str, Any]:
+        private = fences.private(self._home)
+        long_results = self._home / "cache"  # Hermes has a child read on there
+        return {
+            "apart": bool(job.fence.apart),
+            "writable": job.fence.writable,
+            "offline": job.fence.offline,
+            "by_kernel": self._workplace.by_kernel,
+            "commands": sorted(COMMAND_TOOLS),
+            "private": private,
+            "excepted": fences.excepted(job.fence, job.cwd, private, [long_results]),
         }
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
@@ -146,6 +167,15 @@ class HermesRunner:
         self._hermes.close()
 
 
+def _unasked(fence: Fence) -> dict[str, Any]:
+    """The calls that cannot change the user's files, and so do not wait for the guard."""
+    return {
+        "tools": [*events.READING_TOOLS, *(() if fence.may_change else COMMAND_TOOLS)],
+        "commands": jobs.ONLY_READS,
+        "folders": fence.writable,
+    }
+
+
 def _ask_guard(guard: Guard, event: dict[str, Any], folder: Path) -> None:
     """The child waits for the answer's file. An empty one, which even a full disk takes, means yes."""
     refusal, answer = None, folder / event["answer_file"]
@@ -156,12 +186,13 @@ def _ask_guard(guard: Guard, event: dict[str, Any], folder: Path) -> None:
     write_atomic(answer, (refusal or "").encode("utf-8", "replace"), durable=False)
 
 
-def _keys_of(folder: Path) -> Keys:
-    return Keys(home.read_config(folder).data, dotenv(folder), providers.stores(folder))
+def keys_of(folder: Path, variables: Iterable[str] = ()) -> Keys:
+    named = values_of({*variables, *named_in(folder / "config.yaml")}, folder)
+    return Keys(home.read_config(folder).data, dotenv(folder), providers.stores(folder), named)
 
 
 def so_far(job: Job, exit: Exit) -> Reply:
-    return events.reply(job, _keys_of(home.find()).masked(exit))
+    return events.reply(job, keys_of(home.find()).masked(exit))
 
 
 runner = HermesRunner

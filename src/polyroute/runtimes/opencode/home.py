@@ -33,6 +33,17 @@ def logins() -> dict[str, Any]:
     return section(json_file.parse(read_text(path), str(path)).data) if path.is_file() else {}
 
 
+def state_folders() -> list[str]:
+    """Where OpenCode itself writes. They are made here, since a confined OpenCode could not make them."""
+    bases = {"DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache", "CONFIG": ".config"}
+    folders = [
+        folder_from(f"XDG_{kind}_HOME", Path.home() / base) / "opencode" for kind, base in bases.items()
+    ]
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+    return list(map(str, folders))
+
+
 def has_more_config(cwd: Path) -> bool:
     """Whether a project, a plugin or a variable may add to what `read_config` gives."""
     variables = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION")

@@ -1,8 +1,12 @@
 """A profile as OpenCode's permission map, narrowed by the user's own. In such a map, the last match wins."""
 
-from collections.abc import Collection
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
+
+from polyroute.formats.files import repository_or
+from polyroute.runtimes import fences
+from polyroute.runtimes.jobs import Job
 
 _NAMES = {
     "read_file": ["read"],
@@ -22,18 +26,32 @@ _BUILT_IN = {"read": {"*.env": "deny", "*.env.*": "deny", "*.env.example": "allo
 """What OpenCode asks about by default."""
 
 
-def for_child(tools: Collection[str], users: Any) -> dict[str, Any]:
+def for_child(job: Job, users: Any) -> dict[str, Any]:
     """`users` is the `permission` of the user's config. What it would ask about is denied."""
     own = users if isinstance(users, dict) else {"*": users or "allow"}
     permission: dict[str, Any] = {"*": "deny"}
-    for name in (name for tool in tools for name in _NAMES.get(tool, ())):
+    for name in (name for tool in job.limits.tools for name in _NAMES.get(tool, ())):
         rules = [("*", "allow"), *_BUILT_IN.get(name, {}).items()]
         for rule in (rule for pattern, rule in own.items() if fnmatchcase(name, pattern)):
             rules += rule.items() if isinstance(rule, dict) else [("*", rule)]
         rules += [(pattern, "deny") for pattern in _DANGEROUS if name == "bash"]
+        rules += _fenced(name, job)
         patterns: dict[str, str] = {}
         for pattern, action in rules:
             patterns.pop(pattern, None)  # so that it moves to the end
             patterns[pattern] = "allow" if action == "allow" else "deny"
         permission[name] = patterns if len(patterns) > 1 else patterns["*"]  # the web's take no patterns
     return permission
+
+
+def _fenced(name: str, job: Job) -> list[tuple[str, str]]:
+    """OpenCode keeps to its project, so only a project that holds the home has private files in it."""
+    if name == "edit" and not job.fence.may_change:
+        return [("**", "deny")]  # it cannot tell a new file from an old one
+    project, hidden = repository_or(job.cwd), fences.private()
+    excepted = fences.excepted(job.fence, job.cwd, hidden)
+    inside = [each for each in hidden if Path(each).is_relative_to(project) and each not in excepted]
+    if name == "grep" and inside:
+        return [("**", "deny")]  # its patterns are those of the search, and no paths
+    names = (Path(each).relative_to(project).as_posix() for each in inside if name in ("read", "edit"))
+    return [(pattern, "deny") for each in names for pattern in (f"*{each}", f"*{each}/*")]

@@ -6,6 +6,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from polyroute.errors import PolyrouteError
 from polyroute.formats import json_file
 from polyroute.formats.resources import packaged
@@ -13,7 +15,7 @@ from polyroute.formats.yaml_file import overlaid, section
 from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Job, Observer, Reply, ToolUse, Workplace
+from polyroute.runtimes.jobs import Job, Observer, Reply, Workplace
 from polyroute.runtimes.keys import Keys
 from polyroute.runtimes.opencode import events, home, permissions
 from polyroute.settings import Candidate
@@ -23,14 +25,13 @@ LOGIN_HINT = "Run `opencode auth login`, or check the provider in OpenCode's con
 _MOST_CUTS = 4
 """OpenCode asks again at once after a stream that ends with no finish, and never gives up."""
 _INLINE = "OPENCODE_CONFIG_CONTENT"
-_NOT_YET = "(not shown for a child that has not ended, since it may hold a key)"
 
 
 class OpenCodeRunner:
     asks_guard = False
 
     def __init__(self, workplace: Workplace) -> None:
-        self._workplace = workplace
+        self._workplace, self.confines = workplace, workplace.by_kernel
         # An agent of our own, under a name that no config can know, has a permission map that none can widen.
         self._agent = f"polyroute-{os.urandom(4).hex()}"
         self._configs: dict[Path, dict[str, Any]] = {}
@@ -69,7 +70,7 @@ class OpenCodeRunner:
 
     def _environment(self, job: Job) -> dict[str, str]:
         users = self._config(job.cwd)
-        permission = permissions.for_child(job.limits.tools, users.get("permission"))
+        permission = permissions.for_child(job, users.get("permission"))
         agent: dict[str, Any] = {"mode": "primary", "permission": permission}
         if effort := job.model.config.get("reasoning_effort"):
             agent["reasoningEffort"] = effort
@@ -100,9 +101,9 @@ class OpenCodeRunner:
                     cuts.append(event)
 
         prompt = jobs.full_prompt(job, events.answer).encode("utf-8", "replace")
-        return Launch(
-            argv, job.cwd, prompt, self._environment(job), on_line, is_futile=lambda: len(cuts) >= _MOST_CUTS
-        )
+        writable = [*job.fence.writable, *home.state_folders()] if self.confines and job.fence.temp else []
+        launch = Launch(argv, job.cwd, prompt, self._environment(job), on_line, writable=writable)
+        return replace(launch, is_futile=lambda: len(cuts) >= _MOST_CUTS)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         return events.reply(job, Keys(self._config(job.cwd), home.logins()).masked(exit, folder))
@@ -114,10 +115,7 @@ class OpenCodeRunner:
 def so_far(job: Job, exit: Exit) -> Reply:
     """Only OpenCode can tell the keys of a config beyond the user's own. With one, tools are just named."""
     reply = events.reply(job, Keys(home.read_config(), home.logins()).masked(exit))
-    if not home.has_more_config(job.cwd):
-        return reply
-    named = tuple(ToolUse(use.name, output=_NOT_YET, failed=use.failed) for use in reply.tool_uses)
-    return Reply(status=reply.status, usage=reply.usage, tool_uses=named)
+    return jobs.only_named(reply) if home.has_more_config(job.cwd) else reply
 
 
 runner = OpenCodeRunner

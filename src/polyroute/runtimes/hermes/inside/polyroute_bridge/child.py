@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import front_end, guard, hooks, limits, turn, uses
+from . import fence, front_end, guard, hooks, limits, turn, uses
 from .modules import Emit, Refusal, hermes
 
 _HISTORY_TRIES = 4
@@ -21,8 +21,11 @@ def run(job: dict[str, Any], emit: Emit) -> None:
     try:
         config = limits.enter_overlay(job)
         hooks.register(config, emit)
+        is_local = hermes("tools.terminal_tool")._get_env_config()["env_type"] == "local"
         if job["guard"]:
-            guard.install(job, emit)
+            guard.install(job, emit, is_local=is_local)
+        if is_local and job["limits"]["tools"]:
+            fence.install(job, emit)
         agent, turn_limit = _build_agent(job, config, emit)
     except Exception as error:
         status = "refused" if isinstance(error, Refusal) else "failed"

@@ -8,18 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from . import uses
+from .fence import is_within
 from .modules import Emit, await_file, hermes
 
-# Matches `*** Update File: a.py` and `*** Move File: a.py -> b.py`.
-_PATCHED = re.compile(r"(?m)^\*\*\*\s*(?:Update|Add|Delete|Move)\s+File:\s*(.+?)(?:\s*->\s*(.+?))?\s*$")
 # Hermes refuses `a & b` and `nohup` in the foreground, but not `(a &)`.
 _LEAVES_A_PROCESS = re.compile(r"""(?s)(?:'[^']*'|"[^"]*"|[^'"])*?(?<![&>|])&\s*\)""")
 
 
-def install(job: dict[str, Any], emit: Emit) -> None:
+def install(job: dict[str, Any], emit: Emit, *, is_local: bool) -> None:
     """At the registry, which the calls of `execute_code` pass too. Reading waits for nothing."""
-    registry, reading = hermes("tools.registry").registry, job["guard"]
-    is_local = hermes("tools.terminal_tool")._get_env_config()["env_type"] == "local"
+    registry, unasked = hermes("tools.registry").registry, job["guard"]
     dispatch, numbers, read_at = registry.dispatch, itertools.count(1), dict[str, float]()
 
     def ask(kind: str, id: str, **fields: Any) -> str | None:
@@ -35,16 +33,14 @@ def install(job: dict[str, Any], emit: Emit) -> None:
         command = uses.command_in(name, arguments)
         if name == "read_file" and is_local:
             read_at[uses.absolute(arguments.get("path", ""), job["task_id"])] = time.time()
-        if name.startswith(tuple(reading["tools"])) or (
-            name == "terminal" and re.fullmatch(reading["commands"], command)
+        paths = (uses.files_written(name, arguments, job["task_id"]) or None) if is_local else None
+        if (
+            name.startswith(tuple(unasked["tools"]))
+            or (name == "terminal" and re.fullmatch(unasked["commands"], command))
+            or (paths and all(is_within(path, unasked["folders"]) for path in paths))
         ):
             return dispatch(name, arguments, **options)
-        id, paths = str(next(numbers)), None
-        if name in ("write_file", "patch") and is_local:
-            patched = (path for pair in _PATCHED.findall(str(arguments.get("patch") or "")) for path in pair)
-            paths = [
-                uses.absolute(path, job["task_id"]) for path in (arguments.get("path"), *patched) if path
-            ]
+        id = str(next(numbers))
         known = {path: read_at[path] for path in paths or () if path in read_at}
         if refusal := ask("writing", id, paths=paths, command=command, read_at=known):
             return json.dumps({"error": refusal})

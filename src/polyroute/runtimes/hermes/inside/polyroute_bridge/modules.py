@@ -13,6 +13,7 @@ Emit = Callable[..., None]
 
 _NEEDED = {
     "run_agent": ["AIAgent"],
+    "agent.skill_utils": ["get_all_skills_dirs"],
     "agent.shell_hooks": ["register_from_config", "iter_configured_hooks", "allowlist_entry_for"],
     "toolsets": ["create_custom_toolset", "resolve_toolset", "get_toolset_names"],
     "hermes_cli.config": ["load_config", "read_raw_config", "apply_terminal_config_to_env"],
@@ -21,7 +22,7 @@ _NEEDED = {
     "hermes_cli.runtime_provider": ["resolve_runtime_provider"],
     "hermes_cli.tools_config": ["_get_platform_tools"],
     "hermes_state": ["SessionDB"],
-    "tools.file_tools": ["_resolve_path_for_task"],
+    "tools.file_tools": ["_resolve_path_for_task", "get_read_block_error"],
     "tools.terminal_tool": ["set_approval_callback", "_get_env_config"],
 }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from typing import Any
 
 from .modules import Emit, hermes
@@ -13,6 +14,8 @@ _COMMAND_ARGUMENT = {
     "process_manage": "data",
 }
 _READERS = {"read_file": "path", "search_files": "path"}
+# Matches `*** Update File: a.py` and `*** Move File: a.py -> b.py`.
+_PATCHED = re.compile(r"(?m)^\*\*\*\s*(?:Update|Add|Delete|Move)\s+File:\s*(.+?)(?:\s*->\s*(.+?))?\s*$")
 
 
 def callbacks(emit: Emit, task_id: str) -> dict[str, Any]:
@@ -49,6 +52,14 @@ def callbacks(emit: Emit, task_id: str) -> dict[str, Any]:
 
 def command_in(name: str, arguments: dict[str, Any]) -> str:
     return str(arguments.get(_COMMAND_ARGUMENT.get(name, "")) or "")
+
+
+def files_written(name: str, arguments: dict[str, Any], task_id: str) -> list[str]:
+    """Those that a file tool's call names."""
+    if name not in ("write_file", "patch"):
+        return []
+    patched = (path for pair in _PATCHED.findall(str(arguments.get("patch") or "")) for path in pair)
+    return [absolute(path, task_id) for path in (arguments.get("path"), *patched) if path]
 
 
 def _text_of(result: object) -> str:

@@ -1,0 +1,95 @@
+"""What a child's tools are kept from: writing where they should not, and reading the user's logins."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from polyroute.errors import PolyrouteError
+from polyroute.formats.files import repository_or
+
+NO_PUSH = "no-push::"
+"""A URL that git rewrites to start with this leads nowhere."""
+TO_ALLOW_CHANGES = "the task gives no order to change files; say what to change, or add --write-allowed"
+_TO_ALLOW_FOLDERS = "it may write only in its own folder; the setting `worktrees.writable` adds others"
+_CACHES = (
+    *(".cache", ".npm", ".yarn/berry", ".local/share/pnpm/store", ".bun/install/cache"),
+    *(".cargo/registry", ".cargo/git", ".gradle", ".m2/repository", "go/pkg"),
+)
+_CACHE_VARIABLES = ("XDG_CACHE_HOME", "PIP_CACHE_DIR", "UV_CACHE_DIR", "npm_config_cache", "NPM_CONFIG_CACHE")
+# How programs tell of a write that the kernel refused, and git of a push that leads nowhere.
+_DENIED = re.compile(
+    r"(?m)^.*(?:: (?:Permission denied|Read-only file system)(?: \(os error \d+\))?\r?$"
+    r"|\[Errno (?:13|30)\] |\bEACCES: |'remote-no-push').*"
+)
+# Programs go on without their caches, and a child that is refused /tmp/x takes its own folder for that.
+_HARMLESS = re.compile(r"""(?i)cache[\w-]*['/]|(?<![\w/])/tmp/[^/\s]+['’:]|^(?:find|grep|du|rg|ls|cat): """)
+
+
+class Fence(Struct, frozen=True):
+    may_change: bool = True
+    """Without that, its file tools only create files, and its commands write only in `temp`."""
+    apart: tuple[str, ...] = ()
+    """If there are any, nothing of its writes outside these folders and `temp`."""
+    offline: bool = False
+    """Its commands make no connections."""
+    named: tuple[str, ...] = ()
+    """The task's paths, which its file tools may use even where they are `private`."""
+    temp: str = ""
+    """One attempt's own temporary folder."""
+
+    @property
+    def is_closed(self) -> bool:
+        return bool(self.apart) or not self.may_change
+
+    @property
+    def writable(self) -> list[str]:
+        """Where its commands may write; empty if they may anywhere."""
+        return [*self.apart, self.temp] if self.temp else []
+
+    @property
+    def environment(self) -> dict[str, str]:
+        unpushed = {} if self.may_change else {"GIT_CONFIG_PARAMETERS": f"'url.{NO_PUSH}.pushInsteadOf='"}
+        return {"TMPDIR": self.temp, **unpushed} if self.temp else {}
+
+    def refusal(self, what: str) -> str:
+        why = _TO_ALLOW_FOLDERS if self.may_change else TO_ALLOW_CHANGES
+        return f"a write was refused ({what}): {why}"
+
+
+def denial_in(output: str) -> str | None:
+    """The kernel tells only the program that it refuses, so this goes by what a command printed."""
+    return next((line for line in _DENIED.findall(output[-20_000:]) if not _HARMLESS.search(line)), None)
+
+
+def apart_in(own: Iterable[Path], tree: Path, extra: Sequence[str]) -> tuple[str, ...]:
+    """Those folders, the usual caches, and the user's `extra` ones. None of them may hold the user's tree."""
+    home, tree = Path.home(), tree.resolve()
+    for name in (name for name in extra if tree.is_relative_to((home / os.path.expanduser(name)).resolve())):
+        raise PolyrouteError(
+            f"worktrees.writable: {name} holds {tree}, which children are to be kept from",
+            hint="Name a narrower folder.",
+        )
+    for name in (".cache", *([".npm"] if shutil.which("npm") else [])):
+        if os.access(home, os.W_OK) and not os.path.lexists(home / name):
+            (home / name).mkdir(exist_ok=True)  # a confined program could not
+    names = [*_CACHES, *filter(None, map(os.environ.get, _CACHE_VARIABLES)), *extra]
+    shared = ((home / os.path.expanduser(name)).resolve() for name in names)
+    folders = [*(each.resolve() for each in own), *(each for each in shared if not tree.is_relative_to(each))]
+    return tuple(map(str, folders))
+
+
+def private(*also: Path) -> list[str]:
+    """The home's own hidden files and folders, as their links lead, and `also` those."""
+    home = Path.home().resolve()
+    hidden = (each.resolve() for each in (*home.glob(".*"), home / "Library", home / "AppData", *also))
+    return [str(each) for each in hidden if not home.is_relative_to(each)]
+
+
+def excepted(fence: Fence, cwd: Path, hidden: Sequence[str], also: Iterable[Path] = ()) -> list[str]:
+    """What lies within the `hidden` paths and is open to the child all the same. The home opens nothing."""
+    paths = (Path(each).resolve() for each in (repository_or(cwd), fence.temp or cwd, *fence.named, *also))
+    return [str(path) for path in paths if any(map(path.is_relative_to, hidden))]
