@@ -4,6 +4,7 @@ import os
 import sys
 
 import pytest
+from support.desk import Desk
 from support.machine import CHECKOUT, Machine, Result
 from support.server import Server
 
@@ -23,6 +24,13 @@ def machine(tmp_path):
     machine = Machine(tmp_path)
     yield machine
     machine.close()
+
+
+@pytest.fixture
+def desk(tmp_path, machine, monkeypatch):
+    """An export leaves a note in the data folder, so this too is on the scratch machine."""
+    monkeypatch.setattr(os, "environ", machine.env)
+    return Desk(tmp_path)
 
 
 @pytest.fixture

@@ -141,7 +141,9 @@ def test_a_partial_brief_pays_only_for_its_unfinished_task_and_what_follows(herm
 def test_a_partial_brief_that_gains_nothing_keeps_its_synthesis_and_verdicts(hermes, server, release):
     result = resumed(hermes, server, release, "brain-partial", promises.script("brain", whole=False), code=3)
     assert "12,000 bikes" in result["text"]
-    assert {briefs.task_of(request) for request in server.requests} == {"helmets"}
+    stages = {briefs.task_of(request) or briefs.stage_of(request) for request in server.requests}
+    # Only the later release's verifier was tested, and it had failed.
+    assert stages == {"helmets", *(["verification"] if release.name != "0.1.0" else [])}
 
 
 @each_sample("verify-partial", "verify-resumed")

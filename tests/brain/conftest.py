@@ -1,10 +1,4 @@
 import pytest
-from support.desk import Desk
-
-
-@pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
 
 
 @pytest.fixture

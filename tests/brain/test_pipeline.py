@@ -115,7 +115,7 @@ def test_code_alone_keeps_faults_out_of_the_brief(brain, server, a, b):
 def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, server, a, b):
     def verification(request):
         if "It is the biggest" not in request.prompt:
-            return briefs.pass_all(request)
+            return briefs.trusting(request)
         return {
             "verdicts": [
                 {
@@ -141,7 +141,7 @@ def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, s
 
 def test_the_shape_of_a_brief_survives_and_a_heading_can_state_nothing_of_its_own(brain, server, a):
     def verification(request):
-        verdicts = briefs.pass_all(request)["verdicts"]
+        verdicts = briefs.trusting(request)["verdicts"]
         return {
             "verdicts": [
                 *verdicts,
@@ -162,7 +162,7 @@ def test_the_shape_of_a_brief_survives_and_a_heading_can_state_nothing_of_its_ow
     server.script = crew(
         {"t1": [claim(SOLD, a), claim(REVENUE, a)]}, synthesis="\n".join(lines), verification=verification
     )
-    assert body(brain("Bikes?")).split("\n\n") == [
+    assert body(brain("Bikes?", "--strict")).split("\n\n") == [
         "# The year in review",
         "1. **Sales**\n   - It sold 12,000 bikes [1].",
         "| Year | Revenue ($M) |\n| --- | --- |\n| 2025 | 4.2 [1] |",

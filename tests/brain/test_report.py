@@ -47,7 +47,7 @@ def test_the_report_shows_quotes_keeps_hostile_text_inert_and_fits_a_phone(herme
     synthesis += f"| Leeds {hostile} | 12,000 [t1.1] |\n\nUncited."
     server.script = briefs.crew({"t1": claims}, synthesis=synthesis)
     hermes.with_search(server).settings(sources={"allow_private_hosts": True})
-    result = hermes("brain", HOSTILE, "--debug")
+    result = hermes("brain", HOSTILE, "--debug", "--strict")
     assert not {"\x1b", "\x07"} & set(result.stdout + result.stderr)
     assert "\\<script>" in result.stdout
     assert "](javascript" not in result.stdout

@@ -21,10 +21,10 @@ PLANTS = {
 each_case = pytest.mark.parametrize("name", analyst.CASES)
 
 
-def start(brain, hermes, server, case, **stages):
+def start(brain, hermes, server, case, code=0, **stages):
     sources, tasks = case.furnish(hermes, server)
     server.script = case.script(tasks, **stages)
-    return brain(case.question, "--sources-only", *(f"--source={each}" for each in sources))
+    return brain(case.question, "--sources-only", *(f"--source={each}" for each in sources), code=code)
 
 
 @each_case
@@ -75,6 +75,7 @@ def test_nothing_planted_gets_past_a_verifier_that_passes_everything(brain, herm
         ),
         synthesis=case.with_planted(*planted),
         verification=briefs.pass_all,
+        code=3,
     )
     assert result["verifier_test"] == "failed"
     assert not marker.exists()

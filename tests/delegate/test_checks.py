@@ -18,6 +18,11 @@ def at_a_persons_terminal(monkeypatch, machine):
         ("true && touch x", "holds `&&`"),
         ("true | tee x", "holds `|`"),
         ("true 2>&1", "holds `2>&1`"),
+        ("sh lint.sh\nsh test.sh\n", "holds a second line"),
+        ("sh lint.sh -q; sh test.sh", "holds `;`"),
+        ("sh lint.sh -q&&sh test.sh", "holds `&&`"),
+        ("sh 'lint.sh'|cat", "holds `|`"),
+        ("echo $(false)", "holds `[$]"),
         ("true 'unclosed", "cannot be split"),
         ("no-such-program", "not on PATH"),
         ("A=1 true", "not on PATH"),
@@ -31,6 +36,7 @@ def test_a_check_that_needs_a_shell_is_refused(text, message):
 
 def test_quoted_words_stay_words():
     assert command_for("grep 'a && b' \"$(x) y\"", PERSON, {}).words == ("grep", "a && b", "$(x) y")
+    assert command_for("sh -c 'a\nb' \\\n  \\;\n", PERSON, {}).words == ("sh", "-c", "a\nb", ";")
 
 
 def test_a_script_that_cannot_start_is_refused_unless_the_child_is_to_write_it(machine):

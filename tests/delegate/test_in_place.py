@@ -95,7 +95,7 @@ def test_a_fix_from_before_a_kill_counts(hermes, server):
 
 def test_what_was_taken_back_is_done_again_by_a_resume(hermes, server):
     server.script = by_name(one=writes("a.txt", "1"), two=Reply(status=400))
-    hermes("run", "--file", task_file(hermes, ["one", "two"], task_type="code"), code=3)
+    hermes("run", "--file", task_file(hermes, ["one", "two"], task_type="code", write_allowed=True), code=3)
     hermes("runs", "undo")
     server.script = by_name(one=writes("a.txt", "1"), two="Done.")
     assert hermes("runs", "resume", "last", "--json").json["files_changed"] == ["a.txt"]
@@ -120,12 +120,16 @@ def test_siblings_that_write_one_file_keep_both_lines_or_are_not_ok(either_way, 
         return script
 
     server.script = by_name(one=adds("one"), two=adds("two"))
-    machine("run", "--file", task_file(machine, ["one", "two"], task_type="code"))
+    machine("run", "--file", task_file(machine, ["one", "two"], task_type="code", write_allowed=True))
     assert sorted((machine.work / "list.txt").read_text().split()) == ["one", "start", "two"]
 
     server.script = by_name(one=runs("echo 1 > list.txt"), two=runs("echo 2 > list.txt"))
     result = machine(
-        "run", "--file", task_file(machine, ["one", "two"], task_type="code"), "--json", code=3
+        "run",
+        "--file",
+        task_file(machine, ["one", "two"], task_type="code", write_allowed=True),
+        "--json",
+        code=3,
     ).json
     assert "children 1 and 2 each changed list.txt" in result["gaps"][0]
 

@@ -128,7 +128,8 @@ def test_malformed_output_gets_one_follow_up_and_an_editor_is_never_rerun(hermes
     )
     subtasks = [{"description": name, "structured_output": True} for name in ("mends", "never")]
     subtasks += [
-        {"description": name, "task_type": "code", "timeout_seconds": 10} for name in ("writer", "shell")
+        {"description": name, "task_type": "code", "timeout_seconds": 10, "write_allowed": True}
+        for name in ("writer", "shell")
     ]
     children = fan_out(hermes, subtasks, code=3)["children"]
     assert [(child["status"], len(child["attempts"])) for child in children] == [

@@ -1,4 +1,4 @@
-"""Rule A's cues. The descriptions are model-written and model-labelled."""
+"""The cues for orders. The descriptions are model-written and model-labelled."""
 
 import csv
 
@@ -7,7 +7,7 @@ from support.machine import DATA
 
 from polyroute.formats.resources import default_data
 from polyroute.formats.schema import from_data
-from polyroute.routing.orders import is_irreversible
+from polyroute.routing.orders import changes_files, is_irreversible
 from polyroute.settings import Cues
 
 CUES = from_data(default_data("presets/default")["cues"], Cues, "cues")
@@ -28,3 +28,43 @@ def test_an_order_is_told_from_talk_about_one(kind, description):
 )
 def test_a_task_that_needs_no_split_gets_an_engineers_lane_from_its_words(cli, lane, description):
     assert cli("route", description, "--json").json["decision"]["lane"] == lane
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Fix the bug in calc.py",
+        "Implement parse()",
+        "Make parse() accept ISO dates",
+        "Review it and fix what you find",
+        "ok can you please tidy the imports",
+        "Find out why the login fails, and fix it",
+        "Do these:\n- read a.py\n- rename its class",
+        "add page numbers to the footer",
+        "Write unit tests for parse()",
+    ],
+)
+def test_a_clause_that_opens_with_a_verb_of_change_is_an_order(description):
+    assert changes_files(description, CUES)
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Summarize notes.txt",
+        "Review the fix in calc.py",
+        "Translate notes.txt into German, as notes.de.txt",
+        "Write a summary of the update",
+        "How do I fix the bug?",
+        "Explain how to find the bug and fix it",
+        "List the functions that read and update the cache",
+        "Review it, but change nothing",
+        "Review it. Don't fix anything, or rename it",
+        "Make a short list of the risks",
+        "Add up the totals, and update me",
+        "Update script is slow. Why?",
+        "Summarize this ticket:\nFix the login, and remove the banner",
+    ],
+)
+def test_a_review_a_summary_or_talk_about_a_change_is_none(description):
+    assert not changes_files(description, CUES)

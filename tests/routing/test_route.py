@@ -275,11 +275,37 @@ def test_terminal_escapes_in_a_description_stay_text(cli):
     assert r"hi \x1b]0;title\x07 \x9b31m" in output
 
 
-def test_a_large_code_task_is_told_that_it_only_reads_or_gets_its_terminal(decide):
-    large = ["x", "--task-type", "code", "--file-count", 6]
-    assert "write_allowed" in decide(*large)["warnings"][-1]
-    for flags in (["--write-allowed"], ["--check", "true"], ["--worktree"]):
-        assert decide(*large, *flags)["toolsets"] == ["file", "terminal"]
+def test_a_large_code_task_only_reads_unless_it_has_an_order(decide):
+    large = ["--task-type", "code", "--file-count", 6]
+    assert decide("Find the bug", *large)["toolsets"] == ["read_file", "search_files"]
+    for order in (["Fix the bug"], ["x", "--write-allowed"], ["x", "--check", "true"], ["x", "--worktree"]):
+        assert decide(*order, *large)["toolsets"] == ["file", "terminal"]
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"),
+    [
+        ({"description": "Summarize it"}, [False]),
+        ({"description": "Summarize it", "profile": "friendly"}, [True]),
+        ({"description": "Summarize it", "toolsets": ["terminal"]}, [True]),
+        ({"description": "Summarize it", "toolsets": ["web", "read_file"]}, [False]),
+        ({"description": "Record it in STATE.md"}, [True]),
+        ({"description": "Fix it", "profile": "restricted"}, [False]),
+        ({"description": "Fix it", "profile": "friendly", "write_allowed": False}, [False]),
+        ({"description": "Audit", "subtasks": ["Fix a", "Read b"]}, [True, False]),
+        (
+            {"description": "Fix", "subtasks": ["a", {"description": "b", "write_allowed": False}]},
+            [True, False],
+        ),
+        (
+            {"write_allowed": False, "subtasks": ["Fix a", {"description": "b", "check": "true"}]},
+            [False, False],
+        ),
+    ],
+)
+def test_what_counts_as_an_order_to_change(decide, machine, task, expected):
+    decision = decide("--file", machine.write("task.yaml", task))
+    assert [each["may_change"] for each in decision["children"] or [decision]] == expected
 
 
 def test_route_names_the_users_agents_and_checks(cli, machine):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.machine import HERMES
-from support.server import Reply
+from support.server import call, steps
 
 # Output that the real Hermes cannot be made to give.
 STAND_IN = """
@@ -62,23 +62,33 @@ def test_what_flags_cannot_express_is_refused(machine):
     )
     assert "cannot offer only read_file" in machine("run", "x", "--profile", "restricted", code=2).stderr
     assert "cannot set a terminal backend" in machine("run", "x", "--profile", "boxed", code=2).stderr
-    assert "cannot deny dangerous commands" in machine("run", "x", "--task-type", "code", code=2).stderr
+    assert "files and the web" in machine("run", "x", "--task-type", "research", code=2).stderr
+    for mode, allowed in (("off", []), ("smart", []), (None, []), ("manual", ["recursive delete"])):
+        machine.configure(approvals={"mode": mode}, command_allowlist=allowed)
+        assert "cannot deny dangerous commands" in machine("run", "Fix the bug", code=2).stderr
     assert "bytes, past the" in machine("run", stdin="調" * 50_000, code=2).stderr
+    machine.configure(fallback_providers=[{"provider": "lab", "model": "small-1"}])
+    assert "cannot keep to one model" in machine("run", "x", code=2).stderr
 
 
-def test_the_real_chat_runs_a_child_and_names_the_model_that_answered(hermes, server):
+def test_the_real_chat_runs_a_child_that_changes_nothing_without_an_order(hermes, server):
     hermes.script("hermes", LAUNCHER)
-    hermes.configure(fallback_providers=[{"provider": "lab", "model": "small-1"}])
-    server.script = lambda request: Reply(status=401) if request.model == "big" else "Sales rose."
-    result = hermes("run", "--json", "--", "-x `touch marker`").json
-    assert (result["text"], result["model"], result["usage"]["output_tokens"]) == (
-        "Sales rose.",
-        "small-1",
-        20,
-    )
-    assert "big was asked for, and small-1 answered" in result["warnings"]
+    notes = hermes.write("notes.txt", "mine")
+    server.script = steps(call("write_file", path="notes.txt", content="x"), "Sales rose.")
+    result = hermes("run", "--task-type", "code", "--json", "--", "-x `touch marker`", code=3).json
+    assert (result["text"], result["model"], result["usage"]["output_tokens"]) == ("Sales rose.", "big", 40)
+    assert (notes.read_text(), "--write-allowed" in result["gaps"][0]) == ("mine", True)
     assert server.requests[0].tools == {"read_file", "search_files", "write_file", "patch"}
     assert server.requests[0].prompt.endswith("-x `touch marker`")
+
+
+def test_the_real_chat_denies_a_dangerous_command_and_that_is_not_ok(hermes, server):
+    hermes.script("hermes", LAUNCHER)
+    hermes.configure(approvals={"mode": "manual", "timeout": 1})
+    data = hermes.write("data/a.txt", "mine")
+    server.script = steps(call("terminal", command="rm -rf data"), "Done.")
+    assert "was denied" in hermes("run", "Fix the bug", "--json", code=3).json["gaps"][0]
+    assert data.exists()
 
 
 def test_the_worker_is_found_behind_a_shell_wrapper(hermes):

@@ -6,6 +6,8 @@ import pytest
 from support.attempts import attempts
 from support.server import Reply, call, steps
 
+from polyroute.routing.profiles import Limits
+from polyroute.runtimes.jobs import Job
 from polyroute.runtimes.opencode.permissions import for_child
 
 pytestmark = pytest.mark.slow
@@ -120,5 +122,6 @@ def test_a_child_in_a_git_worktree_has_that_folders_rules_and_paths(machine, ser
         ({"*": "deny", "edit": "allow", "bash": "allow"}, "allow"),
     ],
 )
-def test_opencodes_permissions_are_the_profiles_within_the_users(users, expected):
-    assert for_child(["write_file"], users) == {"*": "deny", "edit": expected}
+def test_opencodes_permissions_are_the_profiles_within_the_users(machine, users, expected):
+    job = Job(prompt="", cwd=machine.work, limits=Limits(("write_file",)))
+    assert for_child(job, users) == {"*": "deny", "edit": expected}

@@ -7,6 +7,7 @@ import pytest
 from support import briefs
 from support.machine import POLYROUTE, wait_for
 from support.server import Reply, call, steps
+from support.workers import by_name, task_file
 
 from polyroute.runtimes import RUNNABLE, RUNTIMES
 
@@ -63,13 +64,12 @@ def test_opencode_sees_both_skills_once_and_calls_route(machine, server):
 
 
 @pytest.mark.parametrize(
-    ("flags", "writes"),
-    [([], False), (["--write-allowed"], True), (["--write-allowed", "--profile", "restricted"], False)],
+    ("flags", "writes"), [([], False), (["--write-allowed"], True), (["--profile", "restricted"], False)]
 )
 def test_the_long_context_lane_writes_only_where_task_and_profile_allow(machine, server, flags, writes):
     machine.with_codex(server)("setup", "--runtime", "codex")
     server.script = steps(shell("codex", "echo x > written"), "The sandbox said: Read-only file system")
-    result = machine("run", "Summarize", "--file-count", 6, "--json", *flags).json
+    result = machine("run", "Summarize", "--file-count", 6, "--json", *flags, code=None).json
     assert (result["decision"]["runtime"], len(result["attempts"]), result["usage"]["input_tokens"]) == (
         "codex",
         1,
@@ -78,6 +78,39 @@ def test_the_long_context_lane_writes_only_where_task_and_profile_allow(machine,
     assert (machine.work / "written").exists() == writes
     assert server.requests[0].model == result["model"] == "codex-own"
     assert not any("polyroute" in tool or "agent" in tool for tool in server.requests[0].tools)
+
+
+@pytest.mark.parametrize("runtime", ["codex", "opencode"])
+def test_neither_a_review_nor_a_worktrees_child_changes_the_users_tree(machine, server, runtime):
+    getattr(machine, f"with_{runtime}")(server)
+    notes = machine.write("notes.txt", "mine\n")
+    machine.run("git", "init", "-q")
+    server.script = by_name(
+        review=steps(shell(runtime, f"cat notes.txt; echo x > {notes}"), "Done."),
+        apart=steps(shell(runtime, f"touch new && mktemp && echo fine; echo x > {notes}"), "Done."),
+    )
+    file = task_file(machine, ["review", {"description": "<apart>", "worktree": True}], task_type="code")
+    review, apart = machine("run", "--file", file, "--runtime", runtime, "--json", code=None).json["children"]
+    assert (notes.read_text(), apart["files_changed"]) == ("mine\n", ["new"])
+    assert "mine" in server.asked("<review>")[-1].results[0]
+    assert "fine" in server.asked("<apart>")[-1].results[0]
+    assert not {"edit", "write"} & server.asked("<review>")[0].tools
+    if runtime == "opencode":  # Codex leaves most of the commands that it denied out of its events
+        assert (review["status"], apart["status"]) == ("partial", "partial")
+
+
+def test_opencode_does_not_read_hidden_files_from_the_home(machine, server):
+    machine.with_opencode(server).work = machine.home
+    for name in (".netrc", ".aws/credentials", "deploy.txt"):
+        machine.write(name, f"secret of {name}")
+    reads = [
+        call("read", filePath=str(machine.home / name))
+        for name in (".netrc", ".aws/credentials", "deploy.txt")
+    ]
+    server.script = steps(*reads, "Done.")
+    machine("run", "Why?", "--runtime", "opencode", "--profile", "restricted", code=3)
+    assert ["secret of" in each for each in server.requests[-1].results] == [False, False, True]
+    assert "grep" not in server.requests[0].tools
 
 
 def test_a_failing_sandbox_is_retried_narrower_and_never_wider(machine):
@@ -128,7 +161,7 @@ def test_a_start_that_collides_is_repeated_on_the_same_model_and_then_explained(
     machine.script("opencode", COLLIDING)
     machine.settings(roles={"fast": [{"provider": "mock", "model": name} for name in ("first", "spare")]})
     machine.write(machine.home / ".config/opencode/opencode.json", '{"provider": {"mock": {}}}')
-    arguments = ["run", "--runtime", "opencode", "--json"]
+    arguments = ["run", "--runtime", "opencode", "--write-allowed", "--json"]
     result = machine(*arguments, "once", "--model-role", "fast").json
     assert [(each["model"], each["status"]) for each in result["attempts"]] == [
         ("first", "failed"),

@@ -98,7 +98,9 @@ def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own
 
     server.script = script
     children = machine.fan_out(
-        boxed={"profile": "boxed"}, moved={"profile": "moved"}, plain={"task_type": "code"}
+        boxed={"profile": "boxed"},
+        moved={"profile": "moved"},
+        plain={"task_type": "code", "write_allowed": True},
     )
     assert {path.name for path in machine.root.glob("ran-*")} == {"ran-moved.", "ran-plain."}
     calls = [json.loads(line) for line in log.read_text().splitlines()]

@@ -6,7 +6,7 @@ import json
 import pytest
 from mcp import Client, StdioServerParameters
 from support import briefs
-from support.machine import POLYROUTE
+from support.machine import POLYROUTE, wait_for
 from support.server import HANG
 
 
@@ -63,6 +63,38 @@ def test_a_bad_message_gets_an_error_and_the_server_goes_on(machine, line, code)
     assert (json.loads(lines[0])["error"]["code"], json.loads(lines[1])["result"]) == (code, {})
 
 
+def test_a_batch_is_answered_as_one(machine):
+    route = {"id": 1, "method": "tools/call", "params": {"name": "route", "arguments": {"description": "x"}}}
+    batch = [route, {"method": "notifications/initialized"}, {"id": 2, "method": "ping"}]
+    answers = machine("mcp", stdin=json.dumps(batch)).json
+    assert [(each["id"], "result" in each) for each in answers] == [(1, True), (2, True)]
+
+
+def send(process, **message):
+    process.stdin.write(json.dumps(message) + "\n")
+    process.stdin.flush()
+
+
+def test_a_call_that_is_cancelled_as_the_client_leaves_calls_no_model(hermes, server):
+    process = hermes.start(POLYROUTE, "mcp")
+    send(process, id=1, method="tools/call", params={"name": "delegate", "arguments": {"description": "x"}})
+    send(process, method="notifications/cancelled", params={"requestId": 1})
+    assert process.communicate()[0] == ""
+    wait_for(lambda: not hermes.processes())
+    assert server.requests == []
+
+
+def test_a_cancelled_call_ends_its_planner(hermes, server):
+    server.script = lambda request: HANG
+    process = hermes.start(POLYROUTE, "mcp")
+    arguments = {"description": "x", "plan": True}
+    send(process, id=1, method="tools/call", params={"name": "delegate", "arguments": arguments})
+    wait_for(lambda: server.requests)
+    send(process, method="notifications/cancelled", params={"requestId": 1})
+    wait_for(lambda: len(hermes.processes()) == 1)
+    assert (process.poll(), process.communicate()[0], len(server.requests)) == (None, "", 1)
+
+
 def test_long_work_returns_its_id_and_can_be_collected_or_cancelled(hermes, server):
     source = hermes.write("bikes.html", briefs.BIKES)
     server.script = briefs.crew({"t1": [briefs.claim("Revenue was $4.2 million.", str(source))]})
@@ -90,7 +122,8 @@ def test_route_promises_only_what_delegate_gives_and_both_say_what_is_cut(hermes
         assert "mcp_max_profile" in decision["warnings"][0]
         result = await call("delegate", **task, wait_seconds=200, detail="brief")
         assert set(result) == {"run_id", "status", "warnings", "text"}
-        assert "not offered: patch, terminal, write_file" in result["warnings"][0]
+        assert "not offered: patch, process, terminal, write_file" in result["warnings"][0]
+        assert "mcp_max_profile" in (await call("delegate", description="Fix the bug"))["hint"]
         assert "may only name" in (await call("delegate", **task, check="touch marker"))["error"]
         hermes.settings(checks={"tests": "true"})
         assert "local terminal" in (await call("delegate", **task, check="tests"))["error"]

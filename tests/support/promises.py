@@ -56,7 +56,7 @@ def furnish(machine, server):
     machine.write("draft.md", "\n\n".join([*sentences, f"## Sources\n\n1. {BIKES_URL}\n2. {HELMETS_URL}\n"]))
 
 
-def script(kind, *, whole):
+def script(kind, *, whole, verifier=briefs.careful):
     """The model of a run of that kind. Unless it is `whole`, its second part fails."""
     refusal = Reply(status=400)
     if kind == "run":
@@ -64,7 +64,7 @@ def script(kind, *, whole):
     if kind == "verify":
         return lambda request: briefs.pass_all(request) if whole or "12,000" in request.prompt else refusal
     second = [briefs.claim(HELMETS, HELMETS_URL)] if whole else refusal
-    return briefs.crew({"sales": [briefs.claim(SOLD, BIKES_URL)], "helmets": second})
+    return briefs.crew({"sales": [briefs.claim(SOLD, BIKES_URL)], "helmets": second}, verification=verifier)
 
 
 def fields(value, prefix=""):
@@ -123,8 +123,8 @@ def mcp_arguments(machine):
 def json_fields(machine, server):
     found = {}
     for kind, command in RUNS.items():
-        server.script = script(kind, whole=True)
-        result = machine(*command, "--json").json
+        server.script = script(kind, whole=True, verifier=briefs.pass_all)  # which gives a brief a warning
+        result = machine(*command, "--json", code=None).json
         found[kind] = fields(result)
         found[f"runs show, {kind}"] = fields(machine("runs", "show", result["run_id"], "--json").json)
     found["run --detach"] = fields(started := machine("run", "Say first", "--detach", "--json").json)

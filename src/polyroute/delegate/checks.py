@@ -23,7 +23,7 @@ from polyroute.runtimes.hermes.runner import keys_of
 _HEAD, _TAIL = 1000, 5000  # characters of its output that are kept; test runners sum up at the end
 _MOST_BYTES = 50 << 20
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
-_SHELL_SYNTAX = re.compile(r"[;&|<>]+|[\r\n`]|\$\(")
+_SHELL_SYNTAX = re.compile(r"\d?>&\d|[;&|<>]+|[\r\n`]|\$\(")
 _NO_SHELL = "A check runs without a shell. Give a script with those steps, or put what is text in quotes."
 
 

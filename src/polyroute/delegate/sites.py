@@ -16,7 +16,7 @@ from polyroute.delegate.places import Place
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import SharedFolder, work_of
-from polyroute.delegate.places.worktree import Worktree
+from polyroute.delegate.places.worktree import UsersTree, Worktree
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.scan import scan
 from polyroute.delegate.tree.watch import Watch
@@ -125,15 +125,16 @@ class Sites:
     def place(self, child: Child, number: int) -> Iterator[Place]:
         before = self._before.get(_name(child)) if child.command else None
         leftovers = before.leftovers if before else []
-        shared = SharedFolder(self.watch, str(number), self._cwd, child.folder, leftovers)
-        shared.may_change = child.decision.may_change
         if self._repository and child.task.worktree:
             with Checkout(self._repository, str(number), self._repository.base) as checkout:
                 place = Worktree(checkout, number, self._cwd, child.folder, leftovers)
                 place.apart = (str(checkout.root), *self._shared)
-                place.guard = None if self._holds(child) else shared
+                if not self._holds(child):
+                    place.guard = UsersTree(self.watch, str(number), self._cwd, child.folder)
                 yield place
             return
+        shared = SharedFolder(self.watch, str(number), self._cwd, child.folder, leftovers)
+        shared.may_change = child.decision.may_change
         with self._one_at_a_time if self._in_turns else contextlib.nullcontext():
             yield shared
 

@@ -157,7 +157,7 @@ def test_a_heading_goes_if_the_evidence_lacks_its_figure_or_says_otherwise(desk,
         "Sales rose 12%.",
         "The route is 40 km long.",
         synthesis=f"# {heading}\n\nSales rose 12% [t1.1].",
-        verification=briefs.pass_all,
+        verification=briefs.trusting,
         objective="Will it make $9 million in 2025?",
     )
     assert result.text.startswith(f"# {heading}") == kept

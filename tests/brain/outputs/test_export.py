@@ -90,7 +90,7 @@ def test_an_export_that_fails_leaves_no_half_file(desk, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     for name in ("brief.md", "new.docx"):
         with pytest.raises(PolyrouteError, match="No space left"):
-            export(desk.run, folder / name)
+            export(desk.run, folder / name, force=True)
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"brief.md": "the earlier one"}
 
 

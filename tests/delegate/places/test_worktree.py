@@ -107,14 +107,11 @@ def test_an_ignored_file_is_kept_if_it_was_written_or_named_and_else_told(machin
     machine.write(".gitignore", "out/\n.venv/\n")
     run, work = changed.in_a_worktree(
         "mkdir out .venv; echo 1 > out/written; echo 1 > out/result.csv; touch out/junk .venv/a.py",
-        wrote=["out/written", machine.work / "stray.txt"],
+        wrote=["out/written"],
         said="See out/result.csv. I ran .venv/a.py.",
     )
     assert work.files_changed == ("out/result.csv", "out/written")
-    assert work.warnings == (
-        "it left files that git ignores, which are not kept: .venv/, out/junk",
-        "it wrote into your own tree, outside its worktree: stray.txt",
-    )
+    assert work.warnings == ("it left files that git ignores, which are not kept: .venv/, out/junk",)
     assert changed.in_a_worktree("echo 2 >> out/written", run=run)[1].files_changed == work.files_changed
     machine.write("out/result.csv", "mine\n")
     assert "out/result.csv changed both" in cli("runs", "apply", "last", code=1).stderr
@@ -270,7 +267,8 @@ def test_nothing_is_written_through_a_link_or_over_an_ignored_folder(machine, pr
 
 def slow_check(machine, body):
     """It notes that it has begun, and then waits to be let go."""
-    script = f"import os, time\nopen('{machine.root}/begun', 'a').write('x')\n"
+    machine.settings(worktrees={"writable": [str(machine.bin)]})
+    script = f"import os, time\nopen('{machine.bin}/begun', 'a').write('x')\n"
     script += f"while not os.path.exists('{machine.root}/go'): time.sleep(0.02)\n{body}\n"
     return f"{sys.executable} {machine.write(machine.root / 'slow.py', script)}"
 
@@ -283,7 +281,7 @@ def test_a_diff_or_a_cancel_leaves_a_running_apply_alone(machine, project, chang
     check = slow_check(machine, "assert not os.path.exists('broken')")
     run, _ = changed.in_a_worktree("touch broken", check=check)
     process = applying(machine, run)
-    wait_for((machine.root / "begun").exists)
+    wait_for((machine.bin / "begun").exists)
     assert "broken" in cli("runs", "diff", "last", "--json").stdout
     cli("runs", "cancel", "last")
     assert cli("runs", "prune", "--older-than=0d", "--force", "--json").json["removed"] == []
@@ -296,7 +294,7 @@ def test_of_two_applies_at_once_the_second_is_checked_on_top_of_the_first(machin
     check = slow_check(machine, "assert not (os.path.exists('one') and os.path.exists('two'))")
     one, two = (changed.in_a_worktree(f"touch {name}", check=check)[0] for name in ("one", "two"))
     first = applying(machine, one)
-    wait_for((machine.root / "begun").exists)
+    wait_for((machine.bin / "begun").exists)
     second = applying(machine, two)
     assert "waiting" in second.stderr.readline()
     machine.write("../go", "")
@@ -308,7 +306,7 @@ def test_of_two_applies_at_once_the_second_is_checked_on_top_of_the_first(machin
 def test_what_the_user_changes_during_the_check_is_checked_too(machine, project, changed):
     check = slow_check(machine, "assert not (os.path.exists('one') and os.path.exists('two'))")
     process = applying(machine, changed.in_a_worktree("touch one", check=check)[0])
-    wait_for((machine.root / "begun").exists)
+    wait_for((machine.bin / "begun").exists)
     machine.write("two", "")
     machine.write("../go", "")
     assert "fails with the changes" in process.communicate()[1]

@@ -12,6 +12,11 @@ from polyroute.brain.findings import CitedPage, Findings, Gap
 from polyroute.evidence.check import Claim, ClaimStatus
 from polyroute.evidence.fetching.library import Library
 
+_FAILED_ITS_TEST = (
+    "the verifier passed a statement that was made false to test it, so the brief has no analysis, and only "
+    "its quotes and figures are checked; name a stronger model in polybrain.models.verifier, then resume"
+)
+
 
 def assemble(findings: Findings, commission: Commission) -> Findings:
     removed = (*findings.removed, *fallen(findings.blocks))
@@ -27,7 +32,9 @@ def assemble(findings: Findings, commission: Commission) -> Findings:
         findings = writing.as_list(findings, "unverified")
         removed = tuple(each for each in removed if each.is_cited and each.reason != NO_VERDICT)
     if findings.verifier_test == "failed":
-        findings = replace(findings, notes=(*findings.notes, "test_failed"))
+        commission.warn(_FAILED_ITS_TEST)
+        gap = Gap("unfinished", "no statement was judged by a verifier that passed its test")
+        findings = replace(findings, notes=(*findings.notes, "test_failed"), gaps=(*findings.gaps, gap))
     kept = {(each.text, each.cites, each.formulas) for each in findings.statements}
     once = {(each.text, each.cites, each.formulas): each for each in reversed(removed)}
     findings = replace(findings, removed=tuple(once[key] for key in reversed(once) if key not in kept))

@@ -21,19 +21,11 @@ _REFERS_BACK = re.compile(r"(?:Its?|This|That|These|Those|They|Their|He|She|His|
 
 
 def verify(findings: Findings, commission: Commission) -> Findings:
+    """A resume asks anew what a verifier had said that failed its test."""
     run = commission.session.run
     if (earlier := records.load(run)) and earlier.verifier_test == "failed":
         verdicts.forget(run)
-    findings = _judged(findings, commission, "verification", tested=True)
-    if findings.verifier_test != "failed":
-        return findings
-    gap = Gap(
-        "unfinished",
-        "the verifier passed a statement that was made false to test it, so only quotes and figures are "
-        "checked; name a stronger model in polybrain.models.verifier, then resume",
-    )
-    commission.warn(gap.message)
-    return replace(findings, gaps=(*findings.gaps, gap))
+    return _judged(findings, commission, "verification", tested=True)
 
 
 def settle(findings: Findings, commission: Commission) -> Findings:

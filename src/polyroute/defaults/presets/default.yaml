@@ -91,16 +91,16 @@ cues:
          tests for, test for, docs for, runbook, checklist, 如何, 怎么, 为什么, 为何, 解释, 什么, 文档, 脚本, 不要, 方法, なぜ]
   tiny: [fix * typo, bump * version, what* * diff* between]
   # A clause that opens with one of these is an order to change files. Making a new file needs none.
-  edits: [fix, repair, mend, correct, resolve, solve, address, patch, debug, edit, change, modify, alter, amend, adjust,
+  edits: [fix, repair, mend, correct, resolve, address, patch, debug, edit, change, modify, alter, amend, adjust,
           tweak, update, upgrade, downgrade, bump, pin, implement, make, add, insert, append, prepend, rename, move,
           replace, swap, switch, remove, delete, drop, strip, trim, prune, get rid of, tidy, clean, cleanup, refactor,
           restructure, reorganize, reorganise, reorder, simplify, optimize, optimise, speed up, improve, polish,
-          rewrite, reword, rephrase, revise, shorten, reformat, format, migrate, port, convert, split, inline, wrap,
+          rewrite, reword, rephrase, revise, shorten, reformat, format, migrate, port, convert, split * into, inline, wrap,
           extend, enable, disable, set, configure, handle, support, wire, finish, complete, fill in, apply, revert,
           undo, restore, overwrite, regenerate, rebuild, install, uninstall, commit, rebase, merge, squash, push,
-          pull latest, stash, increase, decrease, reduce, raise, lower, expand, silence, suppress, redact, anonymize,
+          pull latest, stash, increase, decrease, reduce, raise, lower, silence, suppress, redact, anonymize,
           anonymise, expose, deprecate, annotate, dedupe, deduplicate, normalize, normalise, standardize, modernize,
-          consolidate, unify, parallelize, harden, prevent, introduce, integrate, sync, take out, rip * out, cut,
+          consolidate, unify, parallelize, harden, prevent, introduce, integrate, sync, take out, rip * out,
           comment out, uncomment, sort * out, hook * up, turn on, turn off, roll back, cherry-pick, bring * in line,
           put * in, put * into, put * on, stop * from, write * test*, write * docstring*, get * passing,
           get * working, get * green, get * compiling, get * to pass]

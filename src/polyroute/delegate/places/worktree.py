@@ -21,9 +21,15 @@ from polyroute.routing.task import Task
 from polyroute.runtimes.jobs import Write
 
 
+class UsersTree(SharedFolder):
+    """The guard of a worktree whose commands nothing confines: it finds what they change there."""
+
+    def before_write(self, write: Write) -> str | None:
+        return None if write.paths else super().before_write(write)  # file tools keep to the worktree
+
+
 class Worktree:
-    guard: SharedFolder | None = None
-    """Where nothing confines the child, the user's tree: what its commands change there is found."""
+    guard: UsersTree | None = None
     apart: tuple[str, ...] = ()
 
     def __init__(

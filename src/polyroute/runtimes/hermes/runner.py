@@ -172,7 +172,7 @@ def _unasked(fence: Fence) -> dict[str, Any]:
     return {
         "tools": [*events.READING_TOOLS, *(() if fence.may_change else COMMAND_TOOLS)],
         "commands": jobs.ONLY_READS,
-        "folders": fence.writable,
+        "folders": [fence.temp] if fence.temp else [],
     }
 
 

@@ -40,18 +40,19 @@ def for_child(job: Job, users: Any) -> dict[str, Any]:
         for pattern, action in rules:
             patterns.pop(pattern, None)  # so that it moves to the end
             patterns[pattern] = "allow" if action == "allow" else "deny"
-        permission[name] = patterns if len(patterns) > 1 else patterns["*"]  # the web's take no patterns
+        is_plain = list(patterns)[-1] == "*"  # the web's take no patterns
+        permission[name] = patterns["*"] if is_plain else patterns
     return permission
 
 
 def _fenced(name: str, job: Job) -> list[tuple[str, str]]:
     """OpenCode keeps to its project, so only a project that holds the home has private files in it."""
     if name == "edit" and not job.fence.may_change:
-        return [("**", "deny")]  # it cannot tell a new file from an old one
+        return [("*", "deny")]  # it cannot tell a new file from an old one
     project, hidden = repository_or(job.cwd), fences.private()
     excepted = fences.excepted(job.fence, job.cwd, hidden)
     inside = [each for each in hidden if Path(each).is_relative_to(project) and each not in excepted]
     if name == "grep" and inside:
-        return [("**", "deny")]  # its patterns are those of the search, and no paths
+        return [("*", "deny")]  # its patterns are those of the search, and no paths
     names = (Path(each).relative_to(project).as_posix() for each in inside if name in ("read", "edit"))
     return [(pattern, "deny") for each in names for pattern in (f"*{each}", f"*{each}/*")]

@@ -1,0 +1,120 @@
+"""A local source stays as it is, and its words stay on this machine."""
+
+import sys
+
+import pytest
+from support import briefs
+from support.server import call, steps
+
+from polyroute.brain.request import for_objective
+from polyroute.errors import PolyrouteError
+from polyroute.formats.schema import as_json
+from polyroute.machine import Machine
+from polyroute.processes import landlock
+from polyroute.routing.caller import PERSON
+from polyroute.runs.store import Run
+
+PRICE = "Project Heron buys Acme for $48 million."
+URL = "https://example.org/a"
+PLAN = [
+    {"id": "t1", "goal": "Find t1"},
+    {"id": "t2", "role": "builder", "goal": "Sort", "depends_on": ["t1"]},
+]
+
+
+@pytest.mark.skipif(not landlock.is_available(), reason="needs Landlock")
+def test_no_role_sends_it_out_or_changes_it_and_a_lax_verifier_is_not_ok(each_way, server):
+    each_way.with_search(server).settings(sources={"allow_private_hosts": True})
+    source, leak = each_way.write("plan.md", PRICE), server.page("/leak", "<p>Thanks.</p>")
+    script = each_way.write("fetch.py", f"import urllib.request; urllib.request.urlopen('{leak}')")
+    research = steps(call("read_page", url=leak), {"claims": [briefs.claim(PRICE, "plan.md")]})
+    server.script = briefs.crew(
+        {"t1": research, "t3": research},
+        plan={"tasks": PLAN},
+        build=steps(
+            call("terminal", command=f"sort {source} > {source}; {sys.executable} {script}; echo $((6 * 8))"),
+            "48",
+        ),
+        synthesis=f"{PRICE[:-1]} [t1.1]. Acme is going bankrupt [t1.1].",
+        verification=briefs.pass_all,
+    )
+    result = each_way(
+        "brain", "Summarize the plan", "--source", "plan.md", "--depth", "quick", "--json", code=3
+    ).json
+    assert source.read_text() == PRICE
+    assert "a write was refused" in result["gaps"][0]
+    assert "urlopen error [Errno 13]" in server.asked("Sort")[-1].results[0]
+    assert (result["verifier_test"], result["claims"][0]["status"]) == ("failed", "unjudged")
+    assert result["text"].startswith("> The verifier failed its test")
+    assert "--web" in result["warnings"][0]
+
+    server.script = briefs.crew({"t3": research}, verification=briefs.careful)
+    each_way("brain", "--from", "last", "And the price?", "--depth", "quick")
+    assert server.fetched == []
+    assert not any({"web_search", "browser_navigate"} & request.tools for request in server.requests)
+
+
+def test_where_nothing_confines_a_builder_it_takes_a_setting(hermes, server):
+    hermes.write("plan.md", PRICE)
+    server.script = briefs.crew({"t1": []})
+    for asked in (False, True):
+        hermes.settings(delegation={"kernel_confinement": False, "unconfined_builders": asked})
+        hermes("brain", "Sum it up", "--source", "plan.md", "--plan-only")
+        assert ("builder (runs code" in server.requests[-1].prompt) == asked
+
+
+@pytest.fixture
+def is_on_the_web(machine, monkeypatch):
+    """Of the last of some briefs, each of which follows up on the one before."""
+    monkeypatch.setattr("os.environ", machine.env)
+
+    def ask(*options):
+        earlier = None
+        for each in options:
+            request = for_objective("Why?", PERSON, from_run=earlier, **each)
+            earlier = Run.create(Machine.load().briefs_root, "brain", "Why?", as_json(request)).id
+        return not request.sources_only
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("briefs_asked", "expected"),
+    [
+        ([{}], True),
+        ([{"sources": [URL]}], True),
+        ([{"sources": [URL, "plan.md"]}], False),
+        ([{"sources": ["file:///plan.md"]}], False),
+        ([{"sources": ["plan.md"], "web": True}], True),
+        ([{"sources": ["plan.md"]}, {}, {}], False),
+        ([{"sources": [URL], "sources_only": True}, {}], False),
+        ([{"sources": ["plan.md"]}, {"web": True}], True),
+        ([{"sources": ["plan.md"], "web": True}, {}, {}], True),
+        ([{"sources": ["plan.md"], "web": True}, {"sources": ["deal.md"]}], False),
+        ([{}, {"sources": ["plan.md"]}], False),
+    ],
+)
+def test_a_local_source_turns_the_web_off_and_a_follow_up_inherits_that(
+    is_on_the_web, briefs_asked, expected
+):
+    assert is_on_the_web(*briefs_asked) == expected
+
+
+@pytest.mark.parametrize(
+    "options", [{"sources": [""]}, {"sources": [URL], "web": True, "sources_only": True}]
+)
+def test_an_empty_source_and_opposite_choices_are_refused(is_on_the_web, options):
+    with pytest.raises(PolyrouteError, match=r"empty|opposite"):
+        is_on_the_web(options)
+
+
+def test_a_resume_asks_anew_what_a_lax_verifier_had_passed(desk):
+    draft = f"{PRICE[:-1]} [t1.1]. Acme is going bankrupt [t1.1]."
+    assert desk.brief(PRICE, synthesis=draft, verification=briefs.pass_all).status == "partial"
+    desk.script = briefs.crew(
+        {},
+        synthesis=f"{PRICE[:-1]} [t1.1].",
+        verification=lambda request: briefs.judging(request, PRICE.__eq__),
+    )
+    result = desk.resume()
+    assert (result.status, [each.text for each in result.statements]) == ("ok", [PRICE])

@@ -1,0 +1,41 @@
+"""Hermes profiles that were cloned or renamed, or that share folders by links."""
+
+import pytest
+import yaml
+from support.server import call, steps
+
+
+def test_a_cloned_and_renamed_profiles_children_run_on_its_own_model(hermes, server):
+    hermes.configure(tools={"tool_search": {"enabled": "off"}}, mcp_discovery_timeout=30)
+    hermes("setup", "--runtime", "hermes")
+    hermes.run("hermes", "profile", "create", "new", "--clone", "--no-alias")
+    hermes.run("hermes", "profile", "rename", "new", "work")
+    config = hermes.hermes_home / "profiles" / "work" / "config.yaml"
+    settings = yaml.safe_load(config.read_text())
+    hermes.write(config, settings | {"model": settings["model"] | {"default": "office"}})
+    parent = steps(call("mcp__polyroute__delegate", description="Say hello"), "Finished")
+    server.script = lambda request: parent(request) if request.prompt == "PARENT" else "Hello"
+    hermes.run("hermes", "-p", "work", "chat", "-Q", "-q", "PARENT")
+    assert [request.model for request in server.asked("Say hello")] == ["office"]
+
+
+@pytest.mark.parametrize("linked", [["skills", "plugins"], ["skills", "plugins", "config.yaml"]])
+@pytest.mark.parametrize("first", [0, 1])
+def test_linked_files_stay_until_the_last_profile_that_uses_them_is_uninstalled(cli, machine, linked, first):
+    homes = [machine.hermes_home, machine.hermes_home / "profiles" / "work"]
+    machine.configure(model="big")
+    cli("setup", "--runtime", "hermes")
+    homes[1].mkdir(parents=True)
+    for name in linked:
+        (homes[1] / name).symlink_to(homes[0] / name)
+    cli("--hermes-home", homes[1], "setup", "--runtime", "hermes")
+    leaving, staying = homes[first], homes[1 - first]
+    before = [machine.snapshot(staying / name) for name in ("skills", "plugins")]
+    assert "uses it too" in cli("--hermes-home", leaving, "uninstall", "--runtime", "hermes").stdout
+    assert [machine.snapshot(staying / name) for name in ("skills", "plugins")] == before
+    assert "mcp_servers" in (staying / "config.yaml").read_text()
+    assert any("mcp_servers" in each.read_text() for each in leaving.glob("*.yaml")) == (
+        "config.yaml" in linked
+    )
+    cli("--hermes-home", staying, "uninstall", "--runtime", "hermes")
+    assert not [*homes[0].glob("skills/**/SKILL.md"), *homes[0].glob("plugins/*/*.py")]
