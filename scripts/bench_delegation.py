@@ -1,4 +1,4 @@
-"""Batches, worktrees, snapshots and rule A's cues: python scripts/bench_delegation.py [ROUNDS [OTHER]]
+"""Batches, worktrees, snapshots, confinement and cues: python scripts/bench_delegation.py [ROUNDS [OTHER]]
 
 OTHER is another release's `polyroute`, against which children that only read are timed.
 Uses the Hermes that scripts/test.sh installs, in a scratch home, with a model that answers at once.
@@ -23,6 +23,7 @@ from bench_speed import peak_megabytes
 
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.watch import Watch, Window
+from polyroute.processes import landlock
 from polyroute.runs.store import Run
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -114,15 +115,37 @@ def worktrees(machine: Any, server: Any, rounds: int) -> None:
     print(f"  {ours / theirs:.2f} times as long (at most 1.5)")
 
 
-def cues(machine: Any) -> None:
-    with (DATA / "orders_unseen.tsv").open(encoding="utf-8", newline="") as table:
-        rows = list(csv.reader(table, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
-    kept = Counter(
-        kind for kind, text in rows if machine("route", text, "--json").json["decision"]["rule"] == "A"
+def confinement(machine: Any, server: Any, rounds: int) -> None:
+    """The same 40 children, each with one command: confined, and with an order and so free."""
+    server.script = steps(call("terminal", command="true"), "Fine.")
+    task = machine.write("confined.yaml", {"subtasks": ["Review it"] * 40, "task_type": "code"})
+    times: dict[str, list[float]] = {"--no-write-allowed": [], "--write-allowed": []}
+    for round in range(4 * rounds):
+        for flag in sorted(times, reverse=round % 2 == 0):
+            times[flag].append(seconds(partial(machine, "run", "--file", task, flag)) * 1000 / 40)
+    confined, free = map(statistics.median, times.values())
+    print(f"a confined child takes {confined:.1f} ms of a run, and a free one {free:.1f} ms")
+    start = partial(subprocess.run, ["true"])
+    folders = [str(each) for each in (machine.work, machine.home, machine.bin)]
+    confined, free = (
+        statistics.median(seconds(each) for _ in range(501)) * 1000
+        for each in (partial(landlock.started, start, folders), start)
     )
-    every = Counter(kind for kind, _ in rows)
-    for kind, count in every.items():
-        print(f"rule A keeps {kept[kind]} of {count} descriptions of the kind '{kind}'")
+    print(f"  a confined process starts in {confined:.2f} ms, and a free one in {free:.2f} ms")
+
+
+def cues(machine: Any) -> None:
+    for name, field in (
+        ("orders_unseen.tsv", "irreversible_action"),
+        ("changes_unseen.tsv", "write_allowed"),
+    ):
+        with (DATA / name).open(encoding="utf-8", newline="") as table:
+            rows = list(csv.reader(table, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
+        found = Counter(
+            kind for kind, text in rows if machine("route", "--json", "--", text).json["task"][field]
+        )
+        for kind, count in Counter(kind for kind, _ in rows).items():
+            print(f"{field} is read in {found[kind]} of {count} descriptions of the kind '{kind}'")
 
 
 def main() -> None:
@@ -132,6 +155,7 @@ def main() -> None:
             machine("run", "Say OK")  # Hermes fills a new home on first use
         cues(one)
         rounds = int(sys.argv[1]) if sys.argv[1:] else 3
+        confinement(one, server, rounds)
         repository(other)
         snapshots(other)
         if sys.argv[2:]:

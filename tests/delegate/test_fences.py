@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support.machine import needed
 from support.server import call, steps
-from support.workers import by_name, runs, task_file, writes
+from support.workers import by_name, runs, task_file
 
 from polyroute.processes import landlock
 
@@ -27,6 +27,11 @@ def children(machine, subtasks, *options, code=3, **fields):
         text.partition("<")[2].partition(">")[0] or text: each
         for text, each in zip(texts, results, strict=True)
     }
+
+
+def writes(path, content, then="Done."):
+    """Later builds of Hermes replace only a file that was read."""
+    return steps(call("read_file", path=path), call("write_file", path=path, content=content), then)
 
 
 def statuses(results):
@@ -141,10 +146,10 @@ def test_file_tools_do_not_read_the_homes_hidden_files_even_from_there(each_way,
     (home / ".pgpass").symlink_to("dotfiles/pg")
     (home / "link.txt").symlink_to(".netrc")
     each_way.configure(model={"api_key": "hunter2"})
-    opened = ["deploy.txt", ".zshrc", ".hermes/skills/a/notes.md"]
+    opened = ["deploy.txt", ".zshrc", f"{each_way.hermes_home.name}/skills/a/notes.md"]
     for name in opened:
         each_way.write(name, f"password in {name}\n")
-    names = [*secrets[:-1], "~/.pgpass", "link.txt", ".hermes/config.yaml", *opened]
+    names = [*secrets[:-1], "~/.pgpass", "link.txt", str(each_way.config), *opened]
     searches = [call("search_files", pattern="password", path=path) for path in (".", ".aws", str(home))]
     server.script = steps(*(call("read_file", path=name) for name in names), *searches, "Not found.")
     paths = ["--path", ".zshrc", "--path", ".", "--file-count", 1]
@@ -187,7 +192,7 @@ def escapes(machine):
             call("terminal", command="until [ -e $TMPDIR/done ]; do sleep 0.1; done"),
         ],
         "code": [call("execute_code", code=f"open('{tree}/code', 'w').write('broken')")],
-        "check": [call("write_file", path="check.sh", content=f"{BREAK} {tree}/check; true")],
+        "check": [call("terminal", command=f"echo '{BREAK} {tree}/check; true' > check.sh")],
     }
     for name in calls:
         machine.write(name, "mine\n")
