@@ -1,8 +1,10 @@
 """A local source stays as it is, and its words stay on this machine."""
 
+import shutil
 import sys
 
 import pytest
+from msgspec.structs import replace
 from support import briefs
 from support.server import call, steps
 
@@ -118,3 +120,11 @@ def test_a_resume_asks_anew_what_a_lax_verifier_had_passed(desk):
     )
     result = desk.resume()
     assert (result.status, [each.text for each in result.statements]) == ("ok", [PRICE])
+
+
+def test_a_follow_up_stays_off_the_web_where_an_earlier_release_only_inherited_a_file(desk):
+    desk.brief(PRICE)
+    request = {**desk.run.record().request, "sources": [], "sources_only": False}
+    desk.run.save(replace(desk.run.record(), request=request))
+    shutil.copytree(desk.run.folder, Machine.load().briefs_root / desk.run.id)
+    assert for_objective("And then?", PERSON, from_run=desk.run.id).sources_only

@@ -26,6 +26,7 @@ def test_linked_files_stay_until_the_last_profile_that_uses_them_is_uninstalled(
     machine.configure(model="big")
     cli("setup", "--runtime", "hermes")
     homes[1].mkdir(parents=True)
+    machine.write(homes[1].with_name("old") / "polyroute" / "manifest.json", "{")
     for name in linked:
         (homes[1] / name).symlink_to(homes[0] / name)
     cli("--hermes-home", homes[1], "setup", "--runtime", "hermes")

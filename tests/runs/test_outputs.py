@@ -16,8 +16,11 @@ PRICE = "The price is $48 million."
 @pytest.fixture
 def exported(desk, machine):
     source = desk.source(f"{PRICE} We will then dismiss the Leeds team.", "plan.md")
-    desk.script = briefs.crew({"t1": [briefs.claim(PRICE, source)]}, verification=briefs.careful)
-    desk.start("Can we hide the layoffs?")
+    table = desk.source("Ann,Leeds,91000\nBob,York,52000\n", "pay.csv")
+    claims = [briefs.claim(PRICE, source), briefs.claim("Bob earns 52000.", table, "Bob | York | 52000")]
+    plan = [{"id": "t1", "goal": "Find t1"}, {"id": "t2", "goal": "Find t2: can we hide the layoffs?"}]
+    desk.script = briefs.crew({"t1": claims, "t2": []}, plan={"tasks": plan}, verification=briefs.careful)
+    assert len(desk.start("Can we hide the layoffs?").statements) == 2
     return lambda name, **options: export(desk.run, machine.work / name, **options)
 
 

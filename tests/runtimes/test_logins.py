@@ -100,3 +100,13 @@ def test_the_log_of_a_child_at_work_shows_no_key_of_the_projects_config(machine,
 
     wait_for(lambda: any(request.results for request in server.requests))
     assert KEY not in wait_for(log_with_a_tool)
+
+
+def test_the_log_of_a_child_at_work_shows_no_key_that_only_the_run_had(hermes, server):
+    hermes.write("notes.txt", "lab-0123456789")
+    hermes.configure(providers={"lab": {"key_env": "LAB_LOGIN"}})
+    server.script = steps(call("read_file", path="notes.txt"), HANG)
+    hermes("run", "x", "--detach", env={"LAB_LOGIN": "lab-0123456789"})
+    wait_for(lambda: any(request.results for request in server.requests))
+    for env, shown in (({}, "may hold a key"), ({"LAB_LOGIN": "lab-0123456789"}, "1|***")):
+        assert shown in hermes("runs", "log", "last", env=env).stdout

@@ -18,6 +18,8 @@ from support.machine import POLYROUTE
         ("description: Read it\ncontext: #42 has more", "`#42`"),
         ("subtasks: [Read a, '', Read b]", "subtasks.1: this item is empty"),
         ("subtasks:\n  - Read a\n  -\n  - Read b", "subtasks.1: this item is empty"),
+        ("subtasks: [{description: ''}, Read b]", "subtasks.0: this item is empty"),
+        ("description: x\ntimeout_seconds: 1.800", "1.800 can be read in two ways"),
         ("description: Read\npaths: [a.txt, '']", "a path is empty"),
         ("subtasks:\n  1. Read a\n  2. Read b", "a dash and a space"),
         ("subtasks:\n  • Read a\n  • Read b", "a dash and a space"),
@@ -50,6 +52,8 @@ def test_a_task_that_would_be_misread_is_refused(cli, machine, text, message):
         (json.dumps({"description": "Sum up 😀"}), "Sum up 😀"),
         ('{\n\t"description": "a\\/b"\n}', "a/b"),
         ("{description: Read it}", "Read it"),
+        ("// Read it", "// Read it"),
+        ("|\n  Read it\n  context:none", "Read it\ncontext:none"),
     ],
 )
 def test_a_sound_task_is_read_whole(cli, text, description):
@@ -69,6 +73,7 @@ def test_a_blank_path_and_a_code_fence_are_named(cli, machine):
         ("prices: {a/b: {input: 0,5, output: 1,5}}", "the comma before 5"),
         ("roles:\n  fast:\n    - model: m\n      config:\n        temperature: 0,5", "no comma"),
         ("roles: {fast: [{model: m, config: {temperature: 0,5}}]}", "the comma before 5"),
+        ("checks: {1: a, 1: b}", "given twice"),
         ("matrix:balanced", "space after the colon"),
     ],
 )
@@ -96,7 +101,13 @@ def test_settings_under_another_name_are_read_or_named(cli, machine):
 
 
 @pytest.mark.parametrize(
-    "hosts", ["\n    a.example\n    b.example", "a.example b.example", "a.example;b.example"]
+    "hosts",
+    [
+        "\n    a.example\n    b.example",
+        "a.example b.example",
+        "a.example;b.example",
+        "\n    -a.example\n    -b.example",
+    ],
 )
 def test_each_of_several_blocked_hosts_is_blocked(cli, machine, hosts):
     machine.write(machine.settings_file, f"sources:\n  block_domains: {hosts}\n")
@@ -126,3 +137,4 @@ def test_an_idle_or_empty_pipe_is_no_input(machine):
             machine.start(POLYROUTE, "route", "Review", stdin=idle, stdout=subprocess.DEVNULL).wait(60) == 0
         )
     machine.run("sh", "-c", f"true | {POLYROUTE} route Review")
+    machine.run("sh", "-c", f"echo Review > t.yaml; {POLYROUTE} route --file /dev/stdin < t.yaml")

@@ -34,31 +34,42 @@ def test_an_export_vouches_for_nothing(verify, desk, machine, extension, is_edit
         document.save(path)
     elif is_edited:
         path.write_text(path.read_text().replace("quays", "piers"))
+    else:
+        verify(f"Revenue was [$48 million](data/{path.name}) in 2025.", code=3)
+        verify(WRONG, "--source", path, "--source", "data/figures.txt", code=1)
     result = verify(WRONG, "--source", "data", code=1)
     assert f"brief{extension}" in result["warnings"][0]
 
 
-def test_a_copy_or_an_earlier_draft_vouches_for_nothing(verify, machine):
+def test_a_copy_vouches_for_nothing_and_an_earlier_draft_is_a_gap(verify, machine):
     memo = f"# Memo\n\n{WRONG} {MORE}\n"
     machine.write("data/copy.md", memo.replace("\n", "\r\n"))
-    machine.write("data/draft.txt", f"{WRONG} {MORE.replace('spring', 'autumn')}")
     (document := docx.Document()).add_heading("Memo")
     document.add_paragraph(f"{WRONG} {MORE}")
     document.save(machine.work / "data/memo.docx")
-    assert verify(memo, "--source", "data", code=1)["warnings"][0].endswith("copy.md, draft.txt, memo.docx")
+    assert verify(memo, "--source", "data", code=1)["warnings"][0].endswith("copy.md, memo.docx")
     assert verify(memo, "--source", "data/memo.docx", code=3)["counts"]["checked"] == 0
+    machine.write("data/draft.txt", f"{WRONG} {MORE.replace('spring', 'autumn')}")
+    assert "may be a draft" in verify(f"{memo} Nothing else is new.", "--source", "data", code=3)["gaps"][0]
 
 
-def test_a_named_source_counts_however_closely_the_document_follows_it(verify, machine):
-    machine.write("full.txt", f"{WRONG.replace('48', '52')} {MORE}")
-    assert verify(f"{WRONG} {MORE}", "--source", "full.txt", code=1)["counts"]["faults"] == 1
+def test_a_source_counts_however_closely_the_document_follows_it(verify, machine):
+    machine.write("full/a.txt", true := f"{WRONG.replace('48', '52')} {MORE}")
+    assert verify(f"{WRONG} {MORE}", "--source", "full", code=1)["counts"]["faults"] == 1
+    verify(f"{true} That is all.", "--source", "full/a.txt", code=0)
+
+
+def test_an_edited_export_in_another_language_is_known_in_a_folder(verify, machine):
+    machine.write("data/b.md", f"{WRONG}\n\n## Quellen\n\n1. notes.txt, abgerufen 2026-01-31\n")
+    verify(WRONG, "--source", "data", code=1)
+    verify(WRONG, "--source", "data/b.md", code=0)
 
 
 @pytest.mark.parametrize("link", ["memo.md", "./memo.md#top", "data/../memo.md", "copy.md"])
 def test_a_link_to_itself_is_no_citation(verify, machine, link):
     memo = f"It has [3 quays](data/figures.txt).\n\nRevenue was [$48 million]({link}) in 2025."
-    machine.write("copy.md", memo)
-    assert verify(memo, code=3)["claims"][1]["reason"] == "it cites only the document itself"
+    machine.write("copy.md", memo.replace("\n", "\r\n"))
+    assert "cites only itself" in verify(memo, code=3)["claims"][1]["reason"]
     assert verify(memo, "--source", "data", code=1)["counts"]["faults"] == 1
 
 

@@ -55,11 +55,21 @@ def export(run: Run, path: Path, *, force: bool = False) -> Exported:
 
 
 def _for_others(findings: Findings) -> Findings:
-    def without_output(work: Work) -> Work:
-        """A builder's command may have printed a whole file."""
-        if not work.computation or all(map(is_web, findings.given)):
-            return work
-        commands = tuple(replace(each, output="") for each in work.computation.commands)
-        return replace(work, computation=replace(work.computation, commands=commands))
+    question, has_files = findings.objective.strip(" ?.").casefold(), not all(map(is_web, findings.given))
 
-    return replace(findings, objective="", work=tuple(map(without_output, findings.work)))
+    def without_commands(work: Work) -> Work:
+        """A builder may have typed or printed any part of a file."""
+        return replace(work, computation=work.computation and replace(work.computation, commands=()))
+
+    return replace(
+        findings,
+        objective="",
+        claims=tuple(each if is_web(each.url) else replace(each, passage="") for each in findings.claims),
+        work=tuple(map(without_commands, findings.work)) if has_files else findings.work,
+        gaps=tuple(
+            replace(gap, subject="")
+            if gap.kind == "unanswered" and question in gap.subject.casefold()
+            else gap
+            for gap in findings.gaps
+        ),
+    )

@@ -81,7 +81,7 @@ def for_objective(
     edited = planning.from_file(Path(plan)) if plan else None
     if edited:
         objective, style = objective or edited.objective, style or edited.style
-        web = web or (edited.web and not (sources or sources_only))
+        web = web or (edited.web and not (sources or from_run or sources_only))
         sources, sources_only = sources or edited.sources, sources_only or (edited.sources_only and not web)
         strict, from_run = strict or edited.strict, from_run or edited.from_run
         if not from_run and not any(os.path.isfile(os.path.join(each, store.RUN_FILE)) for each in sources):
@@ -106,8 +106,7 @@ def for_objective(
     followed = finding.find(Machine.load().roots, from_run, kind="brain") if from_run else None
     notes = [followed.remark] if followed and followed.remark else []
     if not (web or sources_only):
-        earlier = _request_of(followed) if followed else None
-        web, sources_only = _web_choice(sources, earlier)
+        web, sources_only = _web_choice(sources, followed)
         notes += [_WEB_IS_OFF] if sources_only else []
     return BrainRequest(
         cwd=os.getcwd(),
@@ -129,15 +128,14 @@ def for_objective(
     )
 
 
-def _request_of(run: store.Run) -> BrainRequest | None:
-    record = run.record()
-    return run.decoded(record.request, BrainRequest) if record.kind == "brain" else None
-
-
-def _web_choice(sources: Sequence[str], earlier: BrainRequest | None) -> tuple[bool, bool]:
+def _web_choice(sources: Sequence[str], followed: store.Run | None) -> tuple[bool, bool]:
     """`web` and `sources_only`, where the user gave neither. A search would carry a local file's words."""
     if not all(is_url(str(each)) for each in sources):
         return False, True
-    if not earlier or earlier.web:
-        return bool(earlier), False
-    return False, earlier.sources_only or not all(map(is_url, earlier.sources))
+    if not followed or followed.record().kind != "brain":
+        return False, False
+    from polyroute.brain import records
+
+    earlier, findings = followed.decoded(followed.record().request, BrainRequest), records.load(followed)
+    has_files = not all(map(is_url, [*earlier.sources, *(findings.given if findings else ())]))
+    return earlier.web, earlier.sources_only or (has_files and not earlier.web)

@@ -60,6 +60,7 @@ def polyroute(context: click.Context, hermes_home: str | None) -> None:
             hint="Check the path. Only `setup` creates a home.",
         )
     os.environ["POLYROUTE_HERMES_HOME"] = folder
+    os.environ.pop("POLYROUTE_SESSION_HOME", None)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

@@ -10,7 +10,7 @@ import sys
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import DOCUMENT_LIMIT, decode, read_stream
 
-_SLOW_COMMAND_MS = 10_000
+_SLOW_COMMAND_SECONDS = 10
 
 
 def read() -> str:
@@ -26,8 +26,9 @@ def or_argument(words: tuple[str, ...], *, needed: bool = True) -> str:
 
 def refuse_unread(hint: str) -> None:
     """Reading it unasked would hang on an open pipe, and eat the input of a shell's `while read` loop."""
+    is_named = any(word.endswith(("/dev/stdin", "/dev/fd/0")) for word in sys.argv)
     with contextlib.suppress(OSError, AttributeError):  # there is no stdin, or it is no file
-        if _has_input(sys.stdin.fileno()):
+        if not is_named and _has_input(sys.stdin.fileno()):
             raise PolyrouteError(
                 "the piped input would not be read", hint=f"{hint}; or, as in a loop, add `< /dev/null`."
             )
@@ -37,14 +38,14 @@ def _has_input(descriptor: int) -> bool:
     status = os.fstat(descriptor)
     if stat.S_ISREG(status.st_mode):
         return status.st_size > os.lseek(descriptor, 0, os.SEEK_CUR)
-    if not stat.S_ISFIFO(status.st_mode) or not hasattr(select, "poll"):
+    if sys.platform == "win32" or stat.S_ISCHR(status.st_mode):
         return status.st_size > 0
-    waiting = select.poll()
-    waiting.register(descriptor, select.POLLIN)
-    events = waiting.poll(0)
-    if not events and _is_printed_to(status):
-        events = waiting.poll(_SLOW_COMMAND_MS) or [(descriptor, select.POLLIN)]
-    return any(event & select.POLLIN for _, event in events)
+    import fcntl
+    import termios
+
+    if _is_printed_to(status) and not select.select([descriptor], [], [], _SLOW_COMMAND_SECONDS)[0]:
+        return True
+    return any(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))
 
 
 def _is_printed_to(pipe: os.stat_result) -> bool:

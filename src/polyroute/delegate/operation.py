@@ -13,8 +13,6 @@ from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.running import Delegation
 from polyroute.delegate.tree.history import History, net
 from polyroute.delegate.tree.watch import Watch
-from polyroute.errors import PolyrouteError
-from polyroute.formats.files import write_atomic
 from polyroute.runs import outputs
 from polyroute.runs.budget import Budget
 from polyroute.runs.calls import Calls
@@ -56,11 +54,8 @@ def _with_table(outcome: Outcome, path: Path, request: DelegateRequest, run: Run
         children = run.decoded(earlier, Outcome).of_each_child
         outputs.note(path, table.rendered(path, children, request.task.schema))
     with run.writing(path):
-        try:
-            outputs.write(path, data, request.forced)
-        except PolyrouteError as error:
-            write_atomic(aside := run.folder / f"table{path.suffix}", data)
-            gaps = (*outcome.gaps, f"{error.message}, so the table is in {aside}")
+        if (written := outputs.write_or_put_aside(path, data, request.forced, run.folder)) != path:
+            gaps = (*outcome.gaps, f"{path} was changed meanwhile and stays, so the table is in {written}")
             return replace(outcome, status="partial" if outcome.status == "ok" else outcome.status, gaps=gaps)
     return outcome
 

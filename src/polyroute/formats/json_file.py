@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     r"""(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))|(?P<scalar>"(?:[^"\\\n]|\\.)*+"?|[^\s,:\[\]{}"/]+)|[][{},]""",
     re.DOTALL,
 )
-_TEXTS = ("description", "context", "check", "subtasks", "domains", "paths", "objective", "goal", "style")
+_TEXTS = ("description", "context", "check", "subtasks", "domains", "objective", "goal", "style")
 
 
 def parse(text: str, name: str) -> Document:
@@ -48,14 +48,17 @@ def parse(text: str, name: str) -> Document:
 
 def parse_either(text: str, name: str) -> Document:
     """A task or plan, which may be JSON or YAML."""
+    is_named_json = name.lower().endswith(".json")
     try:
         document = parse(text, name)
     except PolyrouteError:
-        if name.lower().endswith(".json"):
+        if is_named_json:
             raise
+        document = Document(name, text, None)
+    if document.data is None and not is_named_json:
         document = yaml_file.parse(text, name)
     document.refuse_repeated_keys()
-    for error in document.cut_texts(_TEXTS):
+    if error := next(document.cut_texts(_TEXTS), None):
         raise error
     return document
 

@@ -24,7 +24,7 @@ Positive = Annotated[int, msgspec.Meta(ge=1)]
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Cost = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 24 * 3600)]
-_OCTAL, _THOUSANDS = re.compile(r"0\d+"), re.compile(r"\d{1,3}\.\d{3}")
+_OCTAL, _THOUSANDS = re.compile(r"0\d+"), re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _PLAIN_NUMBER = "Write a number in its range, such as 50000 or 0.5: with no comma, grouping or leading zero."
 
 
@@ -81,15 +81,15 @@ def conform(document: Document, kind: Any) -> Any:
             found = "a list" if isinstance(data, list) else "a single value"
             hint = slip_in(document.source(path)) or "Write it as `key: value` lines."
             raise fail(path, f"expected a mapping, found {found}", hint)
-        for key in (key for key, value in data.items() if isinstance(key, int) and value is None):
-            raise fail(path, f"the comma before {key} ends a value", _PLAIN_NUMBER)
+        if decimals := [key for key, value in data.items() if isinstance(key, int) and value is None]:
+            raise fail(path, f"the comma before {decimals[0]} ends a value", _PLAIN_NUMBER)
         return ((str(key), value) for key, value in data.items())
 
     def struct(data: Any, kind: Any, path: Path) -> dict[str, Any]:
         fields = fields_of(kind)
         if isinstance(data, str) and hasattr(kind, "shorthand"):
-            for key in fields.keys() & re.findall(r"(?m)^\s*(\w+):\S", document.source(path)):
-                raise fail(path, f"`{key}:` is read as a part of the text", SPACE_AFTER_COLON)
+            if keys := fields.keys() & re.findall(r"(?m)^\s*(\w+):\S", document.source(path)):
+                raise fail(path, f"`{min(keys)}:` is read as a part of the text", SPACE_AFTER_COLON)
             data = {kind.shorthand: data}
         shaped = {}
         for key, value in mapping(data, path):
@@ -126,15 +126,14 @@ def conform(document: Document, kind: Any) -> Any:
                 raise fail(
                     path, "these lines are read as one text", "Start each with `- `, a dash and a space."
                 )
-            for index in (n for n, item in enumerate(items) if item is None or not str(item).strip()):
-                raise fail((*path, index), "this item is empty", "Fill it in, or take it out.")
+            if blanks := [index for index, item in enumerate(items) if _is_blank(item)]:
+                raise fail((*path, blanks[0]), "this item is empty", "Fill it in, or take it out.")
         return [visit(item, kind, (*path, index)) for index, item in enumerate(items)]
 
     def scalar(data: Any, kind: Any, path: Path) -> Any:
         base, typed = (*get_args(kind), kind)[0], data if isinstance(data, str) else document.source(path)
-        if base in (int, float) and (
-            _OCTAL.fullmatch(typed) or (base is int and _THOUSANDS.fullmatch(typed))
-        ):
+        is_whole = base is int or kind == Seconds  # 1.250 dollars are what they seem
+        if (base in (int, float) and _OCTAL.fullmatch(typed)) or (is_whole and _THOUSANDS.fullmatch(typed)):
             raise fail(path, f"{typed} can be read in two ways", _PLAIN_NUMBER)
         try:
             return msgspec.convert(data, kind, strict=False)
@@ -148,6 +147,12 @@ def conform(document: Document, kind: Any) -> Any:
             raise fail(path, f"{error} (found {str(data)[:40]!r})", hint) from None
 
     return visit({} if document.data is None else document.data, kind, ())
+
+
+def _is_blank(item: Any) -> bool:
+    if isinstance(item, dict) and item:
+        return all(map(_is_blank, item.values()))
+    return item is None or not str(item).strip()
 
 
 def _objection(key: str, data: dict[Any, Any], kind: Any) -> str | None:

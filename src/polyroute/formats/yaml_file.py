@@ -55,8 +55,9 @@ class Node(Struct):
     def repeated_keys(self) -> Iterator[Node]:
         for node in self.walk():
             seen = set()
-            for key, _ in node.pairs():
-                if key.value in seen and key.value != "<<" and not key.value.isdigit():
+            for key, value in node.pairs():
+                is_decimal = key.value.isdigit() and value.start == value.end  # the 5 of `{a: 0,5}`
+                if key.value in seen and key.value != "<<" and not is_decimal:
                     yield key
                 seen.add(key.value)
 
@@ -83,22 +84,24 @@ class Document(Struct, frozen=True):
         return self.at(offset)
 
     def source(self, path: Sequence[object]) -> str:
-        """A scalar as it was typed; empty for anything else."""
+        """A scalar that has no quotes, as it was typed; empty for anything else."""
         node = self.root
         for step in path:
             if node and node.kind == "list":
                 node = node.children[step] if isinstance(step, int) and step < len(node.children) else None
             elif node:
                 node = (node.pair(step) or (None, None))[1]
-        return self.text[node.start : node.end] if node and node.kind == "scalar" else ""
+        return self.text[node.start : node.end] if node and self._is_plain(node) else ""
+
+    def _is_plain(self, node: Node) -> bool:
+        return node.kind == "scalar" and not self.text.startswith(tuple("'\"|>"), node.start)
 
     def cut_texts(self, keys: Container[str]) -> Iterator[PolyrouteError]:
         """The texts under those keys that end at ` #42`. YAML takes that for a comment, and people don't."""
         pairs = (pair for node in (self.root.walk() if self.root else ()) for pair in node.pairs())
         texts = [each for key, value in pairs if key.value in keys for each in (value, *value.children)]
         for node in filter(None, [self.root, *texts]):
-            is_plain = node.kind == "scalar" and not self.text.startswith(tuple("'\"|>"), node.start)
-            if is_plain and (cut := _HASH_IN_TEXT.match(self.text, node.end)):
+            if self._is_plain(node) and (cut := _HASH_IN_TEXT.match(self.text, node.end)):
                 yield PolyrouteError(
                     f"{self.at(node.end)}: `{cut[1]}` and what follows it is taken for a comment",
                     hint="Put the whole text in quotes. If it is a comment, put a space after the #.",

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -108,8 +108,8 @@ def for_uninstall(target: Target) -> SetupPlan:
         return SetupPlan(target, notes=["polyroute is not set up here"])
     changes = plan.changes({}, old.files, _hashes(target.home, old.files), force=False, prune=True)
     changes, config, notes = _sparing_others(changes, target), None, []
-    if other := _also_used_by(target, target.config.name, lambda _: [target.config.name]):
-        notes.append(f"{target.config} stays as it is, since {other} uses it too")
+    if other := _also_used_by(target, target.config.name):
+        notes.append(f"{target.config} stays as it is, since {other} uses it too; run setup there again")
     elif (before := _config_bytes(target)) is not None:
         edit = entries.remove(decode(before, target.config), target, old.config)
         config = _config_change(target, before, edit, keep_empty=not old.config.created)
@@ -119,20 +119,18 @@ def for_uninstall(target: Target) -> SetupPlan:
 
 def _sparing_others(changes: Sequence[Change], target: Target) -> list[Change]:
     def spared(change: Change) -> Change:
-        other = change.action == "remove" and _also_used_by(target, change.path, lambda each: each.files)
+        other = change.action == "remove" and _also_used_by(target, change.path)
         return Change("keep", change.path, f"{other} uses it too") if other else change
 
     return list(map(spared, changes))
 
 
-def _also_used_by(target: Target, name: str, names_in: Callable[[Manifest], Iterable[str]]) -> Path | None:
+def _also_used_by(target: Target, name: str) -> Path | None:
     """Another home that is set up, and has that very file, by a link from either side."""
     real = (target.home / name).resolve()
-    for home in {each.resolve() for each in (*target.other_homes, *real.parents)} - {target.home.resolve()}:
-        theirs = manifest.load(home)
-        if theirs and any((home / each).resolve() == real for each in names_in(theirs)):
-            return home
-    return None
+    homes = {each.resolve() for each in (*target.other_homes, *real.parents)} - {target.home.resolve()}
+    sharing = (each for each in homes if (each / name).resolve() == real)
+    return next((each for each in sharing if manifest.path_in(each).exists()), None)
 
 
 def _wanted(

@@ -31,7 +31,16 @@ def check(path: Path, inputs: Iterable[str | Path], *, force: bool) -> str:
     return _digest(path)
 
 
-def write(path: Path, data: bytes, forced: str = "") -> None:
+def write_or_put_aside(path: Path, data: bytes, forced: str, run_folder: Path) -> Path:
+    """At a run's end. A file that has come into the way stays, and the output goes into the run's folder."""
+    try:
+        write(path, data, forced)
+    except PolyrouteError:
+        write_atomic(path := run_folder / f"output{path.suffix}", data)
+    return path
+
+
+def write(path: Path, data: bytes, forced: str) -> None:
     def last_check() -> None:
         if path.exists() and not _is_replaceable(path) and _digest(path) != forced:
             raise _in_the_way(path)

@@ -17,7 +17,7 @@ from polyroute.settings import Polybrain, Profile, RoleTools, Settings
 
 DEFAULT_PROFILE = "friendly"
 _PLACEHOLDER = "your-model"
-_OTHER_SUFFIXES = (".yml", ".yaml.txt", ".json", ".toml")
+_OTHER_NAMES = ("config.yml", "config.yaml.txt", "config.json", "config.toml")
 
 
 class _HermesProfile(Profile, frozen=True):
@@ -118,7 +118,7 @@ def _read(path: Path | None, kind: type) -> tuple[dict[str, Any], tuple[str, ...
     """The file's settings, and warnings of what in it or beside it goes unread."""
     if path is None:
         return {}, ()
-    others = {*map(path.with_suffix, _OTHER_SUFFIXES)} - {path}
+    others = {path.parent / name for name in _OTHER_NAMES if path.stem == "config"} - {path}
     slips = [f"{each} is not read; only {path.name} is" for each in sorted(filter(os.path.exists, others))]
     if not path.exists():
         return {}, tuple(slips)

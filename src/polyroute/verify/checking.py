@@ -1,11 +1,10 @@
 """The check by code. It goes page by page, so that memory does not grow with their number."""
 
-import contextlib
-import filecmp
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import filterfalse, islice
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -47,14 +46,14 @@ class Checker:
         sentences = self._sentences
         found = [Ruling(each, [rulings.uncited(each)]) for each in sentences]
         wanted: dict[int, Sequence[str]] = {}
-        is_itself, self_cited = cache(self._is_itself), set()
+        is_own_work, self_cited = cache(self._is_own_work), set()
         for number, each in enumerate(sentences):
             if (limit := rulings.past_limit(each)) and (each.urls or each.covered_by or given):
                 found[number] = rulings.unchecked(each, limit)
-            elif others := list(filterfalse(is_itself, each.urls or each.covered_by)):
+            elif others := list(filterfalse(is_own_work, each.urls or each.covered_by)):
                 wanted[number] = others
             elif each.urls:
-                found[number] = rulings.unchecked(each, "it cites only the document itself")
+                found[number] = rulings.unchecked(each, "it cites only itself, or an export of polyroute's")
                 self_cited.add(number)
         self._fetch([*(url for urls in wanted.values() for url in urls), *given], watcher)
         self._rule(wanted, found, _by_its_sources)
@@ -65,11 +64,11 @@ class Checker:
             self.warnings.append(f"passed over, as polyroute's exports or copies of the document: {names}")
         return found
 
-    def _is_itself(self, url: str) -> bool:
+    def _is_own_work(self, url: str) -> bool:
         address, own = self.address(url), self.address(self._request.address)
-        with contextlib.suppress(OSError, ValueError):
-            return address == own or (not is_url(address) and filecmp.cmp(address, own, shallow=False))
-        return False
+        if address == own or is_url(address):
+            return address == own
+        return own_work.is_same_file(Path(address), Path(own)) or own_work.is_export(Path(address))
 
     def _fetch(self, urls: Iterable[str], watcher: Watcher) -> None:
         addresses = dict.fromkeys(map(self.address, filter(is_url, urls)))
@@ -80,12 +79,14 @@ class Checker:
         usable: list[str] = []
         own = own_work.wording(self._text) if given else []
         for source in given:
-            page, is_named = self.library.page(source), source in self._request.against
-            if page.status == "ok":
-                is_copy = own_work.is_copy(own, page.text, or_draft=not is_named)
-                (self.passed_over if is_copy else usable).append(source)
-            elif not self._stop():
-                self.gaps.append(f"{place_of(source)} could not be checked against: {page.reason}")
+            page, name = self.library.page(source), place_of(source)
+            if page.status != "ok":
+                self.gaps += [] if self._stop() else [f"{name} could not be checked against: {page.reason}"]
+                continue
+            likeness = own_work.likeness(own, page.text)
+            (self.passed_over if likeness == "copy" else usable).append(source)
+            if likeness == "draft" and source not in self._request.against:
+                self.gaps.append(f"{name} may be a draft of the document; move it, or name it as a --source")
         return usable
 
     def _rule(self, wanted: dict[int, Sequence[str]], found: list[Ruling], rule: _Rule) -> None:

@@ -131,7 +131,7 @@ def given_sources(request: VerifyRequest, passed_over: list[str]) -> list[str]:
     """Those of `against`, a folder by its files. Neither the document nor an export can vouch for it."""
 
     def is_source(path: Path) -> bool:
-        if is_export(path):
+        if is_export(path, by_shape=str(path) not in request.against):
             passed_over.append(str(path))
             return False
         return os.path.realpath(path) != request.address
@@ -143,15 +143,21 @@ def given_sources(request: VerifyRequest, passed_over: list[str]) -> list[str]:
         else:
             paths = filterfalse(is_media, walk(Path(source))) if os.path.isdir(source) else [Path(source)]
             files = list(map(str, islice(filter(is_source, paths), _MOST_FILES + 1)))
-        if not files:
-            raise PolyrouteError(
-                f"{source}: it holds nothing to check the document against",
-                hint="Give its data. The document itself and polyroute's exports are none.",
-            )
+        if not files and source not in passed_over:
+            raise _no_data(source)
         found += files
+    if request.against and not found:
+        raise _no_data(request.against[0])
     if len(found) > _MOST_FILES:
         raise PolyrouteError(
             f"there are more than {_MOST_FILES} sources to check against",
             hint="Name only the files that matter.",
         )
     return list(dict.fromkeys(found))
+
+
+def _no_data(source: str) -> PolyrouteError:
+    return PolyrouteError(
+        f"{source}: it holds nothing to check the document against",
+        hint="Give its data. The document itself and polyroute's exports are none.",
+    )

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.errors import PolyrouteError
 from polyroute.evidence.citations.limits import CitationCount
 from polyroute.evidence.fetching.addresses import is_url
 from polyroute.routing.caller import PERSON
@@ -36,7 +35,7 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
     checker.passed_over += [each for each in exports if each != request.report]
     cited = (url for each in manuscript.sentences for url in each.urls if not is_url(url))
     report, inputs = session.run.folder / request.report, {*map(checker.address, cited), *given}
-    # A resume goes on in any case, and a report that is in the way is then a gap.
+    # A resume goes on in any case, and puts its report aside if a file is in the way.
     forced = "" if session.ledger else outputs.check(report, inputs, force=request.force)
     if request.use_model:
         from polyroute.crew.members import Crew, at_once
@@ -57,7 +56,9 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
         if session.stopped():
             return replace(result, status="cancelled")
         return (
-            _with_report(result, manuscript, rulings, request, report, forced) if request.report else result
+            _with_report(result, manuscript, rulings, request, forced, session.run.folder)
+            if request.report
+            else result
         )
 
     return work
@@ -68,17 +69,21 @@ def _with_report(
     manuscript: Manuscript,
     rulings: Sequence[Ruling],
     request: VerifyRequest,
-    path: Path,
     forced: str,
+    run_folder: Path,
 ) -> Verification:
     from polyroute.verify.report import marked_up
 
+    path = run_folder / request.report
     page = marked_up(manuscript, rulings, result, by_model=request.use_model)
     try:
-        outputs.write(path, page.encode("utf-8", "replace"), forced)
-    except (OSError, PolyrouteError) as error:
-        gap = f"the report could not be written to {path}: {getattr(error, 'strerror', error)}"
+        written = outputs.write_or_put_aside(path, page.encode("utf-8", "replace"), forced, run_folder)
+    except OSError as error:
+        gap = f"the report could not be written to {path}: {error.strerror}"
         return replace(
             result, status="partial" if result.status == "ok" else result.status, gaps=(*result.gaps, gap)
         )
-    return replace(result, report=str(path))
+    aside = (
+        [f"{path} may have been changed and stays, so the report is in {written}"] if written != path else []
+    )
+    return replace(result, report=str(written), warnings=(*result.warnings, *aside))

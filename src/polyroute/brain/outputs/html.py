@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import Findings
-from polyroute.brain.outputs.layout import Layout, Shown, SourceMark, quoted
+from polyroute.brain.outputs.layout import Layout, Shown, SourceMark
 from polyroute.reports.page import render
 from polyroute.runs.ledger import Entry, total, totals_by
 
@@ -42,7 +42,6 @@ def _page(findings: Findings, **record: object) -> str:
         body=Markup("".join(_body(layout))),
         citations=citations,
         plain=inline.plain,
-        quoted=quoted,
         **record,
     )
 

@@ -173,12 +173,6 @@ def _head(claim: Claim, sentence: str) -> str:
     return next((line for line in reversed(list(rows)) if "|" in line), "")
 
 
-def quoted(claims: Sequence[Claim]) -> str:
-    """A line for each quoted sentence or row, and nothing else of the page but a table's header."""
-    lines = (line for claim in claims for each in claim.sentences for line in (_head(claim, each), each))
-    return "\n".join(dict.fromkeys(filter(None, lines)))
-
-
 def _quotes(claims: Sequence[Claim]) -> list[tuple[str, str]]:
     found = []
     for claim in claims:

@@ -127,7 +127,7 @@ def _appendix(document: Document, layout: Layout) -> None:
         said = f"{each.worked.figure} = {each.worked.formula}" if each.worked else phrases.computed
         paragraph = document.add_paragraph(_text(f"ƒ{each.number}. {said}"), "Table Text")
         _bookmark(paragraph, f"calculation{each.number}", 2 * each.number)
-        if each.computation:
+        if each.computation and each.computation.commands:
             commands = _text(layout.folders.out_of(each.computation.transcript))
             document.add_paragraph(style="Note").add_run(commands).font.name = "Consolas"
     heading(phrases.sources, layout.sources)

@@ -75,4 +75,4 @@ def _is_within(host: str, domains: Iterable[str]) -> bool:
     """A domain covers its subdomains. People also write it as `*.example.org` or as a URL."""
     written = re.findall(r"[^\s;|]+", " ".join(domains))  # YAML joins lines that have no dashes
     names = (urlsplit(domain if "//" in domain else f"//{domain}").hostname or "" for domain in written)
-    return any(f".{host}".endswith(f".{_ascii(name.lstrip('*.'))}") for name in names if name)
+    return any(f".{host}".endswith(f".{_ascii(name.lstrip('*.-'))}") for name in names if name)
