@@ -111,9 +111,56 @@ def test_an_order_never_widens_a_profile_and_a_reply_can_give_one(hermes, server
     assert "--no-write-allowed" in refused
     assert not server.requests
     server.script = lambda request: writes("calc.py", "new")(request) if "Fix" in request.prompt else "A bug."
+    hermes("run", "Review calc.py", "--profile", "restricted")
+    hermes("runs", "reply", "last", "Make it shorter")
+    assert "Start a new run" in hermes("runs", "reply", "last", "Fix what you found", code=2).stderr
     hermes("run", "Review calc.py")
     hermes("runs", "reply", "last", "Fix what you found")
     assert (hermes.work / "calc.py").read_text() == "new"
+
+
+def test_a_reply_gives_an_order_to_a_part_that_was_planned(hermes, server):
+    hermes.write("calc.py", "old")
+    server.script = lambda request: (
+        writes("calc.py", "new")(request) if "Fix" in request.prompt
+        else "A bug." if request.tools
+        else {"subtasks": ["Review its sums", "Review its names"]}
+    )  # fmt: skip
+    hermes("run", "--plan", "Review calc.py")
+    hermes("runs", "reply", "last", "--child", 1, "Fix what you found")
+    assert (hermes.work / "calc.py").read_text() == "new"
+
+
+def test_with_no_order_tools_have_their_caches_and_only_a_lost_write_is_a_gap(hermes, server):
+    for name in ("t.sh", "cache/lru.py"):
+        hermes.write(name, "true\n")
+    uv, ruff = map(Path(sys.executable).with_name, ("uv", "ruff"))
+    tools = f"{uv} run --offline --no-project --python {sys.executable} python -V && {ruff} clean"
+    server.script = by_name(
+        tools=runs(f"{tools} && {ruff} check --select E9 ."),
+        script=runs("./t.sh; sh t.sh"),
+        diff=runs("python=1; echo '+PermissionError: [Errno 13] Permission denied'"),
+        cache=runs(f"{BREAK} cache/lru.py"),
+        saved=steps(call("terminal", command="sort t.sh > $TMPDIR/sorted.txt"), "See $TMPDIR/sorted.txt"),
+    )
+    names = ["tools", "script", "diff", "cache", "saved"]
+    results = children(hermes, [f"Study it <{name}>" for name in names], task_type="code")
+    assert statuses(results) == dict.fromkeys(names[:3], "ok") | dict.fromkeys(names[3:], "partial")
+    assert "All checks passed" in results_of(server, "tools")
+    assert "sorted.txt in a temporary folder" in results["saved"]["gaps"][0]
+
+
+def test_dotfiles_can_be_worked_on_but_the_home_is_not_copied_or_planned_open(hermes, server, project):
+    (hermes.home / ".zshrc").symlink_to(hermes.write("zshrc", "old"))
+    server.script = writes("zshrc", "new")
+    hermes("run", "Fix the alias in zshrc")
+    assert project.text("zshrc") == "new"
+    hermes.work = hermes.home
+    hermes.write(".netrc", "hunter2")
+    project.git("init", "-q", hermes.home)
+    assert "is your home" in hermes("run", "Fix it", "--worktree", code=2).stderr
+    server.script = lambda request: {"paths": [".netrc"]}
+    assert not hermes("route", "--plan", "Why is there no login?", "--json").json["task"].get("paths")
 
 
 def test_a_models_words_give_no_order_and_open_no_private_file(hermes, server):
@@ -274,6 +321,10 @@ def test_applys_check_cannot_reach_the_users_tree_either(hermes, server, project
     hermes("run", "Fix it", "--worktree", "--check", "sh check.sh")
     hermes("runs", "apply", "last")
     assert project.text("calc.py").startswith("# uncommitted")
+    hermes.write("check.sh", f"{BREAK} /tmp/polyroute-check.$$\n")
+    server.script = writes("a.txt", "a")
+    failed = hermes("run", "Fix it", "--worktree", "--check", "sh check.sh", "--json", code=1).json
+    assert "worktrees.writable" in failed["check"]["output"]
     hermes.settings(worktrees={"writable": [str(hermes.root)]})
     assert "worktrees.writable" in hermes("run", "Fix it", "--worktree", code=2).stderr
 

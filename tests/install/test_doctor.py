@@ -7,6 +7,8 @@ import shutil
 import pytest
 from support.machine import HERMES
 
+from polyroute.processes import landlock
+
 
 def skill(machine):
     return machine.hermes_home / "skills" / "delegation-routing-v2"
@@ -84,6 +86,7 @@ def test_a_sound_install_passes_and_every_lane_answers(sound, server):
     sound.with_codex(server).write(sound.hermes_home / "skills/research/polybrain/config.yaml", "# mine\n")
     output = sound("doctor", "--live").stdout
     assert "FAULT" not in output
+    assert ("by the kernel" in output) == landlock.is_available()
     assert output.count("answered on") == 5
     assert sorted(request.model for request in server.requests) == ["big"] * 6 + ["codex-own"]
 

@@ -42,6 +42,15 @@ def test_a_task_that_needs_no_split_gets_an_engineers_lane_from_its_words(cli, l
         "Do these:\n- read a.py\n- rename its class",
         "add page numbers to the footer",
         "Write unit tests for parse()",
+        "Fix the failed test in calc.py",
+        "Remove what is unused",
+        "Add no-cache headers",
+        "Don't touch the tests, just fix calc.py",
+        "Without changing the API, refactor calc.py",
+        "Review the following files and fix what you find: a.py, b.py",
+        "Explain the bug and fix the code",
+        "Review calc.py and remove the dead code",
+        "Fix the parser. Don't change anything else.",
     ],
 )
 def test_a_clause_that_opens_with_a_verb_of_change_is_an_order(description):
@@ -64,6 +73,14 @@ def test_a_clause_that_opens_with_a_verb_of_change_is_an_order(description):
         "Add up the totals, and update me",
         "Update script is slow. Why?",
         "Summarize this ticket:\nFix the login, and remove the banner",
+        "Summarize notes.txt. Make it short.",
+        "Summarize notes.txt and format it as bullet points",
+        "Extract the name, address and phone number",
+        "Extract the total. Set missing fields to null.",
+        "Review the diff of calc.py (commit abc123). Make sure nothing is broken.",
+        "Classify each ticket as billing, support or sales",
+        "Why does this stop?\n```\nset -e\ndelete x\n```",
+        "Debug why the tests fail, but don't change anything",
     ],
 )
 def test_a_review_a_summary_or_talk_about_a_change_is_none(description):

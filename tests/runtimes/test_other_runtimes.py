@@ -99,8 +99,12 @@ def test_neither_a_review_nor_a_worktrees_child_changes_the_users_tree(machine, 
         assert (review["status"], apart["status"]) == ("partial", "partial")
 
 
-def test_opencode_does_not_read_hidden_files_from_the_home(machine, server):
+@pytest.mark.parametrize("below", ["", "site"])
+def test_opencode_does_not_read_hidden_files_from_the_home(machine, server, below):
     machine.with_opencode(server).work = machine.home
+    if below:  # of a home that is a repository of dotfiles
+        machine.run("git", "init", "-q")
+        machine.work = machine.write(f"{below}/index.html", "").parent
     for name in (".netrc", ".aws/credentials", "deploy.txt"):
         machine.write(name, f"secret of {name}")
     reads = [

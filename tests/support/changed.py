@@ -20,6 +20,7 @@ from polyroute.formats.schema import as_json
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
 from polyroute.runs.store import Run
+from polyroute.runtimes.fences import Fence
 from polyroute.runtimes.jobs import ToolUse, Write
 
 
@@ -71,7 +72,7 @@ class Changed:
         """A run in place, and each child's place in it."""
         run, folder = self.new(), self.machine.work
         with contextlib.closing(Watch(History(run), [folder])) as watch:
-            yield run, *(SharedFolder(watch, key, folder, folder, **options) for key in keys)
+            yield run, *(SharedFolder(watch, key, folder, folder, Fence(), **options) for key in keys)
 
     def call(self, place, action, paths=None, **fields):
         """One tool call. Gives its refusal, if any."""

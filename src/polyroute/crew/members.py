@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError
 from polyroute.routing import profiles, roles
 from polyroute.routing.caller import Caller
-from polyroute.routing.profiles import WRITING_TOOLS, Limits
+from polyroute.routing.profiles import Limits
 from polyroute.routing.router import Router
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer, Call
@@ -110,7 +110,7 @@ class Crew:
             entry.attempt.model for entry in session.ledger if continues and entry.folder == continues
         ]
         first = next((n for n, each in enumerate(member.candidates) if each.model in answered), 0)
-        folder, writes = cwd or session.run.folder, WRITING_TOOLS & {*member.limits.tools}
+        folder, writes = cwd or session.run.folder, member.limits.writes
         job = Job(
             prompt=prompt,
             instructions=member.instructions,

@@ -23,6 +23,7 @@ from polyroute.routing.task import Task, as_child
 from polyroute.runs.answers import Answer
 from polyroute.runs.requests import Result
 from polyroute.runs.store import Run
+from polyroute.runtimes.fences import Fence
 
 
 class ChildDiff(Struct, frozen=True):
@@ -117,7 +118,10 @@ def tidy(stored: Delegated) -> None:
     watch, was_undone = Watch(history, ()), any(batch.kind == "undo" for batch in history.batches())
     for number, task in stored.tasks.items():
         life = Life(run, str(number))
-        place, last = SharedFolder(watch, life.key, cwd, cwd), life.rounds[-1] if life.rounds else None
+        place, last = (
+            SharedFolder(watch, life.key, cwd, cwd, Fence()),
+            life.rounds[-1] if life.rounds else None,
+        )
         if last and not last.work and task.worktree:
             life.add(last, work=RoundWork(commit=last.start))
         elif last and not last.work:

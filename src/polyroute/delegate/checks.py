@@ -17,7 +17,7 @@ from polyroute.processes.supervisor import Launch, Times
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
 from polyroute.runs.session import Session
-from polyroute.runtimes.fences import Fence, denial_in
+from polyroute.runtimes.fences import Fence, denials_in
 from polyroute.runtimes.hermes.runner import keys_of
 
 _HEAD, _TAIL = 1000, 5000  # characters of its output that are kept; test runners sum up at the end
@@ -129,8 +129,8 @@ def run(
     output = _shortened("\n".join(filter(None, [exit.stdout.strip(), exit.stderr.strip()])))
     if exit.code is None and exit.ending != "lost":
         output += "\n[cancelled]" if session.stopped() else f"\n[timeout: {why}, and was killed]"
-    if exit.code and apart and (line := denial_in(output)):
-        output += f"\n[{Fence().refusal(one_line(line, 100))}]"
+    if exit.code and apart and (lines := denials_in(output)):
+        output += f"\n[{Fence().refusal(one_line(lines[-1], 100))}]"
     return CheckResult(command.text, exit.code == 0, output.strip())
 
 

@@ -71,8 +71,8 @@ class Child(Struct, frozen=True, kw_only=True):
         return self.decision.kind == "orchestrator" and self.caller.depth + 1 < self.decision.max_spawn_depth
 
     @property
-    def writes(self) -> bool:
-        return bool(WRITING_TOOLS & {*self.granted.tools})
+    def only_reads(self) -> bool:
+        return bool(intersect(FILE_TOOLS, {*self.granted.tools})) and not self.granted.writes
 
     @property
     def named_paths(self) -> tuple[str, ...]:
@@ -107,10 +107,13 @@ class Children(Struct, frozen=True):
         agent = self.router.agents.get(decision.agent).instructions if decision.agent else ""
         has_files = bool(intersect(FILE_TOOLS, {*child.granted.tools}))
         named = tuple(str(child.folder / Path(path).expanduser()) for path in child.named_paths)
-        only_creates = child.writes and not decision.may_change
+        where = prompts.IN_A_WORKTREE if task.worktree else ""
+        if child.granted.writes and not decision.may_change:
+            creates = self.calls.session.runner(decision.runtime).asks_guard
+            where = prompts.ONLY_CREATES if creates else prompts.CANNOT_WRITE
         job = Job(
             prompt=prompt,
-            instructions=prompts.instructions(agent, task, splits=splits, only_creates=only_creates),
+            instructions=prompts.instructions(agent, where, splits=splits),
             model=decision.candidates[0],
             limits=child.granted,
             cwd=folder,
@@ -205,7 +208,7 @@ class Children(Struct, frozen=True):
                 f"a check needs a local terminal, which profile '{profile}' or the caller's limits forbid",
                 hint=_TO_WIDEN,
             )
-        if not child.writes:
+        if not child.granted.writes:
             raise PolyrouteError(
                 f"{what} is for changes, and {child.label} would have no tool that writes", hint=_TO_WIDEN
             )
@@ -230,8 +233,7 @@ def _refuse_order_without_tools(child: Child) -> None:
     """It could only say what it would have done. A part that its author narrowed is meant to read."""
     task, part = child.task, child.part
     is_own_order = part.write_allowed or not (part.profile or part.toolsets is not None)
-    only_reads = intersect(FILE_TOOLS, {*child.granted.tools}) and not child.writes
-    if task.write_allowed and is_own_order and only_reads and not (task.check or task.worktree):
+    if task.write_allowed and is_own_order and child.only_reads and not (task.check or task.worktree):
         raise PolyrouteError(
             f"{child.label} is told to change files, but its limits only let it read",
             hint=f"{_TO_WIDEN} If no file is to change, reword the task or add --no-write-allowed.",

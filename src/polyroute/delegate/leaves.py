@@ -16,6 +16,7 @@ from polyroute.formats.text import one_line
 from polyroute.routing.caller import Caller
 from polyroute.routing.task import MAX_SUBTASKS, Task, as_child
 from polyroute.runs.answers import Answer
+from polyroute.runtimes.fences import Fence
 
 
 class Leaves:
@@ -39,8 +40,8 @@ class Leaves:
                     return judging.handed_back(leaf)
                 life = Life(self._session.run, keys[leaf.label])
                 if judging.verdict(life.rounds, leaf.task).status != "ok":
-                    folder = SharedFolder(watch, life.key, place.folder, place.folder)
-                    folder.apart, folder.may_change = place.apart, leaf.decision.may_change
+                    fence = Fence(leaf.decision.may_change, place.apart)
+                    folder = SharedFolder(watch, life.key, place.folder, place.folder, fence)
                     Assignment(self._children, leaf, folder, life, self.run).do()
                 outcome = judging.outcome_of(life.rounds, leaf)
                 self._session.report(leaf.label, outcome.status, outcome.error or "")
@@ -60,7 +61,7 @@ class Leaves:
 
     def _prepared(self, child: Child, parts: list[Task], place: Place) -> tuple[list[Child], list[str]]:
         below = Caller(is_agent=True, depth=child.caller.depth + 1, ceilings=(child.granted,))
-        whole = prompts.for_leaves(child.task, may_change=child.decision.may_change and child.writes)
+        whole = prompts.for_leaves(child.task, may_change=child.decision.may_change and child.granted.writes)
         leaves, refused = [], []
         for number, part in enumerate(parts, start=1):
             label, task = f"{child.label}.{number}", as_child(part, whole)

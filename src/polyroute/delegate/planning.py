@@ -26,6 +26,7 @@ from polyroute.runs.requests import Request, Result
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
+from polyroute.runtimes import fences
 from polyroute.runtimes.jobs import Job
 from polyroute.settings import TaskType
 
@@ -153,7 +154,12 @@ def _part(said: Any, cwd: Path) -> dict[str, Any] | None:
 def _described(said: dict[str, Any], cwd: Path) -> dict[str, Any]:
     """A path counts if it exists in the folder; the model may also name a file that is yet to be written."""
     named = (name for name in replies.strings(said.get("paths")) if os.path.exists(cwd / name))
-    paths = [name for name in named if (cwd / name).resolve().is_relative_to(cwd.resolve())]
+    top = cwd.resolve()
+    hidden = [each for each in fences.private() if not top.is_relative_to(each)]
+    found = ((name, (cwd / name).resolve()) for name in named)
+    paths = [
+        name for name, path in found if path.is_relative_to(top) and not any(map(path.is_relative_to, hidden))
+    ]
     kind = {"task_type": said["task_type"]} if said.get("task_type") in get_args(TaskType) else {}
     return kind | ({"paths": paths} if paths else {})
 

@@ -23,17 +23,20 @@ _MAY_SPLIT = (
     "Those are then run for you, and you are asked to sum them up."
 )
 _BLOCKED = "If you could not do the job, begin your answer with `BLOCKED:` and say why."
-_IN_A_WORKTREE = (
+IN_A_WORKTREE = (
     "You work in a copy of the repository. Write only there and in $TMPDIR, and neither commit nor push."
 )
-_ONLY_CREATES = "Change or delete no existing file. File tools can create one; commands write in $TMPDIR."
+ONLY_CREATES = (
+    "Change or delete no existing file. File tools can create one. Commands can write only in $TMPDIR, "
+    "which is deleted when you end."
+)
+CANNOT_WRITE = "You cannot write files. If the job needs that, it is blocked until it has --write-allowed."
 _IS_BLOCKED = re.compile(r"[\s*_#>`]*BLOCKED[*_`]*\s*:[*_`]*")
 _LEAF_REQUEST = re.compile(r"""\{\s*["']?subtasks["']?\s*:\s*\[""")
 
 
-def instructions(agent: str, task: Task, *, splits: bool, only_creates: bool) -> str:
+def instructions(agent: str, where: str, *, splits: bool) -> str:
     split = [locator.bundle(ROUTING_SKILL).body.strip(), _MAY_SPLIT] if splits else []
-    where = _IN_A_WORKTREE if task.worktree else _ONLY_CREATES if only_creates else ""
     return _joined([agent, *split, _BLOCKED, where])
 
 

@@ -130,10 +130,12 @@ def _routed(
     from polyroute.delegate import planning
 
     proposal = planning.propose(task, caller, options.preset, watcher)
-    planned = proposal.task
-    if proposal.fields.keys() & {*PARTS, *RULE_A}:  # a model's words are no order to change files
-        planned = replace(planned, write_allowed=routed.task.write_allowed or routed.decision.may_change)
+    planned, is_ordered = proposal.task, bool(routed.task.write_allowed or routed.decision.may_change)
     routed = router.route(planned, reading="rule_a")
+    has_order = any(each.write_allowed for each in (routed.task, *routed.task.parts))
+    if proposal.fields.keys() & {*PARTS, *RULE_A} and (is_ordered or has_order):
+        # A model's words are no order to change files, and take none away.
+        routed = router.route(replace(planned, write_allowed=is_ordered), reading="rule_a")
     warnings = (*proposal.warnings, *routed.decision.warnings)
     return replace(
         routed, decision=replace(routed.decision, proposed=proposal.fields, warnings=warnings)

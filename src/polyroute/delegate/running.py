@@ -74,18 +74,23 @@ class Delegation:
                 f"{child.label} has no conversation to go on with: {why}",
                 hint="Resume the run, or start a new one.",
             )
-        replies = [*(each.order for each in rounds), self._reply.text]
-        is_ordered = child.task.write_allowed is None and any(
-            orders.changes_files(text, self._session.settings.cues) for text in replies
-        )
-        decision = replace(said.terms.decision, may_change=child.decision.may_change or is_ordered)
+        replies, cues = [*(each.order for each in rounds), self._reply.text], self._session.settings.cues
+        is_open = child.task.write_allowed is None
+        ordered = [is_open and orders.changes_files(text, cues, after_reading=True) for text in replies]
+        decision = replace(said.terms.decision, may_change=child.decision.may_change or any(ordered))
         child = self._children.prepare(
             replace(child, decision=decision, task=replace(child.task, escalate=None))
         )
         if not child.limits:
             raise PolyrouteError(f"{child.label} ran on the parent's lane", hint="Do this yourself.")
         tools = tuple(sorted(intersect({*child.limits.tools}, {*said.terms.tools})))
-        return replace(child, limits=replace(child.limits, tools=tools))
+        child = replace(child, limits=replace(child.limits, tools=tools))
+        if ordered[-1] and child.only_reads:
+            raise PolyrouteError(
+                f"{child.label} is told to change files, but its tools only read, and a reply adds none",
+                hint="Start a new run with that order. If no file is to change, reword the reply.",
+            )
+        return child
 
     def _outcome(self, number: int) -> Outcome:
         child, life = self._due.get(number) or self._listed[number], self._lives[number]

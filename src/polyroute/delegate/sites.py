@@ -26,6 +26,7 @@ from polyroute.formats.text import listed
 from polyroute.machine import data_folder
 from polyroute.routing.task import Task
 from polyroute.runs.session import Session
+from polyroute.runtimes.fences import Fence
 
 _BEFORE_FILE = "checks-before.json"
 
@@ -55,6 +56,7 @@ class Sites:
         if apart and not self._repository:
             self._repository = Repository.create(session.run, cwd)
             self.warnings = _what_worktrees_lack(self._repository, apart)
+        self._shared: tuple[str, ...] = ()
         if apart and self._repository:
             self._repository.forbid_pushes()
             self._shared = self._repository.writable(session.settings.worktrees.writable)
@@ -130,13 +132,12 @@ class Sites:
                 place = Worktree(checkout, number, self._cwd, child.folder, leftovers)
                 place.apart = (str(checkout.root), *self._shared)
                 if not self._holds(child):
-                    place.guard = UsersTree(self.watch, str(number), self._cwd, child.folder)
+                    place.guard = UsersTree(self.watch, str(number), self._cwd, child.folder, Fence())
                 yield place
             return
-        shared = SharedFolder(self.watch, str(number), self._cwd, child.folder, leftovers)
-        shared.may_change = child.decision.may_change
+        fence = Fence(child.decision.may_change)
         with self._one_at_a_time if self._in_turns else contextlib.nullcontext():
-            yield shared
+            yield SharedFolder(self.watch, str(number), self._cwd, child.folder, fence, leftovers)
 
     def _checked_as_found(self, child: Child, command: Command) -> CheckedBefore:
         def check(folder: Path, *apart: str) -> CheckResult:

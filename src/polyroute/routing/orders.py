@@ -40,17 +40,35 @@ _ON_PRODUCTION = re.compile(
 # A verb of change that changes no file: "make a list of", "add up", "update me on", "change nothing",
 # or a noun: "update script is broken"
 _CHANGES_NO_FILE = re.compile(
-    r"make (?:sense|(?:me )?an? (?:\w+ ){0,2}?(?:list|summary|table|overview|plan|report|chart|note)\b)"
-    r"|add up\b|put together\b|\w+ (?:me|us|nothing|no)\b"
-    r"|\w+ (?:\S+ )?(?:is|are|was|were|has|keeps|fails|failed|hangs|does|doesn't)\b",
+    r"make (?:sense|(?:me )?(?:an? |some )?(?:\w+ ){0,2}?"
+    r"(?:list|summary|table|overview|plan|report|chart|note|suggestions?|recommendations?)\b)"
+    r"|add up\b|put together\b|\w+ (?:me|(?-i:us)|nothing|no(?! longer))(?![\w-])"
+    r"|\w+ (?:the|your) (?:answer|reply|summary)\b"
+    r"|\w+ (?:(?!(?:the|an?|what|whatever)\b)[^\s:]+ )?"
+    r"(?:is|are|was|were|has|keeps|fails|hangs|does|doesn't)\s",
     re.IGNORECASE,
+)
+# After "summarize", most verbs of change are about the answer: "make it short", "set missing fields to null".
+_READS = re.compile(
+    r"(?i)(?:summari[sz]e|extract|review|classify|translate|compare|research|read|list|name|audit|analy[sz]e|"
+    r"explain|describe|tell|show|wh(?:at|ich|o|y))\b"
+)
+_MENDS = re.compile(
+    r"(?i)(?:fix|repair|mend|correct|resolve|patch|edit|modify|update|implement|refactor|rename|delete|apply|"
+    r"revert|overwrite)\b|\w+(?: \S+){0,4}? (?:code|tests?|imports?|files?|\S+\.[a-z]{1,4})\b"
+)
+_FORBIDS = re.compile(
+    r"(?im)(?:\b(?:don['’]?t|do not|without) (?:chang|modify|edit|touch)\w* any(?:thing| files?| code)"
+    r"|(?:^|\. )read[- ]only)\s*(?:[.,;!]|$)"
 )
 # What is handed over is no order: "Summarize this ticket: Fix the login"
 _MATERIAL = re.compile(
-    r"(?is)\b(?:summari[sz]e|translate|extract|classify|explain|review)\b[^.:\n]{0,80}?"
-    r"\b(?:this|these|following)\b[^.:\n]{0,80}:\s.*"
+    r"(?is)```.*?(?:```|\Z)|(\b(?:summari[sz]e|translate|extract|classify|explain|review)\b[^.:\n]{0,80}?"
+    r"\b(?:this|these|following|commit)\b[^.:\n]{0,80}):\s.*"
 )
-_POINTS_BACK = re.compile(r"(?i)(?:,|\band) (?=(\w+ (?:it|them|that|those|any|all|what)\b))")
+# Where a "don't" ends: "don't touch the tests, | just fix it", "without changing the API, | refactor it"
+_EXCEPTION = re.compile(r"(?im), (?=just\b)|(?:^|(?<=\. ))without\b[^,.\n]*,")
+_POINTS_BACK = re.compile(r"(?i)(?:,|\band) (?=(fix\b|\w+ (?:it|them|that|those|any|all|what)\b))")
 _SUPPOSED = re.compile(r"(?i)\b(?:how|whether|should|would|never|do not|don['’]?t)\b[^.;\n]*")
 _NO_VERB = r"(?<!\bthe )(?<!\bnot )(?<!n['’]t )(?<!\bnever )(?<!\bwithout )"
 
@@ -77,12 +95,15 @@ def writes_shared_state(text: str, cues: Cues) -> bool:
     return bool(re.search(pattern, text, re.IGNORECASE))
 
 
-def changes_files(text: str, cues: Cues) -> bool:
+def changes_files(text: str, cues: Cues, *, after_reading: bool = False) -> bool:
     """After talk, only a verb that points back still orders: "find out why it fails, and fix it"."""
-    text = _MATERIAL.sub("", text[:READ_CHARACTERS])
+    text = _EXCEPTION.sub(". ", _MATERIAL.sub(r"\1", text[:READ_CHARACTERS]))
+    if _FORBIDS.search(text):
+        return False
     for order in (*_orders(text, cues), *_POINTS_BACK.findall(_SUPPOSED.sub("", text))):
-        verb = _found(cues.edits, order, at_start=True)
-        if verb and not _CHANGES_NO_FILE.match(order):
+        after_reading = after_reading or bool(_READS.match(order))
+        is_change = _found(cues.edits, order, at_start=True) and not _CHANGES_NO_FILE.match(order)
+        if is_change and (not after_reading or _MENDS.match(order)):
             return True
     return False
 

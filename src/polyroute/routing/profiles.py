@@ -29,6 +29,10 @@ class Limits(Struct, frozen=True):
     memory_provider_tools: bool = False
     terminal: Terminal = Terminal()
 
+    @property
+    def writes(self) -> bool:
+        return not WRITING_TOOLS.isdisjoint(self.tools)
+
     def without(self, tools: Set[str]) -> "Limits":
         return replace(self, tools=tuple(tool for tool in self.tools if tool not in tools))
 

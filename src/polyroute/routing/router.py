@@ -122,6 +122,9 @@ class Router(Struct, frozen=True):
         by_choice = named or task.toolsets is not None
         is_ordered = by_choice if task.write_allowed is None else task.write_allowed
         may_change = is_ordered and tooling.can_write(toolsets) and tooling.can_write(allowed.toolsets)
+        is_open = task.task_type == "code" and task.write_allowed is None and not task.code_review
+        if kind == "long_context" and is_open and not may_change:
+            warnings.append("this lane only reads; to let it change code, add --write-allowed")
         chosen = choice.candidates[0]
         return Decision(
             lane=lane.name or kind,

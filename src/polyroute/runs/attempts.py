@@ -20,7 +20,7 @@ from polyroute.runs.budget import Budget, priced
 from polyroute.runs.ledger import Attempt, Entry
 from polyroute.runs.recovery import Move, Tried
 from polyroute.runs.session import Session
-from polyroute.runtimes.fences import denial_in
+from polyroute.runtimes.fences import TO_ALLOW_CHANGES, lost_write
 from polyroute.runtimes.jobs import Job, Reply, Usage, Write, may_have_written
 from polyroute.runtimes.keys import secret_names
 from polyroute.settings import Price
@@ -88,7 +88,7 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
 @contextlib.contextmanager
 def _with_own_temp(job: Job) -> Iterator[Job]:
     """It is not in the run's folder, whose path is too long for a socket."""
-    if not (job.fence.is_closed and WRITING_TOOLS & {*job.limits.tools}):
+    if not (job.fence.is_closed and job.limits.writes):
         yield job
         return
     with tempfile.TemporaryDirectory(prefix="child-", ignore_cleanup_errors=True) as temp:
@@ -97,8 +97,15 @@ def _with_own_temp(job: Job) -> Iterator[Job]:
 
 def _refused_writes(job: Job, reply: Reply) -> Iterator[str]:
     for use in reply.tool_uses:
-        if job.fence.temp and may_have_written(use.command) and (line := denial_in(use.output)):
+        if (
+            job.fence.temp
+            and may_have_written(use.command)
+            and (line := lost_write(use.command or "", use.output))
+        ):
             yield job.fence.refusal(one_line(line, 160))
+    for file in Path(job.fence.temp).glob("*") if job.fence.temp and not job.fence.may_change else ():
+        if file.is_file() and f"/{file.name}" in reply.text:
+            yield f"it saved {file.name} in a temporary folder, which is gone: {TO_ALLOW_CHANGES}"
 
 
 def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -> tuple[Reply, bool]:
@@ -113,7 +120,7 @@ def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -
     env |= job.fence.environment
     session.report(call.label, "running", str(job.model))
     launch = runner.launch(job, folder, meter)
-    as_one_write = not runner.asks_guard and bool(WRITING_TOOLS & {*job.limits.tools})
+    as_one_write = not runner.asks_guard and job.limits.writes
     as_one_write &= job.fence.may_change  # such a runtime then lets it write nothing
     if job.guard and as_one_write and (refusal := job.guard.before_write(Write("turn"))):
         raise PolyrouteError(refusal)

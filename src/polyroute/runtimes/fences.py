@@ -20,13 +20,17 @@ _CACHES = (
     *(".cargo/registry", ".cargo/git", ".gradle", ".m2/repository", "go/pkg"),
 )
 _CACHE_VARIABLES = ("XDG_CACHE_HOME", "PIP_CACHE_DIR", "UV_CACHE_DIR", "npm_config_cache", "NPM_CONFIG_CACHE")
+_NEEDED_CACHES = ("UV_CACHE_DIR", "npm_config_cache", "RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "GOCACHE")
+"""Of programs that do not start without one."""
 # How programs tell of a write that the kernel refused, and git of a push that leads nowhere.
 _DENIED = re.compile(
-    r"(?m)^.*(?:: (?:Permission denied|Read-only file system)(?: \(os error \d+\))?\r?$"
-    r"|\[Errno (?:13|30)\] |\bEACCES: |'remote-no-push').*"
+    r"(?m)^(?!\+|-(?!\w*sh: )).*(?:: (?:Permission denied|Read-only file system)(?: \(os error \d+\))?\r?$"
+    r"|Error: \[Errno (?:13|30)\] |\bEACCES: |'remote-no-push').*"
 )
 # Programs go on without their caches, and a child that is refused /tmp/x takes its own folder for that.
-_HARMLESS = re.compile(r"""(?i)cache[\w-]*['/]|(?<![\w/])/tmp/[^/\s]+['’:]|^(?:find|grep|du|rg|ls|cat): """)
+_HARMLESS = re.compile(
+    r"__pycache__|\.\w*cache\b|pytest-cache|(?<![\w/])/tmp/[^/\s]+['’:]|^(?:find|grep|du|rg|ls|cat): "
+)
 
 
 class Fence(Struct, frozen=True):
@@ -52,17 +56,26 @@ class Fence(Struct, frozen=True):
 
     @property
     def environment(self) -> dict[str, str]:
-        unpushed = {} if self.may_change else {"GIT_CONFIG_PARAMETERS": f"'url.{NO_PUSH}.pushInsteadOf='"}
-        return {"TMPDIR": self.temp, **unpushed} if self.temp else {}
+        if not self.temp or self.may_change:
+            return {"TMPDIR": self.temp} if self.temp else {}
+        caches = {name: os.path.join(self.temp, name.lower()) for name in _NEEDED_CACHES}
+        return {"TMPDIR": self.temp, "GIT_CONFIG_PARAMETERS": f"'url.{NO_PUSH}.pushInsteadOf='", **caches}
 
     def refusal(self, what: str) -> str:
         why = _TO_ALLOW_FOLDERS if self.may_change else TO_ALLOW_CHANGES
         return f"a write was refused ({what}): {why}"
 
 
-def denial_in(output: str) -> str | None:
+def denials_in(output: str) -> list[str]:
     """The kernel tells only the program that it refuses, so this goes by what a command printed."""
-    return next((line for line in _DENIED.findall(output[-20_000:]) if not _HARMLESS.search(line)), None)
+    return _DENIED.findall(output[-20_000:])
+
+
+def lost_write(command: str, output: str) -> str | None:
+    """The first denial that matters. A script that may not be run gets the same words."""
+    scripts = [f" {name}: " for name in re.findall(r"(?m)(?:^|[;&|])\s*(\S*/[^\s;&|]+)", command)]
+    lines = (line for line in denials_in(output) if not any(name in line for name in scripts))
+    return next((line for line in lines if not _HARMLESS.search(line)), None)
 
 
 def apart_in(own: Iterable[Path], tree: Path, extra: Sequence[str]) -> tuple[str, ...]:
@@ -91,5 +104,8 @@ def private(*also: Path) -> list[str]:
 
 def excepted(fence: Fence, cwd: Path, hidden: Sequence[str], also: Iterable[Path] = ()) -> list[str]:
     """What lies within the `hidden` paths and is open to the child all the same. The home opens nothing."""
-    paths = (Path(each).resolve() for each in (repository_or(cwd), fence.temp or cwd, *fence.named, *also))
+    project = repository_or(cwd)
+    links = () if Path.home().resolve().is_relative_to(project) else private()  # into a project of dotfiles
+    own = (each for each in links if Path(each).is_relative_to(project))
+    paths = (Path(each).resolve() for each in (project, fence.temp or cwd, *fence.named, *own, *also))
     return [str(path) for path in paths if any(map(path.is_relative_to, hidden))]

@@ -23,7 +23,7 @@ NEXT_MESSAGE = "\n\n[The next message, which you now answer:]\n"
 NO_ANSWER = "(I was stopped before I answered.)"
 _READING_PROGRAMS = (
     r"cat|cd|cut|date|df|diff|du|echo|false|file|grep|head|ls|nl|printf|ps|pwd|rg|sleep|stat|tail|test|tr"
-    r"|true|wait|wc|which|git (?:diff|log|show|status|blame|ls-files)"
+    r"|true|wait|wc|which|git (?:--no-pager |-C [\w./~-]+ )*(?:diff|log|show|status|blame|ls-files)"
 )
 _ARGUMENTS = r"(?:>\s*(?:/dev/null|&\d)|(?![$<]\(|--output)[^;&|\n>`])*+"
 _READING_COMMAND = rf"[ \t]*+(?:(?:{_READING_PROGRAMS})(?![^\s;&|]){_ARGUMENTS})?"

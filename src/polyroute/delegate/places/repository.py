@@ -67,6 +67,11 @@ class Repository:
     @classmethod
     def create(cls, run: Run, cwd: Path) -> Self:
         root = _root_of(cwd)
+        if root == Path.home().resolve():
+            raise PolyrouteError(
+                f"the git repository here is your home, {root}, and a worktree would copy its private files",
+                hint="Run `git init` in your project's own folder, or leave --worktree out.",
+            )
         repository = cls(run, Origin(str(root), ""))
         shutil.rmtree(repository.git_dir, ignore_errors=True)
         _borrow(root, repository.git_dir)

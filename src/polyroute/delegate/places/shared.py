@@ -26,11 +26,16 @@ class SharedFolder:
     """It is its child's `Guard` too."""
 
     def __init__(
-        self, watch: Watch, key: str, started_in: Path, folder: Path, leftovers: Collection[str] = ()
+        self,
+        watch: Watch,
+        key: str,
+        started_in: Path,
+        folder: Path,
+        fence: Fence,
+        leftovers: Collection[str] = (),
     ) -> None:
         """`leftovers` are the files that the child's check makes."""
-        self.folder, self.guard, self.may_change = folder, self, True
-        self.apart: tuple[str, ...] = ()
+        self.folder, self.guard, self.apart, self._fence = folder, self, fence.apart, fence
         self._unordered: set[str] = set()
         self._watch, self._key, self._started_in, self._leftovers = watch, key, started_in, tuple(leftovers)
         self._open: set[str] = set()
@@ -40,7 +45,7 @@ class SharedFolder:
 
     def before_write(self, write: Write) -> str | None:
         paths = None if write.paths is None else _all_names_of(write.paths)
-        if not self.may_change and (theirs := list(filter(self._is_anothers, paths or ()))):
+        if not self._fence.may_change and (theirs := list(filter(self._is_anothers, paths or ()))):
             self._unordered.update(theirs)
             return f"Not written: {theirs[0]} exists, and you may only create new files. Say so."
         read_at = {name: time for path, time in write.read_at.items() for name in _all_names_of([path])}
@@ -108,7 +113,7 @@ class SharedFolder:
         gaps = {
             "it threw away uncommitted work in {}": _thrown_away(edits, own, orders),
             "a sibling had changed {}, and it did not make its refused write again": self._refused,
-            Fence(may_change=False).refusal("{}"): self._unordered,
+            self._fence.refusal("{}"): self._unordered,
         }
         notes = {
             "no copy could be kept of {}, so that change cannot be undone": (

@@ -8,7 +8,7 @@ from typing import Any
 from polyroute.errors import PolyrouteError
 from polyroute.formats.yaml_file import section
 from polyroute.processes.supervisor import Exit, Launch
-from polyroute.routing.profiles import WRITING_TOOLS, Inventory
+from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.codex import events, home
 from polyroute.runtimes.jobs import Job, Observer, Reply, Workplace
@@ -26,7 +26,7 @@ _OUTSIDE_THE_SANDBOX = (
 
 
 def sandbox_for(job: Job) -> str:
-    return "workspace-write" if job.fence.may_change and WRITING_TOOLS & {*job.limits.tools} else "read-only"
+    return "workspace-write" if job.fence.may_change and job.limits.writes else "read-only"
 
 
 class CodexRunner:

@@ -19,7 +19,7 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.formats.yaml_file import section
 from polyroute.processes.supervisor import Exit, Launch
-from polyroute.routing.profiles import WRITING_TOOLS, Inventory
+from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import history, home, overlay, providers
 from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
@@ -75,7 +75,7 @@ class ChatRunner:
         yolo = own.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
         is_manual = section(self._config, "approvals").get("mode") == "manual"
         approves = yolo or not is_manual or self._config.get("command_allowlist")
-        fenced = job.fence.is_closed and WRITING_TOOLS & {*limits.tools}
+        fenced = job.fence.is_closed and limits.writes
         runtime = section(self._config, "model").get("openai_runtime")
         obstacles = {
             f"offer only {', '.join(sorted(set(limits.tools) - covered))}": not covered >= set(limits.tools),
@@ -137,7 +137,7 @@ class ChatRunner:
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         reply = read_output(exit)
-        writes = bool(WRITING_TOOLS & {*job.limits.tools})
+        writes = job.limits.writes
         warnings = jobs.unapplied(job.model.config, (), "`hermes chat`")
         reply = replace(reply, warnings=warnings, edited=writes and exit.ending != "exited")
         reply = _with_session(reply, self._home / "state.db", job) if reply.session_id else reply
@@ -198,7 +198,7 @@ def _with_session(reply: Reply, database: Path, job: Job) -> Reply:
         return replace(reply, warnings=(*reply.warnings, note))
     model, tokens_in, tokens_out, cost, calls = session
     usage = Usage(tokens_in or 0, tokens_out or 0, cost or None)
-    edited = bool(calls and WRITING_TOOLS & {*job.limits.tools})
+    edited = bool(calls and job.limits.writes)
     blocked = [job.fence.refusal(name) for name, said in results if f"outside {_SAFE_ROOT}" in str(said)]
     if any('"status": "blocked"' in str(said) for name, said in results if name == "terminal"):
         blocked.append("a command needed approval and was denied")

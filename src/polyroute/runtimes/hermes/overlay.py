@@ -11,7 +11,7 @@ from polyroute.formats import yaml_file
 from polyroute.formats.files import read_text
 from polyroute.formats.yaml_file import section
 from polyroute.processes.sweep import MARKER
-from polyroute.routing.profiles import WRITING_TOOLS, Limits
+from polyroute.routing.profiles import Limits
 from polyroute.runtimes.hermes import withheld
 
 ADMIN_SCOPE = "POLYROUTE_ADMIN_SCOPE"
@@ -46,7 +46,7 @@ def for_child(
     config["memory"] = {} if limits.memory_provider_tools else {"provider": ""}
     if limits.memory == "none":
         config["memory"] |= {"memory_enabled": False, "user_profile_enabled": False}
-    if not WRITING_TOOLS & {*limits.tools}:  # that part of Hermes's prompt is about building things
+    if not limits.writes:  # that part of Hermes's prompt is about building things
         config["agent"] = {"task_completion_guidance": False}
     box = limits.terminal
     terminal: dict[str, Any] = {"backend": box.backend} if box.backend else {}

@@ -4,7 +4,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from polyroute.formats.files import repository_or
 from polyroute.runtimes import fences
 from polyroute.runtimes.jobs import Job
 
@@ -49,7 +48,8 @@ def _fenced(name: str, job: Job) -> list[tuple[str, str]]:
     """OpenCode keeps to its project, so only a project that holds the home has private files in it."""
     if name == "edit" and not job.fence.may_change:
         return [("*", "deny")]  # it cannot tell a new file from an old one
-    project, hidden = repository_or(job.cwd), fences.private()
+    cwd, hidden = job.cwd.resolve(), fences.private()
+    project = next((each for each in (cwd, *cwd.parents) if (each / ".git").exists()), cwd)
     excepted = fences.excepted(job.fence, job.cwd, hidden)
     inside = [each for each in hidden if Path(each).is_relative_to(project) and each not in excepted]
     if name == "grep" and inside:

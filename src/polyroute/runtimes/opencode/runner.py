@@ -6,8 +6,6 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from polyroute.errors import PolyrouteError
 from polyroute.formats import json_file
 from polyroute.formats.resources import packaged
@@ -102,8 +100,10 @@ class OpenCodeRunner:
 
         prompt = jobs.full_prompt(job, events.answer).encode("utf-8", "replace")
         writable = [*job.fence.writable, *home.state_folders()] if self.confines and job.fence.temp else []
-        launch = Launch(argv, job.cwd, prompt, self._environment(job), on_line, writable=writable)
-        return replace(launch, is_futile=lambda: len(cuts) >= _MOST_CUTS)
+        env = self._environment(job)
+        return Launch(
+            argv, job.cwd, prompt, env, on_line, writable=writable, is_futile=lambda: len(cuts) >= _MOST_CUTS
+        )
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         return events.reply(job, Keys(self._config(job.cwd), home.logins()).masked(exit, folder))
