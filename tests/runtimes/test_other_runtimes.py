@@ -106,7 +106,7 @@ def test_opencode_does_not_read_hidden_files_from_the_home(machine, server, belo
         machine.run("git", "init", "-q")
         machine.work = machine.write(f"{below}/index.html", "").parent
     for name in (".netrc", ".aws/credentials", "deploy.txt"):
-        machine.write(name, f"secret of {name}")
+        machine.write(machine.home / name, f"secret of {name}")
     reads = [
         call("read", filePath=str(machine.home / name))
         for name in (".netrc", ".aws/credentials", "deploy.txt")
