@@ -45,6 +45,7 @@ def test_a_task_that_needs_no_split_gets_an_engineers_lane_from_its_words(cli, l
         "Fix the failed test in calc.py",
         "Remove what is unused",
         "Add no-cache headers",
+        "Add docstrings without changing any code",
         "Don't touch the tests, just fix calc.py",
         "Without changing the API, refactor calc.py",
         "Review the following files and fix what you find: a.py, b.py",

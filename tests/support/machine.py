@@ -41,8 +41,9 @@ def wait_for(condition, seconds=90):
     return result
 
 
-def needed(program):
-    found = shutil.which(program)
+def needed(program, path=os.environ["PATH"]):
+    """On the PATH that the tests began with, which a fixture may have replaced."""
+    found = shutil.which(program, path=path)
     assert found, f"{program} is missing; scripts/test.sh installs it"
     return found
 

@@ -58,7 +58,7 @@ _MENDS = re.compile(
     r"revert|overwrite)\b|\w+(?: \S+){0,4}? (?:code|tests?|imports?|files?|\S+\.[a-z]{1,4})\b"
 )
 _FORBIDS = re.compile(
-    r"(?im)(?:\b(?:don['’]?t|do not|without) (?:chang|modify|edit|touch)\w* any(?:thing| files?| code)"
+    r"(?im)(?:\b(?:don['’]?t|do not) (?:change|modify|edit|touch) any(?:thing| files?)"
     r"|(?:^|\. )read[- ]only)\s*(?:[.,;!]|$)"
 )
 # What is handed over is no order: "Summarize this ticket: Fix the login"
