@@ -118,10 +118,8 @@ def tidy(stored: Delegated) -> None:
     watch, was_undone = Watch(history, ()), any(batch.kind == "undo" for batch in history.batches())
     for number, task in stored.tasks.items():
         life = Life(run, str(number))
-        place, last = (
-            SharedFolder(watch, life.key, cwd, cwd, Fence()),
-            life.rounds[-1] if life.rounds else None,
-        )
+        place = SharedFolder(watch, life.key, cwd, cwd, Fence())
+        last = life.rounds[-1] if life.rounds else None
         if last and not last.work and task.worktree:
             life.add(last, work=RoundWork(commit=last.start))
         elif last and not last.work:

@@ -71,8 +71,12 @@ class Child(Struct, frozen=True, kw_only=True):
         return self.decision.kind == "orchestrator" and self.caller.depth + 1 < self.decision.max_spawn_depth
 
     @property
+    def has_files(self) -> bool:
+        return bool(intersect(FILE_TOOLS, {*self.granted.tools}))
+
+    @property
     def only_reads(self) -> bool:
-        return bool(intersect(FILE_TOOLS, {*self.granted.tools})) and not self.granted.writes
+        return self.has_files and not self.granted.writes
 
     @property
     def named_paths(self) -> tuple[str, ...]:
@@ -105,7 +109,6 @@ class Children(Struct, frozen=True):
     def call(self, child: Child, prompt: str, folder: Path, *, splits: bool = False) -> Call:
         task, decision = child.task, child.decision
         agent = self.router.agents.get(decision.agent).instructions if decision.agent else ""
-        has_files = bool(intersect(FILE_TOOLS, {*child.granted.tools}))
         named = tuple(str(child.folder / Path(path).expanduser()) for path in child.named_paths)
         where = prompts.IN_A_WORKTREE if task.worktree else ""
         if child.granted.writes and not decision.may_change:
@@ -118,7 +121,7 @@ class Children(Struct, frozen=True):
             limits=child.granted,
             cwd=folder,
             fence=Fence(decision.may_change, named=named),
-            context_files=has_files and task.project_rules is not False and not task.clean_room,
+            context_files=child.has_files and task.project_rules is not False and not task.clean_room,
         )
         return Call(
             label=child.label,

@@ -110,8 +110,8 @@ class Sites:
 
     def trespass(self, child: Child, number: int) -> str | None:
         """Says so if a worktree's child was found to have changed the user's tree."""
-        files = work_of(self.watch.edits, str(number), 0, self._cwd).files_changed
-        if not (files and child.task.worktree):
+        files = child.task.worktree and work_of(self.watch.edits, str(number), 0, self._cwd).files_changed
+        if not files:
             return None
         return f"{listed(files)} changed in your own tree, outside its worktree, while its commands ran"
 
@@ -128,12 +128,11 @@ class Sites:
         before = self._before.get(_name(child)) if child.command else None
         leftovers = before.leftovers if before else []
         if self._repository and child.task.worktree:
+            guard = None
+            if not self._holds(child):
+                guard = UsersTree(self.watch, str(number), self._cwd, child.folder, Fence())
             with Checkout(self._repository, str(number), self._repository.base) as checkout:
-                place = Worktree(checkout, number, self._cwd, child.folder, leftovers)
-                place.apart = (str(checkout.root), *self._shared)
-                if not self._holds(child):
-                    place.guard = UsersTree(self.watch, str(number), self._cwd, child.folder, Fence())
-                yield place
+                yield Worktree(checkout, number, self._cwd, child.folder, leftovers, self._shared, guard)
             return
         fence = Fence(child.decision.may_change)
         with self._one_at_a_time if self._in_turns else contextlib.nullcontext():

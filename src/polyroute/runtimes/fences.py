@@ -56,8 +56,10 @@ class Fence(Struct, frozen=True):
 
     @property
     def environment(self) -> dict[str, str]:
-        if not self.temp or self.may_change:
-            return {"TMPDIR": self.temp} if self.temp else {}
+        if not self.temp:
+            return {}
+        if self.may_change:
+            return {"TMPDIR": self.temp}
         caches = {name: os.path.join(self.temp, name.lower()) for name in _NEEDED_CACHES}
         return {"TMPDIR": self.temp, "GIT_CONFIG_PARAMETERS": f"'url.{NO_PUSH}.pushInsteadOf='", **caches}
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from polyroute.delegate.places.checkout import Checkout
@@ -29,13 +29,21 @@ class UsersTree(SharedFolder):
 
 
 class Worktree:
-    guard: UsersTree | None = None
-    apart: tuple[str, ...] = ()
-
     def __init__(
-        self, checkout: Checkout, number: int, started_in: Path, folder: Path, leftovers: Collection[str] = ()
+        self,
+        checkout: Checkout,
+        number: int,
+        started_in: Path,
+        folder: Path,
+        leftovers: Collection[str] = (),
+        shared: Sequence[str] = (),
+        guard: UsersTree | None = None,
     ) -> None:
-        """`leftovers` are files that the check makes, and so no change of a child that runs it."""
+        """`leftovers` are files that the check makes, and so no change of a child that runs it.
+
+        `shared` are the folders beside the worktree in which its programs may write.
+        """
+        self.guard, self.apart = guard, (str(checkout.root), *shared)
         self._checkout, self._repository, self._number = checkout, checkout.repository, number
         self._started_in, self._user_folder, self._leftovers = started_in.resolve(), folder, leftovers
         self._held, self._is_fresh = self._repository.base, True
