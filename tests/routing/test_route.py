@@ -278,6 +278,7 @@ def test_terminal_escapes_in_a_description_stay_text(cli):
 def test_a_large_code_task_only_reads_unless_it_has_an_order(decide):
     large = ["--task-type", "code", "--file-count", 6]
     assert decide("Find the bug", *large)["toolsets"] == ["read_file", "search_files"]
+    assert "--write-allowed" in decide("Find the bug", *large)["warnings"][-1]
     for order in (["Fix the bug"], ["x", "--write-allowed"], ["x", "--check", "true"], ["x", "--worktree"]):
         assert decide(*order, *large)["toolsets"] == ["file", "terminal"]
 

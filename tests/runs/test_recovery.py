@@ -78,3 +78,9 @@ def test_what_cut_an_answer_is_named_with_or_without_text():
     cut = Reply(status="cut_off", error="the connection was cut")
     assert play(CALL, [cut, cut])[1].error == "the connection was cut"
     assert play(CALL, [replace(cut, text="half")])[1].cut_by == "the connection was cut"
+
+
+def test_an_answer_from_another_model_than_was_asked_for_says_so():
+    _, answer = play(CALL, [replace(GOOD, model="small-1")])
+    assert answer.warnings == ("first was asked for, and small-1 answered",)
+    assert play(CALL, [replace(GOOD, model="first")])[1].warnings == ()

@@ -69,7 +69,11 @@ def test_opencode_sees_both_skills_once_and_calls_route(machine, server):
 def test_the_long_context_lane_writes_only_where_task_and_profile_allow(machine, server, flags, writes):
     machine.with_codex(server)("setup", "--runtime", "codex")
     server.script = steps(shell("codex", "echo x > written"), "The sandbox said: Read-only file system")
-    result = machine("run", "Summarize", "--file-count", 6, "--json", *flags, code=None).json
+    ran = machine("run", "Summarize", "--file-count", 6, "--json", *flags, code=None)
+    result = ran.json
+    # Codex may leave a command that it denied out of its events.
+    is_reported = not writes and any("a write was refused" in gap for gap in result["gaps"])
+    assert ran.returncode == (3 if is_reported else 0)
     assert (result["decision"]["runtime"], len(result["attempts"]), result["usage"]["input_tokens"]) == (
         "codex",
         1,
