@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from polyroute.routing.task import FIELDS
-from polyroute.serve.schemas import session_parameters
+from polyroute.serve.schemas import plugin_schemas
 
 CHECKOUT = Path(__file__).parents[1]
 _HEADER = "| Field | Group | Parts take it over | Meaning |\n"
@@ -18,7 +18,7 @@ def derived() -> dict[Path, str]:
         for name, about in FIELDS.items()
     ]
     table = "".join([_HEADER, "|---|---|---|---|\n", *rows])
-    parameters = json.dumps(session_parameters(), indent=2) + "\n"
+    parameters = json.dumps(plugin_schemas(), indent=2) + "\n"
     return {
         page: re.sub(rf"{re.escape(_HEADER)}(\|.*\n)*", lambda _: table, page.read_text("utf-8")),
         CHECKOUT / "src/polyroute/runtimes/hermes/plugin/parameters.json": parameters,

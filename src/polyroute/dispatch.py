@@ -21,7 +21,7 @@ from polyroute.formats.schema import as_json
 from polyroute.formats.text import one_line
 from polyroute.machine import Machine
 from polyroute.processes import detached
-from polyroute.routing.caller import PERSON
+from polyroute.routing.caller import PERSON, Caller
 from polyroute.routing.decision import Routed
 from polyroute.routing.task import Task
 from polyroute.runs import finding, store
@@ -86,7 +86,9 @@ def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY,
         raise
 
 
-def run_prompt(task: Task, options: "RunOptions", watcher: Watcher, *, detach: bool) -> RunView | Intercepted:
+def run_prompt(
+    task: Task, options: "RunOptions", watcher: Watcher, *, detach: bool, caller: Caller = PERSON
+) -> RunView | Intercepted:
     """`run` at the command line and in the API: a person's prompt may name a skill, and so an operation."""
     from polyroute.delegate import request as delegating
 
@@ -108,7 +110,7 @@ def run_prompt(task: Task, options: "RunOptions", watcher: Watcher, *, detach: b
             if error.exit_code != 2:
                 raise
             notes = (f"the skill was not run directly ({error.message}), so the prompt went on unchanged",)
-    request = delegating.for_task(task, PERSON, options, watcher)
+    request = delegating.for_task(task, caller, options, watcher)
     return start(replace(request, notes=(*notes, *request.notes)), detach=detach, watcher=watcher)
 
 
@@ -163,10 +165,10 @@ def cancel(run: store.Run) -> RunView:
     return status(run)
 
 
-def reply(run: store.Run, text: str, child: int | None, watcher: Watcher) -> RunView:
+def reply(run: store.Run, text: str, child: int | None, watcher: Watcher, caller: Caller = PERSON) -> RunView:
     from polyroute.delegate import replying
 
-    view = resume(run, watcher, partial(replying.with_reply, text=text, child=child))
+    view = resume(run, watcher, partial(replying.with_reply, text=text, child=child), caller)
     return replying.as_replied(view, run, child)
 
 
@@ -174,10 +176,11 @@ def resume(
     run: store.Run,
     watcher: Watcher = _NOBODY,
     amend: Callable[[Request, Result | None], Request] | None = None,
+    caller: Caller = PERSON,
 ) -> RunView:
     """Do what had not finished, or what `amend` adds to the request.
 
-    It stays within the limits of the run's first caller, and of this process.
+    It stays within the limits of the run's first caller, of this `caller`, and of this process.
     """
     record = run.record()
     module = _module(record)
@@ -185,7 +188,7 @@ def resume(
     if record.status == "ok" and not amend and not request.is_outdated(run.folder):
         return status(run)
     request = amend(request, status(run).result) if amend else request.resumed()
-    return _advised(Execution(module, run, watcher, {}).recorded(request, run.reopen()), run)
+    return _advised(Execution(module, run, watcher, {}, caller).recorded(request, run.reopen()), run)
 
 
 def _advised(view: RunView, run: store.Run) -> RunView:

@@ -67,9 +67,7 @@ def footer(view: RunView, *lines: str, usage: Mapping[str, Usage] | None = None,
     run_id = view.summary.run_id
     say(f" · run {run_id}", lead=word or view.status, colour=output.COLOURS.get(view.status), err=True)
     spent = usage if usage is not None else view.accounts.usage_by_model if view.accounts else {}
-    again = [f"to try the rest again: polyroute runs resume {run_id}"] * (
-        view.status in ("partial", "cancelled")
-    )
+    again = [view.way_on] if view.way_on else []
     for line in (*(f"{name}: {_spent(each)}" for name, each in spent.items()), *lines, *again):
         say(f"  {line}", err=True)
 

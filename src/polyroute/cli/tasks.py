@@ -15,7 +15,7 @@ from polyroute.formats.files import DOCUMENT_LIMIT, read_text
 from polyroute.formats.resources import default_data
 from polyroute.formats.schema import Names, conform, fields_of, from_data, required_type
 from polyroute.formats.text import one_line
-from polyroute.routing.caller import PERSON
+from polyroute.routing.caller import PERSON, Caller
 from polyroute.routing.decision import Routed
 from polyroute.routing.task import FIELDS, PARTS, Task
 from polyroute.runtimes import RUNNABLE
@@ -56,6 +56,7 @@ def _task_options(command: F) -> F:
         click.option("--file", metavar="TASK", help="A task as JSON or YAML; flags win over it."),
         click.option("--each", multiple=True, metavar="PATH", help="One subtask for each path."),
         *(_flag_for(name) for name in FIELDS if name not in (*PARTS, "provider_preferences")),
+        click.option("--no-protect", is_flag=True, help="Let changes to the tests count for the check."),
         click.option("--provider", metavar="NAME", help="The model's provider; the default is the parent's."),
         click.option("--model", metavar="NAME", help="An exact model, or a pattern."),
         click.option(
@@ -75,6 +76,7 @@ def _task(
     each: tuple[str, ...],
     provider: str | None,
     model: str | None,
+    no_protect: bool,
     **flags: Any,
 ) -> Task:
     words, more = _without_paths(words, bool(each), bool(flags["paths"]))
@@ -87,6 +89,10 @@ def _task(
         flags["schema"] = _schema_in(Path(flags["schema"]))
     task = _from_file(file) if file else {}
     task |= {name: value for name, value in flags.items() if value not in (None, ())}
+    if no_protect and flags["protect"]:
+        raise PolyrouteError("--protect and --no-protect contradict each other", hint="Give one of the two.")
+    if no_protect:
+        task["protect"] = []
     if description := stdin.or_argument(words, needed=not (file or task.get("description"))):
         task["description"] = description
     if provider or model:
@@ -161,8 +167,9 @@ def run(as_json: bool, detach: bool, **given: Any) -> int:
 
     options = request.RunOptions(**{name: given.pop(name) for name in request.RunOptions.__struct_fields__})
     task = _task(**given)
+    caller = Caller(commands=tuple(filter(None, [given["check"]])))  # an agent's approvals saw this line
     with progress.display() as watcher:
-        done = dispatch.run_prompt(task, options, watcher, detach=detach)
+        done = dispatch.run_prompt(task, options, watcher, detach=detach, caller=caller)
     if isinstance(done, Routed):
         output.show(done, as_json, _explain)
         return 0

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from polyroute.delegate import changes, checks, judging
 from polyroute.delegate.changes import Delegated, Written
-from polyroute.delegate.checks import CheckResult, Command
+from polyroute.delegate.checks import Allowance, CheckResult, Command
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository, TreeChange
+from polyroute.delegate.places.workshop import SetupFailure, Workshop
 from polyroute.delegate.tree import writing
 from polyroute.delegate.tree.git import GitFailure
 from polyroute.delegate.tree.history import Batch, Edit, History
@@ -18,7 +19,7 @@ from polyroute.delegate.tree.versions import Version, is_file, status_of, versio
 from polyroute.delegate.tree.writing import Collision, Writer
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import listed
-from polyroute.routing.caller import Caller
+from polyroute.routing.caller import PERSON, Caller
 from polyroute.routing.profiles import Limits
 from polyroute.runs.execution import Execution
 from polyroute.runs.requests import Request, Result
@@ -36,7 +37,7 @@ class _Refusal(PolyrouteError):
     pass
 
 
-def apply(run: Run, numbers: Sequence[int], watcher: Watcher) -> ApplyResult:
+def apply(run: Run, numbers: Sequence[int], watcher: Watcher, caller: Caller = PERSON) -> ApplyResult:
     """Merge those children, by default all that are `ok`. The user's tree changes only if all is well."""
     with run.held():
         stored, repository = changes.opened(run), Repository.of(run)
@@ -45,7 +46,9 @@ def apply(run: Run, numbers: Sequence[int], watcher: Watcher) -> ApplyResult:
             raise PolyrouteError(f"run {run.id} used no worktrees", hint=hint)
         changes.tidy(stored)
         applying = _Applying(stored, repository, stored.chosen(numbers) or stored.proven())
-        applied = Execution(applying, run, watcher, {}).unrecorded(Request(cwd=stored.request.cwd))
+        applied = Execution(applying, run, watcher, {}).unrecorded(
+            Request(cwd=stored.request.cwd, caller=caller)
+        )
     assert isinstance(applied, ApplyResult)
     return applied
 
@@ -70,7 +73,8 @@ class _Applying:
         caller, numbers = request.caller, self._result.children
         given = dict.fromkeys(check for number in numbers if (check := self._stored.tasks[number].check))
         changes.require_tools(caller, ["write_file", "terminal"] if given else ["write_file"], "apply")
-        commands = [checks.command_for(check, caller, session.settings.checks) for check in given]
+        folder = Path(self._stored.request.cwd)
+        commands = [checks.command_for(check, session.settings.checks, folder) for check in given]
 
         def waiting() -> None:
             _stop_if_asked(session)
@@ -89,7 +93,7 @@ class _Applying:
     def _outcome(self, apply: Callable[[], ApplyResult]) -> ApplyResult:
         try:
             return apply()
-        except (_Refusal, GitFailure) as error:
+        except (_Refusal, GitFailure, SetupFailure) as error:
             return self._result.refused(error.message, error.hint)
         except Collision as collision:
             names = listed(changes.from_top(collision.paths, self._repository.root))
@@ -101,20 +105,19 @@ class _Applying:
     def _apply(
         self, writer: Writer, session: Session, commands: Sequence[Command], caller: Caller
     ) -> ApplyResult:
-        repository, numbers = self._repository, self._result.children
+        repository = self._repository
         own = {name for names in self._files.values() for name in names}
         if not own:
-            which = f"{_named(numbers)} changed nothing" if numbers else "no child is ok"
-            raise _Refusal(
-                f"there is nothing to apply: {which}", hint="`runs diff` shows each child's changes."
-            )
+            raise self._nothing_to_apply()
         present = repository.present_state(own)
         for _ in range(2):  # once more if the tree changed meanwhile, so that the check has seen what results
             with Checkout(repository, "apply", present) as checkout:
                 edits = self._edits(
                     repository.differences(present, self._merged(checkout, present)), checkout
                 )
-                self._check(commands if edits else (), session, checkout, caller)
+                if commands and edits:
+                    self._check(commands, session, checkout, caller)
+            _stop_if_asked(session)
             checked, present = present, repository.present_state(own)
             if not (meanwhile := repository.changed(checked, present)):
                 break
@@ -129,6 +132,21 @@ class _Applying:
             notes.append(f"{listed(meanwhile)} kept changing while the check ran, which saw an earlier state")
         files = changes.from_top((edit.path for edit in edits if edit.is_of_a_file), repository.root)
         return replace(self._result, files_changed=files, warnings=tuple(notes))
+
+    def _nothing_to_apply(self) -> _Refusal:
+        stored, numbers = self._stored, self._result.children
+        hint = f"`polyroute runs diff {stored.run.id}` shows each child's changes."
+        others = [n for n, task in stored.tasks.items() if task.worktree and stored.work(n).files_changed]
+        if numbers or not others:
+            which = f"{_named(numbers)} changed nothing" if numbers else "no child is ok, or changed anything"
+            return _Refusal(f"there is nothing to apply: {which}", hint=hint)
+        statuses = listed([f"child {number} is {stored.status(number)}" for number in others])
+        by_number = (
+            f"To take one all the same, give its number: `polyroute runs apply {stored.run.id} {others[0]}`."
+        )
+        return _Refusal(
+            f"no child is ok ({statuses}), so nothing is applied unasked", hint=f"{hint} {by_number}"
+        )
 
     def _merged(self, checkout: Checkout, present: str) -> str:
         """The tree with each child's changes, merged three ways."""
@@ -189,17 +207,19 @@ class _Applying:
         seconds = terms.decision.timeout_seconds if terms else delegation.timeout_seconds
         box = delegation.profiles.get(terms.decision.profile if terms else "")
         folder = Path(self._stored.request.cwd, Path(box.terminal.cwd or "").expanduser() if box else "")
-        apart = (str(checkout.root), *self._repository.writable(session.settings.worktrees.writable))
+        workshop = Workshop(session, self._repository)
+        allowance = Allowance(seconds, Limits(terms.tools if terms else ()), caller.depth + 1)
+        space = workshop.furnish(checkout, folder, allowance)
         for command in commands:
             session.watcher.progress("check", "running", command.text)
-            limits, place = Limits(terms.tools if terms else ()), checkout.folder_for(folder)
-            results.append(checks.run(command, session, place, seconds, limits, caller.depth + 1, apart))
+            results.append(checks.run(workshop.portable(command, folder), session, space, allowance))
         self._result = replace(self._result, checks=results)
         _stop_if_asked(session)
+        reply = f"`polyroute runs reply {self._result.run_id} TEXT`"
         for failed in (result for result in results if not result.passed):
             raise _Refusal(
                 f"the check `{failed.command}` fails with the changes of {_named(list(self._commits))}",
-                hint="Apply fewer of them, or have one mend it with `polyroute runs reply`.",
+                hint=f"Apply fewer of them, or have one mend it with {reply}.",
             )
 
 

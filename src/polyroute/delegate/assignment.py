@@ -7,11 +7,13 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.delegate import cache, checks, inputs, judging, prompts, structured
+from polyroute.delegate import cache, inputs, judging, prompts, structured
 from polyroute.delegate.children import Child, Children
-from polyroute.delegate.outcome import Outcome, unique
+from polyroute.delegate.outcome import Outcome, Review, unique
 from polyroute.delegate.places import Place
+from polyroute.delegate.proving import Trial
 from polyroute.delegate.rounds import Life, Round, RoundKind, RoundWork, Terms
+from polyroute.formats.text import one_line
 from polyroute.runs.answers import Answer, Call
 from polyroute.runtimes.jobs import Reply
 
@@ -42,7 +44,9 @@ class Assignment(Struct, frozen=True):
             self.life.begin("task", inputs=self._digests(), cached=True, escalated=hit.escalated, **said)
             return
         while step and not session.stopped():
-            if step != "check":
+            if step == "review":
+                self._review()
+            elif step != "check":
                 self._round(step, reply if step == "reply" else "")
             elif not self._check():
                 break
@@ -54,16 +58,18 @@ class Assignment(Struct, frozen=True):
         """The task as the child reads it, and a warning about a file that should have been in it."""
         child, task, text, note = self.child, self.child.task, None, None
         if child.may_read and len(task.paths) == 1:
-            file = self.place.folder / Path(self.place.own(task.paths[0])).expanduser()
+            file = self.place.workspace.folder / Path(self.place.own(task.paths[0])).expanduser()
             if file.is_file():
                 text, note = inputs.text_of(file, is_code=task.task_type == "code")
         check = child.command.text if child.command else ""
-        return self.place.own(prompts.for_task(child.whole, child.part, check=check, file_text=text)), note
+        prompt = prompts.for_task(child.whole, child.part, check=check, file_text=text)
+        return check.join(map(self.place.own, prompt.split(check) if check else [prompt])), note
 
     def ask(self, call: Call) -> Answer:
         calls = self.children.calls
-        fence = replace(call.job.fence, apart=self.place.apart)
-        call = replace(call, job=replace(call.job, guard=self.place.guard, fence=fence))
+        space = self.place.workspace
+        fence = replace(call.job.fence, apart=space.apart)
+        call = replace(call, job=replace(call.job, guard=self.place.guard, fence=fence, env=space.env))
         return calls.carried(call) or calls.make(call)
 
     def _round(self, kind: RoundKind, order: str) -> None:
@@ -73,7 +79,8 @@ class Assignment(Struct, frozen=True):
         escalated = kind == "escalation" or stays_up
         worker = (self.child.stronger if escalated else None) or self.child
         before = now.work if now.work and kind != "escalation" else RoundWork()
-        start, changed = self.place.begin(before.commit)
+        self.place.hold(before.commit, self.child.allowance)
+        start, changed = self.place.begin()
         digests = self._digests() if kind == "task" else now.inputs
         round = life.begin(
             kind, started=time.time(), start=start, order=order, escalated=escalated, inputs=digests
@@ -88,8 +95,8 @@ class Assignment(Struct, frozen=True):
         else:
             said = Said(self.ask(self._next_turn(worker, kind, order, earlier)))
         if kind == "escalation" and said.answer.text:
-            test, model = "check" if worker.command else "schema", worker.decision.candidates[0]
-            note = f"{self.child.label} failed its {test}, and was done again on {model}"
+            why, model = judging.shortfall(now, worker.task), worker.decision.candidates[0]
+            note = f"{self.child.label} {why}, and was done again on {model}"
         answer, splits = _as_request(said.answer, worker, kind)
         answer = replace(answer, warnings=unique([*answer.warnings, note, self._unavailable(worker, answer)]))
         round = life.add(
@@ -110,9 +117,6 @@ class Assignment(Struct, frozen=True):
                 return
             if task.worktree and round.kind == "reply":  # what an earlier worktree dropped is still missing
                 work = replace(work, gaps=unique([*before.gaps, *work.gaps]))
-            if named := self.child.command and self.child.command.names(work.files_changed):
-                note = f"it changed what its check names, so read that change: {', '.join(named)}"
-                work = replace(work, warnings=(*work.warnings, note))
             # What it did to its own inputs is no reason to do it again.
             self.life.add(round, work=work, **({"inputs": self._digests()} if work.moved else {}))
 
@@ -123,22 +127,24 @@ class Assignment(Struct, frozen=True):
         tried = next(
             (each.answer for each in reversed(earlier) if each.answer and each.answer.attempts), None
         )
-        check = judging.standing(earlier).check if kind == "task" else None
+        check = judging.standing(earlier).check if kind == "task" or changed else None
         if kind == "task" and tried and tried.out_of_budget and tried.folder and not tried.text:
             call = self._in_conversation(worker, tried.attempts[-1].model, tried.folder, prompts.GO_ON)
         else:
-            notes = [prompts.after_failed_try(check)] if check and not check.passed else []
+            notes = [prompts.after_failed_try(check)] if check and not check.holds else []
             notes += [prompts.KEPT_CHANGES.format(", ".join(changed[:50]))] if changed else []
             prompt = "\n\n".join([prompt, *notes])
-            call = self.children.call(worker, prompt, self.place.folder, splits=worker.may_split)
+            call = self._call(worker, prompt)
         return replace(call, label=self.child.label, reports_end=False) if kind == "task" else call
 
     def _next_turn(self, worker: Child, kind: RoundKind, order: str, earlier: list[Round]) -> Call:
         """Once a child has given its data, it may answer a question about that in prose."""
         now, said = judging.standing(earlier), judging.answer_of(judging.last_said(earlier) or earlier[-1])
-        prompt = (
-            prompts.after_failed_check(now.check) if kind == "repair" and now.check else self.place.own(order)
-        )
+        prompt = self.place.own(order)
+        if kind == "repair" and now.check:
+            prompt = prompts.after_failed_check(now.check)
+        elif kind == "revision" and now.review:
+            prompt = prompts.after_rejection(now.review.findings)
         call = self._in_conversation(worker, said.model, said.folder, prompt)
 
         def complaint(reply: Reply) -> str | None:
@@ -147,9 +153,12 @@ class Assignment(Struct, frozen=True):
 
         return replace(call, label=f"{worker.label} {kind}", complaint=complaint)
 
+    def _call(self, worker: Child, prompt: str) -> Call:
+        return self.children.call(worker, prompt, self.place.workspace.folder, splits=worker.may_split)
+
     def _in_conversation(self, worker: Child, model: str | None, conversation: str, prompt: str) -> Call:
         """And so on the same model."""
-        call = self.children.call(worker, prompt, self.place.folder, splits=worker.may_split)
+        call = self._call(worker, prompt)
         same = [each for each in call.candidates if each.model == model]
         candidate = same[0] if same else replace(call.candidates[0], model=model or call.candidates[0].model)
         job = replace(call.job, continues=self.children.calls.session.run.folder / "children" / conversation)
@@ -160,20 +169,31 @@ class Assignment(Struct, frozen=True):
         child, session, now = self.child, self.children.calls.session, judging.standing(self.life.rounds)
         assert child.command and now.work
         session.report(child.label, "working", f"check: {child.command.text}")
-        seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
-        place = self.place
         try:
-            place.hold(now.work.commit)
-            with place.suspected():
-                result = checks.run(
-                    child.command, session, place.folder, seconds, child.granted, depth, place.apart
-                )
+            with self.place.suspected():
+                result = Trial(session, child, self.place, now.work.commit).result()
         except OSError as error:
             self.life.add(now, work=replace(now.work, warnings=(*now.work.warnings, f"its check: {error}")))
             return False
         if not session.stopped():
             self.life.add(now, check=result)
         return not session.stopped()
+
+    def _review(self) -> None:
+        child, rounds, now = self.child, self.life.rounds, judging.standing(self.life.rounds)
+        assert child.reviewer and now.work
+        self.place.hold(now.work.commit, child.allowance)
+        orders = "\n\n".join(filter(None, [self.prompt()[0], *(each.order for each in rounds)]))
+        patch, said = self.place.patch(now.work.commit), judging.answer_of(now).text
+        answer = self.children.calls.make(
+            self._call(child.reviewer, prompts.for_reviewer(orders, said, patch, now.check))
+        )
+        data = structured.data_in(answer.text) if answer.status == "ok" else None
+        if data:
+            review = Review(data["verdict"], tuple(data.get("findings", ())), answer.model)
+        else:
+            review = Review(None, (answer.error or one_line(answer.text),), answer.model)
+        self.life.add(now, review=review, review_attempts=(*now.review_attempts, *answer.attempts))
 
     def _is_ok(self) -> bool:
         return judging.verdict(self.life.rounds, self.child.task).status == "ok"
@@ -202,7 +222,7 @@ class Assignment(Struct, frozen=True):
 
     def _cache_key(self) -> str | None:
         child = self.child
-        if not child.task.cache or child.task.check or child.task.worktree:
+        if not child.task.cache or child.task.check or child.task.worktree or child.task.review:
             return None
         prompt = self.prompt()[0]
         calls = [self.children.call(each, prompt, child.folder) for each in (child, child.stronger) if each]

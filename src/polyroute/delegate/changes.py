@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.delegate import judging
+from polyroute.delegate.checks import Workspace
 from polyroute.delegate.places import shared, worktree
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import SharedFolder
@@ -118,7 +119,7 @@ def tidy(stored: Delegated) -> None:
     watch, was_undone = Watch(history, ()), any(batch.kind == "undo" for batch in history.batches())
     for number, task in stored.tasks.items():
         life = Life(run, str(number))
-        place = SharedFolder(watch, life.key, cwd, cwd, Fence())
+        place = SharedFolder(watch, life.key, cwd, Workspace(cwd), Fence())
         last = life.rounds[-1] if life.rounds else None
         if last and not last.work and task.worktree:
             life.add(last, work=RoundWork(commit=last.start))
@@ -131,18 +132,22 @@ def tidy(stored: Delegated) -> None:
 
 
 def diff(run: Run, numbers: Sequence[int] = ()) -> Diff:
-    stored, history, children = opened(run), History(run), []
+    stored = opened(run)
     with run.held_if_idle() as is_idle:
         if is_idle:
             tidy(stored)
+    return diff_of(stored, numbers)
+
+
+def diff_of(stored: Delegated, numbers: Sequence[int]) -> Diff:
+    run, history, children = stored.run, History(stored.run), []
     # What was taken back is still shown, so that it can be made again.
     edits = history.edits() or [edit for batch in history.batches() for edit in batch.edits]
     root = stored.root
     for number in stored.chosen(numbers) or stored.tasks:
         if stored.tasks[number].worktree:
             work = stored.work(number)
-            file = Repository.patch_file(run, number, work.commit)
-            patch, files = file.read_bytes() if work.commit and file.exists() else b"", work.files_changed
+            patch, files = Repository.patch(run, number, work.commit), work.files_changed
         else:
             own = [edit for edit in edits if edit.is_by(str(number))]
             patch = texts.patch(net(own), root, history.copies)

@@ -6,12 +6,14 @@ import shlex
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from polyroute.errors import PolyrouteError, suggest
+from polyroute.formats.files import repository_or
 from polyroute.formats.text import one_line
 from polyroute.processes.supervisor import Launch, Times
 from polyroute.routing.caller import Caller
@@ -31,6 +33,31 @@ class CheckResult(msgspec.Struct, frozen=True):
     command: str
     passed: bool
     output: str
+    """For `altered`, that of the run without the child's changes to protected files, if there was one."""
+    proof: Literal["fixed", "kept", "altered"] | None = None
+    protected: tuple[str, ...] = ()
+    """The protected files that the child changed."""
+
+    @property
+    def holds(self) -> bool:
+        return self.passed and self.proof != "altered"
+
+
+class Workspace(msgspec.Struct, frozen=True):
+    """Where a project's commands run."""
+
+    folder: Path
+    apart: tuple[str, ...] = ()
+    """See `Fence.apart`. The first is the top of the worktree."""
+    env: Mapping[str, str] = {}
+
+
+class Allowance(msgspec.Struct, frozen=True):
+    """A command runs code that a child may have written, so it has that child's time and limits."""
+
+    seconds: float
+    limits: Limits
+    depth: int
 
 
 class Command(msgspec.Struct, frozen=True):
@@ -51,20 +78,30 @@ class Command(msgspec.Struct, frozen=True):
                 hint="Check its path and mode, or begin with its interpreter.",
             )
 
-    def names(self, changed: Sequence[str]) -> list[str]:
-        """Those of the files that the command names, itself or by their folder."""
-        named = {Path(word.partition("::")[0].rpartition("=")[2]) for word in self.words} - {Path()}
-        return [file for file in changed if named & {Path(file), *Path(file).parents}]
 
-
-def command_for(check: str, caller: Caller, named: Mapping[str, str]) -> Command:
-    """A person may give any command. A model may only name one of the user's."""
-    if check not in named and not caller.may_give_commands:
+def refuse_unless_allowed(check: str, caller: Caller, named: Mapping[str, str]) -> None:
+    if check not in (*named, *caller.commands) and not caller.may_give_commands:
         choices = suggest(check, named) if named else "There are none yet."
         raise PolyrouteError(
-            f"an agent may only name an entry of the setting `checks`, and '{check}' is none",
-            hint=f"{choices} The user can add one to the settings, as in `checks: {{tests: pytest -q}}`.",
+            f"no approval has seen the check '{check}', and it is no entry of the setting `checks`",
+            hint=f"{choices} With a local terminal, give the command to `delegate_task`, or as "
+            "`polyroute run TASK --check COMMAND` there. Otherwise ask the user to add it to `checks`.",
         )
+
+
+def variables(folder: Path) -> dict[str, str]:
+    """A check's own. The project's environment is found even if it is not activated."""
+    tops = dict.fromkeys([folder.resolve(), repository_or(folder)])
+    own = [top / name / kind for top in tops for name in (".venv", "venv") for kind in ("bin", "Scripts")]
+    path = os.pathsep.join([*os.get_exec_path(), *map(str, filter(Path.is_dir, own))])
+    # Python takes a file that changed within the second, and kept its size, for the one it compiled.
+    env = {"PATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
+    if "PYTHONPATH" in os.environ and not os.environ.get("HERMES_SESSION_ID"):
+        env["PYTHONPATH"] = os.environ["PYTHONPATH"]  # a person's own; under Hermes it is Hermes's
+    return env
+
+
+def command_for(check: str, named: Mapping[str, str], folder: Path) -> Command:
     text = named.get(check, check).replace("\u00a0", " ")  # as copied from a web page
     text = re.sub(r"(?<= )\\\r?\n\s*", "", text).strip()  # a line that goes on in the next
     try:
@@ -81,40 +118,31 @@ def command_for(check: str, caller: Caller, named: Mapping[str, str]) -> Command
         what = "a second line" if found[0].isspace() else f"`{found[0]}`"
         raise PolyrouteError(f"the check `{one_line(text)}` holds {what}", hint=_NO_SHELL)
     program = os.path.expanduser(words[0]) if words else ""
-    if not os.path.dirname(program) and not shutil.which(program):
+    if not os.path.dirname(program) and not shutil.which(program, path=variables(folder)["PATH"]):
         hint = f"To set a variable, begin with `env {program}`." if "=" in program else "Give its full path."
         hint += f" The named checks are: {', '.join(named)}." if named else ""
         raise PolyrouteError(f"the check's program '{program}' is not on PATH", hint=hint)
     return Command(text, (program, *words[1:]))
 
 
-def run(
-    command: Command,
-    session: Session,
-    folder: Path,
-    seconds: float,
-    limits: Limits,
-    depth: int,
-    apart: Sequence[str],
-) -> CheckResult:
-    """It runs code that a child may have written, so it has that child's limits and fence, and no key."""
-    program = command.words[0]
-    found = str(folder / program) if os.path.dirname(program) else shutil.which(program) or program
+def run(command: Command, session: Session, space: Workspace, allowance: Allowance) -> CheckResult:
+    """Within the workspace's fence, and with no key of a model's."""
+    program, folder, apart, seconds = command.words[0], space.folder, space.apart, allowance.seconds
     env = dict.fromkeys(session.key_variables, "") | {
-        "POLYROUTE_DEPTH": str(depth),
-        "POLYROUTE_CEILING": msgspec.json.encode(limits).decode(),
-        # Python takes a file that changed within the second, and kept its size, for the one it compiled.
-        "PYTHONDONTWRITEBYTECODE": "1",
+        **(space.env or variables(folder)),
+        "POLYROUTE_DEPTH": str(allowance.depth),
+        "POLYROUTE_CEILING": msgspec.json.encode(allowance.limits).decode(),
     }
-    if "PYTHONPATH" in os.environ and depth == 1 and not os.environ.get("HERMES_SESSION_ID"):
-        env["PYTHONPATH"] = os.environ["PYTHONPATH"]  # a person's own; under Hermes it is Hermes's
+    found = str(folder / program) if os.path.dirname(program) else shutil.which(program, path=env["PATH"])
     deadline = time.monotonic() + seconds
     with tempfile.TemporaryDirectory(prefix="check-", ignore_cleanup_errors=True) as files:
         outputs = [Path(files, name) for name in ("stdout", "stderr")]
         if apart:
             env["TMPDIR"] = tempfile.mkdtemp(prefix="", dir=files)
         exit = session.supervisor.run(
-            Launch([found, *command.words[1:]], folder, writable=apart if session.by_kernel else ()),
+            Launch(
+                [found or program, *command.words[1:]], folder, writable=apart if session.by_kernel else ()
+            ),
             Path(files),
             Times(*[seconds] * 3),
             lambda: session.stopped() or time.monotonic() > deadline or _flooded(outputs),
@@ -126,7 +154,8 @@ def run(
             else f"it ran for {seconds:g} s"
         )
     exit = keys_of(session.machine.hermes_home, session.key_variables).masked(exit)
-    output = _shortened("\n".join(filter(None, [exit.stdout.strip(), exit.stderr.strip()])))
+    output = "\n".join(filter(None, [exit.stdout.strip(), exit.stderr.strip()]))
+    output = _shortened(output.replace(apart[0] + os.sep, "") if apart else output)  # that copy will be gone
     if exit.code is None and exit.ending != "lost":
         output += "\n[cancelled]" if session.stopped() else f"\n[timeout: {why}, and was killed]"
     if exit.code and apart and (lines := denials_in(output)):
@@ -141,16 +170,3 @@ def _flooded(outputs: Sequence[Path]) -> bool:
 def _shortened(output: str) -> str:
     output = re.sub(r"\x1b\[[\d;]*m", "", output)
     return output if len(output) <= _HEAD + _TAIL else f"{output[:_HEAD]}\n[…]\n{output[-_TAIL:]}"
-
-
-def editable_installs(command: Command, root: Path) -> Iterator[Path]:
-    """The files by which the check's Python environment would import the code under `root`."""
-    program = shutil.which(command.words[0])
-    prefixes = [Path(program).absolute().parent.parent if program else None, os.environ.get("VIRTUAL_ENV")]
-    for prefix in dict.fromkeys(map(Path, filter(None, prefixes))):
-        for packages in (*prefix.glob("lib/python*/site-packages"), prefix / "Lib" / "site-packages"):
-            for path in (
-                each for kind in ("*.pth", "*.egg-link", "_*editable*.py") for each in packages.glob(kind)
-            ):
-                if re.search(rf"{re.escape(str(root))}(?![\w.-])", path.read_text("utf-8", "replace")):
-                    yield path

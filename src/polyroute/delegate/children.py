@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.delegate import checks, prompts
-from polyroute.delegate.checks import CheckResult, Command
+from polyroute.delegate import checks, prompts, protected
+from polyroute.delegate.checks import Allowance, CheckResult, Command
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.routing import roles
@@ -30,8 +30,6 @@ from polyroute.runs.answers import Call
 from polyroute.runs.calls import Calls
 from polyroute.runtimes.fences import TO_ALLOW_CHANGES, Fence
 from polyroute.runtimes.jobs import Job
-
-_TO_WIDEN = "Use a profile such as `friendly`. An MCP caller is capped at delegation.mcp_max_profile."
 
 
 class Child(Struct, frozen=True, kw_only=True):
@@ -55,9 +53,12 @@ class Child(Struct, frozen=True, kw_only=True):
     leader_paths: tuple[str, ...] | None = None
     """For a leaf, those of its domain. A model chose its own, so they open no private file."""
     command: Command | None = None
+    scripts: tuple[str, ...] = ()
+    """The files that its check runs."""
     check_before: CheckResult | None = None
     stronger: Child | None = None
     """The same task on the `escalate` role."""
+    reviewer: Child | None = None
     warnings: tuple[str, ...] = ()
 
     @property
@@ -83,6 +84,10 @@ class Child(Struct, frozen=True, kw_only=True):
         return (*self.whole.paths, *self.task.paths) if self.leader_paths is None else self.leader_paths
 
     @property
+    def allowance(self) -> Allowance:
+        return Allowance(self.decision.timeout_seconds, self.granted, self.caller.depth + 1)
+
+    @property
     def granted(self) -> Limits:
         assert self.limits
         return self.limits
@@ -96,14 +101,16 @@ class Children(Struct, frozen=True):
         task, decision = child.task, child.decision
         if decision.kind == "parent" and child.caller.is_agent:
             return child
-        if task.check:
-            named = self.router.settings.checks
-            child = replace(child, command=checks.command_for(task.check, child.caller, named))
         child = self._limited(child)
-        if child.command:
-            child.command.refuse_unless_it_can_start(child.folder, f"{task.description} {task.context}")
         if task.check or task.worktree:
             self._refuse_unless_local(child)
+        if task.check:
+            checks.refuse_unless_allowed(task.check, child.caller, self.router.settings.checks)
+            command = checks.command_for(task.check, self.router.settings.checks, child.folder)
+            command.refuse_unless_it_can_start(child.folder, f"{task.description} {task.context}")
+            scripts = tuple({*protected.scripts_of(command.words, child.folder)})
+            child = replace(child, command=command, scripts=scripts)
+        child = self._with_reviewer(child) if task.review else child
         return self._with_stronger(child) if task.escalate else child
 
     def call(self, child: Child, prompt: str, folder: Path, *, splits: bool = False) -> Call:
@@ -111,6 +118,8 @@ class Children(Struct, frozen=True):
         agent = self.router.agents.get(decision.agent).instructions if decision.agent else ""
         named = tuple(str(child.folder / Path(path).expanduser()) for path in child.named_paths)
         where = prompts.IN_A_WORKTREE if task.worktree else ""
+        if task.check and decision.runtime == "hermes":
+            where = f"{where} {prompts.DENIED_FORMS}".strip()
         if child.granted.writes and not decision.may_change:
             creates = self.calls.session.runner(decision.runtime).asks_guard
             where = prompts.ONLY_CREATES if creates else prompts.CANNOT_WRITE
@@ -121,6 +130,7 @@ class Children(Struct, frozen=True):
             limits=child.granted,
             cwd=folder,
             fence=Fence(decision.may_change, named=named),
+            is_checked=bool(task.check),
             context_files=child.has_files and task.project_rules is not False and not task.clean_room,
         )
         return Call(
@@ -209,27 +219,63 @@ class Children(Struct, frozen=True):
         if child.task.check and not self._grant(child, ("terminal",)).limits.tools.count("terminal"):
             raise PolyrouteError(
                 f"a check needs a local terminal, which profile '{profile}' or the caller's limits forbid",
-                hint=_TO_WIDEN,
+                hint=_to_widen(child),
             )
         if not child.granted.writes:
             raise PolyrouteError(
-                f"{what} is for changes, and {child.label} would have no tool that writes", hint=_TO_WIDEN
+                f"{what} is for changes, and {child.label} would have no tool that writes",
+                hint=_to_widen(child),
             )
 
     def _with_stronger(self, child: Child) -> Child:
-        task, router = child.task, self.router
-        assert task.escalate
-        if not (task.check or task.wants_json):
-            return replace(
-                child, warnings=(*child.warnings, "escalate does nothing without a check or a schema")
-            )
-        by_role = replace(task, model_role=(task.escalate,), provider_preferences=())
+        assert child.task.escalate
+        decision = self._on_role(child.task.escalate, child.task, replace(child.decision, rule="escalate"))
+        stronger = self._limited(replace(child, label=f"{child.label} escalated", decision=decision))
+        return replace(child, stronger=stronger, warnings=(*child.warnings, *decision.warnings))
+
+    def _with_reviewer(self, child: Child) -> Child:
+        """It gets no rule files, since the child may have written those."""
+        assert child.task.review
+        task = Task(
+            toolsets=tuple(sorted(intersect({"read_file", "search_files"}, {*child.granted.tools}))),
+            write_allowed=False,
+            project_rules=False,
+            paths=child.named_paths,
+            profile=child.decision.profile,
+            timeout_seconds=child.task.timeout_seconds,
+            schema=prompts.VERDICT_SCHEMA,
+        )
+        decision = self._on_role(
+            child.task.review, task, replace(child.decision, rule="review", kind="specialist")
+        )
+        decision = replace(decision, agent=None)
+        reviewer = Child(
+            label=f"{child.label} review",
+            task=task,
+            whole=Task(),
+            part=task,
+            decision=decision,
+            caller=child.caller,
+        )
+        reviewer = self._limited(replace(reviewer, leader_paths=child.leader_paths))
+        return replace(child, reviewer=reviewer, warnings=(*child.warnings, *decision.warnings))
+
+    def _on_role(self, role: str, task: Task, like: Decision) -> Decision:
+        router, by_role = self.router, replace(task, model_role=(role,), provider_preferences=())
         choice = roles.choose(by_role, Agent(), router.roles, router.catalog("hermes"))
         pinned = replace(by_role, model_role=(), provider_preferences=choice.candidates)
-        decision = router.again(pinned, replace(child.decision, rule="escalate"))
-        decision = replace(decision, model_source=choice.source, warnings=choice.warnings)
-        stronger = self._limited(replace(child, label=f"{child.label} escalated", decision=decision))
-        return replace(child, stronger=stronger, warnings=(*child.warnings, *choice.warnings))
+        return replace(router.again(pinned, like), model_source=choice.source, warnings=choice.warnings)
+
+
+def _to_widen(child: Child) -> str:
+    if child.caller.through_mcp:
+        return (
+            "An MCP caller is capped at delegation.mcp_max_profile. In Hermes, call `delegate_task` with the "
+            "same task; elsewhere, use `polyroute run` in your terminal."
+        )
+    if child.decision.profile in ("friendly", "privileged") and child.caller.ceilings:
+        return "A child gets no tool that its caller lacks, so tell the user."
+    return "Use a profile such as `friendly`."
 
 
 def _refuse_order_without_tools(child: Child) -> None:
@@ -239,7 +285,7 @@ def _refuse_order_without_tools(child: Child) -> None:
     if task.write_allowed and is_own_order and child.only_reads and not (task.check or task.worktree):
         raise PolyrouteError(
             f"{child.label} is told to change files, but its limits only let it read",
-            hint=f"{_TO_WIDEN} If no file is to change, reword the task or add --no-write-allowed.",
+            hint=f"{_to_widen(child)} If no file is to change, reword the task or add --no-write-allowed.",
         )
 
 

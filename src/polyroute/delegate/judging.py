@@ -10,13 +10,13 @@ from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.children import Child
 from polyroute.delegate.outcome import Outcome, unique
 from polyroute.delegate.rounds import Round, RoundKind, RoundWork, Terms
-from polyroute.formats.text import one_line
+from polyroute.formats.text import listed, one_line
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import total
 from polyroute.runs.requests import RunStatus
 
-NextStep = RoundKind | Literal["check"]
+NextStep = RoundKind | Literal["check", "review"]
 _KILLED = Answer(status="cancelled", error="interrupted")
 _UNSTARTED = Round(
     number=-1, kind="task", answer=Answer(status="cancelled", error="cancelled"), work=RoundWork()
@@ -83,6 +83,18 @@ def _since(rounds: Sequence[Round], *kinds: RoundKind) -> list[Round]:
 
 def verdict(rounds: Sequence[Round], task: Task) -> Judgement:
     """The one place where a child's status is decided."""
+    judged, review = _unreviewed(rounds, task), standing(rounds).review
+    if not task.review or judged.status != "ok" or (review and review.verdict == "APPROVE"):
+        return judged
+    if not review:
+        return Judgement("partial", None, ("it has not been reviewed",))
+    what = "the review rejected it" if review.verdict else "the review gave no verdict"
+    return Judgement(
+        "partial", None, (f"{what}: {one_line('; '.join(review.findings), 600)}".removesuffix(": "),)
+    )
+
+
+def _unreviewed(rounds: Sequence[Round], task: Task) -> Judgement:
     now, said = standing(rounds), last_said(rounds)
     answer, gaps = answer_of(now), unique(_gaps(rounds, task))
     if answer.status == "cancelled":
@@ -101,21 +113,23 @@ def verdict(rounds: Sequence[Round], task: Task) -> Judgement:
 def _gaps(rounds: Sequence[Round], task: Task) -> Iterator[str | None]:
     now, said = standing(rounds), last_said(rounds)
     answer, blocked = answer_of(now), prompts.why_blocked(answer_of(now).text)
+    is_for_changes = task.check or (task.worktree and not task.code_review)
     yield _failure(now.check)
+    if now.check and now.check.proof == "altered":
+        yield f"its check is not proven without its changes to protected files: {listed(now.check.protected)}"
     if now.splits:
         yield "its subtasks have not been run"
     else:
         yield _no_answer(now) if said and said is not now and now.kind != "undo" else answer.error
     if answer.cut_off:
         yield f"the answer was cut off: {answer.cut_by}".removesuffix(": ")
-    for each in _answers_behind(rounds):
-        yield from (f"a command needed approval and was denied: {command}" for command in each.denied)
-        yield from each.blocked
+    yield from () if now.check and now.check.holds else _denials(rounds)
+    yield from (note for each in _answers_behind(rounds) for note in each.blocked)
     if blocked:
         yield f"it was blocked: {one_line(blocked)}"
     if not now.work:
         yield "its changes are not stored yet; `runs diff` or `runs resume` takes them up"
-    elif (task.check or task.worktree) and has_text(now) and not (now.work.files_changed or blocked):
+    elif is_for_changes and has_text(now) and not (now.work.files_changed or blocked):
         yield "it changed no file"
     if _awaits_check(now, task) and not broke_off(now):
         yield "its check has not been run"
@@ -131,6 +145,11 @@ def _answers_behind(rounds: Sequence[Round]) -> list[Answer]:
     return [
         answer_of(each) for each in _since(rounds, *_FRESH_STARTS) if each.number <= standing(rounds).number
     ]
+
+
+def _denials(rounds: Sequence[Round]) -> list[str]:
+    commands = (command for each in _answers_behind(rounds) for command in each.denied)
+    return [f"a command needed approval and was denied: {command}" for command in commands]
 
 
 def _no_answer(round: Round) -> str:
@@ -178,12 +197,29 @@ def next_step(rounds: Sequence[Round], child: Child) -> NextStep | None:
         return None
     if now.splits:
         return "summary" if last is now else None
-    fails_check = bool(_failure(now.check))
-    was_repaired = any(each.kind == "repair" for each in _since(rounds, *_FRESH_STARTS))
-    if fails_check and last is now and not was_repaired and not _gave_up(now):
-        return "repair"
-    may_escalate = child.stronger and not now.escalated and last.kind != "escalation"
-    return "escalation" if may_escalate and (fails_check or _misfits(now, child.task)) else None
+    turns = {each.kind for each in _since(rounds, *_FRESH_STARTS)}
+    if last is now and not _gave_up(now):
+        if now.check and not now.check.holds and "repair" not in turns:
+            return "repair"
+        if child.task.review and not now.review and _unreviewed(rounds, child.task).status == "ok":
+            return "review"
+        if now.review and now.review.verdict == "REJECT" and "revision" not in turns:
+            return "revision"
+    # Another model would be stopped too, or would look for a way around.
+    was_stopped = _gave_up(now) and any(each.denied or each.blocked for each in _answers_behind(rounds))
+    may_escalate = child.stronger and not (now.escalated or was_stopped) and last.kind != "escalation"
+    return "escalation" if may_escalate and shortfall(now, child.task) else None
+
+
+def shortfall(round: Round, task: Task) -> str | None:
+    """What a stronger model may do better."""
+    if round.check and not round.check.holds:
+        return "changed what its check rests on" if round.check.passed else "failed its check"
+    if _misfits(round, task):
+        return "failed its schema"
+    if round.review and round.review.verdict == "REJECT":
+        return "was rejected"
+    return "was blocked" if prompts.why_blocked(answer_of(round).text) else None
 
 
 def first_step(rounds: Sequence[Round], child: Child) -> NextStep:
@@ -195,6 +231,8 @@ def first_step(rounds: Sequence[Round], child: Child) -> NextStep:
     last = ended[-1]
     if last.kind == "summary" and (broke_off(last) or any(leaf.status != "ok" for leaf in last.leaves)):
         return "summary"
+    if (review := standing(ended).review) and not review.verdict:
+        return "review"
     return (next_step(ended, child) if answer_of(last).text else None) or "task"
 
 
@@ -202,7 +240,7 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
     now, task, judged = standing(rounds), child.task, verdict(rounds, child.task)
     said, go = answer_of(last_said(rounds) or now), _since(rounds, "task")
     terms, work = terms_of(rounds) or Terms(child.decision), now.work or RoundWork()
-    attempts = tuple(attempt for each in go for attempt in answer_of(each).attempts)
+    attempts = tuple(attempt for each in go for attempt in (*answer_of(each).attempts, *each.review_attempts))
     leaves = next((each.leaves for each in reversed(go) if each.leaves), ())
     last = _last_try(rounds)
     warnings = [
@@ -212,6 +250,11 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         *(f"{child.label}: {note}" for note in work.warnings),
         lapsed_reply(rounds),
     ]
+    if now.check and now.check.holds:
+        warnings += _denials(rounds)
+        if now.check.protected:
+            files = listed(now.check.protected)
+            warnings.append(f"{child.label} changed what its check rests on, so read that change: {files}")
     return Outcome(
         status=judged.status,
         text=said.text if last_said(rounds) else "",
@@ -232,6 +275,7 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         worktree=bool(task.worktree),
         check=now.check,
         check_before=terms.check_before,
+        review=now.review,
         cached=now.cached,
         escalated=now.escalated,
         out_of_budget=answer_of(last).out_of_budget,

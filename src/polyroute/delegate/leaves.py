@@ -27,6 +27,7 @@ class Leaves:
     def run(self, parent: Assignment, worker: Child) -> Said:
         """A leaf that was `ok` before an interruption is not run again."""
         place, request = parent.place, next(each for each in reversed(parent.life.rounds) if each.splits)
+        space = place.workspace
         leaves, refused = self._prepared(worker, prompts.leaves(judging.answer_of(request).text), place)
         keys = {
             leaf.label: f"{parent.life.key}.{request.number}-{leaf.label.rpartition('.')[2]}"
@@ -40,15 +41,15 @@ class Leaves:
                     return judging.handed_back(leaf)
                 life = Life(self._session.run, keys[leaf.label])
                 if judging.verdict(life.rounds, leaf.task).status != "ok":
-                    fence = Fence(leaf.decision.may_change, place.apart)
-                    folder = SharedFolder(watch, life.key, place.folder, place.folder, fence)
+                    fence = Fence(leaf.decision.may_change, space.apart)
+                    folder = SharedFolder(watch, life.key, space.folder, space, fence)
                     Assignment(self._children, leaf, folder, life, self.run).do()
                 outcome = judging.outcome_of(life.rounds, leaf)
                 self._session.report(leaf.label, outcome.status, outcome.error or "")
                 return outcome
 
             outcomes = self._children.calls.each(run_leaf, leaves)
-            overlaps = clashes(watch.edits, {key: label for label, key in keys.items()}, place.folder)
+            overlaps = clashes(watch.edits, {key: label for label, key in keys.items()}, space.folder)
         titles = [leaf.title for leaf in leaves]
         results, gaps = joined(titles, outcomes), (*refused, *gaps_of(titles, outcomes), *overlaps)
         answer = Answer(status="failed", error="none of its subtasks succeeded")
@@ -79,7 +80,7 @@ class Leaves:
     def _summary(self, parent: Assignment, child: Child, results: str, gaps: Sequence[str]) -> Answer:
         prompt = prompts.summing_up(parent.prompt()[0], results, gaps, as_json=child.task.wants_json)
         call = self._children.call(
-            replace(child, label=f"{child.label} summary"), prompt, parent.place.folder
+            replace(child, label=f"{child.label} summary"), prompt, parent.place.workspace.folder
         )
         summary = parent.ask(call)
         if summary.text and not prompts.asks_for_leaves(summary.text):

@@ -3,13 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
+
+from msgspec import Struct
 
 from polyroute.delegate.checks import CheckResult
 from polyroute.routing.decision import Decision
 from polyroute.runs.ledger import Attempt, total
 from polyroute.runs.requests import Result, RunStatus
 from polyroute.runtimes.jobs import Usage
+
+_NEEDS_A_WORD = (
+    "a write was refused (",
+    "a command needed approval",
+    "your hook blocked",
+    "it was blocked:",
+    "it changed no file",
+    "its check is not proven",
+    "the review rejected it",
+    "the reply got no answer",
+)
+
+
+class Review(Struct, frozen=True):
+    verdict: Literal["APPROVE", "REJECT"] | None
+    findings: tuple[str, ...] = ()
+    """Without a verdict, why there is none."""
+    model: str | None = None
 
 
 class Outcome(Result, frozen=True, kw_only=True):
@@ -35,6 +55,9 @@ class Outcome(Result, frozen=True, kw_only=True):
     check: CheckResult | None = None
     check_before: CheckResult | None = None
     """The same check, before any child started."""
+    review: Review | None = None
+    diff: str | None = None
+    """Its changes as a patch, if that is short."""
     cached: bool = False
     escalated: bool = False
     out_of_budget: bool = False
@@ -44,9 +67,33 @@ class Outcome(Result, frozen=True, kw_only=True):
         return not self.text
 
     @property
+    def gains_by_resume(self) -> bool:
+        """Not if all that is missing would be refused again, or needs a reply."""
+        gaps = [gap for child in self.of_each_child for gap in child.gaps]
+        return not gaps or not all(gap.startswith(_NEEDS_A_WORD) for gap in gaps)
+
+    @property
     def of_each_child(self) -> tuple[Outcome, ...]:
         """In the order in which `runs diff`, `apply`, `reply` and `log` number them."""
         return self.children if self.decision.children else (self,)
+
+
+def next_steps(outcome: Outcome, run_id: str, *, is_shown: bool = False) -> list[str]:
+    """`is_shown` says that the reader has the changes before them."""
+    children = dict(enumerate(outcome.of_each_child, start=1))
+    apart = {number: child for number, child in children.items() if child.worktree and child.files_changed}
+    steps = []
+    if apart and not is_shown:
+        steps.append(f"the changes are stored with the run; to see them: polyroute runs diff {run_id}")
+    if any(child.status == "ok" for child in apart.values()):
+        which = "those that are ok" if len(children) > 1 else "them" if steps else "the changes"
+        steps.append(f"to take {which}: polyroute runs apply {run_id}")
+    elif passing := [number for number, child in apart.items() if child.status == "partial"]:
+        steps.append(f"none is ok; to take one all the same: polyroute runs apply {run_id} {passing[0]}")
+    if short := [number for number, child in children.items() if child.status != "ok" and child.text]:
+        which = f" --child {short[0]}" if len(children) > 1 else ""
+        steps.append(f"to have it go on: polyroute runs reply {run_id} TEXT{which}")
+    return steps
 
 
 def unique(notes: Iterable[str | None]) -> tuple[str, ...]:

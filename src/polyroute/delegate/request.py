@@ -93,6 +93,8 @@ def for_task(
 ) -> DelegateRequest:
     """Without `infer`, an agent has chosen how to delegate: no cue overrules it, and it lends its tools."""
     caller = replace(caller.within_environment(), shares_tools=not infer)
+    if caller.may_give_commands:  # so that an agent can go on with a person's run
+        caller = replace(caller, commands=task.checks)
     out, forced = _checked_out(options.out, task, options.force) if options.out else (None, "")
     routed, planning = _routed(task, caller, replace(options, out=out), watcher)
     _check_runnable(routed)

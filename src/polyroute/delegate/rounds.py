@@ -7,14 +7,16 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from polyroute.delegate.checks import CheckResult
-from polyroute.delegate.outcome import Outcome
+from polyroute.delegate.outcome import Outcome, Review
 from polyroute.routing.decision import Decision
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
+from polyroute.runs.ledger import Attempt
 from polyroute.runs.store import Run
 
-RoundKind = Literal["task", "summary", "repair", "escalation", "reply", "undo"]
-"""In a `summary`, an orchestrator's leaves run, and it sums them up. An `undo` is the user's."""
+RoundKind = Literal["task", "summary", "repair", "revision", "escalation", "reply", "undo"]
+"""In a `summary`, an orchestrator's leaves run, and it sums them up. A `repair` follows a check, and a
+`revision` a review. An `undo` is the user's."""
 
 
 class Terms(Struct, frozen=True):
@@ -41,7 +43,7 @@ class RoundWork(Struct, frozen=True, omit_defaults=True):
 
 
 class Round(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One turn. It is stored as it begins, and gains its answer, its work and its check as each comes."""
+    """One turn. It is stored as it begins, and gains its answer, work, check and review as each comes."""
 
     number: int
     kind: RoundKind
@@ -66,6 +68,8 @@ class Round(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     work: RoundWork | None = None
     check: CheckResult | None = None
+    review: Review | None = None
+    review_attempts: tuple[Attempt, ...] = ()
 
 
 class Life:

@@ -1,5 +1,6 @@
 """Carries out a decision: all its children side by side, each only if it has not been done."""
 
+import contextlib
 import threading
 
 from msgspec.structs import replace
@@ -22,6 +23,8 @@ from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import total
 from polyroute.runs.watching import Tally
 
+_SHORT_DIFF, _MOST_DIFFS = 6000, 10
+
 
 class Delegation:
     """Checks every child on construction, so that a refusal comes before any model call."""
@@ -31,7 +34,8 @@ class Delegation:
         self._session = children.calls.session
         self._leaves = Leaves(children)
         self._listed = dict(enumerate(_listed(routed, request), start=1))
-        changes.tidy(changes.delegated(self._session.run, request))
+        self._stored = changes.delegated(self._session.run, request)
+        changes.tidy(self._stored)
         self._lives = {number: Life(self._session.run, str(number)) for number in self._listed}
         self._due = {number: self._prepared(number) for number in self._listed if self._is_due(number)}
         self._sites = Sites(self._session, children.router.cwd, list(self._due.values()))
@@ -39,7 +43,7 @@ class Delegation:
 
     def run(self) -> Outcome:
         self._sites.check_beforehand()
-        outcomes = self._children.calls.each(self._outcome, list(self._listed))
+        outcomes = self._with_diffs(self._children.calls.each(self._outcome, list(self._listed)))
         self._note_siblings_changes()
         whole, ledger = outcomes[0], self._session.ledger
         if self._decision.children:
@@ -54,7 +58,19 @@ class Delegation:
             )
         if self._session.stopped() and whole.status != "ok":
             whole = replace(whole, status="cancelled")
-        return replace(whole, warnings=unique([*self._sites.warnings, *whole.warnings]))
+        return replace(whole, warnings=unique([*self._sites.warnings(outcomes), *whole.warnings]))
+
+    def _with_diffs(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """So that an agent can read and apply a small change without another turn."""
+        changed = [number for number, each in enumerate(outcomes, start=1) if each.files_changed]
+        if not 0 < len(changed) <= _MOST_DIFFS:
+            return outcomes
+        with contextlib.suppress(PolyrouteError, OSError):  # `runs diff` then says what is wrong
+            for each in changes.diff_of(self._stored, changed).children:
+                if 0 < len(each.patch) <= _SHORT_DIFF:
+                    text = each.patch.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+                    outcomes[each.child - 1] = replace(outcomes[each.child - 1], diff=text)
+        return outcomes
 
     def _is_due(self, number: int) -> bool:
         if self._reply:

@@ -10,15 +10,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.delegate import checks
-from polyroute.delegate.checks import CheckResult, Command
+from polyroute.delegate.checks import CheckResult, Command, Workspace
 from polyroute.delegate.children import Child
+from polyroute.delegate.outcome import Outcome
 from polyroute.delegate.places import Place
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import SharedFolder, work_of
+from polyroute.delegate.places.workshop import Workshop
 from polyroute.delegate.places.worktree import UsersTree, Worktree
 from polyroute.delegate.tree.history import History
-from polyroute.delegate.tree.scan import scan
+from polyroute.delegate.tree.scan import is_within, scan
 from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
@@ -46,20 +48,29 @@ class Sites:
         self._one_at_a_time = threading.Lock()
         self._left_failing_by = ""
         self._before = session.run.load(_BEFORE_FILE, dict[str, CheckedBefore]) or {}
-        self.warnings: list[str] = []
-        self._repository = Repository.of(session.run)
         self._left_out = _changed_by_programs(session, cwd)
         folders = [each.folder for each in self._children if not (each.task.worktree and self._holds(each))]
         self.watch = Watch(History(session.run), folders, self._left_out)
         session.resources.callback(self.watch.close)
         apart = [child for child in self._children if child.task.worktree]
-        if apart and not self._repository:
-            self._repository = Repository.create(session.run, cwd)
-            self.warnings = _what_worktrees_lack(self._repository, apart)
-        self._shared: tuple[str, ...] = ()
-        if apart and self._repository:
-            self._repository.forbid_pushes()
-            self._shared = self._repository.writable(session.settings.worktrees.writable)
+        self._workshop: Workshop | None = None
+        if apart:
+            repository = Repository.of(session.run) or Repository.create(session.run, cwd)
+            repository.forbid_pushes()
+            self._workshop = Workshop(session, repository)
+            for child in apart:
+                _refuse_what_worktrees_lack(self._workshop, child)
+
+    def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
+        loans = self._workshop.loans if self._workshop else None
+        if not loans:
+            return []
+        has_failed = any(each.worktree and each.check and not each.check.passed for each in outcomes)
+        note = (
+            f"a worktree lacks what git ignores, which the check may need: {listed(list(loans.lacking), 5)}; "
+            "name that in .worktreeinclude, or have the setting `worktrees.setup` make it"
+        )
+        return [*loans.warnings, note] if has_failed and loans.lacking else loans.warnings
 
     def _holds(self, child: Child) -> bool:
         """Whether its commands and its check can be confined."""
@@ -68,9 +79,9 @@ class Sites:
 
     def with_own_paths(self, child: Child) -> Child:
         """A path that leads into the user's tree by a detour would lead out of a worktree."""
-        if not (self._repository and child.task.worktree):
+        if not (self._workshop and child.task.worktree):
             return child
-        root = self._repository.root
+        root = self._workshop.repository.root
 
         def direct(name: str) -> str:
             path = (child.folder / Path(name).expanduser()).resolve()
@@ -85,6 +96,7 @@ class Sites:
 
         return replace(
             child,
+            command=child.command and self._workshop.portable(child.command, child.folder),
             whole=of(child.whole),
             part=of(child.part),
             stronger=child.stronger and self.with_own_paths(child.stronger),
@@ -92,7 +104,7 @@ class Sites:
 
     def check_beforehand(self) -> None:
         session = self._session
-        for child in self._children:
+        for child in map(self.with_own_paths, self._children):
             if child.command and _name(child) not in self._before:
                 session.report("check", "running", f"before any child: {child.command.text}")
                 before = self._checked_as_found(child, child.command)
@@ -127,28 +139,33 @@ class Sites:
     def place(self, child: Child, number: int) -> Iterator[Place]:
         before = self._before.get(_name(child)) if child.command else None
         leftovers = before.leftovers if before else []
-        if self._repository and child.task.worktree:
-            guard = None
+        in_place = Workspace(child.folder, env=checks.variables(child.folder) if child.command else {})
+        if self._workshop and child.task.worktree:
+            repository, guard = self._workshop.repository, None
             if not self._holds(child):
-                guard = UsersTree(self.watch, str(number), self._cwd, child.folder, Fence())
-            with Checkout(self._repository, str(number), self._repository.base) as checkout:
-                yield Worktree(checkout, number, self._cwd, child.folder, leftovers, self._shared, guard)
+                guard = UsersTree(self.watch, str(number), self._cwd, in_place, Fence())
+            checkout = Checkout(repository, str(number), repository.base)
+            try:
+                yield Worktree(checkout, number, self._cwd, child.folder, leftovers, self._workshop, guard)
+            finally:
+                checkout.__exit__()
             return
         fence = Fence(child.decision.may_change)
         with self._one_at_a_time if self._in_turns else contextlib.nullcontext():
-            yield SharedFolder(self.watch, str(number), self._cwd, child.folder, fence, leftovers)
+            yield SharedFolder(self.watch, str(number), self._cwd, in_place, fence, leftovers)
 
     def _checked_as_found(self, child: Child, command: Command) -> CheckedBefore:
-        def check(folder: Path, *apart: str) -> CheckResult:
-            seconds, depth = child.decision.timeout_seconds, child.caller.depth + 1
-            return checks.run(command, self._session, folder, seconds, child.granted, depth, apart)
-
-        if self._repository and child.task.worktree:
-            with Checkout(self._repository, "before", self._repository.base) as checkout:
-                result = check(checkout.folder_for(child.folder), str(checkout.root), *self._shared)
-                return CheckedBefore(result, checkout.untracked())
+        if self._workshop and child.task.worktree:
+            repository = self._workshop.repository
+            with Checkout(repository, "before", repository.base) as checkout:
+                space = self._workshop.furnish(checkout, child.folder, child.allowance)
+                result, lent = checks.run(command, self._session, space, child.allowance), checkout.lent
+                return CheckedBefore(
+                    result, [name for name in checkout.untracked() if not is_within(name, lent)]
+                )
         top = [repository_or(child.folder).as_posix()]
-        there, result = scan(top, self._left_out).stamps, check(child.folder)
+        there = scan(top, self._left_out).stamps
+        result = checks.run(command, self._session, Workspace(child.folder), child.allowance)
         return CheckedBefore(result, sorted(scan(top, self._left_out).stamps.keys() - there.keys()))
 
 
@@ -166,38 +183,23 @@ def _name(child: Child) -> str:
     return f"{'worktree' if child.task.worktree else 'shared'} {child.folder} {child.command.text}"
 
 
-def _what_worktrees_lack(repository: Repository, children: Sequence[Child]) -> list[str]:
-    """Refuses what no child could work with, and warns of what may mislead a check."""
-    root, ignored = repository.root, repository.ignored()
+def _refuse_what_worktrees_lack(workshop: Workshop, child: Child) -> None:
+    root, loans, folder = workshop.repository.root, workshop.loans, child.folder.resolve()
 
-    def is_ignored(path: Path) -> bool:
-        return any(Path(os.path.normpath(path)).is_relative_to(root / name) for name in ignored)
+    def is_lacking(path: Path) -> bool:
+        path = Path(os.path.normpath(path))
+        return path.is_relative_to(root) and loans.lacks(path.relative_to(root).as_posix())
 
-    for child in children:
-        folder = child.folder.resolve()
-        if not folder.is_relative_to(root):
-            raise PolyrouteError(
-                f"the profile's folder {folder} is outside {root}", hint="Leave --worktree out."
-            )
-        for name in (name for name in child.task.paths if is_ignored(folder / Path(name).expanduser())):
-            raise PolyrouteError(
-                f"git ignores {name}, so no worktree has it", hint="Leave --worktree out, or `git add -f` it."
-            )
-        program = child.command.words[0] if child.command else ""
-        if os.path.dirname(program) and not os.path.isabs(program) and is_ignored(folder / program):
-            raise PolyrouteError(
-                f"git ignores the check's program {program}, so no worktree has it",
-                hint=f"Give its full path: {os.path.normpath(folder / program)}",
-            )
-    commands = dict.fromkeys(child.command for child in children if child.command)
-    warnings = ["a worktree's submodules are empty"] if (root / ".gitmodules").exists() else []
-    if commands and ignored:
-        warnings.append(f"a worktree lacks what git ignores, which the check may need: {listed(ignored, 5)}")
-    if found := next(
-        (path for command in commands for path in checks.editable_installs(command, root)), None
-    ):
-        warnings.append(
-            f"this project is an editable install ({found}), so the check may test your own tree and not the "
-            "worktree; make it import from its working folder, as `env PYTHONPATH=src pytest` does"
+    if not folder.is_relative_to(root):
+        raise PolyrouteError(f"the profile's folder {folder} is outside {root}", hint="Leave --worktree out.")
+    for name in (name for name in child.task.paths if is_lacking(folder / Path(name).expanduser())):
+        raise PolyrouteError(
+            f"git ignores {name}, so no worktree has it", hint="Leave --worktree out, or `git add -f` it."
         )
-    return warnings
+    program = child.command.words[0] if child.command else ""
+    may_be_made = os.path.isabs(program) or workshop.has_setup
+    if os.path.dirname(program) and not may_be_made and is_lacking(folder / program):
+        raise PolyrouteError(
+            f"git ignores the check's program {program}, so no worktree has it",
+            hint=f"Name it in .worktreeinclude, or give its full path: {os.path.normpath(folder / program)}",
+        )

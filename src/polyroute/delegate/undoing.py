@@ -12,12 +12,12 @@ from polyroute.delegate.tree.history import Batch, Edit, History, net
 from polyroute.delegate.tree.versions import FileCopies, Version, same, version_at
 from polyroute.delegate.tree.writing import Collision, Writer
 from polyroute.formats.text import listed
-from polyroute.routing.caller import PERSON
+from polyroute.routing.caller import PERSON, Caller
 from polyroute.runs.store import Run
 
 
-def undo(run: Run) -> Written:
-    changes.require_tools(PERSON.within_environment(), ["write_file"], "undo")
+def undo(run: Run, caller: Caller = PERSON) -> Written:
+    changes.require_tools(caller.within_environment(), ["write_file"], "undo")
     with run.held():
         stored = changes.opened(run)
         changes.tidy(stored)

@@ -31,6 +31,8 @@ class Caller(msgspec.Struct, frozen=True):
     ceilings: tuple[Limits, ...] = ()
     model: Candidate | None = None
     """The model of a live session, which then counts as the parent's."""
+    commands: tuple[str, ...] = ()
+    """The checks that a person gave, or that this agent's approvals and hooks have let through."""
     shares_tools: bool = False
     """A child that names no toolsets gets this caller's tools, within its profile."""
 
@@ -52,6 +54,15 @@ class Caller(msgspec.Struct, frozen=True):
             ceilings=tuple(dict.fromkeys([*self.ceilings, *ceilings])),
         )
 
+    def within(self, other: "Caller") -> "Caller":
+        """For a run that `other` goes on with."""
+        return replace(
+            self,
+            is_agent=self.is_agent or other.is_agent,
+            through_mcp=self.through_mcp or other.through_mcp,
+            ceilings=(*self.ceilings, *other.ceilings),
+        )
+
     def check_depth(self, delegation: DelegationSettings) -> None:
         if self.depth >= delegation.max_spawn_depth:
             raise PolyrouteError(
@@ -61,7 +72,7 @@ class Caller(msgspec.Struct, frozen=True):
 
     @property
     def may_give_commands(self) -> bool:
-        """A command from a model would pass by its runtime's approvals and hooks."""
+        """A command from a model would pass by its runtime's approvals and hooks. See `commands`."""
         return not self.is_agent and not any(map(variable, _AGENT_TERMINALS))
 
     def has(self, tool: str) -> bool:

@@ -15,7 +15,7 @@ from polyroute.settings import Memory, Profile, Terminal
 
 Toolsets = Mapping[str, Sequence[str]]
 
-_NEVER = {"clarify", "delegate_task"}
+_NEVER = {"clarify", "delegate_task", "polyroute_runs"}
 COMMAND_TOOLS = {"terminal", "process", "process_manage", "execute_code"}
 WRITING_TOOLS = {"write_file", "patch", *COMMAND_TOOLS}
 FILE_TOOLS = {"read_file", "search_files", *WRITING_TOOLS}

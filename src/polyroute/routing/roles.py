@@ -87,7 +87,7 @@ def _in_any_case(roles: Mapping[str, T], known: Container[str]) -> dict[str, T]:
 
 def choose(task: Task, agent: Agent, table: RoleTable, catalog: Catalog) -> Choice:
     """The first of the five steps that gives a model."""
-    for role in (*task.model_role, *agent.model_role, *filter(None, [task.escalate])):
+    for role in (*task.model_role, *agent.model_role, *filter(None, [task.escalate, task.review])):
         if role not in table.candidates:
             raise PolyrouteError(f"unknown model role '{role}'", hint=suggest(role, table.candidates))
     warnings: list[str] = []
@@ -104,7 +104,8 @@ def choose(task: Task, agent: Agent, table: RoleTable, catalog: Catalog) -> Choi
         found: list[Candidate] = []
         for role in chain:
             found += _usable(table.candidates[role], catalog)
-            if expected and not found:
+            is_meant = table.matrix == "inherit" and not table.candidates[role]  # to run on the parent's
+            if expected and not (found or is_meant):
                 warnings.append(f"role '{role}' has no usable candidate in matrix '{table.matrix}'")
         if found:
             return Choice(_unique(found), source, tuple(warnings))

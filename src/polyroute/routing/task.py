@@ -28,14 +28,17 @@ class Task(Struct, frozen=True):
     }
 
     description: Annotated[
-        str, About("What", "What to do, complete in itself.", set_by=["orchestrator", "part"], value="TEXT")
+        str,
+        About(
+            "What", "What to do, complete in itself.", set_by=["client", "orchestrator", "part"], value="TEXT"
+        ),
     ] = ""
     context: Annotated[
         str,
         About(
             "What",
             "What the child needs to know; it sees nothing else.",
-            set_by=["orchestrator", "part"],
+            set_by=["client", "orchestrator", "part"],
             value="TEXT",
         ),
     ] = ""
@@ -53,19 +56,25 @@ class Task(Struct, frozen=True):
         About(
             "What",
             "Files or folders to work on; they give the size.",
-            set_by=["plan", "orchestrator", "part"],
+            set_by=["client", "plan", "orchestrator", "part"],
             value="PATH",
         ),
     ] = ()
     subtasks: Annotated[
-        tuple["Task", ...], About("What", "Independent tasks to run side by side.", set_by=["plan"])
+        tuple["Task", ...], About("What", "Independent tasks to run side by side.", set_by=["client", "plan"])
     ] = ()
     domains: Annotated[
         tuple["Task", ...], About("What", "One task for each broad area.", set_by=["plan"])
     ] = ()
     each_in: Annotated[
         str | None,
-        About("What", "A folder: one subtask for each file in it.", inherited=True, value="FOLDER"),
+        About(
+            "What",
+            "A folder: one subtask for each file in it.",
+            inherited=True,
+            set_by=["client"],
+            value="FOLDER",
+        ),
     ] = None
 
     estimated_tokens: Annotated[
@@ -116,7 +125,7 @@ class Task(Struct, frozen=True):
             "Choice",
             "Model roles such as fast, coding or reasoning, best first.",
             inherited=True,
-            set_by=["orchestrator", "session", "part"],
+            set_by=["client", "orchestrator", "session", "part"],
             value="ROLE",
         ),
     ] = ()
@@ -135,7 +144,7 @@ class Task(Struct, frozen=True):
             "Choice",
             "Limits the child: restricted, friendly, privileged or the user's own.",
             inherited=True,
-            set_by=["orchestrator", "session", "part"],
+            set_by=["client", "orchestrator", "session", "part"],
             value="NAME",
         ),
     ] = None
@@ -165,10 +174,30 @@ class Task(Struct, frozen=True):
         str | None,
         About(
             "Proof",
-            "A command that must then pass. An agent may only name one of the user's checks.",
+            "A command that must then pass, or the name of one of the user's checks.",
             inherited=True,
-            set_by=["orchestrator", "session"],
+            set_by=["client", "orchestrator", "session"],
             value="COMMAND",
+        ),
+    ] = None
+    protect: Annotated[
+        Names | None,
+        About(
+            "Proof",
+            "Files that the check must also pass with unchanged; by default, tests and their configs.",
+            inherited=True,
+            set_by=["session"],
+            value="PATTERNS",
+        ),
+    ] = None
+    review: Annotated[
+        str | None,
+        About(
+            "Proof",
+            "A model role that must approve the work.",
+            inherited=True,
+            set_by=["session"],
+            value="ROLE",
         ),
     ] = None
     worktree: Annotated[
@@ -177,7 +206,7 @@ class Task(Struct, frozen=True):
             "Proof",
             "Work in a git worktree; the user's files change only when that is applied.",
             inherited=True,
-            set_by=["session"],
+            set_by=["client", "session"],
         ),
     ] = None
     schema: Annotated[
@@ -186,7 +215,7 @@ class Task(Struct, frozen=True):
             "Proof",
             "A JSON Schema that each answer must fit.",
             inherited=True,
-            set_by=["session"],
+            set_by=["client", "session"],
             value="FILE",
         ),
     ] = None
@@ -194,7 +223,7 @@ class Task(Struct, frozen=True):
         str | None,
         About(
             "Proof",
-            "A model role that redoes what fails its check or schema.",
+            "A model role that redoes what fails, is blocked or is rejected.",
             inherited=True,
             set_by=["session"],
             value="ROLE",
@@ -212,6 +241,10 @@ class Task(Struct, frozen=True):
     @property
     def parts(self) -> tuple["Task", ...]:
         return self.domains or self.subtasks
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.check for each in (self, *self.parts) if each.check))
 
     @property
     def wants_json(self) -> bool:

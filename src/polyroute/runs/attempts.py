@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import tempfile
 import time
 from collections.abc import Iterator
@@ -117,7 +118,7 @@ def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -
     times = Times(limits.startup_timeout_seconds, call.timeout, limits.idle_timeout_seconds)
     ceiling = job.limits if job.fence.may_change else job.limits.without(WRITING_TOOLS)
     env = {"POLYROUTE_DEPTH": str(call.depth), "POLYROUTE_CEILING": msgspec.json.encode(ceiling).decode()}
-    env |= job.fence.environment
+    env |= job.fence.environment | _for_its_shell(job, call.runtime, folder)
     session.report(call.label, "running", str(job.model))
     launch = runner.launch(job, folder, meter)
     as_one_write = not runner.asks_guard and job.limits.writes
@@ -142,6 +143,17 @@ def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -
     if exit.ending == "stopped" or session.stopped():
         return _stopped(session, budget, reply), not session.stopped()
     return reply, False
+
+
+def _for_its_shell(job: Job, runtime: str, folder: Path) -> dict[str, str]:
+    """A login shell resets PATH, and then reads `BASH_ENV`. Hermes is Python, and must not get them."""
+    if not job.env or os.name == "nt":
+        return dict(job.env)
+    lines = [f"export {name}={shlex.quote(value)}" for name, value in job.env.items() if name != "PATH"]
+    lines += [f'export PATH={shlex.quote(job.env["PATH"])}:"$PATH"', "unset BASH_ENV", ""]
+    own = [f". {shlex.quote(os.environ['BASH_ENV'])}"] if os.environ.get("BASH_ENV") else []
+    (folder / "environment.sh").write_bytes(os.fsencode("\n".join([*own, *lines])))
+    return {"BASH_ENV": str(folder / "environment.sh"), **({} if runtime == "hermes" else job.env)}
 
 
 def _too_long(ending: Ending, times: Times) -> str | None:

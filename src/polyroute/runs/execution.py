@@ -14,6 +14,7 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import as_json
 from polyroute.formats.text import one_line
 from polyroute.machine import Machine
+from polyroute.routing.caller import PERSON, Caller
 from polyroute.runs.ledger import Accounts, Entry, accounts
 from polyroute.runs.requests import Request, Result
 from polyroute.runs.session import Session
@@ -42,6 +43,8 @@ class Execution(msgspec.Struct, frozen=True):
     run: Run
     watcher: Watcher
     logins: Mapping[str, str]
+    caller: Caller = PERSON
+    """Whoever goes on with the run now. Their limits hold too, and are not stored."""
 
     def unrecorded(self, request: Request) -> Result:
         stop = threading.Event()
@@ -85,7 +88,7 @@ class Execution(msgspec.Struct, frozen=True):
     def _work(
         self, request: Request, stop: threading.Event, ready: Callable[[], None]
     ) -> tuple[Result, Accounts]:
-        request = replace(request, caller=request.caller.within_environment())
+        request = replace(request, caller=request.caller.within(self.caller).within_environment())
         machine = Machine.load(request.settings_preset)
         if request.calls_models:
             request.caller.check_depth(machine.config.settings.delegation)

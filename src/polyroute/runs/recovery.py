@@ -88,7 +88,7 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
     warnings = [warning for each in tried for warning in _warnings(call, each)]
     blocked = tuple(dict.fromkeys(note for each in tried for note in each.reply.blocked))
     denied = tuple(dict.fromkeys(command for each in tried for command in each.reply.denied))
-    status = _status(call, best, hindered=bool(blocked or denied))
+    status = _status(call, best, hindered=bool(blocked or (denied and not call.job.is_checked)))
     return Answer(
         status="cancelled" if tried[-1].reply.status == "cancelled" else status,
         text=reply.text,

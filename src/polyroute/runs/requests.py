@@ -46,6 +46,10 @@ class Result(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
 
     @property
+    def gains_by_resume(self) -> bool:
+        return True
+
+    @property
     def is_empty(self) -> bool:
         """It holds nothing that a person could use."""
         raise NotImplementedError

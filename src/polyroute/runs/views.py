@@ -58,6 +58,15 @@ class RunView(Struct, frozen=True, kw_only=True):
             return self.failure.message, self.failure.hint
         return (self.result.error, self.result.hint) if self.result and self.result.error else None
 
+    @property
+    def way_on(self) -> str | None:
+        is_open = self.status in ("partial", "cancelled") and (not self.result or self.result.gains_by_resume)
+        return (
+            f"to try the rest again: polyroute runs resume {self.summary.run_id}"
+            if is_open and self.summary
+            else None
+        )
+
     def as_json(self) -> Any:
         document: dict[str, Any] = {"operation": self.operation} if self.operation else {}
         for part in filter(None, [self.summary, self.result, self.accounts]):

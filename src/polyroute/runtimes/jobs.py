@@ -70,6 +70,10 @@ class Job(Struct, frozen=True, kw_only=True):
     limits: Limits = field(default_factory=Limits)
     cwd: Path
     fence: Fence = Fence()
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables for its commands, so that they run the project as its check does."""
+    is_checked: bool = False
+    """A check follows, so the runtime need not press it to verify its edits."""
     context_files: bool = False
     """Whether it gets the project's rule files, as the runtime finds them from `cwd`."""
     host_tools: Sequence[HostTool] = ()

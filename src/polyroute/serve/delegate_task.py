@@ -1,36 +1,43 @@
-"""Hermes's `delegate_task`, as the plugin hands it over."""
+"""Hermes's `delegate_task` and `polyroute_runs`, as the plugin hands them over."""
 
+from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from polyroute import dispatch
-from polyroute.delegate.outcome import Outcome
+from polyroute.delegate import checks
 from polyroute.delegate.request import for_task
 from polyroute.errors import PolyrouteError
+from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats import json_file
-from polyroute.formats.schema import as_json, from_data
+from polyroute.formats.files import repository_or
+from polyroute.formats.schema import from_data
 from polyroute.formats.yaml_file import section
 from polyroute.machine import Machine
+from polyroute.routing import orders
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
-from polyroute.routing.task import FLAGS, Task
+from polyroute.routing.task import FIELDS, FLAGS, PARTS, Task, as_child
+from polyroute.runs.watching import Watcher
 from polyroute.runtimes.hermes import providers
+from polyroute.serve import for_agents, runs_tool
 from polyroute.serve.schemas import SESSION_FIELDS
-from polyroute.settings import Candidate
+from polyroute.settings import Candidate, Terminal
 
-_SHOWN = ("status", "model", "error", "hint", "gaps", "trimmed", "data", "files_changed", "check")
-_EMPTY: tuple[object, ...] = (None, "", [], ())
 _FIELDS = {
+    **{name: name for name in FIELDS if name not in PARTS},
     "goal": "description",
-    "context": "context",
     "capability_profile": "profile",
     "output_schema": "schema",
     **SESSION_FIELDS,
 }
-"""The task's field for each of the tool's parameters."""
+"""The task's field for each of the tool's parameters. More are taken than are offered."""
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
-    """The tool's result, or `{"native": true}` for a call that Hermes should carry out itself."""
+    """The tool's result; or `native` for a call that Hermes should carry out itself; or the checks to
+    `approve`, with which the plugin then asks again."""
     arguments, session = request["arguments"], request["caller"]
     machine = Machine.load()
     has_work = arguments.get("goal") or arguments.get("tasks")
@@ -38,55 +45,66 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         return {"native": True}
     if "tools" not in session:
         raise PolyrouteError("the calling session's tools are unknown", hint="Restart Hermes.")
+    caller = _caller(session, machine)
+    if request.get("tool") == "polyroute_runs":
+        call = from_data(arguments, runs_tool.RunsCall, "polyroute_runs")
+        if call.action in ("apply", "undo"):  # a session in a container changes no file outside it
+            terminal = from_data({"backend": machine.terminal_backend("hermes")}, Terminal, "terminal")
+            caller = replace(caller, ceilings=(replace(caller.ceilings[0], terminal=terminal),))
+        return runs_tool.act(call, call.run(), caller, Watcher())
     notes: list[str] = []
-    profile_key = session.get("profile_key", "profile")
+    task = _whole_task(arguments, session.get("profile_key", "profile"), notes)
+    named = machine.config.settings.checks
+    if request.get("approved") == [] and (given := [check for check in task.checks if check not in named]):
+        return {"approve": {check: checks.command_for(check, {}, Path.cwd()).text for check in given}}
+    caller = replace(caller, commands=tuple(request.get("approved") or ()))
+    # The agent chose to delegate and how to split; cues would only overrule it.
+    delegated = for_task(_isolated(task, caller, machine), caller, infer=False)
+    delegated = replace(delegated, notes=tuple(dict.fromkeys(notes)))
+    detach = arguments.get("background") in (True, "true")
+    return for_agents.delegated(dispatch.start(delegated, detach=detach, run_id=request.get("run_id", "")))
+
+
+def _whole_task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> Task:
     task = _task(arguments, profile_key, notes)
     if arguments.get("tasks"):
         task["subtasks"] = [_task(section(each), profile_key, notes) for each in arguments["tasks"]]
-    # The agent chose to delegate and how to split; cues would only overrule it.
-    delegated = for_task(from_data(task, Task, "task"), _caller(session, machine), infer=False)
-    view = dispatch.start(delegated, run_id=request.get("run_id", ""))
-    if not isinstance(view.result, Outcome):
-        assert view.failure
-        raise PolyrouteError(view.failure.message, hint=f"{view.failure.hint} {view.way_back or ''}".strip())
-    outcome = view.result
-    results = [_shown(index, child) for index, child in enumerate(outcome.of_each_child)]
-    warnings = [*dict.fromkeys(notes), *outcome.warnings, *([view.failure.message] if view.failure else [])]
-    assert view.summary
-    run_id = view.summary.run_id
-    result = {"status": view.status, "results": results, "warnings": warnings, "run_id": run_id}
-    if any(child.worktree and child.files_changed for child in outcome.of_each_child):
-        result["next"] = (
-            f"The user's files are unchanged. `polyroute runs diff {run_id}` shows the changes, and "
-            f"`polyroute runs apply {run_id}` makes them."
-        )
-    if view.way_back:
-        result["next"] = f"{result.get('next', '')} {view.way_back}".strip()
-    told = tuple(gap for child in outcome.of_each_child for gap in child.gaps)
-    if gaps := [gap for gap in outcome.gaps if not gap.endswith(told)]:
-        result["gaps"] = gaps
-    return result
+    return from_data(task, Task, "task")
 
 
-def _shown(index: int, child: Outcome) -> dict[str, Any]:
-    fields = {key: value for key, value in as_json(child).items() if key in _SHOWN}
-    return {
-        "task_index": index,
-        "summary": child.text,
-        **{k: v for k, v in fields.items() if v not in _EMPTY},
-    }
+def _isolated(task: Task, caller: Caller, machine: Machine) -> Task:
+    """With Hermes's `worktree_isolation`, each child that can change files gets a worktree."""
+    is_wanted = section(machine.hermes_config.data, "delegation").get("worktree_isolation") is True
+    if not (is_wanted and caller.ceilings[0].writes and (repository_or(Path.cwd()) / ".git").exists()):
+        return task
+    router = machine.router(Path.cwd(), replace(caller, shares_tools=True))
+
+    def apart(part: Task, child: Task) -> Task:
+        decision = router.leaf(child)
+        backend = router.profile(decision.profile).terminal.backend or machine.terminal_backend("hermes")
+        is_open = child.worktree is None and decision.may_change and backend == "local"
+        # One that is only asked to look is not faulted for having changed nothing.
+        only_looks = not orders.changes_files(child.description, machine.config.settings.cues)
+        return replace(part, worktree=True, code_review=only_looks or part.code_review) if is_open else part
+
+    parts = tuple(apart(part, as_child(part, task)) for part in task.subtasks)
+    return replace(task, subtasks=parts) if parts else apart(task, task)
 
 
 def _task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> dict[str, Any]:
-    names = {**_FIELDS, profile_key: "profile"}
+    names = {name: field for name, field in _FIELDS.items() if name != "profile"} | {profile_key: "profile"}
     given = {key: value for key, value in arguments.items() if value not in (None, "")}
-    for key in sorted(given.keys() - {*names, "tasks", "action"}):
+    for key in sorted(given.keys() - {*names, "tasks", "action", "background", "images"}):
         if given[key] is not False and (key, given[key]) != ("role", "leaf"):
             notes.append(f"'{key}' is not applied to a call that polyroute runs")
     task = {names[key]: value for key, value in given.items() if key in names}
     task = {name: value for name, value in task.items() if value is not False or name in FLAGS}
     if isinstance(task.get("schema"), str):
         task["schema"] = json_file.parse(task["schema"], "schema").data
+    if images := from_data(given.get("images", ()), tuple[str, ...], "images"):
+        paths = from_data(task.get("paths", ()), tuple[str, ...], "paths")
+        task["paths"] = [*paths, *(each for each in images if not is_url(each))]
+        task["context"] = f"{task.get('context', '')}\nLook at these images: {', '.join(images)}".strip()
     return task
 
 

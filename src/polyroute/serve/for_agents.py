@@ -1,15 +1,47 @@
 """A run's JSON as an agent gets it: every character costs the calling model tokens."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
+from polyroute.delegate.outcome import Outcome, next_steps
+from polyroute.formats.schema import as_json
 from polyroute.runs.views import RunView
 
 Detail = Literal["full", "brief"]
 
 _FAULTLESS = ("supported", "unjudged", "uncited")
-_OF_ANY_RUN = ("run_id", "status", "error", "hint", "gaps", "warnings", "progress", "next")
+_OF_ANY_RUN = ("run_id", "status", "error", "hint", "gaps", "warnings", "progress")
+_OF_A_CHILD = (
+    "status",
+    "model",
+    "error",
+    "hint",
+    "gaps",
+    "trimmed",
+    "data",
+    "files_changed",
+    "diff",
+    "review",
+)
+_ADVICE = ("error", "hint", "gaps", "warnings", "next")
+_PASSED_OUTPUT = 400
+_RUNS_COMMAND = re.compile(
+    r"`?(?:polyroute |(?<=`))runs (?P<action>show|log|diff|apply|undo|reply|resume|cancel)(?: --wait)?"
+    r"(?: (?P<run>\d[\w-]{8,}))?(?P<text> TEXT)?(?:(?: --child)? (?P<child>\d+|N)\b)?`?"
+)
+# A flag in one of our own sentences, and so not within a command in backticks.
+_FLAG = re.compile(
+    r"`[^`]*`|(?<![\w-])--(no-write-allowed|write-allowed|no-model|worktree|source|path|child|web|plan)(?![\w=-])"
+)
+_ARGUMENTS = {
+    "no-write-allowed": "write_allowed: false",
+    "write-allowed": "write_allowed: true",
+    "no-model": "no_model",
+    "source": "sources",
+    "path": "paths",
+}
 
 
 def shown(view: RunView, detail: Detail, *, whole: bool = False) -> Any:
@@ -22,7 +54,71 @@ def shown(view: RunView, detail: Detail, *, whole: bool = False) -> Any:
             document["decision"]["children"] = []  # each child has its own
         for claim in document.get("claims", ()):
             del claim["quotes"], claim["sentences"]
-    return document | ({"next": "Call run_status with this run_id."} if view.status == "running" else {})
+    return document | _next(view, "Call run_status with this run_id.")
+
+
+def delegated(view: RunView) -> dict[str, Any]:
+    """As Hermes's own `delegate_task` answers, with what code has seen of each child."""
+    assert view.summary
+    run_id, outcome = view.summary.run_id, view.result
+    wait = f"It goes on by itself. To wait for its result: polyroute runs show {run_id}"
+    if not isinstance(outcome, Outcome):
+        return dict(shown(view, "brief")) | _next(view, wait)
+    results = [_child(index, child) for index, child in enumerate(outcome.of_each_child)]
+    warnings = [*outcome.warnings, *([view.failure.message] if view.failure else [])]
+    told = tuple(gap for child in outcome.of_each_child for gap in child.gaps)
+    gaps = [gap for gap in outcome.gaps if not gap.endswith(told)]
+    result = {"status": view.status, "results": results, "warnings": warnings, "run_id": run_id}
+    return result | ({"gaps": gaps} if gaps else {}) | _next(view, wait)
+
+
+def _child(index: int, child: Outcome) -> dict[str, Any]:
+    fields = as_json(child)
+    check = {"check": checked(fields["check"])} if child.check else {}
+    return {"task_index": index, "summary": child.text, **_only(fields, _OF_A_CHILD), **check}
+
+
+def checked(check: dict[str, Any]) -> dict[str, Any]:
+    """Of a check that holds, the end of its output is enough."""
+    holds = check["passed"] and check["proof"] != "altered"
+    return dict(_only(check, check)) | ({"output": check["output"][-_PASSED_OUTPUT:]} if holds else {})
+
+
+def _next(view: RunView, wait: str) -> dict[str, str]:
+    if view.status == "running":
+        return {"next": wait}
+    steps: list[str | None] = []
+    if isinstance(outcome := view.result, Outcome) and view.summary:
+        apart = [child for child in outcome.of_each_child if child.worktree and child.files_changed]
+        steps += ["the user's files are unchanged so far" if apart else None]
+        steps += next_steps(outcome, view.summary.run_id, is_shown=all(child.diff for child in apart))
+    said = "; ".join(filter(None, [*steps, view.way_back, view.way_on]))
+    return {"next": said} if said else {}
+
+
+def with_tool_calls(document: Any, run_id: str = "") -> Any:
+    """Our advice names commands and flags. An agent is told the tool call or argument for each."""
+    if not isinstance(document, dict):
+        return document
+    run_id = document.get("run_id") or run_id
+
+    def as_call(found: re.Match[str]) -> str:
+        arguments = [f'action="{found["action"]}"', f'run_id="{found["run"] or run_id or "last"}"']
+        arguments += [f"child={found['child']}"] if found["child"] else []
+        arguments += ['text="…"'] if found["action"] == "reply" else []
+        return f"polyroute_runs({', '.join(arguments)})"
+
+    def reworded(text: Any) -> Any:
+        if not isinstance(text, str):
+            return text and list(map(reworded, text))
+        text = _RUNS_COMMAND.sub(as_call, text)
+        return _FLAG.sub(
+            lambda found: f"`{_ARGUMENTS.get(found[1], found[1])}`" if found[1] else found[0], text
+        )
+
+    parts = {key: document[key] for key in ("results", "children") if isinstance(document.get(key), list)}
+    inner = {key: [with_tool_calls(each, run_id) for each in part] for key, part in parts.items()}
+    return document | inner | {key: reworded(document[key]) for key in _ADVICE if key in document}
 
 
 def _only(document: Any, keys: Iterable[str]) -> Any:
@@ -31,26 +127,22 @@ def _only(document: Any, keys: Iterable[str]) -> Any:
 
 def _answers(outcome: Any) -> Any:
     """The children's gaps and warnings are the run's too, and the folder that they share is said once."""
-    apart = outcome.get("worktree") and outcome["files_changed"]
-    further = (
-        {"next": f"The user's files change only with `polyroute runs apply {outcome['run_id']}`."}
-        if apart
-        else {}
-    )
     if not (outcome.get("children") and outcome["decision"]["children"]):
-        return _answer(outcome) | further
+        return _answer(outcome)
     children = [{"status": each["status"], **_answer(each)} for each in outcome["children"]]
     folder, *others = {os.path.dirname(each.get("path", "")) for each in children}
     if not folder or others:
-        return {"children": children} | further
+        return {"children": children}
     return {
         "folder": folder,
         "children": [each | {"path": os.path.basename(each["path"])} for each in children],
-    } | further
+    }
 
 
 def _answer(outcome: Any) -> Any:
-    answer = _only(outcome, ["path", "text" if outcome.get("data") is None else "data", "files_changed"])
+    answer = _only(
+        outcome, ["path", "text" if outcome.get("data") is None else "data", "files_changed", "diff"]
+    )
     return answer | ({"handed_back": True} if outcome.get("handed_back") else {})
 
 

@@ -15,6 +15,10 @@ from polyroute.formats.yaml_file import value_at
 from polyroute.serve import mcp_tools
 
 PROTOCOL_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+"""Those that begin with `initialize`."""
+_STATELESS = "2026-07-28"
+_SERVER = {"name": "polyroute", "version": __version__}
+_NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 _CANCEL_SECONDS = 60
 
 
@@ -74,6 +78,9 @@ def _answer(request: Any, open_calls: dict[str, threading.Event]) -> dict[str, A
     withdrawn = open_calls.get(repr(id)) or threading.Event()
     try:
         result = _result(request["method"], request.get("params") or {}, withdrawn)
+        asked = value_at(request, ["params", "_meta", "io.modelcontextprotocol/protocolVersion"])
+        if asked or request["method"] == "server/discover":
+            result |= {"resultType": "complete", "_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}}
         return None if withdrawn.is_set() else {"jsonrpc": "2.0", "id": id, "result": result}
     except _Fault as fault:
         return _error(id, *fault.args)
@@ -94,12 +101,15 @@ def _result(method: str, params: dict[str, Any], withdrawn: threading.Event) -> 
         return {
             "protocolVersion": asked if asked in PROTOCOL_VERSIONS else PROTOCOL_VERSIONS[-1],
             "capabilities": {"tools": {}},
-            "serverInfo": {"name": "polyroute", "version": __version__},
+            "serverInfo": _SERVER,
         }
+    if method == "server/discover":
+        versions = [*PROTOCOL_VERSIONS, _STATELESS]
+        return {"supportedVersions": versions, "capabilities": {"tools": {}}, **_NOT_CACHED}
     if method == "ping":
         return {}
     if method == "tools/list":
-        return {"tools": mcp_tools.listing()}
+        return {"tools": mcp_tools.listing(), **_NOT_CACHED}
     if method != "tools/call":
         raise _Fault(-32601, f"unknown method {method}")
     if params.get("name") not in mcp_tools.TOOLS:

@@ -4,9 +4,11 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Literal
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, ClassVar, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
+from msgspec.structs import replace
 
 from polyroute import dispatch
 from polyroute.errors import PolyrouteError
@@ -14,45 +16,46 @@ from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats.schema import Cost, Positive, as_json, from_data
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
-from polyroute.routing.task import FIELDS, Task
+from polyroute.routing.profiles import limits_of
+from polyroute.routing.task import FIELDS, Task, offered_to
 from polyroute.runs.requests import Request
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
-from polyroute.serve import for_agents
+from polyroute.runtimes import jobs
+from polyroute.runtimes.hermes import home
+from polyroute.serve import for_agents, runs_tool
+from polyroute.serve.folders import Folders
+from polyroute.serve.runs_tool import LONGEST_WAIT, WAIT_SECONDS, RunsCall, Wait
 from polyroute.serve.schemas import flat_schema
 
 _AGENT = Caller(is_agent=True, through_mcp=True)
-_WAIT_SECONDS = 45  # under the 60 s that OpenCode, and by its docs Codex, allow a tool
-_LONGEST_WAIT = 280  # under Hermes's 300 s
-_Wait = Annotated[float, Meta(ge=0)]
+_FOLDERS = Folders()
 _HELP = {
     **{name: about.help for name, about in FIELDS.items()},
-    "plan": "Have a fast model fill in the type, size and parts.",
+    **runs_tool.HELP,
     "objective": "The question, complete in itself.",
     "sources": "Files, folders or URLs.",
-    "sources_only": "Use only the sources, not the web.",
-    "web": "Use the web beside local sources; only if the user said so.",
+    "web": "The web beside local sources; only if the user said so.",
     "style": "Language, length or outline.",
-    "depth": "Rounds of research: one, up to two (the default), or up to four.",
-    "strict": "Only facts and figures derived from them, with no analysis.",
-    "from_run": "The run_id of a brief to follow up; only what it lacks is researched.",
-    "wait_seconds": f"How long to wait for the result; {_WAIT_SECONDS} by default, {_LONGEST_WAIT} at most.",
-    "detail": "brief: only the answers, gaps and warnings.",
-    "path": "A Markdown, text, HTML, Word or PDF file; a URL; or a .jsonl file of claims.",
-    "against": "Files or URLs against which figures that cite nothing are checked.",
-    "report": "Also write the marked-up document, as HTML.",
-    "text": "Markdown, instead of a file.",
-    "no_model": "Check by code alone.",
+    "strict": "No analysis.",
+    "from_run": "The run_id of a brief to follow up.",
+    "detail": "brief: only answers, gaps and warnings.",
+    "path": "A file or URL.",
+    "against": "Files or URLs for figures that cite nothing.",
+    "report": "Also write it marked up, as HTML.",
+    "no_model": "By code alone.",
 }
 
 
 class _Awaited(Struct, kw_only=True):
-    wait_seconds: _Wait = _WAIT_SECONDS
+    wait_seconds: Wait | None = None
     detail: for_agents.Detail = "full"
+    cwd: str = ""
 
 
 class _Route(Task, frozen=True):
     plan: bool = False
+    cwd: str = ""
 
     @property
     def task(self) -> Task:
@@ -60,7 +63,7 @@ class _Route(Task, frozen=True):
 
 
 class _Delegate(_Route, frozen=True):
-    wait_seconds: _Wait = _WAIT_SECONDS
+    wait_seconds: Wait | None = None
     detail: for_agents.Detail = "full"
 
 
@@ -94,6 +97,7 @@ class _Status(_Awaited):
 class _Cancel(Struct):
     run_id: str
     detail: for_agents.Detail = "full"
+    cwd: str = ""
 
 
 class Tool(Struct, frozen=True):
@@ -101,11 +105,18 @@ class Tool(Struct, frozen=True):
     arguments: type[Struct]
     work: Callable[[Any, threading.Event], Any]
     """Takes the arguments, and an event that is set if the client withdraws the call. Gives JSON."""
+    offered: str
+    """The arguments that agents use. The others are taken too."""
     read_only: bool = False
+    beside_plugin: bool = True
+    """False where Hermes's plugin has a tool for the same."""
 
 
 def _awaited(run: Run, given: _Awaited | _Delegate, withdrawn: threading.Event) -> Any:
-    deadline = time.monotonic() + min(given.wait_seconds, _LONGEST_WAIT)
+    seconds = given.wait_seconds
+    if seconds is None:  # each poll sends the whole conversation again, so wait as long as the client does
+        seconds = WAIT_SECONDS if (limit := home.mcp_timeout()) is None else max(limit - 20, limit / 2)
+    deadline = time.monotonic() + min(seconds, LONGEST_WAIT)
     while run.wait(0).status == "running" and time.monotonic() < deadline and not withdrawn.wait(0.1):
         continue
     shown = for_agents.shown(dispatch.status(run), given.detail)
@@ -117,7 +128,8 @@ def _starting(request_for: Callable[[Any, Watcher], Request]) -> Callable[[Any, 
 
     def work(given: Any, withdrawn: threading.Event) -> Any:
         watcher = Watcher(gave_up=withdrawn.is_set)
-        started = dispatch.start(request_for(given, watcher), detach=True, watcher=watcher).summary
+        with _FOLDERS.entered(given.cwd):
+            started = dispatch.start(request_for(given, watcher), detach=True, watcher=watcher).summary
         assert started
         run = dispatch.find(started.run_id)
         result = _awaited(run, given, withdrawn)
@@ -131,7 +143,31 @@ def _starting(request_for: Callable[[Any, Watcher], Request]) -> Callable[[Any, 
 def _route(given: _Route, withdrawn: threading.Event) -> Any:
     from polyroute.delegate.request import RunOptions, route
 
-    return as_json(route(given.task, _AGENT, RunOptions(plan=given.plan), Watcher(gave_up=withdrawn.is_set)))
+    with _FOLDERS.entered(given.cwd):
+        return as_json(
+            route(given.task, _AGENT, RunOptions(plan=given.plan), Watcher(gave_up=withdrawn.is_set))
+        )
+
+
+def _found(given: _Status | _Cancel) -> Run:
+    with _FOLDERS.entered(given.cwd):
+        return dispatch.find(given.run_id)
+
+
+def _runs(given: RunsCall, withdrawn: threading.Event) -> Any:
+    """A reply or a resume that outlasts the wait goes on in this process."""
+    with _FOLDERS.entered(given.cwd):
+        run = given.run()
+    watcher, delegation = Watcher(gave_up=withdrawn.is_set), Machine.load().config.settings.delegation
+    if not given.goes_on:
+        cap = limits_of(delegation.profiles[delegation.mcp_max_profile], jobs.common_inventory().toolsets)
+        return runs_tool.act(given, run, replace(_AGENT, ceilings=(cap,)), watcher)
+    work = ThreadPoolExecutor(1).submit(runs_tool.act, given, run, _AGENT, watcher)
+    deadline = time.monotonic() + min(given.wait_seconds, LONGEST_WAIT)
+    while not wait([work], 0.1).done:
+        if time.monotonic() > deadline and (view := dispatch.status(run)).status == "running":
+            return for_agents.delegated(view)
+    return work.result()
 
 
 def _delegate(given: _Delegate, watcher: Watcher) -> Request:
@@ -182,50 +218,67 @@ TOOLS = {
         "Decide whether and how to delegate a task, and list the user's agents and checks. Starts nothing.",
         _Route,
         _route,
+        "description paths",
         read_only=True,
     ),
     "delegate": Tool(
-        "Run a task in a child with the right model and tools.", _Delegate, _starting(_delegate)
+        "Run a task in a child with the right model and tools.",
+        _Delegate,
+        _starting(_delegate),
+        " ".join([*offered_to("client"), "detail"]),
+        beside_plugin=False,
     ),
     "polybrain": Tool(
-        "Research a question into a brief with checked citations.", _Polybrain, _starting(_polybrain)
+        "Research a question into a brief with checked citations.",
+        _Polybrain,
+        _starting(_polybrain),
+        "objective sources sources_only web style depth strict from_run max_tokens max_cost wait_seconds detail",
     ),
     "verify": Tool(
-        "Check a document's citations against the cited pages. Cited local files must be in `sources`.",
+        "Check the citations in `path` or `text`. Cited local files must be in `sources`.",
         _Verify,
         _starting(_verify),
+        "path text sources against no_model report wait_seconds detail",
     ),
     "run_status": Tool(
         "Wait for a run, and get its result or progress.",
         _Status,
-        lambda given, withdrawn: _awaited(dispatch.find(given.run_id), given, withdrawn),
+        lambda given, withdrawn: _awaited(_found(given), given, withdrawn),
+        "run_id wait_seconds detail",
         read_only=True,
     ),
     "run_cancel": Tool(
         "Stop a run and its children.",
         _Cancel,
-        lambda given, _: for_agents.shown(
-            dispatch.cancel(dispatch.find(given.run_id)), given.detail, whole=True
-        ),
+        lambda given, _: for_agents.shown(dispatch.cancel(_found(given)), given.detail, whole=True),
+        "run_id",
+        beside_plugin=False,
+    ),
+    "polyroute_runs": Tool(
+        runs_tool.DESCRIPTION, RunsCall, _runs, " ".join(runs_tool.OFFERED), beside_plugin=False
     ),
 }
 
 
 def listing() -> list[Any]:
+    """Hermes sends it with each request of each session, and passes on arguments that it does not name."""
+    is_hermes, has_plugin = home.mcp_timeout() is not None, home.is_beside_plugin()
     return [
         {
             "name": name,
             "description": tool.description,
-            "inputSchema": flat_schema(tool.arguments, _HELP),
+            "inputSchema": flat_schema(tool.arguments, _HELP, tool.offered.split(), whole=not is_hermes),
             "annotations": {"readOnlyHint": tool.read_only},
         }
         for name, tool in TOOLS.items()
+        if tool.beside_plugin or not has_plugin
     ]
 
 
 def call(name: str, arguments: Any, withdrawn: threading.Event) -> Any:
     """An expected failure is an ordinary result: three `isError`s in a row lock a server out of Hermes."""
     try:
-        return TOOLS[name].work(from_data(arguments, TOOLS[name].arguments, name), withdrawn)
+        result = TOOLS[name].work(from_data(arguments, TOOLS[name].arguments, name), withdrawn)
     except PolyrouteError as error:
-        return {"status": "failed", "error": error.message, "hint": error.hint}
+        result = {"status": "failed", "error": error.message, "hint": error.hint}
+    return for_agents.with_tool_calls(result)

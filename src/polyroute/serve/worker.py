@@ -1,16 +1,20 @@
-"""The process behind the plugin's `delegate_task`. It stays for the session, with Hermes loaded.
+"""The process behind the plugin's tools. It stays for the session, with Hermes loaded.
 
 It reads a call as a line of JSON, and writes its answer as one. A call is first `accepted`, so that the
 plugin can safely send it to a new worker if this one has just left. `{"cancel": true}` cancels it.
+`{"warm": true}` has it load Hermes ahead of any call, and gets no answer.
 """
 
 import _thread
+import contextlib
+import importlib
 import json
 import os
 import queue
 import signal
+import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,6 +23,10 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.files import stamps, walk
 from polyroute.machine import Machine
 from polyroute.runs import kept
+from polyroute.runs.session import Session
+from polyroute.runs.store import Run
+from polyroute.runs.watching import Watcher
+from polyroute.serve import for_agents
 from polyroute.serve.delegate_task import answer
 
 _LAST_SECONDS = 1.2
@@ -36,7 +44,7 @@ class _Calls:
     def _read(self, lines: BinaryIO) -> None:
         for message in map(json.loads, lines):
             if "cancel" not in message:
-                self.busy = True
+                self.busy = "warm" not in message
                 self._queue.put(message)
             elif self.busy:
                 _thread.interrupt_main()
@@ -58,6 +66,9 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
     installed, calls = _install(), _Calls(lines)
     call = calls.next(None)
     with kept.keeping() as scratch:
+        if call and "warm" in call:
+            _warm_up(scratch)
+            call = calls.next(_idle_seconds())
         while call:
             if "cwd" not in call:
                 say(
@@ -68,7 +79,7 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
                 )
                 return
             say({"accepted": True})
-            result = _answer(call)
+            result = for_agents.with_tool_calls(_answer(call))
             os.chdir(scratch.parent)  # a folder that is in use cannot be removed on Windows
             calls.busy = False
             say(result)
@@ -77,10 +88,36 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
                 return
 
 
+def _warm_up(scratch: Path) -> None:
+    """A fault here is met again by the first call, which reports it."""
+    with (
+        contextlib.suppress(PolyrouteError, OSError),
+        tempfile.TemporaryDirectory(dir=scratch) as folder,
+        Session(Machine.load(), Run(Path(folder)), Watcher(), threading.Event()) as session,
+    ):
+        runner = session.runner("hermes")
+        importlib.import_module("polyroute.delegate.operation")
+        runner.inventory()
+
+
+@contextlib.contextmanager
+def _variables(own: dict[str, str]) -> Iterator[None]:
+    """The session's, for one call."""
+    before = {name: os.environ[name] for name in own if name in os.environ}
+    os.environ.update(own)
+    try:
+        yield
+    finally:
+        for name in own:
+            del os.environ[name]
+        os.environ.update(before)
+
+
 def _answer(call: dict[str, Any]) -> dict[str, Any]:
     try:
         os.chdir(call["cwd"])
-        return answer(call)
+        with _variables(call.get("env", {})):
+            return answer(call)
     except PolyrouteError as error:
         return {"error": error.message, "hint": error.hint}
     except OSError as error:

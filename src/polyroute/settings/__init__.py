@@ -61,6 +61,7 @@ class DelegationSettings(Struct, frozen=True):
 
 class Worktrees(Struct, frozen=True):
     writable: tuple[str, ...] = ()
+    setup: str = ""
 
 
 class Lane(Struct, frozen=True):

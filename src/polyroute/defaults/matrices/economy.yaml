@@ -1,17 +1,18 @@
 name: economy
 description: Small models wherever they will do.
-updated: "2026-12-25"
+updated: "2026-12-30"
 roles:
   general:
     description: "Anything without a better role"
     candidates: &small
       - {provider: anthropic, model: "claude-haiku-*"}
+      - {provider: openai, model: "gpt-*-luna"}
       - {provider: openai, model: "gpt-*-mini"}
       - {provider: gemini, model: "gemini-*-flash"}
       - {provider: github-copilot, model: "claude-haiku-*"}
       - {provider: openrouter, model: "anthropic/claude-haiku-*"}
       - {provider: nous, model: "anthropic/claude-haiku-*"}
-      - {provider: deepseek, model: "deepseek-*-flash"}
+      - {provider: deepseek, model: "deepseek*-flash"}
   fast:
     description: "Small, quick jobs: sorting, extracting, bulk work"
     candidates: *small
@@ -25,7 +26,9 @@ roles:
     description: "Looking for vulnerabilities"
     candidates: &medium
       - {provider: anthropic, model: "claude-sonnet-*"}
+      - {provider: openai, model: "gpt-*-sol"}
       - {provider: openai, model: "gpt-[0-9].[0-9]"}
+      - {provider: gemini, model: "gemini-*-argon"}
       - {provider: gemini, model: "gemini-*-pro*"}
       - {provider: github-copilot, model: "claude-sonnet-*"}
       - {provider: openrouter, model: "anthropic/claude-sonnet-*"}

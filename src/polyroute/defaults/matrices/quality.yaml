@@ -1,12 +1,14 @@
 name: quality
 description: The largest models, with high effort on hard thinking.
-updated: "2026-12-25"
+updated: "2026-12-30"
 roles:
   general:
     description: "Anything without a better role"
     candidates: &large
       - {provider: anthropic, model: "claude-opus-*"}
+      - {provider: openai, model: "gpt-*-sol"}
       - {provider: openai, model: "gpt-[0-9].[0-9]"}
+      - {provider: gemini, model: "gemini-*-argon"}
       - {provider: gemini, model: "gemini-*-pro*"}
       - {provider: github-copilot, model: "claude-opus-*"}
       - {provider: openrouter, model: "anthropic/claude-opus-*"}
@@ -16,7 +18,9 @@ roles:
     description: "Small, quick jobs: sorting, extracting, bulk work"
     candidates: &medium
       - {provider: anthropic, model: "claude-sonnet-*"}
+      - {provider: openai, model: "gpt-*-sol"}
       - {provider: openai, model: "gpt-[0-9].[0-9]"}
+      - {provider: gemini, model: "gemini-*-argon"}
       - {provider: gemini, model: "gemini-*-pro*"}
       - {provider: github-copilot, model: "claude-sonnet-*"}
       - {provider: openrouter, model: "anthropic/claude-sonnet-*"}
@@ -32,7 +36,9 @@ roles:
     description: "Looking for vulnerabilities"
     candidates: &large_effort
       - {provider: anthropic, model: "claude-opus-*", config: {reasoning_effort: high}}
+      - {provider: openai, model: "gpt-*-sol", config: {reasoning_effort: high}}
       - {provider: openai, model: "gpt-[0-9].[0-9]", config: {reasoning_effort: high}}
+      - {provider: gemini, model: "gemini-*-argon", config: {reasoning_effort: high}}
       - {provider: gemini, model: "gemini-*-pro*", config: {reasoning_effort: high}}
       - {provider: github-copilot, model: "claude-opus-*", config: {reasoning_effort: high}}
       - {provider: openrouter, model: "anthropic/claude-opus-*", config: {reasoning_effort: high}}

@@ -1,11 +1,13 @@
 """A git worktree of a run's repository."""
 
 import contextlib
+import json
 import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
+from polyroute.delegate.places.lending import AS_LENT
 from polyroute.delegate.places.repository import Repository, is_cache
 from polyroute.delegate.tree.git import GitFailure, git, line, names
 from polyroute.delegate.tree.scan import is_within
@@ -46,6 +48,15 @@ class Checkout:
         """As it was noted, since a child may change or remove the worktree's own link to it."""
         return Path(os.fsdecode((self.holder / "git-dir").read_bytes()))
 
+    @property
+    def lent(self) -> list[str]:
+        """What was put there so that the project runs, and is never stored."""
+        file = self.holder / "lent"
+        return json.loads(file.read_bytes()) if file.exists() else []
+
+    def note_lent(self, paths: Collection[str]) -> None:
+        (self.holder / "lent").write_text(json.dumps(list(paths)), "ascii")
+
     def remove(self) -> None:
         with contextlib.suppress(OSError), self.repository.lock:
             if self._git_dir.resolve().parent == self.repository.git_dir.resolve() / "worktrees":
@@ -73,8 +84,8 @@ class Checkout:
             {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(self.root)},
         )
         with self.repository.staging(self.root, self._git_dir / "index", **where) as staging:
-            tree = staging.tree(forced, submodules)
-            dropped = [name for name in staging.left_out() if not is_within(name, submodules)]
+            tree = staging.tree(forced, submodules, lent := self.lent)
+            dropped = [name for name in staging.left_out() if not is_within(name, {*submodules, *lent})]
         return tree, dropped + [
             each for name, commit in submodules.items() for each in self._work_in(name, commit)
         ]
@@ -87,17 +98,16 @@ class Checkout:
             paths = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
             return [path.relative_to(self.root).as_posix() for path in paths]
         try:
-            files = names(git(folder, "diff", "-z", "--name-only", "--no-renames", commit, "--"))
+            start = line(git(folder, "rev-parse", "--revs-only", AS_LENT)) or commit
+            files = names(git(folder, "diff", "-z", "--name-only", "--no-renames", start, "--"))
             files += names(git(folder, "ls-files", "-z", "--others", "--exclude-standard"))
         except GitFailure:
             return [submodule]
         return [f"{submodule}/{name}" for name in files if not is_cache(name)]
 
     def reset_to(self, commit: str) -> None:
-        """That commit's files, as changes that are not staged, which is how a child leaves them."""
-        (self._git_dir / "index.lock").unlink(missing_ok=True)  # a killed child may have left it
+        """In a new checkout: that commit's files, as changes that are not staged, as a child leaves them."""
         self.git("read-tree", "--reset", "-u", commit)
-        self.git("clean", "-d", "--force", "--quiet")
         self.git("reset", "--quiet", self._commit, "--")
 
     def untracked(self, *options: str) -> list[str]:

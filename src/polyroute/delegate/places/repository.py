@@ -140,22 +140,31 @@ class Repository:
     def patch_file(run: Run, number: int, commit: str) -> Path:
         return run.folder / "changes" / f"{number}-{commit[:12]}.patch"
 
+    @classmethod
+    def patch(cls, run: Run, number: int, commit: str) -> bytes:
+        file = cls.patch_file(run, number, commit)
+        return file.read_bytes() if commit and file.exists() else b""
+
     def since(self, applied: str, commit: str, present: str) -> str:
         """For a child that has gone on after it was applied, a commit of only what it has added.
 
         A file that the user has since set back counts as not applied.
         """
         set_back = {*self.changed(self.base, applied)} - {*self.changed(self.base, present)}
+        parent = self.without(applied, set_back)
+        return self.commit(f"{commit}^{{tree}}", parent, "Since it was applied")
+
+    def without(self, commit: str, files: Collection[str]) -> str:
+        """A commit like that one, in which those files are as the run found them."""
         with self.staging(self.git_dir, None, GIT_DIR=str(self.git_dir)) as staging:
-            staging.git("read-tree", applied)
-            listed = names(self.git("diff-tree", "-r", "-z", "--no-renames", applied, self.base))
+            staging.git("read-tree", commit)
+            listed = names(self.git("diff-tree", "-r", "-z", "--no-renames", commit, self.base))
             pairs = zip(listed[::2], listed[1::2], strict=True)
             entries = [
-                f"{facts.split()[1]} {facts.split()[3]}\t{name}" for facts, name in pairs if name in set_back
+                f"{facts.split()[1]} {facts.split()[3]}\t{name}" for facts, name in pairs if name in files
             ]
             staging.git("update-index", "-z", "--index-info", paths=entries)
-            parent = self.commit(line(staging.git("write-tree")), None, "As applied")
-        return self.commit(f"{commit}^{{tree}}", parent, "Since it was applied")
+            return self.commit(line(staging.git("write-tree")), None, "Partly set back")
 
     def differences(self, before: str, after: str) -> list[TreeChange]:
         """Of files and links. A renamed file is one change."""
@@ -170,12 +179,14 @@ class Repository:
                 )
         return found
 
-    def changed(self, before: str, after: str) -> list[str]:
+    def changed(self, before: str, after: str, *options: str) -> list[str]:
         """Paths from the top of the tree. A renamed file counts under both names."""
-        return names(self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", before, after))
+        return names(
+            self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *options, before, after)
+        )
 
     def ignored(self) -> list[str]:
-        """What the user's tree has and a worktree lacks, the shallowest first."""
+        """What git ignores in the user's tree, the shallowest first."""
         listed = git(
             self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
         )

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatch
@@ -10,14 +11,21 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from polyroute.delegate.checks import Allowance, Workspace
+from polyroute.delegate.places.checkout import Checkout
+from polyroute.delegate.places.repository import Repository
+from polyroute.delegate.places.workshop import Workshop
 from polyroute.delegate.rounds import Round, RoundWork
+from polyroute.delegate.tree import texts
 from polyroute.delegate.tree.git import git, line
 from polyroute.delegate.tree.history import Edit, net
-from polyroute.delegate.tree.scan import MOST_ENTRIES
-from polyroute.delegate.tree.versions import direct, is_file, same, version_at
+from polyroute.delegate.tree.scan import ENVIRONMENTS, MOST_ENTRIES
+from polyroute.delegate.tree.versions import Version, direct, is_file, same, version_at
 from polyroute.delegate.tree.watch import Watch, Window
-from polyroute.formats.files import repository_or
+from polyroute.formats.files import remove_folder, repository_or
 from polyroute.formats.text import listed
+from polyroute.runs.session import Session
+from polyroute.runs.store import Run
 from polyroute.runtimes.fences import Fence
 from polyroute.runtimes.jobs import Reply, Write, may_have_written
 
@@ -30,12 +38,12 @@ class SharedFolder:
         watch: Watch,
         key: str,
         started_in: Path,
-        folder: Path,
+        workspace: Workspace,
         fence: Fence,
         leftovers: Collection[str] = (),
     ) -> None:
         """`leftovers` are the files that the child's check makes."""
-        self.folder, self.guard, self.apart, self._fence = folder, self, fence.apart, fence
+        self.workspace, self.guard, self._fence = workspace, self, fence
         self._unordered: set[str] = set()
         self._watch, self._key, self._started_in, self._leftovers = watch, key, started_in, tuple(leftovers)
         self._open: set[str] = set()
@@ -96,10 +104,10 @@ class SharedFolder:
         except OSError as error:
             self._faults.append(f"not all its changes are recorded yet ({error})")
 
-    def hold(self, commit: str) -> None:
+    def hold(self, commit: str, allowance: Allowance) -> None:
         pass
 
-    def begin(self, commit: str) -> tuple[str, tuple[str, ...]]:
+    def begin(self) -> tuple[str, tuple[str, ...]]:
         return "", self.files_changed
 
     @property
@@ -133,6 +141,49 @@ class SharedFolder:
     def _told(self, notes: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
         names = {note: _shown_all(paths, self._started_in) for note, paths in notes.items()}
         return tuple(note.format(listed(each)) for note, each in names.items() if each)
+
+    def touched(self, commit: str) -> dict[Path, bool]:
+        """By any child of the run: one would else pass by a test that a sibling has weakened."""
+        return {path: before is not None for path, before in self._as_found().items()}
+
+    def _as_found(self) -> dict[Path, Version | None]:
+        edits = net(edit for edit in self._watch.edits if edit.is_of_a_file)
+        return {Path(edit.path): edit.before for edit in reversed(edits)}
+
+    def patch(self, commit: str) -> str:
+        own = net(edit for edit in self._watch.edits if edit.is_by(self._key))
+        patch = texts.patch(own, repository_or(self._started_in), self._watch.history.copies)
+        return patch.decode("utf-8", "replace")
+
+    @contextlib.contextmanager
+    def copy(
+        self, session: Session, commit: str, without: Collection[Path], allowance: Allowance
+    ) -> Iterator[Workspace | None]:
+        """Only in git, and only if those files can be put back: an environment is lent as it is now."""
+        folder, copies, found = self.workspace.folder, self._watch.history.copies, self._as_found()
+        root = repository_or(folder)
+        files = {path.relative_to(root): found[path] for path in without if path.is_relative_to(root)}
+        can_restore = all(
+            copies.can_restore(files[name]) and ENVIRONMENTS.isdisjoint(name.parts) for name in files
+        )
+        if root == Path.home().resolve() or not (can_restore and (root / ".git").exists()):
+            yield None
+            return
+        with tempfile.TemporaryDirectory(prefix="scratch-", dir=session.run.folder) as scratch:
+            repository = Repository.create(Run(Path(scratch)), folder)
+            with Checkout(repository, "check", repository.base) as checkout:
+                copy = Workshop(session, repository).furnish(checkout, folder, allowance)
+                for name, before in files.items():
+                    path = checkout.root / name
+                    if not path.parent.resolve().is_relative_to(checkout.root):
+                        continue  # the child has made a folder on the way a link
+                    remove_folder(path) if path.is_dir() and not path.is_symlink() else path.unlink(
+                        missing_ok=True
+                    )
+                    if before:
+                        path.parent.mkdir(parents=True, exist_ok=True)
+                        copies.restore(before, path)
+                yield copy
 
     def watch(self) -> contextlib.nullcontext[Watch]:
         return contextlib.nullcontext(self._watch)

@@ -23,8 +23,10 @@ class Staging:
             self._folder, "-c", "core.sparseCheckout=false", *arguments, stdin=stdin, ok=ok, **self._env
         )
 
-    def tree(self, forced: Collection[str], submodules: Mapping[str, str] | None = None) -> str:
-        """Ignored files are left out, but for the `forced` ones.
+    def tree(
+        self, forced: Collection[str], submodules: Mapping[str, str] | None = None, lent: Collection[str] = ()
+    ) -> str:
+        """Ignored files are left out, but for the `forced` ones. What is `lent` always is.
 
         A repository within the folder counts as plain files, unless it is one of the `submodules`, which
         then point at the commits given. By default they are those that the index has, as they are now.
@@ -34,9 +36,11 @@ class Staging:
         self._look_at([name for facts, name in entries if facts[0].islower() or facts[0] == "S"])
         self._open_up([] if submodules is None else [name for name in links if name not in submodules])
         self.git("add", "--all", "--ignore-errors", ok=(0, 1))  # 1: it passed over something; see `left_out`
-        apart = {*(links if submodules is None else submodules), ".git"}
+        apart = {*(links if submodules is None else submodules), *lent, ".git"}
         if files := [name for name in forced if self._is_file(name) and not is_within(name, apart)]:
             self.git("update-index", "--add", "--replace", "-z", "--stdin", paths=files)
+        if lent and (staged := [name for name in names(self.git("ls-files", "-z")) if is_within(name, lent)]):
+            self.git("update-index", "--force-remove", "-z", "--stdin", paths=staged)
         if submodules:
             self._enter(f"{GITLINK} {commit}\t{name}" for name, commit in submodules.items())
         return line(self.git("write-tree"))

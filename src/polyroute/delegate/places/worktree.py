@@ -3,21 +3,24 @@
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
+from polyroute.delegate.checks import Allowance, Workspace
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import SharedFolder, shown
+from polyroute.delegate.places.workshop import Workshop
 from polyroute.delegate.rounds import Life, Round, RoundWork
 from polyroute.delegate.tree.git import GitFailure
 from polyroute.delegate.tree.history import History
-from polyroute.delegate.tree.scan import ENVIRONMENTS
+from polyroute.delegate.tree.scan import ENVIRONMENTS, is_within
 from polyroute.delegate.tree.versions import direct
 from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import listed
 from polyroute.routing.task import Task
+from polyroute.runs.session import Session
 from polyroute.runtimes.jobs import Write
 
 
@@ -36,40 +39,58 @@ class Worktree:
         started_in: Path,
         folder: Path,
         leftovers: Collection[str] = (),
-        shared: Sequence[str] = (),
+        workshop: Workshop | None = None,
         guard: UsersTree | None = None,
     ) -> None:
         """`leftovers` are files that the check makes, and so no change of a child that runs it.
 
-        `shared` are the folders beside the worktree in which its programs may write.
+        Without a `workshop`, its work can only be stored.
         """
-        self.guard, self.apart = guard, (str(checkout.root), *shared)
+        self.guard, self._workshop = guard, workshop
         self._checkout, self._repository, self._number = checkout, checkout.repository, number
         self._started_in, self._user_folder, self._leftovers = started_in.resolve(), folder, leftovers
-        self._held, self._is_fresh = self._repository.base, True
+        self._held: str | None = None
         self._history = History(self._repository.run, f"changes/leaves-{number}")
-        self.folder = checkout.inside(folder)
+        self.workspace = Workspace(checkout.inside(folder))
 
-    def hold(self, commit: str) -> None:
+    def hold(self, commit: str, allowance: Allowance) -> None:
+        """Other work than it holds gets a new checkout, so that nothing is left in what git ignores."""
+        assert self._workshop
         if (commit or self._repository.base) != self._held:
-            self._reset_to(commit)
-        self._is_fresh = False
+            self._checkout.__enter__()
+            if commit:
+                self._checkout.reset_to(commit)
+            self.workspace = self._workshop.furnish(self._checkout, self._user_folder, allowance)
+            self._held = commit or self._repository.base
         self._checkout.folder_for(self._user_folder)
 
-    def begin(self, commit: str) -> tuple[str, tuple[str, ...]]:
-        """It starts with the stored work and nothing else, such as what a check left behind."""
-        if not self._is_fresh:
-            self._reset_to(commit)
-        self.hold(commit)
+    def begin(self) -> tuple[str, tuple[str, ...]]:
+        assert self._held
         self._checkout.unstored.touch()
         return self._held, self._shown(self._changed(self._held))
 
-    def _reset_to(self, commit: str) -> None:
-        if commit:
-            self._checkout.reset_to(commit)
-        else:
-            self._checkout.__enter__()  # anew, so that nothing is left in what git ignores either
-        self._held = commit or self._repository.base
+    def touched(self, commit: str) -> dict[Path, bool]:
+        repository = self._repository
+        new = repository.changed(repository.base, commit or repository.base, "--diff-filter=A")
+        return {repository.root / name: name not in new for name in self._changed(commit or repository.base)}
+
+    def patch(self, commit: str) -> str:
+        return self._repository.patch(self._repository.run, self._number, commit).decode("utf-8", "replace")
+
+    @contextlib.contextmanager
+    def copy(
+        self, session: Session, commit: str, without: Collection[Path], allowance: Allowance
+    ) -> Iterator[Workspace]:
+        """It has the stored work alone, and so nothing that the child did to what it was lent."""
+        assert self._workshop
+        repository = self._repository
+        files, commit = (
+            {path.relative_to(repository.root).as_posix() for path in without},
+            commit or repository.base,
+        )
+        with Checkout(repository, f"check-{self._number}", repository.base) as checkout:
+            checkout.reset_to(repository.without(commit, files) if files else commit)
+            yield self._workshop.furnish(checkout, self._user_folder, allowance)
 
     @contextlib.contextmanager
     def stored(self, round: Round, orders: str) -> Iterator[RoundWork | None]:
@@ -103,9 +124,13 @@ class Worktree:
         tree, dropped = checkout.tree(forced)
         self._held = repository.store(self._number, tree)
         changed = self._changed(self._held)
-        ignored = checkout.untracked("--ignored", "--directory")
-        unkept = listed(self._shown(self._not_among(ignored, changed)))
-        gap = "what it did in a submodule, or in a file that cannot be read, was not kept"
+        lent = checkout.lent
+        ignored = self._not_among(checkout.untracked("--ignored", "--directory"), [*changed, *lent])
+        unkept = listed(self._shown(name for name in ignored if not is_within(name.rstrip("/"), lent)))
+        dropped += sorted(name for name in written if is_within(name, lent))
+        gap = (
+            "what it did in a submodule, to what it was lent, or in a file that cannot be read, was not kept"
+        )
         return RoundWork(
             commit=self._held,
             files_changed=self._shown(changed),
@@ -116,7 +141,7 @@ class Worktree:
 
     def _named_in(self, text: str) -> Iterator[str]:
         for word in {word.rstrip(".") for word in re.findall(r"[\w./@+-]+", self.own(text[:100_000]))}:
-            path = Path(os.path.normpath(self.folder / word))
+            path = Path(os.path.normpath(self.workspace.folder / word))
             if "." in word and os.path.isfile(path) and path.is_relative_to(self._checkout.root):
                 name = path.relative_to(self._checkout.root)
                 if ENVIRONMENTS.isdisjoint(name.parts):
@@ -125,16 +150,18 @@ class Worktree:
     def _not_among(self, ignored: list[str], kept: list[str]) -> Iterator[str]:
         """An ignored folder of which some files were kept is told file by file."""
         for name in ignored:
-            if not any(each == name or (name.endswith("/") and each.startswith(name)) for each in kept):
+            if name.rstrip("/") in kept:
+                continue
+            if not (name.endswith("/") and any(each.startswith(name) for each in kept)):
                 yield name
-            elif name.endswith("/"):
+            else:
                 yield from (
                     each for each in self._checkout.untracked("--ignored", "--", name) if each not in kept
                 )
 
     @contextlib.contextmanager
     def watch(self) -> Iterator[Watch]:
-        with contextlib.closing(Watch(self._history, [self.folder])) as watch:
+        with contextlib.closing(Watch(self._history, [self.workspace.folder])) as watch:
             yield watch
 
     @contextlib.contextmanager

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats import yaml_file
@@ -11,7 +12,7 @@ from polyroute.formats.files import read_text
 from polyroute.formats.yaml_file import section
 from polyroute.routing.models import Catalog
 from polyroute.runtimes.hermes.providers import read_catalog
-from polyroute.runtimes.target import FORWARDED, Target, folder_from
+from polyroute.runtimes.target import FORWARDED, NAME, Target, folder_from
 from polyroute.settings.config import variable
 
 EXACT_HOME = "POLYROUTE_HERMES_HOME"
@@ -58,6 +59,28 @@ def read_config(home: Path) -> yaml_file.Document:
     return document
 
 
+def _config_of_client() -> dict[str, Any] | None:
+    """If Hermes has started this process as its MCP server. A fault in it is told by the first call."""
+    try:
+        return section(read_config(find()).data) if _SESSION_HOME in os.environ else None
+    except PolyrouteError:
+        return {}
+
+
+def mcp_timeout() -> float | None:
+    """How long that Hermes waits for a tool. None under another client."""
+    if (config := _config_of_client()) is None:
+        return None
+    seconds = section(config, "mcp_servers", NAME).get("timeout")
+    return seconds if isinstance(seconds, int | float) else 300
+
+
+def is_beside_plugin() -> bool:
+    plugins = section(_config_of_client(), "plugins")
+    is_on = NAME in (plugins.get("enabled") or ()) and NAME not in (plugins.get("disabled") or ())
+    return is_on and (find() / "plugins" / NAME).is_dir()
+
+
 def environment(home: Path) -> dict[str, str]:
     """The variables that pin a process to this home."""
     return {"HERMES_HOME": str(home), EXACT_HOME: str(home)}
@@ -89,5 +112,8 @@ def target(command: Sequence[str]) -> Target:
         other_homes=[root, *root.glob("profiles/*")],
         has_plugin=True,
         passes_env=(*_MCP_ENVIRONMENT, *_WINDOWS_ENVIRONMENT),
-        next_steps=["hermes    # then type: /polybrain your question"],
+        next_steps=[
+            "hermes    # then type: /polybrain your question",
+            "hermes gateway restart    # if a gateway is running, so that it loads polyroute",
+        ],
     )

@@ -91,6 +91,7 @@ class HermesRunner:
         tools = set(job.limits.tools)
         servers = {name: bool(intersect(tools, {own})) for name, own in self.facts.servers.items()}
         config, env = overlay.for_child(job.limits, job.cwd, servers)
+        env |= {"HERMES_VERIFY_ON_STOP": "0"} if job.is_checked else {}
         overlay.write(folder / "overlay", config, env | job.fence.environment)  # over the user's `.env`
 
         def answer(event: dict[str, Any]) -> None:

@@ -1,57 +1,121 @@
 """polyroute's Hermes plugin. It holds no policy: it hands calls to polyroute, and fails closed."""
 
-import importlib
-import inspect
+import contextlib
 import json
+import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import schema, worker
+from . import program, schema, session, worker
 
 _REMEMBERED_SESSIONS = 256
-_TOOL_SEARCH = {"tool_search", "tool_describe", "tool_call"}
-_HOOK_IDS = ("task_id", "session_id", "tool_call_id", "turn_id", "api_request_id")
+_SKILL = "delegation-routing-v2"
+_SKILL_HEADING = "# Delegation routing"
+_RUNS_THE_PROJECT = ("apply", "reply", "resume")
 
 
 def register(ctx: Any) -> None:
-    sessions: dict[str, dict[str, Any]] = {}
-    workers = worker.Workers()
+    plugin = _Plugin(ctx)
+    ctx.register_command(
+        "skill", plugin.skill, description="Load a skill: /skill NAME [text]", args_hint="NAME [text]"
+    )
+    if not hasattr(ctx, "register_middleware"):
+        return
+    ctx.register_middleware("llm_request", plugin.on_request)
+    ctx.register_middleware("tool_execution", plugin.on_tool)
+    ctx.register_tool(name="polyroute_runs", toolset="delegation", schema=schema.RUNS, handler=plugin.runs)
+    with contextlib.suppress(Exception):  # the first call says what is wrong
+        program.offer_to_terminal()
+    if re.search(rf"(?:^| )(?:-s|--skills)[ =]?\S*{_SKILL}", " ".join(sys.argv[1:])):
+        plugin.workers.warm_up()
 
-    def skill(text: str) -> str | None:
+
+class _Plugin:
+    def __init__(self, ctx: Any) -> None:
+        self._ctx, self.workers = ctx, worker.Workers()
+        self._sessions: dict[str, dict[str, Any]] = {}
+
+    def skill(self, text: str) -> str | None:
         command = text.strip().removeprefix("/")
         if not command:
             return "Usage: /skill NAME [text]"
-        return None if ctx.inject_message(f"/{command}") else f"Here, type /{command} instead."
+        if command.startswith(_SKILL):
+            self.workers.warm_up()
+        return None if self._ctx.inject_message(f"/{command}") else f"Here, type /{command} instead."
 
-    def on_request(request: dict[str, Any], session_id: str = "", **about: Any) -> dict[str, Any]:
-        sessions.pop(session_id, None)
-        sessions[session_id] = _caller(request, about)
-        if len(sessions) > _REMEMBERED_SESSIONS:
-            del sessions[next(iter(sessions))]
+    def on_request(self, request: dict[str, Any], session_id: str = "", **about: Any) -> dict[str, Any]:
+        self._sessions.pop(session_id, None)
+        caller = self._sessions[session_id] = _caller(request, about)
+        if len(self._sessions) > _REMEMBERED_SESSIONS:
+            del self._sessions[next(iter(self._sessions))]
+        if "profile_key" in caller and _SKILL_HEADING in schema.first_and_last_words(request):
+            self.workers.warm_up()
         return {"request": request}
 
-    def on_tool(tool_name: str, args: Any, next_call: Callable[[Any], Any], **about: Any) -> Any:
-        if tool_name != "delegate_task":
-            return next_call(args)
-        # If this function raised, Hermes would run the native tool, with no limits at all.
+    def on_tool(self, tool_name: str, args: Any, next_call: Callable[[Any], Any], **about: Any) -> Any:
+        if tool_name.startswith("mcp__polyroute__") and not args.get("cwd"):
+            return next_call({**args, "cwd": session.folder(about)})
+        answer = self._answer(self._delegate, args, about) if tool_name == "delegate_task" else None
+        return next_call(args) if answer is None else answer
+
+    def runs(self, args: dict[str, Any], **about: Any) -> str | None:
+        return self._answer(self._look_after, args, about)
+
+    def _answer(self, work: Callable[..., Any], args: dict[str, Any], about: dict[str, Any]) -> str | None:
+        """If this raised, Hermes would run the native tool, with no limits at all."""
         try:
-            answer = _delegate(args, sessions.get(about.get("session_id", ""), {}), about, workers)
+            answer = work(args, self._sessions.get(about.get("session_id") or "", {}), about)
         except Exception as error:
             outcome = "its children were ended" if isinstance(error, worker.Died) else "no child was started"
-            problem = f"polyroute could not run this ({error}), so {outcome}."
+            answer = {"error": f"polyroute could not run this ({error}), so {outcome}."}
+            answer["hint"] = "If it fails again, ask the user to run `polyroute doctor`."
+            if isinstance(error, program.Missing):
+                answer["hint"] = program.HOW_TO_GET_IT
             if run_id := getattr(error, "run_id", None):
-                hint = f"`polyroute runs resume {run_id}` goes on with it, without paying twice."
-                return json.dumps({"error": problem, "run_id": run_id, "hint": hint})
-            hint = "If it fails again, ask the user to run `polyroute doctor`."
-            return json.dumps({"error": problem, "hint": hint})
-        return next_call(args) if answer is None else json.dumps(answer, ensure_ascii=False)
+                resume = f'polyroute_runs(action="resume", run_id="{run_id}")'
+                answer |= {"run_id": run_id, "hint": f"{resume} goes on with it, without paying twice."}
+        return None if answer is None else json.dumps(answer, ensure_ascii=False)
 
-    ctx.register_command(
-        "skill", skill, description="Load a skill: /skill NAME [text]", args_hint="NAME [text]"
-    )
-    if hasattr(ctx, "register_middleware"):
-        ctx.register_middleware("llm_request", on_request)
-        ctx.register_middleware("tool_execution", on_tool)
+    def _look_after(self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any]) -> Any:
+        request = self._request(args, caller, about, runs_project=args.get("action") in _RUNS_THE_PROJECT)
+        return self.workers.ask(request | {"tool": "polyroute_runs", "named": True})
+
+    def _delegate(self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any]) -> Any:
+        """polyroute's answer, or None for a call that stays native."""
+        ours = {*schema.PARAMETERS, "capability_profile"} - {"profile"} | {
+            caller.get("profile_key", "profile")
+        }
+        levels = [args, *(task for task in _tasks(args) or [] if isinstance(task, dict))]
+        given = {key for level in levels for key in ours if level.get(key) not in (None, "", False)}
+        if not given and not program.may_have_default_profile():
+            return None
+        blocked, args = session.after_own_hooks(args, about)
+        if blocked:
+            return {"error": blocked}
+        args = {**args, "tasks": _tasks(args)}
+        request = self._request(args, caller, about, runs_project=bool(given & {"check", "worktree"}))
+        request |= {"named": bool(given), "approved": [] if session.has_local_terminal(caller) else None}
+        answer = self.workers.ask(request)
+        if commands := answer.get("approve"):
+            for command in commands.values():
+                if refusal := session.refusal_of(command, about):
+                    hint = "Nothing was started. Do not look for a way around it; tell the user."
+                    return {
+                        "error": f"the check `{command}` was stopped, as in the terminal: {refusal}",
+                        "hint": hint,
+                    }
+            answer = self.workers.ask(request | {"approved": list(commands)})
+        return None if answer.get("native") else answer
+
+    def _request(
+        self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any], *, runs_project: bool
+    ) -> dict[str, Any]:
+        env = (
+            session.toolchain(self._ctx, about) if runs_project and session.has_local_terminal(caller) else {}
+        )
+        caller = session.with_hidden_tools(caller, about)
+        return {"arguments": args, "caller": caller, "cwd": session.folder(about), "env": env}
 
 
 def _caller(request: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:
@@ -63,54 +127,11 @@ def _caller(request: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:
     caller["tools"] += [name.removeprefix("mcp__") for name in caller["tools"] if name.count("__") == 1]
     for tool in tools:
         if str(tool.get("name")).removeprefix("mcp__") == "delegate_task":
-            caller["profile_key"] = schema.extend(tool, takes_all=worker.may_have_default_profile())
+            caller["profile_key"] = schema.extend(tool, takes_all=program.may_have_default_profile())
     return caller
-
-
-def _delegate(
-    args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any], workers: worker.Workers
-) -> Any:
-    """polyroute's answer, or None for a call that stays native."""
-    ours = {
-        caller.get("profile_key", "profile"),
-        "capability_profile",
-        *(set(schema.PARAMETERS) - {"profile"}),
-    }
-    levels = [args, *(task for task in _tasks(args) or [] if isinstance(task, dict))]
-    named = any(level.get(key) not in (None, "", False) for level in levels for key in ours)
-    if not named and not worker.may_have_default_profile():
-        return None
-    blocked, args = _after_hooks(args, about)
-    if blocked:
-        return {"error": blocked}
-    if _TOOL_SEARCH & {*caller.get("tools", ())}:
-        caller = {**caller, "tools": sorted({*caller["tools"], *_hidden_tools(about)} - _TOOL_SEARCH)}
-    answer = workers.ask({"arguments": {**args, "tasks": _tasks(args)}, "caller": caller, "named": named})
-    return None if answer.get("native") else answer
 
 
 def _tasks(args: dict[str, Any]) -> Any:
     """Some models send the list as JSON text, which Hermes accepts."""
     tasks = args.get("tasks")
     return json.loads(tasks or "[]") if isinstance(tasks, str) else tasks
-
-
-def _after_hooks(args: dict[str, Any], about: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
-    """Later builds run the user's `pre_tool_call` hooks inside the native call, which ours replaces."""
-    run = getattr(importlib.import_module("hermes_cli.plugins"), "_dispatch_pre_tool_call_hooks", None)
-    if not run:
-        return None, args
-    blocked, changed = run("delegate_task", args, **{key: about.get(key) or "" for key in _HOOK_IDS})
-    return blocked, changed or args
-
-
-def _hidden_tools(about: dict[str, Any]) -> set[str]:
-    """Those behind `tool_search`. Only the session's agent knows them, and Hermes hands it to no plugin."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        agent = frame.f_locals.get("agent")
-        if hasattr(agent, "enabled_toolsets") and getattr(agent, "session_id", None) == about.get(
-            "session_id"
-        ):
-            return set(importlib.import_module("agent.tool_executor")._tool_search_scoped_names(agent))
-    return set()

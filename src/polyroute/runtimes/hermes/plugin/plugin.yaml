@@ -1,3 +1,5 @@
 name: polyroute
-version: "1"
-description: Adds /skill NAME, and gives delegate_task a profile, a model role, an agent, a model and toolsets.
+version: "2"
+description: Gives delegate_task profiles, model roles, checks and worktrees, and adds polyroute_runs and /skill NAME.
+provides_tools: [polyroute_runs]
+provides_middleware: [llm_request, tool_execution]

@@ -1,19 +1,27 @@
-"""What the model is told about `delegate_task`."""
+"""What the model is told about `delegate_task` and `polyroute_runs`."""
 
 import json
 import re
 from pathlib import Path
 from typing import Any
 
-PARAMETERS: dict[str, Any] = json.loads(Path(__file__).with_name("parameters.json").read_bytes())
+_SCHEMAS = json.loads(Path(__file__).with_name("parameters.json").read_bytes())
+PARAMETERS: dict[str, Any] = _SCHEMAS["delegate_task"]
+RUNS: dict[str, Any] = {"name": "polyroute_runs", **_SCHEMAS["polyroute_runs"]}
 _WHAT_HAPPENS = (
     "{which} is run by polyroute, and differs from the above: it waits, and returns the results in this "
-    "call. Nothing runs in the background, and there is no live transcript or steering. The child gets "
-    "your own tools within its profile, but cannot delegate, and a command that needs approval is denied. "
-    "Only the status `ok` means done; `gaps` says what is missing."
+    "call. The child gets your own tools within its profile, but cannot delegate, and a command that needs "
+    "approval is denied. Only the status `ok` means done; `gaps` says what is missing."
 )
+_BACKGROUND = {"type": "boolean", "description": "In a call that polyroute runs: return a run_id at once."}
 # Matches `- Subagent model is NOT selectable per call: …`, which our parameters make untrue.
 _UNTRUE = re.compile(r"(?m)^- (Subagent model is NOT selectable|Children inherit the parent model).*\n?")
+
+
+def first_and_last_words(request: dict[str, Any]) -> str:
+    """Where a skill stands that has just been loaded: in the system prompt, or in the newest message."""
+    messages = request.get("messages") or request.get("input") or []
+    return str([request.get("system"), request.get("instructions"), *messages[:1], *messages[-1:]])
 
 
 def tools_in(request: dict[str, Any]) -> list[dict[str, Any]]:
@@ -28,11 +36,16 @@ def extend(tool: dict[str, Any], *, takes_all: bool) -> str:
     tool[key] = json.loads(json.dumps(tool[key]))
     top = tool[key].get("json", tool[key]).setdefault("properties", {})
     levels = [top, top.get("tasks", {}).get("items", {}).get("properties", {})]
-    taken = any(level.get("profile", PARAMETERS["profile"]) != PARAMETERS["profile"] for level in levels)
+    taken = (
+        any("profile" in level and "model_role" not in level for level in levels)
+        or "capability_profile" in top
+    )
     profile_key = "capability_profile" if taken else "profile"  # there, `profile` means a Hermes home
     ours = {profile_key if name == "profile" else name: value for name, value in PARAMETERS.items()}
-    for level in levels:
-        level.update(ours)
+    top.update(ours, background=_BACKGROUND)
+    levels[1].update(
+        {name: {k: v for k, v in each.items() if k != "description"} for name, each in ours.items()}
+    )
     which = "Every call" if takes_all else f"A call with any of {', '.join(ours)}"
     note, theirs = _WHAT_HAPPENS.format(which=which), _UNTRUE.sub("", tool.get("description", ""))
     tool["description"] = f"{theirs.removesuffix(note).rstrip()}\n\n{note}"

@@ -9,13 +9,9 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 from typing import Any
 
-_HOME = Path(__file__).absolute().parents[2]
-_MANIFEST = _HOME / "polyroute" / "manifest.json"
-# Hermes's PYTHONPATH holds packages built for its own Python. The others change from call to call.
-_NOT_PASSED = ("PYTHONPATH", "PYTHONHOME", "HERMES_SESSION_", "TERMINAL_CWD")
+from . import program
 
 
 class Died(Exception):
@@ -24,20 +20,9 @@ class Died(Exception):
     run_id: str | None = None
 
 
-def may_have_default_profile() -> bool:
-    """Decided here, so that native calls still work, and scoped ones still fail, without polyroute."""
-    files = [_HOME / "config.yaml", os.environ.get("POLYROUTE_CONFIG")]
-    if _MANIFEST.exists():
-        files.append(json.loads(_MANIFEST.read_bytes())["settings"])
-    texts = (Path(file).read_bytes() for file in files if file and Path(file).is_file())
-    # Matches `  default_profile: boxed`, but not in a comment or with no value.
-    return any(
-        re.search(rb"(?m)^[^#\n]*default_profile\b(?!['\"]?: *(null|~) *\r?$)", text) for text in texts
-    )
-
-
 def _dotenv_names() -> set[str]:
-    text = (_HOME / ".env").read_text("utf-8-sig", "replace") if (_HOME / ".env").is_file() else ""
+    file = program.HOME / ".env"
+    text = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
     return set(re.findall(r"(?m)^\s*(?:export\s+)?(\w+)\s*=", text))
 
 
@@ -48,11 +33,19 @@ class Workers:
         self._idle: list[_Worker] = []
         self._lock = threading.Lock()
         self._loaded_names = _dotenv_names()
+        self._has_started = False
+
+    def warm_up(self) -> None:
+        """So that the first call does not wait for Hermes to load. That call reports any fault."""
+        with self._lock, contextlib.suppress(Exception):
+            if not self._has_started:
+                self._has_started = True
+                self._idle.append(_Worker(*self._how_to_start()))
+                self._idle[-1].send({"warm": True})
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
-        cwd = os.environ.get("TERMINAL_CWD", "")
         run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
-        request = {**request, "run_id": run_id, "cwd": os.path.abspath(cwd if os.path.isdir(cwd) else ".")}
+        request = {**request, "run_id": run_id}
         command, env = start = self._how_to_start()
         try:
             return self._ask(request, start)
@@ -65,7 +58,7 @@ class Workers:
 
     def _ask(self, request: dict[str, Any], start: tuple[list[str], dict[str, str]]) -> dict[str, Any]:
         with self._lock:
-            worker = self._idle.pop() if self._idle else None
+            worker, self._has_started = self._idle.pop() if self._idle else None, True
         answer = worker.ask(request) if worker and worker.start == start else None
         if worker is None or answer is None:  # it had left, was out of date, or was killed while idle
             if worker:
@@ -81,9 +74,8 @@ class Workers:
 
     def _how_to_start(self) -> tuple[list[str], dict[str, str]]:
         removed = self._loaded_names - _dotenv_names()  # Hermes still holds what has left its `.env`
-        env = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_PASSED) and k not in removed}
-        command = json.loads(_MANIFEST.read_bytes())["command"]
-        return [*command, "--hermes-home", str(_HOME), "delegate-task"], env
+        env = {name: value for name, value in program.environment().items() if name not in removed}
+        return [*program.command(), "--hermes-home", str(program.HOME), "delegate-task"], env
 
 
 class _Worker:
@@ -110,7 +102,7 @@ class _Worker:
         self.dismiss()
         self.process.wait()
 
-    def _send(self, message: dict[str, Any]) -> None:
+    def send(self, message: dict[str, Any]) -> None:
         assert self.process.stdin
         with contextlib.suppress(OSError, ValueError):  # its end is told by the reader
             self.process.stdin.write(json.dumps(message).encode() + b"\n")
@@ -118,7 +110,7 @@ class _Worker:
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any] | None:
         """The answer, or None if it ended without taking the call."""
-        self._send(request)
+        self.send(request)
         accepted = False
         try:
             while line := self._next_line():
@@ -140,7 +132,7 @@ class _Worker:
             with contextlib.suppress(queue.Empty):
                 return self._lines.get(timeout=0.2)
             if not cancelled and (cancelled := is_interrupted()):
-                self._send({"cancel": True})
+                self.send({"cancel": True})
 
     def dismiss(self) -> None:
         assert self.process.stdin

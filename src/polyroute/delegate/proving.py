@@ -1,0 +1,79 @@
+"""Runs a child's check, and tells what its passing proves."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from polyroute.delegate import checks
+from polyroute.delegate.checks import CheckResult
+from polyroute.delegate.children import Child
+from polyroute.delegate.places import Place
+from polyroute.delegate.places.shared import shown
+from polyroute.delegate.places.workshop import SetupFailure
+from polyroute.delegate.protected import Protection
+from polyroute.formats.files import repository_or
+from polyroute.runs.session import Session
+
+# How runners tell that a test failed; not that there was none, or that too little was covered.
+_A_TEST_FAILED = re.compile(
+    r"(?m)\b[1-9]\d* (failed|failing|failures?|errors?)\b|\bfail [1-9]|^(--- )?FAIL(ED)?\b(?! Required)"
+    r"|^not ok\b|AssertionError|^Traceback"
+)
+
+
+class Trial:
+    def __init__(self, session: Session, child: Child, place: Place, commit: str) -> None:
+        assert child.command
+        self._session, self._child, self._command = session, child, child.command
+        self._place, self._commit = place, commit
+        self._protection = Protection(child.task.protect, child.folder, child.scripts)
+
+    def result(self) -> CheckResult:
+        child, protection, before = self._child, self._protection, self._child.check_before
+        result = self._in_a_copy(()) if child.task.worktree else None
+        result = result or checks.run(self._command, self._session, self._place.workspace, child.allowance)
+        if not result.passed:
+            return result
+        touched = {
+            path: was for path, was in self._place.touched(self._commit).items() if protection.covers(path)
+        }
+        new = {path for path, was in touched.items() if not was and not protection.is_runners(path)}
+        goalposts = touched.keys() - new
+        proof = ("kept" if before.passed else "fixed") if before else None
+        result = replace(result, proof=proof, protected=self._shown(goalposts))
+        tests = {path for path in new if not protection.is_script(path)}
+        if child.task.protect == () or not (goalposts or tests):
+            return result
+        strict = self._without(goalposts, tests, result)
+        if strict and strict.passed:
+            return result
+        if strict and (child.task.worktree or self._passes_in_a_copy()):
+            return replace(
+                result, proof="altered", output=strict.output, protected=self._shown(goalposts or tests)
+            )
+        return replace(result, proof="altered") if goalposts else result
+
+    def _without(self, goalposts: set[Path], tests: set[Path], as_it_is: CheckResult) -> CheckResult | None:
+        """A new test could end the run or patch the code, so it stays only if no test fails without it."""
+        strict = self._in_a_copy(goalposts | tests)
+        if not strict or strict.passed or not tests or _A_TEST_FAILED.search(strict.output):
+            return strict
+        return self._in_a_copy(goalposts) if goalposts else as_it_is
+
+    def _passes_in_a_copy(self) -> bool:
+        """If not, the copy lacks something that the check needs, and its failure shows nothing."""
+        return bool((control := self._in_a_copy(())) and control.passed)
+
+    def _in_a_copy(self, without: Collection[Path]) -> CheckResult | None:
+        allowance = self._child.allowance
+        try:
+            with self._place.copy(self._session, self._commit, without, allowance) as copy:
+                return checks.run(self._command, self._session, copy, allowance) if copy else None
+        except SetupFailure as failure:
+            return CheckResult(self._command.text, False, failure.message)
+
+    def _shown(self, paths: Collection[Path]) -> tuple[str, ...]:
+        folder = self._child.folder.resolve()
+        return tuple(sorted(shown(path, folder, repository_or(folder)) for path in paths))

@@ -1,0 +1,89 @@
+"""What the calling session has: its folder, its toolchain, its tools, its hooks and its approvals."""
+
+import importlib
+import inspect
+import json
+import os
+import sys
+from typing import Any
+
+_TOOL_SEARCH = {"tool_search", "tool_describe", "tool_call"}
+_HOOK_IDS = ("task_id", "session_id", "tool_call_id", "turn_id", "api_request_id")
+
+
+def _terminal() -> Any:
+    """None where plugins are kept in a process of their own, which has no session and no approvals."""
+    return sys.modules.get("tools.terminal_tool")
+
+
+def has_local_terminal(caller: dict[str, Any]) -> bool:
+    can_ask = all(hasattr(_terminal(), name) for name in ("_check_all_guards", "_get_env_config"))
+    return (
+        can_ask
+        and "terminal" in caller.get("tools", ())
+        and _terminal()._get_env_config()["env_type"] == "local"
+    )
+
+
+def folder(about: dict[str, Any]) -> str:
+    """Where its terminal is, as for Hermes's own children."""
+    moved_to = getattr(_terminal(), "get_session_cwd", lambda _: None)(about.get("task_id"))
+    if moved_to and os.path.isdir(moved_to):
+        return str(moved_to)
+    return str(importlib.import_module("agent.runtime_cwd").resolve_agent_cwd().absolute())
+
+
+def toolchain(ctx: Any, about: dict[str, Any]) -> dict[str, str]:
+    """Its terminal has what the user's shell files and its own commands have added, such as nvm."""
+    if sys.platform == "win32":  # there it is Git Bash, whose paths are no use outside it
+        return {}
+    command = 'printf "\\n%s\\n%s\\n" "${VIRTUAL_ENV:--}" "$PATH"'
+    said = json.loads(ctx.dispatch_tool("terminal", {"command": command}, task_id=about.get("task_id")))
+    environment, path = ["", "", *str(said.get("output") or "").splitlines()][-2:]
+    env = {"VIRTUAL_ENV": environment} if os.path.isdir(environment) else {}
+    first = [os.path.join(environment, "bin")] if env else []
+    folders = dict.fromkeys([*first, *os.get_exec_path(), *filter(os.path.isdir, path.split(":"))])
+    return env | {"PATH": ":".join(folders)}
+
+
+def _hooks(tool: str, args: dict[str, Any], about: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """Why the user's hooks block a call, and its arguments as those of later builds may change them."""
+    plugins, ids = (
+        importlib.import_module("hermes_cli.plugins"),
+        {key: about.get(key) or "" for key in _HOOK_IDS},
+    )
+    if not _has_later_hooks():
+        return plugins.resolve_pre_tool_block(tool, args, **ids), args
+    blocked, changed = plugins._dispatch_pre_tool_call_hooks(tool, args, **ids)
+    return blocked, changed or args
+
+
+def _has_later_hooks() -> bool:
+    return hasattr(importlib.import_module("hermes_cli.plugins"), "_dispatch_pre_tool_call_hooks")
+
+
+def after_own_hooks(args: dict[str, Any], about: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """Later builds run the hooks for `delegate_task` inside the native call, which ours replaces."""
+    return _hooks("delegate_task", args, about) if _has_later_hooks() else (None, args)
+
+
+def refusal_of(command: str, about: dict[str, Any]) -> str | None:
+    """It passes the hooks and the approvals as a call of the terminal would, so the user may be asked."""
+    blocked, args = _hooks("terminal", {"command": command}, about)
+    if blocked or args.get("command") != command:
+        return blocked or f"a hook would run `{args.get('command')}` in its place; give that as the check"
+    verdict = _terminal()._check_all_guards(command, "local")
+    return None if verdict["approved"] else str(verdict.get("message") or verdict.get("description"))
+
+
+def with_hidden_tools(caller: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:
+    """Those behind `tool_search`. Only the session's agent knows them, and Hermes hands it to no plugin."""
+    if not _TOOL_SEARCH & {*caller.get("tools", ())}:
+        return caller
+    hidden, frame = set[str](), inspect.currentframe()
+    while not hidden and (frame := frame and frame.f_back):
+        agent = frame.f_locals.get("agent")
+        is_ours = getattr(agent, "session_id", None) == about.get("session_id")
+        if is_ours and hasattr(agent, "enabled_toolsets"):
+            hidden = set(importlib.import_module("agent.tool_executor")._tool_search_scoped_names(agent))
+    return {**caller, "tools": sorted({*caller["tools"], *hidden} - _TOOL_SEARCH)}
