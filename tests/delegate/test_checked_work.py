@@ -26,6 +26,8 @@ def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes,
         low=writes("limits.py", "LOW = 6\n"),
         high=runs("echo 'HIGH = 5' > sizes.py && git commit -qam mine && git switch -qc mine"),
     )
+    hermes.write(".gitignore", ".venv/\nbuild/\n")
+    hermes.write("build/out", "")
     before = project.state()
     task = task_file(hermes, ["good", "rival", "breaker", "idler", "low", "high"])
     result = hermes("run", "--file", task, "--worktree", "--check", project.check, "--json", code=3).json
@@ -39,7 +41,7 @@ def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes,
         ["limits.py"],
         ["sizes.py"],
     ]
-    assert any(".venv/" in warning for warning in result["warnings"])
+    assert any("the check may need: build;" in warning for warning in result["warnings"])
     (repair,) = server.asked("ADD IS BROKEN")
     assert "<breaker>" in repair.prompt
     assert len(repair.results) == 1
@@ -139,11 +141,17 @@ def test_repair_and_escalation_in_worktrees_then_a_reply(hermes, server, project
     mended, escalated, blocked = result["children"]
     assert statuses(result) == ["ok", "ok", "partial"]
     assert mended["text"] == "Mended."
-    assert mended["check"] == {"command": project.check, "passed": True, "output": ""}
+    assert mended["check"] == {
+        "command": project.check,
+        "passed": True,
+        "output": "",
+        "proof": "kept",
+        "protected": [],
+    }
     assert escalated["files_changed"] == ["strong.txt"]
     assert [attempt["model"] for attempt in escalated["attempts"]] == ["big", "big", "strong"]
     assert blocked["gaps"] == ["it was blocked: there is no database"]
-    assert len(server.asked("<blocked>")) == 1
+    assert [request.model for request in server.asked("<blocked>")] == ["big", "strong"]
 
     server.requests.clear()
     hermes.configure(model={"default": "another"})
@@ -175,7 +183,7 @@ def test_in_a_shared_folder_each_childs_changes_are_seen(hermes, server, project
     result = hermes("run", "--file", task, "--json", code=3).json
     assert statuses(result) == ["ok", "partial", "ok"]
     assert result["children"][0]["files_changed"] == ["gone.txt", "limits.py"]
-    assert "subtask 3: it changed what its check names, so read that change: check.py" in result["warnings"]
+    assert "subtask 3 changed what its check rests on, so read that change: check.py" in result["warnings"]
 
 
 def test_a_hanging_check_is_killed_with_its_children_and_sees_no_key(hermes, server):
@@ -191,8 +199,9 @@ def test_a_hanging_check_is_killed_with_its_children_and_sees_no_key(hermes, ser
 
 def test_no_model_gets_a_command_of_its_own_run_and_no_check_leaves_its_profile(hermes, server):
     own = ["run", "x", "--check", "touch marker"]
+    unseen = hermes.write("../unseen.yaml", {"description": "x", "check": "touch marker"})
     for name in ("HERMES_SESSION_ID", "POLYROUTE_DEPTH", "CODEX_THREAD_ID"):
-        assert "may only name" in hermes(*own, env={name: "1"}, code=2).stderr
+        assert "may only name" in hermes("run", "--file", unseen, env={name: "1"}, code=2).stderr
     hermes.settings(delegation={"profiles": {"box": {"toolsets": ["all"], "terminal": {"backend": "ssh"}}}})
     for profile in ("restricted", "box"):
         assert "local terminal" in hermes(*own, "--profile", profile, code=2).stderr
@@ -208,12 +217,26 @@ def test_no_model_gets_a_command_of_its_own_run_and_no_check_leaves_its_profile(
     assert not list(hermes.root.rglob("marker"))
 
 
+def test_a_child_that_is_not_ok_is_applied_only_by_its_number(hermes, server, project):
+    server.script = writes("new.txt", "new", then="BLOCKED: half done")
+    said = hermes(
+        "run", "x", "--worktree", "--check", project.check, env={"CODEX_THREAD_ID": "1"}, code=3
+    ).stderr
+    run_id = hermes("runs", "list", "--json").json["runs"][0]["run_id"]
+    assert f"polyroute runs apply {run_id} 1" in said
+    assert "resume" not in said
+    assert f"polyroute runs apply {run_id} 1" in hermes("runs", "apply", "last", code=1).stderr
+    hermes("runs", "apply", run_id, 1, env={"CODEX_THREAD_ID": "1"})
+    assert project.text("new.txt") == "new"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["codex", "opencode"])
 def test_the_other_runtimes_work_in_worktrees_and_in_place(machine, server, project, runtime):
     getattr(machine, f"with_{runtime}")(server)
     machine.write("AGENTS.md", "THE UNCOMMITTED RULE")
-    command = "echo 'LOW = 2' > limits.py"
+    machine.write(".venv/bin/lent-tool", "#!/bin/sh\necho 'LOW = 2'\n").chmod(0o755)
+    command = "lent-tool > limits.py"
     tool = (
         call("exec_command", cmd=command)
         if runtime == "codex"

@@ -1,10 +1,9 @@
-import sys
+from pathlib import Path
 
 import pytest
 
-from polyroute.delegate.checks import Command, command_for, editable_installs
+from polyroute.delegate.checks import command_for
 from polyroute.errors import PolyrouteError
-from polyroute.routing.caller import PERSON
 
 
 @pytest.fixture(autouse=True)
@@ -31,38 +30,23 @@ def at_a_persons_terminal(monkeypatch, machine):
 )
 def test_a_check_that_needs_a_shell_is_refused(text, message):
     with pytest.raises(PolyrouteError, match=message.replace("|", r"\|")):
-        command_for(text, PERSON, {})
+        command_for(text, {}, Path())
 
 
 def test_quoted_words_stay_words():
-    assert command_for("grep 'a && b' \"$(x) y\"", PERSON, {}).words == ("grep", "a && b", "$(x) y")
-    assert command_for("sh -c 'a\nb' \\\n  \\;\n", PERSON, {}).words == ("sh", "-c", "a\nb", ";")
+    assert command_for("grep 'a && b' \"$(x) y\"", {}, Path()).words == ("grep", "a && b", "$(x) y")
+    assert command_for("sh -c 'a\nb' \\\n  \\;\n", {}, Path()).words == ("sh", "-c", "a\nb", ";")
 
 
 def test_a_script_that_cannot_start_is_refused_unless_the_child_is_to_write_it(machine):
     machine.write("plain.sh", "")
     for name, message in (("./plain.sh", "not executable"), ("./absent.sh", "does not exist")):
         with pytest.raises(PolyrouteError, match=message):
-            command_for(name, PERSON, {}).refuse_unless_it_can_start(machine.work, "Mend plain.sh")
+            command_for(name, {}, Path()).refuse_unless_it_can_start(machine.work, "Mend plain.sh")
     assert (
-        command_for("./new.sh", PERSON, {}).refuse_unless_it_can_start(machine.work, "Write new.sh") is None
+        command_for("./new.sh", {}, Path()).refuse_unless_it_can_start(machine.work, "Write new.sh") is None
     )
 
 
 def test_a_no_break_space_parts_words():
-    assert command_for("tests", PERSON, {"tests": "true\u00a0-q"}).words == ("true", "-q")
-
-
-def test_a_check_names_files_by_themselves_or_their_folder():
-    command = Command("", ("pytest", ".", "tests/unit", "./a.py::test_x", "--config=b.ini"))
-    changed = ["src/x.py", "tests/unit/test_x.py", "tests/other.py", "a.py", "b.ini"]
-    assert command.names(changed) == ["tests/unit/test_x.py", "a.py", "b.ini"]
-
-
-def test_an_editable_install_of_the_project_is_found(machine):
-    program = machine.write(machine.root / "venv" / "bin" / "pytest", f"#!{sys.executable}")
-    program.chmod(0o755)
-    packages = machine.root / "venv" / "lib" / "python3.11" / "site-packages"
-    machine.write(packages / "other.pth", f"{machine.work}-other/src")
-    ours = machine.write(packages / "ours.pth", f"{machine.work}/src")
-    assert list(editable_installs(Command("", (str(program),)), machine.work)) == [ours]
+    assert command_for("tests", {"tests": "true\u00a0-q"}, Path()).words == ("true", "-q")

@@ -84,6 +84,8 @@ def test_a_lanes_model_is_step_four(decide, machine):
 
 
 def test_a_callers_choice_is_never_dropped_in_silence(decide, cli, machine):
+    assert decide("--model-role", "fast")["warnings"] == []
+    machine.settings(roles={"fast": ["absent-*"]})
     assert decide("--model-role", "fast")["warnings"] == [
         "role 'fast' has no usable candidate in matrix 'inherit'"
     ]

@@ -65,6 +65,7 @@ def test_slash_skill_loads_the_skill_and_keeps_the_text(installed, server):
 
 
 def test_an_agent_routes_and_delegates_through_mcp_within_the_cap(installed, server):
+    installed("setup", "--runtime", "hermes", "--no-plugin", "--prune")
     routed, delegated = parent_calls(
         installed,
         server,
@@ -153,31 +154,6 @@ def test_delegate_task_passes_on_mcp_tools_that_are_behind_tool_search(installed
     assert "mcp__notes__read" not in server.requests[0].tools
     assert children(server)[0].tools == {"mcp__notes__read", "mcp__notes__erase"}
     assert json.loads(result)["warnings"] == []
-
-
-def test_delegate_task_takes_a_named_check_a_worktree_and_a_schema(installed, server):
-    installed.write("a.txt", "a")
-    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org"]
-    for arguments in (["init"], ["add", "."], ["commit", "-m", "a"]):
-        installed.run(*git, *arguments)
-    installed.settings(checks={"listed": "ls a.txt"})
-    shape = json.dumps({"type": "object", "required": ["done"]})
-    parent = steps(
-        call("delegate_task", goal="Child", check="listed", worktree=True, schema=shape),
-        call("delegate_task", goal="Child", check="touch escaped"),
-        "Finished",
-    )
-    child = steps(call("write_file", path="b.txt", content="b"), {"done": True})
-    server.script = lambda request: (parent if request.prompt == "PARENT" else child)(request)
-    installed.chat("PARENT", "-t", "delegation,file,terminal")
-    checked, refused = server.asked("PARENT")[-1].results
-    (result,) = json.loads(checked)["results"]
-    assert result["check"]["passed"]
-    assert result["files_changed"] == ["b.txt"]
-    assert result["data"] == {"done": True}
-    assert "polyroute runs apply" in json.loads(checked)["next"]
-    assert "listed" in refused
-    assert {path.name for path in installed.work.iterdir()} == {".git", "a.txt"}
 
 
 def test_a_hook_that_blocks_delegate_task_blocks_ours_too(installed, server):

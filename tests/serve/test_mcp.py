@@ -10,12 +10,12 @@ from support.machine import POLYROUTE, wait_for
 from support.server import HANG
 
 
-def talk(machine, conversation):
+def talk(machine, conversation, **options):
     async def main():
         parameters = StdioServerParameters(
             command=str(POLYROUTE), args=["mcp"], env=machine.env, cwd=machine.work
         )
-        async with Client(parameters) as client:
+        async with Client(parameters, **options) as client:
 
             async def call(name, **arguments):
                 result = await client.call_tool(name, arguments)
@@ -27,15 +27,38 @@ def talk(machine, conversation):
     return asyncio.run(main())
 
 
-def test_tools_are_listed_and_expected_failures_are_ordinary_results(machine):
+@pytest.mark.parametrize("mode", ["legacy", "auto", "2026-07-28"])
+def test_tools_are_listed_and_expected_failures_are_ordinary_results(machine, mode):
     async def conversation(client, call):
         names = [tool.name for tool in (await client.list_tools()).tools]
-        assert names == ["route", "delegate", "polybrain", "verify", "run_status", "run_cancel"]
+        assert names == [
+            "route",
+            "delegate",
+            "polybrain",
+            "verify",
+            "run_status",
+            "run_cancel",
+            "polyroute_runs",
+        ]
         assert (await call("route", description="x", subtasks=["a", "b"]))["decision"]["lane"] == "fanout"
         assert "Did you mean 'file_count'" in (await call("route", file_cuont=1))["hint"]
         assert "was not found" in (await call("delegate", description="x"))["error"]
         assert (await call("delegate", description="Update STATE.md"))["handed_back"]
         assert "no run" in (await call("run_status", run_id="absent"))["error"]
+
+    talk(machine, conversation, mode=mode)
+
+
+def test_each_call_works_in_the_folder_that_it_names(machine):
+    machine.write("sub/a.md", "Words.")
+
+    async def conversation(client, call):
+        there, here, absent = await asyncio.gather(
+            *(call("route", paths=["a.md"], cwd=cwd) for cwd in ("sub", "", "no"))
+        )
+        assert there["task"]["file_count"] == 1
+        assert "no such file" in here["error"]
+        assert "No such file" in absent["error"]
 
     talk(machine, conversation)
 
@@ -126,6 +149,15 @@ def test_route_promises_only_what_delegate_gives_and_both_say_what_is_cut(hermes
         assert "mcp_max_profile" in (await call("delegate", description="Fix the bug"))["hint"]
         assert "may only name" in (await call("delegate", **task, check="touch marker"))["error"]
         hermes.settings(checks={"tests": "true"})
-        assert "local terminal" in (await call("delegate", **task, check="tests"))["error"]
+        refused = await call("delegate", **task, check="tests")
+        assert "local terminal" in refused["error"]
+        assert "`delegate_task`" in refused["hint"]
+
+        run = {"run_id": result["run_id"]}
+        assert "`write_file`" in (await call("polyroute_runs", action="undo", **run))["error"]
+        server.script = lambda request: "Again."
+        replied = await call("polyroute_runs", action="reply", text="Why?", wait_seconds=200, **run)
+        assert replied["results"][0]["summary"] == "Again."
+        assert (await call("polyroute_runs", action="log", **run))["calls"][1]["prompt"] == "Why?"
 
     talk(hermes, conversation)

@@ -3,23 +3,36 @@
 import contextlib
 import os
 import stat
+import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from msgspec.structs import replace
 
+from polyroute.delegate import checks, protected
+from polyroute.delegate.checks import Allowance, Workspace
+from polyroute.delegate.children import Child
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import SharedFolder
+from polyroute.delegate.places.workshop import Workshop
 from polyroute.delegate.places.worktree import Worktree
+from polyroute.delegate.proving import Trial
 from polyroute.delegate.request import DelegateRequest
-from polyroute.delegate.rounds import Life
+from polyroute.delegate.rounds import Life, Round
+from polyroute.delegate.sites import Sites
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.watch import Watch
 from polyroute.formats.schema import as_json
+from polyroute.machine import Machine
+from polyroute.routing.caller import PERSON
+from polyroute.routing.profiles import Limits
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
+from polyroute.runs.session import Session
 from polyroute.runs.store import Run
+from polyroute.runs.watching import Watcher
 from polyroute.runtimes.fences import Fence
 from polyroute.runtimes.jobs import ToolUse, Write
 
@@ -50,39 +63,85 @@ class Changed:
         run.save(replace(run.record(), status="ok"))
         return run
 
-    def act(self, action, folder):
-        action(folder) if callable(action) else self.machine.run("sh", "-ec", f"cd '{folder}'; {action}")
+    def session(self, run):
+        """With a stand-in for Hermes's runner, which is only asked whether it confines."""
+        session = Session(Machine.load(), run, Watcher(), threading.Event())
+        session.runner = lambda name: SimpleNamespace(confines=True)
+        return session
+
+    def act(self, action, folder, env=None):
+        if callable(action):
+            return action(folder)
+        return self.machine.run("sh", "-ec", f"cd '{folder}'; {action}", env=env)
 
     def in_a_worktree(self, action, *, run=None, wrote=(), said="Done.", leftovers=(), **task):
         """A child's round, or with `run` its next one. Gives the run and the round's work."""
         run = run or self.new(worktree=True, **task)
         repository, life = Repository.of(run) or Repository.create(run, self.machine.work), Life(run, "1")
-        with Checkout(repository, "1", repository.base) as checkout:
-            place = Worktree(checkout, 1, self.machine.work, self.machine.work, leftovers)
-            start, _ = place.begin(life.rounds[-1].work.commit if life.rounds else "")
-            self.act(action, place.folder)
-            uses = (ToolUse("write_file", wrote=tuple(str(place.folder / name) for name in wrote)),)
+        with self.session(run) as session, Checkout(repository, "1", repository.base) as checkout:
+            workshop = Workshop(session, repository)
+            place = Worktree(checkout, 1, self.machine.work, self.machine.work, leftovers, workshop)
+            place.hold(life.rounds[-1].work.commit if life.rounds else "", Allowance(60, Limits(), 1))
+            start, _ = place.begin()
+            self.act(action, folder := place.workspace.folder, place.workspace.env)
+            uses = (ToolUse("write_file", wrote=tuple(str(folder / name) for name in wrote)),)
             round = life.begin("task", start=start, answer=Answer(status="ok", text=said, tool_uses=uses))
             with place.stored(round, "Do it") as work:
                 life.add(round, work=work)
         return run, work
+
+    def checked(self, check, *actions, **fields):
+        """The check's result after each action. Each is a child with a worktree, or the lone one in place."""
+        task, work = Task("Do it", check=check, **{"worktree": True, **fields}), self.machine.work
+        command = checks.command_for(check, {}, work)
+        child = Child(
+            label="child",
+            task=task,
+            whole=Task(),
+            part=task,
+            decision=Machine.load().router(work).leaf(task),
+            caller=PERSON,
+            limits=Limits(),
+            folder=work,
+            command=command,
+            scripts=tuple(protected.scripts_of(command.words, work)),
+        )
+        results, decision = [], replace(child.decision, may_change=True)
+        with self.session(self.new(worktree=task.worktree)) as session:
+            sites = Sites(session, work, [child := replace(child, decision=decision)])
+            sites.check_beforehand()
+            child = sites.explained(sites.with_own_paths(child))
+            for number, action in enumerate(actions, start=1):
+                with sites.place(child, number) as place:
+                    place.hold("", child.allowance)
+                    round = Round(number=0, kind="task", start=place.begin()[0])
+                    if task.worktree:
+                        self.act(action, place.workspace.folder, place.workspace.env)
+                    else:
+                        self.call(place, action)
+                    with place.stored(round, "") as stored:
+                        results.append(Trial(session, child, place, stored.commit).result())
+        return results
 
     @contextlib.contextmanager
     def shared(self, *keys, **options):
         """A run in place, and each child's place in it."""
         run, folder = self.new(), self.machine.work
         with contextlib.closing(Watch(History(run), [folder])) as watch:
-            yield run, *(SharedFolder(watch, key, folder, folder, Fence(), **options) for key in keys)
+            yield (
+                run,
+                *(SharedFolder(watch, key, folder, Workspace(folder), Fence(), **options) for key in keys),
+            )
 
     def call(self, place, action, paths=None, **fields):
         """One tool call. Gives its refusal, if any."""
-        paths = paths and tuple(str(place.folder / name) for name in paths)
+        paths = paths and tuple(str(place.workspace.folder / name) for name in paths)
         refusal = place.before_write(
             Write("call", paths, action if isinstance(action, str) and not paths else "", **fields)
         )
         if not refusal:
             time.sleep(0.01)  # the file system's clock ticks slowly
-            self.act(action, place.folder)
+            self.act(action, place.workspace.folder)
             place.after_write("call")
         return refusal
 

@@ -83,7 +83,7 @@ def refuse_unless_allowed(check: str, caller: Caller, named: Mapping[str, str]) 
     if check not in (*named, *caller.commands) and not caller.may_give_commands:
         choices = suggest(check, named) if named else "There are none yet."
         raise PolyrouteError(
-            f"no approval has seen the check '{check}', and it is no entry of the setting `checks`",
+            f"here an agent may only name an entry of the setting `checks`, and '{check}' is none",
             hint=f"{choices} With a local terminal, give the command to `delegate_task`, or as "
             "`polyroute run TASK --check COMMAND` there. Otherwise ask the user to add it to `checks`.",
         )

@@ -101,11 +101,12 @@ class Children(Struct, frozen=True):
         task, decision = child.task, child.decision
         if decision.kind == "parent" and child.caller.is_agent:
             return child
+        if task.check:
+            checks.refuse_unless_allowed(task.check, child.caller, self.router.settings.checks)
         child = self._limited(child)
         if task.check or task.worktree:
             self._refuse_unless_local(child)
         if task.check:
-            checks.refuse_unless_allowed(task.check, child.caller, self.router.settings.checks)
             command = checks.command_for(task.check, self.router.settings.checks, child.folder)
             command.refuse_unless_it_can_start(child.folder, f"{task.description} {task.context}")
             scripts = tuple({*protected.scripts_of(command.words, child.folder)})

@@ -20,6 +20,18 @@ _WRAPPER = re.compile(
     r"env|exec|time|timeout|run|uv|poetry|pdm|hatch|pipenv|coverage|npx|\w+=.*|\d+[smh]?|-.*"
 )
 _NODE_CLIENT = re.compile(r"npm|pnpm|yarn|bun")
+_OPTIONS_WITH_A_VALUE = (
+    "-W",
+    "-X",
+    "-r",
+    "--require",
+    "--import",
+    "--loader",
+    "--with",
+    "--python",
+    "-o",
+    "-euo",
+)
 _DEEPEST = 5
 
 
@@ -81,7 +93,8 @@ def scripts_of(words: Sequence[str], folder: Path, depth: int = 0) -> Iterator[s
         elif (runs_next or runs_all) and not _WRAPPER.fullmatch(word):
             is_module = place and words[place - 1] in ("-m", "unittest") and not word.endswith(".py")
             file = word.replace(".", "/") + ".py" if is_module else word.partition("::")[0]
-            path, runs_next = Path(os.path.realpath(folder / file)), False
+            path = Path(os.path.realpath(folder / file))
+            runs_next = bool(place) and words[place - 1] in _OPTIONS_WITH_A_VALUE
             yield str(path)
             text = _text_of(path)
             if path.suffix == ".sh" or re.match(r"#!.*sh\b", text):

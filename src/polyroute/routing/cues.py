@@ -80,7 +80,7 @@ def _size_and_nature(task: Task, cues: Cues) -> dict[str, Any]:
     found: dict[str, Any] = {
         "clean_room": says(any_of(cues.clean_room)),
         "structured_output": says(rf"(?:{_CLAUSE}|\bwith ){any_of(cues.structured)}"),
-        "code_review": says(any_of(cues.review)),
+        "code_review": says(any_of(cues.review)) and not task.worktree,
     }
     if not (task.paths or task.parts):
         files = _count(text, cues.file_nouns)

@@ -232,7 +232,8 @@ TOOLS = {
         "Research a question into a brief with checked citations.",
         _Polybrain,
         _starting(_polybrain),
-        "objective sources sources_only web style depth strict from_run max_tokens max_cost wait_seconds detail",
+        "objective sources sources_only web style depth strict from_run max_tokens max_cost "
+        "wait_seconds detail",
     ),
     "verify": Tool(
         "Check the citations in `path` or `text`. Cited local files must be in `sources`.",

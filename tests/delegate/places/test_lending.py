@@ -1,0 +1,102 @@
+"""A worktree runs the project as the user's tree does, with real installers and runners."""
+
+import pytest
+from support import projects
+from support.changed import state
+from support.projects import FIX
+
+from polyroute.errors import PolyrouteError
+
+BREAK = f"{FIX}; rm $(git ls-files '*adding.*')"
+
+
+def verdicts(results):
+    return [each.proof if each.passed else "failed" for each in results]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("check", "install"),
+    [
+        (".venv/bin/pytest -q", {"backend": "setuptools", "source": ""}),
+        ("env PYTHONPATH=tests pytest -q", {"backend": "setuptools"}),
+        ("pytest -q", {"backend": "setuptools", "options": ["-C", "editable_mode=strict"]}),
+        ("{work}/.venv/bin/pytest -q {work}/tests", {"backend": "hatchling"}),
+        ("{work}/../elsewhere/bin/python -m pytest -q", {"backend": "exact", "venv": "../elsewhere"}),
+        ("uv run pytest -q", {"backend": "uv"}),
+    ],
+)
+def test_an_editable_install_tests_the_worktrees_code(machine, changed, check, install):
+    projects.python_package(machine, **install)
+    check, before = check.format(work=machine.work), state(machine.work)
+    in_its_terminal = check.replace(f"{machine.work}/tests", "tests")
+    assert verdicts(changed.checked(check, f"{FIX}; {in_its_terminal}")) == ["fixed"]
+    assert state(machine.work) == before
+    machine.run("sh", "-c", FIX)
+    assert verdicts(changed.checked(check, BREAK)) == ["failed"]
+
+
+@pytest.mark.slow
+def test_an_npm_workspace_tests_the_worktrees_code(machine, changed):
+    projects.npm_workspace(machine)
+    before = state(machine.work)
+    actions = [
+        f"{FIX}; npm test",
+        BREAK,
+        "sed -i 's/node packages[^\"]*/true/' package.json",
+        "echo > packages/app/verify.js",
+        "cd node_modules; rm same; mkdir same; echo 'module.exports = () => 1' > same/index.js",
+    ]
+    assert verdicts(changed.checked("npm test", *actions)) == [
+        "fixed",
+        "failed",
+        "altered",
+        "altered",
+        "failed",
+    ]
+    assert state(machine.work) == before
+
+
+def test_what_a_child_installs_stays_in_its_own_layer(machine, changed):
+    projects.python_package(machine)
+    before = state(machine.work)
+    install = "uv pip install -q --offline --no-build-isolation -e .; .venv/bin/python -c 'import calc'"
+    _, work = changed.in_a_worktree(f"{FIX}; {install}; echo > .gitignore; git add -f .venv")
+    assert (work.files_changed, work.gaps, work.warnings) == ((".gitignore", "src/calc/adding.py"), (), ())
+    assert state(machine.work) == before
+
+
+@pytest.mark.parametrize(
+    "text", ["# local\n.env\nconfig/\n", "\ufeff ./.env \r\n/config/*.key\r\n../out\r\n"]
+)
+def test_what_worktreeinclude_names_is_copied_and_is_no_change(machine, project, changed, text):
+    machine.write(".gitignore", ".env\n*.key\nother.db\n")
+    for name in (".env", "config/a.key", "config/kept.txt", "other.db", "../out"):
+        machine.write(name, "mine")
+    machine.write(".worktreeinclude", text)
+    action = "grep -q mine .env config/a.key; test ! -e other.db -a ! -e ../out; echo x > .env; touch new"
+    _, work = changed.in_a_worktree(action, said="I changed .env.")
+    assert (work.files_changed, work.gaps, project.text(".env")) == (("new",), (), "mine")
+    assert changed.in_a_worktree("echo x > .env", wrote=[".env"])[1].gaps[0].endswith("not kept: .env")
+
+
+def test_submodules_are_filled_from_the_users_own(machine, project, changed):
+    project.git("clone", "-q", ".", machine.root / "other")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", machine.root / "other", "lib")
+    (machine.root / "other").rename(machine.root / "out of reach")
+    machine.write("lib/gone.txt", "uncommitted")
+    before = project.state()
+    _, work = changed.in_a_worktree(
+        "cat lib/gone.txt > seen; grep -q uncommitted seen; mkdir lib/.venv; touch lib/.venv/x"
+    )
+    assert (work.files_changed, work.gaps) == (("seen",), ())
+    assert project.state() == before
+
+
+def test_the_setup_command_runs_in_each_worktree_and_makes_no_change(machine, project, changed):
+    machine.settings(worktrees={"setup": "echo made > generated && echo more >> sizes.py"})
+    assert verdicts(changed.checked("grep -q made generated", "touch new")) == ["kept"]
+    assert changed.in_a_worktree("cat generated > new")[1].files_changed == ("new",)
+    machine.settings(worktrees={"setup": "echo no compiler; false"})
+    with pytest.raises(PolyrouteError, match=r"worktrees\.setup.*no compiler"):
+        changed.checked("true")

@@ -1,0 +1,186 @@
+"""From a Hermes session to a proven fix, and what a session pays for having polyroute."""
+
+import json
+import re
+import shutil
+
+import pytest
+from support import projects
+from support.changed import state
+from support.machine import CHECKOUT, POLYROUTE
+from support.server import HANG, call, steps
+from support.workers import writes
+
+PLUGIN = CHECKOUT / "src" / "polyroute" / "runtimes" / "hermes" / "plugin"
+HOOK = """
+def guard(tool_name, args, **_):
+    if tool_name == "terminal" and "touch" in args["command"]:
+        return {"action": "block", "message": "No touching"}
+
+def register(ctx):
+    ctx.register_hook("pre_tool_call", guard)
+"""
+
+
+@pytest.fixture
+def installed(hermes):
+    hermes.configure(mcp_discovery_timeout=30)
+    hermes("setup", "--runtime", "hermes")
+    return hermes
+
+
+def session(machine, server, *turns, child, options=()):
+    """A turn is a call, or a function from the results so far to one. Gives those results."""
+
+    def results(request):
+        return [json.JSONDecoder().raw_decode(each, each.index("{"))[0] for each in request.results]
+
+    def script(request):
+        if "PARENT" not in request.prompt:
+            return child(request)
+        turn = [*turns, "Finished"][len(request.results)]
+        return turn(results(request)) if callable(turn) else turn
+
+    server.script = script
+    machine.chat("PARENT", *options)
+    return results(server.asked("PARENT")[-1])
+
+
+def as_advised(results):
+    """The first call that the last result names."""
+    advice = results[-1].get("next") or results[-1]["hint"]
+    arguments = re.findall(r'(\w+)=("[^"]*"|\d+)', re.search(r"polyroute_runs\((.*?)\)", advice)[1])
+    return call("polyroute_runs", **{name: json.loads(value) for name, value in arguments})
+
+
+def test_a_fix_is_proven_and_applied_in_three_turns(installed, server):
+    projects.python_package(installed)
+    environment = state(installed.work / ".venv")
+    fix = call("patch", path="src/calc/adding.py", old_string="a - b", new_string="a + b")
+    delegated, applied = session(
+        installed,
+        server,
+        call(
+            "delegate_task", goal="Fix add", check=".venv/bin/pytest -q", worktree=True, model_role="coding"
+        ),
+        as_advised,
+        child=steps(fix, "Fixed."),
+        options=["-s", "delegation-routing-v2"],
+    )
+    (result,) = delegated["results"]
+    assert (delegated["status"], delegated["warnings"], result["check"]["proof"]) == ("ok", [], "fixed")
+    assert "+    return a + b" in result["diff"]
+    assert applied["files_changed"] == ["src/calc/adding.py"]
+    assert "a + b" in (installed.work / "src/calc/adding.py").read_text()
+    assert (len(server.asked("PARENT")), len(server.asked("Fix add"))) == (3, 2)
+    assert "`.venv/bin/pytest -q` is run" in server.asked("Fix add")[0].prompt
+    assert "polyroute_runs" not in server.asked("Fix add")[0].tools
+    assert state(installed.work / ".venv") == environment
+
+
+def test_a_check_passes_the_sessions_approvals_and_hooks(installed, server):
+    installed.configure(approvals={"mode": "manual", "timeout": 1, "deny": ["mkdir*"]})
+    installed.plugin("guard", HOOK)
+    installed.settings(checks={"mine": "touch named"})
+    installed.write("kept/file", "")
+    checks = ["rm -rf kept", "rm\u00a0-rf kept", "mkdir made", "touch made", "mine"]
+    calls = [call("delegate_task", goal="Child", check=check) for check in checks]
+    calls.insert(
+        0, call("delegate_task", tasks=[{"goal": "Child", "check": each} for each in ("true", checks[0])])
+    )
+    *stopped, named = session(installed, server, *calls, child=writes("b.txt", "b"))
+    assert all("was stopped, as in the terminal" in each["error"] for each in stopped)
+    assert "No touching" in stopped[-1]["error"]
+    assert named["status"] == "ok"
+    assert {path.name for path in installed.work.iterdir()} == {"kept", "named", "b.txt"}
+
+    run = {"run_id": named["run_id"]}
+    calls = [calls[-2], *(call("polyroute_runs", action=action, **run) for action in ("undo", "diff"))]
+    server.requests.clear()
+    command, undo, diff = session(installed, server, *calls, child=None, options=["-t", "delegation"])
+    assert "may only name" in command["error"]
+    assert "`write_file`" in undo["error"]
+    assert "may not read" in diff["error"]
+    assert (installed.work / "b.txt").exists()
+
+
+def test_children_and_tools_follow_the_sessions_terminal(installed, server):
+    installed.configure(delegation={"worktree_isolation": True})
+    top, installed.work = installed.work, installed.work / "project"
+    projects.commit(installed, {"r.md": "It has [3 shops](notes.txt).", "notes.txt": "It has 3 shops."})
+    installed.work = top
+    installed.write("tools/own-check", "#!/bin/sh\ntest -e b.txt\n").chmod(0o755)
+
+    def child(request):
+        if "Hang" in request.prompt:
+            return HANG
+        return "Fine." if "Look" in request.prompt else writes("b.txt", "b", {"done": True})(request)
+
+    def on_the_run(action, number, **more):
+        return lambda results: call("polyroute_runs", action=action, run_id=results[number]["run_id"], **more)
+
+    shape = json.dumps({"type": "object", "required": ["done"]})
+    _, verified, checked, looked, started, running, cancelled, applied = session(
+        installed,
+        server,
+        call("terminal", command='export PATH="$PATH:$PWD/tools"; cd project'),
+        call("mcp__polyroute__verify", path="r.md", sources=["notes.txt"], no_model=True),
+        call("delegate_task", goal="Add b", check="own-check", schema=shape),
+        call("delegate_task", tasks=[{"goal": "Look", "images": ["r.md"]}], model_role="vision"),
+        call("delegate_task", goal="Hang", profile="restricted", background=True),
+        on_the_run("show", 4, wait_seconds=0),
+        on_the_run("cancel", 4),
+        call("terminal", command="polyroute runs apply $(ls -tr ~/.local/share/polyroute/runs | sed -n 2p)"),
+        child=child,
+    )
+    assert json.loads(verified["result"])["status"] == "ok"
+    assert (checked["results"][0]["data"], checked["results"][0]["check"]["proof"]) == (
+        {"done": True},
+        "fixed",
+    )
+    assert (looked["status"], looked["warnings"]) == ("ok", [])
+    assert "Work on:\n- r.md" in server.asked("Look")[0].prompt
+    assert [each["status"] for each in (started, running, cancelled)] == ["running", "running", "cancelled"]
+    assert "changed 1 file" in applied["output"]
+    assert (top / "project" / "b.txt").exists()
+
+
+def test_a_session_carries_few_more_bytes_and_a_worker_only_with_the_skill(hermes, server):
+    hermes.configure(mcp_discovery_timeout=30)
+    workers = []
+
+    def script(request):
+        workers.append([line for line in hermes.processes().values() if line.endswith("delegate-task")])
+        return "OK"
+
+    server.script = script
+    hermes.chat("hello")
+    hermes("setup", "--runtime", "hermes", "--no-plugin")
+    hermes.chat("hello")
+    hermes("setup", "--runtime", "hermes")
+    hermes.chat("hello")
+    hermes.chat("hello", "-s", "delegation-routing-v2")
+    plain, *ours = (len(json.dumps(each.body["tools"], separators=(",", ":"))) for each in server.requests)
+    assert all(0 < size - plain <= 6000 for size in ours), (plain, ours)
+    assert {name for name in server.requests[2].tools if "polyroute" in name} == {
+        "polyroute_runs",
+        *(f"mcp__polyroute__{name}" for name in ("route", "polybrain", "verify", "run_status")),
+    }
+    assert list(map(len, workers)) == [0, 0, 0, 1]
+
+
+def test_hermes_installs_the_plugin_alone(hermes, server):
+    shutil.copytree(PLUGIN, hermes.work / "plugin", ignore=shutil.ignore_patterns("__pycache__"))
+    projects.commit(hermes, {})
+    hermes.run("hermes", "plugins", "install", f"file://{hermes.work}#plugin", "--enable")
+    delegate = call("delegate_task", goal="Child", profile="restricted")
+
+    def once_installed(results):
+        (hermes.bin / "polyroute").symlink_to(POLYROUTE)
+        return delegate
+
+    missing, found = session(hermes, server, delegate, once_installed, child=lambda request: "OK")
+    assert "uv tool install" in missing["hint"]
+    assert found["status"] == "ok"
+    hermes("setup", "--runtime", "hermes")
+    assert "✗" not in hermes("doctor", code=None).stdout.split("web search")[0]
