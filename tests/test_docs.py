@@ -53,7 +53,7 @@ def test_commands_and_their_options():
     documented = {codes(row[0])[0]: row[1] for row in table("commands.md", "Command")}
     task_options = {f"--{name.replace('_', '-')}" for name in Task.__struct_fields__}
     task_options |= set(
-        re.findall(r"--\w+", text("commands.md").split("The task options are")[1].split("Before")[0])
+        re.findall(r"--[\w-]+", text("commands.md").split("The task options are")[1].split("Before")[0])
     )
     assert set(documented) == {name for name, _ in commands()}
     for name, command in commands():

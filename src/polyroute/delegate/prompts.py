@@ -52,8 +52,13 @@ _LEAF_REQUEST = re.compile(r"""\{\s*["']?subtasks["']?\s*:\s*\[""")
 
 
 def instructions(agent: str, where: str, *, splits: bool) -> str:
-    split = [locator.bundle(ROUTING_SKILL).body.strip(), _MAY_SPLIT] if splits else []
-    return _joined([agent, *split, _BLOCKED, where])
+    return _joined([agent, *([_lanes(), _MAY_SPLIT] if splits else []), _BLOCKED, where])
+
+
+def _lanes() -> str:
+    """That part of the skill. The rest is about calls that a child does not have."""
+    body = locator.bundle(ROUTING_SKILL).body
+    return body[body.index("## The lanes") : body.index("## More")].strip()
 
 
 def for_task(whole: Task, part: Task, *, check: str = "", file_text: str | None = None) -> str:
