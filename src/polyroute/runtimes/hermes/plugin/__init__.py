@@ -55,7 +55,7 @@ class _Plugin:
 
     def on_tool(self, tool_name: str, args: Any, next_call: Callable[[Any], Any], **about: Any) -> Any:
         if tool_name.startswith("mcp__polyroute__") and not args.get("cwd"):
-            return next_call({**args, "cwd": session.folder(about)})
+            return next_call({**args, "cwd": session.folder(self._ctx, about)})
         answer = self._answer(self._delegate, args, about) if tool_name == "delegate_task" else None
         return next_call(args) if answer is None else answer
 
@@ -115,7 +115,7 @@ class _Plugin:
             session.toolchain(self._ctx, about) if runs_project and session.has_local_terminal(caller) else {}
         )
         caller = session.with_hidden_tools(caller, about)
-        return {"arguments": args, "caller": caller, "cwd": session.folder(about), "env": env}
+        return {"arguments": args, "caller": caller, "cwd": session.folder(self._ctx, about), "env": env}
 
 
 def _caller(request: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:

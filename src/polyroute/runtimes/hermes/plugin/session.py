@@ -25,12 +25,13 @@ def has_local_terminal(caller: dict[str, Any]) -> bool:
     )
 
 
-def folder(about: dict[str, Any]) -> str:
+def folder(ctx: Any, about: dict[str, Any]) -> str:
     """Where its terminal is, as for Hermes's own children."""
     moved_to = getattr(_terminal(), "get_session_cwd", lambda _: None)(about.get("task_id"))
     if moved_to and os.path.isdir(moved_to):
         return str(moved_to)
-    return str(importlib.import_module("agent.runtime_cwd").resolve_agent_cwd().absolute())
+    ask = getattr(ctx, "session_cwd", None) or importlib.import_module("agent.runtime_cwd").resolve_agent_cwd
+    return os.path.abspath(str(ask() or "."))
 
 
 def toolchain(ctx: Any, about: dict[str, Any]) -> dict[str, str]:
