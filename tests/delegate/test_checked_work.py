@@ -183,7 +183,8 @@ def test_in_a_shared_folder_each_childs_changes_are_seen(hermes, server, project
     result = hermes("run", "--file", task, "--json", code=3).json
     assert statuses(result) == ["ok", "partial", "ok"]
     assert result["children"][0]["files_changed"] == ["gone.txt", "limits.py"]
-    assert "subtask 3 changed what its check rests on, so read that change: check.py" in result["warnings"]
+    note = "subtask 3 changed tests or their config, though the check passes without that too: check.py"
+    assert note in result["warnings"]
 
 
 def test_a_hanging_check_is_killed_with_its_children_and_sees_no_key(hermes, server):

@@ -253,8 +253,13 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
     if now.check and now.check.holds:
         warnings += _denials(rounds)
         if now.check.protected:
-            files = listed(now.check.protected)
-            warnings.append(f"{child.label} changed what its check rests on, so read that change: {files}")
+            who = child.label if child.whole.parts else "the child"
+            what = (
+                "which were not protected"
+                if task.protect == ()
+                else "though the check passes without that too"
+            )
+            warnings.append(f"{who} changed tests or their config, {what}: {listed(now.check.protected)}")
     return Outcome(
         status=judged.status,
         text=said.text if last_said(rounds) else "",

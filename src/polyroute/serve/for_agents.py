@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from polyroute.delegate.outcome import Outcome, next_steps
 from polyroute.formats.schema import as_json
+from polyroute.formats.text import one_line
 from polyroute.runs.views import RunView
 
 Detail = Literal["full", "brief"]
@@ -26,7 +27,6 @@ _OF_A_CHILD = (
     "review",
 )
 _ADVICE = ("error", "hint", "gaps", "warnings", "next")
-_PASSED_OUTPUT = 400
 _RUNS_COMMAND = re.compile(
     r"`?(?:polyroute |(?<=`))runs (?P<action>show|log|diff|apply|undo|reply|resume|cancel)(?: --wait)?"
     r"(?: (?P<run>\d[\w-]{8,}))?(?P<text> TEXT)?(?:(?: --child)? (?P<child>\d+|N)\b)?`?"
@@ -74,14 +74,20 @@ def delegated(view: RunView) -> dict[str, Any]:
 
 def _child(index: int, child: Outcome) -> dict[str, Any]:
     fields = as_json(child)
-    check = {"check": checked(fields["check"])} if child.check else {}
+    check: dict[str, Any] = {"check": checked(fields["check"])} if child.check else {}
+    if child.check_before:
+        check["check_before"] = _last_lines(child.check_before.output)
     return {"task_index": index, "summary": child.text, **_only(fields, _OF_A_CHILD), **check}
 
 
 def checked(check: dict[str, Any]) -> dict[str, Any]:
     """Of a check that holds, the end of its output is enough."""
     holds = check["passed"] and check["proof"] != "altered"
-    return dict(_only(check, check)) | ({"output": check["output"][-_PASSED_OUTPUT:]} if holds else {})
+    return dict(_only(check, check)) | ({"output": _last_lines(check["output"])} if holds else {})
+
+
+def _last_lines(output: str) -> str:
+    return "\n".join(one_line(line) for line in output.splitlines()[-2:])
 
 
 def _next(view: RunView, wait: str) -> dict[str, str]:

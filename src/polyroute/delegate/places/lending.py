@@ -13,13 +13,13 @@ from pathlib import Path
 
 from polyroute.delegate.tree.git import git, line, names
 from polyroute.delegate.tree.scan import ENVIRONMENTS, is_within
-from polyroute.formats.files import read_text
+from polyroute.formats.files import MB, read_text
 from polyroute.formats.resources import packaged
 
 INCLUDE_FILE = ".worktreeinclude"
 AS_LENT = "refs/lent"
 """In a filled submodule, the tree of its files."""
-_BUILT_MODULES = (".py", ".so", ".pyd")
+_LARGEST_BUILT = 100 * MB
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 # The first line of a Python script, or the three that pip writes where a path is too long for one.
 _SHEBANG = re.compile(rb"\A#!(?:.*python.*\n|/bin/sh\n'''exec'.*\n' '''\n)")
@@ -38,11 +38,16 @@ class Loans:
             or (Path(name).name in ENVIRONMENTS and (root / name).is_dir())
         ]
         rest = dict.fromkeys(name for name in self.ignored if not is_within(name, self.environments))
-        built = (name for name in rest if name.endswith(_BUILT_MODULES))  # such as `_version.py`
-        copied = [*self._included(rest), *(n for n in built if (root / n).with_name("__init__.py").exists())]
+        copied = [*self._included(rest), *filter(self._was_built, rest)]
         self._copied = dict.fromkeys(name for name in copied if not is_within(name, self.environments))
         self._link_trees = [each for name in rest for each in (root / name).glob("__editable__.*")]
         self.lacking = dict.fromkeys(name for name in rest if not is_within(name, self._copied))
+
+    def _was_built(self, name: str) -> bool:
+        """An install leaves files in a Python package: `_version.py`, compiled modules, translations."""
+        path, folders = self._root / name, Path(name).parents[:-1]
+        is_plain = path.is_file() and path.name[0] != "." and path.stat().st_size <= _LARGEST_BUILT
+        return is_plain and any((self._root / folder / "__init__.py").exists() for folder in folders)
 
     def _included(self, ignored: Collection[str]) -> Iterator[str]:
         """As in Hermes, a line is a path. It may also be a pattern."""
