@@ -89,7 +89,7 @@ def _goal(check: str, task: Task) -> str:
     if task.protect == ():
         return goal
     what = ", ".join(task.protect or ["the tests and their runner's config"])
-    return f"{goal} It must also pass with {what} as they are now. You may add tests."
+    return f"{goal} You may add tests, but it must also pass without your changes to {what}."
 
 
 def _form(task: Task) -> str:
