@@ -1,6 +1,5 @@
 """The data files inside the package."""
 
-from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -10,6 +9,7 @@ from importlib_resources.abc import Traversable
 from polyroute.formats import yaml_file
 
 
+@cache
 def packaged(*parts: str) -> Traversable:
     found: Traversable = files("polyroute").joinpath(*parts)
     return found
@@ -27,4 +27,4 @@ def default_document(name: str) -> yaml_file.Document:
 
 
 def default_data(name: str) -> Any:
-    return deepcopy(default_document(name).data)
+    return yaml_file.copied(default_document(name).data)
