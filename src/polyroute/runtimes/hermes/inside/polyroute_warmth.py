@@ -41,6 +41,8 @@ tools.bot_desktop.placement tools.bot_desktop.sandbox_host tools.bot_mode_dm too
 tools.browser_lightpanda tools.mcp_tool_agent tools.read_extract truststore hermes_cli.mem_trim
 hermes_cli.local_runtime.binaries hermes_cli.local_runtime.recovery hermes_cli.local_runtime.supervisor
 hermes_cli.observability.shared_metrics_process tools.bot_desktop.lease pm.downloader _strptime
+agent.image_routing hermes_cli.observability.shared_metrics_send_config tools.approval_yolo
+tools.kanban_toolset_context tools.terminal_scope
 """
 _SDKS = {
     r"^(anthropic|minimax|kimi)|^(?!openrouter).*claude": "anthropic",
@@ -83,6 +85,8 @@ def warm_up() -> None:
         os.environ["HERMES_SKIP_SSL_GUARD"] = "1"  # it has just passed
     with contextlib.suppress(Exception):
         _exercise_openai()
+    with contextlib.suppress(Exception):  # it compiles its patterns on first use
+        importlib.import_module("agent.agent_runtime_helpers").strip_think_blocks(None, "text")
 
 
 def warm_up_for(job_file: Path) -> None:
@@ -101,8 +105,13 @@ def warm_up_for(job_file: Path) -> None:
 def _exercise_openai() -> None:
     """The SDK builds its types on first use. This request is answered in memory, and goes nowhere."""
     httpx, openai = map(importlib.import_module, ("httpx", "openai"))
-    delta = {"content": "", "tool_calls": [{"index": 0, "function": {"name": ""}}]}
-    chunk = json.dumps({"choices": [{"index": 0, "delta": delta}], "usage": {"total_tokens": 0}})
+    delta = {
+        "role": "assistant",
+        "content": "",
+        "tool_calls": [{"type": "function", "function": {"name": ""}}],
+    }
+    choice = {"index": 0, "delta": delta, "finish_reason": "stop"}
+    chunk = json.dumps({"choices": [choice], "usage": {"total_tokens": 0}})
     transport = httpx.MockTransport(lambda _: httpx.Response(200, text=f"data: {chunk}\n\n"))
     with openai.OpenAI(
         api_key="none", http_client=httpx.Client(transport=transport, trust_env=False)

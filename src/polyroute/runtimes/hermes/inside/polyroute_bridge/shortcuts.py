@@ -1,8 +1,9 @@
-"""Makes Hermes load faster, with the same result. Each is passed over where a build is made otherwise."""
+"""Makes Hermes start faster, with the same result. Each is passed over where a build is made otherwise."""
 
 import ast
 import contextlib
 import copy
+import functools
 import importlib
 import importlib.util
 import re
@@ -13,31 +14,57 @@ from typing import Any
 
 from .modules import hermes
 
-_PLAIN = (str, int, float, bool, type(None))
+_PLAIN = {str, int, float, bool, type(None)}
 
 
 def take() -> None:
-    """Call it before Hermes's agent is imported."""
+    """Call it before any other part of Hermes is imported."""
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its command line, which is optional
-    for shortcut in (_copy_configs_plainly, _find_tools_by_text, _load_openai_on_demand):
+    for shortcut in (
+        _parse_yaml_once,
+        _copy_configs_plainly,
+        _probe_a_server_once,
+        _find_tools_by_text,
+        _load_openai_on_demand,
+    ):
         with contextlib.suppress(Exception):
             shortcut()
 
 
+def _copied(value: Any, *memo: Any) -> Any:
+    if type(value) is list:
+        return [inner if type(inner) in _PLAIN else _copied(inner) for inner in value]
+    if type(value) is not dict:
+        return copy.deepcopy(value, *memo)
+    result = value.copy()
+    for key, inner in value.items():
+        if type(inner) not in _PLAIN:
+            result[key] = _copied(inner)
+    return result
+
+
+def _parse_yaml_once() -> None:
+    """Hermes parses the user's config up to ten times for each agent. The file is still read each time."""
+    utils = hermes("utils")
+    parse = functools.cache(utils.fast_safe_load)
+    utils.fast_safe_load = lambda text: _copied(parse(text.read() if hasattr(text, "read") else text))
+    scope = hermes("hermes_cli.managed_scope")
+    if hasattr(scope, "yaml"):  # 0.19.0 gives the overlay to the parser that is written in Python
+        scope.yaml = types.SimpleNamespace(**{**vars(scope.yaml), "safe_load": utils.fast_safe_load})
+
+
 def _copy_configs_plainly() -> None:
     """Hermes copies its whole config some thirty times for each agent."""
-
-    def copied(value: Any, *memo: Any) -> Any:
-        kind = type(value)
-        if kind is dict:
-            return {key: inner if type(inner) in _PLAIN else copied(inner) for key, inner in value.items()}
-        if kind is list:
-            return [inner if type(inner) in _PLAIN else copied(inner) for inner in value]
-        return copy.deepcopy(value, *memo)
-
     config = hermes("hermes_cli.config")
     if config.copy is copy:
-        config.copy = types.SimpleNamespace(**{**vars(copy), "deepcopy": copied})
+        config.copy = types.SimpleNamespace(**{**vars(copy), "deepcopy": _copied})
+
+
+def _probe_a_server_once() -> None:
+    """0.19.0 asks a local server what it is three times for each agent, with five requests each."""
+    metadata = hermes("agent.model_metadata")
+    detect = functools.cache(metadata.detect_local_server_type)  # only a child calls it
+    metadata.detect_local_server_type = lambda base_url, api_key="": detect(base_url, api_key)
 
 
 def _find_tools_by_text() -> None:
