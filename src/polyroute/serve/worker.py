@@ -84,7 +84,7 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
             calls.busy = False
             say(result)
             call = calls.next(_idle_seconds())
-            if call and _install() != installed:
+            if call and stamps(installed) != installed:
                 return
 
 
@@ -133,6 +133,6 @@ def _idle_seconds() -> float:
         return 0  # the call has reported that fault
 
 
-def _install() -> object:
-    """Differs once polyroute has been upgraded or edited."""
+def _install() -> dict[str, Any]:
+    """The stamps of its files, which differ once polyroute has been upgraded or edited."""
     return stamps(walk(Path(polyroute.__file__).parent))
