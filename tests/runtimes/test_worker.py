@@ -1,13 +1,16 @@
 """The worker under the launchers and systems that Hermes comes with."""
 
+import ast
 import os
+import re
 
 import pytest
-from support.machine import HERMES, POLYROUTE, wait_for
+from support.machine import CHECKOUT, HERMES, POLYROUTE, wait_for
 from support.server import call, steps
 
 from polyroute.formats.files import patiently
 from polyroute.processes.supervisor import STOP_FILE
+from polyroute.runtimes.hermes.inside.polyroute_bridge.names import USES
 
 # What the bootstrap of a git install does when its packages are out of date.
 RELAUNCH = """
@@ -57,3 +60,26 @@ def test_only_on_windows_is_a_file_in_use_tried_again(platform, tries):
     except PermissionError:
         assert platform == "linux"
     assert len(made) == tries
+
+
+def foreign_names(source):
+    """The private names that a file uses and its classes do not define, and the constants that it patches."""
+    used, own = set(), set()
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.ClassDef():
+                own |= set(re.findall(r"(?:def |self\.)(\w+)(?:\(self|:| =)", ast.unparse(node)))
+            case ast.Attribute(attr=name, ctx=ast.Store()) if name.isupper():
+                used.add(name)
+            case ast.Attribute(attr=name) | ast.Constant(value=str(name)) | ast.alias(name=name):
+                used.update(re.findall(r"\A_[A-Za-z]\w*\Z", name))
+    return used - own
+
+
+def test_every_private_name_of_hermes_is_in_the_table_that_doctor_checks():
+    folder = CHECKOUT / "src" / "polyroute" / "runtimes" / "hermes"
+    files = [*folder.glob("inside/**/*.py"), *folder.glob("plugin/**/*.py")]
+    used = {name for file in files for name in foreign_names(file.read_bytes())}
+    listed = {name for use in USES for names in use.names.values() for name in names.split()}
+    assert {"_entries", "_queue_listener", "_tool_search_scoped_names", "CLI_CONFIG"} <= used
+    assert used - listed == {"_exit", "_run_exitfuncs", "_callback", "_image"}  # Python's, and two suffixes

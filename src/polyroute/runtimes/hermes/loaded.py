@@ -85,6 +85,11 @@ class Loaded:
             self._code = self._code or stamps([self._workplace.executable, *facts.code])
         return facts
 
+    def lacks(self) -> list[str]:
+        """For each name that polyroute uses and this Hermes has not, a sentence on what is lost."""
+        answer = self.ask("lacks", {})
+        return [answer["problem"]] if "problem" in answer else list(answer["found"])
+
     def is_current(self) -> bool:
         """Whether a Hermes that was loaded now would be the same. A child reads its login by itself."""
         if vars(self).get("facts", Facts()).problem or home.find() != self.home:

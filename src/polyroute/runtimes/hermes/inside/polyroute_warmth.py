@@ -7,13 +7,14 @@ import contextlib
 import functools
 import gc
 import importlib
-import importlib.util
 import json
 import os
 import re
 import sys
 from pathlib import Path
 from typing import Any
+
+from polyroute_bridge import modules
 
 # What Hermes imports only once an agent is at work. A module that a build lacks is passed over.
 _LATE_IMPORTS = """
@@ -74,8 +75,7 @@ def share_certificates() -> None:
 
 
 def warm_up() -> None:
-    is_later = importlib.util.find_spec("agent.turn_facade")
-    for module in (_LATE_IMPORTS + (_LATE_IMPORTS_OF_LATER_BUILDS if is_later else "")).split():
+    for module in (_LATE_IMPORTS + (_LATE_IMPORTS_OF_LATER_BUILDS if modules.is_later() else "")).split():
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
     # Whatever fails here is met again by a child, which then reports it.

@@ -20,7 +20,7 @@ from typing import Any, NoReturn
 
 sys.path.insert(0, os.path.dirname(__file__))
 import polyroute_warmth as warmth
-from polyroute_bridge import child, facts, front_end, logins, modules, shortcuts
+from polyroute_bridge import child, facts, front_end, logins, modules, names, shortcuts
 
 del sys.path[0]
 
@@ -47,6 +47,8 @@ def run_child(events: int) -> NoReturn:
             child.run(job, emit)
         elif "price" in job:
             emit("price", rates=facts.price(**job["price"]))
+        elif "lacks" in job:
+            emit("lacks", found=names.lacks())
         else:
             facts.prepare_history()
             emit("facts", **facts.facts(**job["facts"]))
@@ -130,8 +132,9 @@ def main() -> None:
         modules.hermes("hermes_bootstrap")
     events = take_stdout()
     shortcuts.take()
-    modules.load()
+    modules.hermes("run_agent")
     front_end.load()
+    names.require_vital()
     logins.guard_refreshes()
     warmth.share_certificates()
     warmth.warm_up()

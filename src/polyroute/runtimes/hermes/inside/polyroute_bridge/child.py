@@ -72,7 +72,8 @@ def _build_agent(job: dict[str, Any], config: dict[str, Any], emit: Emit) -> tup
         stream_delta_callback=lambda _: None,  # with no listener, the text before a cut is lost
     )
     turn.drop_unopened_reasoning(agent, job["unopened_reasoning"])
-    if arguments["skip_context_files"]:  # 0.19.0 would still add a subfolder's rules to a tool's result
+    if arguments["skip_context_files"] and hasattr(agent, "_subdirectory_hints"):
+        # 0.19.0 would still add a subfolder's rules to a tool's result.
         agent._subdirectory_hints.check_tool_call = lambda *_, **__: None
     missing = limits.check_tools(agent, wanted, job["limits"])
     _shorten_system_prompt(agent)

@@ -9,7 +9,7 @@ import sys
 from typing import Any, NoReturn
 
 from . import hooks
-from .modules import hermes
+from .modules import hermes, own_files
 
 
 def prepare_history() -> None:
@@ -44,20 +44,11 @@ def facts(sections: list[str]) -> dict[str, Any]:
         "can_search": bool(search and search.is_available()),
         "unapproved_hooks": hooks.unapproved(config),
         "defaults": {key: hermes("hermes_cli.config").DEFAULT_CONFIG.get(key) for key in sections},
-        "code": _code(),
+        "code": [*filter(os.path.isdir, sys.path), *own_files()],
         "has_mcp": importlib.util.find_spec("mcp") is not None,
         # From the file itself: `load_config` may hide a parse failure behind its last good copy.
         "sees_our_server": "polyroute" in (raw.get("mcp_servers") or {}),
     }
-
-
-def _code() -> list[str]:
-    """The paths that change when Hermes is upgraded, or a package is added to it."""
-    root = os.path.dirname(hermes("run_agent").__file__)
-    folders = tuple(os.path.join(root, name, "") for name in ("agent", "hermes_cli", "tools", "plugins"))
-    files = [vars(module).get("__file__") or "" for module in list(sys.modules.values()) if module]
-    own = [file for file in files if file.startswith(folders) or os.path.dirname(file) == root]
-    return [*filter(os.path.isdir, sys.path), *own]
 
 
 def price(model: str, provider: str | None) -> list[float] | None:

@@ -7,11 +7,10 @@ object never builds the agent: on later builds, that attaches to the user's shar
 
 import inspect
 import os
-import sys
 from typing import Any
 from unittest import mock
 
-from . import logins
+from . import logins, names
 from .modules import Refusal, hermes, optional
 
 # The arguments that `HermesCLI` keeps under another name.
@@ -32,10 +31,7 @@ _SESSION_METHODS = ("_init_session_store", "_write_terminal_breadcrumb", "_conso
 def load() -> None:
     """Importing it writes the user's terminal settings into the environment, which each child does anew."""
     with mock.patch.dict(os.environ):
-        cli = hermes("cli")
-    for name in ("_ensure_runtime_credentials", "_resolve_turn_agent_config"):
-        if not hasattr(cli.HermesCLI, name):
-            sys.exit(f"this Hermes has no HermesCLI.{name}")
+        hermes("cli")
 
 
 def read_config() -> None:
@@ -46,6 +42,9 @@ def read_config() -> None:
 def arguments(job: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
     """What `hermes chat` would give `AIAgent` for the job's model, but for what is withheld."""
     front = _front(job)
+    names.require(front, "_explicit_api_key", "_explicit_base_url")
+    if config.get("provider_routing"):
+        names.require(front, "_providers_only", "_providers_ignore", "_provider_require_params")
     _log_in(front)
     _refuse_other_agents(front)
     if front.model != job["default_model"]:
@@ -72,6 +71,7 @@ def _front(job: dict[str, Any]) -> Any:
 def _alias(name: str) -> dict[str, Any]:
     """The endpoint of a model alias, as `hermes -z` finds it."""
     aliases = hermes("hermes_cli.model_switch")
+    names.require(aliases, "_load_direct_aliases")
     alias = aliases._load_direct_aliases().get(name)
     if not alias or not alias.base_url:
         raise Refusal(

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from . import names
 from .modules import Emit, hermes, optional
 
 
@@ -30,8 +31,10 @@ def register(config: dict[str, Any], emit: Emit) -> None:
             emit("blocked", name=tool_name, reason=error_message)
 
     manager = hermes("hermes_cli.plugins").get_plugin_manager()
+    names.require(manager, "_hooks")
     manager._hooks.setdefault("post_tool_call", []).append(report_block)
 
 
 def end_session(session_id: str) -> None:
-    hermes("cli")._notify_session_finalize(session_id=session_id, platform="tool")
+    if notify := getattr(hermes("cli"), "_notify_session_finalize", None):
+        notify(session_id=session_id, platform="tool")

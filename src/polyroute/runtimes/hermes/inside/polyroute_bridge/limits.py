@@ -39,7 +39,8 @@ def enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
     image = f"{box.get('backend')}_image"
     if "image" in box and {config["terminal"].get(image), actual.get(image)} != {box["image"]}:
         raise Refusal(f"the terminal would not use the image {box['image']}")
-    bypassed = getattr(hermes("tools.approval"), "_YOLO_MODE_FROZEN", False)
+    asked_for = os.environ.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
+    bypassed = getattr(hermes("tools.approval"), "_YOLO_MODE_FROZEN", asked_for)
     if "terminal" in limits["tools"] and (bypassed or config["approvals"]["mode"] != "manual"):
         raise Refusal("a managed Hermes setting would let dangerous commands run unasked")
     if (

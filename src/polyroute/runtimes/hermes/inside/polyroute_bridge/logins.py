@@ -10,6 +10,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from . import names
 from .modules import hermes
 
 _LOCK_SECONDS = 60
@@ -17,7 +18,8 @@ _TOKENS = ("access_token", "refresh_token", "expires_at_ms")
 
 
 def _lock() -> Any:
-    return hermes("hermes_cli.auth")._auth_store_lock(timeout_seconds=_LOCK_SECONDS)
+    lock = getattr(hermes("hermes_cli.auth"), "_auth_store_lock", None)
+    return lock(timeout_seconds=_LOCK_SECONDS) if lock else contextlib.nullcontext()
 
 
 def one_at_a_time(provider: str) -> Any:
@@ -27,6 +29,8 @@ def one_at_a_time(provider: str) -> Any:
 
 def guard_refreshes() -> None:
     """For a token that expires while children are at work."""
+    if names.absent(names.REFRESHING):
+        return
     pools, adapter = hermes("agent.credential_pool"), hermes("agent.anthropic_adapter")
     if "anthropic" in getattr(pools, "_SINGLE_USE_REFRESH_PROVIDERS", ()):
         return
@@ -45,7 +49,7 @@ def guard_refreshes() -> None:
             return _keep_in_own_file(refresh(self, newest, force=force))
 
     def persist_newest(self: Any, **options: Any) -> None:
-        if self.provider != "anthropic":
+        if self.provider != "anthropic" or not hasattr(self, "_entries"):
             persist(self, **options)
             return
         with _lock():
@@ -75,8 +79,8 @@ def _keep_in_own_file(entry: Any) -> Any:
     """A login from Hermes's dashboard is read from this file each time, where the spent token would stay."""
     if entry and entry.source == "hermes_pkce":
         path = hermes("agent.anthropic_adapter")._get_hermes_oauth_file()
-        names = ("accessToken", "refreshToken", "expiresAt")
-        tokens = {name: getattr(entry, field) for name, field in zip(names, _TOKENS, strict=True)}
+        keys = ("accessToken", "refreshToken", "expiresAt")
+        tokens = {key: getattr(entry, field) for key, field in zip(keys, _TOKENS, strict=True)}
         hermes("utils").atomic_json_write(path, json.loads(path.read_bytes()) | tokens, mode=0o600)
     return entry
 

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -10,21 +11,6 @@ from typing import Any
 
 Emit = Callable[..., None]
 """Writes one event for polyroute: its type, then its fields."""
-
-_NEEDED = {
-    "run_agent": ["AIAgent"],
-    "agent.skill_utils": ["get_all_skills_dirs"],
-    "agent.shell_hooks": ["register_from_config", "iter_configured_hooks", "allowlist_entry_for"],
-    "toolsets": ["create_custom_toolset", "resolve_toolset", "get_toolset_names"],
-    "hermes_cli.config": ["load_config", "read_raw_config", "apply_terminal_config_to_env"],
-    "hermes_cli.env_loader": ["load_hermes_dotenv"],
-    "hermes_cli.managed_scope": ["get_managed_dir"],
-    "hermes_cli.runtime_provider": ["resolve_runtime_provider"],
-    "hermes_cli.tools_config": ["_get_platform_tools"],
-    "hermes_state": ["SessionDB"],
-    "tools.file_tools": ["_resolve_path_for_task", "get_read_block_error"],
-    "tools.terminal_tool": ["set_approval_callback", "_get_env_config"],
-}
 
 
 class Refusal(Exception):
@@ -49,11 +35,17 @@ def await_file(path: Path) -> bool:
     return True
 
 
-def load() -> None:
-    for module, names in _NEEDED.items():
-        for name in names:
-            if not hasattr(hermes(module), name):
-                sys.exit(f"this Hermes has no {module}.{name}")
+def is_later() -> bool:
+    """Whether this is one of the builds after 0.19.0, which are laid out otherwise."""
+    return importlib.util.find_spec("agent.turn_facade") is not None
+
+
+def own_files() -> list[str]:
+    """Those of Hermes's own modules that are loaded."""
+    root = os.path.dirname(hermes("run_agent").__file__)
+    folders = tuple(os.path.join(root, name, "") for name in ("agent", "hermes_cli", "tools", "plugins"))
+    files = [vars(module).get("__file__") or "" for module in list(sys.modules.values()) if module]
+    return [file for file in files if file.startswith(folders) or os.path.dirname(file) == root]
 
 
 def _log_listener() -> Any:

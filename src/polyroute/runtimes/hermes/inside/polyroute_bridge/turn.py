@@ -20,9 +20,10 @@ class Meter:
         for name in ("_interruptible_api_call", "_interruptible_streaming_api_call"):
             if hasattr(agent, name):
                 setattr(agent, name, self._watching(getattr(agent, name)))
-        transport = agent._get_transport()  # the summary at the limit of turns passes only through this
-        normalize = transport.normalize_response
-        transport.normalize_response = lambda response, **options: normalize(self._saw(response), **options)
+        if hasattr(agent, "_get_transport"):  # the summary at the limit of turns passes only through this
+            transport = agent._get_transport()
+            normalize = transport.normalize_response
+            transport.normalize_response = lambda reply, **options: normalize(self._saw(reply), **options)
 
     def _saw(self, response: Any) -> Any:
         if usage := getattr(response, "usage", None):
@@ -32,7 +33,8 @@ class Meter:
     def _watching(self, call: Callable[..., Any]) -> Callable[..., Any]:
         def watched(*arguments: Any, **options: Any) -> Any:
             response = self._saw(call(*arguments, **options))
-            self.was_cut = getattr(response, "id", "") == hermes("hermes_constants").PARTIAL_STREAM_STUB_ID
+            stub = getattr(hermes("hermes_constants"), "PARTIAL_STREAM_STUB_ID", None)
+            self.was_cut = bool(stub) and getattr(response, "id", "") == stub
             return response
 
         return watched
@@ -54,10 +56,10 @@ class Meter:
 
 def drop_unopened_reasoning(agent: Any, pattern: str) -> None:
     """Of reasoning with no opening tag, Hermes removes only the closing tag."""
-    strip = agent._strip_think_blocks
-    agent._strip_think_blocks = lambda text: strip(
-        re.sub(pattern, "", text) if isinstance(text, str) else text
-    )
+    if strip := getattr(agent, "_strip_think_blocks", None):
+        agent._strip_think_blocks = lambda text: strip(
+            re.sub(pattern, "", text) if isinstance(text, str) else text
+        )
 
 
 def verdict(result: dict[str, Any], was_cut: bool, turn_limit: str) -> dict[str, Any]:
