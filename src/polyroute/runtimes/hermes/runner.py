@@ -45,6 +45,9 @@ class HermesRunner:
     def facts(self) -> Facts:
         return self._hermes.facts
 
+    def lacks(self) -> list[str]:
+        return [] if self.facts.problem else self._hermes.lacks()
+
     def is_current(self) -> bool:
         """Whether it can serve another run."""
         vars(self).pop("_keys", None)
