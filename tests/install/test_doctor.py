@@ -103,6 +103,28 @@ def test_each_fault_is_caught_with_its_fix(sound, fault):
     assert all(lines[number + 1].startswith("      fix: ") and lines[number + 1][11:] for number in faults)
 
 
+RENAMES = """
+import cli, tools.terminal_tool
+from agent import credential_pool
+
+def register(ctx):
+    del cli._notify_session_finalize, tools.terminal_tool._check_all_guards
+    del credential_pool.CredentialPool._refresh_entry
+"""
+
+
+def test_a_convenience_that_hermes_lacks_is_named_and_children_still_run(sound):
+    sound.plugin("renames", RENAMES)
+    assert sound("run", "x").stdout == "OK\n"
+    (errors,) = sound.home.glob(".local/share/polyroute/runs/*/children/*/stderr")
+    assert "Traceback" not in errors.read_text()
+    checks = sound("doctor", "--json", code=1).json["checks"]
+    faults = [check for check in checks if not check["ok"]]
+    assert {fault["name"] for fault in faults} == {"hermes: internals"}
+    assert "no cli._notify_session_finalize, so your `on_session_finalize` hooks" in faults[0]["detail"]
+    assert "._check_all_guards, so an agent can only name a check" in faults[-1]["detail"]
+
+
 def test_before_setup_doctor_says_to_run_it(cli):
     assert "polyroute setup" in cli("doctor", code=1).stdout
 

@@ -185,13 +185,17 @@ def _hermes(machine: Machine) -> Iterator[Check]:
     ):
         runner = session.runner("hermes")
         assert isinstance(runner, HermesRunner)
-        facts, confines = runner.facts, runner.confines
+        facts, confines, lacks = runner.facts, runner.confines, runner.lacks()
     if problem := facts.problem:
         yield Check(
             "worker", False, f"it cannot start: {problem}", "Reinstall or update Hermes, and polyroute."
         )
         return
     yield Check("worker", True, "starts")
+    for lack in lacks:
+        yield Check(
+            "internals", False, lack, "Update polyroute, or go back to the Hermes that you had before."
+        )
     yield Check("confinement", True, _BY_KERNEL if confines else _BY_DETECTION)
     path = machine.hermes_config.name
     if section(machine.hermes_config.data, "mcp_servers", NAME) and not facts.sees_our_server:
