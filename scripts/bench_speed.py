@@ -67,7 +67,12 @@ class Session:
     """
 
     def __init__(
-        self, machine: Any, server: Any, calls: Sequence[dict[str, Any]], after: Callable[[int], None]
+        self,
+        machine: Any,
+        server: Any,
+        calls: Sequence[dict[str, Any]],
+        after: Callable[[int], None],
+        *options: str,
     ) -> None:
         self.seconds: list[float] = []
         self.children: list[list[Any]] = []
@@ -75,7 +80,7 @@ class Session:
         before, server.script = server.script, self._reply
         # Only `-z` waits for native children, and only `chat` follows `agent.max_turns`.
         front = ["chat", "-Q", "-q"] if all("model_role" in each for each in calls) else ["-z"]
-        run(machine, [[["hermes", *front, "PARENT"]]])
+        run(machine, [[["hermes", *front, "PARENT", *options]]])
         server.script = before
         if [len(each) for each in self.children] != [len(each["tasks"]) for each in calls]:
             sys.exit("not every child of the session made one request")
@@ -115,6 +120,8 @@ def in_session(machine: Any, server: Any, samples: dict[str, list[float]]) -> No
         samples[f"{name} s"].append(session.seconds[number])
         samples[f"{name} KB"].append(statistics.mean(each.size for each in session.children[number]) / 1e3)
         samples[f"{name} shared"].append(shared_start(session.children[number]))
+    loaded = Session(machine, server, calls[:1], lambda _: None, "-s", "delegation-routing-v2")
+    samples["first with skill s"] += loaded.seconds
 
 
 def idle_memory(machine: Any, server: Any) -> dict[str, float]:
@@ -220,8 +227,9 @@ def main() -> None:
         median = measure(rounds, Path(folder), server)
     print(f"Medians of {rounds} round(s) on {os.cpu_count()} cores. The ratio is the second over the first.")
     for first, second, unit, target in (
-        ("1 in session", "native 1 in session", "s", "at least 1, aim 2"),
-        ("10 in session", "native 10 in session", "s", "at least 4"),
+        ("1 in session", "native 1 in session", "s", "at least 2"),
+        ("10 in session", "native 10 in session", "s", "at least 6"),
+        ("first with skill", "native first call", "s", "at least 1"),
         ("first call", "native first call", "s", "none"),
         ("10 in session", "native 10 in session", "KB", "none; for each child"),
         ("worker after 10", "idle hermes", "MB", "at least 1"),

@@ -145,7 +145,7 @@ def test_children_and_tools_follow_the_sessions_terminal(installed, server):
     assert (top / "project" / "b.txt").exists()
 
 
-def test_a_session_carries_few_more_bytes_and_a_worker_only_with_the_skill(hermes, server):
+def test_a_session_carries_few_more_bytes_and_starts_no_worker(hermes, server):
     hermes.configure(mcp_discovery_timeout=30)
     workers = []
 
@@ -159,14 +159,13 @@ def test_a_session_carries_few_more_bytes_and_a_worker_only_with_the_skill(herme
     hermes.chat("hello")
     hermes("setup", "--runtime", "hermes")
     hermes.chat("hello")
-    hermes.chat("hello", "-s", "delegation-routing-v2")
     plain, *ours = (len(json.dumps(each.body["tools"], separators=(",", ":"))) for each in server.requests)
     assert all(0 < size - plain <= 6000 for size in ours), (plain, ours)
     assert {name for name in server.requests[2].tools if "polyroute" in name} == {
         "polyroute_runs",
         *(f"mcp__polyroute__{name}" for name in ("route", "polybrain", "verify", "run_status")),
     }
-    assert list(map(len, workers)) == [0, 0, 0, 1]
+    assert list(map(len, workers)) == [0, 0, 0]
 
 
 def test_hermes_installs_the_plugin_alone(hermes, server):

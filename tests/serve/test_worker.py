@@ -28,7 +28,7 @@ def workers(machine):
     return ours, loaded
 
 
-def session(machine, server, *turns, child=lambda request: "OK"):
+def session(machine, server, *turns, child=lambda request: "OK", options=()):
     """Each turn is a function that acts between two calls, and gives the next call's arguments."""
 
     def script(request):
@@ -38,7 +38,7 @@ def session(machine, server, *turns, child=lambda request: "OK"):
         return call("delegate_task", **turns[number]()) if number < len(turns) else "Finished"
 
     server.script = script
-    return machine.start("hermes", "chat", "-Q", "-t", "delegation,file,terminal", "-q", "PARENT")
+    return machine.start("hermes", "chat", "-Q", "-t", "delegation,file,terminal", "-q", "PARENT", *options)
 
 
 def results(process, server):
@@ -78,6 +78,16 @@ def test_one_worker_serves_a_session_and_nothing_passes_between_its_calls(instal
     assert "write_file" not in output  # the first call's ceiling
     wait_for(lambda: not installed.processes(), 10)
     assert list((installed.root / "tmp").glob("polyroute-*/overlay")) == []
+
+
+def test_the_worker_that_the_skill_starts_takes_the_first_call(hermes, server):
+    hermes("setup", "--runtime", "hermes")
+    seen = []
+    turns = [lambda: seen.append(workers(hermes)[0]) or {"goal": "x", "profile": "restricted"}] * 2
+    process = session(hermes, server, *turns, options=["-s", "delegation-routing-v2"])
+    assert [each["status"] for each in results(process, server)] == ["ok"] * 2
+    assert len(seen[0]) == 1
+    assert seen[1] == seen[0]
 
 
 def test_a_change_holds_from_the_next_call(hermes, server):

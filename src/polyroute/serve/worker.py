@@ -22,6 +22,7 @@ import polyroute
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import stamps, walk
 from polyroute.machine import Machine
+from polyroute.routing.task import Task
 from polyroute.runs import kept
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
@@ -97,6 +98,7 @@ def _warm_up(scratch: Path) -> None:
     ):
         runner = session.runner("hermes")
         importlib.import_module("polyroute.delegate.operation")
+        session.machine.router(scratch).route(Task("Warm up"))
         runner.inventory()
 
 

@@ -13,6 +13,8 @@ from typing import Any
 
 from . import program
 
+_FROM_CONFIG = ("HERMES_", "TERMINAL_", "BROWSER_", "AUXILIARY_")
+
 
 class Died(Exception):
     """The worker ended in the middle of a call."""
@@ -59,7 +61,7 @@ class Workers:
     def _ask(self, request: dict[str, Any], start: tuple[list[str], dict[str, str]]) -> dict[str, Any]:
         with self._lock:
             worker, self._has_started = self._idle.pop() if self._idle else None, True
-        answer = worker.ask(request) if worker and worker.start == start else None
+        answer = worker.ask(request) if worker and worker.fits(*start) else None
         if worker is None or answer is None:  # it had left, was out of date, or was killed while idle
             if worker:
                 worker.dismiss()
@@ -82,7 +84,7 @@ class _Worker:
     """It ends, and cancels its run, when its stdin closes: also if Hermes is killed."""
 
     def __init__(self, command: list[str], env: dict[str, str]) -> None:
-        self.start = (command, env)
+        self._command, self._env = command, env
         apart: dict[str, Any] = {"start_new_session": True}  # from the terminal's Ctrl-C
         if sys.platform == "win32":
             apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
@@ -92,6 +94,15 @@ class _Worker:
         )
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
+
+    def fits(self, command: list[str], env: dict[str, str]) -> bool:
+        """As it starts up, Hermes copies its config into variables, which a child does for itself."""
+        same = {
+            name: value
+            for name, value in env.items()
+            if name in self._env or not name.startswith(_FROM_CONFIG)
+        }
+        return (command, same) == (self._command, self._env)
 
     def _read(self) -> None:
         assert self.process.stdout

@@ -64,7 +64,7 @@ def _probe_a_server_once() -> None:
     """0.19.0 asks a local server what it is three times for each agent, with five requests each."""
     metadata = hermes("agent.model_metadata")
     detect = functools.cache(metadata.detect_local_server_type)  # only a child calls it
-    metadata.detect_local_server_type = lambda base_url, api_key="": detect(base_url, api_key)
+    metadata.detect_local_server_type = lambda base_url, api_key="", **more: detect(base_url, api_key, **more)
 
 
 def _find_tools_by_text() -> None:
