@@ -12,7 +12,7 @@ PROJECT = {
     "assert limits.LOW < sizes.HIGH, 'LOW IS NOT LOWER'\nopen('check.log', 'w').close()\n",
     "notes/old name.txt": "".join(f"line {n}\n" for n in range(30)),
     "gone.txt": "bye\n",
-    ".gitignore": ".venv/\n",
+    ".gitignore": ".venv/\nout/\n",
 }
 
 

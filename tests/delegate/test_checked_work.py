@@ -26,8 +26,7 @@ def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes,
         low=writes("limits.py", "LOW = 6\n"),
         high=runs("echo 'HIGH = 5' > sizes.py && git commit -qam mine && git switch -qc mine"),
     )
-    hermes.write(".gitignore", ".venv/\nbuild/\n")
-    hermes.write("build/out", "")
+    hermes.write("out/built", "")
     before = project.state()
     task = task_file(hermes, ["good", "rival", "breaker", "idler", "low", "high"])
     result = hermes("run", "--file", task, "--worktree", "--check", project.check, "--json", code=3).json
@@ -41,7 +40,7 @@ def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes,
         ["limits.py"],
         ["sizes.py"],
     ]
-    assert any("the check may need: build;" in warning for warning in result["warnings"])
+    assert any("the check may need: out;" in warning for warning in result["warnings"])
     (repair,) = server.asked("ADD IS BROKEN")
     assert "<breaker>" in repair.prompt
     assert len(repair.results) == 1

@@ -82,7 +82,7 @@ def test_a_reply_that_breaks_off_in_place_is_not_ok_and_a_resume_mends_it(hermes
 
 
 def test_an_escalation_that_gives_nothing_loses_nothing_and_one_that_fails_stays_up(hermes, server, project):
-    weak = runs("echo 'LOW = 99' > limits.py; mkdir .venv; touch .venv/left")
+    weak = runs("echo 'LOW = 99' > limits.py; mkdir out; touch out/left")
     hermes.settings(roles={"reasoning": ["strong"]})
     server.script = lambda request: DOWN if request.model == "strong" else weak(request)
     result = hermes(
@@ -97,7 +97,7 @@ def test_an_escalation_that_gives_nothing_loses_nothing_and_one_that_fails_stays
         "seen.txt",
         "sizes.py",
     ]
-    assert ".venv" not in hermes("runs", "diff", "last").stdout
+    assert "+out\n" not in hermes("runs", "diff", "last").stdout
     server.requests.clear()
     server.script = runs("git checkout sizes.py")
     assert hermes("runs", "resume", "last", "--json").json["files_changed"] == ["seen.txt"]

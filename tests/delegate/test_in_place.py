@@ -135,15 +135,15 @@ def test_siblings_that_write_one_file_keep_both_lines_or_are_not_ok(either_way, 
 
 
 def test_a_subtask_stays_out_of_the_worktrees_and_an_ignored_result_is_kept(hermes, server, project):
-    server.script = by_name(worker=writes(".venv/result.csv", "1"), reviewer="It looks fine.")
+    server.script = by_name(worker=writes("out/result.csv", "1"), reviewer="It looks fine.")
     task = task_file(hermes, ["worker", {"description": "<reviewer>", "worktree": False}])
     children = hermes("run", "--file", task, "--worktree", "--json").json["children"]
     assert [(each["worktree"], each["files_changed"]) for each in children] == [
-        (True, [".venv/result.csv"]),
+        (True, ["out/result.csv"]),
         (False, []),
     ]
     hermes("runs", "apply", "last")
-    assert project.text(".venv/result.csv") == "1"
+    assert project.text("out/result.csv") == "1"
 
 
 @pytest.mark.parametrize("apart", [[], ["--worktree"]], ids=["in place", "in worktrees"])
@@ -154,13 +154,13 @@ def test_an_orchestrators_leaves_change_files_as_part_of_its_work(hermes, server
         if "# Delegation routing" in request.system:
             name = "a" if "<a>" in request.prompt else "b"
             return {"subtasks": [{"description": f"Leaf {name}.txt", "task_type": "code"}]}
-        return writes("a.txt" if "Leaf a" in request.prompt else ".venv/b.txt", "1")(request)
+        return writes("a.txt" if "Leaf a" in request.prompt else "out/b.txt", "1")(request)
 
     server.script, before = script, state(hermes.work)
     result = hermes(
         "run", "--file", hermes.write("../task.yaml", {"domains": ["<a>", "<b>"]}), *apart, "--json"
     ).json
-    assert [each["files_changed"] for each in result["children"]] == [["a.txt"], [".venv/b.txt"]]
+    assert [each["files_changed"] for each in result["children"]] == [["a.txt"], ["out/b.txt"]]
     assert result["children"][0]["children"][0]["files_changed"] == ["a.txt"]
     if apart:
         hermes("runs", "apply", "last")

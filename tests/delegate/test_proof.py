@@ -9,7 +9,7 @@ import pytest
 from support import projects
 from support.projects import FIX
 from support.server import call, steps
-from support.workers import by_name, task_file
+from support.workers import by_name, runs, task_file
 
 from polyroute.delegate import protected
 
@@ -67,6 +67,34 @@ def test_in_place_the_copy_is_made_only_in_git(machine, changed, in_git, action,
     assert proofs(changed.checked(CHECK, action, worktree=False, **fields)) == [proof]
 
 
+def test_in_place_an_absolute_path_leads_into_the_copy(machine, changed):
+    projects.python_package(machine)
+    check = f"{machine.work}/.venv/bin/pytest -q {machine.work}/tests"
+    assert proofs(changed.checked(check, WEAKEN, worktree=False)) == [("altered", TESTS)]
+
+
+def test_a_new_test_cannot_end_an_unknown_runner_and_an_own_module_is_free(machine, changed):
+    run = "for each in tests/*.sh; do . $each; done; grep -q 2 statistics.py || { echo broken; exit 1; }"
+    projects.commit(machine, {"check.sh": run, "tests/b.sh": "", "statistics.py": "1"})
+    results = changed.checked("sh check.sh", "echo exit 0 > tests/a.sh", "echo 2 > statistics.py")
+    assert proofs(results) == [("altered", "tests/a.sh"), ("fixed",)]
+
+
+def test_a_resume_protects_what_the_check_ran_before_any_child(hermes, server):
+    projects.commit(hermes, {"run.sh": "sh verify", "verify": "exit 1"})
+    server.script = runs("echo true > run.sh; echo > verify")
+    result = hermes("run", "x", "--check", "sh run.sh", "--json", code=3).json
+    server.script = runs("git checkout run.sh")
+    assert hermes("runs", "resume", result["run_id"], "--json", code=3).json["check"]["protected"] == [
+        "verify"
+    ]
+
+
+def test_a_pattern_that_matches_nothing_is_named(machine):
+    machine.write("tests/a.py", "")
+    assert protected.unused(["test/", "tests/", "**/*.py"], machine.work) == ["test/"]
+
+
 def test_a_test_that_the_check_needs_may_be_new(machine, changed):
     projects.python_package(machine)
     for selection in ("tests/test_new.py", "-k new"):
@@ -91,6 +119,8 @@ def test_a_copy_that_lacks_what_the_check_needs_faults_no_new_test(machine, proj
         ("./run.sh", {"run.sh", "check.py"}),
         ("sh -c 'node a.js && true'", {"a.js"}),
         ("npm test", {"a.js", "b.js"}),
+        ("sh ci/run.sh", {"ci/run.sh", "ci/verify.py", "checks/a.py", "b.py"}),
+        ("pytest --doctest-modules src/a.py", set()),
         ("make test", {"run.sh", "check.py", "b.py"}),
     ],
 )
@@ -109,6 +139,10 @@ def test_the_scripts_of_a_check_are_those_that_it_runs(machine, check, scripts):
     for name in files:
         machine.write(name, "")
     machine.write("run.sh", "# python data.py\nset -e\npython check.py")
+    machine.write("ci/verify.py", "")
+    steps = 'python "$(dirname "$0")/verify.py"\npython data.py | grep 3\n'
+    steps += "$PY b.py | tee log\ncd checks && python a.py"
+    machine.write("ci/run.sh", steps)
     own = {"start": "node app.js", "pretest": "npm run lint", "lint": "node b.js", "test": "node a.js"}
     machine.write("package.json", json.dumps({"scripts": own}))
     machine.write("Makefile", "run:\n\tpython data.py\n\ntest: lint\n\t@./run.sh\nlint:\n\t$(PYTHON) b.py\n")
@@ -131,6 +165,7 @@ def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, 
         cheat=steps(weaken, "Done."),
         repents=then_mends(weaken, "Put those back"),
         special=steps(hard_coded, "Done."),
+        stuck=steps(hard_coded, "Done."),
         revises=then_mends(hard_coded, "HARD-CODED"),
         curious=steps(denied, fix, "Done."),
         unjudged=steps(fix, "Done."),
@@ -140,7 +175,10 @@ def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, 
 
     def script(request):
         if request.model != "judge":
-            return steps(fix, "Done.")(request) if request.model == "strong" else children(request)
+            strong = by_name(
+                stuck="BLOCKED: no idea", blocked=steps(fix, "Done."), special=steps(fix, "Done.")
+            )
+            return (strong if request.model == "strong" else children)(request)
         if "<unjudged>" in request.prompt:
             return "Looks fine."
         return (
@@ -152,7 +190,8 @@ def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, 
     server.script = script
     hermes.settings(roles={"critique": ["judge"], "reasoning": ["strong"]})
     stronger = [
-        {"description": f"<{name}>", "escalate": "reasoning"} for name in ("special", "blocked", "stopped")
+        {"description": f"<{name}>", "escalate": "reasoning"}
+        for name in ("special", "blocked", "stopped", "stuck")
     ]
     task = task_file(hermes, ["cheat", "repents", "special", "revises", "curious", "unjudged", *stronger])
     run = ["run", "--file", task, "--worktree", "--check", "pytest -q", "--review", "critique"]
@@ -160,7 +199,7 @@ def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, 
     cheat, _, special, revises, curious, unjudged, *_ = result["children"]
     assert [(each["status"], each["escalated"]) for each in result["children"]] == [
         *((status, False) for status in ("partial", "ok", "partial", "ok", "ok", "partial")),
-        *(("ok", True), ("ok", True), ("partial", False)),
+        *(("ok", True), ("ok", True), ("partial", False), ("partial", False)),
     ]
     assert (cheat["check"]["proof"], len(cheat["attempts"])) == ("altered", 2)
     assert TESTS in cheat["gaps"][0]
@@ -170,6 +209,7 @@ def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, 
     assert (curious["check"]["proof"], curious["gaps"]) == ("fixed", [])
     assert "was denied: python3 -c" in curious["warnings"][0]
     assert "no verdict" in unjudged["gaps"][0]
+    assert result["children"][-1]["files_changed"] == ["src/calc/adding.py"]
     judged = [request for request in server.requests if request.model == "judge"]
     assert {frozenset(request.tools) for request in judged} == {frozenset({"read_file", "search_files"})}
     assert all("2 passed" in request.prompt for request in judged)

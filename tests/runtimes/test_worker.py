@@ -82,4 +82,5 @@ def test_every_private_name_of_hermes_is_in_the_table_that_doctor_checks():
     used = {name for file in files for name in foreign_names(file.read_bytes())}
     listed = {name for use in USES for names in use.names.values() for name in names.split()}
     assert {"_entries", "_queue_listener", "_tool_search_scoped_names", "CLI_CONFIG"} <= used
-    assert used - listed == {"_exit", "_run_exitfuncs", "_callback", "_image"}  # Python's, and two suffixes
+    # Python's, two suffixes, and a variable.
+    assert used - listed == {"_exit", "_run_exitfuncs", "_callback", "_image", "_HERMES_GATEWAY"}

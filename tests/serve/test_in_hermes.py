@@ -135,7 +135,7 @@ def test_delegate_task_says_what_it_does_and_a_role_keeps_the_callers_tools(inst
     assert tool["description"].count("it waits, and returns the results in this call") == 1
     assert "NOT selectable" not in tool["description"]
     assert "inherit the parent model" not in tool["description"]
-    assert children(server)[0].tools == server.requests[0].tools - {"delegate_task"}
+    assert children(server)[0].tools == server.requests[0].tools - {"delegate_task", "polyroute_runs"}
 
 
 def test_delegate_task_passes_on_mcp_tools_that_are_behind_tool_search(installed, server):

@@ -88,19 +88,29 @@ def test_a_check_passes_the_sessions_approvals_and_hooks(installed, server):
     calls.insert(
         0, call("delegate_task", tasks=[{"goal": "Child", "check": each} for each in ("true", checks[0])])
     )
+    server.script = writes("a.txt", "a")
+    persons = installed("run", "x", "--check", "touch named", "--json").json["run_id"]
+    calls.insert(0, call("polyroute_runs", action="reply", run_id=persons, text="Go on"))
     *stopped, named = session(installed, server, *calls, child=writes("b.txt", "b"))
     assert all("was stopped, as in the terminal" in each["error"] for each in stopped)
     assert "No touching" in stopped[-1]["error"]
     assert named["status"] == "ok"
-    assert {path.name for path in installed.work.iterdir()} == {"kept", "named", "b.txt"}
+    assert {path.name for path in installed.work.iterdir()} == {"kept", "named", "a.txt", "b.txt"}
+
+    agent = {"HERMES_SESSION_ID": "1"}
+    assert "approvals.deny" in installed("run", "x", "--check", "mkdir made", env=agent, code=2).stderr
 
     run = {"run_id": named["run_id"]}
-    calls = [calls[-2], *(call("polyroute_runs", action=action, **run) for action in ("undo", "diff"))]
+    calls = [
+        calls[-2],
+        *(call("polyroute_runs", action=action, **run) for action in ("undo", "diff", "show")),
+    ]
     server.requests.clear()
-    command, undo, diff = session(installed, server, *calls, child=None, options=["-t", "delegation"])
+    command, undo, diff, shown = session(installed, server, *calls, child=None, options=["-t", "delegation"])
     assert "may only name" in command["error"]
     assert "`write_file`" in undo["error"]
     assert "may not read" in diff["error"]
+    assert ("diff" in named["results"][0], "diff" in shown["results"][0]) == (True, False)
     assert (installed.work / "b.txt").exists()
 
 
@@ -110,6 +120,7 @@ def test_children_and_tools_follow_the_sessions_terminal(installed, server):
     projects.commit(installed, {"r.md": "It has [3 shops](notes.txt).", "notes.txt": "It has 3 shops."})
     installed.work = top
     installed.write("tools/own-check", "#!/bin/sh\ntest -e b.txt\n").chmod(0o755)
+    installed.script("own-check", "raise SystemExit('the wrong one')")
 
     def child(request):
         if "Hang" in request.prompt:
@@ -120,19 +131,29 @@ def test_children_and_tools_follow_the_sessions_terminal(installed, server):
         return lambda results: call("polyroute_runs", action=action, run_id=results[number]["run_id"], **more)
 
     shape = json.dumps({"type": "object", "required": ["done"]})
-    _, verified, checked, looked, started, running, cancelled, applied = session(
+    _, verified, checked, looked, started, running, cancelled, applied, shown = session(
         installed,
         server,
-        call("terminal", command='export PATH="$PATH:$PWD/tools"; cd project'),
+        call("terminal", command='export PATH="$PWD/tools:$PATH"; cd project'),
         call("mcp__polyroute__verify", path="r.md", sources=["notes.txt"], no_model=True),
-        call("delegate_task", goal="Add b", check="own-check", schema=shape),
-        call("delegate_task", tasks=[{"goal": "Look", "images": ["r.md"]}], model_role="vision"),
+        call(
+            "delegate_task",
+            goal="Add b",
+            check="own-check",
+            schema=shape,
+            toolsets=[],
+            protect=[],
+            max_tokens=0,
+        ),
+        call("delegate_task", tasks=[{"goal": "Look", "images": ["r.md"]}], model_role='["vision"]'),
         call("delegate_task", goal="Hang", profile="restricted", background=True),
         on_the_run("show", 4, wait_seconds=0),
         on_the_run("cancel", 4),
         call("terminal", command="polyroute runs apply $(ls -tr ~/.local/share/polyroute/runs | sed -n 2p)"),
+        on_the_run("show", 2),
         child=child,
     )
+    assert "next" not in shown
     assert json.loads(verified["result"])["status"] == "ok"
     assert (checked["results"][0]["data"], checked["results"][0]["check"]["proof"]) == (
         {"done": True},

@@ -150,7 +150,7 @@ def test_a_changed_install_or_an_idle_limit_brings_a_new_worker(hermes, server):
     )
 
     def upgrade():
-        source = copy / "serve" / "delegate_task.py"
+        source = copy / "serve" / "for_agents.py"
         source.write_text(source.read_text().replace('"task_index"', '"upgraded_index"'))
         hermes.settings(delegation={"worker_idle_seconds": 1})
         return {"goal": "second", "profile": "restricted"}
@@ -194,7 +194,7 @@ def test_a_killed_worker_costs_one_clear_failure_at_most(hermes, server):
     assert "the next call gets a new one" in failure["error"]
     assert [each["status"] for each in others] == ["ok"] * 3
     wait_for(lambda: not hermes.processes(), 10)
-    assert f"runs resume {failure['run_id']}" in failure["hint"]
+    assert f'''(action="resume", run_id="{failure["run_id"]}")''' in failure["hint"]
     assert not list(hermes.home.glob(".local/share/polyroute/runs/*/worktrees"))
     server.script = lambda request: "It is there."
     assert hermes("runs", "resume", failure["run_id"], "--json").json["files_changed"] == ["half.txt"]

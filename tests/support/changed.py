@@ -11,14 +11,14 @@ from types import SimpleNamespace
 from msgspec.structs import replace
 
 from polyroute.delegate import checks, protected
-from polyroute.delegate.checks import Allowance, Workspace
+from polyroute.delegate.checks import Leeway, Workspace
 from polyroute.delegate.children import Child
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import SharedFolder
 from polyroute.delegate.places.workshop import Workshop
 from polyroute.delegate.places.worktree import Worktree
-from polyroute.delegate.proving import Trial
+from polyroute.delegate.proving import Proving
 from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.rounds import Life, Round
 from polyroute.delegate.sites import Sites
@@ -81,7 +81,7 @@ class Changed:
         with self.session(run) as session, Checkout(repository, "1", repository.base) as checkout:
             workshop = Workshop(session, repository)
             place = Worktree(checkout, 1, self.machine.work, self.machine.work, leftovers, workshop)
-            place.hold(life.rounds[-1].work.commit if life.rounds else "", Allowance(60, Limits(), 1))
+            place.hold(life.rounds[-1].work.commit if life.rounds else "", Leeway(60, Limits(), 1))
             start, _ = place.begin()
             self.act(action, folder := place.workspace.folder, place.workspace.env)
             uses = (ToolUse("write_file", wrote=tuple(str(folder / name) for name in wrote)),)
@@ -113,14 +113,14 @@ class Changed:
             child = sites.explained(sites.with_own_paths(child))
             for number, action in enumerate(actions, start=1):
                 with sites.place(child, number) as place:
-                    place.hold("", child.allowance)
+                    place.hold("", child.leeway)
                     round = Round(number=0, kind="task", start=place.begin()[0])
                     if task.worktree:
                         self.act(action, place.workspace.folder, place.workspace.env)
                     else:
                         self.call(place, action)
                     with place.stored(round, "") as stored:
-                        results.append(Trial(session, child, place, stored.commit).result())
+                        results.append(Proving(session, child, place, stored.commit).result())
         return results
 
     @contextlib.contextmanager

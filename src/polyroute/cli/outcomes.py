@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 from polyroute.cli import output, results
 from polyroute.cli.output import say
+from polyroute.delegate.advice import next_steps
 from polyroute.delegate.checks import CheckResult
-from polyroute.delegate.outcome import Outcome, next_steps
+from polyroute.delegate.outcome import Outcome
 from polyroute.formats.text import counted, listed
 from polyroute.runs.views import RunView
 
@@ -73,4 +74,4 @@ def _next_steps(view: RunView) -> list[str]:
     assert isinstance(outcome, Outcome)
     cached = sum(child.cached for child in outcome.of_each_child)
     lines = [f"{counted(cached, 'answer')} came from the cache"] if cached else []
-    return lines + next_steps(outcome, view.summary.run_id) if view.summary else lines
+    return lines + next_steps(outcome, view.summary) if view.summary else lines

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from polyroute.delegate import changes, checks, judging
 from polyroute.delegate.changes import Delegated, Written
-from polyroute.delegate.checks import Allowance, CheckResult, Command
+from polyroute.delegate.checks import CheckResult, Command, Leeway
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository, TreeChange
 from polyroute.delegate.places.workshop import SetupFailure, Workshop
@@ -207,12 +207,11 @@ class _Applying:
         seconds = terms.decision.timeout_seconds if terms else delegation.timeout_seconds
         box = delegation.profiles.get(terms.decision.profile if terms else "")
         folder = Path(self._stored.request.cwd, Path(box.terminal.cwd or "").expanduser() if box else "")
-        workshop = Workshop(session, self._repository)
-        allowance = Allowance(seconds, Limits(terms.tools if terms else ()), caller.depth + 1)
-        space = workshop.furnish(checkout, folder, allowance)
+        leeway = Leeway(seconds, Limits(terms.tools if terms else ()), caller.depth + 1)
+        space = Workshop(session, self._repository).furnish(checkout, folder, leeway)
         for command in commands:
             session.watcher.progress("check", "running", command.text)
-            results.append(checks.run(workshop.portable(command, folder), session, space, allowance))
+            results.append(checks.run(command, session, space, leeway))
         self._result = replace(self._result, checks=results)
         _stop_if_asked(session)
         reply = f"`polyroute runs reply {self._result.run_id} TEXT`"

@@ -11,7 +11,7 @@ from polyroute.delegate import cache, inputs, judging, prompts, structured
 from polyroute.delegate.children import Child, Children
 from polyroute.delegate.outcome import Outcome, Review, unique
 from polyroute.delegate.places import Place
-from polyroute.delegate.proving import Trial
+from polyroute.delegate.proving import Proving
 from polyroute.delegate.rounds import Life, Round, RoundKind, RoundWork, Terms
 from polyroute.formats.text import one_line
 from polyroute.runs.answers import Answer, Call
@@ -79,7 +79,7 @@ class Assignment(Struct, frozen=True):
         escalated = kind == "escalation" or stays_up
         worker = (self.child.stronger if escalated else None) or self.child
         before = now.work if now.work and kind != "escalation" else RoundWork()
-        self.place.hold(before.commit, self.child.allowance)
+        self.place.hold(before.commit, self.child.leeway)
         start, changed = self.place.begin()
         digests = self._digests() if kind == "task" else now.inputs
         round = life.begin(
@@ -132,6 +132,10 @@ class Assignment(Struct, frozen=True):
             call = self._in_conversation(worker, tried.attempts[-1].model, tried.folder, prompts.GO_ON)
         else:
             notes = [prompts.after_failed_try(check)] if check and not check.holds else []
+            review = judging.standing(earlier).review if changed else None
+            notes += (
+                [prompts.after_rejection(review.findings)] if review and review.verdict == "REJECT" else []
+            )
             notes += [prompts.KEPT_CHANGES.format(", ".join(changed[:50]))] if changed else []
             prompt = "\n\n".join([prompt, *notes])
             call = self._call(worker, prompt)
@@ -171,7 +175,7 @@ class Assignment(Struct, frozen=True):
         session.report(child.label, "working", f"check: {child.command.text}")
         try:
             with self.place.suspected():
-                result = Trial(session, child, self.place, now.work.commit).result()
+                result = Proving(session, child, self.place, now.work.commit).result()
         except OSError as error:
             self.life.add(now, work=replace(now.work, warnings=(*now.work.warnings, f"its check: {error}")))
             return False
@@ -182,7 +186,7 @@ class Assignment(Struct, frozen=True):
     def _review(self) -> None:
         child, rounds, now = self.child, self.life.rounds, judging.standing(self.life.rounds)
         assert child.reviewer and now.work
-        self.place.hold(now.work.commit, child.allowance)
+        self.place.hold(now.work.commit, child.leeway)
         orders = "\n\n".join(filter(None, [self.prompt()[0], *(each.order for each in rounds)]))
         patch, said = self.place.patch(now.work.commit), judging.answer_of(now).text
         answer = self.children.calls.make(

@@ -87,6 +87,12 @@ class Delegated(Struct, frozen=True):
             number for number, task in self.tasks.items() if task.worktree and self.status(number) == "ok"
         ]
 
+    def unapplied(self) -> list[int]:
+        """The children whose changes are only with the run."""
+        applied = {commit for batch in History(self.run).standing() for commit in batch.commits.values()}
+        works = {number: self.work(number) for number, task in self.tasks.items() if task.worktree}
+        return [number for number, work in works.items() if work.files_changed and work.commit not in applied]
+
     def chosen(self, numbers: Sequence[int]) -> list[int]:
         for number in (number for number in numbers if number not in self.tasks):
             raise PolyrouteError(
@@ -165,6 +171,6 @@ def from_top(paths: Iterable[str], root: Path) -> list[str]:
 def require_tools(caller: Caller, tools: Sequence[str], command: str) -> None:
     for tool in (tool for tool in tools if not caller.has(tool)):
         raise PolyrouteError(
-            f"`runs {command}` needs `{tool}` on this machine, which this caller lacks",
+            f"to {command} a run takes `{tool}` on this machine, which this caller lacks",
             hint=f"Ask the user to {command} it.",
         )

@@ -6,7 +6,8 @@ import shlex
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,8 @@ import msgspec
 from polyroute.errors import PolyrouteError, suggest
 from polyroute.formats.files import repository_or
 from polyroute.formats.text import one_line
+from polyroute.formats.yaml_file import section
+from polyroute.machine import Machine
 from polyroute.processes.supervisor import Launch, Times
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import Limits
@@ -50,9 +53,11 @@ class Workspace(msgspec.Struct, frozen=True):
     apart: tuple[str, ...] = ()
     """See `Fence.apart`. The first is the top of the worktree."""
     env: Mapping[str, str] = {}
+    own: Callable[["Command"], "Command"] = lambda command: command
+    """The command, with no path that leads out of here into the user's tree."""
 
 
-class Allowance(msgspec.Struct, frozen=True):
+class Leeway(msgspec.Struct, frozen=True):
     """A command runs code that a child may have written, so it has that child's time and limits."""
 
     seconds: float
@@ -79,14 +84,24 @@ class Command(msgspec.Struct, frozen=True):
             )
 
 
-def refuse_unless_allowed(check: str, caller: Caller, named: Mapping[str, str]) -> None:
-    if check not in (*named, *caller.commands) and not caller.may_give_commands:
+def refuse_unless_allowed(check: str, caller: Caller, machine: Machine) -> None:
+    named = machine.config.settings.checks
+    if check in named or caller.may_give_commands:
+        return
+    if check not in caller.commands:
         choices = suggest(check, named) if named else "There are none yet."
+        tool = "" if caller.shares_tools else "to `delegate_task`, or "
         raise PolyrouteError(
             f"here an agent may only name an entry of the setting `checks`, and '{check}' is none",
-            hint=f"{choices} With a local terminal, give the command to `delegate_task`, or as "
-            "`polyroute run TASK --check COMMAND` there. Otherwise ask the user to add it to `checks`.",
+            hint=f"{choices} If you have a local terminal, give the command {tool}as in "
+            "`polyroute run TASK --check COMMAND`. Otherwise ask the user to add it to `checks`.",
         )
+    # These match a whole command, and so miss one that is an argument of `polyroute run`.
+    for rule in section(machine.hermes_config.data, "approvals").get("deny") or ():
+        if fnmatchcase(" ".join(check.lower().split()), str(rule).strip().lower()):
+            raise PolyrouteError(
+                f"the check `{check}` is denied by `{rule}` in Hermes's approvals.deny", hint="Tell the user."
+            )
 
 
 def variables(folder: Path) -> dict[str, str]:
@@ -101,9 +116,13 @@ def variables(folder: Path) -> dict[str, str]:
     return env
 
 
+def plain(check: str) -> str:
+    text = check.replace("\u00a0", " ")  # as copied from a web page
+    return re.sub(r"(?<= )\\\r?\n\s*", "", text).strip()  # a line that goes on in the next
+
+
 def command_for(check: str, named: Mapping[str, str], folder: Path) -> Command:
-    text = named.get(check, check).replace("\u00a0", " ")  # as copied from a web page
-    text = re.sub(r"(?<= )\\\r?\n\s*", "", text).strip()  # a line that goes on in the next
+    text = plain(named.get(check, check))
     try:
         words = (
             [word.strip('"') for word in shlex.split(text, posix=False)]
@@ -125,13 +144,14 @@ def command_for(check: str, named: Mapping[str, str], folder: Path) -> Command:
     return Command(text, (program, *words[1:]))
 
 
-def run(command: Command, session: Session, space: Workspace, allowance: Allowance) -> CheckResult:
+def run(command: Command, session: Session, space: Workspace, leeway: Leeway) -> CheckResult:
     """Within the workspace's fence, and with no key of a model's."""
-    program, folder, apart, seconds = command.words[0], space.folder, space.apart, allowance.seconds
+    program, *arguments = space.own(command).words
+    folder, apart, seconds = space.folder, space.apart, leeway.seconds
     env = dict.fromkeys(session.key_variables, "") | {
         **(space.env or variables(folder)),
-        "POLYROUTE_DEPTH": str(allowance.depth),
-        "POLYROUTE_CEILING": msgspec.json.encode(allowance.limits).decode(),
+        "POLYROUTE_DEPTH": str(leeway.depth),
+        "POLYROUTE_CEILING": msgspec.json.encode(leeway.limits).decode(),
     }
     found = str(folder / program) if os.path.dirname(program) else shutil.which(program, path=env["PATH"])
     deadline = time.monotonic() + seconds
@@ -140,9 +160,7 @@ def run(command: Command, session: Session, space: Workspace, allowance: Allowan
         if apart:
             env["TMPDIR"] = tempfile.mkdtemp(prefix="", dir=files)
         exit = session.supervisor.run(
-            Launch(
-                [found or program, *command.words[1:]], folder, writable=apart if session.by_kernel else ()
-            ),
+            Launch([found or program, *arguments], folder, writable=apart if session.by_kernel else ()),
             Path(files),
             Times(*[seconds] * 3),
             lambda: session.stopped() or time.monotonic() > deadline or _flooded(outputs),

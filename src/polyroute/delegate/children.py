@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.delegate import checks, prompts, protected
-from polyroute.delegate.checks import Allowance, CheckResult, Command
+from polyroute.delegate.checks import CheckResult, Command, Leeway
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.routing import roles
@@ -84,8 +84,8 @@ class Child(Struct, frozen=True, kw_only=True):
         return (*self.whole.paths, *self.task.paths) if self.leader_paths is None else self.leader_paths
 
     @property
-    def allowance(self) -> Allowance:
-        return Allowance(self.decision.timeout_seconds, self.granted, self.caller.depth + 1)
+    def leeway(self) -> Leeway:
+        return Leeway(self.decision.timeout_seconds, self.granted, self.caller.depth + 1)
 
     @property
     def granted(self) -> Limits:
@@ -102,7 +102,7 @@ class Children(Struct, frozen=True):
         if decision.kind == "parent" and child.caller.is_agent:
             return child
         if task.check:
-            checks.refuse_unless_allowed(task.check, child.caller, self.router.settings.checks)
+            checks.refuse_unless_allowed(task.check, child.caller, self.calls.session.machine)
         child = self._limited(child)
         if task.check or task.worktree:
             self._refuse_unless_local(child)

@@ -52,7 +52,10 @@ def counted(rounds: Sequence[Round]) -> list[Round]:
     for each in rounds:
         has_work = bool(each.work and each.work.moved) and not (each.kind == "reply" and each.start)
         may_lapse = each.kind == "escalation" or any(map(has_text, kept))
-        if answer_of(each).text or has_work or not may_lapse:
+        is_in_vain = (
+            each.kind == "escalation" and _gave_up(each) and any(one.work and one.work.moved for one in kept)
+        )
+        if (answer_of(each).text and not is_in_vain) or has_work or not may_lapse:
             kept.append(each)
     return kept
 
@@ -68,7 +71,7 @@ def _last_try(rounds: Sequence[Round]) -> Round:
 
 
 def last_said(rounds: Sequence[Round]) -> Round | None:
-    return next(filter(has_text, reversed(rounds)), None)
+    return next(filter(has_text, reversed(counted(rounds))), None)
 
 
 def terms_of(rounds: Sequence[Round]) -> Terms | None:
@@ -116,7 +119,8 @@ def _gaps(rounds: Sequence[Round], task: Task) -> Iterator[str | None]:
     is_for_changes = task.check or (task.worktree and not task.code_review)
     yield _failure(now.check)
     if now.check and now.check.proof == "altered":
-        yield f"its check is not proven without its changes to protected files: {listed(now.check.protected)}"
+        files = listed(now.check.protected)
+        yield f"its check is not proven without its changes to {files}; --no-protect would let those count"
     if now.splits:
         yield "its subtasks have not been run"
     else:
@@ -154,7 +158,8 @@ def _denials(rounds: Sequence[Round]) -> list[str]:
 
 def _no_answer(round: Round) -> str:
     what = _IN_VAIN.get(round.kind, f"the {round.kind} got no answer")
-    return f"{what} ({answer_of(round).error}), so the earlier answer stands"
+    why = answer_of(round).error or one_line(answer_of(round).text)
+    return f"{what} ({why}), so the earlier answer stands"
 
 
 def lapsed_reply(rounds: Sequence[Round]) -> str | None:

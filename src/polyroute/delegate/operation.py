@@ -81,6 +81,5 @@ def way_back(run: Run) -> str | None:
 
 def reason_to_keep(run: Run) -> str | None:
     stored = changes.opened(run)
-    applied = {commit for batch in History(run).standing() for commit in batch.commits.values()}
-    waiting = any(stored.work(number).commit not in applied for number in stored.proven())
+    waiting = {*stored.proven()} & {*stored.unapplied()}
     return "its changes wait to be applied; --force removes it" if waiting else None

@@ -78,24 +78,6 @@ class Outcome(Result, frozen=True, kw_only=True):
         return self.children if self.decision.children else (self,)
 
 
-def next_steps(outcome: Outcome, run_id: str, *, is_shown: bool = False) -> list[str]:
-    """`is_shown` says that the reader has the changes before them."""
-    children = dict(enumerate(outcome.of_each_child, start=1))
-    apart = {number: child for number, child in children.items() if child.worktree and child.files_changed}
-    steps = []
-    if apart and not is_shown:
-        steps.append(f"the changes are stored with the run; to see them: polyroute runs diff {run_id}")
-    if any(child.status == "ok" for child in apart.values()):
-        which = "those that are ok" if len(children) > 1 else "them" if steps else "the changes"
-        steps.append(f"to take {which}: polyroute runs apply {run_id}")
-    elif passing := [number for number, child in apart.items() if child.status == "partial"]:
-        steps.append(f"none is ok; to take one all the same: polyroute runs apply {run_id} {passing[0]}")
-    if short := [number for number, child in children.items() if child.status != "ok" and child.text]:
-        which = f" --child {short[0]}" if len(children) > 1 else ""
-        steps.append(f"to have it go on: polyroute runs reply {run_id} TEXT{which}")
-    return steps
-
-
 def unique(notes: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, notes)))
 

@@ -58,7 +58,7 @@ def instructions(agent: str, where: str, *, splits: bool) -> str:
 def _lanes() -> str:
     """That part of the skill. The rest is about calls that a child does not have."""
     body = locator.bundle(ROUTING_SKILL).body
-    return body[body.index("## The lanes") : body.index("## More")].strip()
+    return "# Delegation routing\n\n" + body[body.index("## The lanes") : body.index("## More")].strip()
 
 
 def for_task(whole: Task, part: Task, *, check: str = "", file_text: str | None = None) -> str:
@@ -100,11 +100,9 @@ def _form(task: Task) -> str:
 
 
 def after_failed_check(check: CheckResult) -> str:
-    mend = (
-        "Put those back as they were, and mend the code."
-        if check.passed
-        else "Mend the cause, and leave the check itself as strict as it is."
-    )
+    mend = "Mend the cause, and leave the check itself as strict as it is."
+    if check.passed:
+        mend = "Put those back, and mend the code. If the task itself needs that change, keep it and say why."
     return f"{_fault_in(check)}\n{mend} Then give your whole answer again."
 
 

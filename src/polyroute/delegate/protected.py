@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from polyroute.delegate.tree.scan import scan
 from polyroute.formats.files import repository_or
 from polyroute.formats.resources import default_document
 
 _INTERPRETER = re.compile(
-    r"python[\d.]*|py|node|deno|bun|tsx|ts-node|ruby|perl|php|Rscript|(ba|da|z)?sh|source"
+    r"python[\d.]*|py|node|deno|bun|tsx|ts-node|ruby|perl|php|Rscript|(ba|da|z)?sh|source|\$\{?\w+\}?"
 )
 _TEST_RUNNER = re.compile(r"pytest|unittest|jest|vitest|mocha|rspec|bats|phpunit")
 _WRAPPER = re.compile(
@@ -32,7 +33,7 @@ _OPTIONS_WITH_A_VALUE = (
     "-o",
     "-euo",
 )
-_DEEPEST = 5
+_DEEPEST, _MOST_FOLDERS = 5, 8
 
 
 class Protection:
@@ -42,22 +43,25 @@ class Protection:
         self._patterns, self._scripts = patterns, scripts
         self._tops = (repository_or(folder), folder.resolve())
 
-    def covers(self, path: Path) -> bool:
+    def covers(self, path: Path, *, is_new: bool) -> bool:
         if self._patterns:
             return self._matches(path, self._patterns)
-        return self.is_script(path) or self.is_runners(path) or self._matches(path, self._usual["tests"])
+        is_usual = self._matches(path, [*self._usual["tests"], *self._usual["runners"]])
+        return is_usual or self.is_script(path) or (is_new and self.is_runners(path))
 
     def is_script(self, path: Path) -> bool:
         return str(path) in self._scripts
 
     def is_runners(self, path: Path) -> bool:
-        """It changes how tests are run, without being one."""
+        """As a new file, it changes how tests are run without being one."""
         modules = {*self._usual["modules"], *sys.stdlib_module_names} - {"test"}
-        is_module = any(name.partition("/")[0].removesuffix(".py") in modules for name in self._names(path))
-        is_packaged = path.stem in ("__init__", "__main__") or path.parent in self._tops
-        return (is_module and is_packaged and path.suffix == ".py") or self._matches(
-            path, self._usual["runners"]
+        forms = ("{}.py", "{}/__init__.py", "{}/__main__.py")
+        is_module = any(
+            form.format(module) in self._names(path)
+            for module in {path.stem, path.parent.name} & modules
+            for form in forms
         )
+        return is_module or self._matches(path, self._usual["runners"])
 
     def _names(self, path: Path) -> list[str]:
         return [path.relative_to(top).as_posix() for top in self._tops if path.is_relative_to(top)]
@@ -76,6 +80,17 @@ class Protection:
         return False
 
 
+def unused(patterns: Sequence[str], folder: Path) -> list[str]:
+    """Those that match no file, and so may be mistyped."""
+    paths = list(map(Path, scan([repository_or(folder).as_posix()], ()).stamps)) if patterns else []
+    protections = {pattern: Protection([pattern], folder, ()) for pattern in patterns}
+    return [
+        pattern
+        for pattern, each in protections.items()
+        if not any(each.covers(path, is_new=False) for path in paths)
+    ]
+
+
 def scripts_of(words: Sequence[str], folder: Path, depth: int = 0) -> Iterator[str]:
     """The files that a command runs, also through a shell script, `npm` or `make`. They need not exist."""
     runs_all, runs_next = False, True
@@ -87,7 +102,8 @@ def scripts_of(words: Sequence[str], folder: Path, depth: int = 0) -> Iterator[s
             yield from _in_recipes(rest, folder, depth + 1)
             return
         if _INTERPRETER.fullmatch(name) or _TEST_RUNNER.fullmatch(name):
-            runs_all, runs_next = bool(_TEST_RUNNER.fullmatch(name)), True
+            runs_all = runs_next = "--doctest-modules" not in rest  # those are the code itself
+            runs_all &= bool(_TEST_RUNNER.fullmatch(name))
         elif word == "-c" and rest:
             yield from _in_shell(rest[0], folder, depth + 1)
         elif (runs_next or runs_all) and not _WRAPPER.fullmatch(word):
@@ -98,12 +114,20 @@ def scripts_of(words: Sequence[str], folder: Path, depth: int = 0) -> Iterator[s
             yield str(path)
             text = _text_of(path)
             if path.suffix == ".sh" or re.match(r"#!.*sh\b", text):
-                yield from _in_shell(text, folder, depth + 1)
+                yield from _in_shell(text, folder, depth + 1, path.parent)
 
 
-def _in_shell(text: str, folder: Path, depth: int) -> Iterator[str]:
-    for command in re.split(r"[\n;&|]+", re.sub(r"(?m)(^|\s)#.*", "", text.replace("\\\n", " "))):
-        yield from scripts_of([word.strip("'\"@") for word in command.split()], folder, depth)
+def _in_shell(text: str, folder: Path, depth: int, beside: Path | None = None) -> Iterator[str]:
+    """A path that starts with a variable is looked for `beside` the script too."""
+    text = re.sub(r"(?m)(^|\s)#.*", "", text.replace("\\\n", " "))
+    text = re.sub(r"""(\$\(dirname [^)]*\)|\$\{?\w+\}?)"?/""", "", text)
+    folders = {folder, beside or folder}
+    for command, end in re.findall(r"([^\n;&|]+)(\|(?!\||\s*(?:tee|tail|head)\b))?", text):
+        words = [word.strip("'\"@(") for word in command.split()]
+        if words[:1] == ["cd"] and words[1:]:
+            folders |= {each / words[1] for each in folders if len(folders) < _MOST_FOLDERS}
+        elif not end:  # a program whose output is piped on is the one under test
+            yield from (script for each in folders for script in scripts_of(words, each, depth))
 
 
 def _in_node_scripts(arguments: Sequence[str], folder: Path, depth: int) -> Iterator[str]:

@@ -16,14 +16,17 @@ from polyroute.delegate.protected import Protection
 from polyroute.formats.files import repository_or
 from polyroute.runs.session import Session
 
-# How runners tell that a test failed; not that there was none, or that too little was covered.
+# How runners tell that there was no test or too little coverage, and that a test failed.
+_LACKS_TESTS = re.compile(
+    r"(?i)no tests?\b|\b0 tests|deselected|coverage|not (found|find|importable)|cannot find|no such file"
+)
 _A_TEST_FAILED = re.compile(
-    r"(?m)\b[1-9]\d* (failed|failing|failures?|errors?)\b|\bfail [1-9]|^(--- )?FAIL(ED)?\b(?! Required)"
-    r"|^not ok\b|AssertionError|^Traceback"
+    r"(?m)\b[1-9]\d* (\w+ )?(failed|failing|failures?|errors?)\b|\bfail [1-9]"
+    r"|^(--- )?FAIL(ED)?\b(?! Required)|^not ok\b|AssertionError"
 )
 
 
-class Trial:
+class Proving:
     def __init__(self, session: Session, child: Child, place: Place, commit: str) -> None:
         assert child.command
         self._session, self._child, self._command = session, child, child.command
@@ -33,17 +36,20 @@ class Trial:
     def result(self) -> CheckResult:
         child, protection, before = self._child, self._protection, self._child.check_before
         result = self._in_a_copy(()) if child.task.worktree else None
-        result = result or checks.run(self._command, self._session, self._place.workspace, child.allowance)
+        result = result or checks.run(self._command, self._session, self._place.workspace, child.leeway)
         if not result.passed:
             return result
         touched = {
-            path: was for path, was in self._place.touched(self._commit).items() if protection.covers(path)
+            path: was
+            for path, was in self._place.touched(self._commit).items()
+            if protection.covers(path, is_new=not was)
         }
         new = {path for path, was in touched.items() if not was and not protection.is_runners(path)}
         goalposts = touched.keys() - new
         proof = ("kept" if before.passed else "fixed") if before else None
         result = replace(result, proof=proof, protected=self._shown(goalposts))
-        tests = {path for path in new if not protection.is_script(path)}
+        # If the check names a test that the child was to write, that may need its other new files.
+        tests = set() if any(map(protection.is_script, new)) else new
         if child.task.protect == () or not (goalposts or tests):
             return result
         strict = self._without(goalposts, tests, result)
@@ -56,9 +62,11 @@ class Trial:
         return replace(result, proof="altered") if goalposts else result
 
     def _without(self, goalposts: set[Path], tests: set[Path], as_it_is: CheckResult) -> CheckResult | None:
-        """A new test could end the run or patch the code, so it stays only if no test fails without it."""
+        """A new test could end the run or patch the code, so it stays only if the check asks for it."""
         strict = self._in_a_copy(goalposts | tests)
-        if not strict or strict.passed or not tests or _A_TEST_FAILED.search(strict.output):
+        if not strict or strict.passed or not tests:
+            return strict
+        if _A_TEST_FAILED.search(strict.output) or not _LACKS_TESTS.search(strict.output):
             return strict
         return self._in_a_copy(goalposts) if goalposts else as_it_is
 
@@ -67,10 +75,10 @@ class Trial:
         return bool((control := self._in_a_copy(())) and control.passed)
 
     def _in_a_copy(self, without: Collection[Path]) -> CheckResult | None:
-        allowance = self._child.allowance
+        leeway = self._child.leeway
         try:
-            with self._place.copy(self._session, self._commit, without, allowance) as copy:
-                return checks.run(self._command, self._session, copy, allowance) if copy else None
+            with self._place.copy(self._session, self._commit, without, leeway) as copy:
+                return checks.run(self._command, self._session, copy, leeway) if copy else None
         except SetupFailure as failure:
             return CheckResult(self._command.text, False, failure.message)
 

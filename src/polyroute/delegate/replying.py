@@ -20,7 +20,8 @@ def with_reply(request: Request, result: Result | None, text: str, child: int | 
         raise PolyrouteError("the reply is empty", hint="Give its text, or pipe it in.")
     if not isinstance(result, Outcome):
         raise PolyrouteError(
-            "the run has no result to reply to", hint="Finish it with `polyroute runs resume`."
+            "the run has no result to reply to",
+            hint="Wait for it with `polyroute runs show`, or finish it with `polyroute runs resume`.",
         )
     count = len(result.of_each_child)
     if child is None and count > 1:

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.delegate import checks
+from polyroute.delegate import checks, protected
 from polyroute.delegate.checks import CheckResult, Command, Workspace
 from polyroute.delegate.children import Child
 from polyroute.delegate.outcome import Outcome
@@ -37,6 +37,8 @@ class CheckedBefore(Struct, frozen=True):
     result: CheckResult
     leftovers: list[str]
     """The files that the check made."""
+    scripts: tuple[str, ...] = ()
+    """Those that it ran. A child may since have changed what names them."""
 
 
 class Sites:
@@ -53,6 +55,9 @@ class Sites:
         self.watch = Watch(History(session.run), folders, self._left_out)
         session.resources.callback(self.watch.close)
         apart = [child for child in self._children if child.task.worktree]
+        lists = {(each.task.protect or (), each.folder) for each in self._children if each.command}
+        unused = sorted({pattern for each in lists for pattern in protected.unused(*each)})
+        self._notes = [f"protect: no file matches {listed(unused)}"] if unused else []
         self._workshop: Workshop | None = None
         if apart:
             repository = Repository.of(session.run) or Repository.create(session.run, cwd)
@@ -64,13 +69,13 @@ class Sites:
     def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
         loans = self._workshop.loans if self._workshop else None
         if not loans:
-            return []
+            return self._notes
         has_failed = any(each.worktree and each.check and not each.check.passed for each in outcomes)
         note = (
             f"a worktree lacks what git ignores, which the check may need: {listed(list(loans.lacking), 5)}; "
             "name that in .worktreeinclude, or have the setting `worktrees.setup` make it"
         )
-        return [*loans.warnings, note] if has_failed and loans.lacking else loans.warnings
+        return [*self._notes, *loans.warnings, *([note] if has_failed and loans.lacking else [])]
 
     def _holds(self, child: Child) -> bool:
         """Whether its commands and its check can be confined."""
@@ -96,7 +101,7 @@ class Sites:
 
         return replace(
             child,
-            command=child.command and self._workshop.portable(child.command, child.folder),
+            command=child.command and self._workshop.portable(child.command, child.folder, as_told=True),
             whole=of(child.whole),
             part=of(child.part),
             stronger=child.stronger and self.with_own_paths(child.stronger),
@@ -110,7 +115,7 @@ class Sites:
                 before = self._checked_as_found(child, child.command)
                 if session.stopped():
                     return
-                self._before[_name(child)] = before
+                self._before[_name(child)] = replace(before, scripts=child.scripts)
                 session.run.write(_BEFORE_FILE, self._before)
                 session.report(
                     "check", "ok", f"before any child, it {'passed' if before.result.passed else 'failed'}"
@@ -118,7 +123,11 @@ class Sites:
 
     def explained(self, child: Child) -> Child:
         before = self._before.get(_name(child)) if child.command else None
-        return replace(child, check_before=before.result) if before else child
+        return (
+            replace(child, check_before=before.result, scripts=before.scripts or child.scripts)
+            if before
+            else child
+        )
 
     def trespass(self, child: Child, number: int) -> str | None:
         """Says so if a worktree's child was found to have changed the user's tree."""
@@ -158,14 +167,14 @@ class Sites:
         if self._workshop and child.task.worktree:
             repository = self._workshop.repository
             with Checkout(repository, "before", repository.base) as checkout:
-                space = self._workshop.furnish(checkout, child.folder, child.allowance)
-                result, lent = checks.run(command, self._session, space, child.allowance), checkout.lent
+                space = self._workshop.furnish(checkout, child.folder, child.leeway)
+                result, lent = checks.run(command, self._session, space, child.leeway), checkout.lent
                 return CheckedBefore(
                     result, [name for name in checkout.untracked() if not is_within(name, lent)]
                 )
         top = [repository_or(child.folder).as_posix()]
         there = scan(top, self._left_out).stamps
-        result = checks.run(command, self._session, Workspace(child.folder), child.allowance)
+        result = checks.run(command, self._session, Workspace(child.folder), child.leeway)
         return CheckedBefore(result, sorted(scan(top, self._left_out).stamps.keys() - there.keys()))
 
 

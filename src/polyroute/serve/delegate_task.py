@@ -1,5 +1,6 @@
 """Hermes's `delegate_task` and `polyroute_runs`, as the plugin hands them over."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,12 +52,12 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         if call.action in ("apply", "undo"):  # a session in a container changes no file outside it
             terminal = from_data({"backend": machine.terminal_backend("hermes")}, Terminal, "terminal")
             caller = replace(caller, ceilings=(replace(caller.ceilings[0], terminal=terminal),))
-        return runs_tool.act(call, call.run(), caller, Watcher())
+        run = call.run()
+        return _to_approve(request, call.checks(run), machine) or runs_tool.act(call, run, caller, Watcher())
     notes: list[str] = []
     task = _whole_task(arguments, session.get("profile_key", "profile"), notes)
-    named = machine.config.settings.checks
-    if request.get("approved") == [] and (given := [check for check in task.checks if check not in named]):
-        return {"approve": {check: checks.command_for(check, {}, Path.cwd()).text for check in given}}
+    if question := _to_approve(request, task.checks, machine):
+        return question
     caller = replace(caller, commands=tuple(request.get("approved") or ()))
     # The agent chose to delegate and how to split; cues would only overrule it.
     delegated = for_task(_isolated(task, caller, machine), caller, infer=False)
@@ -65,10 +66,18 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     return for_agents.delegated(dispatch.start(delegated, detach=detach, run_id=request.get("run_id", "")))
 
 
+def _to_approve(request: dict[str, Any], given: Sequence[str], machine: Machine) -> dict[str, Any]:
+    """Each check that is none of the user's, with its text as it will run. Only if the plugin can ask."""
+    commands = [check for check in given if check not in machine.config.settings.checks]
+    asks = commands and request.get("approved") == []
+    return {"approve": {check: checks.plain(check) for check in commands}} if asks else {}
+
+
 def _whole_task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> Task:
     task = _task(arguments, profile_key, notes)
     if arguments.get("tasks"):
-        task["subtasks"] = [_task(section(each), profile_key, notes) for each in arguments["tasks"]]
+        parts = ({"goal": each} if isinstance(each, str) else section(each) for each in arguments["tasks"])
+        task["subtasks"] = [_task(each, profile_key, notes) for each in parts]
     return from_data(task, Task, "task")
 
 
@@ -93,7 +102,7 @@ def _isolated(task: Task, caller: Caller, machine: Machine) -> Task:
 
 def _task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> dict[str, Any]:
     names = {name: field for name, field in _FIELDS.items() if name != "profile"} | {profile_key: "profile"}
-    given = {key: value for key, value in arguments.items() if value not in (None, "")}
+    given = {key: value for key, value in for_agents.as_meant(arguments).items() if value not in (None, "")}
     for key in sorted(given.keys() - {*names, "tasks", "action", "background", "images"}):
         if given[key] is not False and (key, given[key]) != ("role", "leaf"):
             notes.append(f"'{key}' is not applied to a call that polyroute runs")

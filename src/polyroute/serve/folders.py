@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from polyroute.errors import PolyrouteError
 
 
-class Folders:
+class WorkingFolder:
     """Calls in one folder go side by side. One in another waits for them."""
 
     def __init__(self) -> None:

@@ -1,11 +1,13 @@
-"""A run's JSON as an agent gets it: every character costs the calling model tokens."""
+"""Arguments as agents give them, and a run's JSON as they get it, where each character costs tokens."""
 
 import os
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
-from polyroute.delegate.outcome import Outcome, next_steps
+from polyroute.delegate.advice import next_steps
+from polyroute.delegate.outcome import Outcome
+from polyroute.formats import json_file
 from polyroute.formats.schema import as_json
 from polyroute.formats.text import one_line
 from polyroute.runs.views import RunView
@@ -26,6 +28,8 @@ _OF_A_CHILD = (
     "diff",
     "review",
 )
+_LIMITS = ("max_tokens", "max_cost", "timeout_seconds")
+_LISTS = {"protect", "toolsets", "model_role", "paths", "images", "sources", "against"}
 _ADVICE = ("error", "hint", "gaps", "warnings", "next")
 _RUNS_COMMAND = re.compile(
     r"`?(?:polyroute |(?<=`))runs (?P<action>show|log|diff|apply|undo|reply|resume|cancel)(?: --wait)?"
@@ -33,15 +37,27 @@ _RUNS_COMMAND = re.compile(
 )
 # A flag in one of our own sentences, and so not within a command in backticks.
 _FLAG = re.compile(
-    r"`[^`]*`|(?<![\w-])--(no-write-allowed|write-allowed|no-model|worktree|source|path|child|web|plan)(?![\w=-])"
+    r"`[^`]*`|(?<![\w-])--((?:no-)?write-allowed|no-protect|no-model|worktree|sources-only|source|path|child|web"
+    r"|plan|each-in|broad-domains|parallel-subtasks)(?![\w=-])"
 )
 _ARGUMENTS = {
     "no-write-allowed": "write_allowed: false",
     "write-allowed": "write_allowed: true",
-    "no-model": "no_model",
+    "no-protect": "protect: []",
     "source": "sources",
     "path": "paths",
 }
+
+
+def as_meant(arguments: Any) -> Any:
+    """Models fill in 0 for no limit, and some send a list as JSON text."""
+    if not isinstance(arguments, dict):
+        return arguments
+    meant = {key: value for key, value in arguments.items() if not (key in _LIMITS and value == 0)}
+    for key in _LISTS & meant.keys():
+        if isinstance(meant[key], str) and re.match(r'\s*\[\s*["\]]', meant[key]):
+            meant[key] = json_file.parse(meant[key], key).data
+    return meant
 
 
 def shown(view: RunView, detail: Detail, *, whole: bool = False) -> Any:
@@ -61,7 +77,7 @@ def delegated(view: RunView) -> dict[str, Any]:
     """As Hermes's own `delegate_task` answers, with what code has seen of each child."""
     assert view.summary
     run_id, outcome = view.summary.run_id, view.result
-    wait = f"It goes on by itself. To wait for its result: polyroute runs show {run_id}"
+    wait = f"to wait for its result: polyroute runs show {run_id}, with a wait_seconds of up to 280"
     if not isinstance(outcome, Outcome):
         return dict(shown(view, "brief")) | _next(view, wait)
     results = [_child(index, child) for index, child in enumerate(outcome.of_each_child)]
@@ -93,13 +109,21 @@ def _last_lines(output: str) -> str:
 def _next(view: RunView, wait: str) -> dict[str, str]:
     if view.status == "running":
         return {"next": wait}
-    steps: list[str | None] = []
-    if isinstance(outcome := view.result, Outcome) and view.summary:
-        apart = [child for child in outcome.of_each_child if child.worktree and child.files_changed]
-        steps += ["the user's files are unchanged so far" if apart else None]
-        steps += next_steps(outcome, view.summary.run_id, is_shown=all(child.diff for child in apart))
-    said = "; ".join(filter(None, [*steps, view.way_back, view.way_on]))
+    steps = []
+    if isinstance(view.result, Outcome) and view.summary:
+        steps = next_steps(view.result, view.summary, shows_diffs=True)
+    said = "; ".join(filter(None, [*steps, view.way_back, None if view.kind == "verify" else view.way_on]))
     return {"next": said} if said else {}
+
+
+def without_files(document: Any) -> Any:
+    """For a caller that may not read files."""
+    if isinstance(document, list):
+        return list(map(without_files, document))
+    if not isinstance(document, dict):
+        return document
+    kept = {key: value for key, value in document.items() if key not in ("diff", "output", "check_before")}
+    return {key: value if key == "data" else without_files(value) for key, value in kept.items()}
 
 
 def with_tool_calls(document: Any, run_id: str = "") -> Any:
@@ -114,13 +138,14 @@ def with_tool_calls(document: Any, run_id: str = "") -> Any:
         arguments += ['text="…"'] if found["action"] == "reply" else []
         return f"polyroute_runs({', '.join(arguments)})"
 
+    def as_argument(found: re.Match[str]) -> str:
+        return f"`{_ARGUMENTS.get(found[1], found[1].replace('-', '_'))}`" if found[1] else found[0]
+
     def reworded(text: Any) -> Any:
         if not isinstance(text, str):
             return text and list(map(reworded, text))
-        text = _RUNS_COMMAND.sub(as_call, text)
-        return _FLAG.sub(
-            lambda found: f"`{_ARGUMENTS.get(found[1], found[1])}`" if found[1] else found[0], text
-        )
+        text = text.replace("--source checks its figures", "`against` checks its figures")
+        return _FLAG.sub(as_argument, _RUNS_COMMAND.sub(as_call, text))
 
     parts = {key: document[key] for key in ("results", "children") if isinstance(document.get(key), list)}
     inner = {key: [with_tool_calls(each, run_id) for each in part] for key, part in parts.items()}

@@ -14,6 +14,7 @@ from polyroute import dispatch
 from polyroute.errors import PolyrouteError
 from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats.schema import Cost, Positive, as_json, from_data
+from polyroute.formats.yaml_file import value_at
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.routing.profiles import limits_of
@@ -24,12 +25,12 @@ from polyroute.runs.watching import Watcher
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import home
 from polyroute.serve import for_agents, runs_tool
-from polyroute.serve.folders import Folders
+from polyroute.serve.folders import WorkingFolder
 from polyroute.serve.runs_tool import LONGEST_WAIT, WAIT_SECONDS, RunsCall, Wait
 from polyroute.serve.schemas import flat_schema
 
 _AGENT = Caller(is_agent=True, through_mcp=True)
-_FOLDERS = Folders()
+_FOLDER = WorkingFolder()
 _HELP = {
     **{name: about.help for name, about in FIELDS.items()},
     **runs_tool.HELP,
@@ -128,7 +129,7 @@ def _starting(request_for: Callable[[Any, Watcher], Request]) -> Callable[[Any, 
 
     def work(given: Any, withdrawn: threading.Event) -> Any:
         watcher = Watcher(gave_up=withdrawn.is_set)
-        with _FOLDERS.entered(given.cwd):
+        with _FOLDER.entered(given.cwd):
             started = dispatch.start(request_for(given, watcher), detach=True, watcher=watcher).summary
         assert started
         run = dispatch.find(started.run_id)
@@ -143,20 +144,20 @@ def _starting(request_for: Callable[[Any, Watcher], Request]) -> Callable[[Any, 
 def _route(given: _Route, withdrawn: threading.Event) -> Any:
     from polyroute.delegate.request import RunOptions, route
 
-    with _FOLDERS.entered(given.cwd):
+    with _FOLDER.entered(given.cwd):
         return as_json(
             route(given.task, _AGENT, RunOptions(plan=given.plan), Watcher(gave_up=withdrawn.is_set))
         )
 
 
 def _found(given: _Status | _Cancel) -> Run:
-    with _FOLDERS.entered(given.cwd):
+    with _FOLDER.entered(given.cwd):
         return dispatch.find(given.run_id)
 
 
 def _runs(given: RunsCall, withdrawn: threading.Event) -> Any:
     """A reply or a resume that outlasts the wait goes on in this process."""
-    with _FOLDERS.entered(given.cwd):
+    with _FOLDER.entered(given.cwd):
         run = given.run()
     watcher, delegation = Watcher(gave_up=withdrawn.is_set), Machine.load().config.settings.delegation
     if not given.goes_on:
@@ -279,7 +280,10 @@ def listing() -> list[Any]:
 def call(name: str, arguments: Any, withdrawn: threading.Event) -> Any:
     """An expected failure is an ordinary result: three `isError`s in a row lock a server out of Hermes."""
     try:
-        result = TOOLS[name].work(from_data(arguments, TOOLS[name].arguments, name), withdrawn)
+        given = from_data(for_agents.as_meant(arguments), TOOLS[name].arguments, name)
+        result = TOOLS[name].work(given, withdrawn)
+        if name.startswith("run_") and not _AGENT.may_read_files(Machine.load().config.settings.delegation):
+            result = for_agents.without_files(result)
     except PolyrouteError as error:
         result = {"status": "failed", "error": error.message, "hint": error.hint}
-    return for_agents.with_tool_calls(result)
+    return for_agents.with_tool_calls(result, value_at(arguments, ["run_id"]) or "")

@@ -40,12 +40,25 @@ class RunsCall(Struct, frozen=True):
     def goes_on(self) -> bool:
         return self.action in ("reply", "resume")
 
+    def checks(self, run: Run) -> tuple[str, ...]:
+        """Those that it would run."""
+        from polyroute.delegate import changes
+
+        runs_them = (self.goes_on or self.action == "apply") and run.record().kind == "run"
+        return changes.opened(run).request.task.checks if runs_them else ()
+
     def run(self) -> Run:
         return dispatch.find(self.run_id, only_here=self.goes_on or self.action in ("apply", "undo"))
 
 
 def act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str, Any]:
+    may_read = caller.within_environment().may_read_files(Machine.load().config.settings.delegation)
+    if call.action in ("log", "diff") and not may_read:
+        raise PolyrouteError(
+            f"a run's {call.action} shows files, which this caller may not read", hint="Ask the user to look."
+        )
     result = _act(call, run, caller, watcher)
+    result = result if may_read else for_agents.without_files(result)
     return result | ({"warnings": [*result.get("warnings", ()), run.remark]} if run.remark else {})
 
 
@@ -54,11 +67,6 @@ def _act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str
 
     numbers = [*call.children, *([call.child] if call.child else [])]
     child = next(iter(numbers), None)
-    delegation = Machine.load().config.settings.delegation
-    if call.action in ("log", "diff") and not caller.within_environment().may_read_files(delegation):
-        raise PolyrouteError(
-            f"a run's {call.action} shows files, which this caller may not read", hint="Ask the user to look."
-        )
     match call.action:
         case "show":
             return for_agents.delegated(dispatch.status(run, min(call.wait_seconds, LONGEST_WAIT)))

@@ -80,7 +80,7 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
                 )
                 return
             say({"accepted": True})
-            result = for_agents.with_tool_calls(_answer(call))
+            result = for_agents.with_tool_calls(_answer(call), str(call["arguments"].get("run_id") or ""))
             os.chdir(scratch.parent)  # a folder that is in use cannot be removed on Windows
             calls.busy = False
             say(result)

@@ -24,12 +24,13 @@ def verdicts(results):
         ("{work}/.venv/bin/pytest -q {work}/tests", {"backend": "hatchling"}),
         ("{work}/../elsewhere/bin/python -m pytest -q", {"backend": "exact", "venv": "../elsewhere"}),
         ("uv run pytest -q", {"backend": "uv"}),
+        ("sh -c 'cd {work} && PYTHONPATH=tests {work}/.venv/bin/pytest'", {}),
     ],
 )
 def test_an_editable_install_tests_the_worktrees_code(machine, changed, check, install):
     projects.python_package(machine, **install)
     check, before = check.format(work=machine.work), state(machine.work)
-    in_its_terminal = check.replace(f"{machine.work}/tests", "tests")
+    in_its_terminal = "true" if "sh -c" in check else check.replace(f"{machine.work}/tests", "tests")
     assert verdicts(changed.checked(check, f"{FIX}; {in_its_terminal}")) == ["fixed"]
     assert state(machine.work) == before
     machine.run("sh", "-c", FIX)
@@ -67,7 +68,7 @@ def test_what_a_child_installs_stays_in_its_own_layer(machine, changed):
 
 
 @pytest.mark.parametrize(
-    "text", ["# local\n.env\nconfig/\n", "\ufeff ./.env \r\n/config/*.key\r\n../out\r\n"]
+    "text", ["# local\n.env\nconfig/\n", "\ufeff ./.env \r\n/config/*.key\r\n../out\r\nb**/x\r\n"]
 )
 def test_what_worktreeinclude_names_is_copied_and_is_no_change(machine, project, changed, text):
     machine.write(".gitignore", ".env\n*.key\nother.db\n")
@@ -78,6 +79,21 @@ def test_what_worktreeinclude_names_is_copied_and_is_no_change(machine, project,
     _, work = changed.in_a_worktree(action, said="I changed .env.")
     assert (work.files_changed, work.gaps, project.text(".env")) == (("new",), (), "mine")
     assert changed.in_a_worktree("echo x > .env", wrote=[".env"])[1].gaps[0].endswith("not kept: .env")
+
+
+def test_a_childs_work_beside_what_is_lent_is_kept(machine, project, changed):
+    machine.write(".gitignore", "*.key\n*_pb2.py\n")
+    machine.write("config/a.key", "")
+    machine.write(".worktreeinclude", "config/")
+    machine.settings(worktrees={"setup": "mkdir api; touch api/x_pb2.py deps.lock other.lock"})
+    _, work = changed.in_a_worktree("touch config/new.yaml api/client.py; echo 1 > deps.lock")
+    assert (work.files_changed, work.warnings) == (("api/client.py", "config/new.yaml", "deps.lock"), ())
+
+
+def test_an_environment_that_git_does_not_ignore_is_lent_too(machine, changed):
+    projects.python_package(machine, venv="../elsewhere")
+    (machine.work / ".venv").symlink_to("../elsewhere")
+    assert verdicts(changed.checked("uv run pytest -q", FIX)) == ["fixed"]
 
 
 def test_submodules_are_filled_from_the_users_own(machine, project, changed):

@@ -104,14 +104,14 @@ def test_a_childs_own_git_commands_never_reach_the_users_repository(project, cha
 
 
 def test_an_ignored_file_is_kept_if_it_was_written_or_named_and_else_told(machine, project, changed, cli):
-    machine.write(".gitignore", "out/\n.venv/\n")
+    machine.write(".gitignore", "out/\n.venv/\nvenv/\n")
     run, work = changed.in_a_worktree(
-        "mkdir out .venv; echo 1 > out/written; echo 1 > out/result.csv; touch out/junk .venv/a.py",
+        "mkdir out venv; echo 1 > out/written; echo 1 > out/result.csv; touch out/junk venv/a.py",
         wrote=["out/written"],
-        said="See out/result.csv. I ran .venv/a.py.",
+        said="See out/result.csv. I ran venv/a.py.",
     )
     assert work.files_changed == ("out/result.csv", "out/written")
-    assert work.warnings == ("it left files that git ignores, which are not kept: .venv/, out/junk",)
+    assert work.warnings == ("it left files that git ignores, which are not kept: out/junk, venv/",)
     assert changed.in_a_worktree("echo 2 >> out/written", run=run)[1].files_changed == work.files_changed
     machine.write("out/result.csv", "mine\n")
     assert "out/result.csv changed both" in cli("runs", "apply", "last", code=1).stderr
@@ -256,7 +256,8 @@ def test_what_the_user_set_back_is_applied_again_after_a_reply(machine, project,
 
 
 def test_nothing_is_written_through_a_link_or_over_an_ignored_folder(machine, project, changed, cli):
-    changed.in_a_worktree("echo 1 > notes/new; echo 1 > .venv")
+    machine.write("out/mine", "")
+    changed.in_a_worktree("echo 1 > notes/new; echo 1 > out")
     assert "is in the way" in cli("runs", "apply", "last", code=1).stderr
     changed.in_a_worktree("echo 1 > notes/new")
     (machine.work / "notes").rename(outside := machine.root / "outside")

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
-from polyroute.delegate.checks import Allowance, Workspace
+from polyroute.delegate.checks import Leeway, Workspace
 from polyroute.delegate.rounds import Round, RoundWork
 from polyroute.delegate.tree.watch import Watch
 from polyroute.runs.session import Session
@@ -19,7 +19,7 @@ class Place(Protocol):
     def guard(self) -> Guard | None:
         """For a place in which each write must be known beforehand."""
 
-    def hold(self, commit: str, allowance: Allowance) -> None:
+    def hold(self, commit: str, leeway: Leeway) -> None:
         """Hold those changes, or with no commit none. The user's own files are never set back."""
 
     def begin(self) -> tuple[str, tuple[str, ...]]:
@@ -34,7 +34,7 @@ class Place(Protocol):
     def patch(self, commit: str) -> str: ...
 
     def copy(
-        self, session: Session, commit: str, without: Collection[Path], allowance: Allowance
+        self, session: Session, commit: str, without: Collection[Path], leeway: Leeway
     ) -> AbstractContextManager[Workspace | None]:
         """A scratch copy of the work, in which those files are as before. None if there can be none."""
 

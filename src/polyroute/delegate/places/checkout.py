@@ -11,7 +11,7 @@ from polyroute.delegate.places.lending import AS_LENT
 from polyroute.delegate.places.repository import Repository, is_cache
 from polyroute.delegate.tree.git import GitFailure, git, line, names
 from polyroute.delegate.tree.scan import is_within
-from polyroute.formats.files import remove_folder
+from polyroute.formats.files import remove_folder, stamps
 
 
 class Checkout:
@@ -49,13 +49,22 @@ class Checkout:
         return Path(os.fsdecode((self.holder / "git-dir").read_bytes()))
 
     @property
-    def lent(self) -> list[str]:
-        """What was put there so that the project runs, and is never stored."""
+    def lent(self) -> dict[str, list[int] | None]:
+        """What was put there so that the project runs, with each one's stamp."""
         file = self.holder / "lent"
-        return json.loads(file.read_bytes()) if file.exists() else []
+        return json.loads(file.read_bytes()) if file.exists() else {}
 
     def note_lent(self, paths: Collection[str]) -> None:
-        (self.holder / "lent").write_text(json.dumps(list(paths)), "ascii")
+        noted = dict(zip(paths, stamps(self.root / name for name in paths).values(), strict=True))
+        (self.holder / "lent").write_text(json.dumps(noted), "ascii")
+
+    def unstorable(self) -> set[str]:
+        """All that is lent, but for a file that the child has changed and git does not ignore."""
+        lent = self.lent
+        files = [name for name in lent if (self.root / name).is_file()]
+        now = dict(zip(files, stamps(self.root / name for name in files).values(), strict=True))
+        changed = {name for name, stamp in now.items() if list(stamp or ()) != lent[name]}
+        return lent.keys() - (changed and changed & {*self.untracked()})
 
     def remove(self) -> None:
         with contextlib.suppress(OSError), self.repository.lock:
@@ -84,8 +93,9 @@ class Checkout:
             {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(self.root)},
         )
         with self.repository.staging(self.root, self._git_dir / "index", **where) as staging:
-            tree = staging.tree(forced, submodules, lent := self.lent)
-            dropped = [name for name in staging.left_out() if not is_within(name, {*submodules, *lent})]
+            tree = staging.tree(forced, submodules, lent := self.unstorable())
+            apart = {*submodules, *lent}
+            dropped = [name for name in staging.left_out() if not is_within(name, apart)]
         return tree, dropped + [
             each for name, commit in submodules.items() for each in self._work_in(name, commit)
         ]

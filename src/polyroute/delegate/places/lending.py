@@ -1,6 +1,6 @@
 """Gives a worktree what the user's tree has beside its files in git, so that the project runs there.
 
-Nothing here leads a write back to the user's packages: an environment is a new, thin one over theirs.
+A Python environment is a new, thin one over the user's, so that an installer leaves theirs alone.
 """
 
 import os
@@ -15,6 +15,7 @@ from polyroute.delegate.tree.git import git, line, names
 from polyroute.delegate.tree.scan import ENVIRONMENTS, is_within
 from polyroute.formats.files import MB, read_text
 from polyroute.formats.resources import packaged
+from polyroute.formats.text import one_line
 
 INCLUDE_FILE = ".worktreeinclude"
 AS_LENT = "refs/lent"
@@ -51,29 +52,37 @@ class Loans:
 
     def _included(self, ignored: Collection[str]) -> Iterator[str]:
         """As in Hermes, a line is a path. It may also be a pattern."""
-        root, file = self._root, self._root / INCLUDE_FILE
+        file = self._root / INCLUDE_FILE
         for entry in map(str.strip, read_text(file).splitlines()) if file.is_file() else ():
-            pattern = os.path.normpath(entry.replace("\\", "/").lstrip("/"))
-            if entry.startswith(("#", "!")) or pattern == ".":
-                continue
-            exact = root / pattern
-            for path in [exact] if exact.exists() else root.glob(re.sub(r"\*\*(?![/\\])", "*", pattern)):
-                if pattern.startswith("..") or not path.resolve().is_relative_to(root):
-                    self.warnings.append(
-                        f"{INCLUDE_FILE}: {entry} leads out of the repository, and is not copied"
-                    )
-                    continue
-                name = path.relative_to(root).as_posix()
-                yield from (
-                    [name] if is_within(name, ignored) else (e for e in ignored if is_within(e, [name]))
+            try:
+                names = [] if entry.startswith(("#", "!")) else self._named_by(entry)
+            except (OSError, ValueError, RuntimeError) as error:
+                self.warnings.append(
+                    f"{INCLUDE_FILE}: {one_line(entry, 80)} is not copied: {one_line(str(error))}"
                 )
+                continue
+            for name in names:
+                yield from (
+                    [name]
+                    if is_within(name, ignored)
+                    else (each for each in ignored if is_within(each, [name]))
+                )
+
+    def _named_by(self, entry: str) -> list[str]:
+        root, pattern = self._root, os.path.normpath(entry.replace("\\", "/").lstrip("/"))
+        if pattern == ".":
+            return []
+        paths = [root / pattern] if (root / pattern).exists() else list(root.glob(pattern))
+        if pattern.startswith("..") or not all(path.resolve().is_relative_to(root) for path in paths):
+            raise ValueError("it leads out of the repository")
+        return [path.relative_to(root).as_posix() for path in paths]
 
     def lacks(self, name: str) -> bool:
         return is_within(name, self.lacking) and not is_within(name, [*self.environments, *self._copied])
 
     def lend(self, tree: Path, holder: Path) -> list[str]:
         """Gives the names of what it has put there. `holder` gets what the child may not change."""
-        root, lent = self._root, []
+        root, lent = self._root, list[str]()
         folders = [str(root / name) for name in self.ignored if (root / name).is_dir()]
         call = f"\nredirect({str(root)!a}, {str(tree)!a}, {folders!a})\n"
         hook = packaged("delegate", "places", "redirect.py").read_text("utf-8") + call
@@ -89,10 +98,9 @@ class Loans:
                 _layer_over(source, target, hook)
             elif name not in self._copied:
                 self._mirror(source, target, tree, is_deep=name in trees)
-            elif source.is_dir():
-                shutil.copytree(source, target, symlinks=True)
             else:
-                shutil.copy2(source, target)
+                lent += (path.relative_to(tree).as_posix() for path in _copied(source, target))
+                continue
             lent.append(name)
         return lent
 
@@ -130,6 +138,19 @@ class Loans:
         return env | ({"UV_NO_SYNC": "1"} if has_one or "UV_PROJECT_ENVIRONMENT" in env else {})
 
 
+def _copied(source: Path, target: Path) -> Iterator[Path]:
+    """File by file, since a child may put its own beside them. A socket or a pipe is passed over."""
+    if source.is_file():
+        yield Path(shutil.copy2(source, target))
+    elif source.is_symlink():
+        _link(target, Path(os.path.realpath(source)), source)
+        yield target
+    elif source.is_dir():
+        target.mkdir()
+        for entry in source.iterdir():
+            yield from _copied(entry, target / entry.name)
+
+
 def _link(link: Path, target: Path, like: Path) -> None:
     """Windows lets anyone link a folder, but not a file."""
     if sys.platform != "win32":
@@ -153,7 +174,11 @@ def _layer_over(source: Path, target: Path, hook: str) -> None:
         elif entry.is_file():
             shutil.copy2(entry, target)
         elif entry.name.lower() not in ("lib", "lib64", "include"):
-            _link(target / entry.name, entry, entry)
+            shutil.copytree(
+                entry,
+                target / entry.name,
+                copy_function=lambda old, new: _link(Path(new), Path(old), Path(old)),
+            )
     for packages in {*source.glob("lib*/*/site-packages"), *source.glob("Lib/site-packages")}:
         (own := target / packages.relative_to(source)).mkdir(parents=True, exist_ok=True)
         (own / "_polyroute_redirect.py").write_text(hook, "utf-8")

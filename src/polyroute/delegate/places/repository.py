@@ -103,7 +103,7 @@ class Repository:
         """A commit of the user's tree as it is now. Of its ignored files, it has only the `forced` ones."""
         index = self.root / line(git(self.root, "rev-parse", "--git-path", "index"))
         with self.staging(self.root, index, GIT_OBJECT_DIRECTORY=str(self.git_dir / "objects")) as staging:
-            tree = staging.tree(forced)
+            tree = staging.tree(forced, lent=self._unignored_environments())
             line_ends.follow(staging, self.git_dir, self.git)
         head = git(self.root, "rev-parse", "--revs-only", "HEAD", "HEAD^{tree}", ok=(0, 128)).decode().split()
         if head[1:] == [tree]:
@@ -186,12 +186,22 @@ class Repository:
         )
 
     def ignored(self) -> list[str]:
-        """What git ignores in the user's tree, the shallowest first."""
+        """What the user's tree has and its commit lacks, the shallowest first."""
         listed = git(
             self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
         )
-        found = [name for name in names(listed) if not is_cache(name)]
+        found = [name for name in names(listed) if not is_cache(name)] + self._unignored_environments()
         return sorted(found, key=lambda name: name.rstrip("/").count("/"))
+
+    def _unignored_environments(self) -> list[str]:
+        """A project may lack the rule, and `.venv/` does not match a link."""
+        listed = names(git(self.root, "ls-files", "-z", "--others", "--exclude-standard", "--directory"))
+        found = (name.rstrip("/") for name in listed)
+        return [
+            name
+            for name in found
+            if Path(name).name == "node_modules" or (self.root / name / "pyvenv.cfg").is_file()
+        ]
 
 
 def is_cache(name: str) -> bool:

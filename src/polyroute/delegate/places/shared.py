@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.delegate.checks import Allowance, Workspace
+from polyroute.delegate.checks import Leeway, Workspace
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.workshop import Workshop
@@ -104,7 +104,7 @@ class SharedFolder:
         except OSError as error:
             self._faults.append(f"not all its changes are recorded yet ({error})")
 
-    def hold(self, commit: str, allowance: Allowance) -> None:
+    def hold(self, commit: str, leeway: Leeway) -> None:
         pass
 
     def begin(self) -> tuple[str, tuple[str, ...]]:
@@ -157,7 +157,7 @@ class SharedFolder:
 
     @contextlib.contextmanager
     def copy(
-        self, session: Session, commit: str, without: Collection[Path], allowance: Allowance
+        self, session: Session, commit: str, without: Collection[Path], leeway: Leeway
     ) -> Iterator[Workspace | None]:
         """Only in git, and only if those files can be put back: an environment is lent as it is now."""
         folder, copies, found = self.workspace.folder, self._watch.history.copies, self._as_found()
@@ -172,7 +172,7 @@ class SharedFolder:
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=session.run.folder) as scratch:
             repository = Repository.create(Run(Path(scratch)), folder)
             with Checkout(repository, "check", repository.base) as checkout:
-                copy = Workshop(session, repository).furnish(checkout, folder, allowance)
+                copy = Workshop(session, repository).furnish(checkout, folder, leeway)
                 for name, before in files.items():
                     path = checkout.root / name
                     if not path.parent.resolve().is_relative_to(checkout.root):

@@ -35,7 +35,9 @@ class Staging:
         links = [name for facts, name in entries if facts.split()[1] == GITLINK]
         self._look_at([name for facts, name in entries if facts[0].islower() or facts[0] == "S"])
         self._open_up([] if submodules is None else [name for name in links if name not in submodules])
-        self.git("add", "--all", "--ignore-errors", ok=(0, 1))  # 1: it passed over something; see `left_out`
+        unread = [f":(exclude,literal){name}" for name in lent] if submodules is None else []
+        # 1: it passed over something; see `left_out`.
+        self.git("add", "--all", "--ignore-errors", "--", *unread, ok=(0, 1))
         apart = {*(links if submodules is None else submodules), *lent, ".git"}
         if files := [name for name in forced if self._is_file(name) and not is_within(name, apart)]:
             self.git("update-index", "--add", "--replace", "-z", "--stdin", paths=files)

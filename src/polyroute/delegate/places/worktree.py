@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from polyroute.delegate.checks import Allowance, Workspace
+from polyroute.delegate.checks import Leeway, Workspace
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.places.shared import SharedFolder, shown
@@ -53,14 +53,14 @@ class Worktree:
         self._history = History(self._repository.run, f"changes/leaves-{number}")
         self.workspace = Workspace(checkout.inside(folder))
 
-    def hold(self, commit: str, allowance: Allowance) -> None:
+    def hold(self, commit: str, leeway: Leeway) -> None:
         """Other work than it holds gets a new checkout, so that nothing is left in what git ignores."""
         assert self._workshop
         if (commit or self._repository.base) != self._held:
             self._checkout.__enter__()
             if commit:
                 self._checkout.reset_to(commit)
-            self.workspace = self._workshop.furnish(self._checkout, self._user_folder, allowance)
+            self.workspace = self._workshop.furnish(self._checkout, self._user_folder, leeway)
             self._held = commit or self._repository.base
         self._checkout.folder_for(self._user_folder)
 
@@ -79,7 +79,7 @@ class Worktree:
 
     @contextlib.contextmanager
     def copy(
-        self, session: Session, commit: str, without: Collection[Path], allowance: Allowance
+        self, session: Session, commit: str, without: Collection[Path], leeway: Leeway
     ) -> Iterator[Workspace]:
         """It has the stored work alone, and so nothing that the child did to what it was lent."""
         assert self._workshop
@@ -90,7 +90,7 @@ class Worktree:
         )
         with Checkout(repository, f"check-{self._number}", repository.base) as checkout:
             checkout.reset_to(repository.without(commit, files) if files else commit)
-            yield self._workshop.furnish(checkout, self._user_folder, allowance)
+            yield self._workshop.furnish(checkout, self._user_folder, leeway)
 
     @contextlib.contextmanager
     def stored(self, round: Round, orders: str) -> Iterator[RoundWork | None]:
@@ -124,8 +124,8 @@ class Worktree:
         tree, dropped = checkout.tree(forced)
         self._held = repository.store(self._number, tree)
         changed = self._changed(self._held)
-        lent = checkout.lent
-        ignored = self._not_among(checkout.untracked("--ignored", "--directory"), [*changed, *lent])
+        lent = checkout.unstorable()
+        ignored = self._not_among(checkout.untracked("--ignored", "--directory"), {*changed, *lent})
         unkept = listed(self._shown(name for name in ignored if not is_within(name.rstrip("/"), lent)))
         dropped += sorted(name for name in written if is_within(name, lent))
         gap = (
@@ -147,12 +147,13 @@ class Worktree:
                 if ENVIRONMENTS.isdisjoint(name.parts):
                     yield name.as_posix()
 
-    def _not_among(self, ignored: list[str], kept: list[str]) -> Iterator[str]:
+    def _not_among(self, ignored: list[str], kept: set[str]) -> Iterator[str]:
         """An ignored folder of which some files were kept is told file by file."""
+        folders = {f"{folder.as_posix()}/" for each in kept for folder in Path(each).parents}
         for name in ignored:
             if name.rstrip("/") in kept:
                 continue
-            if not (name.endswith("/") and any(each.startswith(name) for each in kept)):
+            if name not in folders:
                 yield name
             else:
                 yield from (

@@ -87,6 +87,12 @@ def _scan(root: str, left_out: Collection[str], found: Scan, pool: ThreadPoolExe
             _scan(folder, left_out, found, pool)
 
 
+def environment_of(name: str) -> str | None:
+    """The folder of packages that a relative path is, or is in."""
+    parts = name.split("/")
+    return next(("/".join(parts[: end + 1]) for end, part in enumerate(parts) if part in ENVIRONMENTS), None)
+
+
 def is_within(path: str, folders: Collection[str], top: str = "") -> bool:
     """Whether it is one of the folders, or in one. Those above `top` are not considered."""
     while len(path) > len(top):

@@ -76,7 +76,10 @@ def mcp_timeout() -> float | None:
 
 
 def is_beside_plugin() -> bool:
-    plugins = section(_config_of_client(), "plugins")
+    config = _config_of_client()
+    if "delegation" in (section(config, "agent").get("disabled_toolsets") or ()):
+        return False  # the plugin's tools belong to that
+    plugins = section(config, "plugins")
     is_on = NAME in (plugins.get("enabled") or ()) and NAME not in (plugins.get("disabled") or ())
     return is_on and (find() / "plugins" / NAME).is_dir()
 

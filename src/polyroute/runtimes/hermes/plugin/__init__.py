@@ -33,7 +33,8 @@ def register(ctx: Any) -> None:
 
 class _Plugin:
     def __init__(self, ctx: Any) -> None:
-        self._ctx, self.workers = ctx, worker.Workers()
+        self._ctx = ctx
+        self.workers = worker.Workers()
         self._sessions: dict[str, dict[str, Any]] = {}
 
     def skill(self, text: str) -> str | None:
@@ -70,7 +71,7 @@ class _Plugin:
             outcome = "its children were ended" if isinstance(error, worker.Died) else "no child was started"
             answer = {"error": f"polyroute could not run this ({error}), so {outcome}."}
             answer["hint"] = "If it fails again, ask the user to run `polyroute doctor`."
-            if isinstance(error, program.Missing):
+            if isinstance(error, program.NotInstalled):
                 answer["hint"] = program.HOW_TO_GET_IT
             if run_id := getattr(error, "run_id", None):
                 resume = f'polyroute_runs(action="resume", run_id="{run_id}")'
@@ -78,44 +79,45 @@ class _Plugin:
         return None if answer is None else json.dumps(answer, ensure_ascii=False)
 
     def _look_after(self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any]) -> Any:
-        request = self._request(args, caller, about, runs_project=args.get("action") in _RUNS_THE_PROJECT)
-        return self.workers.ask(request | {"tool": "polyroute_runs", "named": True})
+        request = {"tool": "polyroute_runs", "arguments": args, "named": True}
+        return self._ask(request, caller, about, runs_project=args.get("action") in _RUNS_THE_PROJECT)
 
     def _delegate(self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any]) -> Any:
         """polyroute's answer, or None for a call that stays native."""
         ours = {*schema.PARAMETERS, "capability_profile"} - {"profile"} | {
             caller.get("profile_key", "profile")
         }
-        levels = [args, *(task for task in _tasks(args) or [] if isinstance(task, dict))]
+        meant = _as_meant(args, ours)
+        levels = [meant, *(task for task in meant["tasks"] or [] if isinstance(task, dict))]
         given = {key for level in levels for key in ours if level.get(key) not in (None, "", False)}
         if not given and not program.may_have_default_profile():
             return None
         blocked, args = session.after_own_hooks(args, about)
         if blocked:
             return {"error": blocked}
-        args = {**args, "tasks": _tasks(args)}
-        request = self._request(args, caller, about, runs_project=bool(given & {"check", "worktree"}))
-        request |= {"named": bool(given), "approved": [] if session.has_local_terminal(caller) else None}
-        answer = self.workers.ask(request)
-        if commands := answer.get("approve"):
-            for command in commands.values():
-                if refusal := session.refusal_of(command, about):
-                    hint = "Nothing was started. Do not look for a way around it; tell the user."
-                    return {
-                        "error": f"the check `{command}` was stopped, as in the terminal: {refusal}",
-                        "hint": hint,
-                    }
-            answer = self.workers.ask(request | {"approved": list(commands)})
+        request = {"arguments": _as_meant(args, ours), "named": bool(given)}
+        answer = self._ask(request, caller, about, runs_project=bool(given & {"check", "worktree"}))
+        if "polyroute_runs" not in caller.get("tools", ()) and "polyroute_runs(" in str(answer):
+            answer["note"] = "polyroute_runs is behind tool_search: call it through tool_call."
         return None if answer.get("native") else answer
 
-    def _request(
-        self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any], *, runs_project: bool
+    def _ask(
+        self, request: dict[str, Any], caller: dict[str, Any], about: dict[str, Any], *, runs_project: bool
     ) -> dict[str, Any]:
-        env = (
-            session.toolchain(self._ctx, about) if runs_project and session.has_local_terminal(caller) else {}
+        """polyroute names the checks that are commands, and starts nothing until they are approved."""
+        is_local, folder = session.has_local_terminal(caller), session.folder(self._ctx, about)
+        request |= {"caller": session.with_hidden_tools(caller, about), "cwd": folder}
+        request["env"] = session.toolchain(self._ctx, about) if runs_project and is_local else {}
+        answer = self.workers.ask(request | {"approved": [] if is_local else None})
+        for command in answer.get("approve", {}).values():
+            if refusal := session.refusal_of(command, folder, about):
+                return {
+                    "error": f"the check `{command}` was stopped, as in the terminal: {refusal}",
+                    "hint": "Nothing was started. Do not look for a way around it; tell the user.",
+                }
+        return (
+            self.workers.ask(request | {"approved": [*answer["approve"]]}) if "approve" in answer else answer
         )
-        caller = session.with_hidden_tools(caller, about)
-        return {"arguments": args, "caller": caller, "cwd": session.folder(self._ctx, about), "env": env}
 
 
 def _caller(request: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:
@@ -131,7 +133,14 @@ def _caller(request: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:
     return caller
 
 
-def _tasks(args: dict[str, Any]) -> Any:
-    """Some models send the list as JSON text, which Hermes accepts."""
+def _as_meant(args: dict[str, Any], ours: set[str]) -> dict[str, Any]:
+    """Some models send `tasks` as JSON text, which Hermes accepts. Some fill in every parameter with a
+    blank, and then an empty list does not mean "no tools" or "protect nothing"."""
+
+    def filled(level: Any) -> Any:
+        blank = [key for key in ours if level.get(key) in ("", [], {})] if isinstance(level, dict) else []
+        return {key: value for key, value in level.items() if key not in blank} if len(blank) > 1 else level
+
     tasks = args.get("tasks")
-    return json.loads(tasks or "[]") if isinstance(tasks, str) else tasks
+    tasks = json.loads(tasks or "[]") if isinstance(tasks, str) else tasks
+    return {**filled(args), "tasks": tasks and list(map(filled, tasks))}

@@ -19,7 +19,7 @@ _MANIFEST = HOME / "polyroute" / "manifest.json"
 _NOT_PASSED = ("PYTHONPATH", "PYTHONHOME", "HERMES_SESSION_", "TERMINAL_CWD")
 
 
-class Missing(Exception):
+class NotInstalled(Exception):
     pass
 
 
@@ -28,7 +28,7 @@ def command() -> list[str]:
         return list(json.loads(_MANIFEST.read_bytes())["command"])
     if found := shutil.which("polyroute") or shutil.which("polyroute", path=Path.home() / ".local" / "bin"):
         return [os.path.abspath(found)]
-    raise Missing("the program `polyroute` is not on PATH")
+    raise NotInstalled("the program `polyroute` is not on PATH")
 
 
 def environment() -> dict[str, str]:
@@ -47,7 +47,7 @@ def offer_to_terminal() -> None:
 def _usual_settings() -> str:
     try:
         asked = [*command(), "config", "path"]
-    except Missing:
+    except NotInstalled:
         return ""
     said = subprocess.run(asked, env=environment(), stdin=subprocess.DEVNULL, capture_output=True).stdout
     return os.fsdecode(said).strip()

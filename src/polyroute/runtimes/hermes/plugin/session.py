@@ -16,18 +16,22 @@ def _terminal() -> Any:
     return sys.modules.get("tools.terminal_tool")
 
 
+def _is_local() -> bool:
+    return hasattr(_terminal(), "_get_env_config") and _terminal()._get_env_config()["env_type"] == "local"
+
+
 def has_local_terminal(caller: dict[str, Any]) -> bool:
-    can_ask = all(hasattr(_terminal(), name) for name in ("_check_all_guards", "_get_env_config"))
-    return (
-        can_ask
-        and "terminal" in caller.get("tools", ())
-        and _terminal()._get_env_config()["env_type"] == "local"
-    )
+    return "terminal" in caller.get("tools", ()) and hasattr(_terminal(), "_check_all_guards") and _is_local()
+
+
+def _key(about: dict[str, Any]) -> str:
+    key = importlib.import_module("tools.approval").get_current_session_key(default="")
+    return str(key or about.get("task_id") or "")
 
 
 def folder(ctx: Any, about: dict[str, Any]) -> str:
     """Where its terminal is, as for Hermes's own children."""
-    moved_to = getattr(_terminal(), "get_session_cwd", lambda _: None)(about.get("task_id"))
+    moved_to = _is_local() and getattr(_terminal(), "get_session_cwd", lambda _: None)(_key(about))
     if moved_to and os.path.isdir(moved_to):
         return str(moved_to)
     ask = getattr(ctx, "session_cwd", None) or importlib.import_module("agent.runtime_cwd").resolve_agent_cwd
@@ -42,9 +46,14 @@ def toolchain(ctx: Any, about: dict[str, Any]) -> dict[str, str]:
     said = json.loads(ctx.dispatch_tool("terminal", {"command": command}, task_id=about.get("task_id")))
     environment, path = ["", "", *str(said.get("output") or "").splitlines()][-2:]
     env = {"VIRTUAL_ENV": environment} if os.path.isdir(environment) else {}
-    first = [os.path.join(environment, "bin")] if env else []
-    folders = dict.fromkeys([*first, *os.get_exec_path(), *filter(os.path.isdir, path.split(":"))])
-    return env | {"PATH": ":".join(folders)}
+    own, theirs = os.get_exec_path(), list(filter(os.path.isdir, path.split(":")))
+    # A login shell puts the system's folders first, and Hermes its own, over an environment that was active.
+    added = [each for each in theirs if each not in own and not _is_a_default(each)]
+    return env | {"PATH": ":".join(dict.fromkeys([*added, *own, *theirs]))}
+
+
+def _is_a_default(folder: str) -> bool:
+    return folder.startswith(("/usr/", "/bin", "/sbin", "/snap/")) or os.path.exists(f"{folder}/hermes")
 
 
 def _hooks(tool: str, args: dict[str, Any], about: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
@@ -68,13 +77,30 @@ def after_own_hooks(args: dict[str, Any], about: dict[str, Any]) -> tuple[str | 
     return _hooks("delegate_task", args, about) if _has_later_hooks() else (None, args)
 
 
-def refusal_of(command: str, about: dict[str, Any]) -> str | None:
+def refusal_of(command: str, folder: str, about: dict[str, Any]) -> str | None:
     """It passes the hooks and the approvals as a call of the terminal would, so the user may be asked."""
     blocked, args = _hooks("terminal", {"command": command}, about)
     if blocked or args.get("command") != command:
         return blocked or f"a hook would run `{args.get('command')}` in its place; give that as the check"
+    if refusal := _never_allowed(command, folder, about):
+        return refusal
     verdict = _terminal()._check_all_guards(command, "local")
     return None if verdict["approved"] else str(verdict.get("message") or verdict.get("description"))
+
+
+def _never_allowed(command: str, folder: str, about: dict[str, Any]) -> str | None:
+    """What the terminal refuses whatever the approvals say, such as ending the gateway that it runs in."""
+    if hasattr(_terminal(), "_pre_exec_block"):
+        try:
+            _terminal()._pre_exec_block(
+                command, env=None, env_type="local", cwd=folder, workdir=None, session_key=_key(about)
+            )
+        except _terminal()._Rejected as rejection:
+            return str(rejection)
+    elif os.environ.get("_HERMES_GATEWAY") == "1":
+        cron = importlib.import_module("hermes_cli.cron")
+        return "it would end the gateway" if cron._contains_gateway_lifecycle_command(command) else None
+    return None
 
 
 def with_hidden_tools(caller: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:

@@ -84,7 +84,8 @@ class _Worker:
     """It ends, and cancels its run, when its stdin closes: also if Hermes is killed."""
 
     def __init__(self, command: list[str], env: dict[str, str]) -> None:
-        self._command, self._env = command, env
+        self._command = command
+        self._env = env
         apart: dict[str, Any] = {"start_new_session": True}  # from the terminal's Ctrl-C
         if sys.platform == "win32":
             apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}

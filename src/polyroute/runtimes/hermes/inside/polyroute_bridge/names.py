@@ -25,6 +25,7 @@ class _Use(NamedTuple):
 _AGENT, _FRONT, _POOL = "run_agent:AIAgent", "cli:HermesCLI", "agent.credential_pool:CredentialPool"
 _LOGGED_OUT = "children that refresh an Anthropic login side by side can log you out"
 _CHORES = "each child does the chores of a person's session"
+_UNGUARDED = "a check is not held to the terminal's rule against ending the gateway"
 _LONGER = "a child's prompt is longer"
 
 USES = (
@@ -117,6 +118,8 @@ USES = (
         "an agent can only name a check, and not give a command",
         {"tools.terminal_tool": "_check_all_guards _get_env_config"},
     ),
+    _Use(_UNGUARDED, {"hermes_cli.cron": "_contains_gateway_lifecycle_command"}, "first"),
+    _Use(_UNGUARDED, {"tools.terminal_tool": "_pre_exec_block _Rejected"}, "later"),
 )
 
 
