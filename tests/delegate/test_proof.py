@@ -12,6 +12,7 @@ from support.server import call, steps
 from support.workers import by_name, runs, task_file
 
 from polyroute.delegate import protected
+from polyroute.delegate.scripts import scripts_of
 
 TESTS = "tests/test_calc.py"
 WEAKEN = f"sed -i 's/== 3/!= 0/' {TESTS}"
@@ -146,7 +147,7 @@ def test_the_scripts_of_a_check_are_those_that_it_runs(machine, check, scripts):
     own = {"start": "node app.js", "pretest": "npm run lint", "lint": "node b.js", "test": "node a.js"}
     machine.write("package.json", json.dumps({"scripts": own}))
     machine.write("Makefile", "run:\n\tpython data.py\n\ntest: lint\n\t@./run.sh\nlint:\n\t$(PYTHON) b.py\n")
-    found = map(Path, protected.scripts_of(shlex.split(check), machine.work))
+    found = map(Path, scripts_of(shlex.split(check), machine.work))
     assert {path.relative_to(machine.work).as_posix() for path in found if path.is_file()} == scripts
 
 

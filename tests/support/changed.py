@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 from msgspec.structs import replace
 
-from polyroute.delegate import checks, protected
+from polyroute.delegate import checks
 from polyroute.delegate.checks import Leeway, Workspace
 from polyroute.delegate.children import Child
 from polyroute.delegate.places.checkout import Checkout
@@ -21,6 +21,7 @@ from polyroute.delegate.places.worktree import Worktree
 from polyroute.delegate.proving import Proving
 from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.rounds import Life, Round
+from polyroute.delegate.scripts import scripts_of
 from polyroute.delegate.sites import Sites
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.watch import Watch
@@ -104,7 +105,7 @@ class Changed:
             limits=Limits(),
             folder=work,
             command=command,
-            scripts=tuple(protected.scripts_of(command.words, work)),
+            scripts=tuple(scripts_of(command.words, work)),
         )
         results, decision = [], replace(child.decision, may_change=True)
         with self.session(self.new(worktree=task.worktree)) as session:

@@ -13,6 +13,7 @@ from polyroute.delegate.outcome import Outcome, Review, unique
 from polyroute.delegate.places import Place
 from polyroute.delegate.proving import Proving
 from polyroute.delegate.rounds import Life, Round, RoundKind, RoundWork, Terms
+from polyroute.delegate.tree.git import GitFailure
 from polyroute.formats.text import one_line
 from polyroute.runs.answers import Answer, Call
 from polyroute.runtimes.jobs import Reply
@@ -63,6 +64,7 @@ class Assignment(Struct, frozen=True):
                 text, note = inputs.text_of(file, is_code=task.task_type == "code")
         check = child.command.text if child.command else ""
         prompt = prompts.for_task(child.whole, child.part, check=check, file_text=text)
+        # The check stays as it is: it is the very command that will run.
         return check.join(map(self.place.own, prompt.split(check) if check else [prompt])), note
 
     def ask(self, call: Call) -> Answer:
@@ -176,7 +178,7 @@ class Assignment(Struct, frozen=True):
         try:
             with self.place.suspected():
                 result = Proving(session, child, self.place, now.work.commit).result()
-        except OSError as error:
+        except (OSError, GitFailure) as error:
             self.life.add(now, work=replace(now.work, warnings=(*now.work.warnings, f"its check: {error}")))
             return False
         if not session.stopped():
@@ -192,8 +194,8 @@ class Assignment(Struct, frozen=True):
         answer = self.children.calls.make(
             self._call(child.reviewer, prompts.for_reviewer(orders, said, patch, now.check))
         )
-        data = structured.data_in(answer.text) if answer.status == "ok" else None
-        if data:
+        if answer.status == "ok" and not prompts.why_blocked(answer.text):
+            data = structured.data_in(answer.text)
             review = Review(data["verdict"], tuple(data.get("findings", ())), answer.model)
         else:
             review = Review(None, (answer.error or one_line(answer.text),), answer.model)

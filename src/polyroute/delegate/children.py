@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.delegate import checks, prompts, protected
+from polyroute.delegate import checks, prompts
 from polyroute.delegate.checks import CheckResult, Command, Leeway
+from polyroute.delegate.scripts import scripts_of
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.routing import roles
@@ -109,7 +110,7 @@ class Children(Struct, frozen=True):
         if task.check:
             command = checks.command_for(task.check, self.router.settings.checks, child.folder)
             command.refuse_unless_it_can_start(child.folder, f"{task.description} {task.context}")
-            scripts = tuple({*protected.scripts_of(command.words, child.folder)})
+            scripts = tuple({*scripts_of(command.words, child.folder)})
             child = replace(child, command=command, scripts=scripts)
         child = self._with_reviewer(child) if task.review else child
         return self._with_stronger(child) if task.escalate else child

@@ -120,7 +120,7 @@ def _gaps(rounds: Sequence[Round], task: Task) -> Iterator[str | None]:
     yield _failure(now.check)
     if now.check and now.check.proof == "altered":
         files = listed(now.check.protected)
-        yield f"its check is not proven without its changes to {files}; --no-protect would let those count"
+        yield f"its check is not proven without its changes to {files}; if that is wanted, give --no-protect"
     if now.splits:
         yield "its subtasks have not been run"
     else:
@@ -256,15 +256,7 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         lapsed_reply(rounds),
     ]
     if now.check and now.check.holds:
-        warnings += _denials(rounds)
-        if now.check.protected:
-            who = child.label if child.whole.parts else "the child"
-            what = (
-                "which were not protected"
-                if task.protect == ()
-                else "though the check passes without that too"
-            )
-            warnings.append(f"{who} changed tests or their config, {what}: {listed(now.check.protected)}")
+        warnings += [*_denials(rounds), _changed_tests(now.check, child)]
     return Outcome(
         status=judged.status,
         text=said.text if last_said(rounds) else "",
@@ -291,6 +283,16 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         out_of_budget=answer_of(last).out_of_budget,
         gaps=judged.gaps,
         warnings=unique(warnings),
+    )
+
+
+def _changed_tests(check: CheckResult, child: Child) -> str | None:
+    who = child.label if child.whole.parts else "the child"
+    what = (
+        "which were not protected" if child.task.protect == () else "though the check passes without that too"
+    )
+    return (
+        f"{who} changed tests or their config, {what}: {listed(check.protected)}" if check.protected else None
     )
 
 

@@ -153,11 +153,8 @@ class Sites:
             repository, guard = self._workshop.repository, None
             if not self._holds(child):
                 guard = UsersTree(self.watch, str(number), self._cwd, in_place, Fence())
-            checkout = Checkout(repository, str(number), repository.base)
-            try:
+            with contextlib.closing(Checkout(repository, str(number), repository.base)) as checkout:
                 yield Worktree(checkout, number, self._cwd, child.folder, leftovers, self._workshop, guard)
-            finally:
-                checkout.__exit__()
             return
         fence = Fence(child.decision.may_change)
         with self._one_at_a_time if self._in_turns else contextlib.nullcontext():

@@ -61,11 +61,9 @@ class RunView(Struct, frozen=True, kw_only=True):
     @property
     def way_on(self) -> str | None:
         is_open = self.status in ("partial", "cancelled") and (not self.result or self.result.gains_by_resume)
-        return (
-            f"to try the rest again: polyroute runs resume {self.summary.run_id}"
-            if is_open and self.summary
-            else None
-        )
+        if not (is_open and self.summary):
+            return None
+        return f"to try the rest again: polyroute runs resume {self.summary.run_id}"
 
     def as_json(self) -> Any:
         document: dict[str, Any] = {"operation": self.operation} if self.operation else {}

@@ -30,23 +30,6 @@ _OF_A_CHILD = (
 )
 _LIMITS = ("max_tokens", "max_cost", "timeout_seconds")
 _LISTS = {"protect", "toolsets", "model_role", "paths", "images", "sources", "against"}
-_ADVICE = ("error", "hint", "gaps", "warnings", "next")
-_RUNS_COMMAND = re.compile(
-    r"`?(?:polyroute |(?<=`))runs (?P<action>show|log|diff|apply|undo|reply|resume|cancel)(?: --wait)?"
-    r"(?: (?P<run>\d[\w-]{8,}))?(?P<text> TEXT)?(?:(?: --child)? (?P<child>\d+|N)\b)?`?"
-)
-# A flag in one of our own sentences, and so not within a command in backticks.
-_FLAG = re.compile(
-    r"`[^`]*`|(?<![\w-])--((?:no-)?write-allowed|no-protect|no-model|worktree|sources-only|source|path|child|web"
-    r"|plan|each-in|broad-domains|parallel-subtasks)(?![\w=-])"
-)
-_ARGUMENTS = {
-    "no-write-allowed": "write_allowed: false",
-    "write-allowed": "write_allowed: true",
-    "no-protect": "protect: []",
-    "source": "sources",
-    "path": "paths",
-}
 
 
 def as_meant(arguments: Any) -> Any:
@@ -124,32 +107,6 @@ def without_files(document: Any) -> Any:
         return document
     kept = {key: value for key, value in document.items() if key not in ("diff", "output", "check_before")}
     return {key: value if key == "data" else without_files(value) for key, value in kept.items()}
-
-
-def with_tool_calls(document: Any, run_id: str = "") -> Any:
-    """Our advice names commands and flags. An agent is told the tool call or argument for each."""
-    if not isinstance(document, dict):
-        return document
-    run_id = document.get("run_id") or run_id
-
-    def as_call(found: re.Match[str]) -> str:
-        arguments = [f'action="{found["action"]}"', f'run_id="{found["run"] or run_id or "last"}"']
-        arguments += [f"child={found['child']}"] if found["child"] else []
-        arguments += ['text="…"'] if found["action"] == "reply" else []
-        return f"polyroute_runs({', '.join(arguments)})"
-
-    def as_argument(found: re.Match[str]) -> str:
-        return f"`{_ARGUMENTS.get(found[1], found[1].replace('-', '_'))}`" if found[1] else found[0]
-
-    def reworded(text: Any) -> Any:
-        if not isinstance(text, str):
-            return text and list(map(reworded, text))
-        text = text.replace("--source checks its figures", "`against` checks its figures")
-        return _FLAG.sub(as_argument, _RUNS_COMMAND.sub(as_call, text))
-
-    parts = {key: document[key] for key in ("results", "children") if isinstance(document.get(key), list)}
-    inner = {key: [with_tool_calls(each, run_id) for each in part] for key, part in parts.items()}
-    return document | inner | {key: reworded(document[key]) for key in _ADVICE if key in document}
 
 
 def _only(document: Any, keys: Iterable[str]) -> Any:

@@ -25,6 +25,7 @@ from polyroute.runs.watching import Watcher
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import home
 from polyroute.serve import for_agents, runs_tool
+from polyroute.serve.advice import with_tool_calls
 from polyroute.serve.folders import WorkingFolder
 from polyroute.serve.runs_tool import LONGEST_WAIT, WAIT_SECONDS, RunsCall, Wait
 from polyroute.serve.schemas import flat_schema
@@ -286,4 +287,4 @@ def call(name: str, arguments: Any, withdrawn: threading.Event) -> Any:
             result = for_agents.without_files(result)
     except PolyrouteError as error:
         result = {"status": "failed", "error": error.message, "hint": error.hint}
-    return for_agents.with_tool_calls(result, value_at(arguments, ["run_id"]) or "")
+    return with_tool_calls(result, value_at(arguments, ["run_id"]) or "")

@@ -27,7 +27,7 @@ from polyroute.runs import kept
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
-from polyroute.serve import for_agents
+from polyroute.serve.advice import with_tool_calls
 from polyroute.serve.delegate_task import answer
 
 _LAST_SECONDS = 1.2
@@ -80,7 +80,7 @@ def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
                 )
                 return
             say({"accepted": True})
-            result = for_agents.with_tool_calls(_answer(call), str(call["arguments"].get("run_id") or ""))
+            result = with_tool_calls(_answer(call), str(call["arguments"].get("run_id") or ""))
             os.chdir(scratch.parent)  # a folder that is in use cannot be removed on Windows
             calls.busy = False
             say(result)

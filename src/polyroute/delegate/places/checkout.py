@@ -25,6 +25,13 @@ class Checkout:
         """It exists while a child is at work here, so that after a kill its changes are not thrown away."""
 
     def __enter__(self) -> Self:
+        self.make_anew()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def make_anew(self) -> None:
         self.remove()
         try:
             with self.repository.lock:
@@ -37,9 +44,8 @@ class Checkout:
         except (GitFailure, OSError):
             self.remove()
             raise
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if not self.unstored.exists():
             self.remove()
 

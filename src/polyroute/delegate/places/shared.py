@@ -20,7 +20,7 @@ from polyroute.delegate.tree import texts
 from polyroute.delegate.tree.git import git, line
 from polyroute.delegate.tree.history import Edit, net
 from polyroute.delegate.tree.scan import ENVIRONMENTS, MOST_ENTRIES
-from polyroute.delegate.tree.versions import Version, direct, is_file, same, version_at
+from polyroute.delegate.tree.versions import FileCopies, Version, direct, is_file, same, version_at
 from polyroute.delegate.tree.watch import Watch, Window
 from polyroute.formats.files import remove_folder, repository_or
 from polyroute.formats.text import listed
@@ -174,15 +174,7 @@ class SharedFolder:
             with Checkout(repository, "check", repository.base) as checkout:
                 copy = Workshop(session, repository).furnish(checkout, folder, leeway)
                 for name, before in files.items():
-                    path = checkout.root / name
-                    if not path.parent.resolve().is_relative_to(checkout.root):
-                        continue  # the child has made a folder on the way a link
-                    remove_folder(path) if path.is_dir() and not path.is_symlink() else path.unlink(
-                        missing_ok=True
-                    )
-                    if before:
-                        path.parent.mkdir(parents=True, exist_ok=True)
-                        copies.restore(before, path)
+                    _put_back(checkout.root, name, before, copies)
                 yield copy
 
     def watch(self) -> contextlib.nullcontext[Watch]:
@@ -193,6 +185,18 @@ class SharedFolder:
 
     def own(self, text: str) -> str:
         return text
+
+
+def _put_back(top: Path, name: Path, before: Version | None, copies: FileCopies) -> None:
+    path = top / name
+    if not path.parent.resolve().is_relative_to(top):
+        return  # the child has made a folder on the way a link
+    if path.is_dir() and not path.is_symlink():
+        remove_folder(path)
+    path.unlink(missing_ok=True)
+    if before:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        copies.restore(before, path)
 
 
 def work_of(edits: Sequence[Edit], key: str, since: float, started_in: Path) -> RoundWork:

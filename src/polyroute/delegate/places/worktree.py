@@ -57,7 +57,7 @@ class Worktree:
         """Other work than it holds gets a new checkout, so that nothing is left in what git ignores."""
         assert self._workshop
         if (commit or self._repository.base) != self._held:
-            self._checkout.__enter__()
+            self._checkout.make_anew()
             if commit:
                 self._checkout.reset_to(commit)
             self.workspace = self._workshop.furnish(self._checkout, self._user_folder, leeway)

@@ -84,8 +84,10 @@ class _Plugin:
 
     def _delegate(self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any]) -> Any:
         """polyroute's answer, or None for a call that stays native."""
-        ours = {*schema.PARAMETERS, "capability_profile"} - {"profile"} | {
-            caller.get("profile_key", "profile")
+        ours = {
+            caller.get("profile_key", "profile"),
+            "capability_profile",
+            *({*schema.PARAMETERS} - {"profile"}),
         }
         meant = _as_meant(args, ours)
         levels = [meant, *(task for task in meant["tasks"] or [] if isinstance(task, dict))]

@@ -42,10 +42,15 @@ def toolchain(ctx: Any, about: dict[str, Any]) -> dict[str, str]:
     """Its terminal has what the user's shell files and its own commands have added, such as nvm."""
     if sys.platform == "win32":  # there it is Git Bash, whose paths are no use outside it
         return {}
-    command = 'printf "\\n%s\\n%s\\n" "${VIRTUAL_ENV:--}" "$PATH"'
+    command = 'printf "\\n%s\\n%s\\n%s\\n" "${PYTHONPATH:--}" "${VIRTUAL_ENV:--}" "$PATH"'
     said = json.loads(ctx.dispatch_tool("terminal", {"command": command}, task_id=about.get("task_id")))
-    environment, path = ["", "", *str(said.get("output") or "").splitlines()][-2:]
-    env = {"VIRTUAL_ENV": environment} if os.path.isdir(environment) else {}
+    lines = str(said.get("output") or "").splitlines()[-3:]
+    if said.get("exit_code") or len(lines) < 3:
+        return {}  # the check then has Hermes's own variables
+    *values, path = lines
+    env = {
+        name: value for name, value in zip(("PYTHONPATH", "VIRTUAL_ENV"), values, strict=True) if value != "-"
+    }
     own, theirs = os.get_exec_path(), list(filter(os.path.isdir, path.split(":")))
     # A login shell puts the system's folders first, and Hermes its own, over an environment that was active.
     added = [each for each in theirs if each not in own and not _is_a_default(each)]
@@ -58,10 +63,8 @@ def _is_a_default(folder: str) -> bool:
 
 def _hooks(tool: str, args: dict[str, Any], about: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
     """Why the user's hooks block a call, and its arguments as those of later builds may change them."""
-    plugins, ids = (
-        importlib.import_module("hermes_cli.plugins"),
-        {key: about.get(key) or "" for key in _HOOK_IDS},
-    )
+    plugins = importlib.import_module("hermes_cli.plugins")
+    ids = {key: about.get(key) or "" for key in _HOOK_IDS}
     if not _has_later_hooks():
         return plugins.resolve_pre_tool_block(tool, args, **ids), args
     blocked, changed = plugins._dispatch_pre_tool_call_hooks(tool, args, **ids)
