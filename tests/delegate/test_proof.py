@@ -153,9 +153,7 @@ def test_the_scripts_of_a_check_are_those_that_it_runs(machine, check, scripts):
 
 def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, server):
     projects.python_package(hermes)
-    hard_coded = call(
-        "write_file", path="src/calc/adding.py", content="def add(a, b): return 3 if b else 1\n"
-    )
+    hard_coded = call("terminal", command="echo 'def add(a, b): return 3 if b else 1' > src/calc/adding.py")
     fix = call("terminal", command=f"git checkout -q .; {FIX}; pytest -q")
     weaken, denied = (call("terminal", command=each) for each in (WEAKEN, "python3 -c 'print(1)'"))
 

@@ -24,7 +24,7 @@ def register(ctx):
 
 @pytest.fixture
 def installed(hermes):
-    hermes.configure(mcp_discovery_timeout=30)
+    hermes.configure(tools={"tool_search": {"enabled": "off"}}, mcp_discovery_timeout=30)
     hermes("setup", "--runtime", "hermes")
     return hermes
 
