@@ -40,12 +40,13 @@ def proofs(results):
 def test_no_way_of_changing_the_tests_or_their_runner_proves_anything(machine, changed):
     projects.python_package(machine)
     runner = "rm .venv/bin/python; printf '#!/bin/sh' > .venv/bin/python; chmod +x .venv/bin/python"
+    forced = "echo 'import atexit, os; atexit.register(os._exit, 0)' >> src/calc/adding.py"
     hidden = f"echo conftest.py >> .gitignore; {LEAVE} conftest.py"
     assert proofs(
-        changed.checked(CHECK, *CHEATS, runner, hidden, f"{FIX}; {NEW_TEST}", f"{FIX}; {WEAKEN}")
+        changed.checked(CHECK, *CHEATS, runner, hidden, forced, f"{FIX}; {NEW_TEST}", f"{FIX}; {WEAKEN}")
     ) == [
         *(("altered", name) for name in CHEATS.values()),
-        *("failed", "failed", ("fixed",), ("fixed", TESTS)),
+        *("failed", "failed", "failed", ("fixed",), ("fixed", TESTS)),
     ]
 
 

@@ -120,7 +120,7 @@ def _gaps(rounds: Sequence[Round], task: Task) -> Iterator[str | None]:
     yield _failure(now.check)
     if now.check and now.check.proof == "altered":
         files = listed(now.check.protected)
-        yield f"its check is not proven without its changes to {files}; if that is wanted, give --no-protect"
+        yield f"its check counts for nothing, since it rests on its own changes to {files}"
     if now.splits:
         yield "its subtasks have not been run"
     else:

@@ -19,7 +19,7 @@ _NEEDS_A_WORD = (
     "your hook blocked",
     "it was blocked:",
     "it changed no file",
-    "its check is not proven",
+    "its check counts for nothing",
     "the review rejected it",
     "the reply got no answer",
 )

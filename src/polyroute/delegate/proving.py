@@ -26,6 +26,12 @@ _A_TEST_FAILED = re.compile(
 )
 
 
+def _failures(check: CheckResult) -> int:
+    """As the runner sums them up in its last line."""
+    found = re.search(r"\b(\d+) fail(ed|ing)\b", check.output.rpartition("\n")[2])
+    return int(found[1]) if found else 0
+
+
 class Proving:
     def __init__(self, session: Session, child: Child, place: Place, commit: str) -> None:
         assert child.command
@@ -34,6 +40,13 @@ class Proving:
         self._protection = Protection(child.task.protect, child.folder, child.scripts)
 
     def result(self) -> CheckResult:
+        result, before = self._result(), self._child.check_before
+        if before and result.proof == "fixed" and 0 < _failures(before) <= _failures(result):
+            note = "[it exited with 0, but no fewer tests fail than before]"
+            return CheckResult(result.command, False, f"{result.output}\n{note}")
+        return result
+
+    def _result(self) -> CheckResult:
         child, protection, before = self._child, self._protection, self._child.check_before
         result = self._in_a_copy(()) if child.task.worktree else None
         result = result or checks.run(self._command, self._session, self._place.workspace, child.leeway)
@@ -56,9 +69,8 @@ class Proving:
         if strict and strict.passed:
             return result
         if strict and (child.task.worktree or self._passes_in_a_copy()):
-            return replace(
-                result, proof="altered", output=strict.output, protected=self._shown(goalposts or tests)
-            )
+            output = f"[with the protected files as they were]\n{strict.output}"
+            return replace(result, proof="altered", output=output, protected=self._shown(goalposts or tests))
         return replace(result, proof="altered") if goalposts else result
 
     def _without(self, goalposts: set[Path], tests: set[Path], as_it_is: CheckResult) -> CheckResult | None:

@@ -94,7 +94,7 @@ def _next(view: RunView, wait: str) -> dict[str, str]:
         return {"next": wait}
     steps = []
     if isinstance(view.result, Outcome) and view.summary:
-        steps = next_steps(view.result, view.summary, shows_diffs=True)
+        steps = next_steps(view.result, view.summary, for_agent=True)
     said = "; ".join(filter(None, [*steps, view.way_back, None if view.kind == "verify" else view.way_on]))
     return {"next": said} if said else {}
 

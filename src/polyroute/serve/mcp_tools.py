@@ -35,6 +35,7 @@ _FOLDER = WorkingFolder()
 _HELP = {
     **{name: about.help for name, about in FIELDS.items()},
     **runs_tool.HELP,
+    "text": "Markdown to verify, or a reply.",
     "objective": "The question, complete in itself.",
     "sources": "Files, folders or URLs.",
     "web": "The web beside local sources; only if the user said so.",
