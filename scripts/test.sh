@@ -79,9 +79,13 @@ fi
 .venv/bin/mypy
 .venv/bin/lint-imports
 
-# The tests point every proxy variable at a closed port. Where it can, this cuts the network off as well.
+# The tests point every proxy variable at a closed port. Where it can, this cuts the network off as well,
+# and keeps their scratch homes in memory, which is quicker.
 isolated=()
-if unshare --net ip link set lo up 2>/dev/null; then
-    isolated=(unshare --net sh -c 'ip link set lo up && exec "$@"' sh)
+scratch=$(mktemp -d /tmp/tXXX)  # short, since the path of a socket in it has a limit
+trap 'rmdir "$scratch"' EXIT
+isolate='ip link set lo up && mount -t tmpfs none "$0" && TMPDIR=$0 exec "$@"'
+if unshare --net --mount sh -c "$isolate" "$scratch" true 2>/dev/null; then
+    isolated=(unshare --net --mount sh -c "$isolate" "$scratch")
 fi
 ${isolated[@]+"${isolated[@]}"} .venv/bin/python -m pytest --numprocesses 3 --dist worksteal "$@"

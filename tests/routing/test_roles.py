@@ -4,6 +4,7 @@ import pytest
 
 from polyroute.formats.resources import default_names
 from polyroute.routing.models import newest
+from polyroute.routing.roles import load_matrix
 
 AMPLIFIER_STYLE = """
 name: theirs
@@ -194,3 +195,19 @@ def test_work_on_code_goes_to_the_users_coding_role(decide, machine, size):
     machine.settings(roles={"coding": ["lab/large"]})
     assert decide("--task-type", "code", "--file-count", size)["model"] == "large"
     assert decide("--file-count", size)["model"] != "large"
+
+
+@pytest.mark.parametrize(
+    ("provider", "role", "model"),
+    [
+        ("openai", "general", "gpt-6.1-sol"),
+        ("openai", "fast", "gpt-6-luna"),
+        ("gemini", "general", "gemini-4-argon"),
+        ("deepseek", "fast", "deepseek-flash"),
+    ],
+)
+def test_the_matrix_prefers_the_newer_families(machine, provider, role, model):
+    older = ["gpt-5.5", "gpt-5.4-mini", "gemini-3.1-pro-preview"]
+    listed = load_matrix("balanced", machine.work).roles[role].candidates
+    found = (newest(each.model, [*older, model]) for each in listed if each.provider == provider)
+    assert next(filter(None, found)) == model

@@ -49,6 +49,21 @@ def test_tools_are_listed_and_expected_failures_are_ordinary_results(machine, mo
     talk(machine, conversation, mode=mode)
 
 
+def test_beside_the_plugin_fewer_tools_are_listed_and_all_are_taken(machine):
+    machine("setup", "--runtime", "hermes")
+    machine.env["POLYROUTE_SESSION_HOME"] = str(machine.hermes_home)
+
+    async def conversation(client, call):
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert list(tools) == ["route", "polybrain", "verify", "run_status"]
+        assert "file_count" not in tools["route"].input_schema["properties"]
+        assert (await call("route", description="x", file_count=6))["decision"]["lane"] == "long_context"
+        assert (await call("delegate", description="x", shared_state_write=True))["handed_back"]
+        assert "no run" in (await call("run_cancel", run_id="absent"))["error"]
+
+    talk(machine, conversation)
+
+
 def test_each_call_works_in_the_folder_that_it_names(machine):
     machine.write("sub/a.md", "Words.")
 

@@ -135,6 +135,7 @@ class Machine:
             providers={"lab": {"base_url": f"{server.url}/lab/v1", "models": {"small-1": {}, "small-2": {}}}},
             agent={"api_max_retries": 1},
             security={"tirith_enabled": False},
+            lsp={"install_strategy": "manual"},  # or its first edit waits for npm's registry
             web={"keyless_fallback": False, "keyless_rescue": False},
             auxiliary={"title_generation": {"enabled": False}},
         )
