@@ -192,19 +192,20 @@ def _name(child: Child) -> str:
 def _refuse_what_worktrees_lack(workshop: Workshop, child: Child) -> None:
     root, loans, folder = workshop.repository.root, workshop.loans, child.folder.resolve()
 
-    def is_lacking(path: Path) -> bool:
-        path = Path(os.path.normpath(path))
-        return path.is_relative_to(root) and loans.lacks(path.relative_to(root).as_posix())
+    def from_top(name: str) -> str:
+        path = Path(os.path.normpath(folder / Path(name).expanduser()))
+        return path.relative_to(root).as_posix() if path.is_relative_to(root) else ""
 
     if not folder.is_relative_to(root):
         raise PolyrouteError(f"the profile's folder {folder} is outside {root}", hint="Leave --worktree out.")
-    for name in (name for name in child.task.paths if is_lacking(folder / Path(name).expanduser())):
+    for name in (name for name in child.task.paths if is_within(from_top(name), loans.ignored)):
         raise PolyrouteError(
-            f"git ignores {name}, so no worktree has it", hint="Leave --worktree out, or `git add -f` it."
+            f"git ignores {name}, so no worktree can keep it",
+            hint="Leave --worktree out, or `git add -f` it.",
         )
     program = child.command.words[0] if child.command else ""
     may_be_made = os.path.isabs(program) or workshop.has_setup
-    if os.path.dirname(program) and not may_be_made and is_lacking(folder / program):
+    if os.path.dirname(program) and not may_be_made and loans.lacks(from_top(program)):
         raise PolyrouteError(
             f"git ignores the check's program {program}, so no worktree has it",
             hint=f"Name it in .worktreeinclude, or give its full path: {os.path.normpath(folder / program)}",

@@ -83,11 +83,8 @@ class Worktree:
     ) -> Iterator[Workspace]:
         """It has the stored work alone, and so nothing that the child did to what it was lent."""
         assert self._workshop
-        repository = self._repository
-        files, commit = (
-            {path.relative_to(repository.root).as_posix() for path in without},
-            commit or repository.base,
-        )
+        repository, commit = self._repository, commit or self._repository.base
+        files = {path.relative_to(repository.root).as_posix() for path in without}
         with Checkout(repository, f"check-{self._number}", repository.base) as checkout:
             checkout.reset_to(repository.without(commit, files) if files else commit)
             yield self._workshop.furnish(checkout, self._user_folder, leeway)

@@ -35,15 +35,13 @@ class Workers:
         self._idle: list[_Worker] = []
         self._lock = threading.Lock()
         self._loaded_names = _dotenv_names()
-        self._has_started = False
 
     def warm_up(self) -> None:
         """So that the first call does not wait for Hermes to load. That call reports any fault."""
         with self._lock, contextlib.suppress(Exception):
-            if not self._has_started:
-                self._has_started = True
-                self._idle.append(_Worker(*self._how_to_start()))
-                self._idle[-1].send({"warm": True})
+            if all(each.process.poll() is not None for each in self._idle):
+                self._idle = [_Worker(*self._how_to_start())]
+                self._idle[0].send({"warm": True})
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
@@ -60,7 +58,7 @@ class Workers:
 
     def _ask(self, request: dict[str, Any], start: tuple[list[str], dict[str, str]]) -> dict[str, Any]:
         with self._lock:
-            worker, self._has_started = self._idle.pop() if self._idle else None, True
+            worker = self._idle.pop() if self._idle else None
         answer = worker.ask(request) if worker and worker.fits(*start) else None
         if worker is None or answer is None:  # it had left, was out of date, or was killed while idle
             if worker:
