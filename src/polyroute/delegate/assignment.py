@@ -129,12 +129,13 @@ class Assignment(Struct, frozen=True):
         tried = next(
             (each.answer for each in reversed(earlier) if each.answer and each.answer.attempts), None
         )
-        check = judging.standing(earlier).check if kind == "task" or changed else None
+        now = judging.standing(earlier)
+        check = now.check if kind == "task" or changed else None
         if kind == "task" and tried and tried.out_of_budget and tried.folder and not tried.text:
             call = self._in_conversation(worker, tried.attempts[-1].model, tried.folder, prompts.GO_ON)
         else:
             notes = [prompts.after_failed_try(check)] if check and not check.holds else []
-            review = judging.standing(earlier).review if changed else None
+            review = now.review if changed else None
             notes += (
                 [prompts.after_rejection(review.findings)] if review and review.verdict == "REJECT" else []
             )

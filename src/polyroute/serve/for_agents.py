@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
-from polyroute.delegate.advice import next_steps
+from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.outcome import Outcome
 from polyroute.formats import json_file
 from polyroute.formats.schema import as_json
 from polyroute.formats.text import one_line
+from polyroute.runs.store import Run
 from polyroute.runs.views import RunView
 
 Detail = Literal["full", "brief"]
@@ -72,17 +73,20 @@ def delegated(view: RunView) -> dict[str, Any]:
 
 
 def _child(index: int, child: Outcome) -> dict[str, Any]:
-    fields = as_json(child)
-    check: dict[str, Any] = {"check": checked(fields["check"])} if child.check else {}
+    check: dict[str, Any] = {"check": checked(child.check)} if child.check else {}
     if child.check_before:
         check["check_before"] = _last_lines(child.check_before.output)
-    return {"task_index": index, "summary": child.text, **_only(fields, _OF_A_CHILD), **check}
+    return {"task_index": index, "summary": child.text, **_only(as_json(child), _OF_A_CHILD), **check}
 
 
-def checked(check: dict[str, Any]) -> dict[str, Any]:
+def checked(check: CheckResult) -> dict[str, Any]:
     """Of a check that holds, the end of its output is enough."""
-    holds = check["passed"] and check["proof"] != "altered"
-    return dict(_only(check, check)) | ({"output": _last_lines(check["output"])} if holds else {})
+    fields = as_json(check)
+    return dict(_only(fields, fields)) | ({"output": _last_lines(check.output)} if check.holds else {})
+
+
+def with_remark(result: dict[str, Any], run: Run) -> dict[str, Any]:
+    return result | ({"warnings": [*result.get("warnings", ()), run.remark]} if run.remark else {})
 
 
 def _last_lines(output: str) -> str:
@@ -94,6 +98,8 @@ def _next(view: RunView, wait: str) -> dict[str, str]:
         return {"next": wait}
     steps = []
     if isinstance(view.result, Outcome) and view.summary:
+        from polyroute.delegate.advice import next_steps  # not at the start of the MCP server
+
         steps = next_steps(view.result, view.summary, for_agent=True)
     said = "; ".join(filter(None, [*steps, view.way_back, None if view.kind == "verify" else view.way_on]))
     return {"next": said} if said else {}

@@ -122,8 +122,7 @@ def _awaited(run: Run, given: _Awaited | _Delegate, withdrawn: threading.Event) 
     deadline = time.monotonic() + min(seconds, LONGEST_WAIT)
     while run.wait(0).status == "running" and time.monotonic() < deadline and not withdrawn.wait(0.1):
         continue
-    shown = for_agents.shown(dispatch.status(run), given.detail)
-    return shown | ({"warnings": [*shown.get("warnings", ()), run.remark]} if run.remark else {})
+    return for_agents.with_remark(for_agents.shown(dispatch.status(run), given.detail), run)
 
 
 def _starting(request_for: Callable[[Any, Watcher], Request]) -> Callable[[Any, threading.Event], Any]:

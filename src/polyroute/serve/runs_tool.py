@@ -58,8 +58,7 @@ def act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str,
             f"a run's {call.action} shows files, which this caller may not read", hint="Ask the user to look."
         )
     result = _act(call, run, caller, watcher)
-    result = result if may_read else for_agents.without_files(result)
-    return result | ({"warnings": [*result.get("warnings", ()), run.remark]} if run.remark else {})
+    return for_agents.with_remark(result if may_read else for_agents.without_files(result), run)
 
 
 def _act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str, Any]:
@@ -87,8 +86,8 @@ def _act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str
         applying.apply(run, numbers, watcher, caller) if call.action == "apply" else undoing.undo(run, caller)
     )
     result = {key: value for key, value in as_json(written).items() if value}
-    if "checks" in result:
-        result["checks"] = list(map(for_agents.checked, result["checks"]))
+    if isinstance(written, applying.ApplyResult) and written.checks:
+        result["checks"] = list(map(for_agents.checked, written.checks))
     if call.action == "apply" and written.files_changed:
         result["next"] = f"the user's files have the changes; to take them back: polyroute runs undo {run.id}"
     return result

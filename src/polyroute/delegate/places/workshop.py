@@ -6,8 +6,6 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from polyroute.delegate import checks
 from polyroute.delegate.checks import Command, Leeway, Workspace
 from polyroute.delegate.places import lending
@@ -44,7 +42,7 @@ class Workshop:
             partial(self.portable, folder=folder),
         )
         if setup := self._session.settings.worktrees.setup:
-            self._set_up(setup, checkout, replace(space, folder=tree, own=lambda command: command), leeway)
+            self._set_up(setup, checkout, Workspace(tree, space.apart, env), leeway)
         return space
 
     def _set_up(self, text: str, checkout: Checkout, space: Workspace, leeway: Leeway) -> None:

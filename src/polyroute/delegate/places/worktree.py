@@ -70,9 +70,9 @@ class Worktree:
         return self._held, self._shown(self._changed(self._held))
 
     def touched(self, commit: str) -> dict[Path, bool]:
-        repository = self._repository
-        new = repository.changed(repository.base, commit or repository.base, "--diff-filter=A")
-        return {repository.root / name: name not in new for name in self._changed(commit or repository.base)}
+        repository, commit = self._repository, commit or self._repository.base
+        new = {*repository.changed(repository.base, commit, "--diff-filter=A")}
+        return {repository.root / name: name not in new for name in self._changed(commit)}
 
     def patch(self, commit: str) -> str:
         return self._repository.patch(self._repository.run, self._number, commit).decode("utf-8", "replace")
