@@ -20,12 +20,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from polyroute.evidence import check
-from polyroute.evidence.check import Claim
+from polyroute.checking import check
+from polyroute.checking.check import Claim
 from polyroute.settings import Sources
 
 try:
-    from polyroute.evidence.fetching.library import Library
+    from polyroute.sources.fetching.library import Library
 except ImportError:
     from polyroute.evidence.library import Library  # type: ignore[import-untyped,no-redef]
 

@@ -28,11 +28,11 @@ from statistics import median
 
 import pypdfium2
 
-from polyroute.evidence import reading
-from polyroute.evidence.page import Unreadable
-from polyroute.evidence.readers import as_markdown, as_page
 from polyroute.formats.files import MB
 from polyroute.settings import Sources
+from polyroute.sources import reading
+from polyroute.sources.page import Unreadable
+from polyroute.sources.readers import as_markdown, as_page
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import documents

@@ -22,7 +22,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from polyroute.evidence.citations.document import read
+from polyroute.citations.document import read
 from polyroute.verify.result import FAULTS
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "data" / "verify"

@@ -9,9 +9,9 @@ from pathlib import Path
 from babel import Locale
 from babel.core import get_cldr_version
 
-from polyroute.evidence.words import plain
+from polyroute.figures.words import plain
 
-TABLE = Path(__file__).parents[1] / "src/polyroute/evidence/quantities/cldr.json"
+TABLE = Path(__file__).parents[1] / "src/polyroute/figures/cldr.json"
 LANGUAGES = (
     "af am ar bg bn ca cs da de el es et fa fi fil fr gl gu he hi hr hu hy id is it ja ka kk km kn ko lt lv "
     "mk ml mr ms my nb ne nl pa pl pt pt_PT ro ru sk sl sq sr sr_Latn sv ta te th tr uk ur vi zh zh_Hant"

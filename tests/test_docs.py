@@ -11,9 +11,9 @@ import pytest
 from support.machine import CHECKOUT
 
 from polyroute import api
+from polyroute.checking.check import ClaimStatus
 from polyroute.cli import polyroute
 from polyroute.delegate.outcome import Outcome
-from polyroute.evidence.check import ClaimStatus
 from polyroute.routing.decision import Decision
 from polyroute.routing.task import Task
 from polyroute.runtimes import RUNNABLE, RUNTIMES

@@ -134,7 +134,7 @@ def verify(
 
 def read(source: str, *, query: str | None = None) -> _Json:
     """A page's or file's text as the checker sees it; with `query`, its best passages."""
-    from polyroute.evidence import reading
+    from polyroute.sources import reading
 
     return _json(reading.read(source, query, Machine.load().config.settings.sources))
 

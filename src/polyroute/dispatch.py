@@ -16,7 +16,6 @@ import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.fetching import logins as url_logins
 from polyroute.formats.schema import as_json
 from polyroute.formats.text import one_line
 from polyroute.machine import Machine
@@ -32,6 +31,7 @@ from polyroute.runs.views import ListedRun, RunList, RunView, Summary
 from polyroute.runs.watching import Watcher
 from polyroute.runtimes import RUNTIMES
 from polyroute.skills import intercept
+from polyroute.sources.fetching import logins as url_logins
 
 if TYPE_CHECKING:
     from polyroute.delegate.request import RunOptions

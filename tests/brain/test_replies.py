@@ -11,7 +11,7 @@ from polyroute.brain.drafts import parsing
 from polyroute.brain.drafts.blocks import changed, pruned
 from polyroute.brain.research import researchers
 from polyroute.brain.research.sources import GivenSources
-from polyroute.crew import verdicts
+from polyroute.checking import verdicts
 from polyroute.settings import Sources
 
 REPLIES = [json.loads(line) for line in (DATA / "replies.jsonl").read_text("utf-8").splitlines()]

@@ -10,8 +10,8 @@ from support import promises
 from support.machine import DATA, RELEASES
 
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.fetching.copies import Copies
 from polyroute.runs.store import FORMAT_VERSION, Run
+from polyroute.sources.fetching.copies import Copies
 
 SAMPLES = [(each, path.parent.parent.name) for each in RELEASES for path in sorted(each.glob("*/*/run.json"))]
 

@@ -8,7 +8,7 @@ from support.machine import RELEASES
 
 from polyroute.brain.export import FORMATS, export
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.readers import as_page
+from polyroute.sources.readers import as_page
 
 PRICE = "The price is $48 million."
 

@@ -10,7 +10,7 @@ from polyroute.brain import pipeline
 from polyroute.brain.commission import Allowance, Commission
 from polyroute.brain.request import BrainRequest
 from polyroute.brain.research.sources import GivenSources
-from polyroute.crew.members import ROLES, Crew, _Member
+from polyroute.checking.crew import ROLES, Crew, _Member
 from polyroute.formats.resources import packaged
 from polyroute.formats.schema import as_json
 from polyroute.routing.caller import PERSON

@@ -9,8 +9,8 @@ import msgspec
 
 from polyroute import api
 from polyroute.brain.records import FindingsRecord
+from polyroute.checking.verdicts import Verdict
 from polyroute.cli import polyroute
-from polyroute.crew.verdicts import Verdict
 from polyroute.delegate.places.repository import Origin
 from polyroute.delegate.rounds import Round
 from polyroute.delegate.sites import CheckedBefore
@@ -18,11 +18,11 @@ from polyroute.delegate.tree.history import Batch
 from polyroute.delegate.tree.watch import WatchedState
 from polyroute.delegate.tree.writing import Journal
 from polyroute.dispatch import OPERATIONS
-from polyroute.evidence.fetching.copies import PageRecord
-from polyroute.evidence.readers.markdown import MarkdownDocument
 from polyroute.runs.answers import Answer, Carried, Exchange, Started
 from polyroute.runs.ledger import Entry
 from polyroute.runs.store import Record
+from polyroute.sources.fetching.copies import PageRecord
+from polyroute.sources.readers.markdown import MarkdownDocument
 from support import briefs
 from support.server import Reply
 from support.workers import writes

@@ -7,7 +7,7 @@ from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings
 from polyroute.brain.request import BrainRequest
 from polyroute.brain.research.sources import GivenSources
-from polyroute.crew.members import Crew
+from polyroute.checking.crew import Crew
 from polyroute.errors import PolyrouteError
 from polyroute.runs.budget import Budget
 from polyroute.runtimes.hermes.runner import SEARCH_HINT

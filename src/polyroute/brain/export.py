@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from polyroute.brain import stored
 from polyroute.brain.findings import Findings, Work
+from polyroute.checking.reports.naming import is_web
 from polyroute.errors import PolyrouteError
-from polyroute.reports.naming import is_web
 from polyroute.runs import outputs
 from polyroute.runs.store import Run
 

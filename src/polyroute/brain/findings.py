@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from polyroute.brain.drafts.blocks import DraftBlock, Statement
 from polyroute.brain.plan import Plan, PlannedTask
-from polyroute.evidence.check import Claim
+from polyroute.checking.check import Claim
 
 VerifierTest = Literal["passed", "failed"] | None
 Notice = Literal["unwritten", "unverified", "test_failed"]

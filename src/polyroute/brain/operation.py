@@ -23,7 +23,7 @@ def prepare(request: BrainRequest, session: Session) -> Callable[[], Brief]:
     from polyroute.brain import pipeline
     from polyroute.brain.commission import Allowance, Commission
     from polyroute.brain.research.sources import GivenSources
-    from polyroute.crew.members import Crew, at_once
+    from polyroute.checking.crew import Crew, at_once
 
     settings, cwd = session.settings, Path(request.cwd)
     width = 1 if request.debug else at_once(settings)

@@ -10,13 +10,13 @@ from msgspec import Struct
 from polyroute.brain import plan as planning
 from polyroute.brain.plan import Plan
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats.files import DOCUMENT_LIMIT, MB
 from polyroute.formats.schema import Cost, Positive, from_data
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.runs import finding, store
 from polyroute.runs.requests import Request
+from polyroute.sources.fetching.addresses import is_url
 
 Depth = Literal["quick", "standard", "deep"]
 ROUNDS: dict[Depth, int] = {"quick": 1, "standard": 2, "deep": 4}

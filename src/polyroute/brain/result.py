@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from polyroute.brain.findings import Findings, VerifierTest
 from polyroute.brain.plan import Plan
-from polyroute.evidence.check import ListedClaim, listed
+from polyroute.checking.check import ListedClaim, listed
 from polyroute.runs.requests import Result, RunStatus
 
 

@@ -69,7 +69,7 @@ def verify(
 
 
 def show_result(view: RunView, result: "Verification") -> None:
-    from polyroute.evidence.check import LEADS_NOWHERE
+    from polyroute.checking.check import LEADS_NOWHERE
     from polyroute.verify.result import FAULTS
 
     counts = result.counts
@@ -120,6 +120,6 @@ def _show_fault(faults: Sequence["PlacedClaim"]) -> None:
 
 
 def _name(claim: "PlacedClaim") -> str:
-    from polyroute.reports.naming import place_of
+    from polyroute.checking.reports.naming import place_of
 
     return place_of(claim.url).partition("#:~:")[0]

@@ -7,7 +7,7 @@ import click
 
 from polyroute import api
 from polyroute.cli import output
-from polyroute.evidence.fetching.logins import taken_out
+from polyroute.sources.fetching.logins import taken_out
 
 _ROW = re.compile(r"(.*\brow )(\d+)")
 

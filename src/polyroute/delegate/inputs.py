@@ -53,9 +53,9 @@ def text_of(file: Path, *, is_code: bool) -> tuple[str | None, str | None]:
 
     Plain text stays as it is written, with its lines and indents. A document goes through its reader.
     """
-    from polyroute.evidence.page import Unreadable
-    from polyroute.evidence.readers import as_page, formats, text
-    from polyroute.evidence.readers.blocks import File
+    from polyroute.sources.page import Unreadable
+    from polyroute.sources.readers import as_page, formats, text
+    from polyroute.sources.readers.blocks import File
 
     try:
         if is_media(file) or not 0 < file.stat().st_size <= DOCUMENT_LIMIT:

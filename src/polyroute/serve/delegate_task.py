@@ -10,7 +10,6 @@ from polyroute import dispatch
 from polyroute.delegate import checks
 from polyroute.delegate.request import for_task
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats import json_file
 from polyroute.formats.files import repository_or
 from polyroute.formats.schema import from_data
@@ -25,6 +24,7 @@ from polyroute.runtimes.hermes import providers
 from polyroute.serve import for_agents, runs_tool
 from polyroute.serve.schemas import SESSION_FIELDS
 from polyroute.settings import Candidate, Terminal
+from polyroute.sources.fetching.addresses import is_url
 
 _FIELDS = {
     **{name: name for name in FIELDS if name not in PARTS},

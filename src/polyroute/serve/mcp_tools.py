@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from polyroute import dispatch
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.fetching.addresses import is_url
 from polyroute.formats.schema import Cost, Positive, as_json, from_data
 from polyroute.formats.yaml_file import value_at
 from polyroute.machine import Machine
@@ -29,6 +28,7 @@ from polyroute.serve.advice import with_tool_calls
 from polyroute.serve.folders import WorkingFolder
 from polyroute.serve.runs_tool import LONGEST_WAIT, WAIT_SECONDS, RunsCall, Wait
 from polyroute.serve.schemas import flat_schema
+from polyroute.sources.fetching.addresses import is_url
 
 _AGENT = Caller(is_agent=True, through_mcp=True)
 _FOLDER = WorkingFolder()

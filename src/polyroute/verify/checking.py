@@ -8,14 +8,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.evidence import check
-from polyroute.evidence.citations.sentence import Sentence
-from polyroute.evidence.fetching.addresses import is_url
-from polyroute.evidence.fetching.library import Library
-from polyroute.evidence.quantities import numbers
+from polyroute.checking import check
+from polyroute.checking.reports.naming import place_of
+from polyroute.citations.sentence import Sentence
+from polyroute.figures import numbers
 from polyroute.formats.text import listed
-from polyroute.reports.naming import place_of
 from polyroute.runs.watching import Tally, Watcher
+from polyroute.sources.fetching.addresses import is_url
+from polyroute.sources.fetching.library import Library
 from polyroute.verify import own_work, rulings
 from polyroute.verify.opening import Manuscript
 from polyroute.verify.request import VerifyRequest

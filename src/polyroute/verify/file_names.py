@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from polyroute.evidence.citations.file_names import FileName
-from polyroute.evidence.citations.sentence import Sentence
-from polyroute.evidence.fetching.addresses import is_url
+from polyroute.citations.file_names import FileName
+from polyroute.citations.sentence import Sentence
+from polyroute.sources.fetching.addresses import is_url
 
 
 class FileFinder:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from polyroute.crew import verdicts
-from polyroute.crew.members import Crew
-from polyroute.crew.verdicts import Question, Verdict
-from polyroute.evidence import check
-from polyroute.evidence.check import Claim, Support
-from polyroute.evidence.citations import limits, quotations
+from polyroute.checking import check, verdicts
+from polyroute.checking.check import Claim, Support
+from polyroute.checking.crew import Crew
+from polyroute.checking.reports.naming import name_of
+from polyroute.checking.verdicts import Question, Verdict
+from polyroute.citations import limits, quotations
 from polyroute.formats.text import one_line
-from polyroute.reports.naming import name_of
 from polyroute.verify import rivals, rulings
 from polyroute.verify.checking import Checker
 from polyroute.verify.rulings import Ruling

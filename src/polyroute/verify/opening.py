@@ -12,23 +12,23 @@ from urllib.parse import urljoin
 from msgspec import Struct
 from msgspec.structs import replace
 
+from polyroute.citations.claims_file import claims_in_lines
+from polyroute.citations.sentence import Sentence
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.citations.claims_file import claims_in_lines
-from polyroute.evidence.citations.sentence import Sentence
-from polyroute.evidence.fetching import waiting
-from polyroute.evidence.fetching.addresses import is_url
-from polyroute.evidence.fetching.library import Library
-from polyroute.evidence.fetching.logins import taken_out
-from polyroute.evidence.page import Unreadable
-from polyroute.evidence.readers.markdown import MarkdownDocument
 from polyroute.formats.files import is_media, walk
 from polyroute.runs.session import Session
+from polyroute.sources.fetching import waiting
+from polyroute.sources.fetching.addresses import is_url
+from polyroute.sources.fetching.library import Library
+from polyroute.sources.fetching.logins import taken_out
+from polyroute.sources.page import Unreadable
+from polyroute.sources.readers.markdown import MarkdownDocument
 from polyroute.verify.file_names import FileFinder
 from polyroute.verify.own_work import is_export
 from polyroute.verify.request import VerifyRequest, unreadable
 
 if TYPE_CHECKING:
-    from polyroute.evidence.citations.document import Portion
+    from polyroute.citations.document import Portion
 
 _MOST_FILES = 200
 
@@ -97,7 +97,7 @@ def _read(
         return Manuscript(
             request.name, source, list(_resolved(sentences, lambda url: taken_out(url, logins)))
         )
-    from polyroute.evidence.citations.document import read
+    from polyroute.citations.document import read
 
     try:
         cited = read(source.text)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.evidence.citations.limits import CitationCount
-from polyroute.evidence.fetching.addresses import is_url
+from polyroute.citations.limits import CitationCount
 from polyroute.routing.caller import PERSON
 from polyroute.runs import outputs
 from polyroute.runs.session import Session
+from polyroute.sources.fetching.addresses import is_url
 from polyroute.verify import opening, summary
 from polyroute.verify.checking import Checker
 from polyroute.verify.opening import Manuscript
@@ -38,7 +38,7 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
     # A resume goes on in any case, and puts its report aside if a file is in the way.
     forced = "" if session.ledger else outputs.check(report, inputs, force=request.force)
     if request.use_model:
-        from polyroute.crew.members import Crew, at_once
+        from polyroute.checking.crew import Crew, at_once
         from polyroute.runs.calls import Calls
 
         router = session.machine.router(Path(request.cwd), request.caller)

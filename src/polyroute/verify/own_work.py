@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from polyroute.evidence import words
+from polyroute.figures import words
 from polyroute.formats import yaml_file
 from polyroute.formats.files import DOCUMENT_LIMIT
 from polyroute.formats.resources import packaged

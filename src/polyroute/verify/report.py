@@ -5,12 +5,12 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from polyroute.evidence.check import Claim
-from polyroute.evidence.citations.document import Portion
-from polyroute.evidence.citations.markdown import MarkdownBlock
-from polyroute.evidence.fetching.logins import taken_out
+from polyroute.checking.check import Claim
+from polyroute.checking.reports import naming, page
+from polyroute.citations.document import Portion
+from polyroute.citations.markdown import MarkdownBlock
 from polyroute.formats.text import one_line
-from polyroute.reports import naming, page
+from polyroute.sources.fetching.logins import taken_out
 from polyroute.verify.opening import Manuscript
 from polyroute.verify.result import FAULTS, Standing, Verification, name_of_fault, standing_of
 from polyroute.verify.rulings import Ruling

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.evidence.fetching.addresses import is_url
-from polyroute.evidence.page import Unreadable
 from polyroute.formats.files import DOCUMENT_LIMIT, read_bytes, read_text
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
 from polyroute.runs.requests import Request
+from polyroute.sources.fetching.addresses import is_url
+from polyroute.sources.page import Unreadable
 from polyroute.verify.own_work import as_plain_brief
 
 
@@ -98,7 +98,7 @@ def for_document(
 def _with_file(request: VerifyRequest, path: Path) -> VerifyRequest:
     if request.is_claims_file:
         return replace(request, text=read_text(path, DOCUMENT_LIMIT))
-    from polyroute.evidence.readers import as_markdown
+    from polyroute.sources.readers import as_markdown
 
     if not (data := read_bytes(path, DOCUMENT_LIMIT)).strip():
         return request

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from polyroute.evidence.check import Claim, ClaimStatus, ListedClaim
+from polyroute.checking.check import Claim, ClaimStatus, ListedClaim
 from polyroute.formats.text import counted
 from polyroute.runs.requests import Result
 

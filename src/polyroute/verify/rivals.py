@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from polyroute.evidence import check, words
-from polyroute.evidence.check import Support, Worked
-from polyroute.evidence.quantities.rivals import with_synonyms
+from polyroute.checking import check
+from polyroute.checking.check import Support, Worked
+from polyroute.figures import words
+from polyroute.figures.rivals import with_synonyms
 from polyroute.verify.rulings import Ruling
 
 

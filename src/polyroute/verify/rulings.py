@@ -7,11 +7,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.evidence import check
-from polyroute.evidence.check import LEADS_NOWHERE, Claim
-from polyroute.evidence.citations import limits
-from polyroute.evidence.citations.sentence import Sentence
-from polyroute.evidence.quantities.amounts import Missing
+from polyroute.checking import check
+from polyroute.checking.check import LEADS_NOWHERE, Claim
+from polyroute.citations import limits
+from polyroute.citations.sentence import Sentence
+from polyroute.figures.amounts import Missing
 from polyroute.formats.text import one_line
 from polyroute.verify.trials import Trial
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from polyroute.evidence import words
+from polyroute.figures import words
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _UNITS = re.compile(r"[%$€£¥]|[mb]illion")

@@ -8,13 +8,14 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.evidence import check, words
-from polyroute.evidence.check import Claim, Fault, Support
-from polyroute.evidence.citations import quotations
-from polyroute.evidence.citations.sentence import Sentence
-from polyroute.evidence.fetching.library import Library
-from polyroute.evidence.index import Index
-from polyroute.evidence.quantities.amounts import Missing
+from polyroute.checking import check
+from polyroute.checking.check import Claim, Fault, Support
+from polyroute.citations import quotations
+from polyroute.citations.sentence import Sentence
+from polyroute.figures import words
+from polyroute.figures.amounts import Missing
+from polyroute.sources.fetching.library import Library
+from polyroute.sources.index import Index
 from polyroute.verify.showing import nearest
 
 

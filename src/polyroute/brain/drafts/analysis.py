@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from polyroute.brain.drafts.blocks import CELL_BREAK, Statement
 from polyroute.brain.drafts.grounds import Grounds, quotations, stated, unfound
-from polyroute.evidence import check, words
-from polyroute.evidence.check import Support
+from polyroute.checking import check
+from polyroute.checking.check import Support
+from polyroute.figures import words
 from polyroute.formats.text import one_line
 
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")

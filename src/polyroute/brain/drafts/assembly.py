@@ -9,8 +9,8 @@ from polyroute.brain.drafts import writing
 from polyroute.brain.drafts.blocks import facts, fallen, pruned
 from polyroute.brain.drafts.judging import NO_VERDICT
 from polyroute.brain.findings import CitedPage, Findings, Gap
-from polyroute.evidence.check import Claim, ClaimStatus
-from polyroute.evidence.fetching.library import Library
+from polyroute.checking.check import Claim, ClaimStatus
+from polyroute.sources.fetching.library import Library
 
 _FAILED_ITS_TEST = (
     "the verifier passed a statement that was made false to test it, so the brief has no analysis, and only "

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.evidence.check import Worked
+from polyroute.checking.check import Worked
 
 StatementKind = Literal["fact", "derived", "analysis", "title"]
 """A `title` is a heading, a table's header, or a list item that only names the items nested in it."""

@@ -10,7 +10,7 @@ from polyroute.brain.drafts.analysis import Premises
 from polyroute.brain.drafts.blocks import DraftBlock, Statement, changed, facts, fallen
 from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings
-from polyroute.evidence.quantities import numbers
+from polyroute.figures import numbers
 
 
 def checked(

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, bare
+from polyroute.citations.marks import CLOSE, MARK, OPEN, bare
 
 _INSIDE = r"[^\[\]()（）【】{}\n]{1,400}"
 _PAIRS = (r"\[\[ \]\]", r"\[ \]", r"\( \)", "（ ）", "【 】", r"\{ \}")

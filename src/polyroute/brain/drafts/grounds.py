@@ -9,9 +9,10 @@ from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.blocks import Statement
 from polyroute.brain.findings import Findings
 from polyroute.brain.research.sources import GivenSources
-from polyroute.evidence import check, words
-from polyroute.evidence.check import Support
-from polyroute.evidence.quantities.amounts import with_column_units
+from polyroute.checking import check
+from polyroute.checking.check import Support
+from polyroute.figures import words
+from polyroute.figures.amounts import with_column_units
 from polyroute.formats.text import one_line
 
 # "a record year", “a record year”, „ein Rekordjahr“, « une année record », 「最高の年」, 'a record year'

@@ -12,7 +12,7 @@ from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, cha
 from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings, Gap
-from polyroute.crew import verdicts
+from polyroute.checking import verdicts
 
 NO_VERDICT = "it got no verdict"
 _MOST_PASSES = 4

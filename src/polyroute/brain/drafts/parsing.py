@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, StatementKind
 from polyroute.brain.drafts.citations import Backing, DraftMarker
-from polyroute.evidence import words
-from polyroute.evidence.citations.marks import CLOSE, MARK, OPEN, cited_sentences, is_sources_title
+from polyroute.citations.marks import CLOSE, MARK, OPEN, cited_sentences, is_sources_title
+from polyroute.figures import words
 
 MAX_NESTING = 20
 """Lists and quotations within each other."""

@@ -8,9 +8,9 @@ from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.blocks import DraftBlock, Statement, facts
 from polyroute.brain.drafts.grounds import Grounds, stated
 from polyroute.brain.findings import Findings
-from polyroute.crew import verdicts
-from polyroute.crew.verdicts import Question
-from polyroute.evidence import check, words
+from polyroute.checking import check, verdicts
+from polyroute.checking.verdicts import Question
+from polyroute.figures import words
 from polyroute.formats.text import one_line
 
 _PREMISE_CHARACTERS = 12_000

@@ -3,8 +3,8 @@
 import re
 
 from polyroute.brain.findings import CitedPage, Findings
+from polyroute.checking.reports.naming import is_web, place_of
 from polyroute.formats.text import one_line, printable
-from polyroute.reports.naming import is_web, place_of
 
 _SPELLED = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 # BibTeX counts even escaped braces, so a lone one would end the entry.

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 from polyroute.brain.findings import Findings
-from polyroute.reports.naming import is_web
+from polyroute.checking.reports.naming import is_web
 
 # /home/ann/deals/ and C:\Users\ann\, but not the slashes of a URL, a date or "12000/12/4"
 _ANY_FOLDER = r"(?<![\w:/.)\]~])(?:~/|/(?=[^\W\d])|[A-Za-z]:\\)(?:[\w.@~-]+[/\\])+"

@@ -9,7 +9,7 @@ from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import Findings
 from polyroute.brain.outputs.layout import Layout, Shown, SourceMark
-from polyroute.reports.page import render
+from polyroute.checking.reports.page import render
 from polyroute.runs.ledger import Entry, total, totals_by
 
 _BUTTON = Markup('<button class="cite{}" popovertarget="{}">{}</button>')

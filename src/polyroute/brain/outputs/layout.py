@@ -14,9 +14,9 @@ from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import CitedPage, Computation, Findings, Gap
 from polyroute.brain.outputs.folders import Folders
 from polyroute.brain.outputs.language import language_of, phrases
-from polyroute.evidence.check import Claim, Worked
+from polyroute.checking.check import Claim, Worked
+from polyroute.checking.reports.naming import name_of, place_of
 from polyroute.formats.text import one_line
-from polyroute.reports.naming import name_of, place_of
 
 _NUMBERED_PLACE = re.compile(r"(?:p\.|slide) \d+")
 

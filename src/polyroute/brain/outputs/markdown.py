@@ -7,8 +7,8 @@ from itertools import groupby
 from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import Findings
 from polyroute.brain.outputs.layout import Layout, Shown, SourceEntry
+from polyroute.checking.reports.naming import is_web
 from polyroute.formats.text import printable
-from polyroute.reports.naming import is_web
 
 # What a viewer would take for HTML, a link, a definition, a footnote, code or emphasis.
 _ACTIVE = re.compile(r"\\(?=[^\w\s]|$)|<(?=[A-Za-z/!?])|(?<=\])[(:]|(?<=\[)\^|`|(?<! )\*|\*(?! )|\b_|_\b")

@@ -17,8 +17,8 @@ from docx.text.paragraph import Paragraph
 
 from polyroute.brain.findings import Findings
 from polyroute.brain.outputs.layout import Layout, Shown
+from polyroute.checking.reports.naming import is_web
 from polyroute.formats.text import printable
-from polyroute.reports.naming import is_web
 
 _BLUE, _GREY = RGBColor(0x0B, 0x5C, 0xAD), RGBColor(0x5C, 0x63, 0x6B)
 _DEEPEST_LIST = 3

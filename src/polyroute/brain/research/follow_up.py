@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from polyroute.brain.commission import Commission
 from polyroute.brain.findings import Findings, Work, has_passed, task_of
 from polyroute.brain.plan import PlannedTask
-from polyroute.evidence import check
+from polyroute.checking import check
 from polyroute.formats.text import counted
 
 

@@ -12,19 +12,19 @@ from msgspec.structs import replace
 
 from polyroute.brain import stored
 from polyroute.brain.findings import Gap
+from polyroute.checking.check import Claim, check
+from polyroute.checking.reports import naming
 from polyroute.errors import PolyrouteError
-from polyroute.evidence import words
-from polyroute.evidence.check import Claim, check
-from polyroute.evidence.fetching.addresses import is_url
-from polyroute.evidence.fetching.library import Library
-from polyroute.evidence.fetching.logins import taken_out
-from polyroute.evidence.index import PASSAGE_CHARACTERS
-from polyroute.evidence.page import Page
+from polyroute.figures import words
 from polyroute.formats.files import is_media, walk
-from polyroute.reports import naming
 from polyroute.runs.store import RUN_FILE, Run
 from polyroute.runtimes.jobs import HostTool
 from polyroute.settings import Sources
+from polyroute.sources.fetching.addresses import is_url
+from polyroute.sources.fetching.library import Library
+from polyroute.sources.fetching.logins import taken_out
+from polyroute.sources.index import PASSAGE_CHARACTERS
+from polyroute.sources.page import Page
 
 MAX_SOURCES = 500
 _PROMPT_CHARACTERS = 24_000

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from polyroute.evidence.fetching.addresses import canonical, is_url
 from polyroute.runs.migrations.folder import OldFolder
+from polyroute.sources.fetching.addresses import canonical, is_url
 
 # In the brief, "It grew [1][2][computed: t3]."; in verification.md,
 # "- **PASS** s1: It grew. (cites t1.1, t3)"

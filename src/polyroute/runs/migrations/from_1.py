@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from polyroute.evidence.fetching.addresses import canonical, is_url
 from polyroute.runs import replies
 from polyroute.runs.migrations import first_briefs
 from polyroute.runs.migrations.folder import OldFolder, slug
+from polyroute.sources.fetching.addresses import canonical, is_url
 
 _KEY_DIGITS = 16
 # In the verifier's prompt: "s3: Hull | 14 (a table row under: Depot | Vans)\n  Judge by: P1"

@@ -1,0 +1,45 @@
+"""Reads a JSON Lines file of claims."""
+
+import json
+import re
+from typing import ClassVar
+
+from msgspec import Struct
+
+from polyroute.citations.sentence import Sentence
+from polyroute.errors import PolyrouteError
+from polyroute.formats.schema import from_data
+
+_FORM = 'Write one {"id", "text", "url", "quotes"} object on each line.'
+
+
+class _Line(Struct):
+    catches_slips: ClassVar[bool] = True  # an ignored `quote` would pass for one that was found
+    mistaken: ClassVar[dict[str, str]] = dict.fromkeys(["link", "source", "href", "uri", "citation"], "url")
+    text: str
+    id: str = ""
+    url: str = ""
+    quotes: tuple[str, ...] = ()
+
+
+def claims_in_lines(text: str, name: str) -> list[Sentence]:
+    claims: list[Sentence] = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+        if not line.strip():
+            continue
+        try:
+            data = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise PolyrouteError(
+                f"{name}:{number}: not valid JSON: {getattr(error, 'msg', error)}",
+                hint=_FORM,
+            ) from None
+        if not isinstance(data, dict):
+            raise PolyrouteError(f"{name}:{number}: not a JSON object", hint=_FORM)
+        if isinstance(data.get("id"), int):
+            data["id"] = str(data["id"])
+        entry = from_data(data, _Line, f"{name}:{number}")
+        quotes = tuple(quote for quote in entry.quotes if quote.strip())
+        id, urls = entry.id or f"c{len(claims) + 1}", [entry.url] if entry.url else []
+        claims.append(Sentence(id, entry.text, number, urls, quotes=quotes))
+    return claims

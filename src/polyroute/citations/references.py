@@ -1,0 +1,241 @@
+"""Finds a document's lists of sources, by their title or by their shape, and says what each label means."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from polyroute.citations import author_year, marks, spellings
+from polyroute.citations.inline import Inline
+from polyroute.citations.markdown import MarkdownBlock
+from polyroute.figures import arithmetic
+
+# Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
+_MAY_BE_MARK = re.compile(
+    rf"[\[【［](?:[A-Za-z]{{1,9}}[:. ]{{0,2}})?(\d{{1,5}})|([{spellings.RAISED_DIGITS}]{{1,3}})"
+    r"|[.。](\d{1,3})(?!\S)|[^\W\d] ?(\d{1,3})[.。，](?!\d)|\((\d{1,3})\)"
+)
+_ENDS_IN_MARK = re.compile(r"\S ?[\[【]\^?\d{1,3}[\]】]\s?(?:[.。]|$)")
+_VERB = re.compile(
+    r" (?:is|are|was|were|has|have|had|will|rose|fell|grew|sold|made|costs?|"
+    r"(?!access|retriev|publish|updat|archiv|view|visit|edit|cit|dat)[a-z]{2,}ed) "
+)
+# "Leeds: 9,900 riders ([source](URL))": a figure, and then a link in brackets
+_CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(（](?:\[|<?http)")
+# "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
+_FORMULA = re.compile(r"`?= ?`?([^`]+?)`?\.?|[^`]*`=? ?([^`]+)`[^`]*")
+_OPERATION = re.compile(r"\d.*?(?:[-+*/^×·÷−–]| x ).*\d")
+# In a brief's Word file: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
+_CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:[^=]{1,40} = (.*)|.*)")
+
+
+class Listing(Struct):
+    """A block, as a list of sources would have it."""
+
+    block: MarkdownBlock
+    text: str
+    urls: list[str]
+    label: str
+    """Its number in a list or table, or at the start of its line."""
+    is_statement: bool
+    """It reads as a sentence or a row of data, and not as the name of a source."""
+
+
+class References:
+    def __init__(
+        self, blocks: Sequence[MarkdownBlock], cells: Sequence[list[Inline]], links: Mapping[str, str]
+    ) -> None:
+        """`cells` are each block's; `links` are the targets of reference links, by their label."""
+        self.listed: set[int] = set()
+        """The places of the blocks that list sources, and so are no claims."""
+        self.formulas: dict[str, str] = {}
+        self.authors = author_year.Authors()
+        self._labels: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
+        self._entries = list(map(_entry, blocks, cells))
+        self.listed.update(_under_titles(self._entries))
+        for place, entry in enumerate(self._entries):
+            is_its_url = (
+                place - 1 in self.listed and not self._entries[place - 1].urls and _is_bare_link(entry)
+            )
+            if entry.block.note or is_its_url or (entry.block.kind == "paragraph" and _bracketed(entry)):
+                self.listed.add(place)
+            elif found := _CALCULATION.fullmatch(entry.text[:2000]):
+                self.listed.add(place)
+                self.formulas[found[1]] = found[2] or ""
+        self.listed.update(self._by_shape(links))
+        self._index(links)
+        firsts = [place for place in self.listed if place and not self._entries[place].block.note]
+        self.listed.update(place - 1 for place in firsts if _is_title(self._entries[place - 1]))
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self._labels)
+
+    def urls(self, label: str, place: int) -> list[str] | None:
+        """Those of the next entry with that label, since a long chat numbers each answer's list from 1."""
+        entries = self._labels.get(label.lower())
+        if not entries:
+            return None
+        return entries[min(bisect_left(entries, place, key=lambda each: each[0]), len(entries) - 1)][1]
+
+    def _index(self, links: Mapping[str, str]) -> None:
+        found: list[tuple[str, int, list[str]]] = []
+        last: list[str] = []
+        labels: list[str] = []
+        for place in sorted(self.listed):
+            entry, before = self._entries[place], labels
+            note, urls = entry.block.note.lower(), list(entry.urls)
+            labels = [f"^{note}"] if note else _bracketed(entry) or [entry.label] * bool(entry.label)
+            if note and (formula := _formula(entry)):
+                self.formulas[f"^{note}"] = formula
+            is_its_url = urls and not (labels or last) and len(entry.text.split()) == 1
+            is_same_item = (
+                labels and labels == before and not (entry.block.bullet[:1].isdigit() or _bracketed(entry))
+            )
+            if place - 1 in self.listed and (is_its_url or is_same_item):
+                last += urls
+                labels = before
+                continue
+            last = list(last) if re.match(r"(?i)\W*(?:\d+\W+)?(ibid|ebd|id\.)", entry.text) else urls
+            found += [(label, place, last) for label in labels]
+            if entry.block.kind in ("paragraph", "row") and not note:
+                self.authors.add(entry.text, last)
+        found += [(label.lower(), len(self._entries), [url]) for label, url in links.items()]
+        linked = {label for label, _, urls in found if urls}
+        for label, place, urls in found:
+            if urls or label not in linked:
+                self._labels[label].append((place, urls))
+
+    def _by_shape(self, links: Mapping[str, str]) -> list[int]:
+        """A run of linked lines is a list of sources if they state nothing, and the text above cites them."""
+        unlisted = (each for each in enumerate(self._entries) if each[0] not in self.listed)
+        runs = [dict(run) for _, run in groupby(unlisted, lambda each: _shape(each[1]))]
+        candidates = {number for number, run in enumerate(runs) if _may_list_sources(list(run.values()))}
+        known = (self._entries[place] for place in self.listed if self._entries[place].urls)
+        taken = {*links, *(label for each in known for label in (*_bracketed(each), each.label))}
+        found: list[int] = []
+        numbers: set[str] = set()
+        names: set[tuple[str, str]] = set()
+        for number, run in enumerate(runs[: max(candidates, default=-1) + 1]):
+            entries = list(run.values())
+            if number in candidates and _is_cited(entries, numbers, names):
+                found += run
+                continue
+            for entry in entries:
+                marked = ("".join(each) for each in _MAY_BE_MARK.findall(entry.text))
+                numbers.update({each.translate(spellings.LOWERED) for each in marked} - taken)
+                names.update(author_year.mentions(entry.text))
+        return found
+
+
+def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
+    texts = [" ".join(cell.text.split()) for cell in cells]
+    text, links = " ".join(texts), [link for cell in cells for link in cell.links]
+    words = " ".join(piece for cell in cells for piece in cell.pieces if isinstance(piece, str))
+    urls = [link.url for link in links] + (spellings.targets_in(words if links else " | ".join(texts)))
+    urls = [url for place, url in enumerate(urls) if place < len(links) or not links or "://" in url]
+    if block.kind == "row":
+        label = re.fullmatch(rf"\W*(\d{{1,5}}|{spellings.KEY})\W*", texts[0])
+        is_data = any(re.fullmatch(r"\W*(?!(?:19|20)\d\d$)\d[\d,]*(?:\.\d+)?\W*", each) for each in texts[1:])
+        return Listing(block, text, urls, label[1].lower() if label else "", is_data)
+    is_statement = bool(
+        text.endswith((".", "。"))
+        and _VERB.search(re.split(r"[\"“]|\. ", words[:300])[0])
+        and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
+    )
+    is_statement = is_statement or bool(_CITES_A_FIGURE.search(" ".join(block.cells)[:1000]))
+    return Listing(block, text, urls, block.number or spellings.plain_label(text), is_statement)
+
+
+def _formula(note: Listing) -> str:
+    """After an equals sign, anything is meant as one; in other words, only what reads as arithmetic."""
+    found = _FORMULA.fullmatch("".join(note.block.cells[:1]).strip()[:2000])
+    formula = (found[1] or found[2]).replace("\\", "") if found else ""
+    if not found or note.urls:
+        return ""
+    if found[1]:
+        return formula
+    if re.search("[A-Za-z]", formula):
+        try:
+            arithmetic.parse(formula, False)
+        except arithmetic.BadFormula:
+            return ""
+    return formula if _OPERATION.search(formula[: arithmetic.MAX_CHARACTERS]) else ""
+
+
+def _bracketed(entry: Listing) -> list[str]:
+    labels = spellings.bracketed_labels(entry.text)
+    return labels if entry.urls or "".join(labels).isdecimal() else []
+
+
+def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
+    """A heading such as "Sources" holds for its section; a mere line, for as long as entries follow it."""
+    level, part = 0, -1
+    for place, entry in enumerate(entries):
+        block = entry.block
+        is_title = len(entry.text) < 60 and marks.is_sources_title(entry.text)
+        if block.kind == "rule" or (block.kind == "heading" and not 0 < level < block.level):
+            level, part = block.level if is_title else 0, -1
+        elif is_title and block.kind == "paragraph" and not entry.urls:
+            part = block.part + 1
+            yield place
+        elif block.part == part + 1 and part >= 0 and _goes_on(entry):
+            part = block.part
+        is_prose = (
+            (entry.is_statement and not block.level) if entry.urls else _ENDS_IN_MARK.search(entry.text)
+        )
+        if (level or block.part == part) and (entry.label or block.kind == "row" or not is_prose):
+            yield place
+
+
+def _goes_on(entry: Listing) -> bool:
+    is_named = entry.label or spellings.AUTHOR_AND_YEAR.match(entry.text)
+    return bool(is_named and not entry.is_statement and not entry.block.level) or _is_bare_link(entry)
+
+
+def _shape(entry: Listing) -> tuple[str, int]:
+    """The same for the blocks of one list."""
+    block = entry.block
+    if block.kind in ("header", "row") or block.number:
+        return "numbered", block.part
+    if block.kind == "paragraph" and entry.label:
+        return "numbered", 0
+    if block.kind == "paragraph" and spellings.AUTHOR_AND_YEAR.match(entry.text):
+        return "authors", 0
+    return "prose", 0
+
+
+def _may_list_sources(run: Sequence[Listing]) -> bool:
+    items = [each for each in run if each.block.kind != "header"]
+    labels = {each.label for each in items}
+    count = len(items) if "" in labels else len(labels)
+    is_linked = 0 < count <= 2 * sum(bool(each.urls) for each in items)
+    return (
+        is_linked
+        and _shape(run[0])[0] != "prose"
+        and 2 * sum(each.is_statement for each in items) < len(items)
+    )
+
+
+def _is_cited(run: Sequence[Listing], numbers: set[str], names: set[tuple[str, str]]) -> bool:
+    """By its numbers or authors. A list of nothing but links needs no citation."""
+    authors = author_year.Authors()
+    for entry in run:
+        authors.add(entry.text, entry.urls)
+    by_number = any(each.label in numbers for each in run)
+    return by_number or authors.has_any(names) or (len(run) > 1 and all(map(_is_bare_link, run)))
+
+
+def _is_bare_link(entry: Listing) -> bool:
+    """Nothing but a URL, a link, or a title with the day on which it was accessed."""
+    raw = entry.block.cells[0] if entry.block.kind == "paragraph" else ""
+    only = re.fullmatch(r"<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
+    return bool(entry.urls and (only or re.search(r"(?i), (?:accessed|retrieved) ", entry.text)))
+
+
+def _is_title(entry: Listing) -> bool:
+    is_line = entry.block.kind == "paragraph" and not entry.block.level
+    return is_line and len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)

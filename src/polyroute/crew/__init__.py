@@ -1,1 +1,0 @@
-"""The model roles that `brain` and `verify` share."""

@@ -1,1 +1,0 @@
-"""Fetches pages and checks claims against them. Needs no model and no runtime."""

@@ -1,0 +1,130 @@
+"""Parses and evaluates a formula: figures, brackets and `+ - * / ^`. Nothing is ever run as code."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from polyroute.figures import numbers
+from polyroute.figures.model import Number
+
+MAX_CHARACTERS = 500
+MAX_DEPTH = 12
+_MAX_EXPONENT = 400
+_SPELLINGS = str.maketrans("×·÷−–[]", "**/--()")
+_FIGURE = re.compile(r"[A-Z]{0,3} ?[$€£¥₹]? ?\.?\d[\w.,'’٫٬\s]*[%٪$€£]?")  # US$ 1,496.5 million
+_OPERATOR = re.compile(r"([-+*/^()])")
+
+
+class BadFormula(Exception):
+    """Its message says what to change."""
+
+
+class Term(Struct, frozen=True, eq=False):
+    """A figure, or an operation on other terms."""
+
+    operator: str = ""
+    """`+` or `*` over any number of parts, `^` over two, `-` (negated) or `/` (inverted) over one."""
+    parts: tuple["Term", ...] = ()
+    figure: Number | None = None
+    bracketed: bool = False
+    """A figure alone in brackets, which is how accounts write a negative one."""
+
+
+def parse(formula: str, decimal_comma: bool) -> Term:
+    if len(formula) > MAX_CHARACTERS:
+        raise BadFormula(f"it is longer than {MAX_CHARACTERS} characters")
+    text = formula.strip().removeprefix("=").translate(_SPELLINGS).replace("**", "^")
+    text = re.sub(r"[$€£¥₹]\s*(?=[-(])|(?<=[\d)] )x(?= )", lambda m: "*" * (m[0] == "x"), text)
+    pending = [token.strip() for token in reversed(_OPERATOR.split(text)) if token.strip()]
+    term = _Parser(pending, decimal_comma).sum(0)
+    if pending:
+        raise BadFormula(f"it cannot be read from “{pending[-1]}” on")
+    return term
+
+
+class _Parser:
+    def __init__(self, pending: list[str], decimal_comma: bool) -> None:
+        self._pending, self._decimal_comma = pending, decimal_comma
+
+    def _take(self, *wanted: str) -> str:
+        return self._pending.pop() if self._pending and self._pending[-1] in wanted else ""
+
+    def _chain(self, operator: str, inverse: str, part: Callable[[], Term]) -> Term:
+        parts = [part()]
+        while found := self._take(operator, inverse):
+            parts.append(part() if found == operator else Term(inverse, (part(),)))
+        return Term(operator, tuple(parts)) if len(parts) > 1 else parts[0]
+
+    def sum(self, depth: int) -> Term:
+        if depth > MAX_DEPTH:
+            raise BadFormula(f"its brackets are more than {MAX_DEPTH} deep")
+        return self._chain("+", "-", lambda: self._chain("*", "/", lambda: self._power(depth)))
+
+    def _power(self, depth: int, is_exponent: bool = False) -> Term:
+        sign = self._take("-", "+")
+        term = self._atom(depth)
+        if self._take("^"):
+            if is_exponent:
+                raise BadFormula("it raises a power to a power")
+            term = Term("^", (term, self._power(depth, is_exponent=True)))
+        return Term("-", (term,)) if sign == "-" else term
+
+    def _atom(self, depth: int) -> Term:
+        if self._take("("):
+            inner = self.sum(depth + 1)
+            if not self._take(")"):
+                raise BadFormula("a bracket is not closed")
+            return Term(figure=inner.figure, bracketed=True) if inner.figure else inner
+        if not self._pending:
+            raise BadFormula("it ends where a figure should follow")
+        token = self._pending.pop()
+        found = numbers.read(token, self._decimal_comma) if _FIGURE.fullmatch(token) else []
+        if len(found) != 1 or found[0].kind == "version" or not _is_whole(found[0]):
+            raise BadFormula(f"“{token[:40]}” is no figure; use only figures, brackets and + - * / ^")
+        return Term(figure=found[0])
+
+
+def _is_whole(figure: Number) -> bool:
+    """Nothing but a currency or a unit may follow the figure."""
+    return not figure.after.strip() or bool(figure.currency or figure.unit[0])
+
+
+def evaluate(term: Term, value_of: Callable[[Term], float]) -> float:
+    """In floats, so that no step can take long."""
+    if term.figure:
+        return value_of(term)
+    values = [evaluate(part, value_of) for part in term.parts]
+    if term.operator == "^" and abs(values[1]) > _MAX_EXPONENT:
+        raise BadFormula(f"an exponent is larger than {_MAX_EXPONENT}")
+    try:
+        result = _OPERATIONS[term.operator](values)
+    except ZeroDivisionError:
+        raise BadFormula("it divides by zero") from None
+    except (OverflowError, ValueError):
+        result = math.nan
+    if not math.isfinite(result):
+        raise BadFormula("its result is too large, or no real number")
+    return result
+
+
+_OPERATIONS: dict[str, Callable[[list[float]], float]] = {
+    "+": sum,
+    "*": math.prod,
+    "-": lambda values: -values[0],
+    "/": lambda values: 1 / values[0],
+    "^": lambda values: math.pow(*values),
+}
+
+
+def leaves(term: Term, parent: Term | None = None) -> Iterator[tuple[Term, Term | None]]:
+    """Each figure, with the sum or product that it is part of or, in an exponent, with the power."""
+    if term.figure:
+        yield term, parent
+    elif term.operator == "^":
+        yield from leaves(term.parts[0])
+        yield from ((leaf, term) for leaf, _ in leaves(term.parts[1]))
+    else:
+        for part in term.parts:
+            yield from leaves(part, parent if term.operator in "-/" else term)

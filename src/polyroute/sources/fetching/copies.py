@@ -1,0 +1,59 @@
+"""A run's `pages` folder: a copy of each page that was read."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from polyroute.formats.files import write_atomic
+from polyroute.sources.page import Page
+
+
+class _Table(msgspec.Struct):
+    start: int
+    end: int
+    header_rows: int
+
+
+class PageRecord(msgspec.Struct, kw_only=True):
+    """A type of its own, so that `Page` can change. A change here needs a step in `runs/migrations/`."""
+
+    url: str
+    reason: str
+    title: str
+    published: str | None
+    retrieved: str | None
+    text: str
+    places: tuple[tuple[int, str], ...] = ()
+    tables: tuple[_Table, ...] = ()
+    furniture: tuple[tuple[int, int], ...] = ()
+    moved_to: str = ""
+
+
+class Copies:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._unwritten: dict[str, Page] = {}
+
+    def get(self, address: str) -> Page | None:
+        """None also for a copy that is cut short, so that its page is fetched again."""
+        page = self._unwritten.get(address) or _load(self._path(address))
+        return page and msgspec.structs.replace(page, url=address)
+
+    def keep(self, page: Page) -> None:
+        try:
+            record = msgspec.convert(page, PageRecord, from_attributes=True)
+            write_atomic(self._path(page.url), msgspec.json.encode(record), durable=False)
+        except (OSError, UnicodeError):  # a full disk costs the copy, and this run still reads one text
+            self._unwritten[page.url] = page
+
+    def _path(self, address: str) -> Path:
+        return self._folder / f"{hashlib.sha256(address.encode('utf-8', 'replace')).hexdigest()[:24]}.json"
+
+
+def _load(path: Path) -> Page | None:
+    try:
+        record = msgspec.json.decode(path.read_bytes(), type=PageRecord)
+    except (OSError, msgspec.DecodeError, UnicodeError):
+        return None
+    return msgspec.convert(record, Page, from_attributes=True)

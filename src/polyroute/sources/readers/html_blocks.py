@@ -1,0 +1,201 @@
+"""Walks an HTML tree once, and gives its paragraphs and tables."""
+
+import re
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from polyroute.sources.readers import blocks
+from polyroute.sources.readers.blocks import Block, Paragraph, TableBlock, own, squeezed
+from polyroute.sources.readers.grids import Cell, grid_of, span
+from polyroute.sources.readers.html_looks import Attributes, Looks, is_furniture
+from polyroute.sources.readers.inline import LINKED
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCK_TAGS = (
+    "address article aside blockquote button caption center dd details dialog div dl dt fieldset figcaption "
+    "figure footer form header hr legend li main menu nav noscript ol option p pre section select summary "
+    "table tbody td tfoot th thead tr ul"
+)
+BLOCKS = frozenset((*_BLOCK_TAGS.split(), *_HEADINGS))
+_LONGEST_CELL = 1000
+
+
+class _Table(Struct):
+    start: int
+    """Where its blocks start. They stay as they are if it only lays the page out."""
+    is_layout: bool
+    rows: list[list[Cell]] = field(default_factory=list)
+    header_rows: int = 0
+    caption: list[Block] = field(default_factory=list)
+
+
+class _Context(Struct, frozen=True):
+    """What holds within an element."""
+
+    heading: int = 0
+    depth: int = -1
+    furniture: bool = False
+    in_article: bool = False
+    code: bool = False
+    link: str = ""
+    raised: bool = False
+    in_item: bool = False
+    quoted: bool = False
+
+
+def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Block]:
+    walk = _Walk(looks)
+    node = tree.body
+    open_nodes: list[tuple[LexborNode, str, _Context, int]] = []
+    while node is not None or open_nodes:  # a loop, since pages nest deeper than Python's stack
+        if node is None:
+            parent, tag, outer, start = open_nodes.pop()
+            walk.leave(parent, tag, outer, start)
+            node = parent.next if open_nodes else None
+        elif node.is_text_node:
+            walk.add(own(node.text_content or ""))
+            node = node.next
+        else:
+            tag, outer = node.tag or "", walk.context
+            if node.is_element_node and walk.enter(tag, node.attributes):
+                open_nodes.append((node, tag, outer, len(walk.found)))
+                node = node.first_child
+            else:
+                node = node.next if open_nodes else None
+    walk.flush()
+    return _with_menus_marked(walk.found)
+
+
+class _Walk:
+    def __init__(self, looks: Looks) -> None:
+        self._looks = looks
+        self.found: list[Block] = []
+        self.context = _Context()
+        self._pieces: list[str] = []
+        self._marker = ""
+        self._anchors: list[str] = []
+        self._numbers: list[int | None] = []
+        self._tables: list[_Table] = []
+
+    def add(self, text: str) -> None:
+        if self.context.link:
+            text = blocks.link(text, self.context.link)
+        self._pieces.append(blocks.raised(text) if self.context.raised else text)
+
+    def flush(self) -> None:
+        if text := squeezed("".join(self._pieces)):
+            now = self.context
+            self.found.append(
+                Paragraph(
+                    text,
+                    "",
+                    now.heading,
+                    self._marker,
+                    max(now.depth, 0),
+                    "",
+                    tuple(self._anchors),
+                    now.furniture,
+                    now.code,
+                    now.in_item,
+                    now.quoted,
+                )
+            )
+            self._marker, self._anchors = "", []
+        self._pieces = []
+
+    def enter(self, tag: str, attributes: Attributes) -> bool:
+        """Whether the element's content is to be read."""
+        look = self._looks.of(tag, attributes)
+        if look == "unseen":
+            return False
+        if look == "struck":
+            if tag in ("td", "th") and self._tables and self._tables[-1].rows:
+                self._tables[-1].rows[-1].append(
+                    Cell("", span(attributes.get("colspan")), span(attributes.get("rowspan")))
+                )
+            elif not (self._pieces and self._pieces[-1][-1:].isdigit()):
+                self._pieces.append(" ")
+            return False
+        if tag in BLOCKS or tag == "br":
+            self.flush()
+            self._enter_block(tag, attributes)
+        elif tag == "a" and attributes.get("href"):
+            self.context = replace(self.context, link=attributes["href"])
+        if look == "raised":
+            self.context = replace(self.context, raised=True)
+        if anchor := attributes.get("id") or (tag == "a" and attributes.get("name")):
+            self._anchors.append(anchor)
+        return True
+
+    def _enter_block(self, tag: str, attributes: Attributes) -> None:
+        now = self.context
+        if tag in ("main", "article") or attributes.get("role") == "main":
+            now = replace(now, in_article=True, furniture=False)
+        elif is_furniture(tag, attributes, now.in_article):
+            now = replace(now, furniture=True)
+        if tag in _HEADINGS:
+            now = replace(now, heading=_HEADINGS[tag], furniture=now.furniture and tag != "h1")
+        elif tag == "pre":
+            now = replace(now, code=True)
+        elif tag in ("ul", "ol"):
+            now = replace(now, depth=now.depth + 1)
+            self._numbers.append(span(attributes.get("start")) if tag == "ol" else None)
+        elif tag == "blockquote":
+            now = replace(now, quoted=True)
+        elif tag == "li":
+            self._marker, now = "-", replace(now, in_item=True)
+            if self._numbers and (number := self._numbers[-1]):
+                number = span(attributes["value"]) if "value" in attributes else number
+                self._marker, self._numbers[-1] = f"{number}.", number + 1
+        elif tag == "table":
+            if self._tables:
+                self._tables[-1].is_layout = True
+            self._tables.append(_Table(len(self.found), attributes.get("role") == "presentation"))
+        elif tag == "tr" and self._tables:
+            self._tables[-1].rows.append([])
+        self.context = now
+
+    def leave(self, node: LexborNode, tag: str, outer: _Context, start: int) -> None:
+        if tag in BLOCKS:
+            self.flush()
+            if tag in ("ul", "ol"):
+                self._numbers.pop()
+            elif tag == "li":
+                self._marker = ""
+            elif self._tables:
+                self._leave_in_table(node, tag, self._tables[-1], start)
+        self.context = outer
+
+    def _leave_in_table(self, node: LexborNode, tag: str, table: _Table, start: int) -> None:
+        if tag == "table":
+            self._tables.pop()
+            if not table.is_layout:
+                grid = replace(grid_of(table.rows, table.header_rows), furniture=self.context.furniture)
+                if grid.rows and len(grid.rows[0]) > 1:
+                    self.found[table.start :] = [*table.caption, grid]
+        elif table.is_layout:
+            return
+        elif tag == "caption":
+            table.caption = self.found[start:]
+        elif tag in ("td", "th") and table.rows:
+            held = [block for block in self.found[start:] if isinstance(block, Paragraph)]
+            text = " ".join(block.text for block in held)
+            is_long = len(held) > 1 and len(LINKED.sub(r"\2", text)) > _LONGEST_CELL
+            table.is_layout = is_long or (tag == "td" and any(0 < block.heading < 3 for block in held))
+            attributes = node.attributes
+            down = span("99999" if attributes.get("rowspan") == "0" else attributes.get("rowspan"))
+            table.rows[-1].append(Cell(text, span(attributes.get("colspan")), down))
+        elif tag == "tr" and table.header_rows == len(table.rows) - 1:
+            in_head = node.parent is not None and node.parent.tag == "thead"
+            table.header_rows += in_head or not any(c.tag == "td" and c.text().strip() for c in node.iter())
+
+
+def _with_menus_marked(found: list[Block]) -> list[Block]:
+    """Above a page's main heading, a line that is only links is a menu, whatever its markup."""
+    top = next((n for n, block in enumerate(found) if isinstance(block, Paragraph) and block.heading == 1), 0)
+    for number, block in enumerate(found[:top]):
+        if not isinstance(block, TableBlock) and not re.search(r"\w", LINKED.sub("", block.text)):
+            found[number] = replace(block, furniture=True)
+    return found

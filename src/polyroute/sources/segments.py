@@ -1,0 +1,71 @@
+"""Cuts a line into sentences, and an overlong sentence into pieces, never inside a figure."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import sentencex
+
+from polyroute.figures.languages import uses_decimal_comma
+
+_MAX_SEGMENTED = 20_000
+_LONGEST_PIECE = 1500
+# The segmenter takes the "mm." of "697 mm. Sugar rose" for an abbreviation.
+_UNIT_AT_END = re.compile(r"\d ?(?:[mck]?m|[mk]?g|ft|lbs?|min|sec|hrs?|ha|ml|oz)\. +(?=[A-Z][a-z]* [a-z])")
+# Where to cut, the best first: after a clause, far from any digit, after any word, between any two letters.
+_CUTS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r".*(?:[;；、，]\s?|\D, )",
+        r".*\D{30}\s(?=\D{30})",
+        r".*(?:\D\s(?=\D)|, )",
+        r".*\s(?!\d{3}\b)",
+        r".*[^\d.,](?=[^\d.,])",
+    )
+]
+
+
+def sentences(line: str) -> Iterator[str]:
+    """A line's sentences, with the spaces after each, so that they add up to the line."""
+    for sentence in _segmented(line):
+        ends = [match.end() for match in _UNIT_AT_END.finditer(sentence)]
+        yield from (sentence[start:end] for start, end in pairwise([0, *ends, len(sentence)]))
+
+
+def _segmented(line: str) -> Iterator[str]:
+    if not re.search(r"[.!?。！？।؟].", line):
+        yield line
+        return
+    language = "de" if uses_decimal_comma(line) else "en"  # German rules know `3. Mai`
+    start = 0
+    unfinished: list[str] = []
+    while start < len(line):
+        end = _cut(line, start, _MAX_SEGMENTED)
+        *whole, last = sentencex.segment(language, line[start:end]) or [line[start:end]]
+        if whole:
+            yield "".join([*unfinished, whole[0]])
+            yield from whole[1:]
+            unfinished = []
+        if whole and end < len(line):
+            end -= len(last)  # it goes on, so it is read again with what follows
+        else:
+            unfinished.append(last)
+        start = end
+    yield "".join(unfinished)
+
+
+def pieces(sentence: str) -> Iterator[str]:
+    """Short enough to be ranked and shown. They add up to the sentence."""
+    start = 0
+    while start < len(sentence):
+        end = _cut(sentence, start, _LONGEST_PIECE)
+        yield sentence[start:end]
+        start = end
+
+
+def _cut(text: str, start: int, most: int) -> int:
+    limit = start + most
+    if len(text) <= limit:
+        return len(text)
+    found = (pattern.match(text[limit - 500 : limit + 30]) for pattern in _CUTS)
+    return next((limit - 500 + match.end() for match in found if match and match.end() < 520), limit)

@@ -1,0 +1,121 @@
+"""Which words a citation speaks for, and which words are only part of the citation."""
+
+import pytest
+
+from polyroute.citations.document import read
+from polyroute.sources.readers import as_markdown
+
+A, B = "https://a.example/x", "https://b.example/y"
+LISTED = f"\n\n## Sources\n\n1. {A}\n2. {B}\n"
+
+
+def cited(document):
+    return [(each.text, each.urls) for each in read(document).sentences]
+
+
+@pytest.mark.parametrize("end", ["in May.", "for Acme Inc.", "for Acme Ltd.", "in the U.S.", "“in May.”"])
+@pytest.mark.parametrize("following", ["Fares rose.", "Émile left.", "“Fares” rose.", "14 crew left."])
+def test_a_stop_and_a_mark_end_a_sentence(end, following):
+    found = cited(f"It sailed {end}[1] {following}[2]{LISTED}")
+    assert found == [(f"It sailed {end}", [A]), (following, [B])]
+
+
+def test_a_sentence_goes_on_in_small_letters_after_a_mark():
+    assert cited(f"Acme Inc.[1] sold it.[2]{LISTED}") == [("Acme Inc. sold it.", [A, B])]
+
+
+def test_a_link_on_initials_ends_no_sentence():
+    assert cited(f"The [U.S.]({A}) Navy has 12 ships.") == [("The U.S. Navy has 12 ships.", [A])]
+
+
+@pytest.mark.parametrize("note", ["= `{}`", "= {}", "`= {}`", "Worked out as `{}`."])
+@pytest.mark.parametrize("formula", ["6,100 − 4,200", "61 – 42", "($412.6M + $350M) ÷ 2", "€3bn × 2"])
+def test_a_formula_may_be_typeset(note, formula):
+    (sentence,) = read(f"It is 5 [1][^f1].{LISTED}\n[^f1]: {note.format(formula)}").sentences
+    assert sentence.formulas == [formula]
+
+
+def test_code_in_a_note_is_no_formula():
+    assert not read("It is 5[^1].\n\n[^1]: Run `tool2 --level 3`.").sentences[0].formulas
+
+
+@pytest.mark.parametrize(
+    ("entry", "name"),
+    [
+        ("1. P&L (final).xlsx, P&L, row 4, retrieved 2026-01-05", "P&L (final).xlsx"),
+        ("1. Accounts (2024) (P&L (final).xlsx), row 4", "P&L (final).xlsx"),
+        ("[1] Q3 report [draft].PDF", "Q3 report [draft].PDF"),
+        ("1. Our notes: see data/notes.txt", "data/notes.txt"),
+        ("| No. | Title | File |\n|-|-|-|\n| 1 | Notes | my notes.txt |", "my notes.txt"),
+    ],
+)
+def test_a_file_is_named_whole(entry, name):
+    assert cited(f"It grew [1].\n\n## Sources\n\n{entry}") == [("It grew.", [name])]
+
+
+@pytest.mark.parametrize("lead", ["Key figures [1]:", "Key figures:[1]", f"**Key figures** ([x]({A})):"])
+def test_a_lead_in_speaks_for_its_list_and_no_further(lead):
+    items = "- It has 19 crew.\n- It has 2 decks [2].\n- It is blue.\n- *We want 3.*"
+    _, crew, decks, blue, aside, after = read(f"{lead}\n\n{items}\n\nIt has 4 masts.{LISTED}").sentences
+    assert crew.urls == [A]
+    assert decks.urls == [B]
+    assert blue.covered_by == [A]
+    assert not aside.urls
+    assert not after.urls
+
+
+def test_a_lead_in_within_a_list_speaks_only_for_what_is_under_it():
+    found = cited(f"- Ferry [1]:\n  - 19 crew\n- 4 buses{LISTED}")
+    assert found[1:] == [("19 crew", [A]), ("4 buses", [])]
+
+
+@pytest.mark.parametrize("quote", ['> "We sail on"', "> We sail on.\n>\n> — Ann Lee", "“We sail on.”"])
+def test_what_a_lead_in_quotes_is_a_quotation(quote):
+    _, said, *rest = read(f"The county said ([x]({A})):\n\n{quote}\n\nWe agree.").sentences
+    assert said.urls == [A]
+    assert said.quotations == ["We sail on"]
+    assert not any(each.urls for each in rest)
+
+
+def test_a_block_quote_in_html_is_a_quotation():
+    page = f'<p>It said (<a href="{A}">x</a>):</p><blockquote><p>We sail on.</p></blockquote>'
+    assert read(as_markdown(page.encode(), name="a.html").text).sentences[1].quotations == ["We sail on"]
+
+
+@pytest.mark.parametrize(
+    "citation",
+    [
+        f" ({A}, accessed 3 June 2025)",
+        f" (Retrieved June 3, 2025, from {A})",
+        f", {A} (last accessed on 2025-06-03)",
+        f" ([Ferry Times]({A}), 3 June 2025, p. 4)",
+        f" (Ferry Times, vol. 12, 2025, {A})",
+        f", according to [Top 10 Ferries]({A})",
+        f", as reported in the [2024 Ferry Review]({A})",
+        f" ([Annual report 2024]({A}))",
+    ],
+)
+def test_the_details_of_a_citation_are_no_figures(citation):
+    ((text, urls),) = cited(f"It has 14 crew{citation}.")
+    assert [each for each in text if each.isdigit()] == ["1", "4"]
+    assert urls == [A]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        f"according to [a survey of 77 riders]({A})",
+        f"as it grew ([77 riders]({A}))",
+        f"as it grew (8,400 riders {A}, 1977)",
+    ],
+)
+def test_a_figure_beside_a_citation_stays(words):
+    assert "77" in cited(f"It is full, {words}.")[0][0]
+
+
+@pytest.mark.parametrize("entry", ["Title<br>{}", "<p>Title</p><p>By us</p><p>At {}</p>"])
+@pytest.mark.parametrize("mark", ["[{0}]", '<sup><a href="#n{0}">{0}</a></sup>'])
+def test_an_entry_in_html_may_have_several_lines(entry, mark):
+    items = "".join(f'<li id="n{n}">{entry.format(url)}</li>' for n, url in ((1, A), (2, B)))
+    page = f"<p>It grew {mark.format(1)}. It fell {mark.format(2)}.</p><h2>Sources</h2><ol>{items}</ol>"
+    assert cited(as_markdown(page.encode(), name="a.html").text) == [("It grew.", [A]), ("It fell.", [B])]
