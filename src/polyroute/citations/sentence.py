@@ -26,6 +26,9 @@ class Sentence(Struct):
     """From a file of claims: the page's words on which it rests."""
     before: str = ""
     """The sentence before it in its paragraph."""
+    context: tuple[str, ...] = ()
+    """The headings above it, the outermost first, and then what leads in to its list or table."""
+    has_picture: bool = False
     header: str = ""
     labelled: str = ""
     """For a table row, its header, and its text with each figure's heading."""

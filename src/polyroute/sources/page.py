@@ -13,6 +13,8 @@ class Table(Struct, frozen=True):
     end: int
     header_rows: int = 0
     """How many of its first rows are headers; 0 where the file does not say."""
+    stored: tuple[tuple[int, int, str], ...] = ()
+    """Row, column and full value of each cell that shows its value rounded: `17.94%` for `18%`. In order."""
 
 
 class Page(Struct, frozen=True):
@@ -35,6 +37,8 @@ class Page(Struct, frozen=True):
     """The spans of `text` that are menus, footers and the like: they can be quoted, but are not shown."""
     moved_to: str = ""
     """The address at which its redirects ended, if that is another."""
+    decimal_comma: bool | None = None
+    """Whether `1.250` is a thousand or so, where the file's format settles that."""
 
     def place_at(self, offset: int) -> str:
         found = bisect_right(self.places, offset, key=lambda place: place[0])

@@ -13,6 +13,7 @@ class _Table(msgspec.Struct):
     start: int
     end: int
     header_rows: int
+    stored: tuple[tuple[int, int, str], ...] = ()
 
 
 class PageRecord(msgspec.Struct, kw_only=True):
@@ -28,6 +29,7 @@ class PageRecord(msgspec.Struct, kw_only=True):
     tables: tuple[_Table, ...] = ()
     furniture: tuple[tuple[int, int], ...] = ()
     moved_to: str = ""
+    decimal_comma: bool | None = None
 
 
 class Copies:

@@ -57,6 +57,8 @@ class TableBlock(Struct, frozen=True):
     places: Sequence[str] = ()
     """Those of its first rows; the last one holds for the rest."""
     furniture: bool = False
+    stored: tuple[tuple[int, int, str], ...] = ()
+    """As in `Table`."""
 
 
 Block = Paragraph | TableBlock
@@ -68,6 +70,7 @@ class Content(Struct, frozen=True):
     published: str | None = None
     warning: str = ""
     """Which part of the file could not be read."""
+    decimal_comma: bool | None = None
 
 
 def own(text: str) -> str:

@@ -33,6 +33,7 @@ def page_of(document: Content) -> Page:
         places=tuple(lines.places),
         tables=tuple(lines.tables),
         furniture=tuple(lines.furniture),
+        decimal_comma=document.decimal_comma,
     )
 
 
@@ -71,7 +72,7 @@ class _Lines:
                 line = " | ".join(bare(cell).replace("|", "¦") for cell in row)
             self._add(line)
         if grid.rows and len(grid.rows[0]) > 1:
-            self.tables.append(Table(start, self.size - 1, grid.header_rows))
+            self.tables.append(Table(start, self.size - 1, grid.header_rows, grid.stored))
 
     def _mark(self, offset: int, place: str) -> None:
         if place != (self.places[-1][1] if self.places else ""):
