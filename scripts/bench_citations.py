@@ -2,7 +2,7 @@
 
 Each file's odd lines (the first, the third...) are the half that the rules are tuned on, and its even lines
 are held out. Changed numbers and the sentences about tables are made here, seeded; each half has wordings
-of its own. The script also runs on the first release, which has no formulas.
+of its own. A sentence is kept if all its figures are confirmed, and caught if it is faulted or one is not.
 """
 
 import argparse
@@ -15,19 +15,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from polyroute.checking import check
-from polyroute.checking.check import Claim
+from polyroute.checking import rulings
+from polyroute.checking.claims import Claim
+from polyroute.checking.proofs import Cited
+from polyroute.citations.sentence import Sentence
 from polyroute.settings import Sources
-
-try:
-    from polyroute.sources.fetching.library import Library
-except ImportError:
-    from polyroute.evidence.library import Library  # type: ignore[import-untyped,no-redef]
+from polyroute.sources.fetching.library import Library
 
 CELL_WORDINGS = {
     "tuning": (
@@ -68,6 +66,7 @@ class Bench:
         self.data, self.scratch, self.half, self.misses = data, scratch, half, misses
         self.library = Library(Sources(), scratch / "copies", data, lambda _: True)
         self.results: dict[str, list[bool]] = defaultdict(list)
+        self.faulted = Counter[str]()
         self.rng = random.Random(1)
 
     def rows(self, name: str) -> list[Any]:
@@ -85,15 +84,17 @@ class Bench:
 
     def claim(self, name: str, text: str, page: str, quotes: Any = ()) -> None:
         """A name that ends in "kept" is of true claims; any other is of false ones."""
-        claim = check.check(Claim("c", text, page, tuple(quotes)), self.library)
-        hit = (claim.status == "unjudged") == name.endswith("kept")
+        claim = rulings.checked(Claim("c", text, page, tuple(quotes)), self.library.open(page)[1])
+        hit = (claim.status == "unjudged" and claim.is_confirmed) == name.endswith("kept")
         self.note(name, hit, text, claim.reason, claim.sentences, page)
+        self.faulted[name] += claim.status != "unjudged"
 
-    def with_changed_digit(self, text: str) -> str:
-        number = self.rng.choice(list(re.finditer(r"\d+(?:[.,]\d+)*", text)))
-        place = self.rng.choice([index for index in range(*number.span()) if text[index].isdigit()])
-        digits = "123456789" if place == number.start() else "0123456789"
-        return text[:place] + self.rng.choice(digits.replace(text[place], "")) + text[place + 1 :]
+
+def with_changed_digit(text: str, rng: random.Random) -> str:
+    number = rng.choice(list(re.finditer(r"\d+(?:[.,]\d+)*", text)))
+    place = rng.choice([index for index in range(*number.span()) if text[index].isdigit()])
+    digits = "123456789" if place == number.start() else "0123456789"
+    return text[:place] + rng.choice(digits.replace(text[place], "")) + text[place + 1 :]
 
 
 def quotes(bench: Bench) -> None:
@@ -113,7 +114,7 @@ def claims(bench: Bench) -> None:
             if row["label"] != "supported" or not re.search(r"\d", row["claim"]):
                 continue
             page = bench.page(f"{row['id']}.txt", row["source_text"])
-            changed = [bench.with_changed_digit(row["claim"]) for _ in range(10)]
+            changed = [with_changed_digit(row["claim"], bench.rng) for _ in range(10)]
             for quoted in dict.fromkeys((tuple(row["quotes"]), ())):
                 lead = name if quoted else f"{name}, no quote"
                 bench.claim(f"{lead}: supported with numbers kept", row["claim"], page, quoted)
@@ -164,7 +165,7 @@ def tables(bench: Bench) -> None:
             for name, text in sentences_about(bench, line[0].strip(" :"), cells, others):
                 bench.claim(f"table: {name}", text, page, [" | ".join(line)])
                 bench.claim(f"table, no quote: {name}", text, page)
-    for number, row in enumerate(bench.rows("tables") if hasattr(check, "examine") else ()):
+    for number, row in enumerate(bench.rows("tables")):
         formulas(bench, row["derivations"], bench.page(f"table{number}.html", as_html(row)))
 
 
@@ -199,14 +200,21 @@ def sentences_about(
 
 def formulas(bench: Bench, derivations: list[Any], page: str) -> None:
     index = bench.library.open(page)[1]
-    supports = [check.Support(index, range(len(index.units)))]
+    checker, cited = rulings.Checker(lambda _: index), [Cited(page, units=range(len(index.units)))]
     for each in derivations:
         scale = {"percent": "%", "": ""}.get(each["scale"], f" {each['scale']}")
         right = f"{each['answer']:,}"
         for name, result in (("right result kept", right), ("changed result caught", None)):
-            text = f"The result is {result or bench.with_changed_digit(right)}{scale}."
-            fault = check.fault(text, supports, formulas=[each["formula"]])
-            bench.note(f"formulas: {name}", bool(fault) != bool(result), text, each["formula"], fault)
+            text = f"The result is {result or with_changed_digit(right, bench.rng)}{scale}."
+            ruling = checker.check(Sentence("c", text, formulas=[each["formula"]]), cited)
+            bench.note(
+                f"formulas: {name}",
+                ruling.is_confirmed == bool(result),
+                text,
+                each["formula"],
+                ruling.objection,
+            )
+            bench.faulted[f"formulas: {name}"] += ruling.is_refuted
 
 
 def accuracy(bench: Bench) -> None:
@@ -215,7 +223,9 @@ def accuracy(bench: Bench) -> None:
         part(bench)
     print(f"The {bench.half} half")
     for name, hits in sorted(bench.results.items(), key=lambda item: item[0].rpartition(":")[0]):
-        print(f"{name:<58}{sum(hits):>4} of {len(hits):<5}{sum(hits) / len(hits):7.1%}")
+        print(
+            f"{name:<58}{sum(hits):>4} of {len(hits):<5}{sum(hits) / len(hits):7.1%}; {bench.faulted[name]:>4} faulted"
+        )
 
 
 def verified(scratch: Path, claims: list[dict[str, Any]]) -> float:
@@ -266,7 +276,7 @@ def many_numbers(bench: Bench, size: int, lacking: bool) -> float:
         for start in (10_000, 10_000 + lacking)
     )
     claim, began = Claim("c", text, bench.page(f"many{size}{lacking}.txt", source)), time.process_time()
-    check.check(claim, bench.library)
+    rulings.checked(claim, bench.library.open(claim.url)[1])
     return time.process_time() - began
 
 

@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from polyroute.brain.drafts.blocks import DraftBlock, Statement
 from polyroute.brain.plan import Plan, PlannedTask
-from polyroute.checking.check import Claim
+from polyroute.checking.claims import Claim, VerifierTest
 
-VerifierTest = Literal["passed", "failed"] | None
 Notice = Literal["unwritten", "unverified", "test_failed"]
 """What a reader must know about how the brief came about. `outputs/phrases.yaml` has the words."""
 

@@ -41,6 +41,11 @@ class _Work(Struct):
     from_run: str = ""
 
 
+class _Figure(Struct):
+    text: str
+    outcome: str
+
+
 class _Claim(Struct):
     id: str
     text: str
@@ -53,6 +58,8 @@ class _Claim(Struct):
     locator: str = ""
     found: str = ""
     suggestion: str = ""
+    figures: tuple[_Figure, ...] = ()
+    verdict: str | None = None
 
 
 class _Operand(Struct):

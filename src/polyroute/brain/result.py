@@ -7,9 +7,9 @@ from typing import Literal
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from polyroute.brain.findings import Findings, VerifierTest
+from polyroute.brain.findings import Findings
 from polyroute.brain.plan import Plan
-from polyroute.checking.check import ListedClaim, listed
+from polyroute.checking.claims import ListedClaim, VerifierTest
 from polyroute.runs.requests import Result, RunStatus
 
 
@@ -64,7 +64,7 @@ def of_findings(
         text=text,
         error=findings.error,
         hint=findings.hint,
-        claims=listed(findings.claims),
+        claims=tuple(each.listed(ListedClaim) for each in findings.claims),
         statements=tuple(statements),
         gaps=tuple(gap.message for gap in findings.gaps),
         removed=len(findings.removed) + len(findings.rejected),

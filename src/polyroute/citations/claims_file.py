@@ -6,6 +6,8 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from polyroute.citations.limits import LONGEST_SENTENCE
+from polyroute.citations.quotations import attributed
 from polyroute.citations.sentence import Sentence
 from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import from_data
@@ -41,5 +43,14 @@ def claims_in_lines(text: str, name: str) -> list[Sentence]:
         entry = from_data(data, _Line, f"{name}:{number}")
         quotes = tuple(quote for quote in entry.quotes if quote.strip())
         id, urls = entry.id or f"c{len(claims) + 1}", [entry.url] if entry.url else []
-        claims.append(Sentence(id, entry.text, number, urls, quotes=quotes))
+        claims.append(
+            Sentence(
+                id,
+                entry.text,
+                number,
+                urls,
+                quotations=attributed(entry.text[:LONGEST_SENTENCE]),
+                quotes=quotes,
+            )
+        )
     return claims

@@ -15,7 +15,7 @@ from polyroute.citations.marks import CLOSE, MARK, SOURCES_TITLE, cited_sentence
 from polyroute.citations.references import References
 from polyroute.citations.sentence import Sentence
 from polyroute.citations.styles import Citation, Marker, MarkStyle, numbers_in, styles_of
-from polyroute.figures.scales import with_column_units
+from polyroute.figures.cells import with_units
 
 _ENDS_IN_MARK = re.compile(rf"{CLOSE}[\W_]{{0,10}}$")
 _ONLY_MARKS_IN_CELL = re.compile(rf" \| (?=(?:{MARK.pattern}[,;]?)+ ?(?:\||$))")
@@ -122,10 +122,9 @@ class _Splitter:
             raise limits.too_many(limits.MAX_SENTENCES, "sentences")
         for (text, numbers), line in zip(found, _lines(texts[0], [text for text, _ in found]), strict=True):
             if numbers or block.kind != "heading":
-                labelled = with_column_units(header, text, labelled=True) if header else ""
-                text = with_column_units(header, text) if header else text
+                header, text = with_units(header, text) if header else ("", text)
                 sentence = Sentence(f"s{len(self.sentences) + 1}", text, block.line + line)
-                sentence.header, sentence.labelled = header, labelled
+                sentence.header = header
                 sentence.quotations = quotations.attributed(text[: limits.LONGEST_SENTENCE])
                 _cite(sentence, [self._marker.citations[number] for number in numbers])
                 self.sentences.append(sentence)

@@ -9,7 +9,7 @@ from polyroute.citations.inline import Code, Inline, Link
 from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
 from polyroute.citations.spellings import BARE_URL, RAISED_DIGITS
 from polyroute.citations.styles import Citation, Marker, MarkStyle
-from polyroute.figures import numbers
+from polyroute.figures import scan
 
 _ONLY_A_NAME = re.compile(
     r"[\W\d]*(sources?|link|here|ref|via|see|cite)?[\W\d]*|[\w-]+(\.[a-z]{2,})+", re.IGNORECASE
@@ -86,7 +86,7 @@ def _is_only_label(link: Link, before: str, after: str, fills_cell: bool) -> boo
         return True
     if len(label.split()) > _MOST_WORDS_IN_A_NAME:
         return False
-    if numbers.figures(label):
+    if scan.has_amount(label):
         return bool(_LEAD_IN.search(before) and after[:1] in "),;." and details.is_title(label))
     follows_sentence = _SENTENCE_END.search(before) and not _GOES_ON.match(after)
     is_sentence = len(label.split()) > 3 and (label + after[:1]).rstrip().endswith(".")

@@ -56,6 +56,10 @@ def attributed(sentence: str) -> list[str]:
     return quotations
 
 
+def every(sentence: str) -> list[str]:
+    return [found[found.lastindex or 0] for found in _QUOTED.finditer(sentence)]
+
+
 def _length(text: str) -> int:
     """In words. Chinese quotes its terms freely, so fewer than ten characters count as none."""
     unspaced = len(re.findall(f"[{words.UNSPACED}]", text))

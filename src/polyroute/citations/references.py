@@ -11,7 +11,7 @@ from msgspec import Struct
 from polyroute.citations import author_year, marks, spellings
 from polyroute.citations.inline import Inline
 from polyroute.citations.markdown import MarkdownBlock
-from polyroute.figures import arithmetic
+from polyroute.figures.formula import BadFormula, parse
 
 # Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
 _MAY_BE_MARK = re.compile(
@@ -160,10 +160,10 @@ def _formula(note: Listing) -> str:
         return formula
     if re.search("[A-Za-z]", formula):
         try:
-            arithmetic.parse(formula, False)
-        except arithmetic.BadFormula:
+            parse(formula, False)
+        except BadFormula:
             return ""
-    return formula if _OPERATION.search(formula[: arithmetic.MAX_CHARACTERS]) else ""
+    return formula if _OPERATION.search(formula[: MAX_CHARACTERS]) else ""
 
 
 def _bracketed(entry: Listing) -> list[str]:

@@ -30,13 +30,7 @@ class Sentence(Struct):
     """The headings above it, the outermost first, and then what leads in to its list or table."""
     has_picture: bool = False
     header: str = ""
-    labelled: str = ""
-    """For a table row, its header, and its text with each figure's heading."""
-
-    @property
-    def meaning(self) -> str:
-        """The text that code checks."""
-        return self.labelled or self.text
+    """For a table row, its table's."""
 
     @property
     def has_mark(self) -> bool:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _WIDTH = 400
 _MOST_PLACES = 8
+_DOUBTS = {"unconfirmed": "Not confirmed, and may be right", "not_stated": "Not stated in the sources"}
 
 
 @click.command()
@@ -69,29 +70,35 @@ def verify(
 
 
 def show_result(view: RunView, result: "Verification") -> None:
-    from polyroute.checking.check import LEADS_NOWHERE
-    from polyroute.verify.result import FAULTS
+    from polyroute.checking.claims import LEADS_NOWHERE
+    from polyroute.verify.result import FAULTS, name_of_fault, standing_of
 
-    counts = result.counts
+    counts, sentences = result.counts, result.by_sentence()
     say(lead=str(counts), colour="red" if counts.faults else output.COLOURS.get(view.status))
+    faulted = filter(None, ([claim for claim in claims if claim.status in FAULTS] for claims in sentences))
+    for faults in sorted(faulted, key=lambda faults: faults[0].verdict != "contradicted"):
+        _show(faults, name_of_fault(max(faults, key=lambda claim: bool(claim.found))), "red")
+    for standing, title in _DOUBTS.items():
+        if doubted := [claims for claims in sentences if standing_of(claims) == standing]:
+            say()
+            say(lead=title, colour="yellow")
+            for claims in doubted:
+                _show(claims, "", "yellow")
     unchecked: dict[str, list[str]] = {}
-    for claims in result.by_sentence():
-        if faults := [claim for claim in claims if claim.status in FAULTS]:
-            _show_fault(faults)
-        for claim in claims:
-            if claim.status == "unreachable":
-                unchecked.setdefault(
-                    f"{claim.reason} ({_name(claim)})" if claim.url else claim.reason, []
-                ).append(claim.where)
-            elif LEADS_NOWHERE in claim.reason and claim not in faults:
-                unchecked.setdefault(claim.reason[claim.reason.index(LEADS_NOWHERE) :], []).append(
-                    claim.where
-                )
+    for claim in result.claims:
+        if claim.status == "unreachable":
+            unchecked.setdefault(
+                f"{claim.reason} ({_name(claim)})" if claim.url else claim.reason, []
+            ).append(claim.where)
+        elif LEADS_NOWHERE in claim.reason and claim.status not in FAULTS:
+            unchecked.setdefault(claim.reason[claim.reason.index(LEADS_NOWHERE) :], []).append(claim.where)
     if unchecked:
         say()
         say(lead="Could not check", colour="yellow")
     for reason, places in unchecked.items():
         say(f"  {listed(list(dict.fromkeys(places)), _MOST_PLACES)}: {reason}")
+    if counts.checked and not result.by_model:
+        say("\nFigures, dates and quotations were checked by code. The wording was not checked.")
     if result.report:
         say(f"\nReport: {result.report}")
     results.remarks(view)
@@ -99,20 +106,30 @@ def show_result(view: RunView, result: "Verification") -> None:
     results.footer(view, word=f"checked, with {counted(counts.faults, 'fault')}" if finished else "")
 
 
-def _show_fault(faults: Sequence["PlacedClaim"]) -> None:
-    from polyroute.verify.result import name_of_fault
-    from polyroute.verify.showing import nearest
+def _show(faults: Sequence["PlacedClaim"], name: str, colour: str) -> None:
+    """A sentence, with what its sources say. Only a fault has a `name`."""
+    from polyroute.checking.reports.showing import nearest
 
     first = max(faults, key=lambda claim: bool(claim.found))
     say()
-    say(f": {one_line(first.text, _WIDTH)}", lead=f"{first.where}, {name_of_fault(first)}", colour="red")
+    say(
+        f": {one_line(first.text, _WIDTH)}",
+        lead=f"{first.where}, {name}" if name else first.where,
+        colour=colour,
+    )
     for reason in dict.fromkeys(claim.reason for claim in faults):
         say(f"  {one_line(reason, _WIDTH)}")
     telling = [claim for claim in faults if claim.found or claim.status == "not_found"]
-    for claim in telling or faults:
+    for claim in telling or [each for each in faults if each.url]:
         said = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, 1)
         source = f"{_name(claim)} ({claim.locator})" if said and claim.locator else _name(claim)
-        lead = f"  {source} says:" if claim.found else f"  nearest in {source}:" if said else f"  {source}"
+        lead = (
+            f"  {source} says:"
+            if claim.found and name
+            else f"  nearest in {source}:"
+            if said
+            else f"  {source}"
+        )
         gap = "\n    " if len(said) > 1 else " "
         say(gap.join([lead, *(one_line(line, _WIDTH) for line in said)]))
     if first.suggestion:

@@ -1,1 +1,1 @@
-"""Reads figures by value, and compares a claim's with its evidence's."""
+"""Reads the figures of a text, compares them by value, and works out formulas. It knows no source."""

@@ -1,14 +1,15 @@
-"""Finds the dates in a text, each as one value."""
+"""Finds the dates, quarters and times in a text, each as one value."""
 
 import re
 from collections.abc import Iterator
 
-from polyroute.figures.languages import CLDR, Style
-from polyroute.figures.model import Day, Number
+from polyroute.figures.figure import Day, Figure
+from polyroute.figures.lexicon import CLDR, LISTS
+from polyroute.figures.notation import Style
 from polyroute.figures.words import WORD
 
-_NAMES = "january february march april may june july august september october november december"
-_ENGLISH = {name[:size]: n for n, name in enumerate(_NAMES.split(), 1) for size in (3, 9)} | {"sept": 9}
+_ENGLISH = {name[:size]: n for n, name in enumerate(LISTS["months"][0], 1) for size in (3, 9)} | {"sept": 9}
+_RANKS = LISTS["ranks"][0][:4]
 _YEAR = r"(?:1[0-9]|20)\d\d"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _MONTH = r"(?:1[0-2]|0?[1-9])"
@@ -17,9 +18,9 @@ _TO = r"(?: ?[-/&] ?| (?:to|and|through|until|bis|au|al|y|et|und) )"
 _ENDS = r"(?![\d%]|[.,:]\d| ?(?:%|percent|per cent|million|billion))"
 # 2024-03-31, 2024-03, 31.03.2024, 3/31/24, 2024年3月31日, 3월 31일
 _IN_DIGITS = re.compile(
-    rf"(?<![\d.,/-])(?:(?P<y1>{_YEAR})(?P<mark>[-/.])(?P<m1>{_MONTH})(?P=mark)(?P<d1>{_DAY})"
+    rf"(?<![\d.,/-])(?=\d)(?:(?P<y1>{_YEAR})(?P<mark>[-/.])(?P<m1>{_MONTH})(?P=mark)(?P<d1>{_DAY})"
     rf"|(?P<y4>20(?:1[2-9]|[2-9]\d))-(?P<m4>0[1-9]|1[0-2])(?!-\d)"
-    rf"|(?P<a>{_DAY})(?P<between>[-/.])(?P<b>{_DAY})(?P=between)(?P<y2>{_YEAR}|(?<=/)\d\d)"
+    rf"|(?P<a>{_DAY})(?P<between>[-/.])(?P<b>{_DAY})(?P=between)(?P<y2>{_YEAR}|(?<=/)\d\d|(?<=\d\d\.\d\d\.)\d\d)"
     rf"|(?:(?P<y3>{_YEAR}) ?[年년] ?)?(?P<m3>{_MONTH}) ?[月월](?: ?(?P<d3>{_DAY}) ?[日일号])?)"
     r"(?:(?<!\d)|(?![\d/]|\.\d))"
 )
@@ -27,18 +28,27 @@ _WORD = re.compile(WORD)
 # Around a month's name: "3rd to 5th of ", and " 3-5, 2024" or " de 2024".
 _BEFORE = re.compile(rf"(?<![\w.,$€£])(?:({_DAY}){_TH}\.?{_TO})?({_DAY}){_TH}\.?(?: of | de |[ -])?$")
 _AFTER = re.compile(rf"\.? ?(?:the )?({_DAY}){_TH}(?:{_TO}({_DAY}){_TH}(?! [A-Z]))?{_ENDS}\b")
-_THEN_YEAR = re.compile(rf"\.?(?:,? ?|,? of | del? |-)({_YEAR}){_ENDS}|(?:-| ')(\d\d){_ENDS}")
+_THEN_YEAR = re.compile(rf"\.?(?: ?,? ?|,? of | del? |-)({_YEAR}){_ENDS}|(?:-| ')(\d\d){_ENDS}")
 # Without a cue, "May" or "March" may be any word.
-_CUE = re.compile(
-    r"\b(?:[Ii]n|of|[Ss]ince|[Uu]ntil|[Ll]ast|[Bb]y|[Ff]rom|early|late|mid|"
-    r"(?:planned|scheduled|set|due) for)[ -]$"
+_CUE = re.compile(r"\b(?:[Ii]n|of|[Ss]ince|[Uu]ntil|[Ll]ast|[Bb]y|[Ff]rom|early|late|mid|for)[ -]$")
+_PERIOD = re.compile(
+    r"\b(?:(?P<letter>[QH])(?P<digit>[1-4])(?!\w)|(?P<number>[1-4])(?P<then>[QH])(?![a-zA-Z])"
+    rf"|(?i:(?P<rank>{'|'.join(_RANKS)})[ -](?P<part>quarter|half)\b))"
 )
+# 17:30, 5:30 pm, 5.30pm, 9 a.m., 1:26.355, and the 9 of 9-5pm
+_CLOCK = re.compile(
+    r"(?<![\d:.,$€£])(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]\.?m))(?P<minute>\d\d?)(?::(?P<second>\d\d))?"
+    r"(?P<part>\.\d+)?(?![\d:])|(?= ?[ap]\.?m\b)|(?=(?: ?- ?| to )[\d:]{1,5} ?[ap]\.?m\b))(?: ?(?P<half>[ap])(?:m\b|\.m\b\.?))?"
+    r"|\b(?P<word>noon|midnight)\b",
+    re.IGNORECASE,
+)
+HALF_A_DAY = 12 * 3600
 
 
-def find(text: str, style: Style) -> list[Number]:
+def find(text: str, style: Style) -> list[Figure]:
     """In the text's order; the two days of "3-5 May" have the same place."""
-    found = [*_in_digits(text, style), *_in_words(text, style)]
-    return sorted(found, key=lambda date: date.start)
+    found = [*_in_digits(text, style), *_in_words(text, style), *_periods(text), *_times(text)]
+    return sorted(found, key=lambda figure: figure.start)
 
 
 def full_year(digits: str | None) -> int:
@@ -46,41 +56,33 @@ def full_year(digits: str | None) -> int:
     return year + (2000 if year < 40 else 1900) if digits and len(digits) == 2 else year
 
 
-def _date(text: str, start: int, end: int, *days: Day) -> Number:
-    before, after = text[max(start - 40, 0) : start], text[end : end + 40]
-    year = Number(str(days[0].year), days[0].year, kind="year", start=start, end=end)
-    parts = (year,) if year.value else ()
-    return Number(
-        text[start:end],
-        0,
-        kind="date",
-        start=start,
-        end=end,
-        before=before,
-        after=after,
-        days=days,
-        parts=parts,
+def _date(text: str, start: int, end: int, *days: Day) -> Figure:
+    year = days[0].year
+    parts = (Figure(str(year), start, end, "year", year),) if year else ()
+    return Figure(
+        text[start:end], start, end, "date", days=days, parts=parts, is_own=not (year or days[0].day)
     )
 
 
-def _in_digits(text: str, style: Style) -> Iterator[Number]:
+def _in_digits(text: str, style: Style) -> Iterator[Figure]:
     for match in _IN_DIGITS.finditer(text):
         year = full_year(match["y1"] or match["y2"] or match["y3"] or match["y4"])
         if match["a"]:
             one, other = int(match["a"]), int(match["b"])
-            days = [day for day in (Day(year, other, one), Day(year, one, other)) if day.month <= 12]
+            days = [
+                day
+                for day in dict.fromkeys([Day(year, other, one), Day(year, one, other)])
+                if day.month <= 12
+            ]
             days = days[:1] if style.decimal_comma or match["between"] == "." else days
         else:
-            days = [
-                Day(
-                    year, int(match["m1"] or match["m3"] or match["m4"]), int(match["d1"] or match["d3"] or 0)
-                )
-            ]
+            month, day = match["m1"] or match["m3"] or match["m4"], match["d1"] or match["d3"] or 0
+            days = [Day(year, int(month), int(day))]
         if days:
             yield _date(text, *match.span(), *days)
 
 
-def _in_words(text: str, style: Style) -> Iterator[Number]:
+def _in_words(text: str, style: Style) -> Iterator[Figure]:
     said = set(_WORD.findall(text.lower()))
     if _ENGLISH.keys().isdisjoint(said) and (style.english or CLDR.months.keys().isdisjoint(said)):
         return
@@ -102,7 +104,41 @@ def _in_words(text: str, style: Style) -> Iterator[Number]:
         year = _THEN_YEAR.match(text, end)
         is_capital = name in _ENGLISH and match[0][0].isupper()
         is_named = is_capital and (len(name) > 5 or _CUE.search(text, max(start - 15, 0), start))
-        if year or is_named or (days and (is_capital or name not in ("may", "march", "mar"))):
+        if year or is_named or (days and (is_capital or after or name not in ("may", "mar"))):
             taken = end = year.end() if year else end
             for day in days or [0]:
                 yield _date(text, start, end, Day(full_year(year and (year[1] or year[2])), month, day))
+
+
+def _periods(text: str) -> Iterator[Figure]:
+    for match in _PERIOD.finditer(text):
+        is_quarter = (match["letter"] or match["then"] or match["part"])[0] in "Qq"
+        place = (
+            _RANKS.index(match["rank"].lower()) + 1
+            if match["rank"]
+            else int(match["digit"] or match["number"])
+        )
+        yield Figure(
+            match[0], *match.span(), "period", place, noun="quarter" if is_quarter else "half", is_own=True
+        )
+
+
+def _times(text: str) -> Iterator[Figure]:
+    """A time's `step` is half a day where it may be morning or evening."""
+    found = list(_CLOCK.finditer(text))
+    counts_to_24 = any(not 0 < int(each["hour"]) <= 12 for each in found if each["hour"] and not each["half"])
+    for match in found:
+        if match["word"]:
+            value: float = HALF_A_DAY * (match["word"].lower() == "noon")
+            yield Figure(match[0], *match.span(), "time", value, is_own=True)
+            continue
+        hour, half = int(match["hour"]), (match["half"] or "").lower()
+        hour = hour % 12 + 12 * (half == "p") if half else hour
+        value = (
+            hour * 3600
+            + int(match["minute"] or 0) * 60
+            + int(match["second"] or 0)
+            + float(match["part"] or 0)
+        )
+        is_open = not (half or counts_to_24 or match["part"])
+        yield Figure(match[0], *match.span(), "time", value, HALF_A_DAY if is_open else 1)

@@ -4,75 +4,79 @@ import re
 
 from msgspec.structs import replace
 
-from polyroute.figures.model import Number
+from polyroute.figures.figure import Figure
+from polyroute.figures.lexicon import PERCENT
 
-_RANGE = re.compile(r" ?(-|~|to|through|and|or|bis|à|a|/) ?(?:US)?[$€£¥]?")
-_FROM = re.compile(r"\b(from|between) (?:US)?[$€£¥]?$", re.IGNORECASE)
+_LINK = re.compile(r" ?(-|~|to|through|and|or|bis|à|a|/) ?")
 _OUT_OF = re.compile(r"[ -](?:in|out of|of every|in every|out of every)[ -]")
 
 
-def add(found: list[Number], number: Number, text: str) -> None:
-    """Append the number, or make one value of it and the last."""
+def add(found: list[Figure], figure: Figure, text: str) -> None:
+    """Append the figure, or make one value of it and the last."""
     last = found[-1] if found else None
-    if not last or last.kind in ("date", "version") or not 0 <= number.start - last.end < 16:
-        found.append(number)
+    if not last or not 0 <= figure.start - last.end < 16:
+        found.append(figure)
         return
-    between = text[last.end : number.start]
-    if whole := _compound(last, number, between) or _share(last, number, between):
-        found[-1] = replace(whole, text=text[last.start : number.end], end=number.end, after=number.after)
-    elif link := _RANGE.fullmatch(between):
-        found[-1:] = _range(last, number, link[1])
+    between = text[last.end : figure.start]
+    if whole := _compound(last, figure, between) or _share(last, figure, between):
+        found[-1] = replace(whole, text=text[last.start : figure.end], end=figure.end)
+    elif link := _LINK.fullmatch(between):
+        is_between = text[max(last.start - 8, 0) : last.start].lower() == "between "
+        found[-1:] = _range(last, figure, "to" if is_between else link[1])
     else:
-        found.append(number)
+        found.append(figure)
 
 
-def _compound(last: Number, number: Number, between: str) -> Number | None:
-    in_words = between in (" ", " and ") and last.text[0].isalpha() and number.text[0].isalpha()
-    in_myriads = between == " " and last.text[-1] >= "\u3040"  # 3조 5000억
-    if not (last.scales and (not between or in_words or (in_myriads and number.scales))):
+def _compound(last: Figure, figure: Figure, between: str) -> Figure | None:
+    in_words = between in (" ", " and ") and last.text[0].isalpha() and figure.text[0].isalpha()
+    in_myriads = between == " " and last.text[-1] >= "\u3040" and figure.scales != (1,)  # 3조 5000억
+    if not (
+        figure.is_amount and last.scales[0] > max(figure.size, 1) and (not between or in_words or in_myriads)
+    ):
         return None
-    if last.scales[0] <= number.size:
-        return None
-    scales = number.scales[:1] or (1,)
-    value, currency = last.size / scales[0] + number.value, last.currency or number.currency
-    return replace(last, value=value, step=number.step, scales=scales, currency=currency, unit=number.unit)
-
-
-def _share(last: Number, number: Number, between: str) -> Number | None:
-    counts = last.is_amount and last.is_bare and number.is_amount and number.is_bare and not number.unit[0]
-    if not (counts and _OUT_OF.fullmatch(between) and 0 < last.value < number.value):
-        return None
+    value = last.size / figure.scales[0] + figure.value
     return replace(
-        last, value=100 * last.value / number.value, kind="share", percent=True, parts=(last, number)
+        last,
+        value=value,
+        step=figure.step,
+        scales=figure.scales,
+        unit=last.unit or figure.unit,
+        noun=figure.noun,
     )
 
 
-def _range(low: Number, high: Number, link: str) -> tuple[Number, Number]:
-    short = len(high.text) == 2 and high.text.isdigit() and high.start - low.end == 1
-    if low.kind == "year" and short and (high.value > low.value % 100 or _next_year(low, high)):
-        year = low.value // 100 * 100 + high.value
-        high = replace(high, value=year if year > low.value else year + 100, kind="year")
-    if low.is_amount and high.is_amount:
-        if not low.scales and not low.percent:  # the 5 of "5 to 7 million"
-            hundredths = 100 if re.search("basis|bp|cent(?<!percent)(?<!per cent)", high.text) else 1
-            low = replace(low, value=low.value / hundredths, step=low.step / hundredths)
-            scales = high.scales if low.value < high.value and link != "/" else (*high.scales, 1)
-            scales = (*scales, 1) if link in ("and", "or") or (low.currency and link == "to") else scales
-            low = replace(low, scales=scales if high.scales else (), percent=high.percent, unit=high.unit)
+def _share(last: Figure, figure: Figure, between: str) -> Figure | None:
+    are_counts = all(each.is_amount and not each.unit and each.scales == (1,) for each in (last, figure))
+    if not (are_counts and _OUT_OF.fullmatch(between) and 0 < last.value < figure.value):
+        return None
+    value = 100 * last.value / figure.value
+    return replace(last, value=value, kind="share", unit=PERCENT, noun="", parts=(last, figure))
+
+
+def _range(low: Figure, high: Figure, link: str) -> tuple[Figure, Figure]:
+    is_short = len(high.text) == 2 and high.text.isdigit() and link in ("-", "/")
+    if low.kind == "year" and is_short and (high.value - low.value) % 100 < 50:
+        high = replace(high, value=low.value + (high.value - low.value) % 100, kind="year", noun="", sign=0)
+    if (
+        low.is_amount
+        and high.is_amount
+        and (not (low.unit and high.unit) or low.unit.keys() & high.unit.keys())
+    ):
+        if low.scales == (1,) and low.value < high.value:  # the 5 of "5 to 7 million"
+            low = replace(low, scales=(*high.scales, 1) if link in ("and", "or", "/") else high.scales)
+        if not (low.unit or low.noun):
+            low = replace(low, unit=high.unit, noun=high.noun, per=high.per)
     elif not low.kind == high.kind == "year":
         return low, high
-    lead = _FROM.search(low.before)
-    word = lead[1].lower() if lead else ""
-    is_change = word == "from" and link == "to"
-    if (
-        link in ("or", "/")
-        or (link == "and" and word != "between")
-        or not (is_change or low.size < high.size)
-    ):
+    if low.role == "from" and link == "to":
+        way = low.way or (high.size > low.size) - (high.size < low.size)
+        return replace(low, way=way), replace(high, role="to", way=way)
+    if link in ("or", "/", "and") or low.size >= high.size:
         return low, high
     span = (low.size, high.size)
-    return replace(low, span=span, is_change=is_change), replace(high, span=span, is_change=is_change)
-
-
-def _next_year(low: Number, high: Number) -> bool:
-    return (low.value + 1) % 100 == high.value
+    high = (
+        replace(high, role=low.role, way=low.way, sign=low.sign)
+        if low.role
+        else replace(high, role="", way=0)
+    )
+    return replace(low, span=span), replace(high, span=span)

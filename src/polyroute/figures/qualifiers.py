@@ -1,117 +1,96 @@
-"""What the words around a number say of it: its unit, period, direction, sign and hedge."""
+"""What the words around an amount say of it: its hedge, period and sign, and which way it moved."""
 
 import re
+from typing import Any
 
-from polyroute.figures.model import NO_UNIT
-from polyroute.figures.words import UNSPACED
+from msgspec.structs import replace
 
-NOT_LETTER = rf"(?![^\W\d_{UNSPACED}])"
+from polyroute.figures.figure import Figure
+from polyroute.figures.lexicon import PERIODS, WORDS, either
 
-_PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_UNITS: dict[str, tuple[str, float]] = {
-    name: (dimension, size)
-    for dimension, sizes in {
-        "length": {
-            "millimetre millimeter": 0.001,
-            "cm centimetre centimeter": 0.01,
-            "inch inches": 0.0254,
-            "ft foot feet": 0.3048,
-            "metre meter": 1,
-            "km kilometre kilometer": 1000,
-            "mile": 1609.344,
-        },
-        "mass": {
-            "mg milligram": 1e-6,
-            "g gram": 0.001,
-            "lb pound": 0.45359,
-            "kg kilogram": 1,
-            "tonne ton": 1e3,
-        },
-        "time": {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30.4375, "year": 365.25},
-        **{
-            name: {prefix + name: size for prefix, size in _PREFIXES.items() if prefix + name != "B"}
-            for name in ("Wh", "W", "Hz", "B")
-        },
-    }.items()
-    for names, size in sizes.items()
-    for name in names.split()
-}
-_UNIT = re.compile(rf"[ -]?({'|'.join(sorted(_UNITS, key=len, reverse=True))})s?{NOT_LETTER}")
-_PERIODS = {"hr": "hour", "mo": "month", "yr": "year", "annum": "year"}
-_PERIOD = re.compile(
-    rf"(?: ?[A-Za-z]+)?(?:(?: ?/ ?| per )[a-z]+)??(?: ?/ ?| per | an? )"
-    rf"(hour|day|week|month|year|{'|'.join(_PERIODS)})\b(?! (?:ago|earlier|later|before|after))"
-)
-_UP = (
-    r"ros?e|risen|ris(?:es?|ing)|grew|grow(?:n|s|th|ing)?|increas(?:e[ds]?|ing)|climb(?:ed|ing)|jump(?:ed)?|"
-    r"gain(?:ed)?|surge[ds]?|soared|expanded|(?<!made )(?<!make )(?<!makes )(?<!making )up"
-)
-_DOWN = (
-    r"fell|fallen|fall(?:s|ing)?|drop(?:s|ped|ping)?|decreas(?:e[ds]?|ing)|declin(?:e[ds]?|ing)|shr[au]nk|"
-    r"slipped|slid|dipped|plunged|contracted|reduction|reduced|cut|down"
-)
-_DIRECTION = re.compile(rf"\b(?:(?P<up>{_UP}|higher)|(?P<down>{_DOWN}|lower))\b", re.IGNORECASE)
-# The word before a figure, as in "fell by about $".
-_TREND = re.compile(
-    rf"\b(?:(?P<up>{_UP}|added(?! to))|(?P<down>{_DOWN}|shed))"
-    r"(?: (?:by|of|(?<!up )to))?(?: (?:about|around|nearly|almost|roughly|over))? (?:US)?[$€£¥]?$",
-    re.IGNORECASE,
-)
-_TREND_AFTER = re.compile(
-    r"(?: points?)? (?:(?P<up>increase|rise|growth|gain|jump|higher|above)"
-    r"|(?P<down>decrease|decline|drop|fall|reduction|lower|below))\b"
-)
-_MINUS_BEFORE = re.compile(r"(?:(?:^|(?<![\d%]) |[(|$€£])-|\bminus |\bnegative )[$€£¥]?$")
-_DOWNWARD = re.compile(
-    r"\b(f[ae]ll|drop|declin|decreas|down|los[st]|shr[aiu]nk|contract|lower|cut|reduc|below|deficit|less|"
-    r"slump|slid|slip|dip|plung|s[aiu]nk|rückgang|verlust|baisse|ca[ií]da)|[減减降]"
-)
-_HEDGE = re.compile(
-    r"(?:(?P<over>[>≥]|超过|\b(?:not? (?:less|fewer) than|over|(?:more|greater|higher) than|at least|above|"
-    r"exceed\w*|in excess of|upwards of|über|mehr als|plus de|más de))"
-    r"|(?P<under>[<≤]|\b(?:not? (?:more than|exceed\w*)|nearly|almost|under|(?:less|fewer|lower) than|up to|"
-    r"at most|below|fast|knapp|weniger als|moins de|menos de))"
-    r"|(?P<about>[~≈約约]|\b(?:about|around|approx(?:imately|\.)|roughly|some|estimated|"
-    r"close to|circa|rund|etwa|environ)))"
-    r" ?(?:US)?[$€£¥]?$",
-    re.IGNORECASE,
-)
+_HEDGES = {word: name for name in ("over", "under", "about") for word in WORDS[name]}
+_HEDGE = re.compile(rf"(?<![a-z])({either(_HEDGES)}) ?$")
 _HEDGE_AFTER = re.compile(
     r"(?P<over>\+| or (?:more|higher|above)\b|以上)|(?P<under> or (?:less|fewer|lower)\b)"
 )
+_PER = re.compile(
+    rf"(?: ?[a-z]+)?(?:(?: ?/ ?| per )[a-z]+)??(?: ?/ ?| per | an? )({either(PERIODS)})\b"
+    r"(?! (?:ago|earlier|later|before|after))"
+)
+_MINUS = re.compile(r"(?:(?:^|(?<![\d%]) |[(|:=])-|\bminus |\bnegative )$")
+_WAYS = dict.fromkeys(WORDS["up"], 1) | dict.fromkeys(WORDS["down"], -1)
+_SIDES = dict.fromkeys(WORDS["higher"], 1) | dict.fromkeys(WORDS["lower"], -1)
+_RESULTS = dict.fromkeys(WORDS["profit"], 1) | dict.fromkeys(WORDS["loss"], -1)
+_CLAUSE = re.compile(r"[;:|()]|[,.] |\b(?:and|but|while|as|after|because|which|that|who|when|despite|due)\b")
+_SINCE = re.compile(r"(?: in \d{4})?,? \(?(up|down) from\b")
+# "a net loss of ", "profit in 2024 was ", "net income rose 12% to ", "lost "
+_RESULT = re.compile(
+    rf"\b({either(_RESULTS)})(?: (?:in|for) (?:\d{{4}}|the year))?"
+    r"(?: (?:of|was|were|is|reached|totall?ed|stood at|[a-z]+(?: by)?(?: [\d.]+%)? to))? $"
+)
+_RESULT_AFTER = re.compile(rf" (?:net |operating )?({either(_RESULTS)})\b")
+_MOST_BETWEEN = 9
 
 
-def unit(after: str) -> tuple[str, float]:
-    """What the unit measures, and its size beside the others that measure the same."""
-    found = _UNIT.match(after)
-    return _UNITS[found[1]] if found else NO_UNIT
+def qualified(figure: Figure, text: str) -> Figure:
+    lead, after = (
+        text[max(figure.start - 120, 0) : figure.start].lower(),
+        text[figure.end : figure.end + 40].lower(),
+    )
+    is_negative = "-" in figure.text[:5].partition(str(figure.value)[0])[0] and figure.is_money
+    if minus := _MINUS.search(lead, max(len(lead) - 10, 0)):
+        lead = lead[: minus.start()] + " "
+    hedge = ""
+    if found := _HEDGE.search(lead, max(len(lead) - 16, 0)):
+        is_move = found[1] == "up to" and lead[: found.start()].endswith((" went ", " moved "))
+        hedge, lead = ("", lead) if is_move else (_HEDGES[found[1]], lead[: found.start()])
+    elif found := _HEDGE_AFTER.match(after):
+        hedge = found.lastgroup or ""
+    said = _move(lead, after)
+    if minus or is_negative:
+        said |= {"sign": -1, "is_negative": True, "text": "-" * bool(minus) + figure.text}
+    elif lead.endswith("+"):
+        said |= {"sign": 1, "role": "by"}
+    elif figure.is_money and not said.get("sign"):
+        result = _RESULT.search(lead, max(len(lead) - 50, 0)) or _RESULT_AFTER.match(after)
+        said["sign"] = _RESULTS[result[1]] if result else 0
+    per = _PER.match(after)
+    return replace(figure, hedge=hedge, per=PERIODS[per[1]] if per else 0, **said)
 
 
-def period(after: str) -> str:
-    """`month` for "$12 per user per month"."""
-    found = _PERIOD.match(after)
-    return _PERIODS.get(found[1], found[1]) if found else ""
+def _move(lead: str, after: str) -> dict[str, Any]:
+    """As in "cut its rate by 5", "fell to 5", "down 5", "a 5% rise" and "5% lower"."""
+    words = _CLAUSE.split(lead)[-1].split()[-_MOST_BETWEEN - 2 :]
+    last = words[-1] if words else ""
+    if last in ("up", "to") and words[-2:-1] in (
+        ["made"],
+        ["make"],
+        ["makes"],
+        ["making"],
+        ["compared"],
+        ["added"],
+    ):
+        return {}
+    moves = [_WAYS[word] for word in words if word in _WAYS]
+    following = "".join(after.split()[:1]).strip(",.;)") if after[:1] == " " else ""
+    if following in _SIDES:
+        return {"role": "than", "sign": _SIDES[following]}
+    if last in ("from", "to"):
+        since = _SINCE.match(after)
+        way = moves[-1] if moves else _WAYS[since[1]] if since else 0
+        return {"role": last, "way": way} if way or last == "from" else {}
+    if (last == "by" and moves) or last in _WAYS or (last == "of" and _WAYS.keys() & words[-2:-1]):
+        return {"role": "by", "sign": moves[-1]}
+    if following in _WAYS and "a" in words[-1:] + ["a" * (last == "an")] and following not in ("up", "down"):
+        return {"role": "by", "sign": _WAYS[following]}
+    since = _SINCE.match(after)
+    return {"role": "to", "way": _WAYS[since[1]]} if since else {}
 
 
-def trend(before: str, after: str) -> str:
-    """`up` for "rose by" or "a 5% rise", and `down` for their opposites."""
-    found = _TREND_AFTER.match(after) or _TREND.search(before, max(len(before) - 32, 0))
-    return (found.lastgroup or "") if found else ""
-
-
-def direction(text: str) -> str:
-    """`up` or `down`, if the text's words of change all point one way."""
-    found = {match.lastgroup or "" for match in _DIRECTION.finditer(text)}
-    return found.pop() if len(found) == 1 else ""
-
-
-def hedge(before: str, after: str) -> str:
-    found = _HEDGE.search(before, max(len(before) - 20, 0)) or _HEDGE_AFTER.match(after)
-    return (found.lastgroup or "") if found else ""
-
-
-def sign(before: str, nearby: str) -> int:
-    """0 where words or brackets leave it open, as in "fell by 3%"."""
-    if _MINUS_BEFORE.search(before, max(len(before) - 11, 0)):
-        return -1
-    return 0 if before[-1:] != "+" and ("(" in before[-3:] or _DOWNWARD.search(nearby.lower())) else 1
+def result_in(label: str) -> tuple[int, int]:
+    """The sign of a plain cell, and of one in brackets, in a row such as "Net income (loss)"."""
+    outside, _, inside = label.lower().partition("(")
+    signs = [{sign for word, sign in _RESULTS.items() if word in part} for part in (outside, inside)]
+    if signs[0] != {-1}:
+        return (1 if signs[0] or signs[1] == {-1} else 0), -1
+    return -1, 1 if re.search("gain|income|profit", inside) else -1

@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Set
-from functools import lru_cache
+from collections.abc import Iterable, Set
+from functools import cache, lru_cache
 
+from polyroute.figures.lexicon import LISTS, WORDS
+
+Words = frozenset[str]
+"""As `terms` gives them."""
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f"
 """Scripts that are written without spaces; each character is a token."""
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u09e5\u0a00-\u0de5"
@@ -38,7 +42,7 @@ _TOKEN = re.compile(
 )
 _TERM = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]+|{WORD}")
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ies|ied|y)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|ees?|es|e|(?<!s)s|ies|ied|ly|y)$")
 _COMMON = (
     "a an the and or but of to in on at by for with from as is are was were be been being it its this that "
     "these those he she they his her their we our you i has have had do does did will would can could may "
@@ -54,9 +58,8 @@ _IRREGULAR |= {
     "bought": "buy",
     "took": "take",
     "lost": "lose",
-    "totalled": "total",
-    "totalling": "total",
 }
+_IRREGULAR |= {"totalled": "total", "totalling": "total"}
 
 
 def plain(text: str) -> str:
@@ -94,9 +97,27 @@ def _terms_of(word: str) -> tuple[str, ...]:
         return (word.replace(",", ""),)
     if _UNSPACED_START.match(word):
         return tuple(word[index : index + 2] for index in range(max(len(word) - 1, 1)))
-    return () if word in _STOP_WORDS else (_ENDING.sub("", _IRREGULAR.get(word, word))[:7],)
+    return () if word in _STOP_WORDS else (_ENDING.sub("", _IRREGULAR.get(word, word)),)
 
 
 def share(wanted: Set[str], present: Set[str]) -> float:
     """The part of `wanted` that is in `present`."""
     return len(wanted & present) / len(wanted) if wanted else 0.0
+
+
+@cache
+def stems(*lists: str) -> Words:
+    """Those of the words in some of the lexicon's lists."""
+    return frozenset(
+        term for name in lists for word in WORDS[name] if " " not in word for term in terms(word)
+    )
+
+
+@cache
+def _synonyms() -> list[Words]:
+    return [frozenset(terms(" ".join(group))) for group in LISTS["synonyms"]]
+
+
+def with_synonyms(words: Iterable[str]) -> Words:
+    found = frozenset(words)
+    return found.union(*(group for group in _synonyms() if group & found))

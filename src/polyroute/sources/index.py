@@ -1,16 +1,14 @@
 """One page, cut into sentences and table rows, for finding quotes, ranking passages and reading figures."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 
-from polyroute.checking import search
-from polyroute.checking.ledger import Ledger
-from polyroute.figures import words
-from polyroute.figures.amounts import Evidence
-from polyroute.figures.rivals import with_synonyms
+from polyroute.figures import notation, words
 from polyroute.sources import ranking, segments, tables
+from polyroute.sources.ledger import Ledger
 from polyroute.sources.page import Page, Table
 from polyroute.sources.quotes import Quotes
 from polyroute.sources.segments import sentences as sentences
@@ -19,14 +17,16 @@ from polyroute.sources.tables import Grid
 PASSAGE_CHARACTERS = 6000
 _SHORT_UNIT = 20
 _HEAD = 200
-_ROWS_BESIDE = 6
+_NUMBERED_PLACE = re.compile(r"(?:p\.|line|row|slide|item|footnote) \d")
 _MOST_PLACES = 3
+_SMALL_TABLE = 3000
+_NOTES_WITHIN = 300
+_NOTE_MARK = re.compile(r"\[\^\w+\]|\([1-9a-z]\)|[*†‡¹²³⁴]|^Notes?\b")
 
 
 class Index:
-    def __init__(self, source: Page | str, about: str = "") -> None:
-        """`about` is what else is known of a bare text, such as its title and date."""
-        self.page = Page("", title=about, text=source) if isinstance(source, str) else source
+    def __init__(self, source: Page | str) -> None:
+        self.page = Page("", text=source) if isinstance(source, str) else source
         self.units: list[str] = []
         self._starts: list[int] = []
         self._grids: list[Grid] = []
@@ -36,15 +36,28 @@ class Index:
                 self._grids[-1].rows = range(self._grids[-1].rows.start, len(self.units) + 1)
             elif table:
                 rows = range(len(self.units), len(self.units) + 1)
-                self._grids.append(Grid(self.units, rows, table.header_rows, table is not _UNMARKED))
+                self._grids.append(Grid(self.units, rows, None if table is _UNMARKED else table))
             self.units.append(text)
             self._starts.append(start)
             last = table
-        self._rows_meant = lru_cache(16)(self._rows_for)
 
     def grid_of(self, unit: int) -> Grid | None:
         place = bisect_right(self._grids, unit, key=lambda grid: grid.rows.start)
         return self._grids[place - 1] if place and unit in self._grids[place - 1].rows else None
+
+    @cached_property
+    def decimal_comma(self) -> bool:
+        stated = self.page.decimal_comma
+        return notation.uses_decimal_comma(self.page.text) if stated is None else stated
+
+    def values(self, unit: int) -> str:
+        """The unit as its figures are read."""
+        grid = self.grid_of(unit)
+        return grid.values(unit) if grid else self.units[unit]
+
+    def heading_of(self, unit: int) -> str:
+        place = self.page.place_at(self._starts[unit])
+        return "" if _NUMBERED_PLACE.search(place) else place
 
     def locator(self, units: Iterable[int]) -> str:
         """Where the units stand: `p. 12`, or `Sales, row 7; Sales, row 9`."""
@@ -71,17 +84,10 @@ class Index:
 
     @cached_property
     def ranking(self) -> ranking.Ranking:
-        return ranking.Ranking(self.units)
-
-    def scores(self, query: str) -> dict[int, float]:
-        return self.ranking.scores(words.terms(query))
+        return ranking.Ranking(map(self.values, range(len(self.units))))
 
     def best(self, query: str, count: int) -> list[int]:
-        return ranking.highest(self.scores(query), count)
-
-    def about(self, claim: str) -> list[int]:
-        """The units that a claim without quotes rests on."""
-        return search.about(claim, self)
+        return ranking.highest(self.ranking.scores(words.terms(query)), count)
 
     @cached_property
     def _furniture(self) -> set[int]:
@@ -127,35 +133,30 @@ class Index:
         near = {each for unit in units for each in (unit - 1, unit + 1) if 0 <= each < len(self.units)}
         return self.with_heads({*units, *(near - self._furniture)})
 
-    def _head_of(self, unit: int) -> list[int]:
-        grid = self.grid_of(unit)
-        return [each for each in grid.head_of(unit) if each not in self._furniture] if grid else []
+    def with_tables(self, units: Sequence[int]) -> list[int]:
+        """With each table's head and notes, and all its rows if it is small."""
+        found = set(self.with_heads(units))
+        for grid in set(filter(None, map(self.grid_of, units))):
+            rows = grid.rows
+            if self._starts[rows[-1]] - self._starts[rows[0]] <= _SMALL_TABLE:
+                found.update(rows)
+            marks = set(
+                _NOTE_MARK.findall(self.text_of(unit for unit in found if rows.start - 1 <= unit < rows.stop))
+            )
+            for unit in range(rows.stop, min(rows.stop + _NOTES_WITHIN, len(self.units))):
+                text = self.units[unit].lstrip("\\")
+                is_next = unit < rows.stop + 2 and not self.grid_of(unit)
+                if is_next or text.startswith(tuple(marks)) or (unit - 1 in found and _NOTE_MARK.match(text)):
+                    found.add(unit)
+        return sorted(found)
 
     @cached_property
     def ledger(self) -> Ledger:
-        about = f"{self.page.title} | {self.page.published or ''}"
-        return Ledger(self.units, self.grid_of, self.page.text, about)
+        return Ledger(self)
 
-    def evidence(self, unit: int) -> Evidence:
-        found, grid = self.ledger.figures(unit), self.grid_of(unit)
-        if not grid:
-            return Evidence(found, self.units[unit], self.ledger.elsewhere, mentions=self._mentions)
-        text = "\n".join(self.units[each] for each in self._head_of(unit) if each in grid.rows)
-        beside = partial(self._rows_meant, grid)
-        return Evidence(
-            found, f"{text}\n{self.units[unit]}".strip(), self.ledger.elsewhere, beside, self._mentions
-        )
-
-    def _rows_for(self, grid: Grid, claim: str) -> list[Evidence]:
-        """The rows of a table that a claim's words fit best."""
-        scores = self.ranking.scores(
-            [*with_synonyms(words.terms(claim)), "total"], grid.rows if len(grid.rows) < 100 else None
-        )
-        inside = {unit: score for unit, score in scores.items() if score and unit in grid.rows}
-        return [self.evidence(unit) for unit in ranking.highest(inside, _ROWS_BESIDE)]
-
-    def _mentions(self, word: str) -> bool:
-        return all(self.ranking.holding(t) or t in words.terms(self.page.title) for t in words.terms(word))
+    def _head_of(self, unit: int) -> list[int]:
+        grid = self.grid_of(unit)
+        return [each for each in grid.head_of(unit) if each not in self._furniture] if grid else []
 
 
 _UNMARKED = Table(0, 0)

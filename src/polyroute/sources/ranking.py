@@ -1,10 +1,11 @@
 """Ranks a page's sentences and rows for a query, by BM25, at a cost that does not grow with the page."""
 
 import math
-from collections import Counter, defaultdict
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
-from itertools import islice
+from functools import cached_property, lru_cache
 
 from polyroute.figures import words
 
@@ -12,27 +13,36 @@ _CANDIDATES = 150
 
 
 class Ranking:
-    def __init__(self, units: Sequence[str]) -> None:
-        each_unit = [words.terms(unit) for unit in units]
-        average = sum(map(len, each_unit)) / (len(units) or 1) or 1
-        self._size = len(units)
+    def __init__(self, units: Iterable[str]) -> None:
+        self._postings: dict[str, list[int]] = defaultdict(list)
+        """For each term, the units that have it, in order."""
+        self._lengths = array("I")
+        for number, terms in enumerate(map(words.terms, units)):
+            self._lengths.append(len(terms))
+            for term in set(terms):
+                self._postings[term].append(number)
+        self._average = sum(self._lengths) / (len(self._lengths) or 1) or 1
         self._meetings = lru_cache(1024)(self._meeting)
-        self._postings: dict[str, dict[int, float]] = defaultdict(dict)
-        """For each term, its weight in each unit that has it."""
-        for number, terms in enumerate(each_unit):
-            damping = 1.2 * (0.25 + 0.75 * len(terms) / average)
-            for term, times in Counter(terms).items():
-                self._postings[term][number] = times * 2.2 / (times + damping)
 
-    def holding(self, term: str) -> Mapping[int, float]:
-        return self._postings.get(term, {})
+    def holding(self, term: str) -> Sequence[int]:
+        return self._postings.get(term, ())
 
-    def holding_any(self, terms: Iterable[str]) -> list[int]:
-        return [unit for term in terms for unit in islice(self.holding(term), _CANDIDATES)]
+    def holding_any(self, terms: Iterable[str]) -> set[int]:
+        return {unit for term in terms for unit in self.holding(term)[:_CANDIDATES]}
+
+    def has(self, unit: int, term: str) -> bool:
+        posting = self.holding(term)
+        place = bisect_left(posting, unit)
+        return place < len(posting) and posting[place] == unit
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        """The terms that are numbers, the smallest first."""
+        return sorted((term for term in self._postings if term[0].isdigit()), key=size_of)
 
     def rarity(self, term: str) -> float:
         count = len(self.holding(term))
-        return math.log(1 + (self._size - count + 0.5) / (count + 0.5))
+        return math.log(1 + (len(self._lengths) - count + 0.5) / (count + 0.5))
 
     def scores(self, terms: Iterable[str], among: Iterable[int] | None = None) -> dict[int, float]:
         """Rare terms bring units in; common ones only add to the scores of those."""
@@ -40,9 +50,9 @@ class Ranking:
         scores = dict.fromkeys(self._candidates(known) if among is None else among, 0.0)
         for term in known:
             posting, rarity = self.holding(term), self.rarity(term)
-            smaller, larger = sorted((posting, scores), key=len)
-            for number in filter(larger.__contains__, smaller):
-                scores[number] += rarity * posting[number]
+            is_short = len(posting) < 10 * len(scores)
+            for number in scores.keys() & posting if is_short else [n for n in scores if self.has(n, term)]:
+                scores[number] += rarity * 2.2 / (1.3 + 0.9 * self._lengths[number] / self._average)
         return scores
 
     def _candidates(self, rarest_first: Sequence[str]) -> set[int]:
@@ -55,8 +65,12 @@ class Ranking:
         """Where each term is common, the units in which most of them meet."""
         shared = list(self.holding(common[0]))
         for term in common[1:]:
-            shared = list(filter(self.holding(term).__contains__, shared)) or shared
+            shared = sorted(set(shared).intersection(self.holding(term))) or shared
         return shared[:_CANDIDATES]
+
+
+def size_of(term: str) -> float:
+    return float((term if term.count(".") < 2 else term.replace(".", ""))[:60])
 
 
 def highest(scores: Mapping[int, float], count: int) -> list[int]:

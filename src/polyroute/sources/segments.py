@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import sentencex
 
-from polyroute.figures.languages import uses_decimal_comma
+from polyroute.figures.notation import uses_decimal_comma
 
 _MAX_SEGMENTED = 20_000
 _LONGEST_PIECE = 1500

@@ -1,15 +1,15 @@
-"""A table's structure: which rows are headers, and what the headings say of each cell."""
+"""A table's structure: which rows are headers, what each column is, and the value of each cell."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from polyroute.figures import numbers, scales, subjects
-from polyroute.figures.model import Time
-from polyroute.figures.words import plain, terms
+from polyroute.figures import scan
+from polyroute.figures.cells import Heading, heading
+from polyroute.sources.page import Table
 
 _MOST_HEADER_ROWS = 5
 _SEPARATOR = re.compile(r"(?:^| )\|(?= |$)")
@@ -19,26 +19,8 @@ _AMOUNT = re.compile(
     r"(?:[A-Z]{2,3})?[^\w']*\d[\d.,' ]*(?<! )\W*(?:[^\W\d]{1,8}\W*)?"
 )
 _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?![\d,]|\.\d)|\bFY ?\d\d\b|\bQ[1-4]\b")
-_NOTE = re.compile(r"\((?:notes? )?\w{1,2}\)|(?<=[a-z]{3})\d\b|\bended\b", re.IGNORECASE)
-_BEFORE_UNIT = re.compile(r"(?<=\b(?:19|20)\d\d) ?(?=[%$€£]|[A-Z]{3}|[mk]\b|[a-z]+illion)")
-_OF_DATES = re.compile(
-    r"\b(?:year|yr|fy|date|period|jahr|année|año|ano|anno|год)\b|年|년|연도", re.IGNORECASE
-)
-_HUNDREDTHS = re.compile(r"(?<!per )\b(?:pence|cents)\b|\(p\)", re.IGNORECASE)
-_UNIT_WORDS = frozenset(
-    terms("thousands millions billions m k bn usd eur gbp dollars pence cents year fiscal fy")
-)
-
-
-class Heading(Struct, frozen=True):
-    """What some header cells, or a row's own labels, say."""
-
-    labels: tuple[frozenset[str], ...] = ()
-    times: frozenset[Time] = frozenset()
-    scales: tuple[float, ...] = ()
-    percent: bool = False
-    is_of_dates: bool = False
-    """It heads a column of years or dates."""
+_SLASHED_DATE = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)(?!\d)")
+_PACKED_DATE = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])")
 
 
 def is_row(line: str) -> bool:
@@ -53,33 +35,16 @@ def holds_amount(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(cell))
 
 
-def apart(header: str) -> str:
-    """In a heading such as `2019 £m`, the unit is the column's and not the year's."""
-    return _BEFORE_UNIT.sub(", ", plain(header))
-
-
-def heading(cells: Sequence[str], decimal_comma: bool) -> Heading:
-    labels: list[frozenset[str]] = []
-    times: set[Time] = set()
-    for cell in map(apart, filter(None, cells)):
-        found = numbers.read(cell, decimal_comma)
-        times |= subjects.times_in(cell, found)
-        for date in (each for each in found if each.kind in ("year", "date")):
-            cell = cell.replace(date.text, " ")
-        labels.append(frozenset(terms(_NOTE.sub("", cell))) - _UNIT_WORDS)
-    text = " ".join(cells)
-    percent = bool(re.search(r"%|per ?cent", text, re.IGNORECASE))
-    declared = (0.01,) if _HUNDREDTHS.search(text) else scales.declared(text, decimal_comma)
-    is_of_dates = not times and bool(_OF_DATES.search(text))
-    return Heading(tuple(filter(None, labels)), frozenset(times), declared, percent, is_of_dates)
+def holds_amounts(row: str) -> bool:
+    return any(map(holds_amount, cells_of(row)[1:]))
 
 
 class Grid:
     """One table, as a run of a page's units."""
 
-    def __init__(self, units: Sequence[str], rows: range, header_rows: int, keeps_empty_cells: bool) -> None:
-        self._units, self.rows, self._stated = units, rows, header_rows
-        self._keeps_empty_cells = keeps_empty_cells
+    def __init__(self, units: Sequence[str], rows: range, table: Table | None) -> None:
+        """Without a `table`, no reader has marked the rows, and they may lack their empty cells."""
+        self._units, self.rows, self._table = units, rows, table
         self._columns: dict[tuple[int, int], list[Heading]] = {}
 
     @cached_property
@@ -90,7 +55,10 @@ class Grid:
         size = next((n for n, cells in enumerate(top) if _is_data(cells, top[:n])), 1)
         while size > 1 and _is_section(top[size - 1]):
             size -= 1
-        headers, sections = [range(first, first + max(size, self._stated))], []
+        headers, sections = (
+            [range(first, first + max(size, self._table.header_rows if self._table else 0))],
+            [],
+        )
         for row in self.rows[len(headers[0]) :]:
             cells = cells_of(self._units[row])
             if _is_section(cells):
@@ -118,14 +86,51 @@ class Grid:
         if (header.start, width) not in self._columns:
             lines = [self._aligned(cells_of(self._units[each]), width) for each in header]
             lines = [_spread(cells) for cells in lines[:-1]] + [_spread_one(cells) for cells in lines[-1:]]
-            found = [heading([cells[n] for cells in lines], decimal_comma) for n in range(width)]
+            found = [heading(tuple(cells[n] for cells in lines), decimal_comma) for n in range(width)]
+            for first in map(cells_of, self._units[header.stop : min(header.stop + 2, self.rows.stop)]):
+                for n in (
+                    n for n, cell in enumerate(first[:width]) if cell.endswith("%") and not found[n].unit
+                ):
+                    found[n] = replace(found[n], unit={"percent": 1})  # accounts give the sign only once
             self._columns[header.start, width] = found
         return self._columns[header.start, width]
+
+    def values(self, row: int) -> str:
+        """A row with each cell's stored value in place of the shown one, and its dates in one order."""
+        stored, number = self._table.stored if self._table else (), row - self.rows.start
+        own = stored[bisect_left(stored, (number,)) : bisect_left(stored, (number + 1,))]
+        if not (own or self._date_forms):
+            return self._units[row]
+        cells = cells_of(self._units[row])
+        for _, column, value in own:
+            cells[column : column + 1] = [value]
+        for column, (pattern, form) in self._date_forms.items():
+            cells[column : column + 1] = [pattern.sub(form, cell) for cell in cells[column : column + 1]]
+        return " | ".join(cells)
+
+    @cached_property
+    def _date_forms(self) -> dict[int, tuple[re.Pattern[str], str]]:
+        """How to rewrite each column of dates. One date such as 23/11/2019 settles the order of them all."""
+        forms = {}
+        header, *top = (cells_of(self._units[row]) for row in self.rows[:_MOST_HEADER_ROWS])
+        for column in {n for cells in top for n, cell in enumerate(cells) if _SLASHED_DATE.match(cell)}:
+            cells = ("".join(cells_of(self._units[row])[column : column + 1]) for row in self.rows)
+            dates = filter(None, map(_SLASHED_DATE.match, cells))
+            days = {part for date in dates for part in (1, 2) if int(date[part]) > 12}
+            if len(days) == 1:
+                forms[column] = _SLASHED_DATE, r"\1.\2.\3" if days == {1} else r"\2.\1.\3"
+        for column, name in enumerate(header):
+            if (
+                any(_PACKED_DATE.fullmatch("".join(cells[column : column + 1])) for cells in top)
+                and heading((name,), False).is_of_dates
+            ):
+                forms[column] = _PACKED_DATE, r"\1-\2-\3"
+        return forms
 
     def _aligned(self, cells: list[str], width: int) -> list[str]:
         """Where empty cells were dropped, a short header lacks its corner; a short row may lack any cell."""
         padding = [""] * (width - len(cells))
-        if self._keeps_empty_cells or not cells[0]:
+        if self._table or not cells[0]:
             return (cells + padding)[:width]
         return [""] * width if len(cells) > width or len(padding) > 1 else padding + cells
 
@@ -145,7 +150,7 @@ def _names_times(cells: Sequence[str]) -> bool:
 
 
 def _is_date(cell: str) -> bool:
-    return any(each.days for each in numbers.read(cell, False))
+    return any(each.days for each in scan.figures(cell))
 
 
 def _is_data(cells: Sequence[str], above: Sequence[Sequence[str]]) -> bool:

@@ -5,17 +5,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.citations.limits import CitationCount
+from polyroute.checking.rulings import Ruling
 from polyroute.routing.caller import PERSON
 from polyroute.runs import outputs
 from polyroute.runs.session import Session
 from polyroute.sources.fetching.addresses import is_url
 from polyroute.verify import opening, summary
-from polyroute.verify.checking import Checker
+from polyroute.verify.checking import Examination
 from polyroute.verify.opening import Manuscript
 from polyroute.verify.request import VerifyRequest, for_document
 from polyroute.verify.result import Verification
-from polyroute.verify.rulings import Ruling
 
 REQUEST, RESULT = VerifyRequest, Verification
 
@@ -29,12 +28,11 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
     exports: list[str] = []
     given = opening.given_sources(request, exports)
     manuscript = opening.manuscript_of(request, session, logins, given)
-    CitationCount().add(len(given) * sum(not each.urls for each in manuscript.sentences))
     library = session.resources.enter_context(opening.library_for(request, session, logins))
-    checker = Checker(manuscript, request, library, session.stopped)
-    checker.passed_over += [each for each in exports if each != request.report]
+    examination = Examination(manuscript, request, library, session.stopped)
+    examination.passed_over += [each for each in exports if each != request.report]
     cited = (url for each in manuscript.sentences for url in each.urls if not is_url(url))
-    report, inputs = session.run.folder / request.report, {*map(checker.address, cited), *given}
+    report, inputs = session.run.folder / request.report, {*map(examination.address, cited), *given}
     # A resume goes on in any case, and puts its report aside if a file is in the way.
     forced = "" if session.ledger else outputs.check(report, inputs, force=request.force)
     if request.use_model:
@@ -45,14 +43,15 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
         crew = Crew(Calls(session, at_once(session.settings)), router, request.caller, ["verifier"])
 
     def work() -> Verification:
-        rulings = checker.rulings(given, session.watcher)
-        gaps, warnings = checker.gaps, checker.warnings
+        rulings = examination.rulings(given, session.watcher)
+        gaps, warnings, test = examination.gaps, examination.warnings, None
         if crew and not session.stopped():
             from polyroute.verify.judging import judged
 
-            rulings, missing = judged(rulings, checker, crew)
+            rulings, test, missing = judged(rulings, examination.checker, crew)
             gaps, warnings = [*gaps, *missing], [*warnings, *crew.warnings]
         result = summary.summed_up(manuscript, rulings, gaps, warnings)
+        result = replace(result, verifier_test=test, by_model=request.use_model)
         if session.stopped():
             return replace(result, status="cancelled")
         return (
@@ -75,7 +74,7 @@ def _with_report(
     from polyroute.verify.report import marked_up
 
     path = run_folder / request.report
-    page = marked_up(manuscript, rulings, result, by_model=request.use_model)
+    page = marked_up(manuscript, rulings, result)
     try:
         written = outputs.write_or_put_aside(path, page.encode("utf-8", "replace"), forced, run_folder)
     except OSError as error:

@@ -5,18 +5,20 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from polyroute.checking.check import Claim
+from polyroute.checking.claims import Claim
 from polyroute.checking.reports import naming, page
+from polyroute.checking.reports.showing import nearest, with_header
+from polyroute.checking.rulings import Ruling
 from polyroute.citations.document import Portion
 from polyroute.citations.markdown import MarkdownBlock
 from polyroute.formats.text import one_line
 from polyroute.sources.fetching.logins import taken_out
 from polyroute.verify.opening import Manuscript
 from polyroute.verify.result import FAULTS, Standing, Verification, name_of_fault, standing_of
-from polyroute.verify.rulings import Ruling
-from polyroute.verify.showing import nearest, with_header
+from polyroute.verify.standing import basis_of, claims_of
 
 _BASES = {"covered": "by its paragraph's citation", "given": "against your sources"}
+_DOUBTS = {"unconfirmed": "figure not confirmed", "not_stated": "not in the sources"}
 _MOST_LINES = 3
 
 
@@ -46,9 +48,7 @@ class Note(Struct, frozen=True):
     exhibits: Sequence[Exhibit] = ()
 
 
-def marked_up(
-    manuscript: Manuscript, rulings: Sequence[Ruling], result: Verification, *, by_model: bool
-) -> str:
+def marked_up(manuscript: Manuscript, rulings: Sequence[Ruling], result: Verification) -> str:
     notes = dict(zip((id(each.sentence) for each in rulings), _notes(manuscript, rulings), strict=True))
     portions = manuscript.portions or [
         Portion(MarkdownBlock("paragraph", [], each.line, part), [each.text], [each])
@@ -59,7 +59,6 @@ def marked_up(
         "report.html.j2",
         name=naming.place_of(manuscript.name),
         result=result,
-        by_model=by_model,
         notes=list(notes.values()),
         stretches=list(_stretches(portions, notes)),
     )
@@ -83,22 +82,22 @@ def _stretches(
 def _notes(manuscript: Manuscript, rulings: Sequence[Ruling]) -> Iterator[Note]:
     number = 0
     for place, ruling in enumerate(rulings, start=1):
-        sentence, claims = ruling.sentence, ruling.claims
-        standing = standing_of(claim.status for claim in claims)
-        if standing == "uncited" and not sentence.has_mark:
+        sentence, claims = ruling.sentence, claims_of(ruling)
+        standing = standing_of(claims)
+        if standing == "no_claim" or (standing == "uncited" and not sentence.has_mark):
             yield Note(f"s{place}", sentence.text, standing)
             continue
         number += 1
         line, section = manuscript.position(sentence)
-        titles = {each.claim.url: each.title for each in ruling.trials}
+        titles = {each.claim.url: each.title for each in ruling.proofs}
         yield Note(
             f"s{place}",
             sentence.text,
-            "unchecked" if standing == "uncited" else standing,
+            standing if standing in ("passed", "fault") else "unchecked",
             number,
             f"line {line}" if line else section,
             _label(claims, standing),
-            _BASES.get(ruling.basis, ""),
+            _BASES.get(basis_of(ruling), ""),
             list(dict.fromkeys(claim.reason for claim in claims if claim.reason)),
             next((claim.suggestion for claim in claims if claim.suggestion), ""),
             [_exhibit(claim, titles.get(claim.url, "")) for claim in claims if claim.url],
@@ -108,11 +107,17 @@ def _notes(manuscript: Manuscript, rulings: Sequence[Ruling]) -> Iterator[Note]:
 def _label(claims: Sequence[Claim], standing: Standing) -> str:
     if standing == "passed":
         return "supported" if claims[0].status == "supported" else "no fault found"
-    return next((name_of_fault(claim) for claim in claims if claim.status in FAULTS), "could not be checked")
+    return next(
+        (name_of_fault(claim) for claim in claims if claim.status in FAULTS),
+        _DOUBTS.get(standing, "could not be checked"),
+    )
 
 
 def _exhibit(claim: Claim, title: str) -> Exhibit:
     lines = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, _MOST_LINES)
     return Exhibit(
-        claim, title, [one_line(each, 600) for each in with_header(lines, claim.passage)], bool(claim.found)
+        claim,
+        title,
+        [one_line(each, 600) for each in with_header(lines, claim.passage)],
+        bool(claim.found) and claim.status in FAULTS,
     )

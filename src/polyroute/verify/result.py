@@ -7,11 +7,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from polyroute.checking.check import Claim, ClaimStatus, ListedClaim
+from polyroute.checking.claims import ClaimStatus, ListedClaim, VerifierTest
 from polyroute.formats.text import counted
 from polyroute.runs.requests import Result
 
-Standing = Literal["fault", "unchecked", "passed", "uncited"]
+Standing = Literal["fault", "unchecked", "unconfirmed", "not_stated", "passed", "uncited", "no_claim"]
 FAULTS: dict[ClaimStatus, str] = {
     "number_mismatch": "figure not found",
     "quote_missing": "quotation not found",
@@ -21,34 +21,54 @@ FAULTS: dict[ClaimStatus, str] = {
 """Each with its name for a reader."""
 
 
-def name_of_fault(claim: Claim | ListedClaim) -> str:
-    return "figure differs" if claim.status == "number_mismatch" and claim.found else FAULTS[claim.status]
+def name_of_fault(claim: ListedClaim) -> str:
+    if claim.status == "number_mismatch" and claim.found:
+        return "figure differs"
+    return (
+        "contradicted"
+        if claim.status == "unsupported" and claim.verdict != "not_stated"
+        else FAULTS[claim.status]
+    )
 
 
-def standing_of(statuses: Iterable[ClaimStatus]) -> Standing:
+def standing_of(claims: Sequence[ListedClaim]) -> Standing:
     """A sentence stands as the worst of its claims."""
-    found = set(statuses)
-    if found & FAULTS.keys():
+    statuses, first = {each.status for each in claims}, claims[0]
+    if statuses & FAULTS.keys():
         return "fault"
-    return "unchecked" if "unreachable" in found else "uncited" if "uncited" in found else "passed"
+    if "unreachable" in statuses:
+        return "unchecked"
+    if "uncited" in statuses:
+        return first.verdict if first.verdict in ("not_stated", "no_claim") else "uncited"
+    return "passed" if first.is_confirmed else "unconfirmed"
 
 
 class Counts(Struct, frozen=True):
-    """Of sentences. Those with faults are among the checked ones."""
+    """Of sentences. The `faults` and `unconfirmed` are among the `checked`, and the `not_stated` among the `uncited`."""
 
     checked: int = 0
     faults: int = 0
     could_not_check: int = 0
     uncited: int = 0
+    unconfirmed: int = 0
+    not_stated: int = 0
 
     @classmethod
     def of(cls, standings: Iterable[Standing]) -> "Counts":
         count = Counter(standings)
-        return cls(count["passed"] + count["fault"], count["fault"], count["unchecked"], count["uncited"])
+        return cls(
+            checked=count["passed"] + count["fault"] + count["unconfirmed"],
+            faults=count["fault"],
+            could_not_check=count["unchecked"],
+            uncited=count["uncited"] + count["not_stated"],
+            unconfirmed=count["unconfirmed"],
+            not_stated=count["not_stated"],
+        )
 
     def __str__(self) -> str:
+        doubts = f"{self.unconfirmed:,} unconfirmed, " if self.unconfirmed else ""
         return (
-            f"{self.checked:,} checked, {counted(self.faults, 'fault')}, "
+            f"{self.checked:,} checked, {counted(self.faults, 'fault')}, {doubts}"
             f"{self.could_not_check:,} could not be checked, {self.uncited:,} uncited"
         )
 
@@ -70,6 +90,8 @@ class Verification(Result, frozen=True, kw_only=True):
     counts: Counts = Counts()
     claims: tuple[PlacedClaim, ...] = ()
     report: str | None = None
+    by_model: bool = True
+    verifier_test: VerifierTest = None
 
     def by_sentence(self) -> list[Sequence[PlacedClaim]]:
         """The claims `s3.1` and `s3.2` are one sentence, with two sources."""

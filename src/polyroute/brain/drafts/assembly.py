@@ -9,7 +9,7 @@ from polyroute.brain.drafts import writing
 from polyroute.brain.drafts.blocks import facts, fallen, pruned
 from polyroute.brain.drafts.judging import NO_VERDICT
 from polyroute.brain.findings import CitedPage, Findings, Gap
-from polyroute.checking.check import Claim, ClaimStatus
+from polyroute.checking.claims import Claim
 from polyroute.sources.fetching.library import Library
 
 _FAILED_ITS_TEST = (
@@ -45,13 +45,19 @@ def _claims(findings: Findings) -> tuple[Claim, ...]:
     """A wrong formula says nothing against the claims that gave its figures."""
     claims = {claim.id: claim for claim in findings.claims}
     judged = dict(claims)
-    passed: ClaimStatus = "unjudged" if findings.verifier_test == "failed" else "supported"
+    is_trusted = findings.verifier_test != "failed"
     for statement in (*findings.removed, *findings.statements):
         for id in filter(claims.__contains__, statement.cites):
             if statement.verdict == "PASS":
-                judged[id] = replace(claims[id], status=passed)
+                claim = replace(claims[id], verdict="supported") if is_trusted else claims[id]
+                judged[id] = (
+                    replace(claim, status="supported") if is_trusted and claim.is_confirmed else claim
+                )
             elif statement.verdict == "FAIL" and statement.kind == "fact":
-                judged[id] = replace(claims[id], status="unsupported", reason=statement.reason)
+                verdict = "contradicted" if statement.is_contradicted else "not_stated"
+                judged[id] = replace(
+                    claims[id], status="unsupported", reason=statement.reason, verdict=verdict
+                )
     return tuple(judged.values())
 
 

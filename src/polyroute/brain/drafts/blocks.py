@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.checking.check import Worked
+from polyroute.checking.claims import Worked
 
 StatementKind = Literal["fact", "derived", "analysis", "title"]
 """A `title` is a heading, a table's header, or a list item that only names the items nested in it."""
@@ -26,6 +26,7 @@ class Statement(Struct, frozen=True):
     verdict: Literal["", "PASS", "FAIL", "REMOVED"] = ""
     """Empty until it is judged. `REMOVED` is by code, or for want of a verdict."""
     reason: str = ""
+    is_contradicted: bool = False
     correction: str = ""
     """What the verifier offered in its place."""
     corrected_from: str = ""
@@ -33,6 +34,8 @@ class Statement(Struct, frozen=True):
     """Its formulas, worked out. An operand's `support` is a position in `cites`."""
     left: str = ""
     """For a table's header that was removed, what can stay of it."""
+    context: tuple[str, ...] = ()
+    """As that of a `Sentence`."""
     now_follows: str = ""
     """What stands before it, once the sentence that it referred back to has gone."""
 

@@ -1,7 +1,7 @@
 """Every check that code can make of a draft."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from polyroute.brain.drafts.analysis import Premises
 from polyroute.brain.drafts.blocks import DraftBlock, Statement, changed, facts, fallen
 from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings
-from polyroute.figures import numbers
+from polyroute.figures import notation
 
 
 def checked(
@@ -18,14 +18,14 @@ def checked(
 ) -> tuple[DraftBlock, ...]:
     """Removes what fails. Cited statements that have a verdict are left as they are."""
     texts = " ".join(each.text for block in blocks for each in block.statements)
-    decimal_comma = numbers.uses_decimal_comma(texts)
+    grounds.checker.decimal_comma = notation.uses_decimal_comma(texts)
     blocks = changed(
         blocks,
-        lambda each: grounds.checked(each, decimal_comma) if each.is_cited and not each.verdict else each,
+        lambda each: grounds.checked(each) if each.is_cited and not each.verdict else each,
     )
     thrown_out = [inline.plain(each.text) for each in (*findings.removed, *fallen(blocks)) if each.is_cited]
     thrown_out += [claim.text for claim in findings.rejected]
-    premises = Premises(facts(blocks), thrown_out, grounds, decimal_comma)
+    premises = Premises(facts(blocks), thrown_out, grounds)
 
     headers = {block.statements[0].text for block in blocks if block.kind == "header"}
 
@@ -44,6 +44,26 @@ def checked(
         return statement.removed(objection) if objection else statement
 
     return changed(blocks, uncited)
+
+
+def in_context(blocks: Sequence[DraftBlock]) -> Iterator[DraftBlock]:
+    """Each statement with the headings and items that hold it, and the lead-in of its list or table."""
+    above: list[DraftBlock] = []
+    lead_in: list[str] = []
+    for block in blocks:
+        above = [each for each in above if each.holds(block)]
+        last = inline.plain(block.statements[-1].text)
+        if block.kind in ("heading", "paragraph") and not (block.level and block.kind == "paragraph"):
+            lead_in = []
+        texts = [(each.kind, inline.plain(each.statements[-1].text)) for each in above]
+        context = (
+            *(text for kind, text in texts if kind == "heading"),
+            *lead_in,
+            *(text for kind, text in texts if kind == "item"),
+        )
+        yield replace(block, statements=tuple(replace(each, context=context) for each in block.statements))
+        above += [block] if block.kind in ("heading", "item") else []
+        lead_in = [last] if block.kind == "paragraph" and last.endswith((":", "：")) else lead_in
 
 
 def without_cut_end(blocks: Sequence[DraftBlock], markdown: str) -> tuple[DraftBlock, ...]:

@@ -12,7 +12,8 @@ from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, cha
 from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings, Gap
-from polyroute.checking import verdicts
+from polyroute.checking import judging, verifier
+from polyroute.checking.rulings import Ruling
 
 NO_VERDICT = "it got no verdict"
 _MOST_PASSES = 4
@@ -24,7 +25,7 @@ def verify(findings: Findings, commission: Commission) -> Findings:
     """A resume asks anew what a verifier had said that failed its test."""
     run = commission.session.run
     if (earlier := records.load(run)) and earlier.verifier_test == "failed":
-        verdicts.forget(run)
+        verifier.forget(run)
     return _judged(findings, commission, "verification", tested=True)
 
 
@@ -42,26 +43,42 @@ def settle(findings: Findings, commission: Commission) -> Findings:
 
 def _judged(findings: Findings, commission: Commission, label: str, *, tested: bool = False) -> Findings:
     grounds = commission.grounds(findings)
-    asked = questions.questions(findings, grounds, tested)
-    guidance = questions.guidance(findings, [each for each, _ in asked if each])
-    judged = verdicts.judge([question for _, question in asked], commission.crew, label, guidance)
-    given = {id(each): judged.verdicts.get(question.id) for each, question in asked}
-    if verdict := given.get(id(None)):
-        findings = replace(findings, verifier_test="failed" if verdict.passed else "passed")
-    blocks = changed(findings.blocks, lambda each: each if each.verdict else _with(each, given.get(id(each))))
+    asked = list(questions.questions(findings, grounds))
+    guidance = questions.guidance(findings, [statement for statement, _, _ in asked])
+    judged = judging.judged(
+        [each[1:] for each in asked], grounds.checker, commission.crew, label, guidance, tested=tested
+    )
+    ids = {id(statement): question.id for statement, question, _ in asked}
+
+    def with_verdict(each: Statement) -> Statement:
+        own = ids.get(id(each), "")
+        return (
+            each if each.verdict else _with(each, judged.verdicts.get(own), judged.rulings.get(own), grounds)
+        )
+
+    findings = replace(findings, verifier_test=judged.test or findings.verifier_test)
+    blocks = changed(findings.blocks, with_verdict)
     if len(facts(blocks)) < len(facts(findings.blocks)):
         blocks = _reopened(findings.blocks, blocks)
     gaps = (*findings.gaps, *(Gap("unfinished", gap) for gap in judged.gaps))
     return _checked(replace(findings, blocks=blocks, gaps=tuple(dict.fromkeys(gaps))), commission, grounds)
 
 
-def _with(statement: Statement, verdict: verdicts.Verdict | None) -> Statement:
+def _with(
+    statement: Statement, verdict: verifier.Verdict | None, ruling: Ruling | None, grounds: Grounds
+) -> Statement:
     if verdict is None:  # only an outright FAIL removes a title
         return (
             replace(statement, verdict="PASS") if statement.kind == "title" else statement.removed(NO_VERDICT)
         )
+    if verdict.kind == "no_claim":  # it stands only if the rules for analysis let it
+        return replace(statement, kind="analysis" if ruling else statement.kind, cites=(), verdict="PASS")
+    if verdict.passed and ruling and not ruling.is_confirmed:
+        return statement.removed(ruling.objection)
     if verdict.passed:
+        statement = grounds.with_formulas(statement, ruling) if ruling else statement
         return replace(statement, verdict="PASS", reason=verdict.reason)
+    statement = replace(statement, is_contradicted=verdict.kind == "contradicted")
     reason = verdict.reason or "the verifier failed it"
     return replace(statement, verdict="FAIL", reason=reason, correction=verdict.correction)
 
@@ -102,7 +119,14 @@ def _corrected(findings: Findings, commission: Commission) -> Findings:
         replaced.append(old)
         formulas = tuple(each.formula for each in marker.backings if each.formula) or old.formulas
         return Statement(
-            text, old.kind, old.cites, formulas, old.header, old.columns, corrected_from=old.text
+            text,
+            old.kind,
+            old.cites,
+            formulas,
+            old.header,
+            old.columns,
+            corrected_from=old.text,
+            context=old.context,
         )
 
     blocks = changed(findings.blocks, correct)

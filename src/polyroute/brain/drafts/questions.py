@@ -1,4 +1,4 @@
-"""What the verifier is asked about a draft, and the false statement that tests it."""
+"""What the verifier is asked about a draft."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,47 +6,45 @@ from msgspec.structs import replace
 
 from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.blocks import DraftBlock, Statement, facts
-from polyroute.brain.drafts.grounds import Grounds, stated
+from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings
-from polyroute.checking import check, verdicts
-from polyroute.checking.verdicts import Question
+from polyroute.checking import judging
+from polyroute.checking.rulings import Ruling, has_figures
+from polyroute.checking.verifier import Question
 from polyroute.figures import words
 from polyroute.formats.text import one_line
 
 _PREMISE_CHARACTERS = 12_000
-_RULES = {
-    "derived": "Code has worked each formula out. Judge whether it is the right one for what the statement "
-    "says: the right figures, periods, base and direction. For a command, judge whether it computes that.",
-    "analysis": "Analysis is the writer's own: a lead-in, judgement, caveat, gap or recommendation. Pass it "
-    "if it fairly follows from the brief's facts and adds no fact of its own; it need not be in them.",
-}
+_ANALYSIS = (
+    "Analysis is the writer's own: a lead-in, judgement, caveat, gap or recommendation. Pass it "
+    "if it fairly follows from the brief's facts and adds no fact of its own; it need not be in them."
+)
 
 
 def guidance(findings: Findings, asked: Sequence[Statement]) -> str:
-    kinds = {each.kind for each in asked}
     parts = [
         f"The statements are from a brief on: {one_line(findings.objective, 1000)}",
         findings.plan.guidance("verifier") if findings.plan else "",
-        *(rule for kind, rule in _RULES.items() if kind in kinds),
+        "For a command, judge whether it computes what the statement says." if findings.computations else "",
+        _ANALYSIS if any(each.kind == "analysis" for each in asked) else "",
     ]
     return "\n".join(filter(None, parts))
 
 
-def questions(findings: Findings, grounds: Grounds, tested: bool) -> list[tuple[Statement | None, Question]]:
-    """One for each statement that has no verdict. If `tested`, the first batch ends in a false one."""
+def questions(findings: Findings, grounds: Grounds) -> Iterator[tuple[Statement, Question, Ruling | None]]:
+    """One for each statement that has no verdict. What cites nothing is judged by the brief's own facts."""
     premises = {each: set(words.terms(each)) for each in _premises(findings, grounds)}
-    asked: list[tuple[Statement | None, Question]] = [
-        (statement, _question(statement, before, premises, grounds))
-        for statement, before in _in_context(findings.blocks)
-    ]
-    if tested and (decoy := _decoy(asked, grounds)):
-        asked.insert(len(next(verdicts.batches([question for _, question in asked]))), (None, decoy))
     counts = {"s": 0, "h": 0}
-    for place, (statement, question) in enumerate(asked):
-        letter = "h" if statement and statement.kind == "title" else "s"
+    for statement, before in _in_context(findings.blocks):
+        letter = "h" if statement.kind == "title" else "s"
         counts[letter] += 1
-        asked[place] = statement, replace(question, id=f"{letter}{counts[letter]}")
-    return [(statement, question) for statement, question in asked if not (statement and statement.verdict)]
+        id = f"{letter}{counts[letter]}"
+        if statement.is_cited and not statement.verdict:
+            ruling = grounds.ruling(statement, before)
+            question = judging.question(id, ruling, grounds.checker)
+            yield statement, replace(question, basis=question.basis + statement.now_follows), ruling
+        elif not statement.verdict:
+            yield statement, _question(id, statement, before, premises), None
 
 
 def _in_context(blocks: Sequence[DraftBlock]) -> Iterator[tuple[Statement, str]]:
@@ -59,21 +57,15 @@ def _in_context(blocks: Sequence[DraftBlock]) -> Iterator[tuple[Statement, str]]
             before = inline.plain(each.text)
 
 
-def _question(
-    statement: Statement, before: str, premises: Mapping[str, set[str]], grounds: Grounds
-) -> Question:
+def _question(id: str, statement: Statement, before: str, premises: Mapping[str, set[str]]) -> Question:
     text = inline.plain(statement.text)
+    passages, may_skip = [_passage(premises, text)], not has_figures(text)
     if statement.kind == "title":
         note = "A heading: PASS if it names a topic, or says only what follows from the facts."
-        return Question("", text, [_passage(premises, text)], [note], optional=True)
+        return Question(id, text, passages, [note], optional=True)
     notes = [f"Comes after: {one_line(before)}"] if before else []
     notes = [f"A table row under: {inline.plain(statement.header)}"] if statement.header else notes
-    if statement.kind == "analysis":
-        return Question("", text, [_passage(premises, text)], ["Analysis.", *notes], statement.now_follows)
-    formulas = [f"Formula: {formula}" for formula in statement.formulas]
-    passages = list(dict.fromkeys(grounds.passages[id] for id in statement.cites))
-    basis = "".join([statement.header, statement.now_follows, *formulas])
-    return Question("", text, passages, [*formulas, *notes], basis)
+    return Question(id, text, passages, ["Analysis.", *notes], statement.now_follows, may_skip=may_skip)
 
 
 def _premises(findings: Findings, grounds: Grounds) -> list[str]:
@@ -99,17 +91,3 @@ def _passage(premises: Mapping[str, set[str]], text: str) -> str:
             if (room := room - len(premise)) >= 0 or not chosen:
                 chosen.add(premise)
     return "\n".join(["(The brief's facts)", *(f"- {each}" for each in premises if each in chosen)])
-
-
-def _decoy(asked: Sequence[tuple[Statement | None, Question]], grounds: Grounds) -> Question | None:
-    """A fact with a figure changed to one that its evidence lacks or, failing that, with one added."""
-    cited = [(each, question) for each, question in asked if each and each.is_cited]
-    for statement, question in sorted(cited, key=lambda pair: pair[0].kind != "fact" or bool(pair[0].header)):
-        if false := check.falsified(question.text, [grounds.supports[id] for id in statement.cites]):
-            return replace(question, text=false, optional=True, uncounted=True)
-    for statement, question in cited:
-        false = f"{question.text.rstrip('.。')} (1987: 73.4%)."
-        supports = [grounds.supports[id] for id in statement.cites]
-        if check.fault(false, supports) and not check.fault(stated(statement), supports):
-            return replace(question, text=false, optional=True, uncounted=True)
-    return None

@@ -40,7 +40,7 @@ conclusion without its premise, no lead-in without its list. Keep every other se
 
 def write(findings: Findings, commission: Commission) -> Findings:
     grounds, request = commission.grounds(findings), commission.request
-    example = next(iter(grounds.supports))
+    example = next(iter(grounds.cited))
 
     def complaint(reply: Reply) -> str | None:
         try:
@@ -102,7 +102,11 @@ def repair(findings: Findings, commission: Commission) -> Findings:
 def as_list(findings: Findings, note: Notice) -> Findings:
     """The checked claims, in place of a brief."""
     marker = DraftMarker({claim.id for claim in findings.claims})
-    items = (Statement(marker.unmarked(claim.text), cites=(claim.id,)) for claim in findings.passed)
+    items = (
+        Statement(marker.unmarked(claim.text), cites=(claim.id,))
+        for claim in findings.passed
+        if claim.is_confirmed
+    )
     return replace(findings, blocks=tuple(DraftBlock("item", (each,), 1) for each in items), notes=(note,))
 
 
@@ -127,7 +131,7 @@ def _material(findings: Findings, grounds: Grounds, style: str) -> str:
 
 def _read(markdown: str, cut_off: bool, findings: Findings, commission: Commission) -> tuple[DraftBlock, ...]:
     grounds, strict = commission.grounds(findings), commission.request.strict
-    blocks = parsing.parse(markdown, grounds.ids, strict=strict)
+    blocks = tuple(checking.in_context(parsing.parse(markdown, grounds.ids, strict=strict)))
     blocks = checking.without_cut_end(blocks, markdown) if cut_off else blocks
     return checking.checked(blocks, findings, grounds, strict)
 
@@ -143,7 +147,7 @@ def _with_verdicts(blocks: tuple[DraftBlock, ...], first: Findings) -> tuple[Dra
     """An unchanged statement keeps its verdict, but for analysis whose premise has now been mended."""
 
     def identity(each: Statement) -> object:
-        return inline.plain(each.text), each.kind, each.cites, each.formulas, each.header
+        return inline.plain(each.text), each.kind, each.cites, each.formulas, each.header, each.context
 
     earlier = {identity(each): each for each in first.statements if each.verdict != "REMOVED"}
     premise_lost = any(each.is_cited for each in fallen(first.blocks))

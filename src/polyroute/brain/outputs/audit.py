@@ -8,7 +8,7 @@ from polyroute.brain.drafts import inline
 from polyroute.brain.drafts.blocks import Statement
 from polyroute.brain.findings import Findings, Work
 from polyroute.brain.outputs.markdown import inert, section
-from polyroute.checking.check import Claim
+from polyroute.checking.claims import Claim
 
 
 def verification(findings: Findings) -> str:

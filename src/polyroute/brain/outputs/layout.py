@@ -14,7 +14,7 @@ from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import CitedPage, Computation, Findings, Gap
 from polyroute.brain.outputs.folders import Folders
 from polyroute.brain.outputs.language import language_of, phrases
-from polyroute.checking.check import Claim, Worked
+from polyroute.checking.claims import Claim, Worked
 from polyroute.checking.reports.naming import name_of, place_of
 from polyroute.formats.text import one_line
 

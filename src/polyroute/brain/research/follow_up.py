@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from polyroute.brain.commission import Commission
 from polyroute.brain.findings import Findings, Work, has_passed, task_of
 from polyroute.brain.plan import PlannedTask
-from polyroute.checking import check
+from polyroute.checking import rulings
 from polyroute.formats.text import counted
 
 
@@ -16,8 +16,7 @@ def inherit(findings: Findings, commission: Commission) -> Findings:
     work, claims = list(findings.work), list(findings.claims)
     for run_id, earlier in commission.sources.earlier.items():
         again = (
-            check.check(replace(each, status="unjudged"), commission.sources.library)
-            for each in earlier.passed
+            rulings.checked(each, commission.sources.library.open(each.url)[1]) for each in earlier.passed
         )
         passed = list(filter(has_passed, again))
         if lost := len(earlier.passed) - len(passed):

@@ -13,7 +13,7 @@ from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.findings import Work, has_passed
 from polyroute.brain.plan import PlannedTask
 from polyroute.brain.research.sources import GivenSources
-from polyroute.checking.check import Claim
+from polyroute.checking.claims import Claim
 from polyroute.formats.text import counted, one_line
 from polyroute.runs import replies
 from polyroute.runs.answers import Answer

@@ -11,7 +11,7 @@ from polyroute.brain.findings import Findings, Gap, Work, has_passed
 from polyroute.brain.plan import PlannedTask
 from polyroute.brain.request import ROUNDS
 from polyroute.brain.research import builders, planning, researchers
-from polyroute.checking.check import Claim
+from polyroute.checking.claims import Claim
 from polyroute.runs.answers import Answer
 
 

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from polyroute.brain import stored
 from polyroute.brain.findings import Gap
-from polyroute.checking.check import Claim, check
+from polyroute.checking import negation, rulings
+from polyroute.checking.claims import Claim
 from polyroute.checking.reports import naming
 from polyroute.errors import PolyrouteError
 from polyroute.figures import words
@@ -23,13 +24,14 @@ from polyroute.settings import Sources
 from polyroute.sources.fetching.addresses import is_url
 from polyroute.sources.fetching.library import Library
 from polyroute.sources.fetching.logins import taken_out
-from polyroute.sources.index import PASSAGE_CHARACTERS
+from polyroute.sources.index import PASSAGE_CHARACTERS, Index
 from polyroute.sources.page import Page
 
 MAX_SOURCES = 500
 _PROMPT_CHARACTERS = 24_000
 _MOST_SHOWN = 12
 _NEAREST = 3
+_MENDED = "a paraphrased quote was replaced by the page's own sentence"
 
 
 class GivenSources:
@@ -130,7 +132,16 @@ class GivenSources:
         results = []
         for mend_quotes in (False, True):
             for url in dict.fromkeys([*own, *self.addresses]):
-                results.append(check(replace(claim, url=url), self.library, mend_quotes=mend_quotes))
+                index = self.library.open(url)[1]
+                quotes = (
+                    tuple(_mended(each, claim, index) for each in claim.quotes)
+                    if mend_quotes
+                    else claim.quotes
+                )
+                result = rulings.checked(replace(claim, url=url, quotes=quotes), index)
+                results.append(
+                    replace(result, reason=result.reason or _MENDED) if quotes != claim.quotes else result
+                )
                 if results[-1].status == "unjudged" or (results[-1].sentences and url in own):
                     return results[-1]
         if not results:
@@ -168,6 +179,21 @@ class GivenSources:
         parameters = {"type": "object", "properties": properties, "required": ["url"]}
         description = "Read a page or file, or its best passages. Quote only from this."
         return HostTool("read_page", description, parameters, read, failed.is_set)
+
+
+def _mended(quote: str, claim: Claim, index: Index) -> str:
+    """The sentence that a quote paraphrases: most of its words and the claim's, and the same facts."""
+    for sentence in (
+        index.units[unit] for unit in ([] if index.find(quote) else index.best(quote, _NEAREST))
+    ):
+        if all(
+            words.share(set(words.terms(text)), set(words.terms(sentence))) >= least
+            and negation.is_negated(text) == negation.is_negated(sentence)
+            and rulings.checked(Claim("", text, quotes=(sentence,)), index).status == "unjudged"
+            for text, least in ((quote, 0.6), (claim.text, 0.7))
+        ):
+            return sentence
+    return quote
 
 
 def _shown(page: Page) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from polyroute.figures import numbers
-from polyroute.figures.model import Number
+from polyroute.figures import scan, words
+from polyroute.figures.figure import Figure
 
 MAX_CHARACTERS = 500
 MAX_DEPTH = 12
@@ -27,9 +27,13 @@ class Term(Struct, frozen=True, eq=False):
     operator: str = ""
     """`+` or `*` over any number of parts, `^` over two, `-` (negated) or `/` (inverted) over one."""
     parts: tuple["Term", ...] = ()
-    figure: Number | None = None
+    figure: Figure | None = None
     bracketed: bool = False
     """A figure alone in brackets, which is how accounts write a negative one."""
+
+    @property
+    def text(self) -> str:
+        return self.figure.text if self.figure else ""
 
 
 def parse(formula: str, decimal_comma: bool) -> Term:
@@ -79,16 +83,11 @@ class _Parser:
             return Term(figure=inner.figure, bracketed=True) if inner.figure else inner
         if not self._pending:
             raise BadFormula("it ends where a figure should follow")
-        token = self._pending.pop()
-        found = numbers.read(token, self._decimal_comma) if _FIGURE.fullmatch(token) else []
-        if len(found) != 1 or found[0].kind == "version" or not _is_whole(found[0]):
+        token = words.plain(self._pending.pop())
+        found = scan.figures(token, self._decimal_comma) if _FIGURE.fullmatch(token) else []
+        if len(found) != 1 or found[0].kind == "label" or found[0].end < len(token):
             raise BadFormula(f"“{token[:40]}” is no figure; use only figures, brackets and + - * / ^")
         return Term(figure=found[0])
-
-
-def _is_whole(figure: Number) -> bool:
-    """Nothing but a currency or a unit may follow the figure."""
-    return not figure.after.strip() or bool(figure.currency or figure.unit[0])
 
 
 def evaluate(term: Term, value_of: Callable[[Term], float]) -> float:

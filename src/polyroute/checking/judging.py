@@ -1,0 +1,191 @@
+"""The verifier's turn. It may fail a sentence, or point to what confirms a figure; code checks the pointer."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.checking import decoy, rulings, verifier
+from polyroute.checking.claims import Claim, VerifierTest
+from polyroute.checking.crew import Crew
+from polyroute.checking.reports.naming import name_of
+from polyroute.checking.reports.showing import nearest
+from polyroute.checking.rulings import Checker, Ruling
+from polyroute.checking.verifier import Question, Verdict
+from polyroute.citations import limits, quotations
+from polyroute.formats.text import one_line
+from polyroute.sources.index import Index
+
+_SHORT_SOURCE = 8000
+_SEARCHED = 2500
+FAILED_ITS_TEST = (
+    "the verifier passed a statement that was made false to test it, so it vouches for nothing; "
+    "name a stronger model in polybrain.models.verifier, then resume"
+)
+
+
+class Judged(Struct, frozen=True):
+    rulings: dict[str, Ruling]
+    verdicts: dict[str, Verdict]
+    """Both by the questions' ids."""
+    test: VerifierTest
+    gaps: tuple[str, ...]
+    """Why some statements have no verdict. A run with one is partial, and a resume asks again."""
+
+
+def question(id: str, ruling: Ruling, checker: Checker, search: str = "") -> Question:
+    """With `search`, it has the passages that the verifier asked for too."""
+    sentence, passages = ruling.sentence, []
+    for proof in (each for each in ruling.proofs if each.is_read):
+        index = checker.index_of(proof.cited.url)
+        queries = [search] if proof.cited.units or proof.cited.quotes else [sentence.text, search]
+        shown = proof.cited.shown
+        passages.append(_passage(index, [*proof.units, *proof.excerpts], queries) if shown is None else shown)
+    notes = [f"Under: {one_line(' > '.join(sentence.context), 300)}"] if sentence.context else []
+    if sentence.header:
+        notes.append(f"A table row under: {one_line(sentence.header, 300)}")
+    notes += [f"Formula: {one_line(each)}" for each in sentence.formulas]
+    basis = "".join(notes)
+    if sentence.before and not sentence.header:
+        notes.append(f"Comes after: {one_line(sentence.before, 300)}")
+    if ruling.is_refuted:
+        notes.append(f"Code found a fault: {ruling.objection}")
+    elif ruling.open_figures:
+        notes.append(f"Not confirmed: {', '.join(ruling.open_figures)}")
+    may_skip = not (
+        rulings.has_figures(sentence.text) or ruling.open_figures or ruling.is_refuted or sentence.quotations
+    )
+    return Question(
+        id,
+        sentence.text,
+        list(dict.fromkeys(filter(None, passages))),
+        notes,
+        basis + search,
+        may_skip=may_skip,
+    )
+
+
+def _passage(index: Index, units: Sequence[int], queries: Sequence[str]) -> str:
+    page = index.page
+    if len(page.text) <= _SHORT_SOURCE:
+        text = page.text
+    else:
+        found = [unit for query in queries if query for unit in index.passages(query, _SEARCHED)]
+        shown = index.with_tables([*index.in_context(units), *found])
+        text = "[…]\n" * (shown[0] > 0) + index.text_of(shown) + "\n[…]" * (shown[-1] < len(index.units) - 1)
+    return f"(From {name_of(page.url, page.title)}, {page.published or 'undated'})\n{text}"
+
+
+def judged(
+    asked: Sequence[tuple[Question, Ruling | None]],
+    checker: Checker,
+    crew: Crew,
+    label: str,
+    guidance: str = "",
+    *,
+    tested: bool,
+) -> Judged:
+    """A question without a ruling rests on no source, and only gets its verdict."""
+    questions = [each for each, _ in asked]
+    found = {each.id: ruling for each, ruling in asked if ruling}
+    test = decoy.made(questions) if tested and found else None
+    verdicts, gaps = verifier.ask(questions, crew, label, guidance, test)
+    result: VerifierTest = None
+    if test and (verdict := verdicts.pop(test.id, None)):
+        result = "failed" if verdict.passed else "passed"
+    wanted = [
+        (each, verdicts.pop(each.id).search)
+        for each in questions
+        if verdicts.get(each.id, Verdict(False)).search
+    ]
+    if wanted:
+        again = [
+            replace(
+                question(each.id, found[each.id], checker, search) if each.id in found else each, is_last=True
+            )
+            for each, search in wanted
+        ]
+        more, further_gaps = verifier.ask(again, crew, f"{label}, more", guidance)
+        verdicts, gaps = verdicts | more, tuple(dict.fromkeys([*gaps, *further_gaps]))
+    # By page, since only a few are in memory at a time.
+    for id in sorted(found.keys() & verdicts.keys(), key=lambda id: found[id].claims[0].url):
+        if not crew.calls.session.stopped() or (verdicts[id].passed and not found[id].open_figures):
+            found[id] = _after(found[id], verdicts[id], checker, trusted=result != "failed")
+    return Judged(found, verdicts, result, gaps)
+
+
+def _after(ruling: Ruling, verdict: Verdict, checker: Checker, *, trusted: bool) -> Ruling:
+    remark = ""
+    if verdict.passed and ruling.open_figures and not ruling.is_refuted:
+        ruling, remark = _pointed(ruling, verdict, checker)
+    suggestion = "" if verdict.passed else _suggestion(ruling, verdict.correction, checker)
+
+    def judge(claim: Claim) -> Claim:
+        if verdict.kind == "no_claim":
+            return (
+                replace(rulings.uncited(ruling.sentence, "it states nothing"), verdict="no_claim")
+                if trusted
+                else claim
+            )
+        if not verdict.passed:
+            return _failed(replace(claim, suggestion=suggestion), ruling, verdict)
+        is_supported = trusted and claim.status == "unjudged" and claim.is_confirmed
+        reasons = [verdict.reason, claim.reason] if is_supported else [claim.reason, remark]
+        status = "supported" if is_supported else claim.status
+        return replace(
+            claim,
+            status=status,
+            reason="; ".join(filter(None, reasons)),
+            verdict="supported" if trusted else None,
+        )
+
+    pairs = zip(ruling.claims, ruling.proofs, strict=True)
+    return replace(ruling, claims=[judge(claim) if proof.is_read else claim for claim, proof in pairs])
+
+
+def _failed(claim: Claim, ruling: Ruling, verdict: Verdict) -> Claim:
+    claim = replace(claim, verdict="contradicted" if verdict.kind == "contradicted" else "not_stated")
+    if claim.status != "unjudged":
+        return claim
+    reason = "; ".join(filter(None, [verdict.reason or "the verifier failed it", claim.reason]))
+    found = "\n".join(nearest(claim.text, claim.sentences, 2)) if claim.verdict == "contradicted" else ""
+    claim = replace(claim, status="unsupported", reason=reason, found=found)
+    is_open = claim.verdict == "not_stated" and rulings.lacks_a_source(ruling.sentence, ruling.claims)
+    return rulings.left_open(claim) if is_open else claim
+
+
+def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[Ruling, str]:
+    """The ruling on the evidence with what the verifier pointed to; or the old one, and why that did not help."""
+    sentence = ruling.sentence
+    formulas = [each.strip().removeprefix("=").strip() for each in verdict.formula.split(";") if each.strip()]
+    if not (verdict.quote or formulas):
+        return ruling, "the verifier passed it, but pointed to nothing"
+    sources = []
+    for cited in (each.cited for each in ruling.proofs):
+        index = checker.index_of(cited.url)
+        units = [unit for quote in verdict.quote.splitlines() for unit in index.find(quote, sentence.text)]
+        sources.append(replace(cited, pointed=units))
+    if verdict.quote and not formulas and not any(each.pointed for each in sources):
+        return ruling, "the verifier passed it on a quote that is not on the page"
+    again = checker.check(
+        replace(sentence, formulas=list(dict.fromkeys([*sentence.formulas, *formulas]))), sources
+    )
+    pointer = f"formula ({one_line(verdict.formula, 80)})" if formulas else "quote"
+    if again.is_refuted or again.open_figures == ruling.open_figures:
+        return ruling, f"the verifier's {pointer} does not give it"
+    return again, ""
+
+
+def _suggestion(ruling: Ruling, correction: str, checker: Checker) -> str:
+    """A correction is offered only if code confirms it."""
+    text = " ".join(correction.split())
+    if not text or text == ruling.sentence.text or len(text) > limits.LONGEST_SENTENCE:
+        return ""
+    sentence = replace(
+        ruling.sentence, text=text, quotations=quotations.attributed(text), formulas=(), lost=()
+    )
+    return (
+        text
+        if checker.check(sentence, [each.cited for each in ruling.proofs if each.is_read]).is_confirmed
+        else ""
+    )

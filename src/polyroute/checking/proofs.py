@@ -1,0 +1,179 @@
+"""One sentence, held against one page."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from urllib.parse import unquote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.checking import negation
+from polyroute.checking.claims import Claim
+from polyroute.checking.outcomes import Outcome, Weighing
+from polyroute.checking.passages import Passages
+from polyroute.checking.reports.naming import place_of
+from polyroute.citations import quotations
+from polyroute.citations.sentence import Sentence
+from polyroute.figures import cells, mentions, words
+from polyroute.figures.mentions import Mention
+from polyroute.formats.text import one_line
+from polyroute.sources import tables
+from polyroute.sources.index import Index
+
+_MOST_WORDS = 0.7
+
+
+class Cited(Struct, frozen=True):
+    """Where a sentence's evidence is to be found. With `quotes` or `units`, it rests on those alone."""
+
+    url: str
+    quotes: tuple[str, ...] = ()
+    units: Sequence[int] = ()
+    known: str = ""
+    """What a checked claim on this evidence says, and so whose figures these are."""
+    pointed: Sequence[int] = ()
+    """The units that the verifier has added."""
+    shown: str | None = None
+    """What the verifier sees in place of the page."""
+
+
+class Excerpt(Struct, frozen=True):
+    text: str
+    """A row stands under its header."""
+    locator: str
+
+
+class Proof(Struct, frozen=True):
+    """It holds nothing of the page but excerpts, so that memory does not grow with the number of pages."""
+
+    cited: Cited
+    claim: Claim
+    """It has a fault only if the page, or one of its own quotes, is not there."""
+    title: str = ""
+    outcomes: Sequence[Outcome] = ()
+    """One for each of the sentence's figures."""
+    evidence: Sequence[Mention] = ()
+    """For its formulas."""
+    excerpts: Mapping[int, Excerpt] = {}
+    """Of the units that the sentence rests on, and of those that its outcomes name."""
+    units: Sequence[int] = ()
+    misquoted: Mapping[str, Excerpt] = {}
+    """For each quotation that the page lacks, its nearest sentence."""
+    opposite: Excerpt | None = None
+    overlap: float = 1
+    """The share of the sentence's words that its units have."""
+
+    @property
+    def is_read(self) -> bool:
+        return self.claim.status == "unjudged"
+
+
+def stated(sentence: Sentence, decimal_comma: bool) -> list[Mention]:
+    """A sentence's figures. One that names no time is said of that of the nearest heading that does."""
+    text = words.plain(sentence.text)
+    above = [cells.heading((each[:200],), decimal_comma) for each in reversed(sentence.context)]
+    if sentence.header:
+        row, header = tables.cells_of(text), tables.cells_of(sentence.header)
+        columns = [cells.heading(tuple(header[n : n + 1]), decimal_comma) for n in range(len(row))]
+        table = cells.Heading(
+            scales=columns[0].scales or next((each.scales for each in above if each.scales), ())
+        )
+        found = list(cells.in_row(row, columns, table, decimal_comma))
+    else:
+        found = mentions.in_sentence(text, decimal_comma)
+    dated = next((each for each in above if each.times), None)
+    if (
+        not dated
+        or any(each.figure.times for each in found)
+        or {"month", "day"} & dict(dated.times).keys()
+        and dated.labels
+    ):
+        return found
+    is_guess = len(frozenset().union(*dated.labels) - words.stems("uncounted")) > 0
+    return [replace(each, times=dated.times, is_guess=is_guess) if not each.times else each for each in found]
+
+
+def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:
+    text, page = sentence.text, index.page
+    claim = Claim(sentence.id, text, cited.url, cited.quotes)
+    if page.status != "ok":
+        lead = "the page is gone" if page.status == "not_found" else "the page could not be checked"
+        return Proof(cited, replace(claim, status=page.status, reason=f"{lead}: {page.reason}"))
+    quoted = list(cited.units)
+    for quote in cited.quotes:
+        if not (found := index.find(quote, text)):
+            reason, nearest = f"not on the page: “{one_line(quote)}”", nearest_sentence(quote, index)
+            return Proof(cited, replace(claim, status="quote_missing", reason=reason, found=nearest))
+        quoted += found
+    places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
+    pointed = [*cited.pointed, *_passage_in_link(cited.url, text, index)]
+    pointed += [] if quoted and not cited.pointed else operands_of(sentence.formulas, text, index)
+    passages = Passages(f"{text} {sentence.header}", claimed, index.ledger, quoted, pointed)
+    weighing = Weighing(claimed, passages, f"{cited.known} {place_of(cited.url)}")
+    outcomes = [weighing.outcome(each) for each in claimed]
+    named = {each.found.place for each in outcomes if each.found} - {-1}
+    confirming = {each.found.place for each in outcomes if each.found and each.grade == "confirmed"} - {-1}
+    units = sorted(
+        {
+            *passages.rests_on,
+            *pointed,
+            *(() if quoted else confirming),
+            *(unit for each in places.values() for unit in each or ()),
+        }
+    )
+    opposite = negation.reversed_by(text, passages)
+    claim = replace(
+        claim,
+        quotes=cited.quotes or tuple(each for each, found in places.items() if found),
+        sentences=tuple(index.units[unit] for unit in units),
+        passage=index.text_of(index.in_context(units)),
+        locator=index.locator(units if quoted else sorted(confirming & set(units)) or passages.rests_on[:1]),
+    )
+    return Proof(
+        cited,
+        claim,
+        page.title,
+        outcomes,
+        passages.mentions(units) if sentence.formulas else (),
+        {
+            unit: _excerpt([unit], index)
+            for unit in {*named, *(units if sentence.formulas else passages.rests_on[:1])}
+        },
+        units,
+        {
+            each: _excerpt(quotations.nearest(each, text, index), index)
+            for each, found in places.items()
+            if found is None
+        },
+        None if opposite is None else _excerpt([opposite], index),
+        words.share(passages.said, frozenset().union(*map(passages.words_of, units))),
+    )
+
+
+def _excerpt(units: Sequence[int], index: Index) -> Excerpt:
+    header = [
+        row for unit in units if (grid := index.grid_of(unit)) for row in grid.header_of(unit) if row < unit
+    ]
+    return Excerpt("\n".join(index.units[unit] for unit in (*header, *units)), index.locator(units))
+
+
+def nearest_sentence(quote: str, index: Index) -> str:
+    """The sentence that has most of a quote's words, if there is one."""
+    wanted = set(words.terms(quote))
+    best = (index.units[unit] for unit in index.best(quote, 1))
+    return next((each for each in best if words.share(wanted, set(words.terms(each))) >= _MOST_WORDS), "")
+
+
+def operands_of(formulas: Iterable[str], text: str, index: Index) -> list[int]:
+    """For each figure of the formulas, the unit that has it and is most like the sentence."""
+    figures = {term for formula in formulas for term in words.terms(formula[:1000]) if term[0].isdigit()}
+    found = []
+    for figure in sorted(figures):
+        scores = index.ranking.scores([*words.terms(text), *figures], index.ranking.holding_any([figure]))
+        found += sorted(scores, key=lambda unit: (-scores[unit], unit))[:1]
+    return found
+
+
+def _passage_in_link(url: str, text: str, index: Index) -> list[int]:
+    """A link may name its passage, as ChatGPT's do: `page#:~:text=first%20words,last%20words`."""
+    named = url.partition("#:~:text=")[2].partition("&")[0].split(",")[:4]
+    return [unit for part in named if part for unit in index.find(unquote(part).strip("-"), text)[:3]]

@@ -1,0 +1,217 @@
+"""From what each of its pages says to a sentence's claims. Code can fault one, but never support it."""
+
+from collections.abc import Callable, Sequence
+from typing import get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.checking import proofs
+from polyroute.checking.claims import LEADS_NOWHERE, Claim, ClaimedFigure, Operand, Worked
+from polyroute.checking.outcomes import Grade, Outcome
+from polyroute.checking.proofs import Cited, Excerpt, Proof
+from polyroute.citations import quotations
+from polyroute.citations.sentence import Sentence
+from polyroute.figures import derivation, notation, scan, words
+from polyroute.figures.formula import BadFormula
+from polyroute.figures.mentions import Mention
+from polyroute.formats.text import listed, one_line
+from polyroute.sources.index import Index
+
+_GRADES: tuple[Grade, ...] = get_args(Grade)
+_MOST_EXPLAINED = 8
+
+
+class Ruling(Struct, frozen=True):
+    sentence: Sentence
+    claims: Sequence[Claim]
+    """One for each proof."""
+    proofs: Sequence[Proof] = ()
+    worked: tuple[Worked, ...] = ()
+    open_figures: Sequence[str] = ()
+    """Those that no page confirms, and that a pointer of the verifier's may."""
+    is_refuted: bool = False
+    """A page says otherwise, so no pointer can help."""
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether code has nothing against it."""
+        return all(each.status in ("unjudged", "supported") and each.is_confirmed for each in self.claims)
+
+    @property
+    def objection(self) -> str:
+        """The reason of the page that has most to say."""
+        read = (claim for claim, proof in zip(self.claims, self.proofs, strict=True) if proof.is_read)
+        return max(read, key=lambda claim: (claim.status != "unjudged", bool(claim.found))).reason
+
+
+class Checker:
+    def __init__(self, index_of: Callable[[str], Index], decimal_comma: bool = False) -> None:
+        """`decimal_comma` is the style of the document that the sentences are from."""
+        self.index_of, self.decimal_comma = index_of, decimal_comma
+
+    def check(self, sentence: Sentence, sources: Sequence[Cited]) -> Ruling:
+        claimed = self.stated(sentence)
+        found = [proofs.proof(sentence, claimed, each, self.index_of(each.url)) for each in sources]
+        return self.ruling(sentence, claimed, found)
+
+    def stated(self, sentence: Sentence) -> list[Mention]:
+        return proofs.stated(sentence, self.decimal_comma)
+
+    def ruling(self, sentence: Sentence, claimed: Sequence[Mention], found: Sequence[Proof]) -> Ruling:
+        """A figure or a quotation may be on any one of the pages."""
+        read = [each for each in found if each.is_read]
+        outcomes = {
+            each: min((proof.outcomes[number] for proof in read), key=lambda own: _GRADES.index(own.grade))
+            for number, each in enumerate(claimed if read else ())
+        }
+        worked, refusal = self._worked(sentence, outcomes, found) if read else ((), "")
+        known = [each for each, outcome in outcomes.items() if outcome.grade == "confirmed"]
+        for each, outcome in outcomes.items():
+            if outcome.grade != "confirmed" and derivation.is_change_of(each, known[:_MOST_EXPLAINED]):
+                outcomes[each] = Outcome("confirmed")
+        figures = tuple(
+            ClaimedFigure(
+                each.figure.text,
+                "wrong"
+                if outcome.is_wrong
+                else "confirmed"
+                if outcome.grade == "confirmed"
+                else "unconfirmed",
+            )
+            for each, outcome in outcomes.items()
+            if outcome.grade != "own"
+            and not (each.figure.is_own and outcome.grade == "confirmed" and not each.figure.is_amount)
+        )
+        misquoted = [each for each in sentence.quotations if all(each in proof.misquoted for proof in read)]
+        claims = [
+            _claim(proof, outcomes, misquoted, refusal) if proof.is_read else proof.claim for proof in found
+        ]
+        note = "; ".join(f"{each.figure} is worked out as {each.formula}" for each in worked)
+        claims = [
+            replace(claim, figures=figures, reason=claim.reason or note) if proof.is_read else claim
+            for claim, proof in zip(claims, found, strict=True)
+        ]
+        is_quoted = any(proof.cited.quotes or proof.cited.units for proof in read)
+        closed = ("contradicted", "absent") if is_quoted else ("contradicted",)
+        is_refuted = bool(read and (misquoted or refusal or any(proof.opposite for proof in read)))
+        return Ruling(
+            sentence,
+            [_with_its_marks(each, sentence, claims) for each in claims],
+            found,
+            worked,
+            [each.text for each in figures if each.outcome != "confirmed"],
+            is_refuted or any(each.grade in closed for each in outcomes.values()),
+        )
+
+    def _worked(
+        self, sentence: Sentence, outcomes: dict[Mention, Outcome], found: Sequence[Proof]
+    ) -> tuple[tuple[Worked, ...], str]:
+        """Confirms the figure that each formula gives. The text says why one gives none."""
+        owners = {mention: number for number, proof in enumerate(found) for mention in proof.evidence}
+        worked = []
+        for formula in sentence.formulas:
+            claimed = sorted(outcomes, key=lambda each: outcomes[each].grade == "confirmed")
+            try:
+                derived = derivation.derive(formula, claimed, list(owners), self.decimal_comma)
+            except BadFormula as error:
+                for each in claimed:
+                    outcomes[each] = (
+                        Outcome("absent") if outcomes[each].grade == "unconfirmed" else outcomes[each]
+                    )
+                return (), f"the formula “{one_line(formula[:80])}” fails: {error}"
+            is_one_figure = len({each.figure.size for each in derived.operands}) == 1
+            if not (is_one_figure and outcomes[derived.claimed].why):  # a change of scale mends no conflict
+                outcomes[derived.claimed] = Outcome("confirmed")
+            operands = []
+            for mention, written in derived.operands.items():
+                excerpt = found[owners[mention]].excerpts[mention.place]
+                row = excerpt.text.rpartition("\n")[2]
+                operands.append(Operand(written, owners[mention], mention.place, row, excerpt.locator))
+            worked.append(Worked(formula, derived.claimed.figure.text, derived.value, tuple(operands)))
+        return tuple(worked), ""
+
+
+def _claim(proof: Proof, outcomes: dict[Mention, Outcome], misquoted: Sequence[str], refusal: str) -> Claim:
+    """With its worst fault, or else with its doubt."""
+
+    def said(status: str, reason: str, shown: Sequence[Excerpt]) -> Claim:
+        found = "\n".join(dict.fromkeys(line for each in shown for line in each.text.split("\n")))
+        locator = shown[0].locator if shown else proof.claim.locator
+        return replace(proof.claim, status=status, reason=reason, found=found, locator=locator)
+
+    if misquoted:
+        return said(
+            "quote_missing", f"not on the page: “{one_line(misquoted[0])}”", [proof.misquoted[misquoted[0]]]
+        )
+    if refusal:
+        return said("number_mismatch", refusal, [])
+    own = dict(zip(outcomes, proof.outcomes, strict=True))
+    wrong = [each for each, outcome in outcomes.items() if outcome.is_wrong]
+    if not wrong and proof.opposite:
+        return said("unsupported", "the cited text says the opposite", [proof.opposite])
+    doubted = wrong or [each for each, outcome in outcomes.items() if outcome.grade == "unconfirmed"]
+    if not doubted:
+        return proof.claim
+    figures = listed([own[each].explained(each) for each in doubted], _MOST_EXPLAINED)
+    places = [found.place for each in doubted[:_MOST_EXPLAINED] if (found := own[each].found)]
+    shown = [proof.excerpts[place] for place in places if place >= 0]
+    if wrong:
+        return said("number_mismatch", f"the cited text does not give {figures}", shown)
+    return said("unjudged", f"code could not confirm {figures}", shown or list(proof.excerpts.values())[:1])
+
+
+def _with_its_marks(claim: Claim, sentence: Sentence, claims: Sequence[Claim]) -> Claim:
+    """What one source lacks is no fault, if another could not be read or a command gave it."""
+    if claim.status == "not_found" and claim.url in sentence.unfound:
+        claim = replace(claim, status="unreachable", reason=sentence.unfound[claim.url])
+    elif claim.status in ("number_mismatch", "quote_missing") and lacks_a_source(sentence, claims):
+        claim = left_open(claim)
+    elif sentence.computed and not claim.is_confirmed:
+        claim = replace(uncited(sentence), url=claim.url)
+    return (
+        replace(claim, reason="; ".join(filter(None, [claim.reason, _lost_marks(sentence)])))
+        if sentence.lost
+        else claim
+    )
+
+
+def lacks_a_source(sentence: Sentence, claims: Sequence[Claim]) -> bool:
+    is_unread = any(each.status in ("unreachable", "not_found") for each in claims)
+    return is_unread or bool(sentence.lost and sentence.urls)
+
+
+def left_open(claim: Claim) -> Claim:
+    figures = tuple(
+        replace(each, outcome="unconfirmed") if each.outcome == "wrong" else each for each in claim.figures
+    )
+    reason = f"{claim.reason}, and the sentence's other source could not be checked"
+    return replace(claim, status="unreachable", reason=reason, figures=figures)
+
+
+def unchecked(sentence: Sentence, reason: str) -> Claim:
+    return Claim(sentence.id, sentence.text, "".join(sentence.urls[:1]), status="unreachable", reason=reason)
+
+
+def uncited(sentence: Sentence, reason: str = "it cites nothing") -> Claim:
+    if sentence.computed:
+        return unchecked(sentence, "it says that a command computed it, which cannot be checked")
+    return Claim(sentence.id, sentence.text, status="uncited", reason=_lost_marks(sentence) or reason)
+
+
+def _lost_marks(sentence: Sentence) -> str:
+    return f"{LEADS_NOWHERE}: {one_line(' '.join(sentence.lost), 80)}" if sentence.lost else ""
+
+
+def checked(claim: Claim, index: Index) -> Claim:
+    """A claim that stands by itself, against its page."""
+    sentence = Sentence(claim.id, claim.text, quotations=quotations.attributed(claim.text))
+    checker = Checker(lambda _: index, notation.uses_decimal_comma(claim.text))
+    return checker.check(sentence, [Cited(claim.url, claim.quotes)]).claims[0]
+
+
+def has_figures(text: str) -> bool:
+    """Whether a text states an amount or a date. "Two risks", "the first" and "Q3" are neither."""
+    return any(
+        each.kind in ("amount", "share", "year", "date", "time") for each in scan.figures(words.plain(text))
+    )

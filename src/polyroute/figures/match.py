@@ -1,0 +1,120 @@
+"""Whether a source's figure has the value that a sentence states, and says the same of it."""
+
+from collections.abc import Iterator
+
+from polyroute.figures.dates import HALF_A_DAY
+from polyroute.figures.figure import Day, Figure
+from polyroute.figures.words import DIGITS
+
+_WAYS = {1: "a rise", -1: "a fall"}
+
+
+def ratios(claimed: Figure, found: Figure) -> set[float]:
+    """What turns the found figure's unit into the claimed one's; nothing, if the two do not convert."""
+    ours, theirs = claimed.unit or {"": 1}, found.unit or {"": 1}
+    sizes = {theirs[measure] / ours[measure] for measure in ours.keys() & theirs.keys()}
+    if "" in ours and not found.is_percent and not sizes:
+        sizes.add(1 / ours[""])
+    if "" in theirs and not claimed.is_percent and not ours.keys() & theirs.keys():
+        sizes.add(theirs[""])
+    return sizes
+
+
+def sizes(claimed: Figure, found: Figure) -> Iterator[float]:
+    """Each value that the found figure may have, in the claimed one's scale and unit."""
+    for ratio in ratios(claimed, found):
+        for scale in claimed.scales:
+            # A table "in millions" also holds counts and amounts per share, which are copied as they stand.
+            for its in found.scales if scale > 1 or found.scales[-1] > 1 else {*found.scales, 1}:
+                yield found.value * its * ratio / scale
+
+
+def is_same(claimed: Figure, found: Figure) -> bool:
+    if claimed.kind != found.kind and not (claimed.is_amount and found.is_amount):
+        return _is_misread(claimed, found)
+    if claimed.days:
+        return any(_covers(day, wanted) for day in found.days for wanted in claimed.days)
+    if claimed.kind == "time":
+        return (claimed.value - found.value) % (
+            HALF_A_DAY if max(claimed.step, found.step) > 1 else 2 * HALF_A_DAY
+        ) == 0
+    if claimed.kind == "label":
+        wanted, given = _digits(claimed), _digits(found)
+        return claimed.noun == found.noun and f"{given}.".startswith(f"{wanted.removesuffix('.0')}.")
+    if claimed.kind == "period" and claimed.noun != found.noun:
+        return False
+    if claimed.kind == found.kind == "share":
+        return abs(claimed.value - found.value) < 1e-6
+    low, high = claimed.interval()
+    is_copied = (
+        claimed.value == found.value and claimed.scales == found.scales and 1 in ratios(claimed, found)
+    )
+    return is_copied or any(low <= size <= high for size in sizes(claimed, found))
+
+
+def _digits(figure: Figure) -> str:
+    return "".join(DIGITS.findall(figure.text)[-1:])
+
+
+def _is_misread(claimed: Figure, found: Figure) -> bool:
+    """A bare number may be a year, a rank or a label, unless it counts something or has a unit."""
+    amount, other = (claimed, found) if claimed.is_amount else (found, claimed)
+    if (
+        not amount.is_amount
+        or other.kind not in ("year", "rank", "label")
+        or amount.noun
+        or amount.is_percent
+    ):
+        return False
+    if other.kind == "label":
+        return _digits(amount) == _digits(other) and not (
+            amount.unit or other.text[0].isalpha() and " " not in other.text and amount.value < 21
+        )
+    return (
+        amount.value == other.value and not amount.is_money and (amount.kind == "amount" or claimed is amount)
+    )
+
+
+def _covers(day: Day, wanted: Day) -> bool:
+    """Its year may be left unsaid."""
+    return (
+        day.month == wanted.month
+        and wanted.day in (0, day.day)
+        and (not day.year or wanted.year in (0, day.year))
+    )
+
+
+def is_comparable(claimed: Figure, found: Figure) -> bool:
+    """Whether one could stand in the other's place."""
+    if claimed.is_amount and found.is_amount:
+        return bool(ratios(claimed, found))
+    if claimed.days and found.days:  # a month alone is no rival of one of its days
+        return (
+            bool(found.days[0].day) or not claimed.days[0].day or found.days[0].month != claimed.days[0].month
+        )
+    return claimed.kind == found.kind and claimed.noun == found.noun
+
+
+def is_within(claimed: Figure, found: Figure) -> bool:
+    """Whether it lies on the right side of a bound: 900 is "over 500"."""
+    side = {"over": 1, "under": -1}.get(claimed.hedge, 0)
+    return found.is_amount and any((size - claimed.value) * side > 0 for size in sizes(claimed, found))
+
+
+def conflict(claimed: Figure, found: Figure) -> str:
+    """What the source says of this very value that the sentence cannot also say."""
+    if claimed.per and found.per and claimed.per != found.per:
+        return "for that period"
+    if {claimed.hedge, found.hedge} == {"over", "under"} and claimed.size == found.size:
+        return f"as “{claimed.hedge}”, but as “{found.hedge}”"
+    is_unsigned = (claimed.is_negative or found.is_negative) and not claimed.sign * found.sign
+    if claimed.sign * found.sign < 0 or is_unsigned:
+        moves = claimed.is_change and found.is_change
+        return f"as {_WAYS[claimed.sign]}, but as {_WAYS[found.sign]}" if moves else "with that sign"
+    if claimed.span and found.span and claimed.span != found.span and claimed.step == found.step:
+        return "in that range" if claimed.unit == found.unit else ""
+    if claimed.role == found.role and claimed.way * found.way < 0:
+        return f"in {_WAYS[claimed.way]}, but in {_WAYS[found.way]}"
+    if {claimed.role, found.role} == {"by", "to"} or (claimed.role, found.role) == ("to", "from"):
+        return f"as “{claimed.role}”, but as “{found.role}”"
+    return ""

@@ -1,0 +1,144 @@
+"""What each figure of a sentence is said of: the words and the times that go with it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from polyroute.figures import scan
+from polyroute.figures.figure import Figure, Time
+from polyroute.figures.words import Words, terms
+
+# Where the words of one figure end and those of the next begin, the surest first.
+_BREAKS = [
+    re.compile(r"[;|；]|\b(?:while|whereas|but)\b"),
+    re.compile(r"[,、，]|\b(?:versus|vs|compared|against|than)\b"),
+    re.compile(r"\b(?:from|to|and)\b(?!.*\b(?:from|to|and)\b)|\((?=[^)]*$)"),
+]
+# Without a break, a figure keeps the word or the time that follows it: " vans", " vans in 2024".
+_FOLLOWS = re.compile(r"(?: [a-z]+){0,2} (?:in|for|during) (?:[A-Za-z]+ ?)?\d+| [^\W\d]+|")
+# The other side of a comparison, as in "up from ", whose time is not the sentence's.
+_COMPARED = re.compile(
+    r"\b(?:from|than|versus|vs\.?|against|compared (?:to|with)|since|before|after|until|over|on)"
+    r"(?: (?:the|its|that|those|in|of|fiscal|year|about|around))* ?(?:FY ?)?$",
+    re.IGNORECASE,
+)
+_YEAR_BEFORE = re.compile(r"[^,;\d]{0,20}\b(?:year (?:earlier|before|ago)|(?:previous|prior|preceding) year)")
+_REACH = 300
+
+
+class Mention(Struct, frozen=True, eq=False):
+    """A figure, and what it is said of."""
+
+    figure: Figure
+    words: Words = frozenset()
+    """Those of its clause; for a cell, of its headings."""
+    topic: Words = frozenset()
+    """Those that open its sentence."""
+    times: frozenset[Time] = frozenset()
+    clause: str = ""
+    row: tuple[Words, ...] = ()
+    column: tuple[Words, ...] = ()
+    """For a cell, the words of each of its headings."""
+    is_cell: bool = False
+    place: int = 0
+    """Which of its source's sentences and rows has it."""
+    is_guess: bool = False
+    """Its times are those of a heading that may not date it, such as "Outlook for 2027"."""
+
+    @property
+    def moment(self) -> list[int]:
+        """Its times, so that the earlier sorts first."""
+        times = dict(sorted(self.times))
+        return [times.get(part, 0) for part in ("year", "half", "quarter", "month", "day")]
+
+    def excludes(self, times: frozenset[Time]) -> set[Time]:
+        """Those of the times that cannot be its own."""
+        parts = {part for part, _ in self.times} - {part for part, _ in self.times & times}
+        return {time for time in times if time[0] in parts}
+
+
+def times_of(figures: Iterable[Figure]) -> frozenset[Time]:
+    times: set[Time] = set()
+    for figure in figures:
+        times |= figure.times
+        if figure.kind == "year" and figure.span:
+            first, last = map(int, figure.span)
+            times |= {("year", year) for year in range(max(first, last - 30), last)}
+    return frozenset(times)
+
+
+def in_sentence(text: str, decimal_comma: bool = False, place: int = 0) -> list[Mention]:
+    """The text is `words.plain`."""
+    found = scan.figures(text, decimal_comma)
+    dating = [each for each in found if each.times]
+    amounts = [each for each in found if not each.times and not each.is_own] or found[:1]
+    if not found:
+        return []
+    topic = frozenset(terms(text[max(amounts[0].start - _REACH, 0) : amounts[0].start]))
+    masked = text
+    for date in (each for each in dating[:50] if "," in each.text):  # a date's comma is no break
+        masked = masked.replace(date.text, date.text.replace(",", " "))
+    cuts = [0, *(_cut(masked, one.end, other.start) for one, other in pairwise(amounts)), len(text)]
+    stretches = dict(zip(amounts, pairwise(cuts), strict=True))
+    mentions, carried = [], frozenset[Time]()
+    for number, figure in enumerate(found):
+        start, end = stretches.get(figure, (figure.start - 40, figure.end + 30))
+        start, end = max(start, figure.start - _REACH, 0), min(end, figure.end + _REACH)
+        times = frozenset[Time]()
+        if figure in stretches and not figure.times:
+            near = [each for each in found[max(number - 6, 0) : number + 7] if start <= each.start < end]
+            own = [each for each in near if not _is_compared(each, text)]
+            if _is_compared(
+                figure, text
+            ):  # in "In 2024 it rose from 350", only a time that follows is its own
+                times = times_of(each for each in near if each.start > figure.start or each not in own)
+            else:
+                times = times_of(own) or carried
+            carried = times_of(each for each in own if each.start < figure.start) or carried
+        clause = f"{text[start : figure.start].rstrip()} _ {text[figure.end : end].lstrip()}"
+        mentions.append(Mention(figure, frozenset(terms(clause)), topic, times, clause, place=place))
+    return _with_year_before(_in_turn(mentions, dating, text), text) if dating else mentions
+
+
+def _cut(text: str, start: int, end: int) -> int:
+    gap = text[start : min(end, start + _REACH)]
+    breaks = (match.start() for each in _BREAKS if (match := each.search(gap)))
+    return start + next(breaks, len(_FOLLOWS.match(gap)[0]))  # type: ignore[index]
+
+
+def _is_compared(figure: Figure, text: str) -> bool:
+    found = _COMPARED.search(text, max(figure.start - 40, 0), figure.start)
+    return bool(found) and not (figure.hedge or (figure.days and text.endswith("on ", 0, figure.start)))
+
+
+def _in_turn(mentions: list[Mention], dating: Sequence[Figure], text: str) -> list[Mention]:
+    """Amounts and times in two lists go together in turn: "5 and 7 in 2023 and 2024, respectively"."""
+    years = [each for each in dating if each.kind != "period"]
+    amounts = [each for each in mentions if each.figure.kind == "amount"]
+    is_apart = len(years) > 1 and not any(
+        years[0].start < each.figure.start < years[-1].start for each in amounts
+    )
+    if len(amounts) < 2 or not (is_apart or "respectively" in text):
+        return mentions
+    listed = [each for each in amounts if each.figure.role in ("from", "to")] or amounts
+    is_paired = len(listed) == len(years) and ("respectively" in text or listed[0].figure.role)
+    paired = dict(zip(listed, years, strict=True)) if is_paired else {}
+    return [replace(each, times=frozenset(paired[each].times if each in paired else ())) for each in mentions]
+
+
+def _with_year_before(mentions: list[Mention], text: str) -> list[Mention]:
+    """In "412 in 2024, up from 350 a year earlier", 350 is of 2023, which the sentence thus states."""
+    years = {value for each in mentions for part, value in each.times if part == "year"}
+    if len(years) != 1 or "year" not in text:
+        return mentions
+    year = years.pop() - 1
+    for number, each in enumerate(mentions):
+        if _YEAR_BEFORE.match(text, each.figure.end) and _is_compared(each.figure, text):
+            figure = replace(
+                each.figure, parts=(Figure(str(year), each.figure.start, each.figure.end, "year", year),)
+            )
+            mentions[number] = replace(each, figure=figure, times=frozenset({("year", year)}))
+    return mentions

@@ -1,0 +1,165 @@
+"""Finds the figures in a text."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from polyroute.figures import dates, joins, notation, qualifiers, spelled
+from polyroute.figures.figure import Figure
+from polyroute.figures.lexicon import CLDR, PERCENT, UNITS, WORDS, either
+from polyroute.figures.notation import LETTER_SCALES, Style
+from polyroute.figures.words import UNSPACED, plain, terms
+
+_NUMBER = re.compile(f"(?P<digits>{notation.DIGITS})|{spelled.PATTERN}", re.IGNORECASE)
+_NO_AMOUNT = r"(?![\d%]|[.,]\d| ?(?:[mb]illion|per ?cent))"
+# "(p. 12)", "see section 4.2", "Tables 2 and 3", "; and (3) fares rose", "2) Fares", "Finding 2:", "COVID-19"
+_NO_FIGURE = re.compile(
+    rf"(?:(?<!\w)(?=[A-Z§¶]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )(?i:{either(WORDS['references'])})"
+    rf" ?\d{{1,3}}(?:[-.]\d+)*{_NO_AMOUNT}(?:(?:, \d)*,? (?:and|&) \d\d?(?=[,.)]| [a-z]+[^s ]\b))?"
+    r"|(?:^|(?<=[:;,] )|(?<=\band )|(?<=\bor ))\(\d\d?\)(?= [^\W\d])(?! [mb]illion)"
+    r"|^\W{0,3}\d\d?(?:(?:\.\d\d?)+\.?|[.):])(?= [A-Z][a-z])"
+    rf"|(?i:^(?:key )?{either(WORDS['numbered'])} #?\d\d?(?:\.\d\d?)?(?=[:.)] | - )|\b{either(WORDS['fixed_names'])}(?!\d))"
+)
+_LETTER = re.compile(rf"( ?)({'|'.join(LETTER_SCALES)})(?![^\W_{UNSPACED}]|/[sh])", re.IGNORECASE)
+_PERCENT_BEFORE = re.compile(rf"(?:(?<![\d)])(?<!\d )%|百分之|{either(CLDR.percent_before)} )$")
+_GLUED = re.compile(rf"([^\W\d_{UNSPACED}\uac00-\ud7af]+|[A-Z]+-)$")
+_WORD_BEFORE = re.compile(r"([^\s(]+) #?$")
+_SHORT_YEAR = re.compile(r"(?: '|\b(?:FY|CY|[1-4]Q|[12]H) ?'?|\b[QH][1-4]['/])$")
+_PRODUCT = re.compile(r"(?:[a-z,] [A-Z][A-Za-z]+|[a-z][A-Z]+)[ -]$")  # "needs Python 3.10"
+_NOUN = re.compile(
+    r"\+?[ -](?:(?!(?:of|in|on|at|to|for|and|or|the|by|with|from|was|were)\b)[a-z-]+ )??([a-z]{3,}[^\Wsu]s|people|men|women|children|staff)\b"
+)
+
+
+def figures(text: str, decimal_comma: bool = False) -> list[Figure]:
+    """In the order of the text, which is `words.plain`. A document's own numbering is left out."""
+    style = notation.style_of(text, decimal_comma)
+    text = _NO_FIGURE.sub(lambda found: " " * len(found[0]), text)
+    found: list[Figure] = []
+    position = 0
+    for date in (*dates.find(text, style), None):
+        limit = date.start if date else len(text)
+        while position < limit and (match := _NUMBER.search(text, position, limit)):
+            for figure in _figures_at(text, match, style):
+                joins.add(found, figure, text)
+            position = max(found[-1].end, match.end())
+        if date and (date.start >= position or (found and date.start == found[-1].start)):
+            found.append(date)
+            position = date.end
+    return found
+
+
+def has_amount(label: str) -> bool:
+    """Whether a title or label states one. A small count, as in "Top 3 risks", is none."""
+    found = figures(plain(re.sub(r"(?i)\btop \d+", "", label)), notation.uses_decimal_comma(label))
+    return any(
+        each.kind == "amount" and (each.size > 20 or each.is_money or each.is_percent) for each in found
+    )
+
+
+def _figures_at(text: str, match: re.Match[str], style: Style) -> Iterator[Figure]:
+    digits, (start, end) = match["digits"], match.span()
+    if not digits:
+        value, kind = spelled.meaning(match)
+        figure = Figure(
+            match[0], start, end, kind, value, 0.1 if value == 0.5 else 1, is_own=kind != "amount"
+        )
+        if kind == "rank":
+            yield figure
+        else:
+            yield _amount(replace(figure, unit=PERCENT) if kind == "share" else figure, text, style)
+    elif parsed := notation.value_of(digits, style.decimal_comma):
+        factor, end = notation.exponent_at(text, end)
+        value, step = (float(f"{each * factor:.15g}") for each in parsed) if factor != 1 else parsed
+        figure = Figure(text[start:end], start, end, "amount", value, step)
+        if " " in digits:  # in a table without rules, `287 221` may be two numbers
+            figure = replace(
+                figure,
+                parts=tuple(
+                    Figure(each, start, end, value=float(each)) for each in digits.split() if each.isdigit()
+                ),
+            )
+        amount = _amount(figure, text, style)
+        is_bare = amount.scales == (1,) and (
+            not amount.unit
+            or "duration" in amount.unit
+            or _is_year(digits)
+            and not amount.is_money
+            and amount.unit.keys() & {"", "money:KRW"}
+        )
+        yield (is_bare and _by_its_place(figure, text, amount.noun or "-" * bool(amount.unit))) or amount
+    elif "," in digits or any(map(_is_year, digits.split("."))):  # a list, as 4,5,6
+        for part in re.split("[.,]", digits):
+            yield Figure(part, start, end, "year" if _is_year(part) else "amount", float(part[:15]))
+    else:
+        yield Figure(digits, start, end, "label", noun="v")
+
+
+def _amount(figure: Figure, text: str, style: Style) -> Figure:
+    """With its scale, its unit, and what the words around it say."""
+    unit, start = notation.currency_before(text, figure.start)
+    if _PERCENT_BEFORE.search(text, max(start - 8, 0), start):
+        unit = PERCENT
+    scale, end = notation.scale_at(text, figure.end, style)
+    if scale == 1 and figure.text[-1].isdigit() and (letter := _LETTER.match(text, end)):
+        size, then = LETTER_SCALES[letter[2].lower()], notation.unit_at(text, letter.end())[0]
+        if unit or (min(then, default="").startswith("money") and (letter[2].isupper() or not letter[1])):
+            scale, end = size, letter.end()
+        elif not letter[1] and letter[2] in ("m", "mm", "t"):  # 100m may be metres
+            unit, end = UNITS[letter[2]] | {"": size}, letter.end()
+        elif not letter[1] and not _GLUED.search(text, max(start - 2, 0), start):
+            scale, end = size, letter.end()
+    named, after = notation.unit_at(text, end)
+    if named and (not unit or named.keys() & unit.keys()):  # "$5 million Canadian dollars"
+        unit, end = {measure: named[measure] for measure in named.keys() & (unit or named).keys()}, after
+    counted = None if unit else _NOUN.match(text, end)
+    noun = "".join(terms(counted[1])) if counted and counted[1] not in WORDS["uncounted"] else ""
+    if figure.kind == "count" and (scale > 1 or (unit and "duration" not in unit and "" not in unit)):
+        figure = replace(figure, kind="amount", is_own=False)
+    shown = text[start:end] + ")" * (text.count("(", start, end) > text.count(")", start, end))
+    shown = "(" * (shown.count(")") > shown.count("(")) + shown
+    figure = replace(
+        figure, text=shown, start=start, end=end, scales=(scale,), unit=unit or figure.unit, noun=noun
+    )
+    return qualifiers.qualified(figure, text)
+
+
+def _is_year(digits: str) -> bool:
+    return len(digits) == 4 and digits.isdigit() and 1500 <= int(digits) <= 2100
+
+
+def _by_its_place(figure: Figure, text: str, counted: str) -> Figure | None:
+    """Bare digits as a year, a rank or a label; None for an amount."""
+    digits, before, after = (
+        figure.text,
+        text[max(figure.start - 24, 0) : figure.start],
+        text[figure.end : figure.end + 4],
+    )
+    glued, apart = _GLUED.search(before), _WORD_BEFORE.search(before)
+    word = apart[1] if apart else ""
+    if len(digits) == 2 and digits.isdigit() and _SHORT_YEAR.search(before):
+        return replace(figure, kind="year", value=dates.full_year(digits))
+    if _is_year(digits):
+        if digits.endswith("0") and re.match(r"'?s\b", after):
+            return replace(figure, kind="year", step=100 if digits.endswith("00") and digits < "1900" else 10)
+        is_dating = (
+            not word.isalpha()
+            or word.lower() in WORDS["dating"]
+            or (word.istitle() and word.lower() not in WORDS["about"])
+        )
+        return replace(figure, kind="year") if is_dating or not counted else None
+    if ending := re.match(r"(?:st|nd|rd|th)\b", after):
+        return replace(figure, kind="rank", text=digits + ending[0], end=figure.end + 2)
+    is_version = word.lower() in ("version", "versions", "ver.", "release") or (glued and glued[1] in "vV")
+    if is_version or (not counted and re.fullmatch(r"\d\d?\.\d\d?", digits) and _PRODUCT.search(before)):
+        return replace(figure, kind="label", noun="v")
+    if glued:
+        return replace(figure, kind="label", noun=glued[1].rstrip("-").lower(), text=glued[1] + digits)
+    if (
+        word.lower() in WORDS["numbered"]
+        and len(digits) < 3
+        and (not counted or (word.istitle() and after[1:] in ("cos", "sho")))
+    ):
+        return replace(figure, kind="label", noun=word.lower(), text=f"{word} {digits}", is_own=True)
+    return None

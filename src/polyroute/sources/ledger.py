@@ -1,0 +1,139 @@
+"""The figures of a page, each with what its sentence, its table and the page say of it."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from polyroute.figures import cells, mentions, notation, spelled
+from polyroute.figures.cells import Heading
+from polyroute.figures.figure import Figure
+from polyroute.figures.lexicon import LISTS
+from polyroute.figures.mentions import Mention
+from polyroute.figures.words import plain, terms
+from polyroute.sources import tables
+from polyroute.sources.ranking import Ranking, size_of
+from polyroute.sources.tables import Grid
+
+if TYPE_CHECKING:
+    from polyroute.sources.index import Index
+
+_FIELD = re.compile(r"(?:^|; )([^:;]{1,40}): ")  # town: Leeds; staff: 450
+_YEAR_AWAY = re.compile(r"\b(last|this|next) year\b", re.IGNORECASE)
+_REMEMBERED = 5000
+_MOST_SPELLINGS = 200
+
+
+class Ledger:
+    def __init__(self, index: "Index") -> None:
+        self.index = index
+        self.mentions = lru_cache(_REMEMBERED)(self._mentions)
+        self._table = lru_cache(_REMEMBERED)(self._table_heading)
+
+    @cached_property
+    def about(self) -> list[Mention]:
+        """Those of the page's title and date."""
+        return mentions.in_sentence(
+            plain(f"{self.index.page.title} | {self.index.page.published or ''}"), place=-1
+        )
+
+    def _mentions(self, unit: int) -> list[Mention]:
+        index, comma = self.index, self.index.decimal_comma
+        text, grid = plain(index.values(unit)), index.grid_of(unit)
+        if grid and unit in grid.header_of(unit):
+            return mentions.in_sentence(cells.apart(text), comma, unit)
+        if grid:
+            row = tables.cells_of(text)
+            table = self._table(grid, grid.header_of(unit).start, tuple(grid.section_of(unit)))
+            return list(cells.in_row(row, grid.columns(unit, len(row), comma), table, comma, unit))
+        if len(fields := _FIELD.split(text)) > 4 and not fields[0]:  # a record's cells bring their headings
+            columns = [Heading(), *(cells.heading((name,), comma) for name in fields[1::2])]
+            return list(cells.in_row(fields[::2], columns, Heading(), comma, unit))
+        return self._in_prose(text, unit)
+
+    def _in_prose(self, text: str, unit: int) -> list[Mention]:
+        index = self.index
+        found = mentions.in_sentence(text, index.decimal_comma, unit)
+        if not found:
+            return found
+        if (away := _YEAR_AWAY.search(text)) and (index.page.published or "")[:4].isdigit():
+            year = int(str(index.page.published)[:4]) + ("last", "this", "next").index(away[1].lower()) - 1
+            found.append(Mention(Figure(away[0], *away.span(), "year", year), place=unit))
+        is_tabular = len(found) * 3 >= len(text.split())  # a table that no reader has recognised
+        scales = self._declared_above(unit) if is_tabular else self._declared(unit)
+        section = cells.heading((index.heading_of(unit),), index.decimal_comma)
+        return [
+            replace(
+                each,
+                figure=replace(each.figure, scales=(*scales, 1))
+                if scales and each.figure.scales == (1,)
+                else each.figure,
+                times=each.times
+                or (section.times if len(section.labels) < 2 and each.figure.is_amount else each.times),
+            )
+            for each in found
+        ]
+
+    def _declared(self, unit: int) -> tuple[float, ...]:
+        return notation.declared_scales(plain(self.index.units[unit]), self.index.decimal_comma)
+
+    @cached_property
+    def _declaring(self) -> list[int]:
+        """The units that declare a scale, such as "(in millions)". A row of amounts declares only its own."""
+        index = self.index
+        return [
+            unit
+            for unit, text in enumerate(index.units)
+            if not (index.grid_of(unit) and tables.holds_amounts(text)) and self._declared(unit)
+        ]
+
+    def _declared_above(self, unit: int) -> tuple[float, ...]:
+        """By the nearest declaration above or, if there is none, by a note below."""
+        place = bisect_right(self._declaring, unit)
+        return self._declared(self._declaring[max(place - 1, 0)]) if self._declaring else ()
+
+    def _table_heading(self, grid: Grid, header: int, section: Sequence[int]) -> Heading:
+        """A scale that is declared far from the table may not be meant for it."""
+        units, comma = self.index.units, self.index.decimal_comma
+        own = cells.heading(tuple(units[each].strip(" |") for each in section), comma)
+        near = [
+            *section,
+            *grid.header_of(header),
+            *range(grid.rows.start - 1, max(grid.rows.start - 4, -1), -1),
+        ]
+        corner = tables.cells_of(units[header])[0]
+        scales = next(
+            filter(None, (self._declared(each) for each in near if each not in grid.header_of(header))), ()
+        )
+        scales = own.scales or cells.heading((corner,), comma).scales or scales
+        far = self._declared_above(grid.rows.stop - 1) if not scales and len(units) < 100_000 else ()
+        caption = units[grid.rows.start - 1] if grid.rows.start else ""
+        unit = notation.declared_unit(plain(f"{corner} {caption if len(caption) < 120 else ''}"))
+        times = own.times or cells.heading((self.index.heading_of(header),), comma).times
+        return Heading(own.labels, times, scales or (*far, 1), own.unit or ({"": 1} | unit if unit else {}))
+
+
+def spellings(figure: Figure, ranking: Ranking, is_english: bool = True) -> list[str]:
+    """The terms of a ranking by which a figure may stand in its units, in any scale and notation."""
+    if figure.days:
+        months = (LISTS["months"][0][day.month - 1] for day in figure.days)
+        numbers = [
+            f"{part:0{width}}" for day in figure.days for part in (day.day or day.year,) for width in (1, 2)
+        ]
+        return [*numbers, *terms(" ".join(months))]
+    if figure.kind == "time":
+        hour = int(figure.value // 3600) % 12
+        return [f"{each:0{width}}" for each in (hour or 12, hour + 12 * bool(hour)) for width in (1, 2)]
+    found = [term for term in terms(figure.text) if term[0].isdigit()]
+    found += terms(" ".join(word for word, value in spelled.VALUES.items() if value == figure.value))
+    low, high = figure.interval()
+    powers = range(-12, 4, 3 if is_english else 1) if figure.kind == "amount" else (0,)
+    for factor in (figure.scales[0] * 10.0**power for power in powers):
+        first, last = (
+            bisect_left(ranking.numbers, each * factor, key=size_of) for each in (low, high * 1.000001)
+        )
+        found += ranking.numbers[first : min(last, first + _MOST_SPELLINGS)]
+    return found
