@@ -11,7 +11,7 @@ import pytest
 from support.machine import CHECKOUT
 
 from polyroute import api
-from polyroute.checking.check import ClaimStatus
+from polyroute.checking.claims import ClaimStatus
 from polyroute.cli import polyroute
 from polyroute.delegate.outcome import Outcome
 from polyroute.routing.decision import Decision

@@ -1,19 +1,9 @@
 """A claim's figures beside one piece of evidence: what passes, what does not, and what is found instead."""
 
 import pytest
-
-from polyroute.checking import check
+from support.checks import holds, outcome, ruling
 
 TWO_YEARS = "Revenue was $412.6 million in 2024, up from $350 million in 2023."
-
-
-def finding(claim, page):
-    return check.examine(claim, [check.whole(page)])
-
-
-def holds(page, right, wrong):
-    assert finding(right, page).fault is None
-    assert finding(wrong, page).fault[0] == "number_mismatch"
 
 
 @pytest.mark.parametrize(
@@ -23,7 +13,7 @@ def holds(page, right, wrong):
         ("It ran from 1 May 2019 to 6 June 2020.", "It ended on 2020-06-06.", "It ended on 6 June 2019."),
         ("It ran from 1 May 2019 to 6 June 2020.", "It began in May 2019.", "It began in May 2020."),
         ("The fair is on 3-5 May 2024.", "It ends on May 5th, 2024.", "It ends on 7 May 2024."),
-        ("Filed 03/04/2024.", "It was filed on 4 March 2024.", "It was filed on 4 April 2024."),
+        ("Filed 03/24/2024.", "It was filed on 24 March 2024.", "It was filed on 24 April 2024."),
         ("Closed | 31-Mar-2024 | yes", "It closed on March 31, 2024.", "It closed on March 13, 2024."),
         (
             "Das Werk wurde am 6. März 2019 eröffnet.",
@@ -154,16 +144,26 @@ def test_a_figure_keeps_the_time_and_the_thing_that_it_is_said_of(page, right, w
         ("It rose from $350M to $412.6M, up 17.9%.", "It rose from $350M to $412.6M, up 15.2%."),
         ("It rose 18% to $413M, from $350M.", "It fell 18% to $413M, from $350M."),
         ("It rose by $62.6M, from $350M to $412.6M.", "It rose by $62.6B, from $350M to $412.6M."),
+        ("It rose from $350M to $412.6M (+17.9%).", "It rose from $300M to $412.6M (+37.5%)."),
+    ],
+)
+def test_a_change_follows_from_two_confirmed_figures_of_its_sentence(right, wrong):
+    holds(TWO_YEARS, right, wrong)
+
+
+@pytest.mark.parametrize("quoted", [True, False])
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
         ("The $350M was 84.8% of the later $412.6M.", "The $350M was 17.9% of the later $412.6M."),
         ("At $412.6M it was 1.2 times the $350M.", "At $412.6M it was 1.4 times the $350M."),
         ("$350M and $412.6M make $762.6M in total.", "$350M and $412.6M make $772.6M in total."),
-        ("It rose from $350M to $412.6M (+17.9%).", "It rose from $300M to $412.6M (+37.5%)."),
-        ("It rose 17.9% to $412.6M.", "It rose 15.2% to $412.6M."),
-        ("It rose from $350M to $412.6M, up 17.9%.", "It rose 17.9%."),
+        ("Revenue rose 17.9% to $412.6M.", "Revenue rose 15.2% to $412.6M."),
     ],
 )
-def test_a_figure_may_follow_from_two_checked_ones_in_its_sentence(right, wrong):
-    holds(TWO_YEARS, right, wrong)
+def test_code_does_not_guess_at_other_sums(right, wrong, quoted):
+    assert outcome(right, TWO_YEARS, quoted=quoted) == "unconfirmed"
+    assert outcome(wrong, TWO_YEARS, quoted=quoted) != "confirmed"
 
 
 def test_a_date_is_found_among_many():
@@ -197,12 +197,13 @@ def test_percentages_differ_by_points():
 )
 def test_a_missing_figure_comes_with_what_the_page_gives_for_the_same_thing(claim, rival):
     page = f"Acme has 450 employees. {TWO_YEARS} The plant opened on 1 May 2019."
-    missing = finding(claim, page).missing[0]
-    assert missing.rival == rival
-    assert rival in missing.found
-    assert bool(missing.found) == bool(rival)
+    (found,) = ruling(claim, page, quoted=False).claims
+    assert found.status == "number_mismatch" or not found.is_confirmed
+    assert ("(it gives" in found.reason) == bool(rival)
+    assert rival in found.reason
+    assert rival in found.found
 
 
-def test_a_month_takes_its_year_from_a_date_nearby():
+def test_a_date_that_is_counted_from_another_is_left_open():
     page = "On December 20, 2018 it said that the first debate is planned for June."
-    holds(page, "The debates begin in June 2019.", "The debates begin in June 2020.")
+    assert outcome("The first debate is in June 2019.", page) == "unconfirmed"

@@ -3,10 +3,13 @@
 import random
 
 import pytest
+from support.checks import ruling
 
-from polyroute.checking.check import Claim, Support, check, falsified, fault, has_figures, whole
+from polyroute.brain.research.sources import GivenSources
+from polyroute.checking import rulings
+from polyroute.checking.claims import Claim
+from polyroute.checking.rulings import has_figures
 from polyroute.settings import Sources
-from polyroute.sources.fetching.library import Library
 from polyroute.sources.index import Index
 
 TABLE = "Results (in millions of dollars)\nSegment | 2025 | 2024\nGrid | 1,496.5 | 221.5"
@@ -17,10 +20,9 @@ def checked(tmp_path):
     def run(text, page, *quotes, mend=False):
         path = tmp_path / f"{abs(hash(page))}.txt"
         path.write_text(page, "utf-8")
-        library = Library(Sources(), tmp_path / "copies", tmp_path, bool)
-        return check(
-            Claim("c", text, str(path), quotes or (page.split("\n")[-1],)), library, mend_quotes=mend
-        )
+        claim = Claim("c", text, str(path), quotes or (page.split("\n")[-1],))
+        sources = GivenSources([str(path)], True, Sources(), tmp_path / "copies", tmp_path)
+        return sources.checked(claim) if mend else rulings.checked(claim, sources.library.open(claim.url)[1])
 
     return run
 
@@ -90,7 +92,8 @@ def checked(tmp_path):
     ],
 )
 def test_numbers_are_compared_by_value(checked, page, right, wrong):
-    assert (checked(right, page).status, checked(wrong, page).status) == ("unjudged", "number_mismatch")
+    right, wrong = checked(right, page), checked(wrong, page)
+    assert (right.status, right.is_confirmed, wrong.is_confirmed) == ("unjudged", True, False)
 
 
 @pytest.mark.parametrize(
@@ -229,23 +232,10 @@ def test_the_best_passages_hold_the_answer_and_the_head_of_its_table():
     assert len(shown) < 700
 
 
-def test_an_objective_vouches_for_its_years_and_nothing_else():
-    objective = "Will sales reach $9 million in 2027?"
-    assert fault("The outlook for 2027 is open.", [], years_from=objective) is None
-    assert fault("The outlook for 2028 is open.", [], years_from=objective)
-    assert fault("Sales will reach $9 million.", [], years_from=objective)
-
-
 def test_small_counts_and_names_are_no_figures():
     assert not has_figures("Two risks stand out in Q3, and the first is cost (see table 2).")
     assert has_figures("It opened in 2021.")
     assert has_figures("It has 14 shops.")
-
-
-def test_a_falsified_sentence_has_a_figure_that_the_evidence_lacks():
-    evidence = [whole("In 2024 it sold 120 vans, and then 520 vans.")]
-    assert falsified("In 2024 it sold 120 vans.", evidence) == "In 2024 it sold 720 vans."
-    assert falsified("It sold vans.", evidence) is None
 
 
 def test_a_faulted_claim_has_what_the_page_says_in_its_place(checked):
@@ -272,7 +262,12 @@ def test_no_jumble_of_figures_raises_an_error(seed):
         return "".join(each.replace("_", " ") + rng.choice(["", " ", " "]) for each in chosen)
 
     for _ in range(40):
-        index, text = Index(jumble() + jumble()), jumble()
-        supports = [Support(index, index.about(text)), whole(text)][: rng.randint(1, 2)]
-        found = fault(text, supports, rng.random() < 0.3, [jumble()[:9]] * (rng.random() < 0.3))
-        assert found is None or found[0] in ("number_mismatch", "unsupported")
+        text = jumble()
+        pages = [jumble() + jumble(), text][: rng.randint(1, 2)]
+        fields = {
+            "formulas": [jumble()[:9]] * (rng.random() < 0.3),
+            "header": jumble() * (rng.random() < 0.2),
+            "context": (jumble(),),
+        }
+        claims = ruling(text, *pages, quoted=rng.random() < 0.5, **fields).claims
+        assert {each.status for each in claims} <= {"unjudged", "number_mismatch", "unsupported"}

@@ -1,8 +1,7 @@
-"""A figure keeps its direction, and a plain change needs no formula."""
+"""A figure keeps its direction."""
 
 import pytest
-
-from polyroute.checking import check
+from support.checks import holds, outcome
 
 JOBLESS = "Unemployment rose from 4.1% to 4.6% in 2024."
 BANK = "The bank raised its rate by 25 basis points to 5.25%."
@@ -27,6 +26,16 @@ QUARTERS = "Sales\nRegion | Q1 2024 | Q2 2024 | Q3 2024\nWest | 700 | 850 | 1070
         (YEARS, "Cloud rose to $655 million in 2024.", "Cloud fell to $655 million in 2024."),
         ("Net income was $38.9 million.", "It made a $38.9 million profit.", "It lost $38.9 million."),
         (REVENUE, "Revenue rose to $412.6 million.", "Revenue fell to $412.6 million."),
+    ],
+)
+def test_a_figure_keeps_its_direction(page, right, wrong):
+    holds(page, right, wrong)
+
+
+@pytest.mark.parametrize("quoted", [True, False])
+@pytest.mark.parametrize(
+    ("page", "right", "wrong"),
+    [
         (REVENUE, "Revenue grew 17.9% in 2024.", "Revenue fell 17.9% in 2024."),
         (REVENUE, "Sales grew by $62.6 million in 2024.", "Profit grew 17.9% in 2024."),
         (f"Acme's {REVENUE}", "Revenue grew 17.9% in 2024.", "Borg's revenue grew 17.9% in 2024."),
@@ -37,6 +46,6 @@ QUARTERS = "Sales\nRegion | Q1 2024 | Q2 2024 | Q3 2024\nWest | 700 | 850 | 1070
         (YEARS, "Cloud added $135 million in 2024.", "Cloud added $135 million in 2023."),
     ],
 )
-def test_a_figure_keeps_its_direction(page, right, wrong):
-    assert check.fault(right, [check.whole(page)]) is None
-    assert check.fault(wrong, [check.whole(page)])[0] == "number_mismatch"
+def test_a_change_that_the_page_leaves_to_the_reader_is_no_fault(page, right, wrong, quoted):
+    assert outcome(right, page, quoted=quoted) == "unconfirmed"
+    assert outcome(wrong, page, quoted=quoted) != "confirmed"

@@ -1,18 +1,18 @@
 """Formulas are worked out by code, from figures of the evidence."""
 
 import pytest
+from support.checks import outcome, ruling
 
-from polyroute.checking import check
-
-SALES = check.whole("Sales were $412.6 million in 2024.\nSales were $350 million in 2021.")
-OTHER = check.whole(
+SALES = "Sales were $412.6 million in 2024.\nSales were $350 million in 2021."
+OTHER = (
     "The group had $1.2 billion of debt and 2,400 staff.\nMargin went from 18.5% to 21%.\n"
     "A seat costs $14 a month.\nCosts (in thousands)\nItem | 2024 | 2023\nTax | (71) | 114"
 )
 
 
 def fault(text, *formulas):
-    return check.fault(text, [SALES, OTHER], formulas=formulas)
+    found = ruling(text, SALES, OTHER, formulas=formulas)
+    return None if found.is_confirmed else (found.claims[0].status, found.objection)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_right_formula_passes(text, formula):
         ("Sales grew 47%.", "47", "does not give 47"),
         ("Sales grew 47%.", "350 / 350 * 47", "does not give 47"),
         ("Sales grew 47%.", "412.6 / 350 * 40", "does not give 40"),
-        ("Sales grew 48%.", "350 / 350 * 48", "does not depend on 350"),
+        ("Sales grew 48%.", "350 / 350 * 48", "does not depend on $350"),
         ("Sales grew 48%.", "6 * 8", "out of constants"),
         ("Sales were $353 million.", "350 + 1 + 1 + 1", "does not give 1"),
         ("Sales grew 17.9% to $500 million.", "412.6 / 350 - 1", "does not give $500 million"),
@@ -80,7 +80,7 @@ def test_a_bad_formula_fails_with_a_reason_to_act_on(text, formula, reason):
 
 
 def test_each_operand_is_traced_to_its_sentence():
-    (worked,) = check.examine("Debt is 3.4 times sales.", [SALES, OTHER], formulas=["1200 / 350"]).worked
+    (worked,) = ruling("Debt is 3.4 times sales.", SALES, OTHER, formulas=["1200 / 350"]).worked
     assert worked.figure == "3.4"
     assert [(each.figure, each.support, each.unit) for each in worked.operands] == [
         ("1200", 1, 0),
@@ -96,6 +96,6 @@ def test_a_sentence_may_have_a_formula_for_each_figure():
 
 
 def test_a_formula_may_use_either_decimal_mark():
-    source = [check.whole("Der Umsatz ist von 350 Mio. Euro auf 412,6 Mio. Euro gestiegen.")]
+    source = "Der Umsatz ist von 350 Mio. Euro auf 412,6 Mio. Euro gestiegen."
     for formula in ("412,6 / 350 - 1", "412.6 / 350 - 1"):
-        assert check.fault("Der Umsatz ist um 17,9 % gestiegen.", source, True, [formula]) is None
+        assert outcome("Der Umsatz ist um 17,9 % gestiegen.", source, formulas=[formula]) == "confirmed"

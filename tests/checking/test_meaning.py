@@ -1,8 +1,7 @@
 """Right arithmetic is not enough: a formula must mean what its sentence says."""
 
 import pytest
-
-from polyroute.checking import check
+from support.checks import ruling
 
 REVENUE = "Revenue was $350 million in 2023 and $412.6 million in 2024."
 COSTS = "Costs (in millions)\nItem | 2023 | 2024\nCosts | 300 | 270"
@@ -11,7 +10,8 @@ MARGIN = "The margin was 35.0% in 2023 and 37.0% in 2024."
 
 
 def fault(page, text, formula):
-    return check.fault(text, [check.whole(page)], formulas=[formula])
+    found = ruling(text, page, formulas=[formula])
+    return None if found.is_confirmed else found.objection
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,9 @@ def fault(page, text, formula):
         (PLANTS, "Acme has 42 plants.", "14 * 3", "neither a count"),
         (PLANTS, "Acme has 168 plants this year.", "14 * 12", "neither a count"),
         (PLANTS, "Acme has 28 plants.", "14 + 14", "14 alone"),
-        ("Churn was 8%.", "Churn was 9%.", "8 + 1", "neither a count"),
+        ("Churn was 8%.", "Churn was 9%.", "8 + 1", "no such figure"),
         ("Net debt was $310 million.", "Net debt was $3.1 billion.", "310 * 10", "neither a count"),
-        ("Net debt was $310 million.", "Net debt was $310 billion.", "310 * 1000", "neither a count"),
+        ("Net debt was $310 million.", "Net debt was $310 billion.", "310 * 1000", "no such figure"),
         (COSTS, "Costs rose 10% in 2024.", "(300 - 270) / 300 * 100", "go down"),
         (COSTS, "Costs rose by $30 million.", "300 - 270", "go down"),
         (COSTS, "Costs rose in 2024 by 11.1%.", "300 / 270 - 1", "go down"),
@@ -39,7 +39,7 @@ def fault(page, text, formula):
     ],
 )
 def test_a_formula_that_means_something_else_fails(page, text, formula, reason):
-    assert reason in fault(page, text, formula)[1]
+    assert reason in fault(page, text, formula)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """A row keeps its headers: in the check, and in every passage."""
 
 import pytest
+from support.checks import holds, outcome, ruling
 
-from polyroute.checking import check
-from polyroute.figures.scales import with_column_units
+from polyroute.checking.claims import Claim
+from polyroute.checking.rulings import checked
 from polyroute.sources.index import Index
 from polyroute.sources.page import Page, Table
 
@@ -27,11 +28,6 @@ NO_CORNER = "2024 | 2023\nVans | 125 | 98"
 TWO_IN_ONE = "Rate | 2024 | 2023\nUSD | 70.1 | 64.5\nGrowth | 2022 | 2021\nVans | 11.4 | 6.7"
 
 
-def fault(claim, page):
-    index = Index(page)
-    return check.fault(claim, [check.Support(index, index.about(claim))])
-
-
 @pytest.mark.parametrize(
     ("page", "right", "wrong"),
     [
@@ -40,8 +36,6 @@ def fault(claim, page):
         (RESULTS, "FY23 total revenue: $1.26bn", "FY23 total revenue: $1.20bn"),
         (RESULTS, "Bike costs were $910 million.", "Bike revenue was $910 million."),
         (RESULTS, "Parts revenue fell 22.2%.", "Parts revenue rose 22.2%."),
-        (RESULTS, "Parts fell by $12.6 million in 2024.", "Parts fell by $13.6 million in 2024."),
-        (RESULTS, "Bikes were 97% of total revenue in 2024.", "Bikes were 87% of total revenue in 2024."),
         (RESULTS, "Parts made $44.1M in 2024, against $56.7M.", "Parts made $44.1M in 2022."),
         (TOWNS, "Leeds has 450 staff.", "Leeds has 120 staff."),
         (TOWNS, "Leeds has 120 shops and 450 staff.", "Leeds has 450 shops and 120 staff."),
@@ -49,7 +43,6 @@ def fault(claim, page):
         (TOWNS, "York employs 1,990 people.", "Leeds employs 1,990 people."),
         (RECORDS, "Leeds has 450 staff.", "Leeds has 120 staff."),
         (LONG, "North sold 520 units in 2024.", "North sold 410 units in 2024."),
-        (LONG, "North's units rose 26.8% in 2024.", "North's units rose 21.2% in 2024."),
         (SPANS, "In 2023, 79 riders were women.", "In 2023, 88 riders were women."),
         (SPANS, "In 2024, 86 riders were men.", "In 2024, 88 riders were men."),
         (QUARTERS, "Vans made $14.1M in the second quarter of 2024.", "Vans made $14.1M in Q1 2024."),
@@ -62,29 +55,39 @@ def fault(claim, page):
     ],
 )
 def test_a_figure_must_stand_in_the_row_and_column_that_the_claim_names(page, right, wrong):
-    assert fault(right, page) is None
-    assert fault(wrong, page)[0] == "number_mismatch"
+    holds(page, right, wrong, quoted=False)
+
+
+@pytest.mark.parametrize(
+    ("page", "right", "wrong"),
+    [
+        (RESULTS, "Parts fell by $12.6 million in 2024.", "Parts fell by $13.6 million in 2024."),
+        (RESULTS, "Bikes were 97% of total revenue in 2024.", "Bikes were 87% of total revenue in 2024."),
+        (LONG, "North's units rose 26.8% in 2024.", "North's units rose 21.2% in 2024."),
+    ],
+)
+def test_a_sum_over_cells_is_left_open(page, right, wrong):
+    assert outcome(right, page, quoted=False) == outcome(wrong, page, quoted=False) == "unconfirmed"
 
 
 def test_a_quoted_row_is_held_against_the_row_that_the_claim_names():
-    index = Index(TOWNS)
-    (missing,) = check.examine(
-        "York has 450 staff.", [check.Support(index, index.find("Leeds,120,450"))]
-    ).missing
-    assert missing.rival == "1990"
-    assert missing.found == "town | shops | staff\nYork | 35 | 1990"
+    claim = checked(Claim("c", "York has 450 staff.", quotes=("Leeds,120,450",)), Index(TOWNS))
+    assert "(it gives 1990)" in claim.reason
+    assert claim.found == "town | shops | staff\nYork | 35 | 1990"
 
 
 def test_the_rival_of_a_cell_has_its_table_s_scale():
-    assert "it gives $1,496.5 million" in fault("Bike revenue was $1.2 billion in 2024.", RESULTS)[1]
+    assert "it gives $1,496.5 million" in ruling("Bike revenue was $1.2 billion in 2024.", RESULTS).objection
 
 
 def test_a_row_of_a_document_is_held_to_its_own_columns():
-    def row(cells):
-        return with_column_units("Line | 2023 ($M) | 2024 ($M)", cells, labelled=True)
-
-    assert fault(row("Parts | 56.7 | 44.1"), RESULTS) is None
-    assert fault(row("Parts | 44.1 | 56.7"), RESULTS)
+    holds(
+        RESULTS,
+        "Parts | 56.7 | 44.1",
+        "Parts | 44.1 | 56.7",
+        quoted=False,
+        header="Line | 2023 ($M) | 2024 ($M)",
+    )
 
 
 @pytest.mark.parametrize(

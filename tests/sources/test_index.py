@@ -1,8 +1,8 @@
 """A page's sentences: where they stand, which are shown, and which a claim without quotes rests on."""
 
 import pytest
+from support.checks import outcome, ruling
 
-from polyroute.checking import check
 from polyroute.sources.index import Index, sentences
 from polyroute.sources.page import Page
 
@@ -28,10 +28,9 @@ def test_furniture_can_be_quoted_but_is_not_shown():
 def test_a_long_line_is_never_cut_inside_a_figure(filler, before):
     line = (filler * 2000)[: before - 1] + " Acme sold 96,131 bikes. " + filler * 20
     index = Index(line)
-    support = [check.Support(index, index.find("sold 96,131 bikes"))]
     assert "".join(sentences(line)) == line
-    assert check.fault("Acme sold 96,131 bikes.", support) is None
-    assert check.fault("Acme sold 96 bikes.", support)
+    assert outcome("Acme sold 96,131 bikes.", index, quoted=False) == "confirmed"
+    assert outcome("Acme sold 96 bikes.", index, quoted=False) == "wrong"
 
 
 def test_a_match_late_in_a_line_without_a_full_stop_is_shown():
@@ -67,12 +66,13 @@ def test_a_row_is_found_where_each_of_its_words_is_common():
     assert all("Hull | pumps | 2004" in index.units[unit] for unit in index.best("Hull pumps in 2004", 3))
 
 
-def test_a_weekday_dates_an_event_by_the_page_s_own_date():
-    index = Index(Page("", published="2017-03-02", text="The panel named three judges on Wednesday."))
-    support = [check.Support(index, [0])]
-    assert check.fault("The panel named them on 1 March 2017.", support) is None
-    assert check.fault("The panel named them on 8 April 2017.", support)
-    assert check.fault("The panel named them on 3 March 2017.", support)
+def test_a_page_s_own_date_gives_last_year_and_leaves_a_weekday_open():
+    index = Index(
+        Page("", published="2017-03-02", text="The panel, set up last year, named judges on Wednesday.")
+    )
+    assert outcome("The panel was set up in 2016.", index) == "confirmed"
+    assert outcome("The panel was set up in 2015.", index) != "confirmed"
+    assert outcome("The panel named them on 1 March 2017.", index) == "unconfirmed"
 
 
 REPORT = Index(
@@ -91,12 +91,13 @@ REPORT = Index(
     ],
 )
 def test_without_quotes_a_figure_is_found_in_other_words_but_not_by_its_digits_alone(claim, holds):
-    assert (check.fault(claim, [check.Support(REPORT, REPORT.about(claim))]) is None) == holds
+    assert (outcome(claim, REPORT, quoted=False) == "confirmed") == holds
 
 
 def test_without_quotes_a_figure_is_found_on_a_page_in_another_language():
     index = Index("한빛전자는 서울에 있다.\n한빛전자의 매출은 350억 원이었다.")
-    assert index.about("Hanbit had revenue of 35 billion won.") == [1]
+    (claim,) = ruling("Hanbit had revenue of 35 billion won.", index, quoted=False).claims
+    assert (claim.status, claim.found) == ("unjudged", index.units[1])
 
 
 def test_a_sentence_may_end_in_a_unit():

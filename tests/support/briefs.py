@@ -52,10 +52,21 @@ def judging(request, passes):
 
 
 def trusting(request):
-    """It passes all but the statement that tests it: the last, which is another with a figure changed."""
-    *others, last = [re.sub(r" \(1987: 73.4%\)|[\d\W]", "", each) for each in statements_in(request).values()]
-    *verdicts, final = pass_all(request)["verdicts"] or [{}]
-    return {"verdicts": [*verdicts, final | ({"verdict": "FAIL"} if last in others else {})]}
+    """It passes all but the statement that tests it."""
+    test = false_statement(request)
+    return {
+        "verdicts": [
+            each | {"verdict": "FAIL"} if each["id"] == test else each
+            for each in pass_all(request)["verdicts"]
+        ]
+    }
+
+
+def false_statement(request):
+    """The last one, if it is a sentence of the passages with a digit changed."""
+    *_, (id, text) = statements_in(request).items()
+    passages = request.prompt.partition("\nStatements:\n")[0]
+    return id if text not in passages and re.sub(r"\d", "0", text) in re.sub(r"\d", "0", passages) else None
 
 
 def careful(request):

@@ -16,6 +16,7 @@ _CLAUSE_END = re.compile(
     r"^(?:without|ohne|sans)\b|[;:()。、|]|,(?!\d)| - |\b(?:but|and|while|although|though|whereas|because|however|which|"
     r"aber|sondern|und|mais|pero)\b"
 )
+_WITHOUT = re.compile(r"(?i)\bwithout\b")
 _NEARLY = 0.9
 
 
@@ -28,12 +29,14 @@ def reversed_by(text: str, passages: Passages) -> int | None:
     units = {unit: passages.index.units[unit] for unit in passages.rests_on[:4]}
     if not any(map(is_negated, (text, *units.values()))):
         return None
+    if " with " not in f"{text} {' '.join(units.values())}":  # only then does "without" surely deny
+        text, units = _WITHOUT.sub("", text), {unit: _WITHOUT.sub("", each) for unit, each in units.items()}
     said = _clauses(text)
     wanted = {term for own, _ in said for term in own}
     near = {
         unit: _clauses(each)
         for unit, each in units.items()
-        if share(wanted, set(terms(_NEGATION.sub(" ", each)))) >= _NEARLY
+        if share(wanted, set(terms(_NEGATION.sub(_gap, each)))) >= _NEARLY
     }
     is_implied = set(_IMPLIED.findall(text.lower()))
     reversing = [
@@ -49,9 +52,13 @@ def reversed_by(text: str, passages: Passages) -> int | None:
 def _clauses(text: str) -> list[tuple[set[str], bool]]:
     """The words of each, and whether it denies."""
     clauses = _CLAUSE_END.split(plain(text).lower())
-    return [(set(terms(_NEGATION.sub(" ", each))), bool(_NEGATION.search(each))) for each in clauses]
+    return [(set(terms(_NEGATION.sub(_gap, each))), bool(_NEGATION.search(each))) for each in clauses]
 
 
 def _is_opposite(own: set[str], denies: bool, clauses: list[tuple[set[str], bool]]) -> bool:
     best = max(share(own, theirs) for theirs, _ in clauses)
     return best > 0.6 and all(denied != denies for theirs, denied in clauses if share(own, theirs) == best)
+
+
+def _gap(negation: re.Match[str]) -> str:
+    return "" if negation[0] >= "\u3040" else " "

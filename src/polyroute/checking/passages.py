@@ -1,29 +1,33 @@
 """One sentence beside one page: which of the page's sentences and rows speak of the same thing."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from polyroute.figures import match, words
 from polyroute.figures.figure import Figure
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import Words, stems, with_synonyms
 from polyroute.sources import ledger, ranking
-from polyroute.sources.ledger import Ledger
+from polyroute.sources.index import Index
 
 _MOST_NEAREST = 8
 _MOST_HOLDERS = 12
 _MOST_LOOKED_AT = 60
 _NEARLY = 0.75
 """The share of a sentence's words that one of the page must have, for the two to be nearly the same."""
+_WHOLE_CLAUSE = 4
 _REFERS_BACK = re.compile(r"(It|Its|This|That|These|They|Their|He|She|His|Her)\b")
 
 
 def telling(terms: Iterable[str]) -> Words:
     """Without numbers, and the words that go with any figure."""
-    return frozenset(term for term in terms if not term[0].isdigit()) - stems(
-        "up", "down", "about", "over", "under", "idle"
-    )
+    idle = stems("up", "down", "about", "over", "under", "idle")
+    return frozenset(term for term in terms if not term[0].isdigit()) - idle
+
+
+def has(found: Mention, figure: Figure) -> bool:
+    return any(match.is_same(figure, each) for each in (found.figure, *found.figure.parts))
 
 
 class Passages:
@@ -31,42 +35,47 @@ class Passages:
         self,
         text: str,
         claimed: Sequence[Mention],
-        figures: Ledger,
+        index: Index,
         quoted: Sequence[int],
         pointed: Sequence[int],
+        known: str,
     ) -> None:
-        """With `quoted` units, the sentence rests on those alone, and on any that are `pointed` to."""
-        self.index, self.ledger, self.quoted = figures.index, figures, quoted
-        self.given = [*quoted, *pointed]
+        """With `quoted` units, the sentence rests on those alone, and on any that are `pointed` to.
+
+        `known` is what else says whose page it is, such as its file's name.
+        """
+        self.index, self.ledger, self.claimed = index, index.ledger, claimed
+        self.quoted, self.pointed, self.known = quoted, pointed, known
         self.terms = frozenset(words.terms(text))
-        self.said = telling(self.terms) - {term for each in claimed for term in words.terms(each.figure.text)}
+        self._in_figures = set(words.terms(" ".join(each.figure.text for each in claimed)))
+        self.said = telling(self.terms) - self._in_figures
         self._query = with_synonyms(self.terms)
-        self.words_of = cache(self._words_of)
+        self._words: dict[int, Words] = {}
 
     @cached_property
-    def ranked(self) -> list[int]:
+    def _ranked(self) -> list[int]:
         return ranking.highest(self.index.ranking.scores(self._query), _MOST_NEAREST)
 
     @cached_property
     def nearest(self) -> list[int]:
         """The quoted units and the rows beside them that the sentence may mean; or else the best of the page."""
-        grids = set(filter(None, map(self.index.grid_of, self.quoted)))
         if not self.quoted:
-            return self.ranked
-        return list(
-            dict.fromkeys(
-                [
-                    *self.quoted,
-                    *(unit for unit in (self.ranked if grids else ()) if self.index.grid_of(unit) in grids),
-                ]
-            )
-        )
+            return self._ranked
+        grids = set(filter(None, map(self.index.grid_of, self.quoted)))
+        beside = [unit for unit in self._ranked if self.index.grid_of(unit) in grids] if grids else []
+        return list(dict.fromkeys([*self.quoted, *beside]))
+
+    @cached_property
+    def near(self) -> list[Mention]:
+        return self.mentions(self.nearest)
 
     @cached_property
     def rests_on(self) -> list[int]:
         """The few units that together have the most of the sentence's words."""
-        chosen, wanted = list(self.quoted), self.said
-        for unit in () if chosen else self.ranked:
+        if self.quoted:
+            return list(self.quoted)
+        chosen, wanted = list[int](), self.said
+        for unit in self._ranked:
             present = self.words_of(unit)
             goes_on = unit - 1 in chosen and _REFERS_BACK.match(self.index.units[unit])
             if wanted & present or goes_on or not (chosen or self.said):
@@ -74,57 +83,93 @@ class Passages:
                 wanted -= present
         return chosen
 
-    def _words_of(self, unit: int) -> Words:
-        return with_synonyms(words.terms(self.index.units[unit]))
+    def words_of(self, unit: int) -> Words:
+        if unit not in self._words:
+            self._words[unit] = with_synonyms(words.terms(self.index.units[unit]))
+        return self._words[unit]
 
     def around(self, unit: int) -> Words:
-        """With those of its heading, its table's head, and the sentence before it."""
+        """With those of its heading, and of its table's head or the sentence before it."""
         units = (
             self.index.with_heads([unit]) if self.index.grid_of(unit) else range(max(unit - 1, 0), unit + 1)
         )
         return with_synonyms(words.terms(self.index.heading_of(unit))).union(*map(self.words_of, units))
 
-    def is_nearly(self, unit: int) -> bool:
-        """Whether the sentence is, but for its figures, nearly this one of the page."""
-        return words.share(self.said, self.words_of(unit)) >= _NEARLY or (
-            not self.said and unit in self.quoted
+    def is_nearly(self, claimed: Mention, unit: int) -> bool:
+        """Whether the sentence, or a long clause of it, is but for its figures nearly this one of the page."""
+        clause, present = telling(claimed.words) - self._in_figures, self.words_of(unit)
+        if len(clause) >= _WHOLE_CLAUSE and words.share(clause, present) >= _NEARLY:
+            return True
+        return words.share(self.said, present) >= _NEARLY if self.said else unit in self.quoted
+
+    def speaks_of(self, claimed: Mention, found: Mention) -> bool:
+        """A number alone does not make a passage speak of what the sentence does. Two of them do."""
+        if found.place in (*self.quoted, *self.pointed) or not self.said:
+            return True
+        grid, is_rare = self.index.grid_of(found.place), claimed.figure.value >= 100 * claimed.figure.step
+        if grid and len(grid.rows) > 2 and found.is_cell and claimed.figure.is_amount:
+            row = frozenset().union(*found.row) - set(words.terms(found.figure.text))
+            is_in_column = is_rare and self._query & frozenset().union(*found.column)
+            return bool(row & self._query or claimed.times & found.times or is_in_column)
+        shared = len(self.said & self.around(found.place))
+        if is_rare or not claimed.figure.is_amount:
+            is_about_it = shared > 0
+        else:  # the fewer digits it has, the more words must agree
+            is_beside = self.said & claimed.words & found.words.union(*found.column)
+            is_about_it = bool(is_beside) or (
+                shared >= min(2, len(self.said)) and not self._has_another(claimed, found)
+            )
+        others = (
+            each.figure for each in self.claimed if each is not claimed and each.figure.kind == "amount"
         )
+        return is_about_it or any(self.having(each, [found.place]) for each in others)
+
+    def _has_another(self, claimed: Mention, found: Mention) -> bool:
+        """Whether a passage with more of the sentence's words has a like figure that the sentence lacks."""
+        own = len(self.said & self.words_of(found.place))
+        better = (unit for unit in self._ranked[:3] if len(self.said & self.words_of(unit)) > own)
+        alike = (
+            each
+            for each in self.mentions(better)
+            if each.figure.kind == "amount" and each.figure.unit == claimed.figure.unit
+        )
+        return any(not any(has(each, said.figure) for said in self.claimed) for each in alike)
 
     def mentions(self, units: Iterable[int]) -> list[Mention]:
         return [each for unit in units for each in self.ledger.mentions(unit)]
 
-    def holders(self, figure: Figure) -> list[int]:
-        """The units that have digits or words like the figure's, those with most of the sentence's first."""
-        found = self.index.ranking
-        is_english = not self.index.decimal_comma and self.index.page.text[:2000].isascii()
-        spelt = ledger.spellings(figure, found, is_english)
-        count = len(self.index.units)
-        scores = found.scores(
-            [*self._query, *spelt], range(count) if count <= _MOST_HOLDERS else found.holding_any(spelt)
-        )
-        return ranking.highest(scores, _MOST_LOOKED_AT + 1)
-
     def having(self, figure: Figure, units: Iterable[int]) -> list[Mention]:
         return [each for each in self.mentions(units) if has(each, figure)]
 
-    def candidates(self, figure: Figure) -> Iterable[Mention]:
+    def _holders(self, figure: Figure) -> list[int]:
+        """The units that have digits or words like the figure's, those with most of the sentence's first."""
+        index = self.index
+        spelt = ledger.spellings(
+            figure, index.ranking, not index.decimal_comma and index.page.text[:2000].isascii()
+        )
+        is_short = len(index.units) <= _MOST_HOLDERS
+        among = range(len(index.units)) if is_short else index.ranking.holding_any(spelt)
+        return ranking.highest(index.ranking.scores([*self._query, *spelt], among), _MOST_LOOKED_AT + 1)
+
+    def candidates(self, figure: Figure) -> Iterator[Mention]:
         """Where the evidence has the figure, the likeliest first."""
-        units = self.given if self.quoted else list(dict.fromkeys([*self.ranked, *self.given]))
-        yield from self.having(figure, [*units, *(set(self.index.with_heads(units)) - set(units))])
-        if not self.quoted:
-            yield from self.having(
-                figure, (unit for unit in self.holders(figure)[:_MOST_HOLDERS] if unit not in units)
-            )
+        units = list(dict.fromkeys([*(self.quoted or self._ranked), *self.pointed]))
+        for unit in units:
+            yield from self.having(figure, [unit])
+        further = self.index.with_heads(units) + (
+            [] if self.quoted else self._holders(figure)[:_MOST_HOLDERS]
+        )
+        yield from self.having(figure, (unit for unit in dict.fromkeys(further) if unit not in units))
 
     def elsewhere(self, figure: Figure) -> Mention | None:
-        """Where else the page has it. If too many units have its digits to tell, one of those."""
-        holders = self.holders(figure)
-        found = (each for unit in holders for each in self.having(figure, [unit]))
-        own = next(found, None) or next((each for each in self.ledger.about if has(each, figure)), None)
-        return own or (
-            Mention(figure, place=holders[0]) if len(holders) > _MOST_LOOKED_AT and figure.is_amount else None
-        )
-
-
-def has(found: Mention, figure: Figure) -> bool:
-    return any(match.is_same(figure, each) for each in (found.figure, *found.figure.parts))
+        """Where else the page has it, or at least its very digits, or too many like them to tell."""
+        holders = self._holders(figure)
+        for unit in holders:
+            if found := self.having(figure, [unit]):
+                return found[0]
+        if found := [each for each in self.ledger.about if has(each, figure)]:
+            return found[0]
+        is_bare = figure.kind == "amount" and not figure.unit and figure.scales == (1,)
+        units = self.index.ranking.holding("".join(words.terms(figure.text))) if is_bare else ()
+        units = units or (holders if len(holders) > _MOST_LOOKED_AT and figure.is_amount else ())
+        return Mention(Figure("", 0, 0, "label"), place=units[0]) if units else None

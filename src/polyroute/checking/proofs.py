@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from polyroute.checking import negation
 from polyroute.checking.claims import Claim
-from polyroute.checking.outcomes import Outcome, Weighing
+from polyroute.checking.outcomes import Outcome, outcome
 from polyroute.checking.passages import Passages
 from polyroute.checking.reports.naming import place_of
 from polyroute.citations import quotations
@@ -84,8 +84,7 @@ def stated(sentence: Sentence, decimal_comma: bool) -> list[Mention]:
     if (
         not dated
         or any(each.figure.times for each in found)
-        or {"month", "day"} & dict(dated.times).keys()
-        and dated.labels
+        or ({"month", "day"} & dict(dated.times).keys() and dated.labels)
     ):
         return found
     is_guess = len(frozenset().union(*dated.labels) - words.stems("uncounted")) > 0
@@ -107,9 +106,9 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
     pointed = [*cited.pointed, *_passage_in_link(cited.url, text, index)]
     pointed += [] if quoted and not cited.pointed else operands_of(sentence.formulas, text, index)
-    passages = Passages(f"{text} {sentence.header}", claimed, index.ledger, quoted, pointed)
-    weighing = Weighing(claimed, passages, f"{cited.known} {place_of(cited.url)}")
-    outcomes = [weighing.outcome(each) for each in claimed]
+    known = f"{cited.known} {place_of(cited.url)}"
+    passages = Passages(f"{text} {sentence.header}", claimed, index, quoted, pointed, known)
+    outcomes = [outcome(each, passages) for each in claimed]
     named = {each.found.place for each in outcomes if each.found} - {-1}
     confirming = {each.found.place for each in outcomes if each.found and each.grade == "confirmed"} - {-1}
     units = sorted(

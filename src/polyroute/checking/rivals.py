@@ -1,9 +1,9 @@
 """Which figure of the page a sentence picks out, where that is another than the one that it states."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from polyroute.checking.passages import Passages, has, telling
-from polyroute.figures import derivation, match
+from polyroute.figures import match
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import Words, share, stems, terms, with_synonyms
 
@@ -19,11 +19,7 @@ def _others(claimed: Mention, found: Iterable[Mention]) -> list[Mention]:
         for each in found
         if match.is_comparable(figure, each.figure)
         and (figure.is_change == each.figure.is_change or (each.is_cell and not figure.is_change))
-        and not (
-            each.excludes(claimed.times)
-            or has(each, figure)
-            or (each.figure.is_own and each.figure.value == 1)
-        )
+        and not (each.excludes(claimed.times) or has(each, figure) or each.figure.text.lower() == "one")
     ]
 
 
@@ -36,22 +32,21 @@ def _named(labels: Iterable[Words], said: Words) -> Words:
     return frozenset().union(*(label & said for label in labels if share(label, said) >= _NAMED))
 
 
-def _tiers(claimed: Mention, passages: Passages) -> list[Words]:
-    """The words that may pick a cell out, the nearest to the figure first."""
-    own = claimed.words.union(*claimed.row, *claimed.column) - set(terms(claimed.figure.text))
-    return [own, own | claimed.topic]
+def _own_words(claimed: Mention) -> Words:
+    return claimed.words.union(*claimed.row, *claimed.column) - set(terms(claimed.figure.text))
 
 
-def is_misplaced(claimed: Mention, found: Mention, beside: Sequence[Mention], passages: Passages) -> bool:
+def is_misplaced(claimed: Mention, found: Mention, beside: Sequence[Mention], sentence: Words) -> bool:
     """Whether another figure has all the words that the claimed one shares with `found`, and more."""
     others = [each for each in _others(claimed, beside) if each.is_cell == found.is_cell]
     if not found.is_cell:
-        return _is_misplaced_in_prose(claimed, found, others)
+        return claimed.figure.is_amount and _is_of_another_thing(claimed, found, others)
     labels = {each: _labels(each) for each in (found, *others)}
     every = frozenset().union(*(label for each in labels.values() for label in each))
-    for literal in _tiers(claimed, passages):
+    own, rest = _own_words(claimed), sentence - set(terms(claimed.figure.text))
+    for literal in (own, own | claimed.topic, own | rest):  # the nearest words first
         said = literal | with_synonyms(literal - every)
-        heard = {each: said & frozenset().union(*own) for each, own in labels.items()}
+        heard = {each: said & frozenset().union(*its) for each, its in labels.items()}
         if any(heard[found] < heard[each] and _named(labels[each], said) - heard[found] for each in others):
             return True
         # In "Leeds has 120, and York 35", York takes the place of Leeds.
@@ -63,68 +58,44 @@ def is_misplaced(claimed: Mention, found: Mention, beside: Sequence[Mention], pa
     return False
 
 
-def _is_misplaced_in_prose(claimed: Mention, found: Mention, others: Sequence[Mention]) -> bool:
+def _is_of_another_thing(claimed: Mention, found: Mention, others: Sequence[Mention]) -> bool:
     figure, its = claimed.figure, found.figure
-    if not figure.is_amount:
-        return False
-    said = with_synonyms(telling(claimed.words) or telling(claimed.topic))
-    if figure.noun and figure.noun not in with_synonyms(found.words | found.topic) and its.noun not in said:
-        if any(each.figure.noun == figure.noun for each in others):
+    said = with_synonyms(telling(claimed.words | claimed.topic))
+    if its.noun and its.noun not in said:
+        if figure.unit and "" not in figure.unit:
             return True
-    if its.noun and (figure.unit and not its.unit) and its.noun not in said and "" not in figure.unit:
-        return True
-    heard = {
-        each: said & (telling(each.words) or each.topic)
-        for each in (found, *others)
-        if each.place == found.place
-    }
-    return any(heard[found] < own and len(own) > len(heard[found]) + 1 for own in heard.values())
-
-
-def went_otherwise(claimed: Mention, found: Mention, beside: Sequence[Mention]) -> bool:
-    """ "Fell to 412", where the page has only lower figures for the times before."""
-    if claimed.figure.role != "to" or found.figure.way or found.figure.sign < 0:
-        return False
-    earlier = [
-        each.figure
-        for each in beside
-        if (
-            each.column == found.column
-            if found.is_cell
-            else telling(each.words) <= found.words | found.topic or telling(found.words) <= each.words
-        )
-        and (each.row[:1] == found.row[:1] if found.is_cell else not each.is_cell)
-        and each.figure.is_amount
-        and each.figure.unit == found.figure.unit
-        and derivation.in_order(each, found) == [each, found]
-    ]
-    return bool(earlier) and all(
-        (found.figure.size - each.size) * claimed.figure.way < 0 <= each.sign for each in earlier
-    )
-
-
-def _neighbours(mention: Mention) -> tuple[list[str], list[str]]:
-    before, _, after = mention.clause.partition(" _ ")
-    return terms(" ".join(before.split()[-3:]))[-1:], terms(" ".join(after.split()[:2]))[:1]
+        is_elsewhere = figure.noun not in with_synonyms(found.words | found.topic)
+        if figure.noun and is_elsewhere and any(each.figure.noun == figure.noun for each in others):
+            return True
+    own = telling(found.words)
+    beside = (telling(each.words) for each in others if each.place == found.place)
+    return bool(own) and not own & said and any(words and words <= said for words in beside)
 
 
 def _agreement(claimed: Mention, found: Mention) -> int:
-    sides = zip(_neighbours(claimed), _neighbours(found), strict=True)
+    """How many of the words before and after the two figures agree, and of what they count."""
+
+    def sides(mention: Mention) -> tuple[list[str], list[str]]:
+        before, _, after = mention.clause.partition(" _ ")
+        return terms(" ".join(before.split()[-3:]))[-1:], terms(" ".join(after.split()[:2]))[:1]
+
     nouns = claimed.figure.noun, found.figure.noun
     if all(nouns) and nouns[1] not in with_synonyms(nouns[:1]):
         return 0
-    return sum(bool(with_synonyms(ours) & set(theirs)) for ours, theirs in sides) + all(nouns)
+    pairs = zip(sides(claimed), sides(found), strict=True)
+    return (
+        sum(bool(with_synonyms(ours) & set(theirs)) for ours, theirs in pairs)
+        + all(nouns)
+        + (claimed.figure.kind in ("date", "label", "period"))
+    )
 
 
 def in_its_place(claimed: Mention, stated: Sequence[Mention], found: Sequence[Mention]) -> Mention | None:
     """Another figure between the same words. One that the sentence also states must agree on both sides."""
-    figure = claimed.figure
-    if figure.kind == "count" and figure.value == 1:  # as in "one of them"
+    if claimed.figure.text.lower() == "one":  # as in "one of them"
         return None
     points = {
-        each: _agreement(claimed, each)
-        + (figure.kind in ("date", "period", "label"))
-        - any(has(each, own.figure) for own in stated)
+        each: _agreement(claimed, each) - any(has(each, own.figure) for own in stated)
         for each in _others(claimed, found)
         if not each.is_cell
     }
@@ -132,71 +103,65 @@ def in_its_place(claimed: Mention, stated: Sequence[Mention], found: Sequence[Me
     return best if best and points[best] > 0 else None
 
 
-def _is_worked(claimed: Mention, present: Words) -> bool:
-    return bool(claimed.words & stems("worked") - present)
+def is_worked(claimed: Mention, said: Set[str], present: Words = frozenset()) -> bool:
+    """Whether words that the page does not have there, such as "average", say that it was worked out."""
+    cues = stems("worked", "ratio") if claimed.figure.role else stems("worked", "ratio", "up", "down")
+    return bool(said & cues - present)
 
 
-def certain(
-    claimed: Mention, stated: Sequence[Mention], near: Sequence[Mention], passages: Passages
-) -> Mention | None:
+def certain(claimed: Mention, passages: Passages) -> Mention | None:
     """The figure that the page surely gives for the same thing: another, or the same said otherwise."""
-    if cell := _named_cell(claimed, near, passages):
+    if cell := _named_cell(claimed, passages):
         return cell
     figure = claimed.figure
-    found = [each for each in near if not each.is_cell and passages.is_nearly(each.place)]
-    found = [each for each in found if not _is_worked(claimed, passages.words_of(each.place))]
+    found = [
+        each
+        for each in passages.near
+        if not each.is_cell
+        and passages.is_nearly(claimed, each.place)
+        and not is_worked(claimed, claimed.words, passages.words_of(each.place) | stems("up", "down"))
+    ]
     for each in found:
-        is_said_otherwise = has(each, figure) and (
-            match.conflict(figure, each.figure) or each.excludes(claimed.times)
-        )
-        has_its_digits = figure.kind == each.figure.kind == "amount" and figure.value == each.figure.value
-        if is_said_otherwise or (has_its_digits and not has(each, figure)):
-            return (
-                in_its_place(
-                    claimed, [], [other for other in found if claimed.times and other.times >= claimed.times]
-                )
-                or each
-            )
-    rival = in_its_place(claimed, stated, found)
+        if has(each, figure):
+            is_otherwise = bool(match.conflict(figure, each.figure) or each.excludes(claimed.times))
+        else:  # its digits, in another unit or scale
+            is_otherwise = figure.kind == each.figure.kind == "amount" and figure.value == each.figure.value
+        if is_otherwise:
+            return each
+    if passages.having(figure, {each.place for each in found}) and not figure.noun:
+        return None
+    rival = in_its_place(claimed, passages.claimed, found)
     return None if rival and match.is_within(figure, rival.figure) else rival
 
 
-def _named_cell(claimed: Mention, near: Sequence[Mention], passages: Passages) -> Mention | None:
-    """The one cell whose row and column the sentence names."""
-    figure = claimed.figure
-    cells = [
-        each
-        for each in near
-        if each.is_cell and match.is_comparable(figure, each.figure) and not each.excludes(claimed.times)
-    ]
-    said = with_synonyms(_tiers(claimed, passages)[-1])
+def _named_cell(claimed: Mention, passages: Passages) -> Mention | None:
+    """The one cell whose row and column the sentence names, if it holds something else."""
+    figure, own = claimed.figure, with_synonyms(_own_words(claimed))
+    said = own | with_synonyms(claimed.topic)
     points = {}
-    for cell in cells:
-        row = _named((label for label in cell.row if label in _labels(cell)), said)
-        column = _named(cell.column, said)
-        is_timed = bool(claimed.times) and claimed.times <= cell.times
-        if (row and (column or is_timed)) or (column and is_timed):
-            points[cell] = len(row) + len(column) + is_timed
-    best = [cell for cell, own in points.items() if own == max(points.values())]
-    if (
-        len(best) != 1
-        or figure.hedge in ("over", "under")
-        or figure.is_own
-        or figure.is_change != best[0].figure.is_change
-    ):
+    for cell in passages.near:
+        if cell.is_cell and match.is_comparable(figure, cell.figure) and not cell.excludes(claimed.times):
+            row, column = _named(set(cell.row) & set(_labels(cell)), said), _named(cell.column, own)
+            is_timed = bool(claimed.times) and claimed.times <= cell.times
+            if bool(row) + bool(column or figure.days) + is_timed > 1:
+                points[cell] = len(row) + len(column) + is_timed
+    best = [cell for cell, count in points.items() if count == max(points.values())]
+    if len(best) != 1 or figure.hedge in ("over", "under") or figure.is_own:
         return None
     cell = best[0]
-    if _is_worked(claimed, with_synonyms(frozenset().union(*cell.row, *cell.column))):
+    headings = with_synonyms(frozenset().union(*cell.row, *cell.column))
+    if telling(cell.words) or figure.is_change != cell.figure.is_change or is_worked(claimed, said, headings):
         return None
     return cell if not has(cell, figure) or match.conflict(figure, cell.figure) else None
 
 
-def is_of_several_rows(claimed: Mention, near: Sequence[Mention], passages: Passages) -> bool:
-    """Whether the sentence is about a table, and singles out none of its rows."""
-    rows = {each.place: _named(each.row, passages.terms) for each in near if each.is_cell}
-    if not rows or not (
-        passages.ranked and any(unit in rows or passages.index.grid_of(unit) for unit in passages.ranked[:2])
-    ):
+def is_of_several_rows(claimed: Mention, passages: Passages) -> bool:
+    """Whether the sentence is about a table, and singles out none of its rows or may count them."""
+    grid = next(filter(None, map(passages.index.grid_of, passages.nearest[:3])), None)
+    figure = claimed.figure
+    if not grid:
         return False
-    best = max(rows.values(), key=len)
-    return not best or sum(not own < best for own in rows.values()) > 1
+    rows = {each.place: _named(each.row, passages.terms) for each in passages.near if each.is_cell}
+    best = max(rows.values(), key=len, default=frozenset())
+    is_count = not figure.unit and figure.step == 1 and figure.size <= len(grid.rows)
+    return is_count or not best or sum(not own < best for own in rows.values()) > 1

@@ -12,7 +12,7 @@ from polyroute.checking.outcomes import Grade, Outcome
 from polyroute.checking.proofs import Cited, Excerpt, Proof
 from polyroute.citations import quotations
 from polyroute.citations.sentence import Sentence
-from polyroute.figures import derivation, notation, scan, words
+from polyroute.figures import changes, derivation, notation, scan, words
 from polyroute.figures.formula import BadFormula
 from polyroute.figures.mentions import Mention
 from polyroute.formats.text import listed, one_line
@@ -68,16 +68,12 @@ class Checker:
         worked, refusal = self._worked(sentence, outcomes, found) if read else ((), "")
         known = [each for each, outcome in outcomes.items() if outcome.grade == "confirmed"]
         for each, outcome in outcomes.items():
-            if outcome.grade != "confirmed" and derivation.is_change_of(each, known[:_MOST_EXPLAINED]):
+            if outcome.grade != "confirmed" and changes.is_change_of(each, known[:_MOST_EXPLAINED]):
                 outcomes[each] = Outcome("confirmed")
         figures = tuple(
             ClaimedFigure(
                 each.figure.text,
-                "wrong"
-                if outcome.is_wrong
-                else "confirmed"
-                if outcome.grade == "confirmed"
-                else "unconfirmed",
+                outcome.public,
             )
             for each, outcome in outcomes.items()
             if outcome.grade != "own"
@@ -147,7 +143,7 @@ def _claim(proof: Proof, outcomes: dict[Mention, Outcome], misquoted: Sequence[s
     if refusal:
         return said("number_mismatch", refusal, [])
     own = dict(zip(outcomes, proof.outcomes, strict=True))
-    wrong = [each for each, outcome in outcomes.items() if outcome.is_wrong]
+    wrong = [each for each, outcome in outcomes.items() if outcome.grade in ("contradicted", "absent")]
     if not wrong and proof.opposite:
         return said("unsupported", "the cited text says the opposite", [proof.opposite])
     doubted = wrong or [each for each, outcome in outcomes.items() if outcome.grade == "unconfirmed"]

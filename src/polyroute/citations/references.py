@@ -11,7 +11,7 @@ from msgspec import Struct
 from polyroute.citations import author_year, marks, spellings
 from polyroute.citations.inline import Inline
 from polyroute.citations.markdown import MarkdownBlock
-from polyroute.figures.formula import BadFormula, parse
+from polyroute.figures.formula import MAX_CHARACTERS, BadFormula, parse
 
 # Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
 _MAY_BE_MARK = re.compile(
@@ -163,7 +163,7 @@ def _formula(note: Listing) -> str:
             parse(formula, False)
         except BadFormula:
             return ""
-    return formula if _OPERATION.search(formula[: MAX_CHARACTERS]) else ""
+    return formula if _OPERATION.search(formula[:MAX_CHARACTERS]) else ""
 
 
 def _bracketed(entry: Listing) -> list[str]:

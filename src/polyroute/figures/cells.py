@@ -50,7 +50,7 @@ def heading(cells: tuple[str, ...], decimal_comma: bool) -> Heading:
         for figure in found:
             cell = cell.replace(figure.text, " ")
         dating += found
-        label = frozenset(terms(_NOTE.sub("", cell))) - _UNIT_WORDS
+        label = frozenset(terms(_NOTE.sub("", cell))) - (set() if cell.isalpha() else _UNIT_WORDS)
         labels.append(label - set(terms("year")) if found else label)
     text = plain(" ".join(cells))
     scales, unit = notation.declared_scales(text, decimal_comma), notation.declared_unit(text)
@@ -113,13 +113,12 @@ def _as_headed(figure: Figure, cell: str, label: str, headings: Sequence[Heading
     scales = figure.scales
     if scales == (1,) and "percent" not in unit:
         scales = first.scales or column.scales or table.scales or scales
+    figure = replace(figure, unit=unit, scales=scales, is_headed=scales != figure.scales)
     in_brackets = bool(re.match(r"\W*\(", cell)) and cell.count("(") == 1
     sign = qualifiers.result_in(label)[in_brackets or figure.is_negative]
     if stems("change") & frozenset().union(*column.labels, *first.labels):
-        return replace(
-            figure, unit=unit, scales=scales, sign=-1 if in_brackets or figure.is_negative else 1, role="by"
-        )
-    return replace(figure, unit=unit, scales=scales, sign=figure.sign or sign)
+        return replace(figure, sign=-1 if in_brackets or figure.is_negative else 1, role="by")
+    return replace(figure, sign=figure.sign or sign)
 
 
 def with_units(header: str, row: str) -> tuple[str, str]:

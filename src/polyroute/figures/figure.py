@@ -37,6 +37,8 @@ class Figure(Struct, frozen=True, eq=False):
     """The place of its last digit."""
     scales: tuple[float, ...] = (1,)
     """What it may have to be multiplied by, the likeliest first."""
+    is_headed: bool = False
+    """Its scale is that of a heading. A table "in millions" also holds counts and amounts per share."""
     unit: Unit = {}
     noun: str = ""
     """The stem of what it counts, or the word that a label or period is numbered by."""

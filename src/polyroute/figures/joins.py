@@ -57,11 +57,10 @@ def _range(low: Figure, high: Figure, link: str) -> tuple[Figure, Figure]:
     is_short = len(high.text) == 2 and high.text.isdigit() and link in ("-", "/")
     if low.kind == "year" and is_short and (high.value - low.value) % 100 < 50:
         high = replace(high, value=low.value + (high.value - low.value) % 100, kind="year", noun="", sign=0)
-    if (
-        low.is_amount
-        and high.is_amount
-        and (not (low.unit and high.unit) or low.unit.keys() & high.unit.keys())
-    ):
+    if low.is_amount and high.is_amount:
+        is_move = low.role == "by" and link == "to" and low.unit  # "rose 5% to 412"
+        if is_move or (low.unit and high.unit and not low.unit.keys() & high.unit.keys()):
+            return low, high
         if low.scales == (1,) and low.value < high.value:  # the 5 of "5 to 7 million"
             low = replace(low, scales=(*high.scales, 1) if link in ("and", "or", "/") else high.scales)
         if not (low.unit or low.noun):
@@ -71,7 +70,8 @@ def _range(low: Figure, high: Figure, link: str) -> tuple[Figure, Figure]:
     if low.role == "from" and link == "to":
         way = low.way or (high.size > low.size) - (high.size < low.size)
         return replace(low, way=way), replace(high, role="to", way=way)
-    if link in ("or", "/", "and") or low.size >= high.size:
+    is_pair = link == "-" or low.kind == "year"  # a score, or a season
+    if link in ("or", "and") or not (is_pair or (link != "/" and low.size < high.size)):
         return low, high
     span = (low.size, high.size)
     high = (

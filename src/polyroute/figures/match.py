@@ -24,8 +24,9 @@ def sizes(claimed: Figure, found: Figure) -> Iterator[float]:
     """Each value that the found figure may have, in the claimed one's scale and unit."""
     for ratio in ratios(claimed, found):
         for scale in claimed.scales:
-            # A table "in millions" also holds counts and amounts per share, which are copied as they stand.
-            for its in found.scales if scale > 1 or found.scales[-1] > 1 else {*found.scales, 1}:
+            # Only a large sum of money is wrong without its table's scale.
+            is_copied = found.is_headed and scale == 1 and not (claimed.is_money and claimed.value >= 1000)
+            for its in (*found.scales, 1) if is_copied else found.scales:
                 yield found.value * its * ratio / scale
 
 
@@ -39,7 +40,7 @@ def is_same(claimed: Figure, found: Figure) -> bool:
             HALF_A_DAY if max(claimed.step, found.step) > 1 else 2 * HALF_A_DAY
         ) == 0
     if claimed.kind == "label":
-        wanted, given = _digits(claimed), _digits(found)
+        wanted, given = (".".join(DIGITS.findall(each.text)) for each in (claimed, found))
         return claimed.noun == found.noun and f"{given}.".startswith(f"{wanted.removesuffix('.0')}.")
     if claimed.kind == "period" and claimed.noun != found.noun:
         return False
@@ -68,7 +69,7 @@ def _is_misread(claimed: Figure, found: Figure) -> bool:
         return False
     if other.kind == "label":
         return _digits(amount) == _digits(other) and not (
-            amount.unit or other.text[0].isalpha() and " " not in other.text and amount.value < 21
+            amount.unit or (other.text[0].isalpha() and " " not in other.text and amount.value < 21)
         )
     return (
         amount.value == other.value and not amount.is_money and (amount.kind == "amount" or claimed is amount)
@@ -88,11 +89,21 @@ def is_comparable(claimed: Figure, found: Figure) -> bool:
     """Whether one could stand in the other's place."""
     if claimed.is_amount and found.is_amount:
         return bool(ratios(claimed, found))
+    if claimed.kind == "rank" and found.kind == "amount":
+        return not found.unit and not found.noun
     if claimed.days and found.days:  # a month alone is no rival of one of its days
         return (
             bool(found.days[0].day) or not claimed.days[0].day or found.days[0].month != claimed.days[0].month
         )
     return claimed.kind == found.kind and claimed.noun == found.noun
+
+
+def is_convertible(claimed: Figure, found: Figure) -> bool:
+    """Whether it may be the other in another currency or on another scale of temperature."""
+    ours, theirs = (
+        {measure.partition(":")[0] for measure in each.unit if ":" in measure} for each in (claimed, found)
+    )
+    return bool(ours & theirs) and not ratios(claimed, found) and claimed.value != found.value
 
 
 def is_within(claimed: Figure, found: Figure) -> bool:

@@ -67,6 +67,7 @@ def times_of(figures: Iterable[Figure]) -> frozenset[Time]:
         if figure.kind == "year" and figure.span:
             first, last = map(int, figure.span)
             times |= {("year", year) for year in range(max(first, last - 30), last)}
+            times |= {("season", first)} if last == first + 1 and len(figure.text) == 2 else set()
     return frozenset(times)
 
 
@@ -74,7 +75,7 @@ def in_sentence(text: str, decimal_comma: bool = False, place: int = 0) -> list[
     """The text is `words.plain`."""
     found = scan.figures(text, decimal_comma)
     dating = [each for each in found if each.times]
-    amounts = [each for each in found if not each.times and not each.is_own] or found[:1]
+    amounts = [each for each in found if not (each.times or each.is_own or each.kind == "label")] or found[:1]
     if not found:
         return []
     topic = frozenset(terms(text[max(amounts[0].start - _REACH, 0) : amounts[0].start]))

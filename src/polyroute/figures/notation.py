@@ -20,7 +20,7 @@ _SCALES = {
 _JOINED = re.compile(f"[{UNSPACED}\uac00-\ud7af]")  # in Korean too, the next word follows without a space
 _SCALE_WORD = re.compile(rf"\)?[ -]?({either(filter(_JOINED.match, _SCALES[False]))}|(?i:mil\.(?= ))|{WORD})")
 _STEM = 5
-_UNIT_WORD = re.compile(r"\)?[ -]?(?:%|[^\s\d,;:()|+%-][^\s,;:()|+%-]*)")
+_UNIT_WORD = re.compile(r"\)?(?: de | d'|[ -])?(%|[^\s\d,;:()|+%-][^\s,;:()|+%-]*)")
 _CURRENCY_BEFORE = re.compile(r"(?<![\w$])((?:U\.S\.|[A-Z]{0,2})[$€£¥₹₩₪₫₱]|[A-Z]{3}|Rs\.?)[ (-]{0,2}$")
 # What declares a scale for many figures: "(in millions)", "$M", "£'000", "TEUR", "単位: 百万円"
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|chf|sek|nok|dkk|aud|cad|jpy|inr|rs\.?))"
@@ -119,7 +119,7 @@ def unit_at(text: str, end: int) -> tuple[Unit, int]:
     for _ in range(3):
         if not (word := _UNIT_WORD.match(text, start)):
             break
-        name, start = f"{name} {word[0].lstrip(') -')}".strip(), word.end()
+        name, start = f"{name} {word[1]}".strip(), word.end()
         if _JOINED.match(name):
             names = [name[:size] for size in range(min(len(name), 7), 0, -1)]
         else:

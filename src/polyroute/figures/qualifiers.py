@@ -62,14 +62,7 @@ def _move(lead: str, after: str) -> dict[str, Any]:
     """As in "cut its rate by 5", "fell to 5", "down 5", "a 5% rise" and "5% lower"."""
     words = _CLAUSE.split(lead)[-1].split()[-_MOST_BETWEEN - 2 :]
     last = words[-1] if words else ""
-    if last in ("up", "to") and words[-2:-1] in (
-        ["made"],
-        ["make"],
-        ["makes"],
-        ["making"],
-        ["compared"],
-        ["added"],
-    ):
+    if " ".join(words[-2:]) in WORDS["no_move"]:
         return {}
     moves = [_WAYS[word] for word in words if word in _WAYS]
     following = "".join(after.split()[:1]).strip(",.;)") if after[:1] == " " else ""
@@ -81,7 +74,7 @@ def _move(lead: str, after: str) -> dict[str, Any]:
         return {"role": last, "way": way} if way or last == "from" else {}
     if (last == "by" and moves) or last in _WAYS or (last == "of" and _WAYS.keys() & words[-2:-1]):
         return {"role": "by", "sign": moves[-1]}
-    if following in _WAYS and "a" in words[-1:] + ["a" * (last == "an")] and following not in ("up", "down"):
+    if following in _WAYS and last in ("a", "an") and following not in ("up", "down"):
         return {"role": "by", "sign": _WAYS[following]}
     since = _SINCE.match(after)
     return {"role": "to", "way": _WAYS[since[1]]} if since else {}

@@ -11,11 +11,15 @@ from polyroute.figures.lexicon import CLDR, PERCENT, UNITS, WORDS, either
 from polyroute.figures.notation import LETTER_SCALES, Style
 from polyroute.figures.words import UNSPACED, plain, terms
 
-_NUMBER = re.compile(f"(?P<digits>{notation.DIGITS})|{spelled.PATTERN}", re.IGNORECASE)
+# A score or a code, as 2-8-0, is one label.
+_NUMBER = re.compile(
+    rf"(?P<code>(?<![\d.,])\d+(?: ?- ?\d+){{2,}}(?![.,]?\d))|(?P<digits>{notation.DIGITS})|{spelled.PATTERN}",
+    re.IGNORECASE,
+)
 _NO_AMOUNT = r"(?![\d%]|[.,]\d| ?(?:[mb]illion|per ?cent))"
 # "(p. 12)", "see section 4.2", "Tables 2 and 3", "; and (3) fares rose", "2) Fares", "Finding 2:", "COVID-19"
 _NO_FIGURE = re.compile(
-    rf"(?:(?<!\w)(?=[A-Z§¶]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )(?i:{either(WORDS['references'])})"
+    rf"(?:(?<!\w)(?=[A-Z]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )(?i:{either(WORDS['references'])})"
     rf" ?\d{{1,3}}(?:[-.]\d+)*{_NO_AMOUNT}(?:(?:, \d)*,? (?:and|&) \d\d?(?=[,.)]| [a-z]+[^s ]\b))?"
     r"|(?:^|(?<=[:;,] )|(?<=\band )|(?<=\bor ))\(\d\d?\)(?= [^\W\d])(?! [mb]illion)"
     r"|^\W{0,3}\d\d?(?:(?:\.\d\d?)+\.?|[.):])(?= [A-Z][a-z])"
@@ -28,7 +32,7 @@ _WORD_BEFORE = re.compile(r"([^\s(]+) #?$")
 _SHORT_YEAR = re.compile(r"(?: '|\b(?:FY|CY|[1-4]Q|[12]H) ?'?|\b[QH][1-4]['/])$")
 _PRODUCT = re.compile(r"(?:[a-z,] [A-Z][A-Za-z]+|[a-z][A-Z]+)[ -]$")  # "needs Python 3.10"
 _NOUN = re.compile(
-    r"\+?[ -](?:(?!(?:of|in|on|at|to|for|and|or|the|by|with|from|was|were)\b)[a-z-]+ )??([a-z]{3,}[^\Wsu]s|people|men|women|children|staff)\b"
+    r"\+?[ -](?:(?!(?:of|in|on|at|to|for|and|or|the|by|with|from|was|were)\b)[a-z-]+ )??([a-z]{2,}[^\Wsu]s|people|men|women|children|staff)\b"
 )
 
 
@@ -60,7 +64,9 @@ def has_amount(label: str) -> bool:
 
 def _figures_at(text: str, match: re.Match[str], style: Style) -> Iterator[Figure]:
     digits, (start, end) = match["digits"], match.span()
-    if not digits:
+    if match["code"]:
+        yield Figure(match[0], start, end, "label")
+    elif not digits:
         value, kind = spelled.meaning(match)
         figure = Figure(
             match[0], start, end, kind, value, 0.1 if value == 0.5 else 1, is_own=kind != "amount"
@@ -84,9 +90,7 @@ def _figures_at(text: str, match: re.Match[str], style: Style) -> Iterator[Figur
         is_bare = amount.scales == (1,) and (
             not amount.unit
             or "duration" in amount.unit
-            or _is_year(digits)
-            and not amount.is_money
-            and amount.unit.keys() & {"", "money:KRW"}
+            or (_is_year(digits) and not amount.is_money and amount.unit.keys() & {"", "money:KRW"})
         )
         yield (is_bare and _by_its_place(figure, text, amount.noun or "-" * bool(amount.unit))) or amount
     elif "," in digits or any(map(_is_year, digits.split("."))):  # a list, as 4,5,6
@@ -117,6 +121,8 @@ def _amount(figure: Figure, text: str, style: Style) -> Figure:
     noun = "".join(terms(counted[1])) if counted and counted[1] not in WORDS["uncounted"] else ""
     if figure.kind == "count" and (scale > 1 or (unit and "duration" not in unit and "" not in unit)):
         figure = replace(figure, kind="amount", is_own=False)
+    if figure.value in (5, 10) and text.endswith("out of ", 0, start):  # the top of a rating's scale
+        figure = replace(figure, is_own=True)
     shown = text[start:end] + ")" * (text.count("(", start, end) > text.count(")", start, end))
     shown = "(" * (shown.count(")") > shown.count("(")) + shown
     figure = replace(
@@ -140,7 +146,7 @@ def _by_its_place(figure: Figure, text: str, counted: str) -> Figure | None:
     word = apart[1] if apart else ""
     if len(digits) == 2 and digits.isdigit() and _SHORT_YEAR.search(before):
         return replace(figure, kind="year", value=dates.full_year(digits))
-    if _is_year(digits):
+    if _is_year(digits) and not (glued and len(glued[1]) > 2 and glued[1].isalpha()):
         if digits.endswith("0") and re.match(r"'?s\b", after):
             return replace(figure, kind="year", step=100 if digits.endswith("00") and digits < "1900" else 10)
         is_dating = (
@@ -154,12 +160,19 @@ def _by_its_place(figure: Figure, text: str, counted: str) -> Figure | None:
     is_version = word.lower() in ("version", "versions", "ver.", "release") or (glued and glued[1] in "vV")
     if is_version or (not counted and re.fullmatch(r"\d\d?\.\d\d?", digits) and _PRODUCT.search(before)):
         return replace(figure, kind="label", noun="v")
+    if before.rstrip().endswith(("§", "¶")):
+        return replace(figure, kind="label", noun="§", is_own=True)
     if glued:
         return replace(figure, kind="label", noun=glued[1].rstrip("-").lower(), text=glued[1] + digits)
     if (
-        word.lower() in WORDS["numbered"]
+        word.lower() in WORDS["numbered"] | WORDS["named"]
         and len(digits) < 3
-        and (not counted or (word.istitle() and after[1:] in ("cos", "sho")))
+        and (word.istitle() or not counted)
     ):
-        return replace(figure, kind="label", noun=word.lower(), text=f"{word} {digits}", is_own=True)
+        is_own = word.lower() in WORDS["numbered"]
+        return (
+            None
+            if is_own and counted and before == f"{word} " and word.endswith("ing")
+            else replace(figure, kind="label", noun=word.lower(), text=f"{word} {digits}", is_own=is_own)
+        )
     return None

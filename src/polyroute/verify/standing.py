@@ -37,8 +37,7 @@ def claims_of(ruling: Ruling) -> list[Claim]:
     if (
         claim.verdict in ("supported", "contradicted")
         and (claim.is_confirmed or basis == "given" or claim.verdict == "contradicted")
-        or claim.verdict == "no_claim"
-    ):
+    ) or claim.verdict == "no_claim":
         return [claim]
     is_contradicted = any(each.grade == "contradicted" for each in proof.outcomes)
     if basis == "covered":

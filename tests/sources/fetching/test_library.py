@@ -9,7 +9,7 @@ import pytest
 from support.documents import pdf, word, workbook
 from support.server import Server
 
-from polyroute.checking.check import Claim, check
+from polyroute.checking.claims import Claim, check
 from polyroute.settings import Sources
 from polyroute.sources.fetching.library import Library
 from polyroute.sources.page import Unreadable

@@ -1,0 +1,59 @@
+"""A figure as the change between two others, or as the one's share of the other."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations, permutations
+
+from polyroute.figures import match
+from polyroute.figures.mentions import Mention
+from polyroute.figures.words import stems
+
+_BASE = re.compile(r"\b(?:against|versus|vs\.?|than|compared \w+)(?: \w+){0,2} _")
+
+
+def in_order(one: Mention, other: Mention) -> list[Mention]:
+    """The earlier first, or the one that the other is compared with; empty if nothing says which."""
+    if one.times and other.times and one.moment != other.moment:
+        return sorted((one, other), key=lambda each: each.moment)
+    is_base = [each.figure.role == "from" or bool(_BASE.search(each.clause)) for each in (one, other)]
+    return [] if is_base[0] == is_base[1] else [one, other] if is_base[0] else [other, one]
+
+
+def is_change_of(claimed: Mention, known: Sequence[Mention]) -> bool:
+    """Whether a figure that is said to be a change is the one between two others, in their order."""
+    figure = claimed.figure
+    if not (figure.is_change or claimed.words & stems("change")):
+        return False
+    low, high = figure.interval()
+    for pair in combinations(
+        (each for each in known if each.figure.is_amount and not each.figure.is_change), 2
+    ):
+        if 1 not in match.ratios(pair[0].figure, pair[1].figure) or not (ordered := in_order(*pair)):
+            continue
+        old, new = (each.figure for each in ordered)
+        if ordered[1].excludes(claimed.times) or not old.size or (new.size - old.size) * figure.sign < 0:
+            continue
+        distance = abs(new.size - old.size)
+        sizes = [distance * ratio / figure.scales[0] for ratio in match.ratios(figure, old)]
+        sizes += [distance / figure.unit["points"]] if old.is_percent and "points" in figure.unit else []
+        sizes += [100 * distance / old.size] if figure.unit.get("percent") == 1 else []
+        if any(low <= size <= high for size in sizes):
+            return True
+    return False
+
+
+def is_share_of(claimed: Mention, known: Sequence[Mention]) -> bool:
+    low, high = claimed.figure.interval()
+    amounts = [
+        each for each in known if each.figure.is_amount and each.figure.size and not each.figure.is_percent
+    ]
+    shares = (
+        100 * part.figure.size / whole.figure.size
+        for part, whole in permutations(amounts, 2)
+        if part.times == whole.times
+    )
+    return (
+        claimed.figure.is_percent
+        and "_ of" in claimed.clause
+        and any(low <= share <= high for share in shares)
+    )
