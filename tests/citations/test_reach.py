@@ -119,3 +119,49 @@ def test_an_entry_in_html_may_have_several_lines(entry, mark):
     items = "".join(f'<li id="n{n}">{entry.format(url)}</li>' for n, url in ((1, A), (2, B)))
     page = f"<p>It grew {mark.format(1)}. It fell {mark.format(2)}.</p><h2>Sources</h2><ol>{items}</ol>"
     assert cited(as_markdown(page.encode(), name="a.html").text) == [("It grew.", [A]), ("It fell.", [B])]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["U.S. govt. agencies spent $5 million.", "It grew."],
+        ["The Govt. of India paid an est. $5 mln. in the yr. before."],
+        ["The natl. avg. (by its own count) was 5."],
+        ["Выручка составила 5 млн. руб. за год."],
+        ["It is run by the govt.", "Agencies pay."],
+        ["It sailed 5 km.", "14 crew left."],
+        ["It grew.", "npm is slower.", "iPhone sales fell."],
+    ],
+)
+def test_an_abbreviation_ends_no_sentence_that_goes_on(sentences):
+    assert [text for text, _ in cited(" ".join(sentences))] == sentences
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("oai_citation:11‡port.example", "oai_citation_attribution:0‡Top 10 Ports", "oaicite:3", "11‡Port"),
+        *(
+            "【4:11†port.pdf】",
+            "web:11",
+            "Quelle 3",
+            "note 3",
+            "p. 12",
+            "arXiv:2401.01234v2",
+            "doi:10.1000/x1",
+        ),
+        *("turn0search3", "Port News+2", "port.example +2", "port.example/reports/2025"),
+    ],
+)
+def test_the_label_of_a_link_is_no_figure(label):
+    link = f"[{label}]({A})"
+    assert cited(f"- It has 14 crew {link}\n- It has 2 decks {link}.") == [
+        ("It has 14 crew", [A]),
+        ("It has 2 decks.", [A]),
+    ]
+    assert cited(f"| Ship | Crew |\n|-|-|\n| Ann | 14 {link} |") == [("Ann | 14", [A])]
+
+
+@pytest.mark.parametrize("label", ["12,000 bikes", "Sales +2", "total:120", "14 pages", "3.5m/s"])
+def test_a_label_that_is_the_claim_stays(label):
+    assert cited(f"It gives [{label}]({A}).") == [(f"It gives {label}.", [A])]

@@ -19,7 +19,14 @@ _LEAD_IN = re.compile(
 )
 _SENTENCE_END = re.compile(rf"[.!?。][\"”)]?(?:[\s,;]|{OPEN}\d+{CLOSE})*$")
 _GOES_ON = re.compile(r"\s*(?:[^\W\d_](?<![A-Z])|[A-Z]{2}|[':’]|, [a-z])")
-_SAYS_SO = re.compile(r"(?i)(?:citation|cite|source|ref)s? ?[:：]|\W?\d+†")
+# "citation:40 shops", "oai_citation:11‡port.example" or "3†source"
+_SAYS_SO = re.compile(r"(?i)\W?(?:(?:oai_?)?(?:citation|cite|source|ref)s?(?:_\w+)? ?[:：]|(?:\d+:)?\d+[†‡])")
+# Its digits are no figure: "web:11", "p. 12", "arXiv:2401.01234", "turn0news3", "Reuters+2", "a.org/2025"
+_IDENTIFIER = re.compile(
+    rf"(?i:web|doc|doi|arxiv|pmid|pmc|isbn|(?:foot)?note|citation|pp?\.|pages?|{SOURCES_TITLE.pattern})"
+    r"[:：]? ?#?\d(?:[\d.–-]*|[\d.]+[/v]\S+)|turn\d+[a-z]+\d+"
+    r"|(?:[A-Z]\w*(?: [A-Z]\w*)*|[\w.-]+\.[a-z]{2,})\+\d[\w.+]*|[\w.-]+\.[a-z]{2,}(?:/\S*| \+\d\d?)"
+)
 # ChatGPT labels a citation with its page's title, figures and all.
 _FROM_A_CHAT = re.compile(r"#:~:text=|utm_source=(?:chatgpt|openai)")
 _MAY_CITE = re.compile(rf"[\d{RAISED_DIGITS}\[]|://|n\.\s?d\.")
@@ -82,7 +89,8 @@ def _is_only_label(link: Link, before: str, after: str, fills_cell: bool) -> boo
         return label == link.reference or _is_mark(label, before, after, fills_cell)
     if _SAYS_SO.match(label) or (_FROM_A_CHAT.search(link.url) and before.endswith(("(", CLOSE))):
         return True
-    if (len(label) <= _LONGEST_NAME and _ONLY_A_NAME.fullmatch(label)) or BARE_URL.match(label):
+    is_name = len(label) <= _LONGEST_NAME and (_ONLY_A_NAME.fullmatch(label) or _IDENTIFIER.fullmatch(label))
+    if is_name or BARE_URL.match(label):
         return True
     if len(label.split()) > _MOST_WORDS_IN_A_NAME:
         return False

@@ -12,6 +12,11 @@ _MAX_SEGMENTED = 20_000
 _LONGEST_PIECE = 1500
 # The segmenter takes the "mm." of "697 mm. Sugar rose" for an abbreviation.
 _UNIT_AT_END = re.compile(r"\d ?(?:[mck]?m|[mk]?g|ft|lbs?|min|sec|hrs?|ha|ml|oz)\. +(?=[A-Z][a-z]* [a-z])")
+# It ends a sentence at any abbreviation that it does not know. Most have no vowel, as in "mln."
+_ABBREVIATION = re.compile(
+    r"(?<![\w'’.-])(?:[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-z][b-df-hj-np-tv-xz]{1,4}|"
+    r"(?i:approx|assoc|avg|est|excl|govt|incl|intl|natl|orig|univ|млн|млрд|тыс|руб))\. +$"
+)
 # Where to cut, the best first: after a clause, far from any digit, after any word, between any two letters.
 _CUTS = [
     re.compile(pattern, re.DOTALL)
@@ -27,9 +32,28 @@ _CUTS = [
 
 def sentences(line: str) -> Iterator[str]:
     """A line's sentences, with the spaces after each, so that they add up to the line."""
-    for sentence in _segmented(line):
+    for sentence in _rejoined(_segmented(line)):
         ends = [match.end() for match in _UNIT_AT_END.finditer(sentence)]
         yield from (sentence[start:end] for start, end in pairwise([0, *ends, len(sentence)]))
+
+
+def _rejoined(segments: Iterator[str]) -> Iterator[str]:
+    held = [next(segments)]
+    for segment in segments:
+        if not _runs_on(held[-1][-30:], segment):
+            yield "".join(held)
+            held = []
+        held.append(segment)
+    yield "".join(held)
+
+
+def _runs_on(before: str, after: str) -> bool:
+    found = None if after[:1].isupper() else _ABBREVIATION.search(before)
+    if not found:
+        return False
+    if before[: found.start()].rstrip()[-1:].isdigit():  # a unit may end a sentence: "in 5 hrs. 14 crew left"
+        return after[:1].islower()
+    return after[:1].islower() or bool(re.match(r"[\d$€£]|\([a-z]", after))
 
 
 def _segmented(line: str) -> Iterator[str]:
