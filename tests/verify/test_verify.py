@@ -299,3 +299,8 @@ def test_a_figure_in_another_scale_is_shown_though_no_word_agrees(cli, machine):
     (claim,) = checked(cli, machine, "The company earned [$96.3 billion](a.txt).", code=1).json["claims"]
     assert claim["found"] == "Net income was $96.3 million."
     assert claim["locator"] == "line 3"
+
+
+def test_too_many_claims_are_refused_before_any_is_read(cli, machine):
+    path = machine.write("c.jsonl", "not JSON\n" + '{"text": "It grew."}\n' * 100_000)
+    assert "more than 100,000 claims" in cli("verify", "--claims", path, "--no-model", code=2).stderr

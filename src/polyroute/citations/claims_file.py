@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from polyroute.citations import limits
 from polyroute.citations.sentence import Sentence
 from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import from_data
@@ -23,8 +24,11 @@ class _Line(Struct):
 
 
 def claims_in_lines(text: str, name: str) -> list[Sentence]:
+    lines = re.split(r"\r\n?|\n", text)
+    if sum(bool(line.strip()) for line in lines) > limits.MAX_SENTENCES:
+        raise limits.too_many(limits.MAX_SENTENCES, "claims")
     claims: list[Sentence] = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+    for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         try:
