@@ -214,7 +214,7 @@ def test_formulas_in_other_styles(marks):
 
 
 def test_a_claim_that_is_only_a_url_is_dropped():
-    texts = ["https://example.org/a", "<https://example.org/a>.", "[t1.1]", "It sold 5."]
+    texts = ["https://example.org/a", "<Https://example.org/a>.", "[t1.1]", "It sold 5."]
     reply = json.dumps([{"text": text, "url": "u", "quotes": ["q"]} for text in texts])
     assert [claim.text for claim in researchers.claims_in(reply, False, "t1")] == ["It sold 5."]
 

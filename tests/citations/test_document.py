@@ -310,3 +310,52 @@ def test_a_terse_list_of_findings_does_not_take_the_place_of_the_sources(item, r
     found = cited(f"It grew [1].\n\n1. {item}{rest}")
     assert found[0][1] != B
     assert found[1][1] == B
+
+
+@pytest.mark.parametrize("url", ["Http://b.example/X", "HTTPS://B.EXAMPLE/x"])
+@pytest.mark.parametrize(
+    "document",
+    [
+        "It sold 90 ({}).",
+        "It sold 90.\n\nSource: {}",
+        "It sold 90 [1].\n\n[1] A report, {}",
+        "It sold 90 [1].\n\n[1] A report\n\n{}",
+        "It [sold](MAILTO:ann@b.example) 90 [{0}]({0}).",
+    ],
+)
+def test_a_scheme_may_be_in_any_case(document, url):
+    assert cited(document.format(url)) == [("It sold 90.", url)]
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        (r"$\$2.4\text{ million}$", "$2.4 million"),
+        (r"$8{,}400$ or \(8{,}400\) or $8\,400$", "8,400 or 8,400 or 8400"),
+        (r"$3.2 \times 10^6$ or \[ 3.2 \times 10^{-3} \]", "3.2 × 10⁶ or 3.2 × 10⁻³"),
+        (r"$41\%$ of $14$ or \(14\) ships", "41% of 14 or 14 ships"),
+        (r"$\sim$14% or $\approx 5 \pm 0.2\,\mathrm{km}^2$", "~14% or ≈ 5 ± 0.2 km²"),
+        (r"$$2\frac{1}{2}$$ at $20^\circ\text{C}$", "2 1/2 at 20°C"),
+        (r"CO$_2$ at $p < 0.05$ and $1.05^{2}$", "CO2 at p < 0.05 and 1.05^2"),
+        (r"$\\$2.4\\text{ million}$ or $41\\%$", "$2.4 million or 41%"),
+        (r"$5 or $\$6$ or $7", "$5 or $6 or $7"),
+        (r"\$5 or \$6 \(2024\) by `$a_{1}$`", "$5 or $6 (2024) by $a_{1}$"),
+    ],
+)
+def test_latex_gives_its_plain_figure(written, plain):
+    assert cited(f"It was {written} in all [2].{LIST}") == [(f"It was {plain} in all.", B)]
+
+
+@pytest.mark.parametrize(
+    "prices",
+    ["$5 and $10", "$5-$10", "$5M/$6M", "US$5 or A$ 7", "$5 (in US$)", "$5, or 6$", "$5 ($)", "$$ or $$$"],
+)
+def test_two_prices_are_no_formula(prices):
+    assert cited(f"It cost {prices} in all [2].{LIST}") == [(f"It cost {prices} in all.", B)]
+
+
+def test_a_mark_may_be_raised_in_latex_and_a_url_may_hold_dollars():
+    assert cited(f"It grew.$^{{2}}$ It fell ({B}?$a=1&b$).{LIST}") == [
+        ("It grew.", B),
+        ("It fell.", f"{B}?$a=1&b$"),
+    ]

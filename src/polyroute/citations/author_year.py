@@ -79,8 +79,8 @@ class Authors:
     def add(self, entry: str, urls: Sequence[str]) -> None:
         entry = re.sub(r"^[\W\d]+", "", entry)
         head = AUTHOR_AND_YEAR.match(entry)
-        names = head[1] if head else re.split(r"[\d\"“]|https?:", entry[:200])[0]
-        years = years_in(head[2] or head[3]) if head else years_in(re.sub(r"http\S+", "", entry))[:3]
+        names = head[1] if head else re.split(r"[\d\"“]|(?i:https?):", entry[:200])[0]
+        years = years_in(head[2] or head[3]) if head else years_in(re.sub(r"(?i)http\S+", "", entry))[:3]
         first = _words(re.split(r"[,，、;&]|(?<=\w\w)\. ", names)[0])[:8]
         short = ["".join(word[0] for word in first), *_words(" ".join(re.findall(r"[(\[]\w+[)\]]", names)))]
         for key in {(word, year) for word in (*first, *short) for year in years}:

@@ -9,12 +9,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from msgspec import Struct
 
+from polyroute.citations import latex
 from polyroute.citations.markdown import with_urls_as_written
 from polyroute.citations.marks import bare
-from polyroute.citations.spellings import RAISED_DIGITS
+from polyroute.citations.spellings import EXPONENT_BASE, RAISED_DIGITS
 
-EXPONENT_BASE = r"(?:(?<![\w.,])(?:10|2|[kcmµ]?m|ft|mi|[Rrxnχ])|(?<=\d)[kcm]?m|/s)"
-"""What a raised number after it is a power of: 10⁵, km², R²."""
 _POWER = re.compile(rf"({EXPONENT_BASE})(?:<sup>|\^)([-−]?\d{{1,3}})(?:</sup>|\^)")
 _RAISED = str.maketrans("0123456789-−", f"{RAISED_DIGITS}⁻⁻")
 _RAISED_NUMBERS = re.compile(r"<sup>\s?(\d[\d\s,;，–-]{0,60})</sup>|(?<!\[)\^(\d[\d,–-]{0,60})\^")
@@ -61,6 +60,7 @@ class InlineReader:
         self._parser = with_urls_as_written(MarkdownIt("commonmark", options).enable("strikethrough"))
 
     def read(self, markdown: str) -> Inline:
+        markdown = latex.as_plain_text(markdown)
         if plain := self._plainly(markdown):
             return plain
         pieces: list[str | Code | Link] = []
@@ -75,7 +75,7 @@ class InlineReader:
                 link, label = Link(bare(url), token.meta.get("label")), len(texts)
             elif link and (token.type == "link_close" or token.content.lower() == "</a>"):
                 link.label, texts[label:] = "".join(texts[label:]), []
-                if link.url.startswith(("#", "mailto:", "tel:")) or not link.url:
+                if link.url.lower().startswith(("#", "mailto:", "tel:")) or not link.url:
                     texts.append(f"[{link.label}]" if link.label.isdecimal() else link.label)
                 else:
                     pieces += ["".join(texts), link]

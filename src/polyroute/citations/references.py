@@ -24,7 +24,7 @@ _VERB = re.compile(
     r"(?!access|retriev|publish|updat|archiv|view|visit|edit|cit|dat)[a-z]{2,}ed) "
 )
 # "Leeds: 9,900 riders ([source](URL))": a figure, and then a link in brackets
-_CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(（](?:\[|<?http)")
+_CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(（](?:\[|<?(?i:http))")
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
 _FORMULA = re.compile(r"`?= ?`?([^`]+?)`?\.?|[^`]*`=? ?([^`]+)`[^`]*")
 _OPERATION = re.compile(r"\d.*?(?:[-+*/^×·÷−–]| x ).*\d")
@@ -232,7 +232,7 @@ def _is_cited(run: Sequence[Listing], numbers: set[str], names: set[tuple[str, s
 def _is_bare_link(entry: Listing) -> bool:
     """Nothing but a URL, a link, or a title with the day on which it was accessed."""
     raw = entry.block.cells[0] if entry.block.kind == "paragraph" else ""
-    only = re.fullmatch(r"<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
+    only = re.fullmatch(r"(?i)<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
     return bool(entry.urls and (only or re.search(r"(?i), (?:accessed|retrieved) ", entry.text)))
 
 

@@ -4,15 +4,17 @@ import re
 
 from polyroute.citations.file_names import names_in
 
-BARE_URL = re.compile(r"https?://[^\s<>\"“”。、，；）】\ufdd0]{1,2000}")
+BARE_URL = re.compile(r"(?i)https?://[^\s<>\"“”。、，；）】\ufdd0]{1,2000}")
 # doi:10.1000/xyz123, or DOI 10.1000/xyz123
 DOI = re.compile(r"(?i)\bdoi:? ?(10\.\d{4,9}/[^\s<>\"“”。，\ufdd0]{1,200})")
 _BARE_DOI = re.compile(r"\b10\.\d{4,9}/[^\s<>\"“”。，]{1,200}")
 _WITHOUT_SCHEME = re.compile(
-    r"(?<![^\s(])(?:www\.[\w.-]{3,200}|[\w.-]{1,200}\.(?:com|org|net|gov|edu)(?=/))[^\s<>]*"
+    r"(?<![^\s(])(?:(?i:www)\.[\w.-]{3,200}|[\w.-]{1,200}\.(?:com|org|net|gov|edu)(?=/))[^\s<>]*"
 )
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 LOWERED = str.maketrans(RAISED_DIGITS, "0123456789")
+EXPONENT_BASE = r"(?:(?<![\w.,])(?:10|2|[kcmµ]?m|ft|mi|[Rrxnχ])|(?<=\d)[kcm]?m|/s)"
+"""What a raised number after it is a power of: 10⁵, km², R²."""
 KEY = r"[A-Za-z]{1,20}[-+]?\d{1,4}[a-z]?"
 """A label such as S1 or Smith20."""
 _IN_BRACKETS = rf"[\[【［](?:(?i:source|ref\.?) )?(\d{{1,5}}|{KEY})[\]】］]"

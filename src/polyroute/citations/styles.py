@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 
 from polyroute.citations import author_year, bare_numbers, spellings
-from polyroute.citations.inline import EXPONENT_BASE
 from polyroute.citations.limits import CitationCount
 from polyroute.citations.marks import CLOSE, OPEN
 from polyroute.citations.references import References
-from polyroute.citations.spellings import KEY, LOWERED, RAISED_DIGITS
+from polyroute.citations.spellings import EXPONENT_BASE, KEY, LOWERED, RAISED_DIGITS
 
 _WORD = r"(?:(?:sources?|refs?|references?|cite|citations?|web|doc|来源)[.:：]? ?|#)?"
 _NUMBERS = rf"\d{{1,5}}(?:\s?(?:[,;，、；–—~-]|, and|and|&)\s?{_WORD}\d{{1,5}}){{0,100}}"
