@@ -1,9 +1,10 @@
 """Which words a citation speaks for, and which words are only part of the citation."""
 
 import pytest
+from support.documents import word
 
 from polyroute.citations.document import read
-from polyroute.sources.readers import as_markdown
+from polyroute.sources.readers import as_markdown, as_page
 
 A, B = "https://a.example/x", "https://b.example/y"
 LISTED = f"\n\n## Sources\n\n1. {A}\n2. {B}\n"
@@ -165,3 +166,58 @@ def test_the_label_of_a_link_is_no_figure(label):
 @pytest.mark.parametrize("label", ["12,000 bikes", "Sales +2", "total:120", "14 pages", "3.5m/s"])
 def test_a_label_that_is_the_claim_stays(label):
     assert cited(f"It gives [{label}]({A}).") == [(f"It gives {label}.", [A])]
+
+
+def pictured(document):
+    return [(each.text, each.urls, each.has_picture) for each in read(document).sentences]
+
+
+DELAYS = [("It grew.", [A], False), ("Delays fell to [picture] of sailings.", [B], True)]
+
+
+@pytest.mark.parametrize("picture", ["![][image1]", "![14%](a.png)", '<img src="a.png">'])
+@pytest.mark.parametrize("mark", ["{}", "[{}]"])
+def test_a_picture_within_a_sentence_is_noted(picture, mark):
+    text = f"It grew.{mark.format(1)} Delays fell to {picture} of sailings.{mark.format(2)}"
+    assert pictured(f"{text}{LISTED}\n[image1]: <data:image/png;base64,AAAA>") == DELAYS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "![](a.png) of sailings were late [2].",
+        "Delays fell to ![](a.png) in May.2",
+        f"Delays [fell to ![](a.png) of sailings]({B}).",
+        "| What | Share |\n|-|-|\n| Delays [2] | ![](a.png) |",
+    ],
+)
+def test_a_picture_may_stand_anywhere_in_a_sentence_or_row(text):
+    assert [each[1:] for each in pictured(text + LISTED)] == [([B], True)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It grew [1].\n\n![Chart](a.png)\n\nIt fell [2].",
+        "It grew [1].\n![Chart](a.png)\nIt fell [2].",
+        "It grew.1![](a.png) It fell.2 ![](a.png)",
+        "- ![](icon.png) It grew [1].\n- It fell [2].",
+        f"It grew [![](icon.png)a.example]({A}). It fell. ![](icon.png) [Port News]({B})",
+        f"It grew [![](icon.png)]({A}). It fell ([Port News ![](icon.png)]({B})).",
+    ],
+)
+def test_a_picture_beside_a_sentence_or_in_its_citation_is_no_part_of_it(text):
+    assert pictured(text + LISTED) == [("It grew.", [A], False), ("It fell.", [B], False)]
+
+
+def test_a_picture_within_a_sentence_of_html_or_word_is_noted():
+    page = f"<p><img src=a>It grew ({A}).</p><img src=b><p>Delays fell to <img src=c> of sailings ({B}).</p>"
+    drawing = (
+        '<w:r><w:drawing><inline xmlns="urn:x"><graphic><graphicData><pic/></graphicData></graphic></inline>'
+        "</w:drawing></w:r>"
+    )
+    runs = f"<w:r><w:t>Delays fell to </w:t></w:r>{drawing}<w:r><w:t> of sailings ({B}).</w:t></w:r>"
+    file = word(f"It grew ({A}).", f"<w:p>{drawing}</w:p>", f"<w:p>{runs}</w:p>")
+    for data, name in ((page.encode(), "a.html"), (file, "a.docx")):
+        assert pictured(as_markdown(data, name=name).text) == DELAYS
+        assert "\nDelays fell to of sailings" in as_page(data, name=name).text

@@ -4,6 +4,7 @@ import re
 
 from polyroute.citations.spellings import MONTH
 from polyroute.figures.words import UNSPACED
+from polyroute.sources.readers.blocks import PICTURE
 
 _NUMBERS = r"([1-9]\d{0,2}(?:, ?[1-9]\d{0,2}(?!\d)){0,10})"
 _STARTS_SENTENCE = re.compile(
@@ -12,7 +13,8 @@ _STARTS_SENTENCE = re.compile(
 )
 # The 12 of "it grew.12 Then", of "it said.”12" and of a closing "it grew. 12"
 AFTER_STOP = re.compile(
-    rf"(?:(?<=[.,;:!?。”\")])|(?<=[.。]) (?=[\d, ]{{1,40}}(?:$|{_STARTS_SENTENCE.pattern}))){_NUMBERS}(?!\S)"
+    rf"(?:(?<=[.,;:!?。”\")])|(?<=[.。]) (?=[\d, ]{{1,40}}(?:$|{_STARTS_SENTENCE.pattern}))){_NUMBERS}"
+    rf"(?![^\s{PICTURE}])"
 )
 # The 12 of "it grew 12.", "it grew12," and "增长 12。"
 BEFORE_STOP = re.compile(rf"(?: |(?<=[^\W\d]|[%）])){_NUMBERS}(?=[.,;:](?!\S)|[。，；、：])")
@@ -63,6 +65,6 @@ def follows_clause(before: str, *, spaced: bool) -> bool:
     """Whether a number just before punctuation is a mark: the words before it are whole without it."""
     if wants_a_number(before):
         return False
-    if re.search(rf"[{UNSPACED}%)）”]$", before):
+    if re.search(rf"[{UNSPACED}{PICTURE}%)）”]$", before):
         return True
     return bool(re.search(r"(?<![\w-])(?:[a-z-]{2,}|(?:19|20)\d\d)$" if spaced else r"\b[a-z]{4,}$", before))

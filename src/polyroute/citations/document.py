@@ -11,14 +11,19 @@ from polyroute.citations import details, limits, links, quotations
 from polyroute.citations.inline import Inline, InlineReader
 from polyroute.citations.lead_ins import LeadIns
 from polyroute.citations.markdown import MarkdownBlock, outline
-from polyroute.citations.marks import CLOSE, MARK, SOURCES_TITLE, cited_sentences
+from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE, cited_sentences
 from polyroute.citations.references import References
 from polyroute.citations.sentence import Sentence
 from polyroute.citations.styles import Citation, Marker, MarkStyle, numbers_in, styles_of
 from polyroute.figures.scales import with_column_units
+from polyroute.sources.readers.blocks import PICTURE
 
 _ENDS_IN_MARK = re.compile(rf"{CLOSE}[\W_]{{0,10}}$")
 _ONLY_MARKS_IN_CELL = re.compile(rf" \| (?=(?:{MARK.pattern}[,;]?)+ ?(?:\||$))")
+# A picture on a line of its own, or between two sentences. The group is what stands before it.
+_PICTURE_APART = re.compile(
+    rf"(?m)(^|[.!?。][\"”)]?(?: ?{OPEN}\d+{CLOSE})*+)(?: ?{PICTURE})++(?= ?(?:$|{OPEN}|[A-Z][a-z]* [a-z]))"
+)
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
@@ -78,7 +83,9 @@ class _Splitter:
         marker, first = self._marker, len(self._marker.citations)
         marker.place, marker.ends_sentence = place, block.kind == "paragraph"
         texts = [self._marked(block, column, cell) for column, cell in enumerate(cells)]
-        shown = [" ".join(MARK.sub("", text).split()) for text in texts]
+        if block.kind != "row" and PICTURE in texts[0]:
+            texts[0] = _PICTURE_APART.sub(r"\1 ", texts[0])
+        shown = [" ".join(MARK.sub("", text).replace(PICTURE, "").split()) for text in texts]
         cited = marker.citations[first:]
         urls = [url for each in cited for url in each.urls]
         if block.kind == "header":
@@ -122,10 +129,11 @@ class _Splitter:
             raise limits.too_many(limits.MAX_SENTENCES, "sentences")
         for (text, numbers), line in zip(found, _lines(texts[0], [text for text, _ in found]), strict=True):
             if numbers or block.kind != "heading":
+                has_picture, text = PICTURE in text, text.replace(PICTURE, "[picture]")
                 labelled = with_column_units(header, text, labelled=True) if header else ""
                 text = with_column_units(header, text) if header else text
                 sentence = Sentence(f"s{len(self.sentences) + 1}", text, block.line + line)
-                sentence.header, sentence.labelled = header, labelled
+                sentence.header, sentence.labelled, sentence.has_picture = header, labelled, has_picture
                 sentence.quotations = quotations.attributed(text[: limits.LONGEST_SENTENCE])
                 _cite(sentence, [self._marker.citations[number] for number in numbers])
                 self.sentences.append(sentence)

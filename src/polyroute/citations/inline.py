@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from polyroute.citations import latex
 from polyroute.citations.markdown import with_urls_as_written
-from polyroute.citations.marks import bare
 from polyroute.citations.spellings import EXPONENT_BASE, RAISED_DIGITS
+from polyroute.sources.readers.blocks import PICTURE, own
 
 _POWER = re.compile(rf"({EXPONENT_BASE})(?:<sup>|\^)([-−]?\d{{1,3}})(?:</sup>|\^)")
 _RAISED = str.maketrans("0123456789-−", f"{RAISED_DIGITS}⁻⁻")
@@ -22,6 +22,7 @@ _HREF = re.compile(r"""(?i)<a\s[^>]*href=["']([^"']+)""")
 _SYNTAX = re.compile(r"[*_`<\\&~^]|\]\(")
 _SIMPLE_LINK = re.compile(r"(?<!!)\[([^\]\[*_`<\\&~^]{1,300})\]\((https?://[^\s()<>\\&]{1,2000})\)")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
+_FAVICON = re.compile(rf"^\s?{PICTURE}\s?|\s?{PICTURE}\s?$")
 _PIECE = 3000
 _LONGEST_PIECE = 10_000
 
@@ -46,7 +47,7 @@ class Inline(Struct, frozen=True):
         return "".join(
             each if isinstance(each, str) else each.label if isinstance(each, Link) else each.text
             for each in self.pieces
-        )
+        ).replace(PICTURE, "")
 
     @property
     def links(self) -> list[Link]:
@@ -72,9 +73,9 @@ class InlineReader:
             anchor = _HREF.match(token.content) if token.type == "html_inline" else None
             if token.type == "link_open" or anchor:
                 url = html.unescape(anchor[1]) if anchor else str(token.attrs["href"])
-                link, label = Link(bare(url), token.meta.get("label")), len(texts)
+                link, label = Link(own(url), token.meta.get("label")), len(texts)
             elif link and (token.type == "link_close" or token.content.lower() == "</a>"):
-                link.label, texts[label:] = "".join(texts[label:]), []
+                link.label, texts[label:] = _FAVICON.sub("", "".join(texts[label:])), []
                 if link.url.lower().startswith(("#", "mailto:", "tel:")) or not link.url:
                     texts.append(f"[{link.label}]" if link.label.isdecimal() else link.label)
                 else:
@@ -122,9 +123,11 @@ class InlineReader:
 def _shown(token: Token) -> str:
     if token.type in ("softbreak", "hardbreak"):
         return "\n"
+    if token.type == "image" or (token.type == "html_inline" and token.content.lower().startswith("<img")):
+        return PICTURE
     if token.type == "html_inline":
         return " " if token.content.lower().startswith("<br") else "\n" * token.content.count("\n")
-    return _SPACES.sub(" ", bare(token.content)) if token.type in ("text", "code_inline") else ""
+    return _SPACES.sub(" ", own(token.content)) if token.type in ("text", "code_inline") else ""
 
 
 def _in_pieces(markdown: str) -> Iterator[str]:

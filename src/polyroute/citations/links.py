@@ -10,6 +10,7 @@ from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
 from polyroute.citations.spellings import BARE_URL, RAISED_DIGITS
 from polyroute.citations.styles import Citation, Marker, MarkStyle
 from polyroute.figures import numbers
+from polyroute.sources.readers.blocks import PICTURE
 
 _ONLY_A_NAME = re.compile(
     r"[\W\d]*(sources?|link|here|ref|via|see|cite)?[\W\d]*|[\w-]+(\.[a-z]{2,})+", re.IGNORECASE
@@ -54,7 +55,7 @@ def marked(
             end = len(label) - 2 if _INITIALS.search(label[-3:]) else len(label)
             piece = label[:end] + marker.mark(Citation([piece.url])) + label[end:]
         texts.append(piece)
-        before, has_words = (before + piece)[-200:], has_words or holds_words(piece)
+        before, has_words = (before + piece.replace(PICTURE, ""))[-200:], has_words or holds_words(piece)
     return "".join(texts)
 
 

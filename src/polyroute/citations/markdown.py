@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from polyroute.citations import limits, marks, spellings
 from polyroute.errors import PolyrouteError
+from polyroute.sources.readers.blocks import own
 
 BlockKind = Literal["paragraph", "heading", "header", "row", "code", "rule"]
 
@@ -67,7 +68,7 @@ def outline(text: str) -> Outline:
         raise limits.too_many(limits.MAX_CHARACTERS, "characters")
     if len(_ITEMS.findall(text)) + text.count("|") // 2 > limits.MAX_BLOCKS:  # far sooner than the parser
         raise _too_many_blocks()
-    lines, origins = _spaced(re.split(r"\r\n?|\n", _HIDDEN.sub("", marks.bare(text).replace("\u00a0", " "))))
+    lines, origins = _spaced(re.split(r"\r\n?|\n", _HIDDEN.sub("", own(text).replace("\u00a0", " "))))
     found: dict[str, Any] = {}
     walk = _Walk(lines, origins)
     blocks = list(walk.blocks(_parser(origins).parse("\n".join(lines), found)))

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from polyroute.sources.index import sentences
 
-OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Unicode's non-characters
+OPEN, CLOSE = "\ufdd0", "\ufdd1"  # non-characters, which `own` takes out of any text from outside
 MARK = re.compile(rf"\s*{OPEN}(\d+){CLOSE}")
 SOURCES_TITLE = re.compile(
     r"(?:(?:key|data|main|primary|selected|list of) )?"
@@ -39,11 +39,6 @@ _MARK_AFTER_STOP = re.compile(
     rf"[.!?][\"”’')*_]{{0,3}}(?:\s?{OPEN}\d+{CLOSE})++[*_]{{0,3}}(?=\s+[\"“‘'*_$€£]{{0,3}}(\w))"
 )
 _CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")
-
-
-def bare(text: str) -> str:
-    """Text from outside, made unable to pass for a mark."""
-    return re.sub(f"[{OPEN}{CLOSE}]", "", text)
 
 
 def is_sources_title(line: str) -> bool:

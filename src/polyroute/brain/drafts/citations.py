@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from polyroute.citations.marks import CLOSE, MARK, OPEN, bare
+from polyroute.citations.marks import CLOSE, MARK, OPEN
+from polyroute.sources.readers.blocks import own
 
 _INSIDE = r"[^\[\]()（）【】{}\n]{1,400}"
 _PAIRS = (r"\[\[ \]\]", r"\[ \]", r"\( \)", "（ ）", "【 】", r"\{ \}")
@@ -50,7 +51,7 @@ class DraftMarker:
         """By the marks' numbers."""
 
     def marked(self, line: str) -> str:
-        line = _FORMULA.sub(self._formula, re.sub(r"\\([\[\]])", r"\1", bare(line)))
+        line = _FORMULA.sub(self._formula, re.sub(r"\\([\[\]])", r"\1", own(line)))
         line = _URL.sub("", _LINK.sub(r"\1", _BRACKETS.sub(self._bracket, line)))
         return self._reference.sub(
             lambda each: self._cite([each]) if each[0].lower() in self._ids and each[2] else each[0], line

@@ -10,7 +10,8 @@ LINK, LINK_TEXT, LINK_END = "\ufdd0", "\ufdd1", "\ufdd2"
 RAISED, RAISED_END = "\ufdd3", "\ufdd4"
 NOTE, NOTE_END = "\ufdd5", "\ufdd6"
 PLACE, PLACE_END = "\ufdd7", "\ufdd8"
-_NOT_TEXT = re.compile("[\0\ud800-\udfff\ufdd0-\ufdd8]")
+PICTURE = "\ufdd9"
+_NOT_TEXT = re.compile("[\0\ud800-\udfff\ufdd0-\ufdd9]")
 
 
 class File(Struct, frozen=True):

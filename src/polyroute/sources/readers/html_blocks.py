@@ -123,6 +123,8 @@ class _Walk:
             self._enter_block(tag, attributes)
         elif tag == "a" and attributes.get("href"):
             self.context = replace(self.context, link=attributes["href"])
+        elif tag == "img" and not self.context.link and any(map(str.strip, self._pieces[-3:])):
+            self._pieces.append(blocks.PICTURE)
         if look == "raised":
             self.context = replace(self.context, raised=True)
         if anchor := attributes.get("id") or (tag == "a" and attributes.get("name")):

@@ -8,6 +8,7 @@ from polyroute.sources.readers.blocks import (
     LINK_TEXT,
     NOTE,
     NOTE_END,
+    PICTURE,
     PLACE,
     PLACE_END,
     RAISED,
@@ -22,7 +23,7 @@ PLACED = re.compile(f"{PLACE}([^{PLACE_END}]*){PLACE_END}")
 MARK = re.compile(
     r"[\[(]?(?:\d{1,3}[a-z]?|[a-z]|[ivx]{2,5}|[*†‡§]+)(?:[\])(\[,;–\- ]+\d{1,3})*[\]),]?|\[[^\]]{1,30}\]|,"
 )
-_ANY = re.compile(f"[{LINK}-{NOTE_END}]")
+_ANY = re.compile(f"[{LINK}-{NOTE_END}{PICTURE}]")
 LINK_PARTS = re.compile(f"{LINK}[^{LINK}{LINK_TEXT}]*{LINK_TEXT}|{LINK_END}")
 _RAISED = re.compile(f"{RAISED}([^{RAISED}{RAISED_END}]*){RAISED_END}")
 _RAISED_LINK = re.compile(

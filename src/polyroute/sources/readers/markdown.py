@@ -166,6 +166,7 @@ class _Writer:
             text, cuts = _CUT_LINK.subn(r"\1\3", text)
         text = inline.LINK_PARTS.sub("", _TOKEN.sub(self._token, _SYNTAX.sub(r"\\\g<0>", text)))
         text = _BRACKETED_NOTE.sub(r"\1", _RAISED_NOTES.sub(r"\1", text))
+        text = text.replace(blocks.PICTURE, "![](data:,)")
         return text.replace(RAISED, "<sup>").replace(RAISED_END, "</sup>")
 
     def _token(self, found: re.Match[str]) -> str:

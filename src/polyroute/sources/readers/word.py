@@ -87,7 +87,7 @@ class _Part:
                 runs_on = child.find("{*}pPr/{*}rPr/{*}del") is not None
                 carried = text if runs_on else ""
                 marker, depth = ("", 0) if runs_on else self._styles.marker(child)
-                if not runs_on and text.strip():
+                if not runs_on and text.replace(blocks.PICTURE, "").strip():
                     yield Paragraph(squeezed(text), "", self._styles.heading(child), marker, depth)
                 yield from floating
             elif name == "tbl":
@@ -113,6 +113,8 @@ class _Part:
                 pieces.append(self._inline(child, _field_target(attribute(child, "instr")) or url, floating))
             elif name == "txbxContent":
                 floating += self.blocks(child)
+            elif name == "inline" and child.find("{*}graphic/{*}graphicData/{*}pic") is not None:
+                pieces.append(blocks.PICTURE)
             elif name in ("chart", "relIds"):
                 from polyroute.sources.readers.charts import drawn
 
