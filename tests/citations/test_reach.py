@@ -221,3 +221,56 @@ def test_a_picture_within_a_sentence_of_html_or_word_is_noted():
     for data, name in ((page.encode(), "a.html"), (file, "a.docx")):
         assert pictured(as_markdown(data, name=name).text) == DELAYS
         assert "\nDelays fell to of sailings" in as_page(data, name=name).text
+
+
+def contexts(document):
+    return {each.text: each.context for each in read(document).sentences}
+
+
+def test_a_sentence_has_the_headings_above_it():
+    document = (
+        "One.\n\n# Acme\n\n## Fiscal *2017* [1]\n\nTwo.\n\n**Bikes**\n\nThree.\n\n__Vans:__\n\n- Four.\n\n"
+        "**Boats**\nFive. Six.\n\n**Acme** is big.\n\n**Sales**\nrose.\n\n## Fiscal 2018\n\nSeven."
+    )
+    found = contexts(document + LISTED)
+    year = ("Acme", "Fiscal 2017")
+    assert found["One."] == ()
+    assert found["Fiscal 2017"] == ("Acme",)
+    assert found["Two."] == found["Bikes"] == year
+    assert found["Three."] == (*year, "Bikes")
+    assert found["Four."] == (*year, "Vans:")
+    assert found["Six."] == found["Acme is big."] == found["Sales rose."] == (*year, "Boats")
+    assert found["Seven."] == ("Acme", "Fiscal 2018")
+
+
+def test_an_item_has_its_lead_in_and_the_items_that_it_is_in():
+    found = contexts(
+        "# Acme\n\nIt grew. In 2017 it sold [1]:\n\n- Bikes:\n  - Leeds\n    - 90 new\n\n    More.\n"
+        f"- 7 vans\n\nAfter.\n\n- 5 boats{LISTED}"
+    )
+    lead = ("Acme", "In 2017 it sold:")
+    assert found["Bikes:"] == found["7 vans"] == lead
+    assert found["90 new"] == found["More."] == (*lead, "Bikes:", "Leeds")
+    assert found["After."] == found["5 boats"] == ("Acme",)
+
+
+@pytest.mark.parametrize(
+    ("above", "context"),
+    [
+        ("It grew. Sales in 2017 were:", ("Sales in 2017 were:",)),
+        ("Table 2. Sales in 2017.", ("Table 2. Sales in 2017.",)),
+        ("*Sales ($M)*", ("Sales ($M)",)),
+        ("**Sales**", ("Sales",)),
+        ("It grew.", ()),
+    ],
+)
+def test_a_row_has_its_lead_in_or_caption(above, context):
+    table = "| Firm | Sold |\n|-|-|\n| A | 9 |\n| B | 7 |"
+    *_, first, second = read(f"{above}\n\n{table}").sentences
+    assert first.context == context
+    assert first.context is second.context
+
+
+def test_a_lead_in_that_cites_nothing_lets_the_sources_above_it_through():
+    found = cited(f"Key figures [1]:\n\n- Ferry:\n  - 19 crew{LISTED}")
+    assert found[-1] == ("19 crew", [A])

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from msgspec import Struct
 
 from polyroute.citations import details, limits, links, quotations
-from polyroute.citations.inline import Inline, InlineReader
+from polyroute.citations.inline import Inline, InlineReader, asides
 from polyroute.citations.lead_ins import LeadIns
 from polyroute.citations.markdown import MarkdownBlock, outline
 from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE, cited_sentences
@@ -64,8 +64,7 @@ def read(text: str) -> CitedDocument:
             portions.append(splitter.portion(place, block, row))
     # Last, since a source line below a list has the first say.
     for portion, row in zip(portions, cells, strict=True):
-        asides = _asides([words for cell in row for words in cell.emphasised])
-        lead_ins.follow(portion.block, " ".join(portion.cells), portion.sentences, asides)
+        lead_ins.follow(portion.block, row, " ".join(portion.cells), portion.sentences)
     return CitedDocument(portions, splitter.sentences, parsed.unread)
 
 
@@ -102,10 +101,12 @@ class _Splitter:
         if found and (block.part != self._part or self._sourced):
             self._part, self._part_start, self._sourced = block.part, start, []
         if block.kind == "row":
-            self._cover(found, self._header_urls, [])
+            self._cover(found, self._header_urls)
         elif found and _ENDS_IN_MARK.search(texts[0].rstrip()[-40:]):
-            self._cover(found[:-1], found[-1].urls, cells[0].emphasised)
-        elif not found and cited and not block.level and block.part == self._part + 1:  # on a line by itself
+            self._cover(found[:-1], found[-1].urls, asides(cells))
+        elif (
+            not found and cited and not (block.heading or block.depth) and block.part == self._part + 1
+        ):  # on a line by itself
             self._speak_for_last_part(cited, only_covers=True)
         return Portion(block, shown, found, [] if found else urls)
 
@@ -138,13 +139,12 @@ class _Splitter:
                 _cite(sentence, [self._marker.citations[number] for number in numbers])
                 self.sentences.append(sentence)
 
-    def _cover(self, sentences: Sequence[Sentence], urls: Sequence[str], emphasised: Sequence[str]) -> None:
-        """Back to the last citation. A sentence that is all in italics is the writer's own aside."""
-        asides = _asides(emphasised)
+    def _cover(self, sentences: Sequence[Sentence], urls: Sequence[str], italics: str = "") -> None:
+        """Back to the last citation."""
         for sentence in reversed(sentences):
             if sentence.has_mark:
                 break
-            if sentence.text.rstrip(".") not in asides:
+            if sentence.text.rstrip(".") not in italics:
                 self._marker.count.add(len(urls))
                 sentence.covered_by = urls
 
@@ -158,11 +158,7 @@ class _Splitter:
             )
             _cite(sentence, cited)
         if only_covers and self._sourced:
-            self._cover(self._sourced[:-1], self._sourced[-1].urls, [])
-
-
-def _asides(emphasised: Sequence[str]) -> str:
-    return " ".join(" ".join(emphasised[-100:]).split())
+            self._cover(self._sourced[:-1], self._sourced[-1].urls)
 
 
 def _cite(sentence: Sentence, cited: Sequence[Citation]) -> None:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -52,6 +52,12 @@ class Inline(Struct, frozen=True):
     @property
     def links(self) -> list[Link]:
         return [each for each in self.pieces if isinstance(each, Link)]
+
+
+def asides(cells: Sequence[Inline]) -> str:
+    """The words in italics. A sentence that stands wholly among them is the writer's own."""
+    emphasised = [words for cell in cells for words in cell.emphasised]
+    return " ".join(" ".join(emphasised[-100:]).split())
 
 
 class InlineReader:

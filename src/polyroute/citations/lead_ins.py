@@ -1,29 +1,51 @@
-"""A cited sentence that ends in a colon speaks for the list, table or quotation that it introduces."""
+"""What a sentence takes from the blocks above it: their words, and the sources of a cited lead-in."""
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import Literal
 
 from msgspec import Struct
 
 from polyroute.citations import limits
+from polyroute.citations.inline import Inline, asides
 from polyroute.citations.markdown import MarkdownBlock
 from polyroute.citations.sentence import Sentence
 
 _IN_QUOTATION_MARKS = re.compile(r"[\"“„«「][^\"“”«»「」]+[\"”“»」]\.?")
 _SIGNATURE = re.compile(r"(?:^|\s)(?:[—–―]|--) ?[A-Z][^.!?]{0,100}$|^(?:[—–―]|--)")
+_CAPTION = re.compile(r"(?i)(?:tab|exhibit|fig)[a-z]*\.? ?\d.*[^:：]|.*[^.!?。:：]")
+
+_Kind = Literal["heading", "item", "caption", "lead-in"]
 
 
-class _LeadIn(Struct):
+class _Head(Struct):
+    """A block that others may stand under."""
+
+    kind: _Kind
     block: MarkdownBlock
-    urls: Sequence[str]
+    context: tuple[str, ...]
+    """That of the sentences under it."""
+    urls: Sequence[str] = ()
     first: MarkdownBlock | None = None
-    """The first block that it introduces."""
+    """The first block under it."""
 
-    def introduces(self, block: MarkdownBlock, is_quotation: bool) -> bool:
+    def holds(self, block: MarkdownBlock, text: str) -> bool:
+        if self.kind == "heading":
+            return not 0 < block.rank <= self.block.rank
+        is_deeper, is_level = block.depth > self.block.depth, block.depth == self.block.depth
+        if self.kind == "item":
+            return is_deeper or (is_level and not block.bullet)
+        if self.kind == "caption":
+            return block.kind == ("row" if self.first else "header")
         if self.first and block.part != self.first.part:
-            return is_quotation and self.first.quoted > self.block.quoted
-        is_table = block.kind in ("header", "row") and block.level >= self.block.level
-        return is_quotation or is_table or block.level > self.block.level
+            return self.quotes(block, text) and self.first.quoted > self.block.quoted
+        return self.quotes(block, text) or is_deeper or (is_level and block.kind in ("header", "row"))
+
+    def quotes(self, block: MarkdownBlock, text: str) -> bool:
+        return block.quoted > self.block.quoted or bool(
+            not self.first and _IN_QUOTATION_MARKS.fullmatch(text)
+        )
 
 
 class LeadIns:
@@ -31,25 +53,44 @@ class LeadIns:
 
     def __init__(self, count: limits.CitationCount) -> None:
         self._count = count
-        self._open: list[_LeadIn] = []
+        self._open: list[_Head] = []
 
-    def follow(self, block: MarkdownBlock, text: str, sentences: Sequence[Sentence], asides: str) -> None:
-        """Give the sentences that cite nothing their lead-in's sources. `asides` are the words in italics."""
-        while self._open:
-            lead = self._open[-1]
-            is_quotation = block.quoted > lead.block.quoted or bool(
-                not lead.first and _IN_QUOTATION_MARKS.fullmatch(text)
-            )
-            if lead.introduces(block, is_quotation):
-                lead.first = lead.first or block
-                for sentence in sentences:
-                    is_aside = not is_quotation and sentence.text.rstrip(".") in asides
-                    if not (sentence.has_mark or sentence.covered_by or is_aside):
-                        self._hand_on(lead.urls, sentence, is_quotation and block.kind == "paragraph")
-                break
-            self._open.pop()
-        if sentences and sentences[-1].urls and block.kind != "row" and text.endswith((":", "：")):
-            self._open.append(_LeadIn(block, sentences[-1].urls))
+    def follow(
+        self, block: MarkdownBlock, cells: Sequence[Inline], text: str, sentences: Sequence[Sentence]
+    ) -> None:
+        """`text` is the block's, without its citations."""
+        self._open = list(takewhile(lambda head: head.holds(block, text), self._open))
+        is_heading = block.rank > 0
+        if block.is_bold and "\n" in block.cells[0]:
+            self._add("heading", block, cells[0].text.partition("\n")[0])
+            is_heading = False
+        for sentence in sentences:
+            sentence.context = self._context
+        if lead := next((head for head in reversed(self._open) if head.urls), None):
+            is_quotation, italics = lead.quotes(block, text), asides(cells)
+            for sentence in sentences:
+                is_aside = not is_quotation and sentence.text.rstrip(".") in italics
+                if not (sentence.has_mark or sentence.covered_by or is_aside):
+                    self._hand_on(lead.urls, sentence, is_quotation and block.kind == "paragraph")
+        for head in self._open:
+            head.first = head.first or block
+        if is_heading:
+            self._add("heading", block, text)
+        elif block.kind == "paragraph" and block.bullet:
+            self._add("item", block, text)
+        elif block.kind == "paragraph" and _CAPTION.fullmatch(text):
+            self._add("caption", block, text)
+        if sentences and block.kind != "row" and text.endswith((":", "：")):
+            is_added = is_heading or block.bullet
+            self._add("lead-in", block, "" if is_added else sentences[-1].text, sentences[-1].urls)
+
+    @property
+    def _context(self) -> tuple[str, ...]:
+        return self._open[-1].context if self._open else ()
+
+    def _add(self, kind: _Kind, block: MarkdownBlock, text: str, urls: Sequence[str] = ()) -> None:
+        context = (*self._context, text) if text else self._context
+        self._open.append(_Head(kind, block, context, urls))
 
     def _hand_on(self, urls: Sequence[str], sentence: Sentence, is_quotation: bool) -> None:
         """Figures and quotations must be on the page; other words may be the writer's own."""

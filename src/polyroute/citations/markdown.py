@@ -29,6 +29,9 @@ _NOT_SHOWN = re.compile(r"(?is)<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)"
 _CITED_PROSE = re.compile(
     r"(?:\b[^\W\d_]{1,20},? (?:[\d$][\d.,%]{0,20} )?){3}[^\n=;{}]{0,200}?(?:\[\^?\d+\]|\]\(\S|\(http)"
 )
+# A paragraph's first line, unless its sentence goes on in the next
+_BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)++\1[*:：\\ ]*(?:\n(?![a-z])|$)")
+_BELOW_ANY_HEADING = 7
 _TOKENS_A_BLOCK = 5
 _QUOTES_IN_A_ROW = 10
 
@@ -40,8 +43,8 @@ class MarkdownBlock(Struct):
     line: int
     part: int
     """Which of the document's paragraphs, lists and tables it is in."""
-    level: int = 0
-    """A heading's level, or how deep in lists a paragraph stands."""
+    depth: int = 0
+    """How many lists it is in."""
     bullet: str = ""
     """What stands before the first paragraph of a list's item."""
     number: str = ""
@@ -50,6 +53,14 @@ class MarkdownBlock(Struct):
     """The label of the footnote that it is in."""
     quoted: int = 0
     """How deep in block quotes it stands."""
+    heading: int = 0
+    """A heading's level."""
+    is_bold: bool = False
+    """It is a paragraph outside any list, and its first line is all bold."""
+
+    @property
+    def rank(self) -> int:
+        return _BELOW_ANY_HEADING if self.is_bold else self.heading
 
 
 class Outline(Struct, frozen=True):
@@ -174,10 +185,12 @@ class _Walk:
                     row = []
             elif token.type == "inline" and opener.type == "heading_open":
                 heading = self._block("heading", token, token.content)
-                heading.level = int(opener.tag[1])
+                heading.heading = int(opener.tag[1])
                 yield heading
             elif token.type == "inline":
-                yield self._block("paragraph", token, token.content)
+                paragraph = self._block("paragraph", token, token.content)
+                paragraph.is_bold = not self._numbers and bool(_BOLD_LINE.match(token.content))
+                yield paragraph
             elif token.type == "hr":
                 yield self._block("rule", token)
             elif token.type in ("html_block", "code_block", "fence", "front_matter"):
@@ -201,9 +214,9 @@ class _Walk:
     def _block(self, kind: BlockKind, token: Token, *cells: str) -> MarkdownBlock:
         number = next((str(each) for each in self._numbers if each is not None), "")
         bullet, self._bullet = self._bullet, ""
-        line, level = self._origins[(token.map or [0])[0]], len(self._numbers)
+        line, depth = self._origins[(token.map or [0])[0]], len(self._numbers)
         return MarkdownBlock(
-            kind, list(cells), line, self._part, level, bullet, number, self._note, self._quoted
+            kind, list(cells), line, self._part, depth, bullet, number, self._note, self._quoted
         )
 
     def _spare_cells(self, token: Token, count: int) -> list[str]:

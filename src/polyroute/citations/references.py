@@ -177,15 +177,17 @@ def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
     for place, entry in enumerate(entries):
         block = entry.block
         is_title = len(entry.text) < 60 and marks.is_sources_title(entry.text)
-        if block.kind == "rule" or (block.kind == "heading" and not 0 < level < block.level):
-            level, part = block.level if is_title else 0, -1
+        if block.kind == "rule" or (block.kind == "heading" and not 0 < level < block.heading):
+            level, part = block.heading if is_title else 0, -1
         elif is_title and block.kind == "paragraph" and not entry.urls:
             part = block.part + 1
             yield place
         elif block.part == part + 1 and part >= 0 and _goes_on(entry):
             part = block.part
         is_prose = (
-            (entry.is_statement and not block.level) if entry.urls else _ENDS_IN_MARK.search(entry.text)
+            (entry.is_statement and not (block.heading or block.depth))
+            if entry.urls
+            else _ENDS_IN_MARK.search(entry.text)
         )
         if (level or block.part == part) and (entry.label or block.kind == "row" or not is_prose):
             yield place
@@ -193,7 +195,9 @@ def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
 
 def _goes_on(entry: Listing) -> bool:
     is_named = entry.label or spellings.AUTHOR_AND_YEAR.match(entry.text)
-    return bool(is_named and not entry.is_statement and not entry.block.level) or _is_bare_link(entry)
+    return bool(
+        is_named and not (entry.is_statement or entry.block.heading or entry.block.depth)
+    ) or _is_bare_link(entry)
 
 
 def _shape(entry: Listing) -> tuple[str, int]:
@@ -237,5 +241,5 @@ def _is_bare_link(entry: Listing) -> bool:
 
 
 def _is_title(entry: Listing) -> bool:
-    is_line = entry.block.kind == "paragraph" and not entry.block.level
+    is_line = entry.block.kind == "paragraph" and not entry.block.depth
     return is_line and len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)
