@@ -99,12 +99,32 @@ def test_a_researcher_gets_one_follow_up_with_the_reasons_and_the_nearest_senten
     assert "12,000 bikes. (" not in desk.prompt("t1 repair")
     assert {each.id: each.status for each in result.claims} == {
         "t1.1": "supported",
-        "t1.2": "quote_missing",
+        "t1.2": "supported",
         "t1.3": "supported",
-        "t1.4": "supported",
     }
+    assert result.removed == 0
+    assert "3 of 3 claims supported" in (desk.run.folder / "report.html").read_text("utf-8")
     desk.resume()
     assert desk.calls == []
+
+
+def test_a_mended_claim_replaces_only_the_claim_that_it_mends(desk, plans):
+    url = plans(tasks("bikes"))
+    first = [
+        claim("Acme has 5 ships.", url),
+        claim("The workforce is 900.", url, FACTS["staff"]),
+        claim("Acme has 41 vans.", url),
+    ]
+    again = [claim(FACTS[name], url) for name in ("vans", "shops", "staff")]
+    plans(tasks("bikes"), bikes=lambda request: {"claims": again if "repair" in request.path else first})
+    result = desk.start()
+    assert [(each.id, each.text) for each in result.claims] == [
+        ("t1.1", "Acme has 5 ships."),
+        ("t1.2", FACTS["staff"]),
+        ("t1.3", FACTS["vans"]),
+        ("t1.4", FACTS["shops"]),
+    ]
+    assert result.removed == 1
 
 
 def test_a_round_is_not_started_with_the_writers_tokens(desk, plans):

@@ -1,6 +1,7 @@
 """A researcher's task: its claims are checked as it ends, and those that fail go back to it once."""
 
 import json
+import math
 import re
 import threading
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from polyroute.brain.findings import Work, has_passed
 from polyroute.brain.plan import PlannedTask
 from polyroute.brain.research.sources import GivenSources
 from polyroute.checking.check import Claim
+from polyroute.figures import words
 from polyroute.formats.text import counted, one_line
 from polyroute.runs import replies
 from polyroute.runs.answers import Answer
@@ -35,6 +37,7 @@ exactly, or cite another source that you have read. Leave out the rest."""
 # that reads strangers' pages has no use for the saved logins that later builds put in `browser`.
 _WITHHELD = ("web_extract", "browser_vault")
 _NO_CLAIMS = re.compile(r"""claims["']?\s*:\s*\[\s*\]|^\s*\[\s*\]\s*$""")
+_ALIKE = 0.5
 
 
 def claims_in(text: str, cut_off: bool, task_id: str) -> list[Claim]:
@@ -86,16 +89,28 @@ def research(
 
 
 def mended(claims: Sequence[Claim], offered: Sequence[Claim]) -> list[Claim]:
-    """A claim that now passes keeps its id, and one in new words gets the next."""
-    by_text = {each.text: each for each in reversed(claims)}
+    """A claim that now passes takes the place and id of the one that it mends. Any other gets the next id."""
     by_id = {each.id: each for each in claims}
+    passed = {each.text for each in claims if has_passed(each)}
+    new = {each.text: each for each in offered if has_passed(each) and each.text not in passed}
+    pairs = [
+        (_likeness(old, each), old.id, each) for old in claims if not has_passed(old) for each in new.values()
+    ]
+    for likeness, id, claim in sorted(pairs, key=lambda pair: -pair[0]):
+        if likeness >= _ALIKE and claim.text in new and not has_passed(by_id[id]):
+            by_id[id] = replace(new.pop(claim.text), id=id)
     task, _, last = claims[-1].id.partition(".")
-    for claim in filter(has_passed, offered):
-        old = by_text.get(claim.text)
-        if not any(has_passed(each) and each.text == claim.text for each in by_id.values()):
-            id = old.id if old else f"{task}.{int(last) + 1 + len(by_id) - len(claims)}"
-            by_id[id] = replace(claim, id=id)
-    return list(by_id.values())
+    added = (replace(each, id=f"{task}.{n}") for n, each in enumerate(new.values(), start=int(last) + 1))
+    return [*by_id.values(), *added]
+
+
+def _likeness(old: Claim, new: Claim) -> float:
+    """The share of their words that both have. A quote in common is enough by itself."""
+    if old.text == new.text:
+        return math.inf
+    ours, theirs = (set(words.terms(re.sub(r"\d", "", each.text))) for each in (old, new))
+    share = len(ours & theirs) / max(len(ours | theirs), 1)
+    return share + _ALIKE if set(old.quotes) & set(new.quotes) else share
 
 
 def _complaint(reply: Reply) -> str | None:
