@@ -238,3 +238,12 @@ def test_a_draft_is_taken_apart_by_its_structure():
         ("A | 5", ["t2.1"]),
         ("B | 6", ["t2.2"]),
     ]
+
+
+def test_a_models_table_of_sources_is_dropped_whole():
+    markdown = "It grew [t1.1].\n\nSources:\n\n| Id | Page |\n|-|-|\n| [t1.1] | A report |"
+    assert [block.kind for block in parsing.parse(markdown, IDS)] == ["paragraph"]
+
+
+def test_what_a_row_has_beyond_its_columns_joins_its_last_cell():
+    assert statements("| Firm | Sales |\n|-|-|\n| A | 5 | at most [t1.1] |") == [("A | 5 at most", ["t1.1"])]

@@ -8,9 +8,10 @@ from itertools import accumulate, pairwise
 from msgspec import Struct
 
 from polyroute.citations import details, limits, links, quotations
+from polyroute.citations.blocks import Block
 from polyroute.citations.inline import Inline, InlineReader, asides
 from polyroute.citations.lead_ins import LeadIns
-from polyroute.citations.markdown import MarkdownBlock, outline
+from polyroute.citations.markdown import outline
 from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE, cited_sentences
 from polyroute.citations.references import References
 from polyroute.citations.sentence import Sentence
@@ -30,7 +31,7 @@ _NOT_A_WORD = re.compile(r"[\W_]+")
 class Portion(Struct, frozen=True):
     """A block as it is shown."""
 
-    block: MarkdownBlock
+    block: Block[str]
     cells: Sequence[str]
     """Its words, without its citations."""
     sentences: Sequence[Sentence] = ()
@@ -78,7 +79,7 @@ class _Splitter:
         """The latest part that had sentences, and the first of them that no source line has spoken for."""
         self._sourced: list[Sentence] = []
 
-    def portion(self, place: int, block: MarkdownBlock, cells: Sequence[Inline]) -> Portion:
+    def portion(self, place: int, block: Block[str], cells: Sequence[Inline]) -> Portion:
         marker, first = self._marker, len(self._marker.citations)
         marker.place, marker.ends_sentence = place, block.kind == "paragraph"
         texts = [self._marked(block, column, cell) for column, cell in enumerate(cells)]
@@ -110,7 +111,7 @@ class _Splitter:
             self._speak_for_last_part(cited, only_covers=True)
         return Portion(block, shown, found, [] if found else urls)
 
-    def _marked(self, block: MarkdownBlock, column: int, cell: Inline) -> str:
+    def _marked(self, block: Block[str], column: int, cell: Inline) -> str:
         heading = "".join(self._header[column : column + 1]) if block.kind == "row" else ""
         is_sources = SOURCES_TITLE.fullmatch(heading.replace("(s)", "")) or heading.lower() in ("ref", "ref.")
         is_numbers = is_sources and not cell.links and re.fullmatch(r"\d{1,3}(?:[,;] ?\d{1,3})*", cell.text)
@@ -118,7 +119,7 @@ class _Splitter:
             return self._marker.mark(self._marker.cite(labels))
         return links.marked(cell, self._styles, self._marker, in_later_column=column > 0)
 
-    def _add_sentences(self, block: MarkdownBlock, texts: Sequence[str]) -> None:
+    def _add_sentences(self, block: Block[str], texts: Sequence[str]) -> None:
         # A cell of citations alone is no cell of the claim.
         marked = _ONLY_MARKS_IN_CELL.sub(" ", " | ".join(" ".join(text.split()) for text in texts))
         header = ""

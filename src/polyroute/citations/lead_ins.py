@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 from polyroute.citations import limits
+from polyroute.citations.blocks import Block
 from polyroute.citations.inline import Inline, asides
-from polyroute.citations.markdown import MarkdownBlock
 from polyroute.citations.sentence import Sentence
 
 _IN_QUOTATION_MARKS = re.compile(r"[\"“„«「][^\"“”«»「」]+[\"”“»」]\.?")
@@ -23,26 +23,26 @@ class _Head(Struct):
     """A block that others may stand under."""
 
     kind: _Kind
-    block: MarkdownBlock
+    block: Block[str]
     context: tuple[str, ...]
     """That of the sentences under it."""
     urls: Sequence[str] = ()
-    first: MarkdownBlock | None = None
+    first: Block[str] | None = None
     """The first block under it."""
 
-    def holds(self, block: MarkdownBlock, text: str) -> bool:
+    def holds(self, block: Block[str], text: str) -> bool:
         if self.kind == "heading":
             return not 0 < block.rank <= self.block.rank
         is_deeper, is_level = block.depth > self.block.depth, block.depth == self.block.depth
         if self.kind == "item":
-            return is_deeper or (is_level and not block.bullet)
+            return is_deeper or (is_level and not block.opens_item)
         if self.kind == "caption":
             return block.kind == ("row" if self.first else "header")
         if self.first and block.part != self.first.part:
             return self.quotes(block, text) and self.first.quoted > self.block.quoted
-        return self.quotes(block, text) or is_deeper or (is_level and block.kind in ("header", "row"))
+        return self.quotes(block, text) or is_deeper or (is_level and block.in_table)
 
-    def quotes(self, block: MarkdownBlock, text: str) -> bool:
+    def quotes(self, block: Block[str], text: str) -> bool:
         return block.quoted > self.block.quoted or bool(
             not self.first and _IN_QUOTATION_MARKS.fullmatch(text)
         )
@@ -56,7 +56,7 @@ class LeadIns:
         self._open: list[_Head] = []
 
     def follow(
-        self, block: MarkdownBlock, cells: Sequence[Inline], text: str, sentences: Sequence[Sentence]
+        self, block: Block[str], cells: Sequence[Inline], text: str, sentences: Sequence[Sentence]
     ) -> None:
         """`text` is the block's, without its citations."""
         self._open = list(takewhile(lambda head: head.holds(block, text), self._open))
@@ -76,19 +76,19 @@ class LeadIns:
             head.first = head.first or block
         if is_heading:
             self._add("heading", block, text)
-        elif block.kind == "paragraph" and block.bullet:
+        elif block.kind == "paragraph" and block.opens_item:
             self._add("item", block, text)
         elif block.kind == "paragraph" and _CAPTION.fullmatch(text):
             self._add("caption", block, text)
         if sentences and block.kind != "row" and text.endswith((":", "：")):
-            is_added = is_heading or block.bullet
+            is_added = is_heading or block.opens_item
             self._add("lead-in", block, "" if is_added else sentences[-1].text, sentences[-1].urls)
 
     @property
     def _context(self) -> tuple[str, ...]:
         return self._open[-1].context if self._open else ()
 
-    def _add(self, kind: _Kind, block: MarkdownBlock, text: str, urls: Sequence[str] = ()) -> None:
+    def _add(self, kind: _Kind, block: Block[str], text: str, urls: Sequence[str] = ()) -> None:
         context = (*self._context, text) if text else self._context
         self._open.append(_Head(kind, block, context, urls))
 

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from msgspec import Struct
 
 from polyroute.citations import limits, marks, spellings
+from polyroute.citations.blocks import Block, walk
 from polyroute.errors import PolyrouteError
 from polyroute.sources.readers.blocks import own
-
-BlockKind = Literal["paragraph", "heading", "header", "row", "code", "rule"]
 
 _DEFINITION = re.compile(r" {0,3}\[([^\]^]+)\]:[ \t]+\S+(?:[ \t]+[\"'(].*)?$")
 _TYPED_BULLET = re.compile(r"^( {0,12})(?:[•◦▪‣●][ \t]*|\\-[ \t]+)")
@@ -27,44 +25,14 @@ _HIDDEN = re.compile(r"<span style=\"display: ?none;?\">[^<\n]*</span>")
 _NOT_SHOWN = re.compile(r"(?is)<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1>|$)")
 # Four words in a row, and soon after them a mark or link: "sold to the town in May [1]"
 _CITED_PROSE = re.compile(
-    r"(?:\b[^\W\d_]{1,20},? (?:[\d$][\d.,%]{0,20} )?){3}[^\n=;{}]{0,200}?(?:\[\^?\d+\]|\]\(\S|\(http)"
+    r"(?:\b[^\W\d_]{1,20},? (?:[\d$][\d.,%]{0,20} )?){3}[^\n=;{}]{0,200}?(?:\[\^?\d+\]|\]\(\S|\((?i:http))"
 )
-# A paragraph's first line, unless its sentence goes on in the next
-_BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)++\1[*:：\\ ]*(?:\n(?![a-z])|$)")
-_BELOW_ANY_HEADING = 7
 _TOKENS_A_BLOCK = 5
 _QUOTES_IN_A_ROW = 10
 
 
-class MarkdownBlock(Struct):
-    kind: BlockKind
-    cells: list[str]
-    """Its Markdown: one piece, or one for each cell of a row."""
-    line: int
-    part: int
-    """Which of the document's paragraphs, lists and tables it is in."""
-    depth: int = 0
-    """How many lists it is in."""
-    bullet: str = ""
-    """What stands before the first paragraph of a list's item."""
-    number: str = ""
-    """That of the numbered item that it is in."""
-    note: str = ""
-    """The label of the footnote that it is in."""
-    quoted: int = 0
-    """How deep in block quotes it stands."""
-    heading: int = 0
-    """A heading's level."""
-    is_bold: bool = False
-    """It is a paragraph outside any list, and its first line is all bold."""
-
-    @property
-    def rank(self) -> int:
-        return _BELOW_ANY_HEADING if self.is_bold else self.heading
-
-
 class Outline(Struct, frozen=True):
-    blocks: list[MarkdownBlock]
+    blocks: list[Block[str]]
     definitions: dict[str, Any]
     """Those of reference links, as markdown-it keeps them."""
     unread: list[str]
@@ -81,9 +49,16 @@ def outline(text: str) -> Outline:
         raise _too_many_blocks()
     lines, origins = _spaced(re.split(r"\r\n?|\n", _HIDDEN.sub("", own(text).replace("\u00a0", " "))))
     found: dict[str, Any] = {}
-    walk = _Walk(lines, origins)
-    blocks = list(walk.blocks(_parser(origins).parse("\n".join(lines), found)))
-    return Outline(blocks, found.get("references", {}), walk.unread)
+    blocks, unread = [], []
+    for block, token in walk(_parser(origins).parse("\n".join(lines), found), lines):
+        block.line = origins[block.line]
+        if block.kind == "code" and token.map and _CITED_PROSE.search(_as_shown(block, token)):
+            what = {"html_block": "a comment", "front_matter": "front matter"}.get(token.type, "code")
+            span = f"{block.line} to {origins[min(token.map[1], len(origins)) - 1]}"
+            unread.append(f"lines {span} are marked as {what}, so their citations were not checked")
+        if token.type != "front_matter":
+            blocks.append(block)
+    return Outline(blocks, found.get("references", {}), unread)
 
 
 def _too_many_blocks() -> PolyrouteError:
@@ -163,81 +138,13 @@ def _starts_entry(line: str, above: str, in_entries: bool) -> bool:
     return False
 
 
-class _Walk:
-    def __init__(self, lines: Sequence[str], origins: Sequence[int]) -> None:
-        self._lines, self._origins = lines, origins
-        self._part, self._bullet, self._note = 0, "", ""
-        self._quoted = 0
-        self._numbers: list[int | None] = []
-        """For each open list, the number of its latest item; None for bullets."""
-        self.unread: list[str] = []
-
-    def blocks(self, tokens: Sequence[Token]) -> Iterator[MarkdownBlock]:
-        row: list[str] = []
-        for position, token in enumerate(tokens):
-            self._follow(token)
-            opener = tokens[position - 1]
-            if token.type == "inline" and opener.type in ("th_open", "td_open"):
-                row.append(token.content)
-                if tokens[position + 2].type == "tr_close":
-                    kind: BlockKind = "header" if opener.type == "th_open" else "row"
-                    yield self._block(kind, token, *row, *self._spare_cells(token, len(row)))
-                    row = []
-            elif token.type == "inline" and opener.type == "heading_open":
-                heading = self._block("heading", token, token.content)
-                heading.heading = int(opener.tag[1])
-                yield heading
-            elif token.type == "inline":
-                paragraph = self._block("paragraph", token, token.content)
-                paragraph.is_bold = not self._numbers and bool(_BOLD_LINE.match(token.content))
-                yield paragraph
-            elif token.type == "hr":
-                yield self._block("rule", token)
-            elif token.type in ("html_block", "code_block", "fence", "front_matter"):
-                yield from self._raw(token)
-
-    def _follow(self, token: Token) -> None:
-        self._part += token.level == 0 and token.nesting >= 0
-        if token.type.startswith("footnote_reference"):
-            self._note = token.meta["label"] if token.nesting > 0 else ""
-        elif token.tag == "blockquote":
-            self._quoted += token.nesting
-        elif token.type.endswith("_list_open"):
-            self._numbers.append(-1 if token.tag == "ol" else None)
-        elif token.type.endswith("_list_close"):
-            self._numbers.pop()
-        elif token.type == "list_item_open":
-            if (last := self._numbers[-1]) is not None:  # people write every item as `1.`, too
-                self._numbers[-1] = max(int(token.info), last + 1)
-            self._bullet = "•" if last is None else f"{self._numbers[-1]}."
-
-    def _block(self, kind: BlockKind, token: Token, *cells: str) -> MarkdownBlock:
-        number = next((str(each) for each in self._numbers if each is not None), "")
-        bullet, self._bullet = self._bullet, ""
-        line, depth = self._origins[(token.map or [0])[0]], len(self._numbers)
-        return MarkdownBlock(
-            kind, list(cells), line, self._part, depth, bullet, number, self._note, self._quoted
-        )
-
-    def _spare_cells(self, token: Token, count: int) -> list[str]:
-        """Markdown drops what a row has beyond its header's columns, such as a mark after the last bar."""
-        line = self._lines[(token.map or [0])[0]].lstrip("> \t").removeprefix("|")
-        return [cell.strip() for cell in escapedSplit(line)[count:] if cell.strip()]
-
-    def _raw(self, token: Token) -> Iterator[MarkdownBlock]:
-        """People indent prose, so an indented block is code only if it holds no cited prose."""
-        skipped = token.content
-        if token.type == "html_block":
-            skipped = " ".join(found[0] for found in _NOT_SHOWN.finditer(token.content))
-            shown = _NOT_SHOWN.sub(lambda found: "\n" * found[0].count("\n"), token.content)
-            yield self._block("paragraph", token, re.sub(r"(?i)</(?:p|div|li|td|tr|h\d)>", r"\g<0> ", shown))
-        elif token.type == "code_block" and _CITED_PROSE.search(skipped):
-            yield self._block("paragraph", token, skipped)
-            return
-        elif token.type != "front_matter":
-            yield self._block("code", token, token.content)
-        if _CITED_PROSE.search(skipped):
-            first, end = token.map or (0, 1)
-            what = {"html_block": "a comment", "front_matter": "front matter"}.get(token.type, "code")
-            lines = f"{self._origins[first]} to {self._origins[min(end, len(self._origins)) - 1]}"
-            self.unread.append(f"lines {lines} are marked as {what}, so their citations were not checked")
+def _as_shown(block: Block[str], token: Token) -> str:
+    """Make a paragraph of code that a reader sees as prose. Gives what stays hidden."""
+    if token.type == "html_block":
+        shown = _NOT_SHOWN.sub(lambda found: "\n" * found[0].count("\n"), token.content)
+        block.kind, block.cells = "paragraph", [re.sub(r"(?i)</(?:p|div|li|td|tr|h\d)>", r"\g<0> ", shown)]
+        return " ".join(found[0] for found in _NOT_SHOWN.finditer(token.content))
+    if token.type == "code_block" and _CITED_PROSE.search(token.content):  # people indent prose
+        block.kind = "paragraph"
+        return ""
+    return token.content

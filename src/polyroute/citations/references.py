@@ -9,8 +9,8 @@ from itertools import groupby
 from msgspec import Struct
 
 from polyroute.citations import author_year, marks, spellings
+from polyroute.citations.blocks import Block
 from polyroute.citations.inline import Inline
-from polyroute.citations.markdown import MarkdownBlock
 from polyroute.figures import arithmetic
 
 # Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
@@ -35,7 +35,7 @@ _CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:[^=]{1,40} = (.*)|.*)")
 class Listing(Struct):
     """A block, as a list of sources would have it."""
 
-    block: MarkdownBlock
+    block: Block[str]
     text: str
     urls: list[str]
     label: str
@@ -46,7 +46,7 @@ class Listing(Struct):
 
 class References:
     def __init__(
-        self, blocks: Sequence[MarkdownBlock], cells: Sequence[list[Inline]], links: Mapping[str, str]
+        self, blocks: Sequence[Block[str]], cells: Sequence[list[Inline]], links: Mapping[str, str]
     ) -> None:
         """`cells` are each block's; `links` are the targets of reference links, by their label."""
         self.listed: set[int] = set()
@@ -92,9 +92,8 @@ class References:
             if note and (formula := _formula(entry)):
                 self.formulas[f"^{note}"] = formula
             is_its_url = urls and not (labels or last) and len(entry.text.split()) == 1
-            is_same_item = (
-                labels and labels == before and not (entry.block.bullet[:1].isdigit() or _bracketed(entry))
-            )
+            is_numbered = entry.block.opens_item and entry.block.items[-1] is not None
+            is_same_item = labels and labels == before and not (is_numbered or _bracketed(entry))
             if place - 1 in self.listed and (is_its_url or is_same_item):
                 last += urls
                 labels = before
@@ -131,7 +130,7 @@ class References:
         return found
 
 
-def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
+def _entry(block: Block[str], cells: Sequence[Inline]) -> Listing:
     texts = [" ".join(cell.text.split()) for cell in cells]
     text, links = " ".join(texts), [link for cell in cells for link in cell.links]
     words = " ".join(piece for cell in cells for piece in cell.pieces if isinstance(piece, str))
@@ -147,7 +146,11 @@ def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
         and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
     )
     is_statement = is_statement or bool(_CITES_A_FIGURE.search(" ".join(block.cells)[:1000]))
-    return Listing(block, text, urls, block.number or spellings.plain_label(text), is_statement)
+    return Listing(block, text, urls, _number(block) or spellings.plain_label(text), is_statement)
+
+
+def _number(block: Block[str]) -> str:
+    return next((str(each) for each in block.items if each is not None), "")
 
 
 def _formula(note: Listing) -> str:
@@ -203,7 +206,7 @@ def _goes_on(entry: Listing) -> bool:
 def _shape(entry: Listing) -> tuple[str, int]:
     """The same for the blocks of one list."""
     block = entry.block
-    if block.kind in ("header", "row") or block.number:
+    if block.in_table or _number(block):
         return "numbered", block.part
     if block.kind == "paragraph" and entry.label:
         return "numbered", 0

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from polyroute.checking.check import Claim
 from polyroute.checking.reports import naming, page
+from polyroute.citations.blocks import Block
 from polyroute.citations.document import Portion
-from polyroute.citations.markdown import MarkdownBlock
 from polyroute.formats.text import one_line
 from polyroute.sources.fetching.logins import taken_out
 from polyroute.verify.opening import Manuscript
@@ -51,8 +51,7 @@ def marked_up(
 ) -> str:
     notes = dict(zip((id(each.sentence) for each in rulings), _notes(manuscript, rulings), strict=True))
     portions = manuscript.portions or [
-        Portion(MarkdownBlock("paragraph", [], each.line, part), [each.text], [each])
-        for part, each in enumerate(manuscript.sentences)
+        Portion(Block("paragraph", []), [each.text], [each]) for each in manuscript.sentences
     ]
     html = page.render(
         "verify",
@@ -70,13 +69,8 @@ def _stretches(
     portions: Sequence[Portion], notes: Mapping[int, Note]
 ) -> Iterator[tuple[list[tuple[Portion, list[Note]]], list[Note]]]:
     """A table's rows stand together; any other block stands alone. Each comes with its margin's notes."""
-
-    def together(pair: tuple[int, Portion]) -> tuple[int, int]:
-        block = pair[1].block
-        return block.part, -1 if block.kind in ("header", "row") else pair[0]
-
-    for _, group in groupby(enumerate(portions), together):
-        stretch = [(portion, [notes[id(each)] for each in portion.sentences]) for _, portion in group]
+    for _, group in groupby(portions, lambda each: each.block.part if each.block.in_table else object()):
+        stretch = [(portion, [notes[id(each)] for each in portion.sentences]) for portion in group]
         yield stretch, [note for _, own in stretch for note in own if note.number]
 
 

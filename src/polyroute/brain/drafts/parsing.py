@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
-from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, StatementKind
 from polyroute.brain.drafts.citations import Backing, DraftMarker
-from polyroute.citations.marks import CLOSE, MARK, OPEN, cited_sentences, is_sources_title
+from polyroute.citations.blocks import walk
+from polyroute.citations.marks import MARK, OPEN, cited_sentences, is_sources_title
 from polyroute.figures import words
 
 MAX_NESTING = 20
 """Lists and quotations within each other."""
 _BOLD_LINE = re.compile(r"\*\*[^*]*[^*.!?。！？]\*\*[:：]?")
 _RUN_IN_LABEL = re.compile(r"\*\*[^*]+\*\*[.:]?")
-_MARKS_AFTER_ROW = re.compile(rf"^(\s*\|.*)\|((?:\s*{OPEN}\d+{CLOSE})+)\s*$")
 _LABEL_WORDS = 4
 _BY_A_LINE = 0
 """The level of a heading that is only a line in bold, until it is put below the last real one."""
@@ -26,7 +27,7 @@ class TooDeep(Exception):
     pass
 
 
-class _Raw(Struct, frozen=True):
+class _Raw(NamedTuple):
     """A block that is not yet cut into statements."""
 
     block: DraftBlock
@@ -36,63 +37,51 @@ class _Raw(Struct, frozen=True):
 def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple[DraftBlock, ...]:
     """`ids` are those of `DraftMarker`. With `strict`, a list item's citation covers what leads up to it."""
     marker = DraftMarker(ids)
-    lines = (re.sub(r"^(\s*)•", r"\1-", marker.marked(line)) for line in markdown.splitlines())
-    raws = list(_without_sources(_read("\n".join(_MARKS_AFTER_ROW.sub(r"\1\2 |", line) for line in lines))))
+    lines = [re.sub(r"^(\s*)•", r"\1-", marker.marked(line)) for line in markdown.splitlines()]
+    raws = list(_without_sources(_read(lines)))
     if len(raws) > 1 and _is_preamble(*raws[:2]):
         del raws[0]
     blocks, header, level = [], "", 1
-    for raw, following in zip(raws, [*raws[1:], None], strict=False):
-        block, text = raw.block, MARK.sub("", raw.text)
+    for (block, marked), following in zip(raws, [*raws[1:], None], strict=False):
+        text = MARK.sub("", marked)
         if block.kind == "heading":
             level, block = block.level or level, replace(block, level=block.level or min(level + 1, 6))
-        header = text if block.kind == "header" else header if block.kind == "row" else ""
+        header = text if block.kind == "header" else header
         nests = block.kind == "item" and following and block.holds(following.block)
-        if block.kind in ("heading", "header") or (nests and text == raw.text and _is_short(text, 3)):
+        if block.kind in ("heading", "header") or (nests and text == marked and _is_short(text, 3)):
             statements = [Statement(text, "title")]
         elif block.kind == "row":
-            statements = [_row(raw.text, header, marker)]
+            statements = [_row(marked, header, marker)]
         else:
-            statements = list(_sentences(raw.text, marker, strict and block.kind == "item"))
+            statements = list(_sentences(marked, marker, strict and block.kind == "item"))
         if statements and (text.strip() or block.kind == "header"):
             blocks.append(replace(block, statements=tuple(statements)))
     return tuple(blocks)
 
 
-def _read(markdown: str, depth: int = 0) -> Iterator[_Raw]:
+def _read(lines: Sequence[str], depth: int = 0) -> Iterator[_Raw]:
     # Past its own limit the parser drops text in silence, so that lies beyond ours. A list takes two levels.
     parser = MarkdownIt("zero", {"maxNesting": 2 * MAX_NESTING + 8})
-    tokens = parser.enable(["heading", "lheading", "list", "blockquote", "fence", "hr", "table"]).parse(
-        markdown
-    )
-    lists: list[bool] = []
-    cells: list[str] = []
-    starts_item = False
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        depth += token.nesting if token.tag in ("ul", "ol", "blockquote") else 0
-        if depth > MAX_NESTING:
-            raise TooDeep(f"its lists or quotations are nested past the limit of {MAX_NESTING}")
-        if token.tag in ("ul", "ol"):
-            lists = [*lists, token.tag == "ol"] if token.nesting > 0 else lists[:-1]
-        elif token.tag == "li":
-            starts_item = token.nesting > 0
-        elif token.type == "fence":  # models often wrap their whole answer in one
-            yield from _read(token.content, depth + 1)
-        elif token.type == "tr_close":
-            yield _Raw(
-                DraftBlock("header" if before and before.tag == "th" else "row", ()), CELL_BREAK.join(cells)
-            )
-            cells = []
-        elif token.type == "inline" and before:
-            text = token.content
-            if before.tag in ("th", "td"):
-                cells.append(text.replace("|", "∣"))
-            elif before.tag != "p" and not (before.markup == "-" and OPEN in text):  # text above a rule
-                yield _Raw(DraftBlock("heading", (), int(before.tag[1])), _unwrapped(text))
-            elif starts_item:
-                yield _Raw(DraftBlock("item", (), len(lists), lists[-1]), _unwrapped(text))
-            else:
-                yield from _paragraph(text, len(lists))
-            starts_item = False
+    parser.enable(["heading", "lheading", "list", "blockquote", "fence", "hr", "table"])
+    tokens = parser.parse("\n".join(lines))
+    steps = (token.nesting for token in tokens if token.tag in ("ul", "ol", "blockquote"))
+    if max(accumulate(steps, initial=depth)) > MAX_NESTING:
+        raise TooDeep(f"its lists or quotations are nested past the limit of {MAX_NESTING}")
+    columns = 0
+    for block, token in walk(tokens, lines):
+        text = "".join(block.cells)
+        if block.kind == "code":  # models often wrap their whole answer in a fence
+            yield from _read(text.split("\n"), depth + block.depth + block.quoted + 1)
+        elif block.kind == "header" or block.kind == "row":
+            columns = len(block.cells) if block.kind == "header" else columns
+            cells = [*block.cells[: columns - 1], " ".join(block.cells[columns - 1 :])]
+            yield _Raw(DraftBlock(block.kind, ()), CELL_BREAK.join(each.replace("|", "∣") for each in cells))
+        elif block.heading and not (token.markup == "-" and OPEN in text):  # that is text above a rule
+            yield _Raw(DraftBlock("heading", (), block.heading), _unwrapped(text))
+        elif block.opens_item and text:
+            yield _Raw(DraftBlock("item", (), block.depth, block.items[-1] is not None), _unwrapped(text))
+        else:
+            yield from _paragraph(text, block.depth)
 
 
 def _paragraph(text: str, level: int) -> Iterator[_Raw]:
@@ -116,7 +105,7 @@ def _without_sources(raws: Iterator[_Raw]) -> Iterator[_Raw]:
     for raw in raws:
         if raw.block.kind == "heading":
             title, listed = raw.block if is_sources_title(raw.text) else None, False
-        elif title and title.level == _BY_A_LINE and listed and raw.block.kind != "item":
+        elif title and title.level == _BY_A_LINE and listed and raw.block.kind not in ("item", "row"):
             title = None
         else:
             listed = True

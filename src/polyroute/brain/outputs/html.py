@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from markupsafe import Markup, escape
 
@@ -32,7 +33,7 @@ def exported(findings: Findings) -> bytes:
 
 def _page(findings: Findings, **record: object) -> str:
     layout = Layout(findings)
-    citations = {_id(c): c for _, statements in layout.blocks for each in statements for c in each.citations}
+    citations = {_id(c): c for block in layout.blocks for each in block.cells for c in each.citations}
     return render(
         "brain",
         "outputs/report.html.j2",
@@ -53,27 +54,22 @@ def _id(citation: SourceMark) -> str:
 def _body(layout: Layout) -> Iterator[str]:
     lists: list[str] = []
     blocks = layout.blocks[layout.has_title :]
-    for (block, parts), following in zip(blocks, [*blocks[1:], None], strict=False):
-        tag, level = (
-            "ol" if block.numbered else "ul",
-            block.level if block.kind in ("item", "paragraph") else 0,
-        )
-        while len(lists) > level or (block.kind == "item" and len(lists) == level and lists[-1] != tag):
+    for block, following in zip_longest(blocks, blocks[1:]):
+        tags = ["ol" if number else "ul" for number in block.items]
+        while lists != tags[: len(lists)]:
             yield f"</li></{lists.pop()}>\n"
-        said = " ".join(map(_part, parts))
-        if block.kind == "item":
-            yield f"</li>\n<li>{said}" if len(lists) == level else f"<{tag}>\n<li>{said}"
-            lists += [tag] * (len(lists) < level)
-        elif block.kind in ("header", "row"):
+        if block.opens_item:
+            yield "</li>\n<li>" if lists == tags else f"<{tags[-1]}>\n<li>"
+            yield " ".join(map(_part, block.cells))
+            lists = tags
+        elif block.in_table:
             cell = "th" if block.kind == "header" else "td"
-            row = "".join(f"<{cell}>{_part(each)}</{cell}>" for each in parts)
-            yield (
-                f"<table>\n<thead><tr>{row}</tr></thead>\n" if block.kind == "header" else f"<tr>{row}</tr>\n"
-            )
-            yield "" if following and following[0].kind == "row" else "</table>\n"
+            row = "".join(f"<{cell}>{_part(each)}</{cell}>" for each in block.cells)
+            yield f"<table>\n<thead><tr>{row}</tr></thead>\n" if cell == "th" else f"<tr>{row}</tr>\n"
+            yield "" if following and following.kind == "row" else "</table>\n"
         else:
-            tag = f"h{max(block.level, 2)}" if block.kind == "heading" else "p"
-            yield f"<{tag}>{said}</{tag}>\n"
+            tag = f"h{max(block.heading, 2)}" if block.heading else "p"
+            yield f"<{tag}>{' '.join(map(_part, block.cells))}</{tag}>\n"
     yield from (f"</li></{tag}>\n" for tag in reversed(lists))
 
 

@@ -16,6 +16,7 @@ from polyroute.brain.outputs.folders import Folders
 from polyroute.brain.outputs.language import language_of, phrases
 from polyroute.checking.check import Claim, Worked
 from polyroute.checking.reports.naming import name_of, place_of
+from polyroute.citations.blocks import Block
 from polyroute.formats.text import one_line
 
 _NUMBERED_PLACE = re.compile(r"(?:p\.|slide) \d+")
@@ -83,18 +84,30 @@ class Layout:
         self._claims = {claim.id: claim for claim in findings.claims}
         self._numbers = {url: n for n, page in enumerate(findings.sources, start=1) for url in page.addresses}
         self._calculations: dict[object, Calculation] = {}
-        self.blocks = [(block, list(self._parts(block))) for block in findings.blocks]
+        self.blocks = list(self._blocks())
         self.calculations = list(self._calculations.values())
         self.notes: list[str] = [getattr(self.phrases, note) for note in findings.notes]
         self.has_analysis = any(each.kind == "analysis" for each in findings.statements)
         self.gaps = list(dict.fromkeys(map(self._gap, findings.gaps)))
         self.sources = self._entries()
-        first = findings.blocks[0] if findings.blocks else None
-        self.has_title = bool(first and first.kind == "heading" and first.level == 1)
+        self.has_title = bool(self.blocks) and self.blocks[0].heading == 1
         self.question = one_line(self.folders.out_of(findings.objective), 400)
         self.title = (
             inline.plain(findings.statements[0].text) if self.has_title else one_line(self.question, 80)
         )
+
+    def _blocks(self) -> Iterator[Block[Shown]]:
+        """Items are numbered anew, since some may have been removed."""
+        items: tuple[int | None, ...] = ()
+        for draft in self.findings.blocks:
+            items = items[: draft.level] if draft.kind in ("item", "paragraph") else ()
+            parts = list(self._parts(draft))
+            if draft.kind == "item":
+                above = items[-1] if len(items) == draft.level else None
+                items = (*items[: draft.level - 1], (above or 0) + 1 if draft.numbered else None)
+                yield Block("paragraph", parts, items, opens_item=True)
+            else:
+                yield Block(draft.kind, parts, items, heading=draft.level if draft.kind == "heading" else 0)
 
     def _parts(self, block: DraftBlock) -> Iterator[Shown]:
         """A block's sentences, or a row's cells. A mark stays in the cell that it was written in."""

@@ -54,29 +54,19 @@ def _document(layout: Layout, gaps: Sequence[str], is_linked: Callable[[str], bo
 
 
 def _body(layout: Layout) -> Iterator[str]:
-    lists: list[tuple[int, str]] = []  # for each open list: its last number (0 for bullets), and that lead
-    last = ""
-    for block, parts in layout.blocks:
-        said = (" | " if block.kind in ("header", "row") else " ").join(map(_part, parts))
-        if block.kind == "heading":
-            line, lists = f"{'#' * block.level} {said}", []
-        elif block.kind in ("header", "row"):
-            rule = f"\n|{' --- |' * len(parts)}" if block.kind == "header" else ""
-            line, lists = f"| {said} |{rule}", []
+    follows_item = False
+    for block in layout.blocks:
+        said = (" | " if block.in_table else " ").join(map(_part, block.cells))
+        yield "\n" if block.kind == "row" or (block.opens_item and follows_item) else "\n\n"
+        if block.heading:
+            yield f"{'#' * block.heading} {said}"
+        elif block.in_table:
+            yield f"| {said} |" + (f"\n|{' --- |' * len(block.cells)}" if block.kind == "header" else "")
         else:
-            if block.kind == "item":
-                number = (
-                    (lists[block.level - 1][0] if len(lists) >= block.level else 0) + 1
-                    if block.numbered
-                    else 0
-                )
-                lists = [*lists[: block.level - 1], (number, f"{number}. " if number else "- ")]
-            lists = lists[: block.level]
-            leads = [lead for _, lead in lists]
-            lead = leads.pop() if block.kind == "item" else ""
-            line = " " * len("".join(leads)) + lead + _STARTS_A_BLOCK.sub(r"\1\\", said)
-        yield f"\n{line}" if block.kind == "row" or block.kind == last == "item" else f"\n\n{line}"
-        last = block.kind
+            leads = [f"{number}. " if number else "- " for number in block.items]
+            lead = leads.pop() if block.opens_item else ""
+            yield " " * len("".join(leads)) + lead + _STARTS_A_BLOCK.sub(r"\1\\", said)
+        follows_item = block.opens_item
 
 
 def _part(part: Shown) -> str:

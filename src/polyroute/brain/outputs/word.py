@@ -63,27 +63,27 @@ def _blank(layout: Layout) -> Document:
 
 def _body(document: Document, layout: Layout) -> None:
     blocks = layout.blocks[layout.has_title :]
-    top = min((block.level for block, _ in blocks if block.kind == "heading"), default=1)
+    top = min((block.heading for block in blocks if block.heading), default=1)
     numberings: dict[int, int] = {}
-    for block, parts in blocks:
-        level = min(block.level, _DEEPEST_LIST) if block.kind in ("item", "paragraph") else 0
-        numberings = {depth: id for depth, id in numberings.items() if depth <= level}
-        suffix = f" {level}" if level > 1 else ""
-        if block.kind in ("header", "row"):
-            _row(document, parts, block.kind == "header")
+    for block in blocks:
+        suffix = f" {min(block.depth, _DEEPEST_LIST)}" if block.depth > 1 else ""
+        if block.in_table:
+            _row(document, block.cells, block.kind == "header")
             continue
-        if block.kind == "heading":
-            paragraph = document.add_heading(level=block.level - top + 1)
-        elif block.kind == "paragraph":
-            paragraph = document.add_paragraph(style=f"List Continue{suffix}" if level else None)
-        elif block.numbered:
+        if block.heading:
+            paragraph = document.add_heading(level=block.heading - top + 1)
+        elif not block.opens_item:
+            paragraph = document.add_paragraph(style=f"List Continue{suffix}" if block.depth else None)
+        elif number := block.items[-1]:
             paragraph = document.add_paragraph(style=f"List Number{suffix}")
-            numberings[level] = _number(document, paragraph, numberings.get(level))
+            numberings[block.depth] = _number(
+                document, paragraph, numberings[block.depth] if number > 1 else None
+            )
         else:
             paragraph = document.add_paragraph(style=f"List Bullet{suffix}")
-        if block.kind != "heading" and paragraph._p.xpath("preceding-sibling::*[1][self::w:tbl]"):
+        if not block.heading and paragraph._p.xpath("preceding-sibling::*[1][self::w:tbl]"):
             paragraph.paragraph_format.space_before = Pt(10)
-        for place, part in enumerate(parts):
+        for place, part in enumerate(block.cells):
             paragraph.add_run(" " * bool(place))
             _part(paragraph, part)
 
