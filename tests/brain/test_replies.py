@@ -247,3 +247,8 @@ def test_a_models_table_of_sources_is_dropped_whole():
 
 def test_what_a_row_has_beyond_its_columns_joins_its_last_cell():
     assert statements("| Firm | Sales |\n|-|-|\n| A | 5 | at most [t1.1] |") == [("A | 5 at most", ["t1.1"])]
+
+
+def test_a_table_may_start_on_the_line_of_a_bullet():
+    header, row = parsing.parse("- | Firm | Sales |\n  |-|-|\n  | A | 5 [t1.1] |", IDS)
+    assert (header.statements[0].text, row.statements[0].text) == ("Firm | Sales", "A | 5")

@@ -85,10 +85,11 @@ def _opened(tokens: Sequence[Token], position: int, line: str) -> Block[str] | N
     if token.type == "tr_open":
         end = next(at for at in count(position + 1, 3) if tokens[at].type == "tr_close")
         cells = [each.content for each in tokens[position + 2 : end : 3]]
+        if tokens[position + 1].tag == "th":
+            return Block("header", cells)
         # Markdown drops what a row has beyond its header's columns, such as a mark after the last bar.
         spare = escapedSplit(line.lstrip("> \t").removeprefix("|"))[len(cells) :]
-        cells += filter(None, map(str.strip, spare))
-        return Block("header" if tokens[position + 1].tag == "th" else "row", cells)
+        return Block("row", [*cells, *filter(None, map(str.strip, spare))])
     if token.type in ("html_block", "code_block", "fence", "front_matter"):
         return Block("code", [token.content])
     return Block("rule", []) if token.type == "hr" else None

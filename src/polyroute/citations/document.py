@@ -105,9 +105,8 @@ class _Splitter:
             self._cover(found, self._header_urls)
         elif found and _ENDS_IN_MARK.search(texts[0].rstrip()[-40:]):
             self._cover(found[:-1], found[-1].urls, asides(cells))
-        elif (
-            not found and cited and not (block.heading or block.depth) and block.part == self._part + 1
-        ):  # on a line by itself
+        elif not (found or block.heading or block.depth) and cited and block.part == self._part + 1:
+            # The citation stands on a line by itself.
             self._speak_for_last_part(cited, only_covers=True)
         return Portion(block, shown, found, [] if found else urls)
 

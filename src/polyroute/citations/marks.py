@@ -53,9 +53,10 @@ def _stretches(marked: str) -> Iterator[str]:
 
 def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, list[int]]]:
     """Each sentence with the numbers of its marks. A mark after a full stop belongs to what it follows."""
-    for pattern, replacement in _DRESSING:
-        marked = pattern.sub(replacement, marked)
-    marked = _LEADING.sub(lambda found: found[2][0].upper() + found[2][1:] + found[1], marked)
+    if OPEN in marked:
+        for pattern, replacement in _DRESSING:
+            marked = pattern.sub(replacement, marked)
+        marked = _LEADING.sub(lambda found: found[2][0].upper() + found[2][1:] + found[1], marked)
     for stretch in [marked] if whole else _stretches(marked):
         pieces = MARK.split(stretch)
         text = ""
