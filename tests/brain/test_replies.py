@@ -214,7 +214,7 @@ def test_formulas_in_other_styles(marks):
 
 
 def test_a_claim_that_is_only_a_url_is_dropped():
-    texts = ["https://example.org/a", "<https://example.org/a>.", "[t1.1]", "It sold 5."]
+    texts = ["https://example.org/a", "<Https://example.org/a>.", "[t1.1]", "It sold 5."]
     reply = json.dumps([{"text": text, "url": "u", "quotes": ["q"]} for text in texts])
     assert [claim.text for claim in researchers.claims_in(reply, False, "t1")] == ["It sold 5."]
 
@@ -238,3 +238,17 @@ def test_a_draft_is_taken_apart_by_its_structure():
         ("A | 5", ["t2.1"]),
         ("B | 6", ["t2.2"]),
     ]
+
+
+def test_a_models_table_of_sources_is_dropped_whole():
+    markdown = "It grew [t1.1].\n\nSources:\n\n| Id | Page |\n|-|-|\n| [t1.1] | A report |"
+    assert [block.kind for block in parsing.parse(markdown, IDS)] == ["paragraph"]
+
+
+def test_what_a_row_has_beyond_its_columns_joins_its_last_cell():
+    assert statements("| Firm | Sales |\n|-|-|\n| A | 5 | at most [t1.1] |") == [("A | 5 at most", ["t1.1"])]
+
+
+def test_a_table_may_start_on_the_line_of_a_bullet():
+    header, row = parsing.parse("- | Firm | Sales |\n  |-|-|\n  | A | 5 [t1.1] |", IDS)
+    assert (header.statements[0].text, row.statements[0].text) == ("Firm | Sales", "A | 5")

@@ -1,9 +1,10 @@
 """Which words a citation speaks for, and which words are only part of the citation."""
 
 import pytest
+from support.documents import word
 
 from polyroute.citations.document import read
-from polyroute.sources.readers import as_markdown
+from polyroute.sources.readers import as_markdown, as_page
 
 A, B = "https://a.example/x", "https://b.example/y"
 LISTED = f"\n\n## Sources\n\n1. {A}\n2. {B}\n"
@@ -119,3 +120,157 @@ def test_an_entry_in_html_may_have_several_lines(entry, mark):
     items = "".join(f'<li id="n{n}">{entry.format(url)}</li>' for n, url in ((1, A), (2, B)))
     page = f"<p>It grew {mark.format(1)}. It fell {mark.format(2)}.</p><h2>Sources</h2><ol>{items}</ol>"
     assert cited(as_markdown(page.encode(), name="a.html").text) == [("It grew.", [A]), ("It fell.", [B])]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["U.S. govt. agencies spent $5 million.", "It grew."],
+        ["The Govt. of India paid an est. $5 mln. in the yr. before."],
+        ["The natl. avg. (by its own count) was 5."],
+        ["Выручка составила 5 млн. руб. за год."],
+        ["It is run by the govt.", "Agencies pay."],
+        ["It sailed 5 km.", "14 crew left."],
+        ["It grew.", "npm is slower.", "iPhone sales fell."],
+    ],
+)
+def test_an_abbreviation_ends_no_sentence_that_goes_on(sentences):
+    assert [text for text, _ in cited(" ".join(sentences))] == sentences
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("oai_citation:11‡port.example", "oai_citation_attribution:0‡Top 10 Ports", "oaicite:3", "11‡Port"),
+        *(
+            "【4:11†port.pdf】",
+            "web:11",
+            "Quelle 3",
+            "note 3",
+            "p. 12",
+            "arXiv:2401.01234v2",
+            "doi:10.1000/x1",
+        ),
+        *("turn0search3", "Port News+2", "port.example +2", "port.example/reports/2025"),
+    ],
+)
+def test_the_label_of_a_link_is_no_figure(label):
+    link = f"[{label}]({A})"
+    assert cited(f"- It has 14 crew {link}\n- It has 2 decks {link}.") == [
+        ("It has 14 crew", [A]),
+        ("It has 2 decks.", [A]),
+    ]
+    assert cited(f"| Ship | Crew |\n|-|-|\n| Ann | 14 {link} |") == [("Ann | 14", [A])]
+
+
+@pytest.mark.parametrize("label", ["12,000 bikes", "Sales +2", "total:120", "14 pages", "3.5m/s"])
+def test_a_label_that_is_the_claim_stays(label):
+    assert cited(f"It gives [{label}]({A}).") == [(f"It gives {label}.", [A])]
+
+
+def pictured(document):
+    return [(each.text, each.urls, each.has_picture) for each in read(document).sentences]
+
+
+DELAYS = [("It grew.", [A], False), ("Delays fell to [picture] of sailings.", [B], True)]
+
+
+@pytest.mark.parametrize("picture", ["![][image1]", "![14%](a.png)", '<img src="a.png">'])
+@pytest.mark.parametrize("mark", ["{}", "[{}]"])
+def test_a_picture_within_a_sentence_is_noted(picture, mark):
+    text = f"It grew.{mark.format(1)} Delays fell to {picture} of sailings.{mark.format(2)}"
+    assert pictured(f"{text}{LISTED}\n[image1]: <data:image/png;base64,AAAA>") == DELAYS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "![](a.png) of sailings were late [2].",
+        "Delays fell to ![](a.png) in May.2",
+        f"Delays [fell to ![](a.png) of sailings]({B}).",
+        "| What | Share |\n|-|-|\n| Delays [2] | ![](a.png) |",
+    ],
+)
+def test_a_picture_may_stand_anywhere_in_a_sentence_or_row(text):
+    assert [each[1:] for each in pictured(text + LISTED)] == [([B], True)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It grew [1].\n\n![Chart](a.png)\n\nIt fell [2].",
+        "It grew [1].\n![Chart](a.png)\nIt fell [2].",
+        "It grew.1![](a.png) It fell.2 ![](a.png)",
+        "- ![](icon.png) It grew [1].\n- It fell [2].",
+        f"It grew [![](icon.png)a.example]({A}). It fell. ![](icon.png) [Port News]({B})",
+        f"It grew [![](icon.png)]({A}). It fell ([Port News ![](icon.png)]({B})).",
+    ],
+)
+def test_a_picture_beside_a_sentence_or_in_its_citation_is_no_part_of_it(text):
+    assert pictured(text + LISTED) == [("It grew.", [A], False), ("It fell.", [B], False)]
+
+
+def test_a_picture_within_a_sentence_of_html_or_word_is_noted():
+    page = f"<p><img src=a>It grew ({A}).</p><img src=b><p>Delays fell to <img src=c> of sailings ({B}).</p>"
+    drawing = (
+        '<w:r><w:drawing><inline xmlns="urn:x"><graphic><graphicData><pic/></graphicData></graphic></inline>'
+        "</w:drawing></w:r>"
+    )
+    runs = f"<w:r><w:t>Delays fell to </w:t></w:r>{drawing}<w:r><w:t> of sailings ({B}).</w:t></w:r>"
+    file = word(f"It grew ({A}).", f"<w:p>{drawing}</w:p>", f"<w:p>{runs}</w:p>")
+    for data, name in ((page.encode(), "a.html"), (file, "a.docx")):
+        assert pictured(as_markdown(data, name=name).text) == DELAYS
+        assert "\nDelays fell to of sailings" in as_page(data, name=name).text
+
+
+def contexts(document):
+    return {each.text: each.context for each in read(document).sentences}
+
+
+def test_a_sentence_has_the_headings_above_it():
+    document = (
+        "One.\n\n# Acme\n\n## Fiscal *2017* [1]\n\nTwo.\n\n**Bikes**\n\nThree.\n\n__Vans:__\n\n- Four.\n\n"
+        "**Boats**\nFive. Six.\n\n**Acme** is big.\n\n**Sales**\nrose.\n\n## Fiscal 2018\n\nSeven."
+    )
+    found = contexts(document + LISTED)
+    year = ("Acme", "Fiscal 2017")
+    assert found["One."] == ()
+    assert found["Fiscal 2017"] == ("Acme",)
+    assert found["Two."] == found["Bikes"] == year
+    assert found["Three."] == (*year, "Bikes")
+    assert found["Four."] == (*year, "Vans:")
+    assert found["Six."] == found["Acme is big."] == found["Sales rose."] == (*year, "Boats")
+    assert found["Seven."] == ("Acme", "Fiscal 2018")
+
+
+def test_an_item_has_its_lead_in_and_the_items_that_it_is_in():
+    found = contexts(
+        "# Acme\n\nIt grew. In 2017 it sold [1]:\n\n- Bikes:\n  - Leeds\n    - 90 new\n\n    More.\n"
+        f"- 7 vans\n\nAfter.\n\n- 5 boats{LISTED}"
+    )
+    lead = ("Acme", "In 2017 it sold:")
+    assert found["Bikes:"] == found["7 vans"] == lead
+    assert found["90 new"] == found["More."] == (*lead, "Bikes:", "Leeds")
+    assert found["After."] == found["5 boats"] == ("Acme",)
+
+
+@pytest.mark.parametrize(
+    ("above", "context"),
+    [
+        ("It grew. Sales in 2017 were:", ("Sales in 2017 were:",)),
+        ("Table 2. Sales in 2017.", ("Table 2. Sales in 2017.",)),
+        ("*Sales ($M)*", ("Sales ($M)",)),
+        ("**Sales**", ("Sales",)),
+        ("It grew.", ()),
+    ],
+)
+def test_a_row_has_its_lead_in_or_caption(above, context):
+    table = "| Firm | Sold |\n|-|-|\n| A | 9 |\n| B | 7 |"
+    *_, first, second = read(f"{above}\n\n{table}").sentences
+    assert first.context == context
+    assert first.context is second.context
+
+
+def test_a_lead_in_that_cites_nothing_lets_the_sources_above_it_through():
+    found = cited(f"Key figures [1]:\n\n- Ferry:\n  - 19 crew{LISTED}")
+    assert found[-1] == ("19 crew", [A])

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from polyroute.citations.limits import LONGEST_SENTENCE
+from polyroute.citations import limits
 from polyroute.citations.quotations import attributed
 from polyroute.citations.sentence import Sentence
 from polyroute.errors import PolyrouteError
@@ -25,8 +25,11 @@ class _Line(Struct):
 
 
 def claims_in_lines(text: str, name: str) -> list[Sentence]:
+    lines = re.split(r"\r\n?|\n", text)
+    if sum(bool(line.strip()) for line in lines) > limits.MAX_SENTENCES:
+        raise limits.too_many(limits.MAX_SENTENCES, "claims")
     claims: list[Sentence] = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+    for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         try:
@@ -49,7 +52,7 @@ def claims_in_lines(text: str, name: str) -> list[Sentence]:
                 entry.text,
                 number,
                 urls,
-                quotations=attributed(entry.text[:LONGEST_SENTENCE]),
+                quotations=attributed(entry.text[: limits.LONGEST_SENTENCE]),
                 quotes=quotes,
             )
         )

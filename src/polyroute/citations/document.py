@@ -8,24 +8,30 @@ from itertools import accumulate, pairwise
 from msgspec import Struct
 
 from polyroute.citations import details, limits, links, quotations
-from polyroute.citations.inline import Inline, InlineReader
+from polyroute.citations.blocks import Block
+from polyroute.citations.inline import Inline, InlineReader, asides
 from polyroute.citations.lead_ins import LeadIns
-from polyroute.citations.markdown import MarkdownBlock, outline
-from polyroute.citations.marks import CLOSE, MARK, SOURCES_TITLE, cited_sentences
+from polyroute.citations.markdown import outline
+from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE, cited_sentences
 from polyroute.citations.references import References
 from polyroute.citations.sentence import Sentence
 from polyroute.citations.styles import Citation, Marker, MarkStyle, numbers_in, styles_of
 from polyroute.figures.cells import with_units
+from polyroute.sources.readers.blocks import PICTURE
 
 _ENDS_IN_MARK = re.compile(rf"{CLOSE}[\W_]{{0,10}}$")
 _ONLY_MARKS_IN_CELL = re.compile(rf" \| (?=(?:{MARK.pattern}[,;]?)+ ?(?:\||$))")
+# A picture on a line of its own, or between two sentences. The group is what stands before it.
+_PICTURE_APART = re.compile(
+    rf"(?m)(^|[.!?。][\"”)]?(?: ?{OPEN}\d+{CLOSE})*+)(?: ?{PICTURE})++(?= ?(?:$|{OPEN}|[A-Z][a-z]* [a-z]))"
+)
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
 class Portion(Struct, frozen=True):
     """A block as it is shown."""
 
-    block: MarkdownBlock
+    block: Block[str]
     cells: Sequence[str]
     """Its words, without its citations."""
     sentences: Sequence[Sentence] = ()
@@ -59,8 +65,7 @@ def read(text: str) -> CitedDocument:
             portions.append(splitter.portion(place, block, row))
     # Last, since a source line below a list has the first say.
     for portion, row in zip(portions, cells, strict=True):
-        asides = _asides([words for cell in row for words in cell.emphasised])
-        lead_ins.follow(portion.block, " ".join(portion.cells), portion.sentences, asides)
+        lead_ins.follow(portion.block, row, " ".join(portion.cells), portion.sentences)
     return CitedDocument(portions, splitter.sentences, parsed.unread)
 
 
@@ -74,11 +79,13 @@ class _Splitter:
         """The latest part that had sentences, and the first of them that no source line has spoken for."""
         self._sourced: list[Sentence] = []
 
-    def portion(self, place: int, block: MarkdownBlock, cells: Sequence[Inline]) -> Portion:
+    def portion(self, place: int, block: Block[str], cells: Sequence[Inline]) -> Portion:
         marker, first = self._marker, len(self._marker.citations)
         marker.place, marker.ends_sentence = place, block.kind == "paragraph"
         texts = [self._marked(block, column, cell) for column, cell in enumerate(cells)]
-        shown = [" ".join(MARK.sub("", text).split()) for text in texts]
+        if block.kind != "row" and PICTURE in texts[0]:
+            texts[0] = _PICTURE_APART.sub(r"\1 ", texts[0])
+        shown = [" ".join(MARK.sub("", text).replace(PICTURE, "").split()) for text in texts]
         cited = marker.citations[first:]
         urls = [url for each in cited for url in each.urls]
         if block.kind == "header":
@@ -95,14 +102,15 @@ class _Splitter:
         if found and (block.part != self._part or self._sourced):
             self._part, self._part_start, self._sourced = block.part, start, []
         if block.kind == "row":
-            self._cover(found, self._header_urls, [])
+            self._cover(found, self._header_urls)
         elif found and _ENDS_IN_MARK.search(texts[0].rstrip()[-40:]):
-            self._cover(found[:-1], found[-1].urls, cells[0].emphasised)
-        elif not found and cited and not block.level and block.part == self._part + 1:  # on a line by itself
+            self._cover(found[:-1], found[-1].urls, asides(cells))
+        elif not (found or block.heading or block.depth) and cited and block.part == self._part + 1:
+            # The citation stands on a line by itself.
             self._speak_for_last_part(cited, only_covers=True)
         return Portion(block, shown, found, [] if found else urls)
 
-    def _marked(self, block: MarkdownBlock, column: int, cell: Inline) -> str:
+    def _marked(self, block: Block[str], column: int, cell: Inline) -> str:
         heading = "".join(self._header[column : column + 1]) if block.kind == "row" else ""
         is_sources = SOURCES_TITLE.fullmatch(heading.replace("(s)", "")) or heading.lower() in ("ref", "ref.")
         is_numbers = is_sources and not cell.links and re.fullmatch(r"\d{1,3}(?:[,;] ?\d{1,3})*", cell.text)
@@ -110,7 +118,7 @@ class _Splitter:
             return self._marker.mark(self._marker.cite(labels))
         return links.marked(cell, self._styles, self._marker, in_later_column=column > 0)
 
-    def _add_sentences(self, block: MarkdownBlock, texts: Sequence[str]) -> None:
+    def _add_sentences(self, block: Block[str], texts: Sequence[str]) -> None:
         # A cell of citations alone is no cell of the claim.
         marked = _ONLY_MARKS_IN_CELL.sub(" ", " | ".join(" ".join(text.split()) for text in texts))
         header = ""
@@ -122,20 +130,20 @@ class _Splitter:
             raise limits.too_many(limits.MAX_SENTENCES, "sentences")
         for (text, numbers), line in zip(found, _lines(texts[0], [text for text, _ in found]), strict=True):
             if numbers or block.kind != "heading":
+                has_picture, text = PICTURE in text, text.replace(PICTURE, "[picture]")
                 header, text = with_units(header, text) if header else ("", text)
                 sentence = Sentence(f"s{len(self.sentences) + 1}", text, block.line + line)
-                sentence.header = header
+                sentence.header, sentence.has_picture = header, has_picture
                 sentence.quotations = quotations.attributed(text[: limits.LONGEST_SENTENCE])
                 _cite(sentence, [self._marker.citations[number] for number in numbers])
                 self.sentences.append(sentence)
 
-    def _cover(self, sentences: Sequence[Sentence], urls: Sequence[str], emphasised: Sequence[str]) -> None:
-        """Back to the last citation. A sentence that is all in italics is the writer's own aside."""
-        asides = _asides(emphasised)
+    def _cover(self, sentences: Sequence[Sentence], urls: Sequence[str], italics: str = "") -> None:
+        """Back to the last citation."""
         for sentence in reversed(sentences):
             if sentence.has_mark:
                 break
-            if sentence.text.rstrip(".") not in asides:
+            if sentence.text.rstrip(".") not in italics:
                 self._marker.count.add(len(urls))
                 sentence.covered_by = urls
 
@@ -149,11 +157,7 @@ class _Splitter:
             )
             _cite(sentence, cited)
         if only_covers and self._sourced:
-            self._cover(self._sourced[:-1], self._sourced[-1].urls, [])
-
-
-def _asides(emphasised: Sequence[str]) -> str:
-    return " ".join(" ".join(emphasised[-100:]).split())
+            self._cover(self._sourced[:-1], self._sourced[-1].urls)
 
 
 def _cite(sentence: Sentence, cited: Sequence[Citation]) -> None:

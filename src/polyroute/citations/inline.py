@@ -2,19 +2,18 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from msgspec import Struct
 
+from polyroute.citations import latex
 from polyroute.citations.markdown import with_urls_as_written
-from polyroute.citations.marks import bare
-from polyroute.citations.spellings import RAISED_DIGITS
+from polyroute.citations.spellings import EXPONENT_BASE, RAISED_DIGITS
+from polyroute.sources.readers.blocks import PICTURE, own
 
-EXPONENT_BASE = r"(?:(?<![\w.,])(?:10|2|[kcmµ]?m|ft|mi|[Rrxnχ])|(?<=\d)[kcm]?m|/s)"
-"""What a raised number after it is a power of: 10⁵, km², R²."""
 _POWER = re.compile(rf"({EXPONENT_BASE})(?:<sup>|\^)([-−]?\d{{1,3}})(?:</sup>|\^)")
 _RAISED = str.maketrans("0123456789-−", f"{RAISED_DIGITS}⁻⁻")
 _RAISED_NUMBERS = re.compile(r"<sup>\s?(\d[\d\s,;，–-]{0,60})</sup>|(?<!\[)\^(\d[\d,–-]{0,60})\^")
@@ -23,6 +22,7 @@ _HREF = re.compile(r"""(?i)<a\s[^>]*href=["']([^"']+)""")
 _SYNTAX = re.compile(r"[*_`<\\&~^]|\]\(")
 _SIMPLE_LINK = re.compile(r"(?<!!)\[([^\]\[*_`<\\&~^]{1,300})\]\((https?://[^\s()<>\\&]{1,2000})\)")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
+_FAVICON = re.compile(rf"^\s?{PICTURE}\s?|\s?{PICTURE}\s?$")
 _PIECE = 3000
 _LONGEST_PIECE = 10_000
 
@@ -47,11 +47,17 @@ class Inline(Struct, frozen=True):
         return "".join(
             each if isinstance(each, str) else each.label if isinstance(each, Link) else each.text
             for each in self.pieces
-        )
+        ).replace(PICTURE, "")
 
     @property
     def links(self) -> list[Link]:
         return [each for each in self.pieces if isinstance(each, Link)]
+
+
+def asides(cells: Sequence[Inline]) -> str:
+    """The words in italics. A sentence that stands wholly among them is the writer's own."""
+    emphasised = [words for cell in cells for words in cell.emphasised]
+    return " ".join(" ".join(emphasised[-100:]).split())
 
 
 class InlineReader:
@@ -61,6 +67,7 @@ class InlineReader:
         self._parser = with_urls_as_written(MarkdownIt("commonmark", options).enable("strikethrough"))
 
     def read(self, markdown: str) -> Inline:
+        markdown = latex.as_plain_text(markdown)
         if plain := self._plainly(markdown):
             return plain
         pieces: list[str | Code | Link] = []
@@ -72,10 +79,10 @@ class InlineReader:
             anchor = _HREF.match(token.content) if token.type == "html_inline" else None
             if token.type == "link_open" or anchor:
                 url = html.unescape(anchor[1]) if anchor else str(token.attrs["href"])
-                link, label = Link(bare(url), token.meta.get("label")), len(texts)
+                link, label = Link(own(url), token.meta.get("label")), len(texts)
             elif link and (token.type == "link_close" or token.content.lower() == "</a>"):
-                link.label, texts[label:] = "".join(texts[label:]), []
-                if link.url.startswith(("#", "mailto:", "tel:")) or not link.url:
+                link.label, texts[label:] = _FAVICON.sub("", "".join(texts[label:])), []
+                if link.url.lower().startswith(("#", "mailto:", "tel:")) or not link.url:
                     texts.append(f"[{link.label}]" if link.label.isdecimal() else link.label)
                 else:
                     pieces += ["".join(texts), link]
@@ -122,9 +129,11 @@ class InlineReader:
 def _shown(token: Token) -> str:
     if token.type in ("softbreak", "hardbreak"):
         return "\n"
+    if token.type == "image" or (token.type == "html_inline" and token.content.lower().startswith("<img")):
+        return PICTURE
     if token.type == "html_inline":
         return " " if token.content.lower().startswith("<br") else "\n" * token.content.count("\n")
-    return _SPACES.sub(" ", bare(token.content)) if token.type in ("text", "code_inline") else ""
+    return _SPACES.sub(" ", own(token.content)) if token.type in ("text", "code_inline") else ""
 
 
 def _in_pieces(markdown: str) -> Iterator[str]:

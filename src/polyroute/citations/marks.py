@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from polyroute.sources.index import sentences
 
-OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Unicode's non-characters
+OPEN, CLOSE = "\ufdd0", "\ufdd1"  # non-characters, which `own` takes out of any text from outside
 MARK = re.compile(rf"\s*{OPEN}(\d+){CLOSE}")
 SOURCES_TITLE = re.compile(
     r"(?:(?:key|data|main|primary|selected|list of) )?"
@@ -41,11 +41,6 @@ _MARK_AFTER_STOP = re.compile(
 _CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")
 
 
-def bare(text: str) -> str:
-    """Text from outside, made unable to pass for a mark."""
-    return re.sub(f"[{OPEN}{CLOSE}]", "", text)
-
-
 def is_sources_title(line: str) -> bool:
     return bool(SOURCES_TITLE.fullmatch(re.sub(r"^[\W\d_]+|[*_]", "", line).strip().replace("：", ":")))
 
@@ -58,9 +53,10 @@ def _stretches(marked: str) -> Iterator[str]:
 
 def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, list[int]]]:
     """Each sentence with the numbers of its marks. A mark after a full stop belongs to what it follows."""
-    for pattern, replacement in _DRESSING:
-        marked = pattern.sub(replacement, marked)
-    marked = _LEADING.sub(lambda found: found[2][0].upper() + found[2][1:] + found[1], marked)
+    if OPEN in marked:
+        for pattern, replacement in _DRESSING:
+            marked = pattern.sub(replacement, marked)
+        marked = _LEADING.sub(lambda found: found[2][0].upper() + found[2][1:] + found[1], marked)
     for stretch in [marked] if whole else _stretches(marked):
         pieces = MARK.split(stretch)
         text = ""

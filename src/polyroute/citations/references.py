@@ -9,8 +9,8 @@ from itertools import groupby
 from msgspec import Struct
 
 from polyroute.citations import author_year, marks, spellings
+from polyroute.citations.blocks import Block
 from polyroute.citations.inline import Inline
-from polyroute.citations.markdown import MarkdownBlock
 from polyroute.figures.formula import MAX_CHARACTERS, BadFormula, parse
 
 # Anything that may be a numbered mark: "[1", "[cite: 1", "【1", "¹", "word.1 ", "word 1." or "(1)"
@@ -24,7 +24,7 @@ _VERB = re.compile(
     r"(?!access|retriev|publish|updat|archiv|view|visit|edit|cit|dat)[a-z]{2,}ed) "
 )
 # "Leeds: 9,900 riders ([source](URL))": a figure, and then a link in brackets
-_CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(（](?:\[|<?http)")
+_CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(（](?:\[|<?(?i:http))")
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
 _FORMULA = re.compile(r"`?= ?`?([^`]+?)`?\.?|[^`]*`=? ?([^`]+)`[^`]*")
 _OPERATION = re.compile(r"\d.*?(?:[-+*/^×·÷−–]| x ).*\d")
@@ -35,7 +35,7 @@ _CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:[^=]{1,40} = (.*)|.*)")
 class Listing(Struct):
     """A block, as a list of sources would have it."""
 
-    block: MarkdownBlock
+    block: Block[str]
     text: str
     urls: list[str]
     label: str
@@ -46,7 +46,7 @@ class Listing(Struct):
 
 class References:
     def __init__(
-        self, blocks: Sequence[MarkdownBlock], cells: Sequence[list[Inline]], links: Mapping[str, str]
+        self, blocks: Sequence[Block[str]], cells: Sequence[list[Inline]], links: Mapping[str, str]
     ) -> None:
         """`cells` are each block's; `links` are the targets of reference links, by their label."""
         self.listed: set[int] = set()
@@ -92,9 +92,8 @@ class References:
             if note and (formula := _formula(entry)):
                 self.formulas[f"^{note}"] = formula
             is_its_url = urls and not (labels or last) and len(entry.text.split()) == 1
-            is_same_item = (
-                labels and labels == before and not (entry.block.bullet[:1].isdigit() or _bracketed(entry))
-            )
+            is_numbered = entry.block.opens_item and entry.block.items[-1] is not None
+            is_same_item = labels and labels == before and not (is_numbered or _bracketed(entry))
             if place - 1 in self.listed and (is_its_url or is_same_item):
                 last += urls
                 labels = before
@@ -131,7 +130,7 @@ class References:
         return found
 
 
-def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
+def _entry(block: Block[str], cells: Sequence[Inline]) -> Listing:
     texts = [" ".join(cell.text.split()) for cell in cells]
     text, links = " ".join(texts), [link for cell in cells for link in cell.links]
     words = " ".join(piece for cell in cells for piece in cell.pieces if isinstance(piece, str))
@@ -147,7 +146,11 @@ def _entry(block: MarkdownBlock, cells: Sequence[Inline]) -> Listing:
         and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
     )
     is_statement = is_statement or bool(_CITES_A_FIGURE.search(" ".join(block.cells)[:1000]))
-    return Listing(block, text, urls, block.number or spellings.plain_label(text), is_statement)
+    return Listing(block, text, urls, _number(block) or spellings.plain_label(text), is_statement)
+
+
+def _number(block: Block[str]) -> str:
+    return next((str(each) for each in block.items if each is not None), "")
 
 
 def _formula(note: Listing) -> str:
@@ -177,15 +180,17 @@ def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
     for place, entry in enumerate(entries):
         block = entry.block
         is_title = len(entry.text) < 60 and marks.is_sources_title(entry.text)
-        if block.kind == "rule" or (block.kind == "heading" and not 0 < level < block.level):
-            level, part = block.level if is_title else 0, -1
+        if block.kind == "rule" or (block.kind == "heading" and not 0 < level < block.heading):
+            level, part = block.heading if is_title else 0, -1
         elif is_title and block.kind == "paragraph" and not entry.urls:
             part = block.part + 1
             yield place
         elif block.part == part + 1 and part >= 0 and _goes_on(entry):
             part = block.part
         is_prose = (
-            (entry.is_statement and not block.level) if entry.urls else _ENDS_IN_MARK.search(entry.text)
+            (entry.is_statement and not (block.heading or block.depth))
+            if entry.urls
+            else _ENDS_IN_MARK.search(entry.text)
         )
         if (level or block.part == part) and (entry.label or block.kind == "row" or not is_prose):
             yield place
@@ -193,13 +198,15 @@ def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
 
 def _goes_on(entry: Listing) -> bool:
     is_named = entry.label or spellings.AUTHOR_AND_YEAR.match(entry.text)
-    return bool(is_named and not entry.is_statement and not entry.block.level) or _is_bare_link(entry)
+    return bool(
+        is_named and not (entry.is_statement or entry.block.heading or entry.block.depth)
+    ) or _is_bare_link(entry)
 
 
 def _shape(entry: Listing) -> tuple[str, int]:
     """The same for the blocks of one list."""
     block = entry.block
-    if block.kind in ("header", "row") or block.number:
+    if block.in_table or _number(block):
         return "numbered", block.part
     if block.kind == "paragraph" and entry.label:
         return "numbered", 0
@@ -232,10 +239,10 @@ def _is_cited(run: Sequence[Listing], numbers: set[str], names: set[tuple[str, s
 def _is_bare_link(entry: Listing) -> bool:
     """Nothing but a URL, a link, or a title with the day on which it was accessed."""
     raw = entry.block.cells[0] if entry.block.kind == "paragraph" else ""
-    only = re.fullmatch(r"<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
+    only = re.fullmatch(r"(?i)<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
     return bool(entry.urls and (only or re.search(r"(?i), (?:accessed|retrieved) ", entry.text)))
 
 
 def _is_title(entry: Listing) -> bool:
-    is_line = entry.block.kind == "paragraph" and not entry.block.level
+    is_line = entry.block.kind == "paragraph" and not entry.block.depth
     return is_line and len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)
