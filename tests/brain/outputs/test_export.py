@@ -47,6 +47,14 @@ def test_word_gets_real_headings_lists_tables_and_links(desk, server, tmp_path):
     assert all(run.italic for run in lead_in.runs if run.text)
 
 
+def test_word_opens_outside_compatibility_mode_and_without_a_stock_preview(desk, tmp_path):
+    desk.brief("It sold 5 bikes.")
+    export(desk.run, path := tmp_path / "brief.docx")
+    assert docx.Document(path).settings.element.xpath("//*[@w:name='compatibilityMode']/@w:val") == ["15"]
+    assert "thumbnail" not in contents(path)
+    assert "<w:zoom" not in contents(path)
+
+
 def test_no_export_shows_a_folder_or_what_was_rejected(desk, server, tmp_path):
     desk.source(b"\0\1\2", "sub folder/broken.xlsx")
     draft = analyst.VANS.with_planted(

@@ -45,6 +45,9 @@ def _blank(layout: Layout) -> Document:
     about, styles, page = document.core_properties, document.styles, document.sections[0]
     about.title, about.author, about.comments, about.last_modified_by = _text(layout.title)[:255], "", "", ""
     about.created = about.modified = datetime.now(UTC)
+    _drop_template_traits(document)
+    if layout.language != "en":  # the template's US Letter is of use almost only where English is written
+        page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = Cm(2.5)
     styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(8)
     styles["Title"].font.size = Pt(22)
@@ -59,6 +62,16 @@ def _blank(layout: Layout) -> Document:
     for language in styles.element.xpath("//w:lang") if layout.language != "und" else ():
         language.set(qn("w:val"), layout.language)
     return document
+
+
+def _drop_template_traits(document: Document) -> None:
+    """python-docx's template opens in Word's compatibility mode, and has a stock preview."""
+    settings, related = document.settings.element, document.part.package.rels
+    settings.xpath("//w:compatSetting[@w:name='compatibilityMode']")[0].set(qn("w:val"), "15")
+    for each in settings.xpath("w:zoom | w:savePreviewPicture"):
+        settings.remove(each)
+    for id in [id for id, each in related.items() if each.reltype == RELATIONSHIP_TYPE.THUMBNAIL]:
+        del related[id]
 
 
 def _body(document: Document, layout: Layout) -> None:
