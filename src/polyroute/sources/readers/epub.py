@@ -12,6 +12,8 @@ from polyroute.sources.readers.html_looks import Looks
 from polyroute.sources.readers.package import Package, beside
 
 _ENCRYPTION = "META-INF/encryption.xml"
+_PAGE_MARKS = r':is([epub\:type~="pagebreak"], [role~="doc-pagebreak"], span.pagenum)'
+_LONGEST_PAGE_MARK = 12
 _INNER_LINK = re.compile(f"{LINK}(?![a-zA-Z][\\w+.-]*:)([^#{LINK_TEXT}]*)#?([^{LINK_TEXT}]*)")
 
 
@@ -26,11 +28,13 @@ def read(file: File) -> Content:
         raise Unreadable("it is an EPUB book with copy protection (DRM); use a copy without it")
     sheets = {part for part in parts.values() if part.endswith(".css") and package.has(part)}
     looks = Looks("".join(package.read(part).decode("utf-8", "replace") for part in sorted(sheets)))
-    found = [
-        _in_book(block, chapter)
-        for chapter in chapters
-        for block in blocks_of(tree_of(File(package.read(chapter), "application/xhtml+xml")), looks)
-    ]
+    found: list[Block] = []
+    for chapter in chapters:
+        tree = tree_of(File(package.read(chapter), "application/xhtml+xml"))
+        for mark in reversed(tree.css(_PAGE_MARKS)):
+            if len(mark.text().strip()) <= _LONGEST_PAGE_MARK:  # some books wrap the whole page in it
+                mark.decompose()
+        found += [_in_book(block, chapter) for block in blocks_of(tree, looks)]
     date = re.match(r"\d{4}-\d\d-\d\d", book.findtext("{*}metadata/{*}date") or "")
     return Content(
         found, squeezed(own(book.findtext("{*}metadata/{*}title") or "")), date[0] if date else None
