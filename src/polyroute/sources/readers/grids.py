@@ -1,13 +1,16 @@
 """Lays a table's cells out in columns, whatever file they came from."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from msgspec import Struct
 
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers.blocks import Block, Paragraph, TableBlock
 
+FULL = "\x1f"
+"""Stands between a cell's rounded value and its full one, until `table_of` parts them."""
 MAX_CELLS = 10_000_000
 _MAX_ADDED_BY_SPANS = 1_000_000
 _LONGEST_REPEATED = 300
@@ -27,6 +30,24 @@ class _Slot(Struct, eq=False):
     """A cell's text, shared by all the positions that the cell covers."""
 
     text: str
+
+
+class Row(Sequence[str]):
+    """A row's cells in one string, which takes a quarter of the memory of a string for each."""
+
+    __slots__ = ("_text",)
+
+    def __init__(self, cells: Iterable[str]) -> None:
+        self._text = "\0".join(cells)
+
+    def __len__(self) -> int:
+        return self._text.count("\0") + 1
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._text.split("\0"))
+
+    def __getitem__(self, at: Any) -> Any:
+        return list(self)[at]
 
 
 def span(stated: str | None) -> int:
@@ -126,13 +147,21 @@ def sheet_blocks(rows: Sequence[tuple[int, Sequence[str]]], name: str = "") -> I
             end += 1
         for at, (number, cells) in enumerate(part):
             if at == start:
-                yield TableBlock(
-                    _used([cells for _, cells in part[start:end]]),
-                    0,
-                    [f"{lead}{n}" for n, _ in part[start:end]],
-                )
+                places = [f"{lead}{n}" for n, _ in part[start:end]]
+                yield table_of(_used([cells for _, cells in part[start:end]]), 0, places)
             elif not start < at < end:
-                yield Paragraph("".join(cells), f"{lead}{number}")
+                yield Paragraph("".join(cells).partition(FULL)[0], f"{lead}{number}")
+
+
+def table_of(rows: Iterable[list[str]], header_rows: int, places: Sequence[str]) -> TableBlock:
+    """The rows as they are shown, with the full values of their rounded cells set apart."""
+    shown, stored = [], []
+    for number, row in enumerate(rows):
+        for column in [at for at, cell in enumerate(row) if FULL in cell]:
+            row[column], _, full = row[column].partition(FULL)
+            stored.append((number, column, full))
+        shown.append(Row(row))
+    return TableBlock(shown, header_rows, places, stored=tuple(stored))
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -140,7 +169,8 @@ def _filled(cells: Sequence[str]) -> int:
 
 
 def _has_figures(cells: Sequence[str]) -> bool:
-    return any(_FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in cells)
+    shown = (cell.partition(FULL)[0] for cell in cells)
+    return any(_FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in shown)
 
 
 def _parts(rows: Sequence[tuple[int, Sequence[str]]]) -> Iterator[Sequence[tuple[int, Sequence[str]]]]:
@@ -159,10 +189,9 @@ def _parts(rows: Sequence[tuple[int, Sequence[str]]]) -> Iterator[Sequence[tuple
     yield rows[start:]
 
 
-def _used(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+def _used(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
     """The rows at one width, without the columns that are empty throughout."""
-    width = max(map(len, rows))
-    check_size(width * len(rows))
-    rows = [row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows]
-    used = [column for column in range(width) if any(row[column] for row in rows)]
-    return rows if len(used) == width else [[row[column] for column in used] for row in rows]
+    used = sorted({column for row in rows for column, text in enumerate(row) if text})
+    check_size(len(used) * len(rows))
+    for row in map(list, rows):
+        yield [row[column] if column < len(row) else "" for column in used]
