@@ -17,7 +17,7 @@ _RELATED = f"{_OFFICE}/officeDocument/2006/relationships"
 _NAMESPACES = (
     f'xmlns:w="{_OFFICE}/wordprocessingml/2006/main" xmlns:r="{_RELATED}" '
     f'xmlns:a="{_OFFICE}/drawingml/2006/main" xmlns:p="{_OFFICE}/presentationml/2006/main" '
-    f'xmlns:c="{_OFFICE}/drawingml/2006/chart"'
+    f'xmlns:c="{_OFFICE}/drawingml/2006/chart" xmlns:m="{_OFFICE}/officeDocument/2006/math"'
 )
 
 
@@ -27,6 +27,16 @@ def zipped(parts):
         for name, content in parts.items():
             archive.writestr(name, content)
     return data.getvalue()
+
+
+def edited(data, changes):
+    """An Office file with parts changed. Each is given whole, or as a pair of its old and new text."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    for name, change in changes.items():
+        assert isinstance(change, str) or change[0] in parts[name]
+        parts[name] = change if isinstance(change, str) else parts[name].replace(*change)
+    return zipped(parts)
 
 
 def pdf(*pages, head="", foot=""):
@@ -107,9 +117,10 @@ def _office(main, kind, parts):
     )
 
 
-def word(*blocks):
-    """A block that starts with `<w:` is taken as Word's own XML."""
+def word(*blocks, styles=""):
+    """A block or cell that starts with `<w:` is taken as Word's own XML, as `styles` is."""
     related, notes = [("footnotes", "footnotes.xml"), ("numbering", "numbering.xml")], []
+    related.append(("styles", "styles.xml"))
 
     def run(piece):
         if piece.startswith("^["):
@@ -134,7 +145,10 @@ def word(*blocks):
     def block(content):
         if isinstance(content, str):
             return content if content.startswith("<w:") else paragraph(content)
-        rows = ("".join(f"<w:tc>{paragraph(str(cell))}</w:tc>" for cell in row) for row in content)
+        rows = (
+            "".join(f"<w:tc>{block(cell if isinstance(cell, list) else str(cell))}</w:tc>" for cell in row)
+            for row in content
+        )
         return f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in rows)}</w:tbl>"
 
     body = "".join(map(block, blocks))
@@ -146,6 +160,7 @@ def word(*blocks):
     parts = {
         "word/document.xml": _xml("w:document", f"<w:body>{body}</w:body>"),
         "word/footnotes.xml": _xml("w:footnotes", "".join(notes)),
+        "word/styles.xml": _xml("w:styles", styles),
         "word/numbering.xml": _xml("w:numbering", lists),
         "word/_rels/document.xml.rels": _relations(related),
     }

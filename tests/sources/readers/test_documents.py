@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from support.documents import epub, pdf, slides, word, workbook, zipped
+from support.documents import edited, epub, pdf, slides, word, workbook, zipped
 
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import as_page
@@ -65,6 +65,57 @@ def test_a_deck_from_libreoffice_has_its_notes_tables_and_chart_values():
 def test_a_slide_starts_with_its_title():
     data = slides({"title": "Vans", "text": ["More of them."], "chart": [["", "2024"], ["York", 12]]})
     assert as_page(data).text == "Vans\nMore of them.\n | 2024\nYork | 12"
+
+
+def labels(code="", shares=0):
+    form = f'<c:numFmt formatCode="{code}" sourceLinked="0"/>' if code else ""
+    return f'<c:dLbls>{form}<c:showPercent val="{shares}"/></c:dLbls>'
+
+
+def chart(kind, values, of_plot, of_series=""):
+    data = slides({"chart": [["", "Vans"], *zip(("York", "Hull"), values, strict=True)]})
+    for change in [("</c:ser>", f"{of_series}</c:ser>{of_plot}"), ("barChart", kind)]:
+        data = edited(data, {"ppt/charts/chart1.xml": change})
+    return as_page(data)
+
+
+def test_chart_values_take_the_format_of_their_labels():
+    page = chart("barChart", (0.214, 0.17943), labels("0.0%", shares=1))
+    assert page.text == " | Vans\nYork | 21.4%\nHull | 17.9%"
+    assert page.tables[0].stored == ((2, 1, "17.943%"),)
+    assert "York | 21%" in chart("barChart", (0.214, 0.1), labels("0.0%"), labels("0%")).text
+
+
+def test_a_pie_gives_the_shares_that_it_shows():
+    assert "York | 300 | 75%\nHull | 100 | 25%" in chart("pieChart", (300, 100), labels(shares=1)).text
+    assert "York | 2 | 66.7%" in chart("doughnutChart", (2, 1), "", labels("0.0%", shares=1)).text
+    assert "%" not in chart("pieChart", (300, 100), labels(shares=1), labels()).text
+
+
+def test_a_chart_of_a_newer_kind_is_named():
+    data = slides({"title": "Vans", "chart": [["", "2024"], ["York", 12]]})
+    newer = "<chartSpace><plotArea><plotAreaRegion><series/></plotAreaRegion></plotArea></chartSpace>"
+    assert "kind of chart were not read" in as_page(edited(data, {"ppt/charts/chart1.xml": newer})).reason
+
+
+def test_a_hidden_slide_is_left_out_and_named():
+    data = slides({"title": "Old", "notes": "Older"}, {"title": "New"})
+    page = as_page(edited(data, {"ppt/slides/slide1.xml": ("<p:sld ", '<p:sld show="0" ')}))
+    assert (page.text, place_of(page, "New")) == ("New", "slide 2")
+    assert page.reason == "slide 1 is hidden, and was left out"
+
+
+def test_a_slide_has_its_symbols_and_equations():
+    half = "<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>"
+    runs = f'<a:rPr><a:sym typeface="Symbol"/></a:rPr><a:t>5 \uf06dm, </a:t></a:r><a:m>{half}</a:m>'
+    data = edited(slides({"title": "x"}), {"ppt/slides/slide1.xml": ("<a:t>x</a:t></a:r>", runs)})
+    assert as_page(data).text == "5 μm, 1/2"
+
+
+@pytest.mark.parametrize("mark", ['epub:type="pagebreak"', 'role="doc-pagebreak"', 'class="pagenum"'])
+def test_a_book_is_read_without_its_page_numbers(mark):
+    data = epub(f"<p>They had <span {mark}>23</span>400 men.</p><p><span {mark}>{FERRY}</span></p>")
+    assert as_page(data).text == f"They had 400 men.\n{FERRY}"
 
 
 def test_word_text_is_what_is_shown_with_changes_accepted():

@@ -7,7 +7,6 @@ from support.documents import workbook
 
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import as_page
-from polyroute.sources.readers.cell_formats import shown
 
 TOWNS = "town,shops,staff\nLeeds,120,450\nYork,35,90\n"
 ROWS = "town | shops | staff\nLeeds | 120 | 450\nYork | 35 | 90"
@@ -46,10 +45,36 @@ def tables(page):
         (DAY, "yyyy", "2024"),
         (time(9, 30), "h:mm AM/PM", "09:30"),
         (timedelta(hours=37.5), "[h]:mm", "37:30"),
+        (12345, '0\\.0000"万"', "1.2345万"),
+        (12345, '0"."0,"万"', "1.2万"),
+        (123456, "00\\.00\\.00", "12.34.56"),
+        (1234567.5, "#\\ ###\\ ##0.00", "1 234 567.50"),
+        (1.5, "# ?/8", "1.5"),
+        (12, "#,##0 USD", "12 USD"),
+        (104.3 / 86400, "m:ss.00", "1:44.30"),
+        (59.996 / 86400, "mm:ss.00", "01:00.00"),
+        (104 / 86400, "mm:ss", "01:44"),
+        (time(9, 30, 5, 250_000), "h:mm:ss.000", "09:30:05.250"),
+        (1.5, "[h]", "36"),
+        (1.5 / 24, "[m]", "90"),
+        (86 / 86400, "[ss]", "86"),
+        (86.5 / 86400, "[ss].0", "86.5"),
+        (-1.5 / 24, "[h]:mm", "-1:30"),
+        (1.5 / 24, '[h]"h "mm"min"', "1h 30min"),
+        (DAY, '"Q1 "yyyy', "Q1 2024"),
+        (DAY, '"FY"yy', "FY24"),
+        (DAY, "yyyy\\E", "2024E"),
+        (DAY, '"As of "d/m/yy', "As of 2024-03-06"),
+        (DAY, 'yyyy"年"m"月"d"日"', "2024-03-06"),
+        (DAY, "mm/yy", "2024-03"),
+        (DAY, "d-mmm;@", "6 Mar"),
+        (0.5, "d/m/yy h:mm", "12:00:00"),
+        (2_958_465, "d/m/yy", "9999-12-31"),
+        (1e9, "yyyy-mm-dd", "1000000000"),
     ],
 )
 def test_a_value_reads_as_its_format_shows_it(value, code, text):
-    assert shown(value, code) == text
+    assert as_page(workbook({"A": [["Is", (value, code)]]})).text == f"A\nIs | {text}"
 
 
 def test_a_sheet_has_its_title_above_its_table_and_rows_as_places():

@@ -1,45 +1,45 @@
-"""A value as a spreadsheet's number format shows it: 0.179 under `0.0%` is 17.9%."""
+"""A number as a spreadsheet's format shows it: 0.179 under `0.0%` is 17.9%."""
 
-import calendar
 import operator
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
 from msgspec import Struct
 
-# "text", \x, _x (a space), *x (a fill), [Red] or [$€-407], General, E+00, or one character
-_TOKEN = re.compile(r'(?is)"[^"]*"|[\\_*].|\[[^\]]*\]|general|e[+-]0+|.')
+from polyroute.sources.readers.blocks import own, squeezed
+from polyroute.sources.readers.grids import FULL
+
+# "text", \x, _x (a space), *x (a fill), [Red] or [$€-407], General, E+00, /16, mmm, ss's .00, or a character
+_TOKEN = re.compile(
+    r'(?is)"[^"]*"|[\\_*].|\[[^\]]*\]|general|e[+-]0+|/[1-9]\d*|am/pm|a/p|y+|m+|d+|h+|s+'
+    r"|(?:(?<=s)|(?<=s\]))\.0+|."
+)
+_OF_NUMBER = re.compile(r"(?i)[0#?@]|general|e[+-]0+|/\d+")
+_OF_DATE = re.compile(r"(?i)[ymdhs]+|\[(?:h+|m+|s+)\]|\.0+")
 _CONDITION = re.compile(r"\[([<>=]+)(-?\d+\.?\d*)\]")
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 _DIGITS = ("0", "#", "?")
 _EXACT = Context(prec=700, rounding=ROUND_HALF_UP)
+_NAMED = {"yy": "%y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A"}
+_UNITS = {"y": "year", "m": "month", "d": "day", "h": "hour", "n": "minute", "s": "second"}
+_SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
 class _Section(Struct, frozen=True):
-    before: str
-    digits: str
-    """Such as `#,##0.0,,`; empty if the section shows no number."""
-    after: str
-    percent: bool
     condition: tuple[str, float] | None
+    before: str = ""
+    digits: tuple[str, ...] = ()
+    """The tokens of such as `#,##0.0,,`; none if the section shows no number."""
+    after: str = ""
+    percent: bool = False
+    moment: tuple[str, ...] = ()
+    """The tokens of a date, time or duration."""
 
 
-def shown(value: object, code: str) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        return _number(value, code)
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if "s" in code.lower() else "")
-    if isinstance(value, date | time):
-        return _moment(value, code)
-    return "" if value is None else str(value)
-
-
-def _number(value: float, code: str) -> str:
+def shown(value: float, code: str, from_1904: bool = False) -> str:
+    """If the format rounds the value, `FULL` and the unrounded value follow."""
     if code == "General" or not abs(value) < 1e300:
         return _general(value)
     sections = _sections(code)
@@ -53,9 +53,12 @@ def _number(value: float, code: str) -> str:
         signed = bool(section.digits) and not re.search(r"[-−–(▲△▼]|CR|DR", section.before + section.after)
     elif value == 0 and len(sections) > 2:
         section = sections[2]
-    digits = _digits(abs(value), section) if section.digits else ""
-    sign = "-" if signed and digits.strip("0.,") else ""
-    return " ".join(f"{sign}{section.before}{digits}{section.after}".split())
+    if section.moment:
+        return _moment(value, section.moment, from_1904)
+    digits, full = _digits(abs(value), section) if section.digits else ("", "")
+    sign = "-" if signed else ""
+    text = squeezed(f"{sign if digits.strip('0.,') else ''}{section.before}{digits}{section.after}")
+    return text + FULL + squeezed(f"{sign}{section.before}{full}{section.after}") if text and full else text
 
 
 def _general(value: float) -> str:
@@ -74,7 +77,7 @@ def _holds(section: _Section, value: float) -> bool:
 @lru_cache(1024)
 def _sections(code: str) -> list[_Section]:
     parts: list[list[str]] = [[]]
-    for token in _TOKEN.findall(code[:255]):
+    for token in _TOKEN.findall(own(code[:255])):
         if token == ";":
             parts.append([])
         else:
@@ -83,22 +86,17 @@ def _sections(code: str) -> list[_Section]:
 
 
 def _section(tokens: list[str]) -> _Section:
-    at = [
-        n
-        for n, token in enumerate(tokens)
-        if token in (*_DIGITS, "@") or re.match("(?i)general|e[+-]", token)
-    ]
+    stated = _CONDITION.search("".join(tokens))
+    condition = (stated[1], float(stated[2])) if stated else None
+    at = [n for n, token in enumerate(tokens) if _OF_NUMBER.fullmatch(token)]
     start, end = (at[0], at[-1] + 1) if at else (len(tokens), len(tokens))
+    if any(map(_OF_DATE.fullmatch, tokens[:start])) and not {"#", "0"} & set(tokens):
+        return _Section(condition, moment=tuple(_unambiguous(tokens)))
     start -= bool(at) and tokens[start - 1 : start] == ["."]
     while tokens[end : end + 1] == [","]:
         end += 1
-    condition = _CONDITION.search("".join(tokens))
-    before, digits, after = (
-        "".join(map(_literal, part)) for part in (tokens[:start], tokens[start:end], tokens[end:])
-    )
-    return _Section(
-        before, digits, after, "%" in tokens, (condition[1], float(condition[2])) if condition else None
-    )
+    before, after = ("".join(map(_literal, part)) for part in (tokens[:start], tokens[end:]))
+    return _Section(condition, before, tuple(tokens[start:end]), after, "%" in tokens)
 
 
 def _literal(token: str) -> str:
@@ -108,50 +106,82 @@ def _literal(token: str) -> str:
     return {'"': token[1:-1], "\\": token[1:], "[": currency}.get(token[0], "")
 
 
-def _digits(value: float, section: _Section) -> str:
-    pattern = section.digits.upper()
-    if "/" in pattern or not set(pattern) & set(_DIGITS):  # a fraction, General or text
-        return _general(value)
-    whole, _, fraction = pattern.partition("E")[0].rstrip(",").partition(".")
+def _digits(value: float, section: _Section) -> tuple[str, str]:
+    """As they are shown; and in full, if that is another number."""
+    pattern = "".join(token for token in section.digits if token[0] not in '"\\_*[').upper()
+    if "/" in pattern or not pattern.strip("GENRAL@,"):  # a fraction, General or text
+        return _general(value), ""
+    whole, point, fraction = pattern.partition("E")[0].rstrip(",").partition(".")
     places = sum(map(fraction.count, _DIGITS))
+    exact = Decimal(f"{value:.15g}")
     if "E" in pattern:
-        return f"{value:.{places}E}"
+        text, full = f"{value:.{places}E}", re.sub(r"0*E", "E", f"{value:.14E}")
+        return text, "" if Decimal(text) == exact else full
     thousands = len(pattern) - len(pattern.rstrip(",")) + len(whole) - len(whole.rstrip(","))
-    exact = Decimal(f"{value:.15g}").scaleb(2 * section.percent - 3 * thousands)
+    exact = exact.scaleb(2 * section.percent - 3 * thousands)
     rounded = _EXACT.quantize(exact, Decimal(1).scaleb(-places))
+    is_rounded = rounded != exact
     left, _, right = format(rounded, ",f" if "," in whole.rstrip(",") else "f").partition(".")
-    right = right.rstrip("0").ljust(fraction.count("0"), "0")
-    if not rounded and "0" not in pattern:
-        return ""
-    return _in_mask(left.zfill(whole.count("0")), whole) + (f".{right}" if right else "")
+    left, right = left.zfill(whole.count("0")), right.rstrip("0").ljust(fraction.count("0"), "0")
+    mask = section.digits[: section.digits.index(".")] if "." in section.digits else section.digits
+    if "".join(mask).strip("0#?,"):
+        left = _in_mask(left.replace(",", ""), mask)
+        # A dot that is only text serves as the decimal point of a larger unit: 0\.0000"万"
+        if not point and (scaled := re.fullmatch(r"[#0]+\.(0+|#|#{4}),*", "".join(map(_literal, mask)))):
+            exact = exact.scaleb(-len(scaled[1]))
+    text = left + (f".{right}" if right else "") if rounded or "0" in pattern else ""
+    return text, f"{exact.normalize():f}" if is_rounded else ""
 
 
-def _in_mask(digits: str, mask: str) -> str:
+def _in_mask(digits: str, mask: tuple[str, ...]) -> str:
     """A mask such as `000-0000` has text between its digits."""
-    if not mask.strip("0#?,"):
-        return digits
     left, pieces = list(digits), []
-    for mark in reversed(mask):
-        pieces.append(mark if mark not in _DIGITS else left.pop() if left else "")
+    for mark in reversed([each for each in mask if each != ","]):
+        pieces.append(_literal(mark) if mark not in _DIGITS else left.pop() if left else "")
     return "".join([*left, *reversed(pieces)]).strip()
 
 
-def _moment(value: date | time, code: str) -> str:
-    """A date in digits is given as 2024-03-01, since 03/01/24 means different days to different readers."""
-    tokens = _TOKEN.findall(code.partition(";")[0])
-    letters = "".join(token.lower() for token in tokens if len(token) == 1)
-    clock = ""
-    if isinstance(value, time) or (isinstance(value, datetime) and re.search("[hs]", letters)):
-        clock = value.strftime("%H:%M:%S" if "s" in letters else "%H:%M")
-    if isinstance(value, time) or (clock and not re.search("[dy]", letters)):
-        return clock
-    if "mmm" in letters:
-        names = {"d": str(value.day), "dd": f"{value.day:02}", "mmm": calendar.month_abbr[value.month]}
-        names |= {"mmmm": calendar.month_name[value.month], "yy": str(value.year), "yyyy": str(value.year)}
-        parts = re.findall(r"d+|m{3,}|y+", letters)
-        day = " ".join(filter(None, (names.get(part[:4]) for part in parts)))
-        day = re.sub(r"(?<=[a-z] \d\d) |(?<=[a-z] \d) ", ", ", day)
+def _unambiguous(tokens: list[str]) -> list[str]:
+    """A date's tokens, with `n` for minutes. 03/01/24 becomes 2024-03-01, since countries differ on it."""
+    at = [n for n, token in enumerate(tokens) if _OF_DATE.fullmatch(token)]
+    fields = [tokens[n].lower() for n in at]
+    kinds = "".join(field.lstrip("[")[0] for field in fields)
+    for number, field in enumerate(fields):
+        is_minute = field in ("m", "mm") and (kinds[:number].endswith("h") or kinds.startswith("ms", number))
+        tokens[at[number]] = fields[number] = field.replace("m", "n") if is_minute else field
+    has_words = any(re.search("[A-Za-z0-9]", _literal(token)) for token in tokens if token[0] in '"\\')
+    days = [field for field in fields if field[0] in "ymd"]
+    is_clock = any(field[0] == "h" for field in fields)
+    if not is_clock and (not days or (has_words and "d" not in kinds)):
+        return [token for token in tokens if token != "@"]  # a duration, or a period such as "FY"yy
+    if any(field.startswith("mmm") for field in days):
+        day = " ".join("yyyy" if field[0] == "y" else field for field in days if not field.startswith("ddd"))
+        day = day.replace("m d y", "m d, y").replace("m dd y", "m dd, y")
     else:
-        size = 10 if "d" in letters or "y" not in letters else 7 if "m" in letters else 4
-        day = value.isoformat()[:size]
-    return f"{day} {clock}".strip()
+        day = "yyyy-mm-dd" if "d" in kinds or "y" not in kinds else "yyyy-mm" if days[1:] else "yyyy"
+    clock = "hh:nn" + (":ss" if "s" in kinds else "") + (fields[-1] if kinds.endswith(".") else "")
+    code = f"{day if days else ''} {clock if is_clock else ''}"
+    return [*(tokens[: at[0]] if has_words else ()), *re.findall(r"\.0+|\w+|.", code)]
+
+
+def _moment(value: float, tokens: tuple[str, ...], from_1904: bool) -> str:
+    # Excel counts a 29 February 1900, which never was.
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if value < 60 else 30)
+    has_day = any(token[0] in "ymd" for token in tokens)
+    if abs(value) > (datetime.max - epoch).days or (has_day and value < 0):
+        return _general(value)
+    if has_day and value < 1:  # a time alone, for which no day must be made up
+        tokens = ("hh", ":", "nn", ":", "ss")
+    places = next((len(token) - 1 for token in tokens if token.startswith(".0")), 0)
+    seconds, fraction = divmod(int(abs(value) * 86400 * 10**places + 0.5), 10**places)
+    moment, pieces = epoch + timedelta(seconds=seconds), ["-" if value < 0 else ""]
+    for token in tokens:
+        if token[:4] in _NAMED:
+            pieces.append(moment.strftime(_NAMED[token[:4]]))
+        elif token[0] in _UNITS:
+            pieces.append(str(getattr(moment, _UNITS[token[0]])).zfill(len(token)))
+        elif token[0] == "[" and _OF_DATE.fullmatch(token):
+            pieces.append(str(seconds // _SECONDS[token[1]]))
+        else:
+            pieces.append(f".{fraction:0{places}}" if token.startswith(".0") else _literal(token))
+    return squeezed("".join(pieces))

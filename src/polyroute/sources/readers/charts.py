@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from openpyxl.styles.numbers import is_date_format
-from openpyxl.utils.datetime import from_excel
-
-from polyroute.sources.readers.blocks import Block, Paragraph, TableBlock, own, squeezed
+from polyroute.sources.readers.blocks import Block, Paragraph, own, squeezed
 from polyroute.sources.readers.cell_formats import shown
-from polyroute.sources.readers.package import Element, Package, Relation, tag, target
+from polyroute.sources.readers.grids import table_of
+from polyroute.sources.readers.package import Element, Package, Relation, is_on, tag, target
 
 
 def drawn(
@@ -23,11 +21,14 @@ def drawn(
         return
     if titles := [words for title in root.iterfind(".//{*}title") if (words := _words(title))]:
         yield Paragraph("; ".join(titles), place)
+    if root.find(".//{*}series") is not None:
+        package.warn("the values of a waterfall, funnel or other newer kind of chart were not read")
+    from_1904 = is_on(root.find("{*}date1904"))
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
-    for series in root.iterfind(".//{*}ser"):
-        labels = _points(series, "cat") or _points(series, "xVal")
-        values = _points(series, "val") or _points(series, "yVal")
-        tables.setdefault(tuple(labels.items()), []).append((_words(series.find("{*}tx")), values))
+    for plot in root.iterfind(".//{*}plotArea/*"):
+        for series in plot.iterfind(".//{*}ser"):
+            labels = _points(_data(series, "cat", "xVal"), from_1904=from_1904)
+            tables.setdefault(tuple(labels.items()), []).extend(_columns(series, plot))
     for pairs, columns in tables.items():
         labels = dict(pairs)
         points = sorted({point for _, values in columns for point in values})
@@ -36,7 +37,7 @@ def drawn(
         ]
         head = ["", *(name for name, _ in columns)]
         if rows:
-            yield TableBlock([head, *rows] if any(head) else rows, int(any(head)), (place,) if place else ())
+            yield table_of([head, *rows] if any(head) else rows, int(any(head)), (place,) if place else ())
 
 
 def _words(element: Element | None) -> str:
@@ -46,32 +47,44 @@ def _words(element: Element | None) -> str:
     return squeezed(own(" ".join("".join(n.text or "" for n in line.iter("{*}t", "{*}v")) for line in lines)))
 
 
-def _points(series: Element, name: str) -> dict[int, str]:
-    data = series.find("{*}" + name)
-    if data is None:
-        return {}
-    code = data.findtext(".//{*}formatCode") or "General"
-    label = series.find("{*}dLbls/{*}numFmt")
-    if name == "val" and label is not None and label.get("sourceLinked") != "1":
-        code = label.get("formatCode") or code
-    is_number = data.find(".//{*}numCache") is not None or data.find("{*}numLit") is not None
-    points: dict[int, str] = {}
-    for level in data.findall(".//{*}lvl") or [data]:
-        stated = {
-            int(point.get("idx", "0")): point.findtext("{*}v") or "" for point in level.iterfind(".//{*}pt")
-        }
-        if not points:
-            points = {at: _value(text, code) if is_number else text for at, text in stated.items()}
-            continue
+def _data(series: Element, *names: str) -> Element:
+    return next(series.iterchildren(*("{*}" + name for name in names)), series.makeelement("none"))
+
+
+def _columns(series: Element, plot: Element) -> Iterator[tuple[str, dict[int, str]]]:
+    """A series' values, and their shares if a pie shows those. Its own labels come before its plot's."""
+    name, data = _words(series.find("{*}tx")), _data(series, "val", "yVal")
+    label = next((each for part in (series, plot) for each in part.iterfind("{*}dLbls/{*}numFmt")), None)
+    code = "" if label is None or label.get("sourceLinked") in ("1", "true") else label.get("formatCode", "")
+    flags = series.findall("{*}dLbls//{*}showPercent") or plot.findall("{*}dLbls/{*}showPercent")
+    has_shares = tag(plot).startswith(("pie", "ofPie", "doughnut")) and any(map(is_on, flags))
+    yield name, _points(data, "" if has_shares and "%" in code else code)
+    sizes = {at: abs(_number(text) or 0) for at, text in _stated(data).items()}
+    if has_shares and (total := sum(sizes.values())):
+        code = code if "%" in code else "0%"
+        yield f"{name} share".strip(), {at: shown(size / total, code) for at, size in sizes.items()}
+
+
+def _stated(data: Element) -> dict[int, str]:
+    return {int(point.get("idx", "0")): _words(point) for point in data.iterfind(".//{*}pt")}
+
+
+def _points(data: Element, code: str = "", from_1904: bool = False) -> dict[int, str]:
+    inner, *outer = map(_stated, data.findall(".//{*}lvl") or [data])
+    if next(data.iter("{*}numCache", "{*}numLit"), None) is not None:
+        code = code or data.findtext(".//{*}formatCode") or "General"
+        numbers = {at: number for at, text in inner.items() if (number := _number(text)) is not None}
+        inner |= {at: shown(number, code, from_1904) for at, number in numbers.items()}
+    for level in outer:
         group = ""
-        for at in sorted(points):  # an outer label, such as a year over its quarters, is stated once
-            group = stated.get(at) or group
-            points[at] = f"{group} {points[at]}"
-    return {at: squeezed(own(text)) for at, text in points.items()}
+        for at in sorted(inner):  # an outer label, such as a year over its quarters, is stated once
+            group = level.get(at) or group
+            inner[at] = f"{group} {inner[at]}".strip()
+    return inner
 
 
-def _value(text: str, code: str) -> str:
+def _number(text: str) -> float | None:
     try:
-        return shown(from_excel(float(text)) if is_date_format(code) else float(text), code)
-    except (ValueError, OverflowError):
-        return text
+        return float(text)
+    except ValueError:
+        return None

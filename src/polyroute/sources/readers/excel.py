@@ -1,123 +1,161 @@
 """Excel workbooks: every visible sheet, with its values as it shows them."""
 
-import io
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from openpyxl.reader.excel import ExcelReader
-from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
-from openpyxl.styles.stylesheet import apply_stylesheet
-from openpyxl.utils.cell import range_boundaries
-from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+from msgspec import Struct
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils.cell import column_index_from_string, range_boundaries
+from openpyxl.utils.escape import unescape
 
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, own, squeezed
+from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, raised, squeezed
 from polyroute.sources.readers.cell_formats import shown
-from polyroute.sources.readers.grids import check_size, sheet_blocks
-from polyroute.sources.readers.package import Package
+from polyroute.sources.readers.grids import FULL, Row, check_size, sheet_blocks
+from polyroute.sources.readers.package import Element, Package, attribute, is_on, tag, value
+from polyroute.sources.readers.slides import Drawing
 
+_MAIN = "xl/workbook.xml"
 _MAX_CHARACTERS = 100_000_000
-_NOT_CALCULATED = "(not calculated)"
-_Rows = dict[int, tuple[str, ...]]
+_MAX_STORED = 1_000_000
+"""Each full value takes about 200 bytes of memory."""
+_NOT_CALCULATED = "some of its formulas have no stored value; open it in a spreadsheet program and save it"
+_ONLY_SHOWN = f"its rounded cells after the first {_MAX_STORED:,} are read only as they are shown; split it"
+# openpyxl lacks the East Asian and Thai dates and times, and has two other formats wrong.
+_CODES = dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 82)], "yyyy-mm-dd")
+_CODES |= BUILTIN_FORMATS | {44: BUILTIN_FORMATS[44].replace("_)_(", "_);_("), 47: "mm:ss.0"}
 
 
-class _Cells(WorkSheetParser):
-    """openpyxl's own stream of a sheet. Its public modes either hold every cell, or lose the merged ones."""
+class _Font(Struct, frozen=True):
+    name: str = ""
+    struck: bool = False
+    raised: bool = False
 
-    uncalculated = 0
 
-    def parse_cell(self, element: Any) -> Any:
-        cell: Any = super().parse_cell(element)
-        is_empty_text = element.get("t") == "str" and element.find(VALUE_TAG) is not None
-        if cell["value"] is None and not is_empty_text and element.find(FORMULA_TAG) is not None:
-            cell["value"] = _NOT_CALCULATED
-            self.uncalculated += 1
-        return cell
+_Text = str | list[tuple[str, _Font | None]]
+"""Plain, or in runs. A run without a font has its cell's."""
 
 
 def read(file: File) -> Content:
-    warnings.filterwarnings("ignore", module="openpyxl")  # of features that it would lose on saving
     package = Package(file.data)
-    reader = _opened(package, file.data)
-    book = reader.wb
-    codes = [_code(book, style.numFmtId) for style in book._cell_styles]
+    book, relations = _Book(package), package.relations(_MAIN)
     found: list[Block] = []
-    uncalculated, room = 0, _MAX_CHARACTERS
-    for sheet, part in reader.parser.find_sheets():
-        if sheet.state in ("hidden", "veryHidden") or not part.Type.endswith("/worksheet"):
+    for sheet in package.xml(_MAIN).iterfind("{*}sheets/{*}sheet"):
+        part, name = relations.get(attribute(sheet, "id")), squeezed(package.text(sheet.get("name")))
+        if sheet.get("state", "visible") != "visible" or not part or part.kind != "worksheet":
             continue
-        with package.open(part.target) as stream:
-            cells = _Cells(
-                stream, reader.shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
-            )
-            rows, room = _rows(cells, codes, room)
-        uncalculated += cells.uncalculated
-        if rows:
-            name = squeezed(own(sheet.name))
-            _fill_merged(rows, _merged(cells))
-            found += [Paragraph(name, name, heading=1), *sheet_blocks(sorted(rows.items()), name)]
-    warning = (
-        f"{uncalculated} of its formulas have no stored value; open it in a spreadsheet program and save it"
-    )
-    return Content(found, package.title(), warning=warning if uncalculated else "")
+        held = list(sheet_blocks(sorted(book.rows(part.target).items()), name))
+        for drawing in package.parts(part.target, "drawing"):
+            held += Drawing(package, drawing, f"{name}, text box", with_charts=False).blocks()
+        found += [Paragraph(name, name, heading=1), *held] if held else []
+    return package.content(found)
 
 
-def _opened(package: Package, data: bytes) -> Any:
-    """With its strings, styles and list of sheets read, but no sheet."""
-    reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    reader.archive = package
-    reader.read_manifest()
-    reader.read_strings()
-    reader.read_workbook()
-    apply_stylesheet(package, reader.wb)
-    return reader
+def _font(element: Element) -> _Font:
+    name = value(element, "name") or value(element, "rFont")
+    return _Font(name, is_on(element.find("{*}strike")), value(element, "vertAlign") == "superscript")
 
 
-def _code(book: Any, number: int) -> str:
-    custom = number - BUILTIN_FORMATS_MAX_SIZE
-    code: str = book._number_formats[custom] if custom >= 0 else BUILTIN_FORMATS.get(number, "General")
-    return code.replace("_)_(", "_);_(")  # openpyxl's accounting format lacks its semicolons
+def _text(element: Element) -> _Text:
+    runs = [
+        (run.findtext("{*}t") or "", next(map(_font, run.iterchildren("{*}rPr")), None))
+        for run in element.iterchildren("{*}r")
+    ]
+    return runs or element.findtext("{*}t") or ""
 
 
-def _rows(cells: Any, codes: list[str], room: int) -> tuple[_Rows, int]:
-    """The rows that are not empty, by number; and how many characters may still be read."""
-    rows: _Rows = {}
-    for number, row in cells.parse():
-        texts: list[str] = []
-        for cell in row:
-            if cell["value"] is None:
+class _Book:
+    """openpyxl's own reader knows no strict workbooks, and its stream loses fonts and merged cells."""
+
+    def __init__(self, package: Package) -> None:
+        self._package, self._room, self._rounded = package, _MAX_CHARACTERS, 0
+        settings = package.xml(_MAIN).find("{*}workbookPr")
+        self._from_1904 = settings is not None and settings.get("date1904") in ("1", "true")
+        parts = package.parts(_MAIN, "sharedStrings")
+        self._strings = [_text(each) for part in parts for each in package.stream(part, "si")]
+        self._styles: dict[str, tuple[str, _Font]] = {}
+        for styles in map(package.xml, package.parts(_MAIN, "styles")):
+            added = styles.iterfind("{*}numFmts/{*}numFmt")
+            codes = _CODES | {int(each.get("numFmtId", "0")): each.get("formatCode", "") for each in added}
+            fonts = dict(enumerate(map(_font, styles.iterfind("{*}fonts/{*}font"))))
+            for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+                code = codes.get(int(style.get("numFmtId", "0"))) or "General"
+                self._styles[str(number)] = code, fonts.get(int(style.get("fontId", "0")), _Font())
+
+    def rows(self, part: str) -> dict[int, Row]:
+        """The rows that are not empty, by number."""
+        rows: dict[int, Row] = {}
+        number, merged = 0, []
+        for element in self._package.stream(part, "row", "mergeCell"):
+            if tag(element) == "mergeCell":
+                merged.append(element.get("ref", ""))
                 continue
-            style = cell["style_id"] or 0
-            text = shown(cell["value"], codes[style] if style < len(codes) else "General")
-            if text := squeezed(own(text.replace("_x000D_", " "))):
-                texts += [""] * (cell["column"] - len(texts))
-                texts[cell["column"] - 1] = text
-        if texts:
-            rows[number] = tuple(texts)
-            room -= 3 * len(texts) + sum(map(len, texts))
-        if room < 0:
-            raise Unreadable(f"its text is past the limit of {_MAX_CHARACTERS:,} characters; split it")
-        cells.row_dimensions.clear()
-    return rows, room
+            number = int(float(element.get("r") or number + 1))
+            if texts := self._cells(element):
+                rows[number] = Row(texts)
+        if rows and merged:
+            _fill_merged(rows, map(range_boundaries, merged))
+        return rows
+
+    def _cells(self, row: Element) -> list[str]:
+        texts: list[str] = []
+        column = 0
+        for cell in row.iterchildren("{*}c"):
+            letters = cell.get("r", "").rstrip("0123456789")
+            column = column_index_from_string(letters) if letters else column + 1
+            if text := self._cell(cell):
+                self._room -= len(text.partition(FULL)[0]) + 2 + max(column - len(texts), 0)
+                texts += [""] * (column - len(texts))
+                texts[column - 1] = text
+            if self._room < 0:
+                raise Unreadable(f"its text is past the limit of {_MAX_CHARACTERS:,} characters; split it")
+        return texts
+
+    def _cell(self, cell: Element) -> str:
+        code, font = self._styles.get(cell.get("s", "0")) or ("General", _Font())
+        kind, parts = cell.get("t", "n"), {tag(child): child for child in cell}
+        stated = (parts["v"].text or "") if "v" in parts else ""
+        if "is" in parts:
+            return self._written(_text(parts["is"]), font)
+        if not stated:
+            if "f" not in parts or (kind == "str" and "v" in parts):
+                return ""
+            self._package.warn(_NOT_CALCULATED)
+            return "(not calculated)"
+        if kind == "s":
+            return self._written(self._strings[int(stated)], font)
+        if kind == "b":
+            stated = "TRUE" if stated in ("1", "true") else "FALSE"
+        if kind != "n" or font.struck:
+            return self._written(stated.removesuffix("T00:00:00") if kind == "d" else stated, font)
+        text = shown(int(stated) if stated.isdecimal() else float(stated), code, self._from_1904)
+        self._rounded += FULL in text
+        if self._rounded <= _MAX_STORED:
+            return text
+        self._package.warn(_ONLY_SHOWN)
+        return text.partition(FULL)[0]
+
+    def _written(self, text: _Text, of_cell: _Font) -> str:
+        pieces = []
+        for words, stated in [(text, None)] if isinstance(text, str) else text:
+            font = stated or of_cell
+            words = "" if font.struck else self._package.text(unescape(words), font.name)
+            pieces.append(raised(words) if font.raised and not isinstance(text, str) else words)
+        return squeezed("".join(pieces))
 
 
-def _merged(cells: Any) -> Iterator[Any]:
-    for merged in cells.merged_cells.mergeCell if cells.merged_cells else ():
-        yield range_boundaries(merged.ref)
-
-
-def _fill_merged(rows: _Rows, ranges: Iterator[tuple[int, int, int, int]]) -> None:
+def _fill_merged(rows: dict[int, Row], ranges: Iterator[Any]) -> None:
     """A merged cell's value stands in all that it covers; but a title across the table stays one line."""
     width, last, size = max(map(len, rows.values())), max(rows), 0
     first = min(next(n for n, text in enumerate(row, 1) if text) for row in rows.values())
     for left, top, right, bottom in ranges:
-        row = rows.get(top, ())
+        row = list(rows.get(top, ()))
         text = row[left - 1] if left <= len(row) else ""
         if not text or (left <= first and right > left and len(row) - row.count("") == 1):
             continue
         right, bottom = min(right, width), min(bottom, last)
         check_size(size := size + (bottom - top + 1) * (right - left + 1) * (1 + len(text) // 20))
         for number in filter(rows.__contains__, range(top, bottom + 1)):
-            before, after = rows[number][: left - 1], rows[number][right:]
-            rows[number] = (*before, *[""] * (left - 1 - len(before)), *[text] * (right - left + 1), *after)
+            row = [*rows[number], *[""] * (right - len(rows[number]))]
+            row[left - 1 : right] = [text] * (right - left + 1)
+            rows[number] = Row(row)

@@ -3,6 +3,7 @@
 import io
 import posixpath
 import zipfile
+from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from lxml import etree
@@ -10,7 +11,8 @@ from msgspec import Struct
 
 from polyroute.formats.files import MB
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import own, squeezed
+from polyroute.sources.readers.blocks import Block, Content, own, squeezed
+from polyroute.sources.readers.symbols import FONTS, UNKNOWN, sign
 
 MAX_UNPACKED = 25 * MB
 _MOST_PACKING = 15
@@ -37,6 +39,7 @@ class Package(zipfile.ZipFile):
     def __init__(self, data: bytes) -> None:
         super().__init__(io.BytesIO(data))
         self._left = MAX_UNPACKED
+        self._warnings: dict[str, None] = {}
         parts = self.infolist()
         if sum(part.file_size for part in parts) > max(MAX_UNPACKED, _MOST_PACKING * len(data)):
             raise Unreadable(_TOO_LARGE)
@@ -61,6 +64,16 @@ class Package(zipfile.ZipFile):
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         return etree.fromstring(self.read(name), parser)
 
+    def stream(self, name: str, *tags: str) -> Iterator[Element]:
+        """A part's elements with those tags, each of which is gone once the next is asked for."""
+        with self.open(name) as data:
+            wanted = ["{*}" + each for each in tags]
+            for _, element in etree.iterparse(data, tag=wanted, resolve_entities=False):
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+
     def relations(self, name: str) -> dict[str, Relation]:
         """What an Office file's part refers to, by id. The name of the whole file is empty."""
         folder, base = posixpath.split(name)
@@ -73,9 +86,30 @@ class Package(zipfile.ZipFile):
             found[each.get("Id", "")] = Relation(each.get("Type", "").rpartition("/")[2], target)
         return found
 
-    def title(self) -> str:
-        name = "docProps/core.xml"
-        return squeezed(own(self.xml(name).findtext("{*}title") or "")) if self.has(name) else ""
+    def parts(self, name: str, kind: str) -> list[str]:
+        """The parts of one kind that a part refers to."""
+        related = self.relations(name).values()
+        return [each.target for each in related if each.kind == kind and self.has(each.target)]
+
+    def text(self, stated: str | None, font: str = "", private_font: str = "") -> str:
+        """The file's own text, as its font shows it. The private range may have a font of its own."""
+        text = own(stated or "")
+        if font.lower() in FONTS or private_font.lower() in FONTS:
+            fonts = (private_font or font if each >= "\uf000" else font for each in text)
+            text = "".join(map(sign, text, fonts))
+        if UNKNOWN in text:
+            self.warn(f"some of its symbols are not known, and are given as {UNKNOWN}")
+        return text
+
+    def warn(self, warning: str) -> None:
+        self._warnings[warning] = None
+
+    def content(self, found: Sequence[Block]) -> Content:
+        name, warning = "docProps/core.xml", "; ".join(self._warnings)
+        if warning and not found:
+            raise Unreadable(warning)
+        title = self.xml(name).findtext("{*}title") if self.has(name) else ""
+        return Content(found, squeezed(own(title or "")), warning=warning)
 
 
 def beside(part: str, reference: str) -> str:
@@ -88,9 +122,20 @@ def tag(element: Element) -> str:
 
 
 def attribute(element: Element | None, name: str) -> str:
-    """An attribute that has a namespace, such as `w:val`."""
+    """An attribute that has a namespace, such as `w:val`; or a plain `val`."""
     pairs = () if element is None else element.items()
-    return next((str(value) for key, value in pairs if str(key).endswith("}" + name)), "")
+    return next(
+        (str(text) for key, text in pairs if str(key).endswith("}" + name) or key == name == "val"), ""
+    )
+
+
+def value(parent: Element | None, path: str) -> str:
+    """The `val` of the element at a path such as `pPr/pStyle`."""
+    return "" if parent is None else attribute(parent.find("{*}" + path.replace("/", "/{*}")), "val")
+
+
+def is_on(element: Element | None) -> bool:
+    return element is not None and attribute(element, "val") not in ("0", "false", "off")
 
 
 def target(relations: dict[str, Relation], element: Element | None, name: str = "id") -> str:

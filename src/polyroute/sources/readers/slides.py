@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from polyroute.sources.readers import blocks
-from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, own, squeezed
+from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, squeezed
 from polyroute.sources.readers.charts import drawn
+from polyroute.sources.readers.equations import equation
 from polyroute.sources.readers.grids import Cell, grid_of, span
 from polyroute.sources.readers.package import Element, Package, tag, target
 
@@ -17,21 +18,27 @@ def read(file: File) -> Content:
     relations = package.relations(_MAIN)
     found: list[Block] = []
     for number, listed in enumerate(package.xml(_MAIN).iterfind("{*}sldIdLst/{*}sldId"), start=1):
-        slide = _Slide(package, target(relations, listed), f"slide {number}")
+        part = target(relations, listed)
+        slide = Drawing(package, part, f"slide {number}")
+        if slide.root.get("show", "1") not in _YES:
+            package.warn(f"slide {number} is hidden, and was left out")
+            continue
         found += slide.blocks()
-        for notes in (each for each in slide.relations.values() if each.kind == "notesSlide"):
-            found += _Slide(package, notes.target, f"slide {number}, notes").blocks()
-    return Content(found, package.title())
+        for notes in package.parts(part, "notesSlide"):
+            found += Drawing(package, notes, f"slide {number}, notes").blocks()
+    return package.content(found)
 
 
-class _Slide:
-    def __init__(self, package: Package, part: str, place: str) -> None:
-        self._package, self._part, self._place = package, part, place
-        self.relations = package.relations(part)
+class Drawing:
+    """The shapes of a slide, or those that lie on a workbook's sheet."""
+
+    def __init__(self, package: Package, part: str, place: str, with_charts: bool = True) -> None:
+        self._package, self._place, self._with_charts = package, place, with_charts
+        self.root, self._relations = package.xml(part), package.relations(part)
 
     def blocks(self) -> list[Block]:
         """The title comes first, wherever it was drawn."""
-        found = list(self._shapes(self._package.xml(self._part)))
+        found = self._shapes(self.root)
         return sorted(found, key=lambda block: not (isinstance(block, Paragraph) and block.heading))
 
     def _shapes(self, parent: Element) -> Iterator[Block]:
@@ -41,8 +48,8 @@ class _Slide:
                 yield from self._text_box(child)
             elif name == "tbl":
                 yield self._table(child)
-            elif name in ("chart", "relIds"):
-                yield from drawn(self._package, self.relations, child, self._place)
+            elif name == "relIds" or (name == "chart" and self._with_charts):
+                yield from drawn(self._package, self._relations, child, self._place)
             elif name != "Fallback":
                 yield from self._shapes(child)
 
@@ -63,17 +70,21 @@ class _Slide:
                 )
 
     def _text(self, paragraph: Element) -> str:
-        pieces = []
-        for run in paragraph:
-            text = " " if tag(run) == "br" else own(run.findtext("{*}t") or "")
-            if (style := run.find("{*}rPr")) is not None:
-                if style.get("strike", "noStrike") != "noStrike":
-                    continue
-                url = target(self.relations, style.find("{*}hlinkClick"))
-                text = blocks.link(text, "" if self._package.has(url) else url)
-                text = blocks.raised(text) if style.get("baseline", "0")[:1] not in "0-" else text
-            pieces.append(text)
-        return squeezed("".join(pieces))
+        return squeezed("".join(map(self._run, paragraph)))
+
+    def _run(self, run: Element) -> str:
+        if tag(run) == "m":
+            return equation(run, self._run)
+        text = " " if tag(run) == "br" else run.findtext("{*}t") or ""
+        if (style := run.find("{*}rPr")) is None:
+            return self._package.text(text)
+        if style.get("strike", "noStrike") != "noStrike":
+            return ""
+        fonts = {tag(each): each.get("typeface", "") for each in style}
+        text = self._package.text(text, fonts.get("latin", ""), fonts.get("sym", ""))
+        url = target(self._relations, style.find("{*}hlinkClick"))
+        text = blocks.link(text, "" if self._package.has(url) else url)
+        return blocks.raised(text) if style.get("baseline", "0")[:1] not in "0-" else text
 
     def _table(self, table: Element) -> Block:
         rows = [

@@ -1,55 +1,69 @@
 """Word files, as they read with all tracked changes accepted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.sources.readers import blocks
-from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, own, squeezed
+from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, squeezed
+from polyroute.sources.readers.charts import drawn
+from polyroute.sources.readers.equations import equation
 from polyroute.sources.readers.grids import Cell, grid_of, span
-from polyroute.sources.readers.package import Element, Package, attribute, tag, target
-from polyroute.sources.readers.word_styles import Styles, is_on, value
+from polyroute.sources.readers.package import Element, Package, attribute, is_on, tag, target, value
+from polyroute.sources.readers.symbols import FONTS, UNKNOWN
+from polyroute.sources.readers.word_styles import Styles
 
 _LEFT_OUT = frozenset(["del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "sectPr", "rt"])
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 # HYPERLINK "https://example.org/a" \l "part"
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:\\[hmn]\s+)*(?:"([^"]+)"|([^\s\\"]\S*))(?:.*\\l\s+"([^"]+)")?')
+# SYMBOL 177 \f "Symbol"
+_SYMBOL = re.compile(r'\s*SYMBOL\s+(\d{1,5})\s.*?\\f\s+"?([^"\\]+)')
+_UNREAD = {
+    "altChunk": "a document that is inserted in it was not read; open it in Word and save it",
+    "OLEObject": "an object that is embedded in it, such as a sheet or an old equation, was not read",
+}
+_LEAST_RISE = 2
+"""In half points. Less only evens a line out."""
 
 
 class _Field(Struct):
     code: str = ""
     showing: bool = False
     """Its code has ended, and its result has begun."""
+    chosen: str = ""
+    """What a form's box or list shows. Word draws it, and stores no result."""
 
 
 def read(file: File) -> Content:
     package = Package(file.data)
     main = next(name for name in package.namelist() if re.fullmatch(r"word/document\d*\.xml", name))
-    related = [each for each in package.relations(main).values() if package.has(each.target)]
-    parts = {each.kind: each.target for each in related}
     styles = Styles(
-        *(package.xml(parts[kind]) if kind in parts else None for kind in ("styles", "numbering"))
+        *(next(map(package.xml, package.parts(main, kind)), None) for kind in ("styles", "numbering"))
     )
     labels: dict[tuple[str, str], str] = {}
     found = list(_Part(package, main, styles, labels).blocks(package.xml(main)))
-    for kind in (each for each in ("footnote", "endnote") if f"{each}s" in parts):
-        part = _Part(package, parts[f"{kind}s"], styles, labels)
-        notes = {attribute(note, "id"): note for note in package.xml(parts[f"{kind}s"])}
+    for kind in ("footnote", "endnote"):
+        if not (name := next(iter(package.parts(main, f"{kind}s")), "")):
+            continue
+        part = _Part(package, name, styles, labels)
+        notes = {attribute(note, "id"): note for note in package.xml(name)}
         cited = [(notes[id], label) for (its, id), label in labels.items() if its == kind and id in notes]
         for number, (note, label) in enumerate(cited, start=1):
             found.append(Paragraph(_joined(part.blocks(note)), f"{kind} {number}", note=label))
     margins = {
-        _joined(_Part(package, each.target, styles, {}).blocks(package.xml(each.target))): each.kind
-        for each in related
-        if each.kind in ("header", "footer")
+        _joined(_Part(package, name, styles, {}).blocks(package.xml(name))): kind
+        for kind in ("header", "footer")
+        for name in package.parts(main, kind)
     }
-    found += [Paragraph(text, f"page {kind}", furniture=True) for text, kind in margins.items()]
-    return Content(found, package.title())
+    found += [Paragraph(text, f"page {kind}", furniture=True) for text, kind in margins.items() if text]
+    return package.content(found)
 
 
-def _joined(found: Iterator[Block]) -> str:
+def _joined(found: Iterable[Block]) -> str:
     texts = ([b.text] if isinstance(b, Paragraph) else [c for row in b.rows for c in row] for b in found)
     return squeezed(" ".join(text for each in texts for text in each))
 
@@ -57,6 +71,15 @@ def _joined(found: Iterator[Block]) -> str:
 def _field_target(code: str) -> str:
     found = _HYPERLINK.match(code)
     return (found[1] or found[2]) + (f"#{found[3]}" if found[3] else "") if found else ""
+
+
+def _chosen(field: Element) -> str:
+    if (box := field.find("{*}ffData/{*}checkBox")) is not None:
+        states = box.findall("{*}checked") or box.findall("{*}default")
+        return " ☒ " if any(map(is_on, states)) else " ☐ "
+    entries = [attribute(each, "val") for each in field.iterfind("{*}ffData/{*}ddList/{*}listEntry")]
+    at = int(value(field, "ffData/ddList/result") or value(field, "ffData/ddList/default") or 0)
+    return "".join(entries[at : at + 1])
 
 
 def _children(parent: Element, name: str) -> Iterator[Element]:
@@ -75,6 +98,7 @@ class _Part:
         self._package, self._styles, self._labels = package, styles, labels
         self._relations = package.relations(name)
         self._fields: list[_Field] = []
+        self._baselines: dict[Element, int] = {}
 
     def blocks(self, parent: Element) -> Iterator[Block]:
         carried = ""
@@ -86,12 +110,15 @@ class _Part:
                 # A paragraph whose end was deleted runs on into the next.
                 runs_on = child.find("{*}pPr/{*}rPr/{*}del") is not None
                 carried = text if runs_on else ""
-                marker, depth = ("", 0) if runs_on else self._styles.marker(child)
+                settings = self._styles.settings(child)
+                marker, depth = ("", 0) if runs_on else self._styles.marker(settings)
                 if not runs_on and text.strip():
-                    yield Paragraph(squeezed(text), "", self._styles.heading(child), marker, depth)
+                    yield Paragraph(squeezed(text), "", self._styles.heading(settings), marker, depth)
                 yield from floating
             elif name == "tbl":
                 yield from self._table(child)
+            elif name in _UNREAD:
+                self._package.warn(_UNREAD[name])
             elif name not in _LEFT_OUT:
                 yield from self.blocks(child)
         if carried.strip():
@@ -114,63 +141,84 @@ class _Part:
             elif name == "txbxContent":
                 floating += self.blocks(child)
             elif name in ("chart", "relIds"):
-                from polyroute.sources.readers.charts import drawn
-
                 floating += drawn(self._package, self._relations, child)
+            elif name in ("oMath", "oMathPara"):
+                text = equation(child, partial(self._run, url=url, floating=floating))
+                pieces.append(f" {text}" if text[:1].isdigit() and "".join(pieces)[-1:].isdigit() else text)
+            elif name in _UNREAD:
+                self._package.warn(_UNREAD[name])
             elif name not in _LEFT_OUT:
-                is_formula_part = name in ("sup", "den")  # its digits must not join those before it
-                pieces += [
-                    {"sup": "^", "den": "/"}[name] if is_formula_part else "",
-                    self._inline(child, url, floating),
-                ]
+                pieces.append(self._inline(child, url, floating))
         return "".join(pieces)
 
     def _run(self, run: Element, url: str, floating: list[Block]) -> str:
+        paragraph = next(run.iterancestors("{*}p"), run)
+        settings = self._styles.settings(paragraph) | self._styles.settings(run)
         text = notes = ""
-        style = None
         for child in run:
             name = tag(child)
-            if name == "rPr":
-                style = child
-            elif name in ("fldChar", "instrText"):
-                self._follow_field(child)
-            elif name == "t" or name in _CHARACTERS:
-                if all(field.showing for field in self._fields):
-                    text += _CHARACTERS.get(name) or own(child.text or "")
+            if name in ("fldChar", "instrText"):
+                text += self._follow_field(child)
             elif name in ("footnoteReference", "endnoteReference"):
                 key = (name.removesuffix("Reference"), attribute(child, "id"))
                 notes += blocks.note_mark(self._labels.setdefault(key, str(len(self._labels) + 1)))
-            else:
+            elif name not in ("t", "sym", "rPr", *_CHARACTERS):
                 text += self._inline(child, url, floating)
+            elif name == "rPr" or not all(field.showing for field in self._fields):
+                continue
+            elif name == "sym":
+                text += self._symbol(int(attribute(child, "char") or "0", 16), attribute(child, "font"))
+            else:
+                fonts = settings.get("ascii", ""), settings.get("hAnsi", "")
+                text += _CHARACTERS.get(name) or self._package.text(child.text, *fonts)
+        if any(settings.get(each) in ("1", "true", "on") for each in ("strike", "dstrike", "vanish")):
+            return ""
         url = url or next(filter(None, (_field_target(field.code) for field in self._fields)), "")
         text = blocks.link(text, url)
-        if style is None:
-            return text + notes
-        if any(is_on(each) for each in style if tag(each) in ("strike", "dstrike", "vanish")):
-            return ""
-        position = value(style, "vertAlign") or self._styles.inherited(
-            value(style, "rStyle"), "rPr/vertAlign"
-        )
-        return (blocks.raised(text) if position == "superscript" else text) + notes
+        is_lifted = "position" in settings and self._rise(run) - self._baseline(paragraph) >= _LEAST_RISE
+        is_raised = is_lifted or settings.get("vertAlign") == "superscript"
+        return (blocks.raised(text) if is_raised else text) + notes
 
-    def _follow_field(self, element: Element) -> None:
+    def _rise(self, run: Element) -> int:
+        return span(self._styles.settings(run).get("position"))
+
+    def _baseline(self, paragraph: Element) -> int:
+        """Text is raised only if it stands above other text: a cell's only figure is no reference mark."""
+        if paragraph not in self._baselines:
+            runs = (run for run in paragraph.iter("{*}r") if (run.findtext("{*}t") or "").strip())
+            self._baselines[paragraph] = min(map(self._rise, runs), default=0)
+        return self._baselines[paragraph]
+
+    def _symbol(self, code: int, font: str) -> str:
+        is_plain = font.lower() in FONTS or 0xFF < code < 0xD800
+        return self._package.text(chr(code) if is_plain else UNKNOWN, font)
+
+    def _follow_field(self, element: Element) -> str:
+        """At a field's end, what it shows without a stored result."""
         step = attribute(element, "fldCharType")
         if step == "begin":
-            self._fields = [*self._fields[-20:], _Field()]
+            self._fields = [*self._fields[-20:], _Field(chosen=_chosen(element))]
         elif self._fields and step == "end":
-            self._fields.pop()
+            field = self._fields.pop()
+            if symbol := _SYMBOL.match(field.code):
+                return self._symbol(int(symbol[1]), symbol[2].strip())
+            return self._package.text(field.chosen)
         elif self._fields:
-            self._fields[-1].showing = step == "separate"
-            self._fields[-1].code += element.text or ""
+            field = self._fields[-1]
+            field.code += element.text or ""
+            field.showing = step == "separate" and not field.chosen and not _SYMBOL.match(field.code)
+        return ""
 
     def _table(self, table: Element) -> Iterator[Block]:
         rows: list[list[Cell]] = []
         held: list[Block] = []
         above: dict[int, tuple[list[Cell], int]] = {}
-        headers = 0
+        inner: list[Block] = []
+        heads: dict[int, str] = {}
+        headers, has_plain_row = 0, False
         for row in (each for each in _children(table, "tr") if each.find("{*}trPr/{*}del") is None):
             column = int(value(row, "trPr/gridBefore") or 0)
-            cells = [Cell("", column)] if column else []
+            cells, inner_before = [Cell("", column)] if column else [], len(inner)
             for cell in _children(row, "tc"):
                 across, merge = span(value(cell, "tcPr/gridSpan")), cell.find("{*}tcPr/{*}vMerge")
                 if merge is not None and attribute(merge, "val") != "restart" and column in above:
@@ -180,12 +228,16 @@ class _Part:
                     content = list(self.blocks(cell))
                     held += content
                     above[column] = (cells, len(cells))
-                    cells.append(Cell(_joined(iter(content)), across))
+                    cells.append(Cell(_joined(b for b in content if isinstance(b, Paragraph)), across))
+                    head = heads.setdefault(column, cells[-1].text)
+                    if tables := [block for block in content if not isinstance(block, Paragraph)]:
+                        # It follows the outer table, under the names of its row and column.
+                        names = dict.fromkeys(filter(None, (cells[0].text, head)))
+                        inner += [Paragraph(", ".join(names)), *tables]
                 column += across
             headers += headers == len(rows) and is_on(row.find("{*}trPr/{*}tblHeader"))
+            has_plain_row |= len(inner) == inner_before and sum(bool(cell.text) for cell in cells) > 1
             rows.append(cells)
         grid = grid_of(rows, headers)
-        is_layout = (
-            any(not isinstance(block, Paragraph) for block in held) or not grid.rows or len(grid.rows[0]) < 2
-        )
-        yield from held if is_layout else [grid]
+        is_layout = (inner and not has_plain_row) or not grid.rows or len(grid.rows[0]) < 2
+        yield from held if is_layout else [grid, *inner]
