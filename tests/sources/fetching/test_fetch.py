@@ -86,7 +86,7 @@ def test_a_redirect_is_checked_like_any_address(cli, machine, server):
 
 
 def test_a_page_that_is_gone_differs_from_one_that_could_not_be_checked(library, server):
-    for code, status in {404: "not_found", 410: "not_found", 403: "unreachable", 503: "unreachable"}.items():
+    for code, status in {404: "not_found", 410: "not_found", 500: "unreachable", 503: "unreachable"}.items():
         page = library.page(
             server.page(f"/{code}", lambda handler, code=code: handler.send("x", status=code))
         )
@@ -99,12 +99,19 @@ def test_a_page_that_is_gone_differs_from_one_that_could_not_be_checked(library,
     assert library.page(__file__).status == "unreachable"
 
 
-def test_five_redirects_and_no_more(library, server):
+def test_a_refusal_points_to_the_contact_setting(library, server):
+    page = library.page(server.page("/filing", lambda handler: handler.send("x", status=403)))
+    assert page.status == "unreachable"
+    assert page.reason.startswith("HTTP 403")
+    assert "sources.contact" in page.reason
+
+
+def test_twenty_redirects_and_no_more(library, server):
     server.page("/0", "<p>End</p>")
-    for number in range(1, 7):
+    for number in range(1, 22):
         server.page(f"/{number}", redirect(f"/{number - 1}"))
-    assert library.page(f"{server.url}/5").text == "End"
-    assert "more than 5" in library.page(f"{server.url}/6").reason
+    assert library.page(f"{server.url}/20").text == "End"
+    assert "more than 20" in library.page(f"{server.url}/21").reason
 
 
 def test_the_size_limit_counts_unpacked_bytes(library, server):
@@ -159,7 +166,7 @@ def test_a_meta_refresh_is_a_redirect(library, server):
     assert library.identity(f"{server.url}/old") == library.identity(target)
     assert "Still" in library.page(server.page("/slow", refresh("/new", 600) + "<p>Still here.")).text
     server.page("/pong", refresh("/ping"))
-    assert "more than 5" in library.page(server.page("/ping", refresh("/pong"))).reason
+    assert "more than 20" in library.page(server.page("/ping", refresh("/pong"))).reason
     assert "only http" in library.page(server.page("/file", refresh("file:///notes.txt"))).reason
 
 
@@ -170,17 +177,20 @@ def test_a_meta_refresh_is_checked_like_any_address(cli, server):
     assert server.fetched == ["/outer"]
 
 
-def test_a_busy_server_is_asked_again_if_it_says_when(library, server):
+def test_a_busy_server_is_asked_again(library, server):
     def busy(after, times):
         def answer(handler):
             if server.fetched.count(handler.path) > times:
                 return handler.send("Hello", "text/plain", status=203)
-            return handler.send("", status=429, headers={"Retry-After": after})
+            return handler.send("", status=429, headers={"Retry-After": after} if after else {})
 
         return answer
 
     assert library.page(server.page("/once", busy("0", 1))).text == "Hello"
     assert library.page(server.page("/date", busy("Wed, 21 Oct 2015 07:28:00 GMT", 1))).text == "Hello"
+    assert library.page(server.page("/unsaid", busy(None, 1))).text == "Hello"
+    with pytest.raises(Unreadable, match=r"HTTP 429.*later"):
+        Downloader(LOCAL, seconds=0.9).get(server.page("/hurried", busy(None, 1)))
     assert "429" in library.page(server.page("/always", busy("0", 9))).reason
     assert server.fetched.count("/always") == 3
     assert "in 3600 s" in library.page(server.page("/later", busy("3600", 1))).reason

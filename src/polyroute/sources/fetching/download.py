@@ -21,7 +21,7 @@ from polyroute.sources.fetching.proxies import proxy_for
 from polyroute.sources.fetching.responses import Busy, Download, Redirect
 from polyroute.sources.page import Unreadable
 
-MAX_REDIRECTS = 5
+MAX_REDIRECTS = 20
 MAX_RETRIES = 2
 MAX_SECONDS = 30
 PER_HOST = 2
@@ -69,15 +69,15 @@ class Downloader:
         raise Unreadable(f"it redirects more than {MAX_REDIRECTS} times")
 
     def _patiently(self, url: httpx.URL, deadline: float) -> Download | Redirect:
-        """Asks again when the server says when to, if that is before the deadline."""
+        """Asks a busy server again, if the wait ends before the deadline."""
         retries = 0
         while isinstance(result := self._request(url, deadline - time.monotonic()), Busy):
             retries += 1
-            if retries > MAX_RETRIES or time.monotonic() + result.seconds >= deadline:
-                raise Unreadable(
-                    f"HTTP {result.status}; the server asks to try again in {result.seconds:.0f} s"
-                )
-            waiting.until(time.sleep, self._stop, result.seconds)
+            seconds = retries if result.seconds is None else result.seconds
+            if retries > MAX_RETRIES or time.monotonic() + seconds >= deadline:
+                when = f"in {result.seconds:.0f} s" if result.seconds else "later"
+                raise Unreadable(f"HTTP {result.status}; the server asks to try again {when}")
+            waiting.until(time.sleep, self._stop, seconds)
         return result
 
     def _request(self, url: httpx.URL, seconds: float) -> Download | Redirect | Busy:

@@ -15,6 +15,8 @@ from polyroute.sources.page import Gone, Unreadable
 from polyroute.sources.readers.blocks import File
 from polyroute.sources.readers.html import refresh_target
 
+_FORBIDDEN = "HTTP 403; some sites ask for your e-mail address in sources.contact, or save it from a browser"
+
 
 class Download(Struct, frozen=True):
     file: File
@@ -27,17 +29,20 @@ class Redirect(Struct, frozen=True):
 
 class Busy(Struct, frozen=True):
     status: int
-    seconds: float
+    seconds: float | None
+    """How long the server asks to be left alone, if it says."""
 
 
 def outcome(response: httpx.Response, url: httpx.URL) -> Download | Redirect | Busy:
     status = response.status_code
     if response.has_redirect_location:
         return Redirect(str(url.join(response.headers["location"])))
-    if status in (429, 503) and (seconds := _delay(response.headers.get("retry-after", ""))) is not None:
-        return Busy(status, seconds)
+    if status == 429 or (status == 503 and "retry-after" in response.headers):
+        return Busy(status, _delay(response.headers.get("retry-after", "")))
     if status in (404, 410):
         raise Gone(f"HTTP {status}")
+    if status == 403:
+        raise Unreadable(_FORBIDDEN)
     if status not in (200, 203):
         raise Unreadable(f"HTTP {status}")
     disposition = Message()
