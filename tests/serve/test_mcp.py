@@ -1,13 +1,17 @@
 """The MCP server, through the official SDK's client."""
 
 import asyncio
+import io
 import json
+import threading
 
 import pytest
 from mcp import Client, StdioServerParameters
 from support import briefs
 from support.machine import POLYROUTE, wait_for
 from support.server import HANG
+
+from polyroute.serve import mcp_server, mcp_tools
 
 
 def talk(machine, conversation, **options):
@@ -106,6 +110,40 @@ def test_a_batch_is_answered_as_one(machine):
     batch = [route, {"method": "notifications/initialized"}, {"id": 2, "method": "ping"}]
     answers = machine("mcp", stdin=json.dumps(batch)).json
     assert [(each["id"], "result" in each) for each in answers] == [(1, True), (2, True)]
+
+
+def test_calls_past_the_limit_are_refused_but_for_status_and_cancel(monkeypatch):
+    entered, finish, answers = threading.Semaphore(0), threading.Event(), io.BytesIO()
+
+    def work(name, arguments, withdrawn):
+        if name == "delegate":
+            entered.release()
+            finish.wait(30)
+        return {"status": "ok"}
+
+    def request(id, name, **arguments):
+        params = {"name": name, "arguments": arguments}
+        return json.dumps({"id": id, "method": "tools/call", "params": params}).encode()
+
+    def client():
+        for number in range(8):
+            yield request(number, "delegate")
+            assert entered.acquire(timeout=30)
+        yield request("ninth", "verify")
+        yield request("status", "run_status")
+        yield request("cancel", "run_cancel")
+        yield request("action", "polyroute_runs", action="cancel")
+        wait_for(lambda: answers.getvalue().count(b"\n") == 4)
+        finish.set()
+        wait_for(lambda: answers.getvalue().count(b"\n") == 12)
+        yield request("later", "verify")
+
+    monkeypatch.setattr(mcp_tools, "call", work)
+    mcp_server.serve(client(), answers)
+    replies = map(json.loads, answers.getvalue().splitlines())
+    results = {each["id"]: json.loads(each["result"]["content"][0]["text"]) for each in replies}
+    assert "8 calls are under way" in results.pop("ninth")["error"]
+    assert list(results.values()) == [{"status": "ok"}] * 12
 
 
 def send(process, **message):

@@ -20,6 +20,13 @@ _STATELESS = "2026-07-28"
 _SERVER = {"name": "polyroute", "version": __version__}
 _NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 _CANCEL_SECONDS = 60
+CALLS_AT_ONCE = 8
+_SLOTS = threading.Semaphore(CALLS_AT_ONCE)
+_TOO_MANY = {
+    "status": "failed",
+    "error": f"{CALLS_AT_ONCE} calls are under way, which is the limit",
+    "hint": "Nothing was started. Call again when one of them has returned.",
+}
 
 
 class _Fault(Exception):
@@ -114,7 +121,19 @@ def _result(method: str, params: dict[str, Any], withdrawn: threading.Event) -> 
         raise _Fault(-32601, f"unknown method {method}")
     if params.get("name") not in mcp_tools.TOOLS:
         raise _Fault(-32602, f"unknown tool {params.get('name')}")
-    result = mcp_tools.call(params["name"], params.get("arguments") or {}, withdrawn)
+    result = _call(params["name"], params.get("arguments") or {}, withdrawn)
     # Text alone: Hermes would forward `structuredContent` as well, doubling the tokens.
     text = json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "replace").decode()
     return {"content": [{"type": "text", "text": text}], "isError": False}
+
+
+def _call(name: str, arguments: Any, withdrawn: threading.Event) -> Any:
+    """A call past the limit is refused, since one that waited could outlast the client's patience."""
+    if name in ("run_status", "run_cancel") or value_at(arguments, ["action"]) in ("show", "cancel"):
+        return mcp_tools.call(name, arguments, withdrawn)
+    if not _SLOTS.acquire(blocking=False):
+        return _TOO_MANY
+    try:
+        return mcp_tools.call(name, arguments, withdrawn)
+    finally:
+        _SLOTS.release()
