@@ -1,5 +1,7 @@
 """A document as the `Page` that the checks read."""
 
+import io
+
 from polyroute.sources.page import Page, Table
 from polyroute.sources.readers.blocks import PLACE, Content, Paragraph, TableBlock
 from polyroute.sources.readers.inline import PLACED, bare
@@ -29,7 +31,7 @@ def page_of(document: Content) -> Page:
         reason=document.warning,
         title=document.title,
         published=document.published,
-        text="\n".join(lines.lines),
+        text=lines.text.getvalue()[:-1],
         places=tuple(lines.places),
         tables=tuple(lines.tables),
         furniture=tuple(lines.furniture),
@@ -39,7 +41,7 @@ def page_of(document: Content) -> Page:
 
 class _Lines:
     def __init__(self) -> None:
-        self.lines: list[str] = []
+        self.text = io.StringIO()
         self.size = 0
         self.places: list[tuple[int, str]] = []
         self.tables: list[Table] = []
@@ -79,5 +81,4 @@ class _Lines:
             self.places.append((offset, place))
 
     def _add(self, line: str) -> None:
-        self.lines.append(line)
-        self.size += len(line) + 1
+        self.size += self.text.write(f"{line}\n")
