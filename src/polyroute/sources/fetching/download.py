@@ -18,7 +18,7 @@ from polyroute import __version__
 from polyroute.settings import Sources
 from polyroute.sources.fetching import addresses, responses, waiting
 from polyroute.sources.fetching.proxies import proxy_for
-from polyroute.sources.fetching.responses import Busy, Download, Redirect
+from polyroute.sources.fetching.responses import Busy, Download
 from polyroute.sources.page import Unreadable
 
 MAX_REDIRECTS = 20
@@ -61,14 +61,14 @@ class Downloader:
                     left = deadline - time.monotonic()
                 if isinstance(result, Download):
                     return result
-                url = result.url
+                url = result
         except (httpx.TimeoutException, TimeoutError):
             raise Unreadable(f"it took more than {self._seconds:g} s") from None
         except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, OSError, ValueError, zlib.error) as error:
             raise Unreadable(f"the request failed ({str(error) or type(error).__name__})") from None
         raise Unreadable(f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _patiently(self, url: httpx.URL, deadline: float) -> Download | Redirect:
+    def _patiently(self, url: httpx.URL, deadline: float) -> Download | str:
         """Asks a busy server again, if the wait ends before the deadline."""
         retries = 0
         while isinstance(result := self._request(url, deadline - time.monotonic()), Busy):
@@ -80,13 +80,13 @@ class Downloader:
             waiting.until(time.sleep, self._stop, seconds)
         return result
 
-    def _request(self, url: httpx.URL, seconds: float) -> Download | Redirect | Busy:
+    def _request(self, url: httpx.URL, seconds: float) -> Download | Busy | str:
         port = url.port or (443 if url.scheme == "https" else 80)
         proxy = proxy_for(url.scheme, url.host, port, urllib.request.getproxies())
         # A proxy resolves names itself, so only the text of the URL can be checked then.
         line = _Line(guarded=not self._sources.allow_private_hosts and not proxy)
 
-        def ask() -> Download | Redirect | Busy:
+        def ask() -> Download | Busy | str:
             line.check_name(url.raw_host.decode())
             with self._client(proxy).stream(
                 "GET", url, auth=self._login(url), timeout=seconds, extensions={"trace": line.trace}

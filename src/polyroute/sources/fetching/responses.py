@@ -23,20 +23,17 @@ class Download(Struct, frozen=True):
     url: str
 
 
-class Redirect(Struct, frozen=True):
-    url: str
-
-
 class Busy(Struct, frozen=True):
     status: int
     seconds: float | None
     """How long the server asks to be left alone, if it says."""
 
 
-def outcome(response: httpx.Response, url: httpx.URL) -> Download | Redirect | Busy:
+def outcome(response: httpx.Response, url: httpx.URL) -> Download | Busy | str:
+    """A string is the address to which it redirects."""
     status = response.status_code
     if response.has_redirect_location:
-        return Redirect(str(url.join(response.headers["location"])))
+        return str(url.join(response.headers["location"]))
     if status == 429 or (status == 503 and "retry-after" in response.headers):
         return Busy(status, _delay(response.headers.get("retry-after", "")))
     if status in (404, 410):
@@ -53,7 +50,7 @@ def outcome(response: httpx.Response, url: httpx.URL) -> Download | Redirect | B
     here = canonical(str(url))
     is_html = "html" in file.media_type or not file.media_type
     if is_html and (target := refresh_target(file)) and canonical(onward := str(url.join(target))) != here:
-        return Redirect(onward)
+        return onward
     return Download(file, here)
 
 
