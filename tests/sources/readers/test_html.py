@@ -3,7 +3,9 @@
 import pytest
 
 from polyroute.sources.page import Gone, Unreadable
-from polyroute.sources.readers import as_page
+from polyroute.sources.readers import as_page, html_blocks
+from polyroute.sources.readers.blocks import File
+from polyroute.sources.readers.html import refresh_target
 
 FERRY = "The ferry carried 8,400 passengers in May."
 
@@ -24,6 +26,22 @@ def test_a_page_is_read_in_its_own_encoding_with_its_title_and_date():
     assert found.title == "決算"
     assert found.published == "2025-11-03"
     assert found.text == "決算\nThe year ended."
+
+
+@pytest.mark.parametrize("head", ["", "<meta charset=utf-8>"])
+def test_no_encoding_is_guessed(head):
+    html = f"{head}<p>The fare is £500."
+    assert page(html).text == "The fare is £500."
+    assert as_page(html.encode("cp1252"), "text/html; charset=windows-1252").text == "The fare is £500."
+    with pytest.raises(Unreadable, match=r"not UTF-8.*save it as UTF-8"):
+        as_page(html.encode("cp1252"), "text/html")
+
+
+def test_bytes_that_do_not_decode_are_harmless_where_they_are_not_shown():
+    assert as_page(b"<script>/* \xe4 */</script><p title='\xe4'>" + FERRY.encode(), "text/html").text == FERRY
+    assert page(f"<p>\ufffd {FERRY}").text == f"\ufffd {FERRY}"
+    moved = File(b"<meta http-equiv=refresh content='0; url=/new'><p>Zur\xfcck", "text/html")
+    assert refresh_target(moved) == "/new"
 
 
 @pytest.mark.parametrize(
@@ -63,6 +81,32 @@ def test_a_table_is_marked_with_its_header_rows_and_has_its_caption_above_it():
     assert found.text == "Vans\n | 2024\nYork | 12\nAfter."
     assert [found.text[each.start : each.end] for each in found.tables] == [" | 2024\nYork | 12"]
     assert found.tables[0].header_rows == 1
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        "<table><caption>Vans</caption><thead><tr><td>Depot<td>Kind<td>Count</thead>{}</table>",
+        "<table><tr><td>Side<td><table>{}</table></table>",
+        "<!-- {} -->",
+        "<script>'{}'</script>",
+    ],
+)
+def test_the_rows_of_a_long_page_are_read_like_those_of_a_short_one(around, monkeypatch):
+    rows = (
+        "<tr><td rowspan=3>Zürich &amp; <b>Bern<td>a<td>1<tr><td><s>b</s><td>2</tr>\n<TR id=c><td>c<td>3"
+        * 400
+    )
+    html = around.format(rows) + f"<p>{FERRY}"
+    whole = page(html)
+    monkeypatch.setattr(html_blocks, "_LONGEST_UNPACKED", 0)
+    assert len(html_blocks.with_rows_packed(html).split("<td>")) < 10
+    assert page(html) == whole
+
+
+def test_a_long_table_keeps_its_rows_if_another_comes_within_it():
+    found = page(table(*["<td>York<td>12"] * 1200, f"<td>Notes<td>{table('<td>Hull<td>7')}"))
+    assert found.text == "York | 12\n" * 1200 + "Notes\nHull | 7"
 
 
 def test_a_table_that_lays_the_page_out_is_read_as_its_content():

@@ -9,7 +9,7 @@ from w3lib.encoding import html_to_unicode
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import walls
 from polyroute.sources.readers.blocks import Content, File, Paragraph, own, squeezed
-from polyroute.sources.readers.html_blocks import BLOCKS, blocks_of
+from polyroute.sources.readers.html_blocks import BLOCKS, blocks_of, with_rows_packed
 from polyroute.sources.readers.html_looks import Looks
 
 MAX_DEPTH = 2000
@@ -28,6 +28,7 @@ _SELF_CLOSED = re.compile(r"<([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>")
 # 0; url=/next    5;URL='https://example.org/'
 _REFRESH = re.compile(r"""(?is)\s*(\d{0,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""")
 _LONGEST_REDIRECT_DELAY = 10
+_UNDECODED = "\ufffd"
 
 
 def read(file: File) -> Content:
@@ -44,15 +45,22 @@ def refresh_target(file: File) -> str | None:
     """Where a page sends its reader at once, by a meta refresh."""
     if not re.search(rb"(?i)http-equiv\s*=\s*[\"']?refresh", file.data):
         return None
-    for node in tree_of(file).css('meta[http-equiv="refresh" i]:not(noscript meta)'):
+    for node in tree_of(file, is_shown=False).css('meta[http-equiv="refresh" i]:not(noscript meta)'):
         found = _REFRESH.match(node.attributes.get("content") or "")
         if found and found[2].strip() and int(found[1] or 0) <= _LONGEST_REDIRECT_DELAY:
             return found[2].strip()
     return None
 
 
-def tree_of(file: File) -> LexborHTMLParser:
-    html = html_to_unicode(file.content_type, file.data)[1]
+def tree_of(file: File, *, is_shown: bool = True) -> LexborHTMLParser:
+    # Without a default, w3lib guesses the encoding of a page that declares none.
+    encoding, html = html_to_unicode(file.content_type, file.data, default_encoding="utf-8")
+    has_bad_bytes = html.count(_UNDECODED) > file.data.count(_UNDECODED.encode())
+    if is_shown and has_bad_bytes and _UNDECODED in _TAG.sub("", html):
+        raise Unreadable(
+            f"some of its text is not {encoding.upper()}, and it declares no other encoding; "
+            "save it as UTF-8, or name its encoding in a <meta charset>"
+        )
     is_xhtml = "xhtml" in file.media_type or file.suffix == "xhtml" or html.lstrip().startswith("<?xml")
     if is_xhtml:  # to an HTML parser, `<script/>` opens a script that swallows the page
         html = _SELF_CLOSED.sub(
@@ -60,7 +68,7 @@ def tree_of(file: File) -> LexborHTMLParser:
         )
     if html.count("<") > MAX_DEPTH:
         _check_depth(html)
-    return LexborHTMLParser(html)
+    return LexborHTMLParser(with_rows_packed(html))
 
 
 def _check_depth(html: str) -> None:

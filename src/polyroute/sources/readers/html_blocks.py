@@ -1,6 +1,7 @@
 """Walks an HTML tree once, and gives its paragraphs and tables."""
 
 import re
+import secrets
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -20,6 +21,14 @@ _BLOCK_TAGS = (
 )
 BLOCKS = frozenset((*_BLOCK_TAGS.split(), *_HEADINGS))
 _LONGEST_CELL = 1000
+_MOST_ROWS_OF_A_LAYOUT = 1000
+_LONGEST_UNPACKED = 1_000_000
+_PACKED = f"rows-{secrets.token_hex(8)}"  # an attribute that no page can have
+# Rows that parse the same by themselves: they start or end no table, comment or raw text, and a row follows.
+_ROWS = re.compile(
+    r"(?i)(?:<tr[\s>](?:[^<-]++|-(?!->)|<!--[^<>]*-->|<(?!tr[\s>]|!--"
+    r"|/?(?:table|tbody|thead|tfoot|script|style|template|textarea|iframe)))*+){20,500}(?=<tr[\s>])"
+)
 
 
 class _Table(Struct):
@@ -29,20 +38,23 @@ class _Table(Struct):
     rows: list[list[Cell]] = field(default_factory=list)
     header_rows: int = 0
     caption: list[Block] = field(default_factory=list)
+    sure_rows: int = 0
+    """So many rows are a table whatever follows, so their blocks are not kept."""
 
 
-class _Context(Struct, frozen=True):
-    """What holds within an element."""
+class _Context(Paragraph, frozen=True):
+    """The paragraph that text within an element would become, and what else holds there."""
 
-    heading: int = 0
-    depth: int = -1
-    furniture: bool = False
     in_article: bool = False
-    code: bool = False
     link: str = ""
     raised: bool = False
-    in_item: bool = False
-    quoted: bool = False
+
+
+def with_rows_packed(html: str) -> str:
+    """A table's tree is 25 times its text's size, so a long page's rows are parsed only as they are read."""
+    if len(html) <= _LONGEST_UNPACKED:
+        return html
+    return _ROWS.sub(lambda rows: f"</tr><template {_PACKED}={rows[0].encode().hex()}></template>", html)
 
 
 def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Block]:
@@ -59,7 +71,10 @@ def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Block]:
             node = node.next
         else:
             tag, outer = node.tag or "", walk.context
-            if node.is_element_node and walk.enter(tag, node.attributes):
+            if tag == "template" and (rows := node.attributes.get(_PACKED)):
+                open_nodes.append((node, tag, outer, len(walk.found)))
+                node = LexborHTMLParser(b"<table>" + bytes.fromhex(rows)).css_first("tr")
+            elif node.is_element_node and walk.enter(tag, node.attributes):
                 open_nodes.append((node, tag, outer, len(walk.found)))
                 node = node.first_child
             else:
@@ -72,7 +87,7 @@ class _Walk:
     def __init__(self, looks: Looks) -> None:
         self._looks = looks
         self.found: list[Block] = []
-        self.context = _Context()
+        self.context = _Context("")
         self._pieces: list[str] = []
         self._marker = ""
         self._anchors: list[str] = []
@@ -86,21 +101,8 @@ class _Walk:
 
     def flush(self) -> None:
         if text := squeezed("".join(self._pieces)):
-            now = self.context
             self.found.append(
-                Paragraph(
-                    text,
-                    "",
-                    now.heading,
-                    self._marker,
-                    max(now.depth, 0),
-                    "",
-                    tuple(self._anchors),
-                    now.furniture,
-                    now.code,
-                    now.in_item,
-                    now.quoted,
-                )
+                replace(self.context, text=text, marker=self._marker, anchors=tuple(self._anchors))
             )
             self._marker, self._anchors = "", []
         self._pieces = []
@@ -112,9 +114,7 @@ class _Walk:
             return False
         if look == "struck":
             if tag in ("td", "th") and self._tables and self._tables[-1].rows:
-                self._tables[-1].rows[-1].append(
-                    Cell("", span(attributes.get("colspan")), span(attributes.get("rowspan")))
-                )
+                self._tables[-1].rows[-1].append(_cell_of("", attributes))
             elif not (self._pieces and self._pieces[-1][-1:].isdigit()):
                 self._pieces.append(" ")
             return False
@@ -140,7 +140,7 @@ class _Walk:
         elif tag == "pre":
             now = replace(now, code=True)
         elif tag in ("ul", "ol"):
-            now = replace(now, depth=now.depth + 1)
+            now = replace(now, depth=len(self._numbers))
             self._numbers.append(span(attributes.get("start")) if tag == "ol" else None)
         elif tag == "blockquote":
             now = replace(now, quoted=True)
@@ -171,10 +171,10 @@ class _Walk:
     def _leave_in_table(self, node: LexborNode, tag: str, table: _Table, start: int) -> None:
         if tag == "table":
             self._tables.pop()
-            if not table.is_layout:
-                grid = replace(grid_of(table.rows, table.header_rows), furniture=self.context.furniture)
-                if grid.rows and len(grid.rows[0]) > 1:
-                    self.found[table.start :] = [*table.caption, grid]
+            rows = table.rows[: table.sure_rows] if table.is_layout else table.rows
+            grid = replace(grid_of(rows, table.header_rows), furniture=self.context.furniture)
+            if table.sure_rows or (grid.rows and len(grid.rows[0]) > 1):
+                self.found[table.start : table.start if table.is_layout else None] = [*table.caption, grid]
         elif table.is_layout:
             return
         elif tag == "caption":
@@ -184,12 +184,18 @@ class _Walk:
             text = " ".join(block.text for block in held)
             is_long = len(held) > 1 and len(LINKED.sub(r"\2", text)) > _LONGEST_CELL
             table.is_layout = is_long or (tag == "td" and any(0 < block.heading < 3 for block in held))
-            attributes = node.attributes
-            down = span("99999" if attributes.get("rowspan") == "0" else attributes.get("rowspan"))
-            table.rows[-1].append(Cell(text, span(attributes.get("colspan")), down))
+            table.rows[-1].append(_cell_of(text, node.attributes))
+        elif tag == "tr" and len(table.rows) > _MOST_ROWS_OF_A_LAYOUT and len(table.rows[-1]) > 1:
+            table.sure_rows = len(table.rows)
+            del self.found[table.start :]
         elif tag == "tr" and table.header_rows == len(table.rows) - 1:
             in_head = node.parent is not None and node.parent.tag == "thead"
             table.header_rows += in_head or not any(c.tag == "td" and c.text().strip() for c in node.iter())
+
+
+def _cell_of(text: str, attributes: Attributes) -> Cell:
+    down = attributes.get("rowspan")
+    return Cell(text, span(attributes.get("colspan")), span("99999" if down == "0" else down))
 
 
 def _with_menus_marked(found: list[Block]) -> list[Block]:
