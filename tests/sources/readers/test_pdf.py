@@ -1,10 +1,12 @@
 """PDFs: words, sentences across pages, marks and tables."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.documents import pdf
 
+from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import as_page
 
 PAGES = (
@@ -94,3 +96,78 @@ def test_a_figure_that_starts_a_line_is_no_list_number_unless_it_is_the_next(mar
         [f"{marker} The trip from Saltmarsh to the centre takes 24 minutes instead of", "41. It is new."]
     )
     assert len(as_page(data).text.split("\n")) == lines
+
+
+def test_too_many_pages_are_refused():
+    with pytest.raises(Unreadable, match="3,001 pages are past the limit of 3,000"):
+        as_page(pdf(*[["A page."]] * 3001))
+
+
+def drawn(*pieces):
+    """One page. A piece is a text matrix and glyphs from the left, each as the text that it stands for."""
+    codes = {glyph: n for n, glyph in enumerate({g: 0 for _, glyphs in pieces for g in glyphs}, start=33)}
+    meanings = " ".join(f"<{code:02x}> <{glyph.encode('utf-16-be').hex()}>" for glyph, code in codes.items())
+    content = "\n".join(
+        f"BT /F1 10 Tf {matrix} Tm <{bytes(map(codes.get, glyphs)).hex()}> Tj ET" for matrix, glyphs in pieces
+    )
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 5 0 R/Resources<</Font<</F1 4 0 R>>>>>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Courier/ToUnicode 6 0 R>>",
+        *(
+            f"<</Length {len(stream)}>>stream\n{stream}\nendstream"
+            for stream in (content, f"{len(codes)} beginbfchar {meanings} endbfchar")
+        ),
+    ]
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, start=1))
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def backwards(text):
+    """Lam and alef are one glyph."""
+    return re.findall("ل[اإ]|.", text)[::-1]
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        ["המפעל העסיק ", "420", " עובדים בשנת ", "2024", "."],
+        ["بلغت الإيرادات ", "45", " مليون دولار هذا العام."],
+        ["הרווח עלה ב-", "12.5%", " לעומת ", "2023", ", והגיע ל-", "1,250", " שקלים."],
+        ["חברת ", "Acme Ltd", " מכרה ", "300", " יחידות (בערך) בשנים ", "2019-2024", "."],
+        ["ارتفعت بنسبة ", "١٢", "% في عام ", "٢٠٢٤", "."],
+    ],
+)
+def test_text_from_the_right_is_read_in_its_order_with_its_figures_from_the_left(runs):
+    glyphs = [
+        glyph for n, run in reversed(list(enumerate(runs))) for glyph in (run if n % 2 else backwards(run))
+    ]
+    assert as_page(drawn(("1 0 0 1 40 700", glyphs))).text == "".join(runs)
+
+
+def test_a_name_from_the_right_may_stand_in_a_line_from_the_left():
+    data = drawn(("1 0 0 1 40 700", [*"The firm ", *backwards("אלפא בטא"), *" sold 12 vans."]))
+    assert as_page(data).text == "The firm אלפא בטא sold 12 vans."
+
+
+def test_a_table_from_the_right_starts_with_its_labels():
+    rows = [("סניף", "2023", "2024"), ("תל אביב", "141", "148"), ("חיפה", "12.5%", "1,250")]
+    pieces = [
+        (f"1 0 0 1 {400 - 100 * column} {700 - 14 * n}", cell if column else backwards(cell))
+        for n, row in enumerate(rows)
+        for column, cell in enumerate(row)
+    ]
+    assert as_page(drawn(*pieces)).text.split("\n") == [" | ".join(row) for row in rows]
+
+
+@pytest.mark.parametrize(("cos", "sin"), [(0, 1), (0, -1), (-1, 0)])
+def test_a_turned_table_beside_upright_text_keeps_its_rows(cos, sin):
+    rows = [("Depot", "2022", "2023"), *((f"Town{n}", f"{141 + n}", f"{155 + n}") for n in range(12))]
+    pieces = [(f"1 0 0 1 40 {740 - 13 * n}", lines[0]) for n, lines in enumerate(PAGES)]
+    for n, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            x, y = 80 * column, -14 * n
+            place = f"{300 + x * cos - y * sin} {350 + x * sin + y * cos}"
+            pieces.append((f"{cos} {sin} {-sin} {cos} {place}", cell))
+    assert as_page(drawn(*pieces)).text.split("\n") == [WHOLE, *(" | ".join(row) for row in rows)]

@@ -33,10 +33,8 @@ def read(file: File) -> Content:
     if len(scans) == len(sheets) or not any(sheet.lines for sheet in sheets):
         raise Unreadable("it is a PDF with no text, such as a scan; run OCR on it first")
     listed = ", ".join(scans[:10]) + (" and more" if len(scans) > 10 else "")
-    warning = (
-        f"p. {listed}: only a picture, which was not read; if it is a scan, run OCR on it" if scans else ""
-    )
-    return Content(list(_Flow(sheets).blocks()), title, warning=warning)
+    warning = f"p. {listed}: only a picture, which was not read; if it is a scan, run OCR on it"
+    return Content(list(_Flow(sheets).blocks()), title, warning=warning if scans else "")
 
 
 class _Flow:
@@ -113,15 +111,8 @@ class _Flow:
         last = held[-1]
         if last.text.endswith(HYPHEN):
             return True
-        if (
-            last.text[-1].islower()
-            and line.text[:2].isalpha()
-            and line.text[0].islower()
-            and last.box.size < 1.15 * self._size
-        ):
-            return True  # most lines, so it is asked first
         said, next_said = inline.bare(last.text), inline.bare(line.text)
-        if said[-1:].isalnum() and _LEADER.search(said[-16:]):
+        if _LEADER.search(said[-16:]):
             return False
         is_open = not _ENDED.search(said[-5:])
         is_below = last.page == line.page and last.box.bottom > line.box.bottom

@@ -8,8 +8,7 @@ import struct
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, pairwise, takewhile
-from statistics import mode
+from itertools import takewhile
 
 import pypdfium2
 from msgspec import Struct
@@ -18,25 +17,22 @@ from pypdfium2 import raw
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import blocks
 from polyroute.sources.readers.blocks import File, own, squeezed
+from polyroute.sources.readers.pdf_order import RIGHT_TO_LEFT, Box, Glyph, in_reading_order
 
+MAX_PAGES = 3000
 HYPHEN = "\ufffe"
 """Stands for a hyphen at a line's end."""
 _LINE = re.compile(f"\\S(?:[^\r\n{HYPHEN}]*[^\\s{HYPHEN}])?{HYPHEN}?")
 # What may be raised: 12, 3,4, 5–7; or an endnote's iv, at a line's start or after punctuation.
 _DIGITS = re.compile(r"[0-9ivx](?:(?<=\d)\d*(?:[,–-]\d+)*|(?<![^.,)%\n].)[ivx]{0,4}\b)")
 _WORD = re.compile(r"\S+")
+# A letter or digit in every 40 or so characters, to tell which ways the text runs.
+_SAMPLE = re.compile(r"(?s)\w.{0,40}")
 _TIDIED = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xad": "-", "\uffff": ""})
 _TIDIED |= dict.fromkeys((*range(1, 9), *range(14, 32)), "")
 _UNTIDY = re.compile(f"[{''.join(map(chr, _TIDIED))}]")
 _EDGES = struct.Struct("4f")
 _Edges = tuple[float, float, float, float]
-
-
-class Box(Struct, frozen=True, gc=False):
-    left: float
-    right: float
-    bottom: float
-    size: float
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -71,6 +67,8 @@ def sheets_of(file: File) -> tuple[str, list[Sheet]]:
             raise Unreadable.damaged("a PDF", "it cannot be opened") from None
         title, count = squeezed(own(document.get_metadata_value("Title"))), len(document)
     try:
+        if count > MAX_PAGES:
+            raise Unreadable(f"its {count:,} pages are past the limit of {MAX_PAGES:,}; split it")
         return title, [_sheet(document, number, file.to_verify) for number in range(count)]
     finally:
         with _LOCK:
@@ -112,38 +110,49 @@ class _Characters:
             text = "".join(chr(code) if 0 < code < 0x110000 else "\uffff" for code in codes)
         text = text.replace("\x02", HYPHEN)
         self._text: str = text if own(text) == text else "".join(own(each) or "\uffff" for each in text)
-        self._is_untidy = bool(_UNTIDY.search(self._text))
-        angles = (
-            raw.FPDFText_GetCharAngle(self._handle, word.start())
-            for word in islice(_WORD.finditer(text), 0, 100, 20)
-        )
-        self._turns = mode([round(angle / (math.pi / 2)) % 4 for angle in angles] or [0])
+        self._directions = list({self._turns_at(each.start()) for each in _SAMPLE.finditer(text)}) or [0]
+        self._boxes: list[Box] = []
+        """Those of all the characters, if they are no longer in PDFium's order."""
+        if len(self._directions) > 1 or RIGHT_TO_LEFT.search(text):
+            glyphs = list(in_reading_order(list(self._glyphs())))
+            self._text, self._boxes = "".join(each.text for each in glyphs), [each.box for each in glyphs]
         self._marks: dict[int, str] = defaultdict(str)
         """The inline marks that stand before each character."""
 
+    def _turns_at(self, index: int) -> int:
+        """The quarter turns that make a character upright."""
+        angle: float = raw.FPDFText_GetCharAngle(self._handle, index)
+        return round(angle / (math.pi / 2)) % 4
+
+    def _glyphs(self) -> Iterator[Glyph]:
+        for index, character in enumerate(self._text):
+            box = self._measured(index, turns := self._turns_at(index))
+            if not character.isspace() or box.right - box.left > 0.1 * box.size:  # PDFium's own have no width
+                yield Glyph(character, box, turns)
+
     def _box(self, index: int) -> Box:
+        return self._boxes[index] if self._boxes else self._measured(index, self._directions[0])
+
+    def _measured(self, index: int, turns: int) -> Box:
         raw.FPDFText_GetLooseCharBox(self._handle, index, self._into)
         left, top, right, bottom = _EDGES.unpack(self._area)
-        if self._turns or top - bottom < 1:
-            return self._upright(left, right, bottom, top)
-        return Box(left, right, bottom, top - bottom)
+        return _upright(left, right, bottom, top, turns)
 
-    def _upright(self, left: float, right: float, bottom: float, top: float) -> Box:
-        """As a reader sees it who has turned the page until its text is level."""
-        for _ in range(self._turns):
-            left, right, bottom, top = -top, -bottom, left, right
-        return Box(left, right, bottom, max(top - bottom, 1.0))
+    def _around(self, start: int, end: int) -> Box:
+        """Where a word or a line stands. In PDFium's order, its two ends tell."""
+        first, last = self._box(start), self._box(end - 1)
+        main = last if last.size * 0.85 > first.size else first
+        if self._boxes or last.left < first.left:
+            ordered = sorted(self._boxes[start:end] or (first, last), key=lambda box: box.left)
+            first, last = ordered[0], ordered[-1]
+        return Box(first.left, last.right, main.bottom, main.size)
 
     def _spans(self) -> list[tuple[int, int, Box]]:
         """Where each line starts and ends in the text, and where it stands."""
         spans: list[tuple[int, int, Box]] = []
         for found in _LINE.finditer(self._text):
             start, end = found.span()
-            first, last = self._box(start), self._box(end - 1)
-            main = last if last.size * 0.85 > first.size else first
-            if last.left < first.left:  # it is written from right to left
-                first, last = last, first
-            box = Box(first.left, last.right, main.bottom, main.size)
+            box = self._around(start, end)
             if spans and _goes_on(before := spans[-1][2], box):  # PDFium cuts at raised text and cells
                 main = box if box.size > before.size else before
                 start, box = spans.pop()[0], Box(before.left, box.right, main.bottom, main.size)
@@ -151,7 +160,7 @@ class _Characters:
         return spans
 
     def lines(self, links: list[tuple[str, _Edges]]) -> list[Line]:
-        areas = [(url, self._upright(*edges)) for url, edges in links]
+        areas = [(url, _upright(*edges, turns)) for url, edges in links for turns in self._directions]
         found_lines: list[Line] = []
         for start, end, box in self._spans():
             self._marks.clear()
@@ -197,14 +206,16 @@ class _Characters:
             return ()
         if ". . ." in self._text[start:end] and end - start > 80:  # a table of contents
             return ()
-        words = [word.span() for word in _WORD.finditer(self._text, start, end)]
-        cells, left = [], box.left
-        for (_, stop), (following, _) in pairwise(words):
-            right, next_left = self._box(stop - 1).right, self._box(following).left
-            if next_left - right > 0.7 * box.size:
-                cells.append((self._written(start, stop), left, right))
-                start, left = following, next_left
-        return (*cells, (self._written(start, end), left, box.right)) if cells else ()
+        cells: list[tuple[int, int, float, float]] = []
+        for word in _WORD.finditer(self._text, start, end):
+            around = self._around(*word.span())
+            start, left, right = word.start(), around.left, around.right
+            if cells and max(left - cells[-1][3], cells[-1][2] - right) <= 0.7 * box.size:
+                start, _, *edges = cells.pop()
+                left, right = min(left, *edges), max(right, *edges)
+            cells.append((start, word.end(), left, right))
+        written = tuple((self._written(start, end), left, right) for start, end, left, right in cells)
+        return written if len(written) > 1 else ()
 
     def _written(self, start: int, end: int) -> str:
         text = self._text[start:end]
@@ -215,7 +226,14 @@ class _Characters:
                 "",
                 text + self._marks.get(end, ""),
             )
-        return squeezed(text.translate(_TIDIED) if self._is_untidy else text)
+        return squeezed(text.translate(_TIDIED) if _UNTIDY.search(text) else text)
+
+
+def _upright(left: float, right: float, bottom: float, top: float, turns: int) -> Box:
+    """As a reader sees it who has turned the page until its text is level."""
+    if turns:
+        return _upright(-top, -bottom, left, right, turns - 1)
+    return Box(left, right, bottom, top - bottom if top - bottom > 1 else 1.0)
 
 
 def _is_raised(box: Box, normal: Box) -> bool:

@@ -16,16 +16,12 @@ _Cell = tuple[str, float, float]
 def with_tables(lines: Sequence[Line]) -> Iterator[Line | TableBlock]:
     at = 0
     while at < len(lines):
-        if not lines[at].cells:
-            yield lines[at]
-            at += 1
-            continue
         end = at
         while end < len(lines) and (_is_row(lines[end]) or (end > at and _is_label(lines, end))):
             if end > at and _is_far(lines[end - 1], lines[end]):
                 break
             end += 1
-        if sum(map(_is_row, lines[at:end])) > 1:
+        if end > at and sum(map(_is_row, lines[at:end])) > 1:
             yield _grid(lines[at:end])
         else:
             yield from lines[at : max(end, at + 1)]
@@ -53,6 +49,8 @@ def _is_far(above: Line, below: Line) -> bool:
 
 def _grid(lines: Sequence[Line]) -> TableBlock:
     rows = [_with_signs(line.cells or [(line.text, line.box.left, line.box.right)]) for line in lines]
+    is_from_right = 2 * sum(row[0][1] > row[-1][1] for row in rows) > len(rows)
+    rows = [sorted(row, key=lambda cell: cell[1], reverse=is_from_right) for row in rows]
     width = max(map(len, rows))
     whole = zip(*(row for row in rows if len(row) == width), strict=True)
     columns = [(min(cell[1] for cell in column), max(cell[2] for cell in column)) for column in whole]
