@@ -171,3 +171,11 @@ def test_a_turned_table_beside_upright_text_keeps_its_rows(cos, sin):
             place = f"{300 + x * cos - y * sin} {350 + x * sin + y * cos}"
             pieces.append((f"{cos} {sin} {-sin} {cos} {place}", cell))
     assert as_page(drawn(*pieces)).text.split("\n") == [WHOLE, *(" | ".join(row) for row in rows)]
+
+
+def test_a_drop_cap_beside_turned_text_does_not_mix_the_lines_next_to_it():
+    first, *others = (lines[0] for lines in PAGES)
+    pieces = [(f"1 0 0 1 64 {740 - 13 * n}", line) for n, line in enumerate([first[1:], *others])]
+    credit = "Photograph by courtesy of the Harbour Trust and its archive"
+    text = as_page(drawn(("4 0 0 4 40 714", first[0]), *pieces, ("0 1 -1 0 590 100", credit))).text
+    assert text.split() == f"{WHOLE} {credit}".split()

@@ -12,6 +12,7 @@ from itertools import takewhile
 
 import pypdfium2
 from msgspec import Struct
+from msgspec.structs import replace
 from pypdfium2 import raw
 
 from polyroute.sources.page import Unreadable
@@ -113,8 +114,8 @@ class _Characters:
         self._directions = list({self._turns_at(each.start()) for each in _SAMPLE.finditer(text)}) or [0]
         self._boxes: list[Box] = []
         """Those of all the characters, if they are no longer in PDFium's order."""
-        if len(self._directions) > 1 or RIGHT_TO_LEFT.search(text):
-            glyphs = list(in_reading_order(list(self._glyphs())))
+        if self._directions != [0] or RIGHT_TO_LEFT.search(text):
+            glyphs = list(in_reading_order(self._glyphs()))
             self._text, self._boxes = "".join(each.text for each in glyphs), [each.box for each in glyphs]
         self._marks: dict[int, str] = defaultdict(str)
         """The inline marks that stand before each character."""
@@ -124,14 +125,20 @@ class _Characters:
         angle: float = raw.FPDFText_GetCharAngle(self._handle, index)
         return round(angle / (math.pi / 2)) % 4
 
-    def _glyphs(self) -> Iterator[Glyph]:
+    def _glyphs(self) -> list[Glyph]:
+        """The spaces that PDFium adds have no width, and are often wrong near right-to-left text."""
+        glyphs: list[Glyph] = []
         for index, character in enumerate(self._text):
             box = self._measured(index, turns := self._turns_at(index))
-            if not character.isspace() or box.right - box.left > 0.1 * box.size:  # PDFium's own have no width
-                yield Glyph(character, box, turns)
+            if not character.isspace() or box.right - box.left > 0.1 * box.size:
+                glyphs.append(Glyph(character, box, turns))
+            elif character == " " and glyphs and not RIGHT_TO_LEFT.search(self._text, index - 40, index + 40):
+                last = glyphs[-1]
+                glyphs.append(Glyph(" ", replace(last.box, left=last.box.right), last.turns))
+        return glyphs
 
     def _box(self, index: int) -> Box:
-        return self._boxes[index] if self._boxes else self._measured(index, self._directions[0])
+        return self._boxes[index] if self._boxes else self._measured(index, 0)
 
     def _measured(self, index: int, turns: int) -> Box:
         raw.FPDFText_GetLooseCharBox(self._handle, index, self._into)
@@ -142,8 +149,8 @@ class _Characters:
         """Where a word or a line stands. In PDFium's order, its two ends tell."""
         first, last = self._box(start), self._box(end - 1)
         main = last if last.size * 0.85 > first.size else first
-        if self._boxes or last.left < first.left:
-            ordered = sorted(self._boxes[start:end] or (first, last), key=lambda box: box.left)
+        if self._boxes:
+            ordered = sorted(self._boxes[start:end], key=lambda box: box.left)
             first, last = ordered[0], ordered[-1]
         return Box(first.left, last.right, main.bottom, main.size)
 

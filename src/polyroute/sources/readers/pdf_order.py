@@ -1,12 +1,12 @@
 """Puts a page's glyphs in reading order by their positions, where PDFium's own order cannot be trusted.
 
-That is so for right-to-left scripts, and where text runs in several directions.
+That is so for right-to-left scripts, and where text is turned.
 """
 
 import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from statistics import fmean
+from statistics import fmean, mode
 from unicodedata import combining
 
 from msgspec import Struct
@@ -37,7 +37,7 @@ class Glyph(Struct, frozen=True, gc=False):
     text: str
     box: Box
     """As seen with the page turned until the glyph is upright."""
-    turns: int
+    turns: int = 0
 
 
 def in_reading_order(glyphs: list[Glyph]) -> Iterator[Glyph]:
@@ -58,31 +58,29 @@ def in_reading_order(glyphs: list[Glyph]) -> Iterator[Glyph]:
 
 
 def _lines(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:
+    """A line's height is that of its last full-sized glyph, so neither a mark nor a drop cap sets it."""
+    usual = mode(int(glyph.box.size) for glyph in glyphs)
     line: list[Glyph] = []
-    tallest = glyphs[0]
+    main = glyphs[0].box
     for glyph in glyphs:
-        box, main = glyph.box, tallest.box
+        box = glyph.box
         shift = abs(box.bottom + box.size / 2 - main.bottom - main.size / 2)
-        if glyph.turns != tallest.turns or shift > max(box.size, main.size) / 2:
+        if line and (glyph.turns != line[0].turns or shift > max(box.size, main.size) / 2):
             yield _from_the_left(line, main)
             line = []
-        if not line or box.size > main.size:
-            tallest = glyph
+        if not line or box.size >= min(main.size, usual):
+            main = box
         line.append(glyph)
-    yield _from_the_left(line, tallest.box)
+    yield _from_the_left(line, main)
 
 
 def _from_the_left(line: list[Glyph], main: Box) -> list[Glyph]:
     least_gap = fmean(glyph.box.right - glyph.box.left for glyph in line) / 3
     wide = sorted((glyph for glyph in line if not combining(glyph.text)), key=_middle)
     spaces = [
-        replace(
-            a,
-            text="\t" if gap > 0.7 * main.size else " ",
-            box=replace(main, left=a.box.right, right=b.box.left),
-        )
+        Glyph("\t" if gap > 0.7 * main.size else " ", replace(main, left=a.box.right, right=b.box.left))
         for a, b in pairwise(wide)
-        if (gap := b.box.left - a.box.right) > least_gap
+        if (gap := b.box.left - a.box.right) > least_gap and a.text != " "
     ]
     placed: list[Glyph] = []
     for box, same in groupby(sorted(line + spaces, key=_middle), lambda glyph: glyph.box):

@@ -21,7 +21,7 @@ def with_tables(lines: Sequence[Line]) -> Iterator[Line | TableBlock]:
             if end > at and _is_far(lines[end - 1], lines[end]):
                 break
             end += 1
-        if end > at and sum(map(_is_row, lines[at:end])) > 1:
+        if sum(map(_is_row, lines[at:end])) > 1:
             yield _grid(lines[at:end])
         else:
             yield from lines[at : max(end, at + 1)]
