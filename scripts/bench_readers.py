@@ -1,6 +1,6 @@
 """Measures the readers' speed, growth and memory, in CPU seconds.
 
-    python scripts/bench_readers.py [--pdf LONG.pdf] [--skip-workbook]
+    python scripts/bench_readers.py [--pdf LONG.pdf] [--skip-large]
 
 `--pdf` takes a real PDF, such as that of Debian's developers-reference package. It is repeated to 200 pages,
 and read both here and with pypdf, the first release's reader, which must be installed for that. Words count
@@ -12,9 +12,9 @@ import contextlib
 import gc
 import importlib
 import io
+import os
 import random
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -141,19 +141,45 @@ def large_workbook(path: Path) -> None:
                 )
                 stream.write(f'<row r="{count}">{cells}</row>'.encode())
             stream.write(b"</sheetData></worksheet>")
-    subprocess.run([sys.executable, "-m", "polyroute", "read", path], stdout=subprocess.DEVNULL, check=True)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    peak = used.ru_maxrss / (MB if sys.platform == "darwin" else 1024)
-    print(f"a 20 MB workbook of {count:,} rows: {used.ru_utime:.0f} s, {peak:.0f} MB (target: under 1 GB)")
+    print(f"a 20 MB workbook of {count:,} rows: {cost_of_reading(path)} (target: under 1 GB)")
+
+
+LARGE = {
+    "html": ("<table>", "<tr><td>Town {}</td><td>{}</td><td>{}</td><td>{}.5</td></tr>\n", "</table>"),
+    "csv": ("Depot,Crates,Vans,Rate\n", "Town {},{},{},{}.5\n", ""),
+    "json": ("[", '{{"town": "Town {}", "crates": {}, "vans": {}}},', "{}]"),
+    "txt": ("", "Depot {} sold {} vans to the harbour’s trust in the spring.\n", ""),
+}
+
+
+def large_texts(folder: Path) -> None:
+    chance = random.Random(1)
+    for suffix, (start, row, end) in LARGE.items():
+        with (path := folder / f"large.{suffix}").open("wb") as stream:
+            stream.write(start.encode())
+            count = 0
+            while stream.tell() < 24 * MB:
+                count += 1
+                stream.write(row.format(count, *map(chance.randrange, (10**5, 999, 99))).encode())
+            stream.write(end.encode())
+        print(f"24 MB of {suffix} in {count:,} rows: {cost_of_reading(path)} (target: under 600 MB)")
+
+
+def cost_of_reading(path: Path) -> str:
+    child = subprocess.Popen([sys.executable, "-m", "polyroute", "read", path], stdout=subprocess.DEVNULL)
+    _, child.returncode, used = os.wait4(child.pid, 0)
+    assert child.returncode == 0
+    return f"{used.ru_utime:.0f} s, {used.ru_maxrss / (MB if sys.platform == 'darwin' else 1024):.0f} MB"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pdf", type=Path)
-    parser.add_argument("--skip-workbook", action="store_true")
+    parser.add_argument("--skip-large", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        if not arguments.skip_workbook:  # first, so that the peak of no other child counts
+        if not arguments.skip_large:  # first, since a child's peak counts from this process's size
+            large_texts(Path(name))
             large_workbook(Path(name, "large.xlsx"))
         if arguments.pdf:
             against_pypdf(arguments.pdf, Path(name))

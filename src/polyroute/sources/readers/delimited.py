@@ -65,9 +65,7 @@ def read(file: File) -> Content:
     rows = _rows(text, ";" if is_column else mark)
     decimal_comma, doubt = _style(text, is_column) if is_column or mark == ";" else (None, "")
     if mark == "," and _BARE_PAIRS.fullmatch(text):
-        doubt = (
-            "it has no header, and was read as two columns; if it is one, with decimal commas, give it one"
-        )
+        doubt = "it was read as two columns; if it is one with decimal commas, give it a header"
     warning = "; ".join(filter(None, (doubt, _align_header(rows, is_quoted=text.startswith('"')))))
     return Content(list(sheet_blocks(rows)), warning=warning, decimal_comma=decimal_comma)
 

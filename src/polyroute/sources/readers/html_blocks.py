@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from functools import lru_cache
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -29,6 +30,7 @@ _ROWS = re.compile(
     r"(?i)(?:<tr[\s>](?:[^<-]++|-(?!->)|<!--[^<>]*-->|<(?!tr[\s>]|!--"
     r"|/?(?:table|tbody|thead|tfoot|script|style|template|textarea|iframe)))*+){20,500}(?=<tr[\s>])"
 )
+_shared_cell = lru_cache(10_000)(Cell)  # one object for a value that many cells repeat
 
 
 class _Table(Struct):
@@ -195,7 +197,7 @@ class _Walk:
 
 def _cell_of(text: str, attributes: Attributes) -> Cell:
     down = attributes.get("rowspan")
-    return Cell(text, span(attributes.get("colspan")), span("99999" if down == "0" else down))
+    return _shared_cell(text, span(attributes.get("colspan")), span("99999" if down == "0" else down))
 
 
 def _with_menus_marked(found: list[Block]) -> list[Block]:
