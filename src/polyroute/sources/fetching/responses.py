@@ -15,29 +15,31 @@ from polyroute.sources.page import Gone, Unreadable
 from polyroute.sources.readers.blocks import File
 from polyroute.sources.readers.html import refresh_target
 
+_FORBIDDEN = "HTTP 403; some sites ask for your e-mail address in sources.contact, or save it from a browser"
+
 
 class Download(Struct, frozen=True):
     file: File
     url: str
 
 
-class Redirect(Struct, frozen=True):
-    url: str
-
-
 class Busy(Struct, frozen=True):
     status: int
-    seconds: float
+    seconds: float | None
+    """How long the server asks to be left alone, if it says."""
 
 
-def outcome(response: httpx.Response, url: httpx.URL) -> Download | Redirect | Busy:
+def outcome(response: httpx.Response, url: httpx.URL) -> Download | Busy | str:
+    """A string is the address to which it redirects."""
     status = response.status_code
     if response.has_redirect_location:
-        return Redirect(str(url.join(response.headers["location"])))
-    if status in (429, 503) and (seconds := _delay(response.headers.get("retry-after", ""))) is not None:
-        return Busy(status, seconds)
+        return str(url.join(response.headers["location"]))
+    if status == 429 or (status == 503 and "retry-after" in response.headers):
+        return Busy(status, _delay(response.headers.get("retry-after", "")))
     if status in (404, 410):
         raise Gone(f"HTTP {status}")
+    if status == 403:
+        raise Unreadable(_FORBIDDEN)
     if status not in (200, 203):
         raise Unreadable(f"HTTP {status}")
     disposition = Message()
@@ -48,7 +50,7 @@ def outcome(response: httpx.Response, url: httpx.URL) -> Download | Redirect | B
     here = canonical(str(url))
     is_html = "html" in file.media_type or not file.media_type
     if is_html and (target := refresh_target(file)) and canonical(onward := str(url.join(target))) != here:
-        return Redirect(onward)
+        return onward
     return Download(file, here)
 
 
