@@ -11,7 +11,7 @@ from polyroute.brain.drafts import parsing
 from polyroute.brain.drafts.blocks import changed, pruned
 from polyroute.brain.research import researchers
 from polyroute.brain.research.sources import GivenSources
-from polyroute.checking import verdicts
+from polyroute.checking import verifier
 from polyroute.settings import Sources
 
 REPLIES = [json.loads(line) for line in (DATA / "replies.jsonl").read_text("utf-8").splitlines()]
@@ -74,7 +74,7 @@ def test_synthesis_replies():
 
 
 def test_the_verification_reply():
-    found = verdicts.verdicts_in(*reply(7), ["s1", "s2", "s3", "s4"])
+    found = verifier.verdicts_in(*reply(7), [verifier.Question(f"s{n}", "", []) for n in range(1, 5)])
     assert [verdict.passed for verdict in found.values()] == [False, True, False, True]
 
 

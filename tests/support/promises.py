@@ -6,10 +6,10 @@ import re
 
 import click
 import msgspec
-from polyroute.checking.verdicts import Verdict
 
 from polyroute import api
 from polyroute.brain.records import FindingsRecord
+from polyroute.checking.verifier import Verdict
 from polyroute.cli import polyroute
 from polyroute.delegate.places.repository import Origin
 from polyroute.delegate.rounds import Round

@@ -19,7 +19,7 @@ _TOLD_FROM_TODAY = re.compile(
 _MOST_PAIRED = 40
 
 
-class Outcome(Struct, frozen=True):
+class Finding(Struct, frozen=True):
     grade: Grade
     found: Mention | None = None
     """The figure that confirms it, the one that stands in its place, or the same one elsewhere."""
@@ -40,35 +40,38 @@ class Outcome(Struct, frozen=True):
         return f"{claimed.figure.text} (it gives {rival.text}{scale})"
 
 
-def outcome(claimed: Mention, passages: Passages) -> Outcome:
+def outcome(claimed: Mention, passages: Passages) -> Finding:
     figure, doubt = claimed.figure, None
     for found in passages.candidates(figure):
         why = objections.against(claimed, found, passages)
         if not why and passages.speaks_of(claimed, found):
-            return Outcome("confirmed", found)
-        doubt = doubt or Outcome("unconfirmed", found, why)
+            return Finding("confirmed", found)
+        doubt = doubt or Finding("unconfirmed", found, why)
     if figure.is_amount and figure.parts and not doubt:  # "3 out of 5" may stand as its 3 and its 5
         for unit in passages.rests_on:
             if all(passages.having(each, [unit]) for each in figure.parts):
-                return Outcome("confirmed", passages.having(figure.parts[0], [unit])[0])
+                return Finding("confirmed", passages.having(figure.parts[0], [unit])[0])
     if not (claimed.is_guess and doubt) and (rival := rivals.certain(claimed, passages)):
         why = objections.conflict(claimed, rival) if has(rival, figure) else ""
-        return Outcome("contradicted", rival, why)
+        return Finding("contradicted", rival, why)
     if figure.is_own:
         rival = rivals.in_its_place(
             claimed,
             passages.claimed,
             passages.near if figure.kind == "label" else passages.mentions(passages.rests_on),
         )
-        return Outcome("unconfirmed", rival) if rival else Outcome("own")
+        return Finding("unconfirmed", rival) if rival else Finding("own")
     other = passages.elsewhere(figure)
     if other and has(other, figure) and _may_stand_apart(claimed, other, passages):
-        return Outcome("confirmed", other)
+        return Finding("confirmed", other)
     if other and figure.days and figure.parts and not passages.elsewhere(figure.parts[0]):
         other = doubt = None  # its year is nowhere
     if doubt or (other and not passages.quoted):
-        return doubt or Outcome("unconfirmed", other)
-    return Outcome("unconfirmed" if _may_be_worked_out(claimed, passages) else "absent")
+        return doubt or Finding("unconfirmed", other)
+    if _may_be_worked_out(claimed, passages):
+        return Finding("unconfirmed")
+    # A page's $96.3 million is worth showing for $96.3 billion.
+    return Finding("absent", passages.with_digits(figure) if figure.is_rare else None)
 
 
 def _may_stand_apart(claimed: Mention, other: Mention, passages: Passages) -> bool:
@@ -93,23 +96,26 @@ def _may_be_worked_out(claimed: Mention, passages: Passages) -> bool:
         return bool(is_dated and _TOLD_FROM_TODAY.search(passages.index.text_of(passages.rests_on[:2])))
     if not figure.is_amount:
         return figure.kind != "time"
-    if passages.quoted and (figure.is_change or sum(each.figure.is_amount for each in passages.claimed) < 3):
-        return changes.is_change_of(
-            claimed, [*passages.claimed, *near][:_MOST_PAIRED]
-        ) or changes.is_share_of(claimed, near[:_MOST_PAIRED])
-    if "duration" in figure.unit and len(dates) > 1:
+    known = [*passages.claimed, *near][:_MOST_PAIRED]
+    before, _, after = claimed.clause.partition(" _ ")
+    is_share = figure.kind == "share" or (figure.is_percent and after.split()[:1] == ["of"])
+    if changes.is_change_of(claimed, known) or changes.is_share_of(
+        figure, known if is_share else passages.claimed
+    ):
         return True
+    if passages.quoted and (figure.is_change or sum(each.figure.is_amount for each in passages.claimed) < 3):
+        return False
     amounts = [each.figure for each in near if each.figure.is_amount and not each.figure.is_own]
     alike = [each for each in amounts if match.is_comparable(figure, each)]
-    if any(match.is_within(figure, each) for each in alike):
+    if ("duration" in figure.unit and len(dates) > 1) or any(match.is_within(figure, each) for each in alike):
         return True
     if not any(each.unit for each in alike) and any(match.is_convertible(figure, each) for each in amounts):
         return True
-    before, _, after = claimed.clause.partition(" _ ")
-    is_of_a_table = any(map(passages.index.grid_of, passages.nearest))
-    # In prose, a word such as "total" must stand near the figure.
-    said = passages.terms if is_of_a_table else set(words.terms(f"{before[-60:]} {after[:30]}"))
-    is_share = figure.kind == "share" or (figure.is_percent and after.split()[:1] == ["of"])
-    if figure.is_change or is_share or rivals.is_worked(claimed, said):
-        return is_of_a_table or len(amounts if figure.is_percent or said & stems("ratio") else alike) > 1
-    return rivals.is_of_several_rows(claimed, passages)
+    if any(map(passages.index.grid_of, passages.nearest)):
+        is_worked = figure.is_change or is_share or rivals.is_worked(claimed, passages.terms)
+        return is_worked or rivals.is_of_several_rows(claimed, passages)
+    said = set(
+        words.terms(f"{before[-60:]} {after[:30]}")
+    )  # in prose, a word such as "total" must stand near
+    operands = amounts if figure.is_percent or said & stems("ratio") else alike
+    return (figure.is_change or rivals.is_worked(claimed, said)) and len(operands) > 1

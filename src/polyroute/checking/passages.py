@@ -17,13 +17,17 @@ _MOST_LOOKED_AT = 60
 _NEARLY = 0.75
 """The share of a sentence's words that one of the page must have, for the two to be nearly the same."""
 _WHOLE_CLAUSE = 4
+_NO_FIGURE = Figure("", 0, 0, "label")
 _REFERS_BACK = re.compile(r"(It|Its|This|That|These|They|Their|He|She|His|Her)\b")
 
 
 def telling(terms: Iterable[str]) -> Words:
     """Without numbers, and the words that go with any figure."""
     idle = stems("up", "down", "about", "over", "under", "idle")
-    return frozenset(term for term in terms if not term[0].isdigit()) - idle
+    return (
+        frozenset(term for term in terms if not term[0].isdigit() and not (len(term) == 1 and term.isascii()))
+        - idle
+    )
 
 
 def has(found: Mention, figure: Figure) -> bool:
@@ -106,34 +110,43 @@ class Passages:
         """A number alone does not make a passage speak of what the sentence does. Two of them do."""
         if found.place in (*self.quoted, *self.pointed) or not self.said:
             return True
-        grid, is_rare = self.index.grid_of(found.place), claimed.figure.value >= 100 * claimed.figure.step
-        if grid and len(grid.rows) > 2 and found.is_cell and claimed.figure.is_amount:
-            row = frozenset().union(*found.row) - set(words.terms(found.figure.text))
-            is_in_column = is_rare and self._query & frozenset().union(*found.column)
-            return bool(row & self._query or claimed.times & found.times or is_in_column)
-        shared = len(self.said & self.around(found.place))
-        if is_rare or not claimed.figure.is_amount:
-            is_about_it = shared > 0
-        else:  # the fewer digits it has, the more words must agree
-            is_beside = self.said & claimed.words & found.words.union(*found.column)
-            is_about_it = bool(is_beside) or (
-                shared >= min(2, len(self.said)) and not self._has_another(claimed, found)
+        figure, its = claimed.figure, found.figure
+        if grid := self.index.grid_of(found.place):
+            row = frozenset().union(*found.row) - set(words.terms(its.text))
+            is_alone = (figure.is_rare or len(grid.rows) < 3) and self._query & frozenset().union(
+                *found.column
             )
+            return bool(row & self._query or claimed.times & found.times or is_alone or not figure.is_amount)
         others = (
             each.figure for each in self.claimed if each is not claimed and each.figure.kind == "amount"
         )
-        return is_about_it or any(self.having(each, [found.place]) for each in others)
-
-    def _has_another(self, claimed: Mention, found: Mention) -> bool:
-        """Whether a passage with more of the sentence's words has a like figure that the sentence lacks."""
-        own = len(self.said & self.words_of(found.place))
-        better = (unit for unit in self._ranked[:3] if len(self.said & self.words_of(unit)) > own)
+        if self.said & claimed.words & found.words.union(*found.column) or any(
+            self.having(each, [found.place]) for each in others
+        ):
+            return True
+        is_other_thing = figure.noun and its.noun and figure.noun != its.noun
+        shared = len(self.said & (self.words_of if is_other_thing else self.around)(found.place))
+        if figure.is_rare or not figure.is_amount:
+            return shared > 0 or (
+                figure.is_rare
+                and bool(figure.unit.keys() & its.unit.keys())
+                and not (figure.is_money or figure.is_percent)
+            )
+        # The fewer digits it has, the more words must agree; and no likelier passage may have another figure.
+        better = (
+            unit
+            for unit in self._ranked[:3]
+            if len(self.said & self.words_of(unit)) > len(self.said & self.words_of(found.place))
+        )
         alike = (
             each
             for each in self.mentions(better)
-            if each.figure.kind == "amount" and each.figure.unit == claimed.figure.unit
+            if each.figure.kind == "amount" and each.figure.unit == figure.unit
         )
-        return any(not any(has(each, said.figure) for said in self.claimed) for each in alike)
+        return shared >= min(2, len(self.said)) and all(map(self.is_stated, alike))
+
+    def is_stated(self, found: Mention) -> bool:
+        return any(has(found, each.figure) for each in self.claimed)
 
     def mentions(self, units: Iterable[int]) -> list[Mention]:
         return [each for unit in units for each in self.ledger.mentions(unit)]
@@ -170,6 +183,14 @@ class Passages:
         if found := [each for each in self.ledger.about if has(each, figure)]:
             return found[0]
         is_bare = figure.kind == "amount" and not figure.unit and figure.scales == (1,)
-        units = self.index.ranking.holding("".join(words.terms(figure.text))) if is_bare else ()
-        units = units or (holders if len(holders) > _MOST_LOOKED_AT and figure.is_amount else ())
-        return Mention(Figure("", 0, 0, "label"), place=units[0]) if units else None
+        if is_bare and (twin := self.with_digits(figure)):
+            return twin
+        is_common = len(holders) > _MOST_LOOKED_AT and figure.is_amount
+        return Mention(_NO_FIGURE, place=holders[0]) if is_common else None
+
+    def with_digits(self, figure: Figure) -> Mention | None:
+        """The likeliest unit that has its very digits, in whatever scale, unit or sense."""
+        digits = [term for term in words.terms(figure.text) if term[0].isdigit()]
+        found = self.index.ranking
+        best = ranking.highest(found.scores(self._query, found.holding_any(digits[:1])), 1)
+        return Mention(_NO_FIGURE, place=best[0]) if best else None

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from polyroute.checking import negation
 from polyroute.checking.claims import Claim
-from polyroute.checking.outcomes import Outcome, outcome
+from polyroute.checking.outcomes import Finding, outcome
 from polyroute.checking.passages import Passages
 from polyroute.checking.reports.naming import place_of
 from polyroute.citations import quotations
@@ -49,7 +49,7 @@ class Proof(Struct, frozen=True):
     claim: Claim
     """It has a fault only if the page, or one of its own quotes, is not there."""
     title: str = ""
-    outcomes: Sequence[Outcome] = ()
+    outcomes: Sequence[Finding] = ()
     """One for each of the sentence's figures."""
     evidence: Sequence[Mention] = ()
     """For its formulas."""

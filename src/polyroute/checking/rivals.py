@@ -69,7 +69,7 @@ def _is_of_another_thing(claimed: Mention, found: Mention, others: Sequence[Ment
             return True
     own = telling(found.words)
     beside = (telling(each.words) for each in others if each.place == found.place)
-    return bool(own) and not own & said and any(words and words <= said for words in beside)
+    return bool(own) and not own & said and any(share(words, said) >= _NAMED for words in beside)
 
 
 def _agreement(claimed: Mention, found: Mention) -> int:
@@ -121,6 +121,9 @@ def certain(claimed: Mention, passages: Passages) -> Mention | None:
         and passages.is_nearly(claimed, each.place)
         and not is_worked(claimed, claimed.words, passages.words_of(each.place) | stems("up", "down"))
     ]
+    if figure.times:  # another date is that of another event, unless the amounts agree
+        amounts = [each.figure for each in passages.claimed if each.figure.kind == "amount"]
+        found = [each for each in found if all(passages.having(own, [each.place]) for own in amounts)]
     for each in found:
         if has(each, figure):
             is_otherwise = bool(match.conflict(figure, each.figure) or each.excludes(claimed.times))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from polyroute.checking import proofs
 from polyroute.checking.claims import LEADS_NOWHERE, Claim, ClaimedFigure, Operand, Worked
-from polyroute.checking.outcomes import Grade, Outcome
+from polyroute.checking.outcomes import Finding, Grade
 from polyroute.checking.proofs import Cited, Excerpt, Proof
 from polyroute.citations import quotations
 from polyroute.citations.sentence import Sentence
@@ -69,7 +69,7 @@ class Checker:
         known = [each for each, outcome in outcomes.items() if outcome.grade == "confirmed"]
         for each, outcome in outcomes.items():
             if outcome.grade != "confirmed" and changes.is_change_of(each, known[:_MOST_EXPLAINED]):
-                outcomes[each] = Outcome("confirmed")
+                outcomes[each] = Finding("confirmed")
         figures = tuple(
             ClaimedFigure(
                 each.figure.text,
@@ -101,7 +101,7 @@ class Checker:
         )
 
     def _worked(
-        self, sentence: Sentence, outcomes: dict[Mention, Outcome], found: Sequence[Proof]
+        self, sentence: Sentence, outcomes: dict[Mention, Finding], found: Sequence[Proof]
     ) -> tuple[tuple[Worked, ...], str]:
         """Confirms the figure that each formula gives. The text says why one gives none."""
         owners = {mention: number for number, proof in enumerate(found) for mention in proof.evidence}
@@ -113,12 +113,12 @@ class Checker:
             except BadFormula as error:
                 for each in claimed:
                     outcomes[each] = (
-                        Outcome("absent") if outcomes[each].grade == "unconfirmed" else outcomes[each]
+                        Finding("absent") if outcomes[each].grade == "unconfirmed" else outcomes[each]
                     )
                 return (), f"the formula “{one_line(formula[:80])}” fails: {error}"
             is_one_figure = len({each.figure.size for each in derived.operands}) == 1
             if not (is_one_figure and outcomes[derived.claimed].why):  # a change of scale mends no conflict
-                outcomes[derived.claimed] = Outcome("confirmed")
+                outcomes[derived.claimed] = Finding("confirmed")
             operands = []
             for mention, written in derived.operands.items():
                 excerpt = found[owners[mention]].excerpts[mention.place]
@@ -128,7 +128,7 @@ class Checker:
         return tuple(worked), ""
 
 
-def _claim(proof: Proof, outcomes: dict[Mention, Outcome], misquoted: Sequence[str], refusal: str) -> Claim:
+def _claim(proof: Proof, outcomes: dict[Mention, Finding], misquoted: Sequence[str], refusal: str) -> Claim:
     """With its worst fault, or else with its doubt."""
 
     def said(status: str, reason: str, shown: Sequence[Excerpt]) -> Claim:

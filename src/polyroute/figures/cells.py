@@ -20,7 +20,9 @@ _BEFORE_UNIT = re.compile(r"(?<=\b(?:19|20)\d\d) ?(?=[%$€£]|[A-Z]{3}|[mk]\b|[
 _OF_DATES = re.compile(
     r"(?i)\b(?:year|yr|fy|date|datum|period|season|jahr|année|año|ano|anno|год)\b|年|년|연도"
 )
-_UNIT_WORDS = frozenset(terms("thousands millions billions m k bn usd eur gbp dollars pence cents fiscal fy"))
+_UNIT_WORDS = frozenset(
+    terms("thousands millions billions m k bn usd eur gbp dollars pence cents fiscal fy year")
+)
 _ROW_NUMBERS = re.compile(r"\W*(#|no\.?|nr\.?|rank)\W*", re.IGNORECASE)
 _BARE = re.compile(r"[*$€£(+-]*[\d.,]+[)*]*")
 _LONGEST_LABEL = 200
@@ -50,8 +52,8 @@ def heading(cells: tuple[str, ...], decimal_comma: bool) -> Heading:
         for figure in found:
             cell = cell.replace(figure.text, " ")
         dating += found
-        label = frozenset(terms(_NOTE.sub("", cell))) - (set() if cell.isalpha() else _UNIT_WORDS)
-        labels.append(label - set(terms("year")) if found else label)
+        idle = frozenset() if cell.isalpha() else _UNIT_WORDS
+        labels += [frozenset(terms(part)) - idle for part in _NOTE.sub("", cell).split("(", 1)]
     text = plain(" ".join(cells))
     scales, unit = notation.declared_scales(text, decimal_comma), notation.declared_unit(text)
     is_of_dates = not dating and bool(_OF_DATES.search(text))
@@ -80,34 +82,20 @@ def in_row(
         times = column.times | mentions.times_of(dating) or table.times
         for each in found[number]:
             figure = each.figure
-            if (
-                figure.kind == "year" and figure.text == cell and figure not in dating
-            ):  # 1950 may be an amount
-                figure = replace(figure, kind="amount", parts=(figure,))
-            if figure.is_amount and (number or len(cell) == len(figure.text)):
+            if figure.kind == "year" and figure.text == cell and figure not in dating:
+                figure = replace(figure, kind="amount", parts=(figure,))  # 1950 may be an amount
+            if figure.is_amount and (number or cell == figure.text):
                 figure = _as_headed(figure, cell, cells[0], (column, first, table))
-            own = frozenset() if figure.times else times
-            yield Mention(
-                figure,
-                each.words,
-                frozenset(),
-                each.times or own,
-                each.clause,
-                row,
-                column.labels,
-                True,
-                place,
+            own = frozenset() if figure.times else each.times or times
+            yield replace(
+                each, figure=figure, times=own, row=row, column=column.labels, is_cell=True, place=place
             )
 
 
 def _as_headed(figure: Figure, cell: str, label: str, headings: Sequence[Heading]) -> Figure:
     column, first, table = headings
-    unit = (
-        figure.unit
-        or column.unit
-        or first.unit
-        or (table.unit if not (column.scales or first.scales) else {})
-    )
+    is_table_s = "percent" not in table.unit or not (column.scales or first.scales)
+    unit = figure.unit or column.unit or first.unit or (table.unit if is_table_s else {})
     if not figure.unit and "percent" in unit:
         unit = unit | {"": 1}  # a cell without its sign is also copied so
     scales = figure.scales

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations, permutations
 
 from polyroute.figures import match
+from polyroute.figures.figure import Figure
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import stems
 
@@ -25,9 +26,8 @@ def is_change_of(claimed: Mention, known: Sequence[Mention]) -> bool:
     if not (figure.is_change or claimed.words & stems("change")):
         return False
     low, high = figure.interval()
-    for pair in combinations(
-        (each for each in known if each.figure.is_amount and not each.figure.is_change), 2
-    ):
+    levels = [each for each in known if each.figure.is_amount and not each.figure.is_change]
+    for pair in combinations(levels, 2):
         if 1 not in match.ratios(pair[0].figure, pair[1].figure) or not (ordered := in_order(*pair)):
             continue
         old, new = (each.figure for each in ordered)
@@ -42,18 +42,13 @@ def is_change_of(claimed: Mention, known: Sequence[Mention]) -> bool:
     return False
 
 
-def is_share_of(claimed: Mention, known: Sequence[Mention]) -> bool:
-    low, high = claimed.figure.interval()
+def is_share_of(figure: Figure, known: Sequence[Mention]) -> bool:
+    """Whether a percentage is one amount's share of another."""
+    low, high = figure.interval()
     amounts = [
         each for each in known if each.figure.is_amount and each.figure.size and not each.figure.is_percent
     ]
-    shares = (
-        100 * part.figure.size / whole.figure.size
-        for part, whole in permutations(amounts, 2)
-        if part.times == whole.times
-    )
-    return (
-        claimed.figure.is_percent
-        and "_ of" in claimed.clause
-        and any(low <= share <= high for share in shares)
+    pairs = ((part, whole) for part, whole in permutations(amounts, 2) if not part.excludes(whole.times))
+    return figure.is_percent and any(
+        low <= 100 * part.figure.size / whole.figure.size <= high for part, whole in pairs
     )

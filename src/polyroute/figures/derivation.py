@@ -152,7 +152,7 @@ def _meanings(figure: Figure, written: float, found: Figure) -> Iterator[float]:
         if figure.value == found.value or math.isclose(written * 100, found.value):
             yield found.value * share / 100
     if not (figure.is_percent or found.is_percent):
-        for scale in found.scales:
+        for scale in (*found.scales, 1) if found.is_headed else found.scales:
             # 1.2 billion may be written as 1.2 or, beside figures in millions, as 1,200.
             sizes = (
                 (1,) if figure.scales != (1,) else (1, scale, *(size for size in _THOUSANDS if size < scale))

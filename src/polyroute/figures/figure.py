@@ -78,6 +78,11 @@ class Figure(Struct, frozen=True, eq=False):
         return bool(self.unit) and all(measure.startswith("money") for measure in self.unit)
 
     @property
+    def is_rare(self) -> bool:
+        """Whether it has too many digits to agree with another by chance."""
+        return self.kind == "amount" and self.value >= 100 * self.step
+
+    @property
     def is_change(self) -> bool:
         return self.role in ("by", "than")
 

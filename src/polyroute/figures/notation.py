@@ -35,7 +35,7 @@ _DECLARES_SHORTLY = re.compile(
     re.IGNORECASE,
 )
 _HEADS_A_UNIT = re.compile(
-    r"\((?:in )?([^()]{1,24})\)|(%|[Pp]er ?cent|[Pp]ence|[Cc]ents|[A-Z]{0,2}[$€£¥₹]|\b[A-Z]{3}\b)"
+    r"\((?:in )?([^()]{1,40})\)|(%|[Pp]er ?cent|[Pp]ence|[Cc]ents|[A-Z]{0,2}[$€£¥₹]|\b[A-Z]{3}\b)"
 )
 
 _COMMA_WORDS = (
@@ -151,6 +151,7 @@ def declared_unit(heading: str) -> Unit:
     for match in _HEADS_A_UNIT.finditer(heading):
         name = match[1] or match[2]
         unit = UNITS.get(name) or UNITS.get(name.lower()) if name.lower() not in ("m", "k", "t") else None
+        unit = unit or UNITS.get(name.lower().rpartition(" of ")[2] if " of " in name else "")
         found.append(unit or (PERCENT if "%" in name else declared_unit(match[1] or "")))
     units = list(filter(None, found))
     return units[0] if units and all(each == units[0] for each in units) else {}

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _FIELD = re.compile(r"(?:^|; )([^:;]{1,40}): ")  # town: Leeds; staff: 450
 _YEAR_AWAY = re.compile(r"\b(last|this|next) year\b", re.IGNORECASE)
+_CAPTION = 120
 _REMEMBERED = 5000
 _MOST_SPELLINGS = 200
 
@@ -36,9 +37,8 @@ class Ledger:
     @cached_property
     def about(self) -> list[Mention]:
         """Those of the page's title and date."""
-        return mentions.in_sentence(
-            plain(f"{self.index.page.title} | {self.index.page.published or ''}"), place=-1
-        )
+        page = self.index.page
+        return mentions.in_sentence(plain(f"{page.title} | {page.published or ''}"), place=-1)
 
     def _mentions(self, unit: int) -> list[Mention]:
         index, comma = self.index, self.index.decimal_comma
@@ -57,37 +57,33 @@ class Ledger:
     def _in_prose(self, text: str, unit: int) -> list[Mention]:
         index = self.index
         found = mentions.in_sentence(text, index.decimal_comma, unit)
+        if (away := _YEAR_AWAY.search(text)) and (published := (index.page.published or "")[:4]).isdigit():
+            year = int(published) + ("last", "this", "next").index(away[1].lower()) - 1
+            found.append(Mention(Figure(away[0], *away.span(), "year", year), place=unit))
         if not found:
             return found
-        if (away := _YEAR_AWAY.search(text)) and (index.page.published or "")[:4].isdigit():
-            year = int(str(index.page.published)[:4]) + ("last", "this", "next").index(away[1].lower()) - 1
-            found.append(Mention(Figure(away[0], *away.span(), "year", year), place=unit))
         is_tabular = len(found) * 3 >= len(text.split())  # a table that no reader has recognised
         scales = self._declared_above(unit) if is_tabular else self._declared(unit)
         section = cells.heading((index.heading_of(unit),), index.decimal_comma)
-        return [
-            replace(
-                each,
-                figure=replace(each.figure, scales=(*scales, 1))
-                if scales and each.figure.scales == (1,)
-                else each.figure,
-                times=each.times
-                or (section.times if len(section.labels) < 2 and each.figure.is_amount else each.times),
-            )
-            for each in found
-        ]
+        for number, each in enumerate(found):
+            if each.figure.is_amount:
+                figure = (
+                    replace(each.figure, scales=(*scales, 1)) if each.figure.scales == (1,) else each.figure
+                )
+                times = each.times or (section.times if len(section.labels) < 2 else frozenset())
+                found[number] = replace(each, figure=figure, times=times)
+        return found
 
     def _declared(self, unit: int) -> tuple[float, ...]:
         return notation.declared_scales(plain(self.index.units[unit]), self.index.decimal_comma)
 
     @cached_property
     def _declaring(self) -> list[int]:
-        """The units that declare a scale, such as "(in millions)". A row of amounts declares only its own."""
-        index = self.index
+        """The units that declare a scale, such as "(in millions)". A table's row declares only its own."""
         return [
             unit
-            for unit, text in enumerate(index.units)
-            if not (index.grid_of(unit) and tables.holds_amounts(text)) and self._declared(unit)
+            for unit in range(len(self.index.units))
+            if not self.index.grid_of(unit) and self._declared(unit)
         ]
 
     def _declared_above(self, unit: int) -> tuple[float, ...]:
@@ -96,33 +92,32 @@ class Ledger:
         return self._declared(self._declaring[max(place - 1, 0)]) if self._declaring else ()
 
     def _table_heading(self, grid: Grid, header: int, section: Sequence[int]) -> Heading:
-        """A scale that is declared far from the table may not be meant for it."""
-        units, comma = self.index.units, self.index.decimal_comma
+        """From its section's title, its corner and its caption. A scale from further off may not be for it."""
+        units, comma, first = self.index.units, self.index.decimal_comma, grid.rows.start
         own = cells.heading(tuple(units[each].strip(" |") for each in section), comma)
-        near = [
-            *section,
-            *grid.header_of(header),
-            *range(grid.rows.start - 1, max(grid.rows.start - 4, -1), -1),
-        ]
-        corner = tables.cells_of(units[header])[0]
-        scales = next(
-            filter(None, (self._declared(each) for each in near if each not in grid.header_of(header))), ()
+        corner = cells.heading(
+            tuple(tables.cells_of(units[each])[0] for each in grid.header_of(header)), comma
         )
-        scales = own.scales or cells.heading((corner,), comma).scales or scales
-        far = self._declared_above(grid.rows.stop - 1) if not scales and len(units) < 100_000 else ()
-        caption = units[grid.rows.start - 1] if grid.rows.start else ""
-        unit = notation.declared_unit(plain(f"{corner} {caption if len(caption) < 120 else ''}"))
+        above = [
+            self._declared(each) for each in range(max(first - 3, 0), first) if not self.index.grid_of(each)
+        ]
+        scales = own.scales or corner.scales or next(filter(None, reversed(above)), ())
+        caption = (
+            notation.declared_unit(plain(units[first - 1]))
+            if first and len(units[first - 1]) < _CAPTION
+            else {}
+        )
         times = own.times or cells.heading((self.index.heading_of(header),), comma).times
-        return Heading(own.labels, times, scales or (*far, 1), own.unit or ({"": 1} | unit if unit else {}))
+        return Heading(
+            own.labels, times, scales or (*self._declared_above(first), 1), own.unit or corner.unit or caption
+        )
 
 
 def spellings(figure: Figure, ranking: Ranking, is_english: bool = True) -> list[str]:
     """The terms of a ranking by which a figure may stand in its units, in any scale and notation."""
     if figure.days:
         months = (LISTS["months"][0][day.month - 1] for day in figure.days)
-        numbers = [
-            f"{part:0{width}}" for day in figure.days for part in (day.day or day.year,) for width in (1, 2)
-        ]
+        numbers = [f"{day.day or day.year:0{width}}" for day in figure.days for width in (1, 2)]
         return [*numbers, *terms(" ".join(months))]
     if figure.kind == "time":
         hour = int(figure.value // 3600) % 12
@@ -132,8 +127,7 @@ def spellings(figure: Figure, ranking: Ranking, is_english: bool = True) -> list
     low, high = figure.interval()
     powers = range(-12, 4, 3 if is_english else 1) if figure.kind == "amount" else (0,)
     for factor in (figure.scales[0] * 10.0**power for power in powers):
-        first, last = (
-            bisect_left(ranking.numbers, each * factor, key=size_of) for each in (low, high * 1.000001)
-        )
+        first = bisect_left(ranking.numbers, low * factor, key=size_of)
+        last = bisect_right(ranking.numbers, high * factor, key=size_of)
         found += ranking.numbers[first : min(last, first + _MOST_SPELLINGS)]
     return found

@@ -35,10 +35,6 @@ def holds_amount(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(cell))
 
 
-def holds_amounts(row: str) -> bool:
-    return any(map(holds_amount, cells_of(row)[1:]))
-
-
 class Grid:
     """One table, as a run of a page's units."""
 

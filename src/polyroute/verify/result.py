@@ -26,7 +26,7 @@ def name_of_fault(claim: ListedClaim) -> str:
         return "figure differs"
     return (
         "contradicted"
-        if claim.status == "unsupported" and claim.verdict != "not_stated"
+        if claim.status == "unsupported" and claim.verdict == "contradicted"
         else FAULTS[claim.status]
     )
 

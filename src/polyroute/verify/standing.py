@@ -1,5 +1,6 @@
 """What a ruling means for a sentence, by whether it cites its pages itself."""
 
+import re
 from typing import Literal
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from polyroute.checking.proofs import Proof
 from polyroute.checking.rulings import Ruling
 
 NOT_BORNE_OUT = "it cites nothing, and the source of its paragraph or table does not bear it out"
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _SHARED_WORDS = 0.6
 _SHARED_WORDS_WITH_FIGURES = 0.3
 
@@ -48,8 +50,19 @@ def claims_of(ruling: Ruling) -> list[Claim]:
         ):
             return [claim]
         return [rulings.uncited(sentence, NOT_BORNE_OUT) if proof.is_read else rulings.uncited(sentence)]
-    has_nothing = not (claim.figures or sentence.quotations or proof.opposite)
-    return [rulings.uncited(sentence) if has_nothing else claim]
+    wrong = [each for each in claim.figures if each.outcome == "wrong"]
+    if (
+        claim.status == "number_mismatch"
+        and not is_contradicted
+        and wrong
+        and all(_YEAR.fullmatch(each.text) for each in wrong)
+    ):
+        # A memo may name a year of which its data is silent.
+        claim = replace(
+            rulings.left_open(claim), status="unjudged", reason=f"its sources say nothing of {wrong[0].text}"
+        )
+        return [claim if len(wrong) < len(claim.figures) else rulings.uncited(sentence)]
+    return [claim if claim.figures or sentence.quotations or proof.opposite else rulings.uncited(sentence)]
 
 
 def _merit(proof: Proof) -> tuple[bool, int, int, int, float]:

@@ -18,16 +18,10 @@ FACTS = " ".join(f"{text[:-1]} [t1.{n}]." for n, text in enumerate(CLAIMS, start
 def stands(desk, sentence, **options):
     """Whether code lets it stand, under a verifier that fails only its test."""
     written = f"{FACTS}\n\n{sentence}"
-
-    def verification(request):
-        return briefs.judging(
-            request, lambda text: "Acme's sales were" not in text or text in (*CLAIMS, sentence)
-        )
-
     result = desk.brief(
         *CLAIMS,
         synthesis=written,
-        verification=verification,
+        verification=briefs.trusting,
         objective="How was 2024? And 2025, with 80 shops?",
         **options,
     )

@@ -9,7 +9,8 @@ import pytest
 from support.documents import pdf, word, workbook
 from support.server import Server
 
-from polyroute.checking.claims import Claim, check
+from polyroute.checking.claims import Claim
+from polyroute.checking.rulings import checked
 from polyroute.settings import Sources
 from polyroute.sources.fetching.library import Library
 from polyroute.sources.page import Unreadable
@@ -143,7 +144,7 @@ def test_a_quote_across_a_pdfs_pages_keeps_its_not(library, tmp_path):
     claim = Claim(
         "c", "The old sea wall is safe for heavy vehicles in winter.", "a.pdf", quotes=tuple(pages[1])
     )
-    assert check(claim, library()).status == "unsupported"
+    assert checked(claim, library().open(claim.url)[1]).status == "unsupported"
 
 
 def test_read_shows_places(cli, machine):

@@ -88,7 +88,7 @@ class Premises:
             sentence = Sentence("", _OWN_COUNT.sub("", cell))
             return (
                 not has_figures(sentence.text)
-                or any(self._fits(sentence, fact) for fact in self._nearest(cell))
+                or any(self._fits(sentence, fact) for fact in self._nearest(cell) if "\n" not in fact.text)
                 or self._follows(sentence, one_line(grounds.objective, _OBJECTIVE_CHARACTERS))
                 or grounds.checker.check(sentence, list(grounds.cited.values())).claims[0].is_confirmed
             )

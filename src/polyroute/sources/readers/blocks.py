@@ -62,11 +62,11 @@ class TableBlock(Struct, frozen=True):
     """As in `Table`."""
 
 
-Block = Paragraph | TableBlock
+Piece = Paragraph | TableBlock
 
 
 class Content(Struct, frozen=True):
-    blocks: Sequence[Block]
+    blocks: Sequence[Piece]
     title: str = ""
     published: str | None = None
     warning: str = ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from polyroute.sources.readers.blocks import Block, Paragraph, own, squeezed
+from polyroute.sources.readers.blocks import Paragraph, Piece, own, squeezed
 from polyroute.sources.readers.cell_formats import shown
 from polyroute.sources.readers.grids import table_of
 from polyroute.sources.readers.package import Element, Package, Relation, is_on, tag, target
@@ -10,7 +10,7 @@ from polyroute.sources.readers.package import Element, Package, Relation, is_on,
 
 def drawn(
     package: Package, relations: dict[str, Relation], element: Element, place: str = ""
-) -> Iterator[Block]:
+) -> Iterator[Piece]:
     """The content of the part that a `chart` element, or a diagram's `relIds`, refers to."""
     part = target(relations, element, "id" if tag(element) == "chart" else "dm")
     if not package.has(part):

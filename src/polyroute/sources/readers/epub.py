@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import LINK, LINK_TEXT, Block, Content, File, Paragraph, own, squeezed
+from polyroute.sources.readers.blocks import LINK, LINK_TEXT, Content, File, Paragraph, Piece, own, squeezed
 from polyroute.sources.readers.html import tree_of
 from polyroute.sources.readers.html_blocks import blocks_of
 from polyroute.sources.readers.html_looks import Looks
@@ -28,7 +28,7 @@ def read(file: File) -> Content:
         raise Unreadable("it is an EPUB book with copy protection (DRM); use a copy without it")
     sheets = {part for part in parts.values() if part.endswith(".css") and package.has(part)}
     looks = Looks("".join(package.read(part).decode("utf-8", "replace") for part in sorted(sheets)))
-    found: list[Block] = []
+    found: list[Piece] = []
     for chapter in chapters:
         tree = tree_of(File(package.read(chapter), "application/xhtml+xml"))
         for mark in reversed(tree.css(_PAGE_MARKS)):
@@ -41,7 +41,7 @@ def read(file: File) -> Content:
     )
 
 
-def _in_book(block: Block, chapter: str) -> Block:
+def _in_book(block: Piece, chapter: str) -> Piece:
     """A link to another chapter is a link within the document, so anchors are named with their chapter."""
 
     def relinked(text: str) -> str:

@@ -9,7 +9,7 @@ from openpyxl.utils.cell import column_index_from_string, range_boundaries
 from openpyxl.utils.escape import unescape
 
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, raised, squeezed
+from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, raised, squeezed
 from polyroute.sources.readers.cell_formats import shown
 from polyroute.sources.readers.grids import FULL, Row, check_size, sheet_blocks
 from polyroute.sources.readers.package import Element, Package, attribute, is_on, tag, value
@@ -39,7 +39,7 @@ _Text = str | list[tuple[str, _Font | None]]
 def read(file: File) -> Content:
     package = Package(file.data)
     book, relations = _Book(package), package.relations(_MAIN)
-    found: list[Block] = []
+    found: list[Piece] = []
     for sheet in package.xml(_MAIN).iterfind("{*}sheets/{*}sheet"):
         part, name = relations.get(attribute(sheet, "id")), squeezed(package.text(sheet.get("name")))
         if sheet.get("state", "visible") != "visible" or not part or part.kind != "worksheet":

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import Block, Paragraph, TableBlock
+from polyroute.sources.readers.blocks import Paragraph, Piece, TableBlock
 
 FULL = "\x1f"
 """Stands between a cell's rounded value and its full one, until `table_of` parts them."""
@@ -137,7 +137,7 @@ def _texts(row: Sequence[_Slot | None]) -> list[str]:
     ]
 
 
-def sheet_blocks(rows: Sequence[tuple[int, Sequence[str]]], name: str = "") -> Iterator[Block]:
+def sheet_blocks(rows: Sequence[tuple[int, Sequence[str]]], name: str = "") -> Iterator[Piece]:
     """The titles, tables and notes among a sheet's numbered rows, none of which is empty."""
     lead = f"{name}, row " if name else "row "
     for part in _parts(rows):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from polyroute.sources.readers import blocks
-from polyroute.sources.readers.blocks import Block, Paragraph, TableBlock, own, squeezed
+from polyroute.sources.readers.blocks import Paragraph, Piece, TableBlock, own, squeezed
 from polyroute.sources.readers.grids import Cell, grid_of, span
 from polyroute.sources.readers.html_looks import Attributes, Looks, is_furniture
 from polyroute.sources.readers.inline import LINKED
@@ -39,7 +39,7 @@ class _Table(Struct):
     is_layout: bool
     rows: list[list[Cell]] = field(default_factory=list)
     header_rows: int = 0
-    caption: list[Block] = field(default_factory=list)
+    caption: list[Piece] = field(default_factory=list)
     sure_rows: int = 0
     """So many rows are a table whatever follows, so their blocks are not kept."""
 
@@ -59,7 +59,7 @@ def with_rows_packed(html: str) -> str:
     return _ROWS.sub(lambda rows: f"</tr><template {_PACKED}={rows[0].encode().hex()}></template>", html)
 
 
-def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Block]:
+def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Piece]:
     walk = _Walk(looks)
     node = tree.body
     open_nodes: list[tuple[LexborNode, str, _Context, int]] = []
@@ -88,7 +88,7 @@ def blocks_of(tree: LexborHTMLParser, looks: Looks) -> list[Block]:
 class _Walk:
     def __init__(self, looks: Looks) -> None:
         self._looks = looks
-        self.found: list[Block] = []
+        self.found: list[Piece] = []
         self.context = _Context("")
         self._pieces: list[str] = []
         self._marker = ""
@@ -202,7 +202,7 @@ def _cell_of(text: str, attributes: Attributes) -> Cell:
     return _shared_cell(text, span(attributes.get("colspan")), span("99999" if down == "0" else down))
 
 
-def _with_menus_marked(found: list[Block]) -> list[Block]:
+def _with_menus_marked(found: list[Piece]) -> list[Piece]:
     """Above a page's main heading, a line that is only links is a menu, whatever its markup."""
     top = next((n for n, block in enumerate(found) if isinstance(block, Paragraph) and block.heading == 1), 0)
     for number, block in enumerate(found[:top]):

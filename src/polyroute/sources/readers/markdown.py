@@ -14,8 +14,8 @@ from polyroute.sources.readers.blocks import (
     LINK_TEXT,
     RAISED,
     RAISED_END,
-    Block,
     Paragraph,
+    Piece,
     TableBlock,
 )
 from polyroute.sources.readers.plain import place_name
@@ -78,7 +78,7 @@ def markdown_of(document: blocks.Content, base_url: str) -> MarkdownDocument:
     return MarkdownDocument("\n".join(lines), document.title, base_url, True, tuple(places), document.warning)
 
 
-def _linked_notes(found: Sequence[Block]) -> dict[str, str]:
+def _linked_notes(found: Sequence[Piece]) -> dict[str, str]:
     """A label for each anchor further down that a reference mark links to."""
     wanted: dict[str, str] = {}
     labels: dict[str, str] = {}

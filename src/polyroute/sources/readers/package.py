@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from polyroute.formats.files import MB
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import Block, Content, own, squeezed
+from polyroute.sources.readers.blocks import Content, Piece, own, squeezed
 from polyroute.sources.readers.symbols import FONTS, UNKNOWN, sign
 
 MAX_UNPACKED = 25 * MB
@@ -104,7 +104,7 @@ class Package(zipfile.ZipFile):
     def warn(self, warning: str) -> None:
         self._warnings[warning] = None
 
-    def content(self, found: Sequence[Block]) -> Content:
+    def content(self, found: Sequence[Piece]) -> Content:
         name, warning = "docProps/core.xml", "; ".join(self._warnings)
         if warning and not found:
             raise Unreadable(warning)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import blocks, inline
-from polyroute.sources.readers.blocks import RAISED, RAISED_END, Block, Content, File, Paragraph, TableBlock
+from polyroute.sources.readers.blocks import RAISED, RAISED_END, Content, File, Paragraph, Piece, TableBlock
 from polyroute.sources.readers.pdf_lines import HYPHEN, Line, Sheet, sheets_of
 from polyroute.sources.readers.pdf_margins import running_lines
 from polyroute.sources.readers.pdf_tables import with_tables
@@ -48,7 +48,7 @@ class _Flow:
         self._width = widths[len(widths) * 3 // 4]
         self._labels: set[str] = set()
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Piece]:
         body, asides = self._sorted()
         asides.reverse()
         held: list[Line] = []

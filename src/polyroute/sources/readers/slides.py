@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from polyroute.sources.readers import blocks
-from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, squeezed
+from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, squeezed
 from polyroute.sources.readers.charts import drawn
 from polyroute.sources.readers.equations import equation
 from polyroute.sources.readers.grids import Cell, grid_of, span
@@ -16,7 +16,7 @@ _YES = ("1", "true")
 def read(file: File) -> Content:
     package = Package(file.data)
     relations = package.relations(_MAIN)
-    found: list[Block] = []
+    found: list[Piece] = []
     for number, listed in enumerate(package.xml(_MAIN).iterfind("{*}sldIdLst/{*}sldId"), start=1):
         part = target(relations, listed)
         slide = Drawing(package, part, f"slide {number}")
@@ -36,12 +36,12 @@ class Drawing:
         self._package, self._place, self._with_charts = package, place, with_charts
         self.root, self._relations = package.xml(part), package.relations(part)
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[Piece]:
         """The title comes first, wherever it was drawn."""
         found = self._shapes(self.root)
         return sorted(found, key=lambda block: not (isinstance(block, Paragraph) and block.heading))
 
-    def _shapes(self, parent: Element) -> Iterator[Block]:
+    def _shapes(self, parent: Element) -> Iterator[Piece]:
         for child in parent:
             name = tag(child)
             if name == "sp":
@@ -86,7 +86,7 @@ class Drawing:
         text = blocks.link(text, "" if self._package.has(url) else url)
         return blocks.raised(text) if style.get("baseline", "0")[:1] not in "0-" else text
 
-    def _table(self, table: Element) -> Block:
+    def _table(self, table: Element) -> Piece:
         rows = [
             [
                 Cell(

@@ -9,7 +9,7 @@ from w3lib.encoding import http_content_type_encoding, read_bom
 from polyroute.figures.words import UNSPACED
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import walls
-from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, TableBlock, own, squeezed
+from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, TableBlock, own, squeezed
 from polyroute.sources.readers.grids import check_size
 
 UNSPACED_END = re.compile(f"[{UNSPACED}、，。]")
@@ -48,7 +48,7 @@ def read(file: File) -> Content:
     lines = (_STRUCK.sub("", text) if is_markdown else text).splitlines()
     has_sections = is_markdown and any(map(_HEADING.match, lines))
     numbered = [("" if has_sections else f"line {n}", line, _cells(line)) for n, line in enumerate(lines, 1)]
-    found: list[Block] = []
+    found: list[Piece] = []
     for are_rows, group in groupby(numbered, key=lambda each: bool(each[2])):
         run = list(group)
         found += [_table(run)] if are_rows else _paragraphs((place, line) for place, line, _ in run)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from polyroute.figures.words import UNSPACED
 from polyroute.sources.page import Gone, Unreadable
-from polyroute.sources.readers.blocks import Block, Paragraph
+from polyroute.sources.readers.blocks import Paragraph, Piece
 from polyroute.sources.readers.inline import LINKED, bare
 
 _WAY_OUT = "save it from a browser, and give that file"
@@ -53,7 +53,7 @@ _APOLOGY = re.compile(r"(?i)\b(you|your|please|sorry|try|go back|moved|link)\b")
 _STATEMENT = re.compile(rf"\s\S+\s\S+[.!?]|^(?:\S+ ){{7}}|\d\S* | \S*\d|[{UNSPACED}]{{8}}")
 
 
-def check(title: str, found: Sequence[Block], *, is_app: bool) -> None:
+def check(title: str, found: Sequence[Piece], *, is_app: bool) -> None:
     """Raises if the page has a notice and nothing of its own. `is_app`: it has an empty root for scripts."""
     shown = [block for block in found if not block.furniture]
     own = [block for block in shown if isinstance(block, Paragraph)]

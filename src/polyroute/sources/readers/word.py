@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.sources.readers import blocks
-from polyroute.sources.readers.blocks import Block, Content, File, Paragraph, squeezed
+from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, squeezed
 from polyroute.sources.readers.charts import drawn
 from polyroute.sources.readers.equations import equation
 from polyroute.sources.readers.grids import Cell, grid_of, span
@@ -63,7 +63,7 @@ def read(file: File) -> Content:
     return package.content(found)
 
 
-def _joined(found: Iterable[Block]) -> str:
+def _joined(found: Iterable[Piece]) -> str:
     texts = ([b.text] if isinstance(b, Paragraph) else [c for row in b.rows for c in row] for b in found)
     return squeezed(" ".join(text for each in texts for text in each))
 
@@ -100,12 +100,12 @@ class _Part:
         self._fields: list[_Field] = []
         self._baselines: dict[Element, int] = {}
 
-    def blocks(self, parent: Element) -> Iterator[Block]:
+    def blocks(self, parent: Element) -> Iterator[Piece]:
         carried = ""
         for child in parent:
             name = tag(child)
             if name == "p":
-                floating: list[Block] = []
+                floating: list[Piece] = []
                 text = carried + self._inline(child, "", floating)
                 # A paragraph whose end was deleted runs on into the next.
                 runs_on = child.find("{*}pPr/{*}rPr/{*}del") is not None
@@ -124,7 +124,7 @@ class _Part:
         if carried.strip():
             yield Paragraph(squeezed(carried))
 
-    def _inline(self, parent: Element, url: str, floating: list[Block]) -> str:
+    def _inline(self, parent: Element, url: str, floating: list[Piece]) -> str:
         """The text within an element. Text boxes and charts that are anchored in it go to `floating`."""
         pieces = []
         for child in parent:
@@ -153,7 +153,7 @@ class _Part:
                 pieces.append(self._inline(child, url, floating))
         return "".join(pieces)
 
-    def _run(self, run: Element, url: str, floating: list[Block]) -> str:
+    def _run(self, run: Element, url: str, floating: list[Piece]) -> str:
         paragraph = next(run.iterancestors("{*}p"), run)
         settings = self._styles.settings(paragraph) | self._styles.settings(run)
         text = notes = ""
@@ -211,11 +211,11 @@ class _Part:
             field.showing = step == "separate" and not field.chosen and not _SYMBOL.match(field.code)
         return ""
 
-    def _table(self, table: Element) -> Iterator[Block]:
+    def _table(self, table: Element) -> Iterator[Piece]:
         rows: list[list[Cell]] = []
-        held: list[Block] = []
+        held: list[Piece] = []
         above: dict[int, tuple[list[Cell], int]] = {}
-        inner: list[Block] = []
+        inner: list[Piece] = []
         heads: dict[int, str] = {}
         headers, has_plain_row = 0, False
         for row in (each for each in _children(table, "tr") if each.find("{*}trPr/{*}del") is None):
