@@ -182,20 +182,20 @@ def test_percentages_differ_by_points():
 @pytest.mark.parametrize(
     ("claim", "rival"),
     [
-        ("Acme's revenue was $421.6 million in 2024.", "$412.6 million"),
+        ("Revenue was $421.6 million in 2024.", "$412.6 million"),
         ("Sales were $360 million in 2023.", "$350 million"),
-        ("Revenue was $350 million in 2024.", "$412.6 million"),
         ("Acme has 480 employees.", "450"),
         ("The plant opened on 6 May 2019.", "1 May 2019"),
-        ("Work there started on 1 August 2019.", "1 May 2019"),
-        ("It booked revenue of $412.6 billion from all its markets.", "$412.6 million"),
+        ("Work there started on 1 August 2019.", ""),
+        ("It booked revenue of $412.6 billion from all its markets.", ""),
+        ("Acme's revenue was $421.6 million in 2024.", ""),
         ("Acme spent $12 million on research.", ""),
         ("Acme has 12 warehouses.", ""),
         ("Revenue will be $500 million in 2026.", ""),
         ("Borealis's revenue was $90 million in 2024.", ""),
     ],
 )
-def test_a_missing_figure_comes_with_what_the_page_gives_for_the_same_thing(claim, rival):
+def test_what_the_page_gives_instead_is_said_only_where_it_is_certain(claim, rival):
     page = f"Acme has 450 employees. {TWO_YEARS} The plant opened on 1 May 2019."
     (found,) = ruling(claim, page, quoted=False).claims
     assert found.status == "number_mismatch" or not found.is_confirmed

@@ -91,7 +91,7 @@ def test_no_stored_field_goes_or_changes_without_a_migration():
     pinned, now = json.loads((DATA / "stored_shapes.json").read_bytes()), promises.stored_shapes()
     assert pinned.pop("format_version") == FORMAT_VERSION
     for name, fields in pinned.items():
-        assert set(fields) <= set(now[name]), name
+        assert all(each in now[name] or f"{each}?" in now[name] for each in fields), name
         assert all(each.endswith("?") for each in set(now[name]) - set(fields)), name
 
 

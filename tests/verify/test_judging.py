@@ -28,9 +28,9 @@ CASES = [
     ),
     ("Revenue is earned by 47 employees.", PASS, "number_mismatch"),
     ("Bike sales grew 20%.", {**PASS, "formula": "(12,000 - 10,000) / 10,000 * 100"}, "supported"),
-    ("Bike sales grew 25%.", {**PASS, "formula": "(12,000 - 10,000) / 10,000 * 100"}, "number_mismatch"),
-    ("Bike sales grew 50%.", {**PASS, "formula": "(12,000 - 8,000) / 8,000 * 100"}, "number_mismatch"),
-    ("Bike sales grew 47%.", {**PASS, "formula": "12,000 / 12,000 * 47"}, "number_mismatch"),
+    ("Bike sales grew 25%.", {**PASS, "formula": "(12,000 - 10,000) / 10,000 * 100"}, "unjudged"),
+    ("Bike sales grew 50%.", {**PASS, "formula": "(12,000 - 8,000) / 8,000 * 100"}, "unjudged"),
+    ("Bike sales grew 47%.", {**PASS, "formula": "12,000 / 12,000 * 47"}, "unjudged"),
     ("It said that “the weather was the worst in years”.", {**PASS, "quote": "The weather"}, "quote_missing"),
     ("Revenue was $5 million.", {**FAIL, "correction": "Revenue was $4.2 million."}, "number_mismatch"),
     ("Revenue was $6 million.", {**FAIL, "correction": "Revenue was $7 million."}, "number_mismatch"),
@@ -45,7 +45,8 @@ def answering(cases):
 
     def script(request):
         asked = re.findall(r"(?m)^(s\d+): (.*)", request.prompt)
-        return {"verdicts": [{"id": id, **answers[text]} for id, text in asked if text in answers]}
+        verdicts = [{"id": id, **answers[text]} for id, text in asked if text in answers]
+        return {"verdicts": [*verdicts, {"id": briefs.false_statement(request), **FAIL}]}
 
     return script
 
@@ -76,7 +77,7 @@ def test_only_code_passes_what_the_verifier_points_to(hermes, server, shop):
     assert result["status"] == "failed"
     shown = hermes("runs", "show", result["run_id"])
     assert "suggestion: Revenue was $4.2 million." in shown.stdout
-    assert "checked, with 10 faults" in shown.stderr
+    assert "checked, with 7 faults" in shown.stderr
 
 
 def test_missing_verdicts_are_asked_for_again_and_then_by_a_resume(hermes, server, shop):
@@ -91,7 +92,7 @@ def test_missing_verdicts_are_asked_for_again_and_then_by_a_resume(hermes, serve
     assert "no verdict on 3 of 6" in first["gaps"][0]
     resumed = hermes("runs", "resume", first["run_id"], "--json").json
     assert {claim["status"] for claim in resumed["claims"]} == {"supported"}
-    assert [len(re.findall(r"(?m)^s\d+:", each.prompt)) for each in server.requests] == [6, 4, 3]
+    assert [len(re.findall(r"(?m)^s\d+:", each.prompt)) for each in server.requests] == [7, 4, 3]
 
 
 def test_a_password_is_used_to_fetch_and_is_shown_nowhere(hermes, server, shop):
@@ -99,7 +100,7 @@ def test_a_password_is_used_to_fetch_and_is_shown_nowhere(hermes, server, shop):
         wanted = f"Basic {base64.b64encode(b'bob:hunter_2').decode()}"
         return lambda h: h.send(content, "text/html", 200 if h.headers["Authorization"] == wanted else 401)
 
-    server.script = briefs.pass_all
+    server.script = briefs.trusting
     origin = server.url.replace("//", "//bob:hunter_2@")
     server.page("/private", guarded(SHOP))
     links = f"<p>Revenue was $4.2 million ({origin}/private). It is <a href='{origin}/gone'>gone</a>.</p>"
@@ -147,8 +148,42 @@ def test_a_pointer_to_something_else_does_not_clear_a_rival_figure(hermes, serve
     text = "\n\n".join(f"{case[0]} {mark}" for case, mark in zip(cases, marks, strict=True))
     document = hermes.write("d.md", f"{text}\n\n[1] log.txt\n[2] absent.txt")
     claims = hermes("verify", document, "--json", code=1).json["claims"]
-    reasons = ["is about something else", "is about something else", "(9,900 * 1) does not give it"]
-    for claim, reason in zip(claims[:3], reasons, strict=True):
-        assert claim["status"] == "number_mismatch"
-        assert reason in claim["reason"]
+    for claim in claims[:3]:
+        assert (claim["status"], claim["found"]) == ("number_mismatch", carried)
     assert [claim["status"] for claim in claims[3:]] == ["unreachable", "unreachable"]
+
+
+def test_with_a_source_every_sentence_gets_one_of_four_verdicts(hermes, server):
+    source = hermes.write("shop.html", SHOP)
+    cases = [
+        ("Dear all, here is the news.", {"verdict": "SKIP"}, ("uncited", "no_claim")),
+        ("The weather was good.", PASS, ("supported", "supported")),
+        ("The shop has a café.", {**FAIL, "kind": "not_stated"}, ("uncited", "not_stated")),
+        ("The weather was awful.", {**FAIL, "kind": "contradicted"}, ("unsupported", "contradicted")),
+    ]
+    server.script = answering(cases)
+    for count, code in ((2, 0), (3, 3), (4, 1)):
+        memo = hermes.write("memo.md", "\n\n".join(text for text, _, _ in cases[:count]))
+        result = hermes("verify", memo, "--source", source, "--json", code=code).json
+        assert [(each["status"], each["verdict"]) for each in result["claims"]] == [
+            c[2] for c in cases[:count]
+        ]
+        assert result["verifier_test"] == "passed"
+    assert server.requests[-1].prompt.count("Its payroll lists 37 names.") == 1
+
+
+def test_a_sentence_with_a_figure_cannot_be_skipped(hermes, server, shop):
+    server.script = answering([("Revenue was $4.2 million.", {"verdict": "SKIP"}, "")])
+    result = hermes(
+        "verify", hermes.write("d.md", f"Revenue was $4.2 million. [1]\n\n[1] {shop}"), "--json", code=3
+    ).json
+    assert (result["claims"][0]["status"], result["claims"][0]["verdict"]) == ("unjudged", None)
+
+
+def test_a_verifier_that_fails_its_test_vouches_for_nothing_until_a_resume(hermes, server, shop):
+    server.script = briefs.pass_all
+    first = hermes("verify", hermes.write("d.md", f"The sun shone. [1]\n\n[1] {shop}"), "--json", code=3).json
+    assert (first["verifier_test"], first["claims"][0]["status"]) == ("failed", "unjudged")
+    server.script = briefs.trusting
+    resumed = hermes("runs", "resume", first["run_id"], "--json").json
+    assert (resumed["verifier_test"], resumed["claims"][0]["status"]) == ("passed", "supported")

@@ -134,7 +134,7 @@ def test_a_page_that_could_not_be_checked_is_partial_and_no_fault(cli, machine, 
 
 def test_only_a_model_can_call_a_claim_supported_and_long_work_goes_in_batches(hermes, server, pages):
     def script(request):
-        verdicts = briefs.pass_all(request)["verdicts"]
+        verdicts = briefs.trusting(request)["verdicts"]
         return {
             "verdicts": [{**each, "verdict": "FAIL"} if each["id"] == "s1" else each for each in verdicts]
         }
@@ -157,7 +157,14 @@ def test_a_paragraphs_citation_covers_the_sentences_before_it(cli, machine, page
     assert statuses(result) == ["unjudged", "number_mismatch", "uncited", "uncited", "unjudged"]
     assert [claim["id"] for claim in result.json["claims"]] == ["s1", "s2", "s3", "s4", "s5"]
     assert "12,000 bikes" in result.json["claims"][1]["found"]
-    assert result.json["counts"] == {"checked": 3, "faults": 1, "could_not_check": 0, "uncited": 2}
+    assert result.json["counts"] == {
+        "checked": 3,
+        "faults": 1,
+        "could_not_check": 0,
+        "uncited": 2,
+        "unconfirmed": 0,
+        "not_stated": 0,
+    }
 
 
 def test_a_quotation_must_be_on_one_of_the_cited_pages(cli, machine, pages):

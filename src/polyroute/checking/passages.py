@@ -120,9 +120,8 @@ class Passages:
         others = (
             each.figure for each in self.claimed if each is not claimed and each.figure.kind == "amount"
         )
-        if self.said & claimed.words & found.words.union(*found.column) or any(
-            self.having(each, [found.place]) for each in others
-        ):
+        in_both_clauses = self.said & claimed.words.union(*claimed.row[:1]) & found.words.union(*found.column)
+        if in_both_clauses or any(self.having(each, [found.place]) for each in others):
             return True
         is_other_thing = figure.noun and its.noun and figure.noun != its.noun
         shared = len(self.said & (self.words_of if is_other_thing else self.around)(found.place))

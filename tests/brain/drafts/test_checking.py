@@ -126,7 +126,7 @@ def test_a_rejected_claim_cannot_come_back_as_analysis(desk):
 
 def test_there_is_no_analysis_where_no_fact_stands(desk):
     def verification(request):
-        return briefs.judging(request, lambda text: "depots" not in text)
+        return briefs.judging(request, lambda text: text == "Buy it.")
 
     result = desk.brief(*CLAIMS, synthesis="Acme has 14 depots [t1.5]. Buy it.", verification=verification)
     assert result.statements == ()
@@ -215,3 +215,16 @@ def test_analysis_gives_an_undated_change_only_to_the_year_in_which_it_ended(des
         verification=lambda request: briefs.judging(request, lambda text: "17.9%" in text),
     )
     assert (analysis in texts(result)) == stays
+
+
+def test_a_heading_dates_every_figure_under_it(desk):
+    facts = [
+        f"In 2019, {name} was ${n} million." for name, n in (("revenue", 412), ("debt", 95), ("cash", 61))
+    ]
+    items = "\n".join(f"- {each[9:-1].capitalize()} [t1.{n}]." for n, each in enumerate(facts, start=1))
+    written = f"# Acme\n\n{facts[0][:-1]} [t1.1].\n\n## Fiscal 2017\n\n{items}"
+    assert texts(desk.brief(*facts, synthesis=written, verification=briefs.trusting)) == facts[:1]
+
+
+def test_a_figure_that_code_cannot_confirm_does_not_stand_on_the_verifiers_word(desk):
+    assert not stands(desk, "Borg's sales were $350 million in 2023 [t1.1].")

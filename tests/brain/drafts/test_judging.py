@@ -30,11 +30,11 @@ def test_a_clean_run_pays_for_no_repair_and_its_test_leaves_no_trace(desk):
     result = desk.brief(*CLAIMS, synthesis=DRAFT)
     assert desk.calls == ["plan", "t1", "synthesis", "verification"]
     assert list(statements_in(desk.requests[-1])) == ["s1", "s2", "s3", "s4"]
-    assert asked(desk, 0)[3] == "Acme sold 52,000 bikes."
+    assert "8,180 crates" in asked(desk, 0)[3]  # each of the page's own sentences is being judged
     assert result.verifier_test == "passed"
     assert result.removed == 0
     assert [each.kind for each in result.statements] == ["fact", "fact", "analysis"]
-    assert not any("52,000" in path.read_text() for path in desk.run.folder.glob("*.*"))
+    assert not any("8,180" in path.read_text() for path in desk.run.folder.glob("*.*"))
 
 
 def test_a_verifier_that_passes_everything_costs_the_analysis(desk):
@@ -55,7 +55,7 @@ def test_a_brief_without_figures_tests_its_verifier_too(desk):
 def test_the_false_statement_is_in_the_first_batch_and_adds_no_call(desk, count, calls):
     result = desk.brief(*(f"Depot {chr(65 + n)} has {100 + n} vans." for n in range(count)))
     first = next(each for each in desk.requests if each.path in ("verification", "verification 1"))
-    assert list(statements_in(first)) == [f"s{n}" for n in range(1, 27)]
+    assert list(statements_in(first)) == [f"s{n}" for n in (*range(1, 26), count + 1)]
     assert len(desk.calls) == 3 + calls
     assert result.verifier_test == "passed"
     assert [each.id for each in result.statements] == [f"s{n}" for n in range(1, count + 1)]
@@ -156,3 +156,39 @@ def test_verdicts_that_stay_missing_are_a_gap_and_a_resume_asks_for_them(desk):
     assert texts(desk.resume()) == SIX
     assert desk.calls == ["verification"]
     assert asked(desk, 0)[:4] == SIX[2:]
+
+
+def test_the_false_statement_is_a_sentence_of_the_source_that_is_not_being_judged(desk):
+    desk.brief(*CLAIMS, "The new store in Hull employs 340 people.", synthesis=DRAFT)
+    assert asked(desk, 0)[-1] == "The new store in Hull employs 740 people."
+
+
+def test_a_small_table_is_shown_whole_with_its_note_however_long_its_source(desk):
+    table = "| Year | Rain (1) |\n|-|-|\n" + "".join(
+        f"| {2012 + n} | {mm} |\n" for n, mm in enumerate((826, 828, 1233, 1139))
+    )
+    filler = "".join(f"Gauge {n} was serviced and found to be in good order.\n\n" for n in range(200))
+    url = desk.source(
+        f"{filler}{table}\nAll is in mm.\n\nSee below.\n\n(1) Up to October only.\n\n{filler}", "rain.md"
+    )
+    desk.script = briefs.crew({"t1": [briefs.claim("2014 was the wettest year.", url, "2014 | 1233")]})
+    desk.start()
+    for shown in ("Year | Rain (1)", "2012 | 826", "2015 | 1139", "(1) Up to October only.", '"[…]" is text'):
+        assert shown in desk.prompt("verification")
+
+
+def test_the_verifier_may_ask_once_for_other_passages(desk):
+    filler = "".join(f"Gauge {n} was serviced and found to be in good order.\n" for n in range(300))
+    url = desk.source(f"Borg opened a depot.\n{filler}The site is in Hull.\n{filler}")
+
+    def verification(request):
+        verdict = (
+            {"verdict": "PASS"} if "is in Hull" in request.prompt else {"verdict": "MORE", "search": "Hull"}
+        )
+        return {"verdicts": [{"id": "s1", **verdict}]}
+
+    claims = [briefs.claim("Borg opened a depot.", url)]
+    synthesis = "Borg opened a depot in Hull [t1.1]."
+    desk.script = briefs.crew({"t1": claims}, synthesis=synthesis, verification=verification)
+    assert texts(desk.start()) == ["Borg opened a depot in Hull."]
+    assert desk.calls[-2:] == ["verification", "verification, more"]

@@ -213,7 +213,7 @@ def test_a_follow_up_starts_from_the_claims_that_passed(desk, earlier, way):
     assert [each.id for each in result.claims] == ["t1.1"]
     assert texts(result) == [FACTS["bikes"]]
     assert result.rounds == 0
-    assert not any("ships" in each.prompt or "90 staff" in each.prompt for each in desk.requests)
+    assert not any("ships" in each.prompt or "90 staff" in each.prompt for each in desk.requests[:-1])
 
 
 def test_a_follow_up_researches_what_is_missing_in_the_stored_pages(desk, earlier):

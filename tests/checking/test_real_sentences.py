@@ -1,0 +1,94 @@
+"""Sentences as reports and news write them, each beside a source that says the same or nearly so."""
+
+import pytest
+from support.checks import outcome, ruling
+
+CLUBS = (
+    "Club | Sport | Founded\nRiga Wolves | Hockey | 1946\nDaugava | Hockey | 1951\nSkonto | Football | 1991"
+)
+SALES = "Segment | Sales\nInternal | 120\nInternational | 450"
+both_ways = pytest.mark.parametrize("quoted", [True, False], ids=["with quotes", "without"])
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("source", "sentence"),
+    [
+        ("The usual adult dose is 50 mcg once a day.", "The usual adult dose is 50 mg once a day."),
+        ("Keep the vaccine below 8 °C in transit.", "Keep the vaccine below 8 °F in transit."),
+        ("The tank holds 50 litres of diesel.", "The tank holds 50 gallons of diesel."),
+        ("The fire burned 500 hectares of forest.", "The fire burned 500 acres of forest."),
+        ("Turnout rose by 2 percentage points.", "Turnout rose by 2%."),
+        ("The province pledged CAD 500 million.", "The province pledged USD 500 million."),
+        ("The listing raised HK$500 million.", "The listing raised US$500 million."),
+        ("The plant cost 500 million yuan.", "The plant cost 500 million yen."),
+        ("Booking.com paid $1.5 million.", "Booking.com paid $1,500 million."),
+        ("Contract margin was -3.2%.", "Contract margin was 3.2%."),
+        ("Sales plummeted 12% in the quarter.", "Sales rose 12% in the quarter."),
+        (SALES, "International sales were 120."),
+        ("The company runs five plants.", "The company runs three plants."),
+        ("The museum closes at 17:30.", "The museum closes at 5:45 pm."),
+        ("Hamilton set a lap of 1:26.355.", "Hamilton set a lap of 1:26.535."),
+        ("Microsoft's income was $42,959 million.", "Oracle's income was $42,959 million."),
+    ],
+)
+def test_a_near_miss_is_not_confirmed(source, sentence, quoted):
+    assert outcome(sentence, source, quoted=quoted) in ("wrong", "unconfirmed")
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("source", "sentence"),
+    [
+        ("The usual adult dose is 500 mcg once a day.", "The usual adult dose is 0.5 mg once a day."),
+        ("The listing raised HK$500 million.", "The listing raised $500 million."),
+        ("ROE fell to 12% last year.", "The bank had an ROE of 12%."),
+        (SALES, "International sales were 450."),
+        ("The museum closes at 17:30.", "The museum closes at 5:30 pm."),
+        ("Hardy lives alone. The 89-year-old was rescued.", "Hardy, 89, was rescued."),
+        (
+            "212 people were killed in the floods. A further 900 were hurt.",
+            "The floods left 212 people dead and 900 injured.",
+        ),
+        (
+            "Oslo failed last May in its bid to host the 2019 games.",
+            "Oslo had failed to win the bid to host the 2019 games.",
+        ),
+        ("Notice of 30 days is required.", "Notice of 30 days is required (§10.8)."),
+        ("Bake the rolls for 25 minutes.", "Bake the rolls for 25 minutes (Passage 2)."),
+        ("Hamilton set a lap of 1:26.355.", "Hamilton's lap took 1:26.355."),
+        (
+            "The filing gives the charge, but does not quantify the tax effect.",
+            "The filing does not quantify the tax effect.",
+        ),
+    ],
+)
+def test_a_true_sentence_in_other_words_is_confirmed(source, sentence, quoted):
+    assert outcome(sentence, source, quoted=quoted) == "confirmed"
+
+
+def test_a_count_of_rows_is_left_open_and_is_given_no_rival():
+    (claim,) = ruling("The city has 2 hockey clubs.", CLUBS, quoted=False).claims
+    assert (claim.status, claim.figures[0].outcome) == ("unjudged", "unconfirmed")
+    assert "it gives" not in claim.reason
+
+
+@pytest.mark.parametrize(("heading", "expected"), [("Fiscal 2019", "confirmed"), ("Fiscal 2017", "wrong")])
+def test_a_heading_dates_the_figures_under_it(heading, expected):
+    source = "In fiscal 2019, revenue was $125,843 million."
+    assert outcome("Revenue was $125,843 million.", source, context=("Results", heading)) == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "is_right"), [("Revenue ($ million)", True), ("Revenue ($ billion)", False)]
+)
+def test_a_rows_label_gives_its_cells_their_scale(label, is_right):
+    source = "(In millions)\nItem | 2019 | 2018\nRevenue | $125,843 | $110,360"
+    assert (outcome(f"{label} | 125,843", source, header="Item | 2019") == "confirmed") == is_right
+
+
+@pytest.mark.parametrize(("header", "is_right"), [("Acme | Borg", True), ("Borg | Acme", False)])
+def test_two_companies_columns_cannot_be_swapped(header, is_right):
+    sources = "Acme's revenue was $412 million.", "Borg's revenue was $350 million."
+    found = outcome("Revenue | $412 million | $350 million", *sources, header=f"Item | {header}")
+    assert (found == "confirmed") == is_right
