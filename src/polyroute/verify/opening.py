@@ -12,7 +12,6 @@ from urllib.parse import urljoin
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.citations.claims_file import claims_in_lines
 from polyroute.citations.sentence import Sentence
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import is_media, walk
@@ -23,6 +22,7 @@ from polyroute.sources.fetching.library import Library
 from polyroute.sources.fetching.logins import taken_out
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers.markdown import MarkdownDocument
+from polyroute.verify.claims_file import claims_in_lines
 from polyroute.verify.file_names import FileFinder
 from polyroute.verify.own_work import is_export
 from polyroute.verify.request import VerifyRequest, unreadable
