@@ -224,7 +224,8 @@ def accuracy(bench: Bench) -> None:
     print(f"The {bench.half} half")
     for name, hits in sorted(bench.results.items(), key=lambda item: item[0].rpartition(":")[0]):
         print(
-            f"{name:<58}{sum(hits):>4} of {len(hits):<5}{sum(hits) / len(hits):7.1%}; {bench.faulted[name]:>4} faulted"
+            f"{name:<58}{sum(hits):>4} of {len(hits):<5}{sum(hits) / len(hits):7.1%}; "
+            f"{bench.faulted[name]:>4} faulted"
         )
 
 

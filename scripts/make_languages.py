@@ -1,4 +1,4 @@
-"""Writes the table of number words, units and currencies from Unicode's CLDR: python scripts/make_languages.py"""
+"""Writes the number words, units and currencies of Unicode's CLDR: python scripts/make_languages.py"""
 
 import json
 import re

@@ -1,80 +1,25 @@
-"""`findings.json`. It has types of its own, so that the working ones can change without orphaning a brief.
+"""`findings.json`: the part of the findings that outlives a run.
 
-A change here needs a step in `runs/migrations/`.
+A change to a type that it holds needs a default, or a step in `runs/migrations/`; a test pins their fields.
 """
 
 import msgspec
 from msgspec import Struct
 
-from polyroute.brain.findings import Findings
+from polyroute.brain.findings import CitedPage, Computation, Findings, Gap
+from polyroute.brain.plan import PlannedTask
+from polyroute.checking.claims import Claim, Worked
 from polyroute.runs.store import Run
 
 FINDINGS_FILE = "findings.json"
 _Texts = tuple[str, ...]
 
 
-class _Task(Struct):
-    id: str
-    role: str
-    goal: str
-    context: str = ""
-    toolsets: _Texts = ()
-    expected_output: str = ""
-    depends_on: _Texts = ()
-
-
-class _Command(Struct):
-    text: str
-    output: str
-
-
-class _Computation(Struct):
-    summary: str
-    figures: _Texts
-    commands: tuple[_Command, ...]
-
-
 class _Work(Struct):
-    task: _Task
+    task: PlannedTask
     replies: _Texts = ()
-    computation: _Computation | None = None
+    computation: Computation | None = None
     from_run: str = ""
-
-
-class _Figure(Struct):
-    text: str
-    outcome: str
-
-
-class _Claim(Struct):
-    id: str
-    text: str
-    url: str
-    quotes: _Texts
-    status: str
-    reason: str
-    sentences: _Texts
-    passage: str
-    locator: str = ""
-    found: str = ""
-    suggestion: str = ""
-    figures: tuple[_Figure, ...] = ()
-    verdict: str | None = None
-
-
-class _Operand(Struct):
-    figure: str
-    support: int
-    unit: int
-    sentence: str
-    locator: str
-
-
-class _Formula(Struct):
-    formula: str
-    figure: str
-    value: float
-    operands: tuple[_Operand, ...]
 
 
 class _Statement(Struct):
@@ -88,7 +33,7 @@ class _Statement(Struct):
     reason: str = ""
     correction: str = ""
     corrected_from: str = ""
-    worked: tuple[_Formula, ...] = ()
+    worked: tuple[Worked, ...] = ()
 
 
 class _Block(Struct):
@@ -98,32 +43,18 @@ class _Block(Struct):
     numbered: bool = False
 
 
-class _Source(Struct):
-    addresses: _Texts
-    title: str = ""
-    published: str | None = None
-    retrieved: str | None = None
-
-
-class _Gap(Struct):
-    kind: str
-    message: str
-    subject: str = ""
-    resumable: bool = True
-
-
 class FindingsRecord(Struct, kw_only=True):
     objective: str
     given: _Texts
     rounds: int
     work: tuple[_Work, ...]
-    claims: tuple[_Claim, ...]
+    claims: tuple[Claim, ...]
     blocks: tuple[_Block, ...]
     removed: tuple[_Statement, ...] = ()
     verifier_test: str | None = None
-    sources: tuple[_Source, ...]
+    sources: tuple[CitedPage, ...]
     notes: _Texts
-    gaps: tuple[_Gap, ...]
+    gaps: tuple[Gap, ...]
     error: str | None
 
 

@@ -17,7 +17,6 @@ ClaimStatus = Literal[
 ]
 ClaimVerdict = Literal["supported", "contradicted", "not_stated", "no_claim"]
 VerifierTest = Literal["passed", "failed"] | None
-LEADS_NOWHERE = "its citation mark leads to no link or file"
 
 
 class ClaimedFigure(Struct, frozen=True):

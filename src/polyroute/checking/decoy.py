@@ -20,13 +20,10 @@ def made(questions: Sequence[Question]) -> Question:
     batch = next(verifier.batches(questions))
     number = max((int(each.id[1:]) for each in questions if each.id[0] == "s"), default=0) + 1
     taken = [{term for term in words.terms(each.text) if not term[0].isdigit()} for each in batch]
-    passages = dict.fromkeys(
-        each for question in batch for each in question.passages if each.startswith("(From ")
-    )
+    passages = dict.fromkeys(each for one in batch for each in one.passages if each.startswith("(From "))
     found = ((text, each) for each in passages for text in _changed(Index(each.partition("\n")[2]), taken))
-    text, passage = next(
-        found, (_SPARE.replace("4,180", "8,180"), f"(From warehouse.txt, undated)\n{_SPARE}")
-    )
+    spare = _SPARE.replace("4,180", "8,180"), f"(From warehouse.txt, undated)\n{_SPARE}"
+    text, passage = next(found, spare)
     return Question(f"s{number}", text, [passage], optional=True, may_skip=False, is_last=True)
 
 

@@ -1,4 +1,4 @@
-"""The verifier's turn. It may fail a sentence, or point to what confirms a figure; code checks the pointer."""
+"""The verifier's turn. It may fail a sentence, or point to what confirms a figure, which code checks."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,6 @@ from polyroute.checking.reports.naming import name_of
 from polyroute.checking.reports.showing import nearest
 from polyroute.checking.rulings import Checker, Ruling
 from polyroute.checking.verifier import Question, Verdict
-from polyroute.citations import limits, quotations
 from polyroute.formats.text import one_line
 from polyroute.sources.index import Index
 
@@ -52,17 +51,10 @@ def question(id: str, ruling: Ruling, checker: Checker, search: str = "") -> Que
         notes.append(f"Code found a fault: {ruling.objection}")
     elif ruling.open_figures:
         notes.append(f"Not confirmed: {', '.join(ruling.open_figures)}")
-    may_skip = not (
-        rulings.has_figures(sentence.text) or ruling.open_figures or ruling.is_refuted or sentence.quotations
-    )
-    return Question(
-        id,
-        sentence.text,
-        list(dict.fromkeys(filter(None, passages))),
-        notes,
-        basis + search,
-        may_skip=may_skip,
-    )
+    states_something = ruling.open_figures or ruling.is_refuted or sentence.quotations
+    may_skip = not (states_something or rulings.has_figures(sentence.text))
+    passages = list(dict.fromkeys(filter(None, passages)))
+    return Question(id, sentence.text, passages, notes, basis + search, may_skip=may_skip)
 
 
 def _passage(index: Index, units: Sequence[int], queries: Sequence[str]) -> str:
@@ -93,18 +85,12 @@ def judged(
     result: VerifierTest = None
     if test and (verdict := verdicts.pop(test.id, None)):
         result = "failed" if verdict.passed else "passed"
-    wanted = [
-        (each, verdicts.pop(each.id).search)
-        for each in questions
-        if verdicts.get(each.id, Verdict(False)).search
-    ]
-    if wanted:
-        again = [
-            replace(
-                question(each.id, found[each.id], checker, search) if each.id in found else each, is_last=True
-            )
-            for each, search in wanted
-        ]
+    if searches := {id: verdicts.pop(id).search for id, each in list(verdicts.items()) if each.search}:
+        wanting = (each for each in questions if each.id in searches)
+        wider = (
+            question(q.id, found[q.id], checker, searches[q.id]) if q.id in found else q for q in wanting
+        )
+        again = [replace(each, is_last=True) for each in wider]
         more, further_gaps = verifier.ask(again, crew, f"{label}, more", guidance)
         verdicts, gaps = verdicts | more, tuple(dict.fromkeys([*gaps, *further_gaps]))
     # By page, since only a few are in memory at a time.
@@ -118,44 +104,41 @@ def _after(ruling: Ruling, verdict: Verdict, checker: Checker, *, trusted: bool)
     remark = ""
     if verdict.passed and ruling.open_figures and not ruling.is_refuted:
         ruling, remark = _pointed(ruling, verdict, checker)
-    suggestion = "" if verdict.passed else _suggestion(ruling, verdict.correction, checker)
 
     def judge(claim: Claim) -> Claim:
+        if not (verdict.passed or verdict.kind == "no_claim"):
+            return _failed(claim, verdict)
+        if not trusted:
+            return claim
         if verdict.kind == "no_claim":
-            return (
-                replace(rulings.uncited(ruling.sentence, "it states nothing"), verdict="no_claim")
-                if trusted
-                else claim
+            return Claim(
+                claim.id, claim.text, status="uncited", reason="it states nothing", verdict="no_claim"
             )
-        if not verdict.passed:
-            return _failed(replace(claim, suggestion=suggestion), ruling, verdict)
-        is_supported = trusted and claim.status == "unjudged" and claim.is_confirmed
-        reasons = [verdict.reason, claim.reason] if is_supported else [claim.reason, remark]
-        status = "supported" if is_supported else claim.status
-        return replace(
-            claim,
-            status=status,
-            reason="; ".join(filter(None, reasons)),
-            verdict="supported" if trusted else None,
-        )
+        if claim.status == "unjudged" and claim.is_confirmed:
+            return replace(
+                claim, status="supported", reason=_both(verdict.reason, claim.reason), verdict="supported"
+            )
+        return replace(claim, reason=_both(claim.reason, remark), verdict="supported")
 
     pairs = zip(ruling.claims, ruling.proofs, strict=True)
     return replace(ruling, claims=[judge(claim) if proof.is_read else claim for claim, proof in pairs])
 
 
-def _failed(claim: Claim, ruling: Ruling, verdict: Verdict) -> Claim:
+def _failed(claim: Claim, verdict: Verdict) -> Claim:
     claim = replace(claim, verdict="contradicted" if verdict.kind == "contradicted" else "not_stated")
     if claim.status != "unjudged":
         return claim
-    reason = "; ".join(filter(None, [verdict.reason or "the verifier failed it", claim.reason]))
+    reason = _both(verdict.reason or "the verifier failed it", claim.reason)
     found = "\n".join(nearest(claim.text, claim.sentences, 2)) if claim.verdict == "contradicted" else ""
-    claim = replace(claim, status="unsupported", reason=reason, found=found)
-    is_open = claim.verdict == "not_stated" and rulings.lacks_a_source(ruling.sentence, ruling.claims)
-    return rulings.left_open(claim) if is_open else claim
+    return replace(claim, status="unsupported", reason=reason, found=found)
+
+
+def _both(*reasons: str) -> str:
+    return "; ".join(filter(None, reasons))
 
 
 def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[Ruling, str]:
-    """The ruling on the evidence with what the verifier pointed to; or the old one, and why that did not help."""
+    """The ruling with what the verifier pointed to; or the old one, and why that did not help."""
     sentence = ruling.sentence
     formulas = [each.strip().removeprefix("=").strip() for each in verdict.formula.split(";") if each.strip()]
     if not (verdict.quote or formulas):
@@ -167,25 +150,9 @@ def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[Ruling
         sources.append(replace(cited, pointed=units))
     if verdict.quote and not formulas and not any(each.pointed for each in sources):
         return ruling, "the verifier passed it on a quote that is not on the page"
-    again = checker.check(
-        replace(sentence, formulas=list(dict.fromkeys([*sentence.formulas, *formulas]))), sources
-    )
+    every = list(dict.fromkeys([*sentence.formulas, *formulas]))
+    again = checker.check(replace(sentence, formulas=every), sources)
     pointer = f"formula ({one_line(verdict.formula, 80)})" if formulas else "quote"
     if again.is_refuted or again.open_figures == ruling.open_figures:
         return ruling, f"the verifier's {pointer} does not give it"
     return again, ""
-
-
-def _suggestion(ruling: Ruling, correction: str, checker: Checker) -> str:
-    """A correction is offered only if code confirms it."""
-    text = " ".join(correction.split())
-    if not text or text == ruling.sentence.text or len(text) > limits.LONGEST_SENTENCE:
-        return ""
-    sentence = replace(
-        ruling.sentence, text=text, quotations=quotations.attributed(text), formulas=(), lost=()
-    )
-    return (
-        text
-        if checker.check(sentence, [each.cited for each in ruling.proofs if each.is_read]).is_confirmed
-        else ""
-    )

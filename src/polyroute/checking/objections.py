@@ -3,16 +3,15 @@
 import re
 
 from polyroute.checking import rivals
-from polyroute.checking.passages import Passages, has, telling
+from polyroute.checking.passages import Passages, telling
 from polyroute.figures import changes, match, words
 from polyroute.figures.lexicon import WORDS, either
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import stems, with_synonyms
 
 # Whose a figure is: "Acme's", "Acme earned", "at Acme"
-_OWNER = re.compile(
-    rf"\b[A-Z][\w&]+(?='s\b| {either(WORDS['doing'])}\b)|(?<=\b(?:at|of) )[A-Z][a-z]+(?=.* _ )"
-)
+_DOING = either(WORDS["doing"])
+_OWNER = re.compile(rf"\b[A-Z][\w&]+(?='s\b| {_DOING}\b)|(?<=\b(?:at|of) )[A-Z][a-z]+(?=.* _ )")
 _NAME = re.compile(rf"(?<=[a-z,] )[A-Z][a-z]{{2,}}\b|{_OWNER.pattern}")
 
 
@@ -41,24 +40,18 @@ def against(claimed: Mention, found: Mention, passages: Passages) -> str:
         return "in that direction"
     if rivals.is_misplaced(claimed, found, beside, passages.terms):
         return "in that row and column" if found.is_cell else "for that"
-    if (
-        figure.is_amount
-        and not (found.is_cell or passages.is_nearly(claimed, found.place))
-        and rivals.certain(claimed, passages)
-    ):
-        return "for that"
-    if figure.span and not its.span and figure.is_amount and not _has_both_ends(claimed, found, passages):
-        return "in that range"
-    cues = claimed.words & stems("worked") - with_synonyms(["total"])
-    if found.is_cell and figure.is_amount and cues and not cues & passages.around(found.place):
-        return "for that"
     if figure.kind == "time" and found.is_cell and _is_not_of_all(claimed, found, passages):
         return "for all of those"
-    return (
-        _of_another(claimed, found, passages)
-        if figure.is_amount and found.place not in passages.pointed
-        else ""
-    )
+    if not figure.is_amount:
+        return ""
+    if not (found.is_cell or passages.is_nearly(claimed, found.place)) and rivals.certain(claimed, passages):
+        return "for that"
+    if figure.span and not its.span and not _has_both_ends(claimed, found, passages):
+        return "in that range"
+    cues = claimed.words & stems("worked") - with_synonyms(["total"])
+    if found.is_cell and cues and not cues & passages.around(found.place):
+        return "for that"
+    return "" if found.place in passages.pointed else _of_another(claimed, found, passages)
 
 
 def _has_both_ends(claimed: Mention, found: Mention, passages: Passages) -> bool:
@@ -80,11 +73,9 @@ def _went_otherwise(claimed: Mention, found: Mention, beside: list[Mention]) -> 
         return telling(each.words) <= found.words | found.topic or telling(found.words) <= each.words
 
     alike = (each for each in beside if each.figure.is_amount and each.figure.unit == figure.unit)
-    earlier = [
-        each.figure
-        for each in alike
-        if is_same_thing(each) and changes.in_order(each, found) == [each, found]
-    ]
+    earlier = (
+        each.figure for each in filter(is_same_thing, alike) if changes.in_order(each, found)[1:] == [found]
+    )
     ways = {(figure.size - each.size) * claimed.figure.way < 0 and each.sign >= 0 for each in earlier}
     return ways == {True}
 
@@ -92,25 +83,19 @@ def _went_otherwise(claimed: Mention, found: Mention, beside: list[Mention]) -> 
 def _is_not_of_all(claimed: Mention, found: Mention, passages: Passages) -> bool:
     """ "Open from 9 to 5", where a record's other fields have hours that the sentence leaves out."""
     fields = [
-        each
-        for each in passages.ledger.mentions(found.place)
-        if each.figure.kind == "time" and each.figure.value
+        each for each in passages.mentions([found.place]) if each.figure.kind == "time" and each.figure.value
     ]
-    others = [each for each in fields if not any(has(each, own.figure) for own in passages.claimed)]
-    named = [each for each in fields if passages.terms & frozenset().union(*each.column)]
-    return bool(others) and not (
-        named and set(named).isdisjoint(others) and len({each.column for each in named}) < 2
-    )
+    left_out = {each for each in fields if not passages.is_stated(each)}
+    named = {each for each in fields if passages.terms & frozenset().union(*each.column)}
+    is_of_one_field = len({each.column for each in named}) == 1 and not named & left_out
+    return bool(left_out) and not is_of_one_field
 
 
 def _of_another(claimed: Mention, found: Mention, passages: Passages) -> str:
     """Whether the sentence gives the figure to one, and the page to another."""
     index = passages.index
-    names = [
-        name
-        for name in _OWNER.findall(claimed.clause)
-        if not any(map(index.ranking.holding, words.terms(name)))
-    ]
+    owners = _OWNER.findall(claimed.clause)
+    names = [name for name in owners if not any(map(index.ranking.holding, words.terms(name)))]
     if not (names or claimed.is_cell):
         return ""
     opening = (index.units[unit] for unit in (0, found.place) if not index.grid_of(unit))
@@ -120,9 +105,6 @@ def _of_another(claimed: Mention, found: Mention, passages: Passages) -> str:
         ours, theirs = (telling(frozenset().union(*each.column)) for each in (claimed, other))
         if ours - theirs and theirs - ours and theirs - ours <= context and not (ours - theirs) & context:
             return "for that column"
-    its_names = (
-        telling(words.terms(" ".join([*_NAME.findall(whose), *index.page.title.split()[:1]])))
-        - passages.terms
-    )
+    its_names = telling(words.terms(" ".join([*_NAME.findall(whose), *index.page.title.split()[:1]])))
     unknown = [name for name in names if telling(words.terms(name)) - context]
-    return f"for {unknown[0]}" if unknown and its_names else ""
+    return f"for {unknown[0]}" if unknown and its_names - passages.terms else ""

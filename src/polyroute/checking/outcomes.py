@@ -12,10 +12,8 @@ from polyroute.figures.mentions import Mention
 from polyroute.figures.words import stems
 
 Grade = Literal["confirmed", "contradicted", "unconfirmed", "absent", "own"]
-"""Of several pages, the one with the earliest grade decides. The writer's `own` count or label is no fault."""
-_TOLD_FROM_TODAY = re.compile(
-    r"(?i)\b(?:[a-z]+day|tomorrow|ago|planned|(?:last|this|next) (?:year|month|week))\b"
-)
+"""Of several pages, the earliest grade decides. The writer's `own` count or label is no fault."""
+_FROM_TODAY = re.compile(r"(?i)\b(?:[a-z]+day|tomorrow|ago|planned|(?:last|this|next) (?:year|month|week))\b")
 _MOST_PAIRED = 40
 
 
@@ -34,9 +32,7 @@ class Finding(Struct, frozen=True):
         if self.why or not (self.found and self.grade == "contradicted"):
             return f"{claimed.figure.text} {self.why}".strip()
         rival = self.found.figure
-        scale = (
-            notation.SCALE_NAMES.get(rival.scales[0], "") if rival.is_headed and 1 not in rival.scales else ""
-        )
+        scale = notation.SCALE_NAMES.get(rival.scales[0], "") * (rival.is_headed and 1 not in rival.scales)
         return f"{claimed.figure.text} (it gives {rival.text}{scale})"
 
 
@@ -55,11 +51,8 @@ def outcome(claimed: Mention, passages: Passages) -> Finding:
         why = objections.conflict(claimed, rival) if has(rival, figure) else ""
         return Finding("contradicted", rival, why)
     if figure.is_own:
-        rival = rivals.in_its_place(
-            claimed,
-            passages.claimed,
-            passages.near if figure.kind == "label" else passages.mentions(passages.rests_on),
-        )
+        beside = passages.near if figure.kind == "label" else passages.mentions(passages.rests_on)
+        rival = rivals.in_its_place(claimed, passages.claimed, beside)
         return Finding("unconfirmed", rival) if rival else Finding("own")
     other = passages.elsewhere(figure)
     if other and has(other, figure) and _may_stand_apart(claimed, other, passages):
@@ -88,20 +81,18 @@ def _may_stand_apart(claimed: Mention, other: Mention, passages: Passages) -> bo
 def _may_be_worked_out(claimed: Mention, passages: Passages) -> bool:
     """Whether it may be a sum, mean, count, share, change, conversion or span of time."""
     figure, near = claimed.figure, passages.near
-    dates = [
-        each for each in (*near, *passages.ledger.about) if each.figure.times or each.figure.kind == "time"
-    ]
+    given = [each.figure for each in (*near, *passages.ledger.about)]
+    dates = [each for each in given if each.times or each.kind == "time"]
     if figure.times:
         is_dated = dates or (figure.parts and passages.elsewhere(figure.parts[0]))
-        return bool(is_dated and _TOLD_FROM_TODAY.search(passages.index.text_of(passages.rests_on[:2])))
+        return bool(is_dated and _FROM_TODAY.search(passages.index.text_of(passages.rests_on[:2])))
     if not figure.is_amount:
         return figure.kind != "time"
     known = [*passages.claimed, *near][:_MOST_PAIRED]
     before, _, after = claimed.clause.partition(" _ ")
     is_share = figure.kind == "share" or (figure.is_percent and after.split()[:1] == ["of"])
-    if changes.is_change_of(claimed, known) or changes.is_share_of(
-        figure, known if is_share else passages.claimed
-    ):
+    wholes = known if is_share else passages.claimed
+    if changes.is_change_of(claimed, known) or changes.is_share_of(figure, wholes):
         return True
     if passages.quoted and (figure.is_change or sum(each.figure.is_amount for each in passages.claimed) < 3):
         return False
@@ -114,8 +105,6 @@ def _may_be_worked_out(claimed: Mention, passages: Passages) -> bool:
     if any(map(passages.index.grid_of, passages.nearest)):
         is_worked = figure.is_change or is_share or rivals.is_worked(claimed, passages.terms)
         return is_worked or rivals.is_of_several_rows(claimed, passages)
-    said = set(
-        words.terms(f"{before[-60:]} {after[:30]}")
-    )  # in prose, a word such as "total" must stand near
+    said = set(words.terms(f"{before[-60:]} {after[:30]}"))  # in prose, a word such as "total" must be near
     operands = amounts if figure.is_percent or said & stems("ratio") else alike
     return (figure.is_change or rivals.is_worked(claimed, said)) and len(operands) > 1

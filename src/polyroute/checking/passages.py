@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 
 from polyroute.figures import match, words
 from polyroute.figures.figure import Figure
@@ -18,16 +19,13 @@ _NEARLY = 0.75
 """The share of a sentence's words that one of the page must have, for the two to be nearly the same."""
 _WHOLE_CLAUSE = 4
 _NO_FIGURE = Figure("", 0, 0, "label")
-_REFERS_BACK = re.compile(r"(It|Its|This|That|These|They|Their|He|She|His|Her)\b")
+REFERS_BACK = re.compile(r"(?:Its?|This|That|These|Those|They|Their|He|She|His|Her|Both)\b")
 
 
 def telling(terms: Iterable[str]) -> Words:
     """Without numbers, and the words that go with any figure."""
-    idle = stems("up", "down", "about", "over", "under", "idle")
-    return (
-        frozenset(term for term in terms if not term[0].isdigit() and not (len(term) == 1 and term.isascii()))
-        - idle
-    )
+    said = frozenset(term for term in terms if not term[0].isdigit() and (term[1:] or not term.isascii()))
+    return said - stems("up", "down", "about", "over", "under", "idle")
 
 
 def has(found: Mention, figure: Figure) -> bool:
@@ -62,7 +60,7 @@ class Passages:
 
     @cached_property
     def nearest(self) -> list[int]:
-        """The quoted units and the rows beside them that the sentence may mean; or else the best of the page."""
+        """The quoted units, with other rows that the sentence may mean; or else the best of the page."""
         if not self.quoted:
             return self._ranked
         grids = set(filter(None, map(self.index.grid_of, self.quoted)))
@@ -81,7 +79,7 @@ class Passages:
         chosen, wanted = list[int](), self.said
         for unit in self._ranked:
             present = self.words_of(unit)
-            goes_on = unit - 1 in chosen and _REFERS_BACK.match(self.index.units[unit])
+            goes_on = unit - 1 in chosen and REFERS_BACK.match(self.index.units[unit])
             if wanted & present or goes_on or not (chosen or self.said):
                 chosen.append(unit)
                 wanted -= present
@@ -94,13 +92,11 @@ class Passages:
 
     def around(self, unit: int) -> Words:
         """With those of its heading, and of its table's head or the sentence before it."""
-        units = (
-            self.index.with_heads([unit]) if self.index.grid_of(unit) else range(max(unit - 1, 0), unit + 1)
-        )
+        units = self.index.with_heads([unit]) if self.index.grid_of(unit) else (max(unit - 1, 0), unit)
         return with_synonyms(words.terms(self.index.heading_of(unit))).union(*map(self.words_of, units))
 
     def is_nearly(self, claimed: Mention, unit: int) -> bool:
-        """Whether the sentence, or a long clause of it, is but for its figures nearly this one of the page."""
+        """Whether the sentence, or a long clause of it, is nearly this one, but for its figures."""
         clause, present = telling(claimed.words) - self._in_figures, self.words_of(unit)
         if len(clause) >= _WHOLE_CLAUSE and words.share(clause, present) >= _NEARLY:
             return True
@@ -113,10 +109,8 @@ class Passages:
         figure, its = claimed.figure, found.figure
         if grid := self.index.grid_of(found.place):
             row = frozenset().union(*found.row) - set(words.terms(its.text))
-            is_alone = (figure.is_rare or len(grid.rows) < 3) and self._query & frozenset().union(
-                *found.column
-            )
-            return bool(row & self._query or claimed.times & found.times or is_alone or not figure.is_amount)
+            column = frozenset().union(*found.column) if figure.is_rare or len(grid.rows) < 3 else frozenset()
+            return bool((row | column) & self._query or claimed.times & found.times or not figure.is_amount)
         others = (
             each.figure for each in self.claimed if each is not claimed and each.figure.kind == "amount"
         )
@@ -126,22 +120,12 @@ class Passages:
         is_other_thing = figure.noun and its.noun and figure.noun != its.noun
         shared = len(self.said & (self.words_of if is_other_thing else self.around)(found.place))
         if figure.is_rare or not figure.is_amount:
-            return shared > 0 or (
-                figure.is_rare
-                and bool(figure.unit.keys() & its.unit.keys())
-                and not (figure.is_money or figure.is_percent)
-            )
+            is_measured = figure.unit.keys() & its.unit.keys() and not (figure.is_money or figure.is_percent)
+            return bool(shared or is_measured)
         # The fewer digits it has, the more words must agree; and no likelier passage may have another figure.
-        better = (
-            unit
-            for unit in self._ranked[:3]
-            if len(self.said & self.words_of(unit)) > len(self.said & self.words_of(found.place))
-        )
-        alike = (
-            each
-            for each in self.mentions(better)
-            if each.figure.kind == "amount" and each.figure.unit == figure.unit
-        )
+        agreeing = {unit: len(self.said & self.words_of(unit)) for unit in (*self._ranked[:3], found.place)}
+        better = self.mentions(unit for unit in agreeing if agreeing[unit] > agreeing[found.place])
+        alike = (each for each in better if each.figure.kind == "amount" and each.figure.unit == figure.unit)
         return shared >= min(2, len(self.said)) and all(map(self.is_stated, alike))
 
     def is_stated(self, found: Mention) -> bool:
@@ -156,9 +140,8 @@ class Passages:
     def _holders(self, figure: Figure) -> list[int]:
         """The units that have digits or words like the figure's, those with most of the sentence's first."""
         index = self.index
-        spelt = ledger.spellings(
-            figure, index.ranking, not index.decimal_comma and index.page.text[:2000].isascii()
-        )
+        is_english = not index.decimal_comma and index.page.text[:2000].isascii()
+        spelt = ledger.spellings(figure, index.ranking, is_english)
         is_short = len(index.units) <= _MOST_HOLDERS
         among = range(len(index.units)) if is_short else index.ranking.holding_any(spelt)
         return ranking.highest(index.ranking.scores([*self._query, *spelt], among), _MOST_LOOKED_AT + 1)
@@ -168,19 +151,16 @@ class Passages:
         units = list(dict.fromkeys([*(self.quoted or self._ranked), *self.pointed]))
         for unit in units:
             yield from self.having(figure, [unit])
-        further = self.index.with_heads(units) + (
-            [] if self.quoted else self._holders(figure)[:_MOST_HOLDERS]
-        )
-        yield from self.having(figure, (unit for unit in dict.fromkeys(further) if unit not in units))
+        holders = [] if self.quoted else self._holders(figure)[:_MOST_HOLDERS]
+        further = dict.fromkeys([*self.index.with_heads(units), *holders])
+        yield from self.having(figure, (unit for unit in further if unit not in units))
 
     def elsewhere(self, figure: Figure) -> Mention | None:
         """Where else the page has it, or at least its very digits, or too many like them to tell."""
         holders = self._holders(figure)
-        for unit in holders:
-            if found := self.having(figure, [unit]):
-                return found[0]
-        if found := [each for each in self.ledger.about if has(each, figure)]:
-            return found[0]
+        known = chain(chain.from_iterable(map(self.ledger.mentions, holders)), self.ledger.about)
+        if found := next((each for each in known if has(each, figure)), None):
+            return found
         is_bare = figure.kind == "amount" and not figure.unit and figure.scales == (1,)
         if is_bare and (twin := self.with_digits(figure)):
             return twin

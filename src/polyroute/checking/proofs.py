@@ -19,8 +19,6 @@ from polyroute.formats.text import one_line
 from polyroute.sources import tables
 from polyroute.sources.index import Index
 
-_MOST_WORDS = 0.7
-
 
 class Cited(Struct, frozen=True):
     """Where a sentence's evidence is to be found. With `quotes` or `units`, it rests on those alone."""
@@ -74,21 +72,17 @@ def stated(sentence: Sentence, decimal_comma: bool) -> list[Mention]:
     if sentence.header:
         row, header = tables.cells_of(text), tables.cells_of(sentence.header)
         columns = [cells.heading(tuple(header[n : n + 1]), decimal_comma) for n in range(len(row))]
-        table = cells.Heading(
-            scales=columns[0].scales or next((each.scales for each in above if each.scales), ())
-        )
-        found = list(cells.in_row(row, columns, table, decimal_comma))
+        scales = next((each.scales for each in (columns[0], *above) if each.scales), ())
+        found = list(cells.in_row(row, columns, cells.Heading(scales=scales), decimal_comma))
     else:
         found = mentions.in_sentence(text, decimal_comma)
     dated = next((each for each in above if each.times), None)
-    if (
-        not dated
-        or any(each.figure.times for each in found)
-        or ({"month", "day"} & dict(dated.times).keys() and dated.labels)
-    ):
+    if not dated or any(each.figure.times for each in found):
         return found
-    is_guess = len(frozenset().union(*dated.labels) - words.stems("uncounted")) > 0
-    return [replace(each, times=dated.times, is_guess=is_guess) if not each.times else each for each in found]
+    if dated.labels and {"month", "day"} & dict(dated.times).keys():  # "Minutes of 3 May" dates only itself
+        return found
+    is_guess = bool(frozenset().union(*dated.labels) - words.stems("uncounted"))
+    return [each if each.times else replace(each, times=dated.times, is_guess=is_guess) for each in found]
 
 
 def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:
@@ -100,69 +94,50 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     quoted = list(cited.units)
     for quote in cited.quotes:
         if not (found := index.find(quote, text)):
-            reason, nearest = f"not on the page: “{one_line(quote)}”", nearest_sentence(quote, index)
+            reason = f"not on the page: “{one_line(quote)}”"
+            nearest = index.text_of(quotations.nearest(quote, quote, index))
             return Proof(cited, replace(claim, status="quote_missing", reason=reason, found=nearest))
         quoted += found
     places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
     pointed = [*cited.pointed, *_passage_in_link(cited.url, text, index)]
-    pointed += [] if quoted and not cited.pointed else operands_of(sentence.formulas, text, index)
+    pointed += [] if quoted and not cited.pointed else _operands_of(sentence.formulas, text, index)
     known = f"{cited.known} {place_of(cited.url)}"
     passages = Passages(f"{text} {sentence.header}", claimed, index, quoted, pointed, known)
     outcomes = [outcome(each, passages) for each in claimed]
     named = {each.found.place for each in outcomes if each.found} - {-1}
     confirming = {each.found.place for each in outcomes if each.found and each.grade == "confirmed"} - {-1}
-    units = sorted(
-        {
-            *passages.rests_on,
-            *pointed,
-            *(() if quoted else confirming),
-            *(unit for each in places.values() for unit in each or ()),
-        }
-    )
-    opposite = negation.reversed_by(text, passages)
+    quoting = (unit for each in places.values() for unit in each or ())
+    units = sorted({*passages.rests_on, *pointed, *quoting, *(() if quoted else confirming)})
     claim = replace(
         claim,
         quotes=cited.quotes or tuple(each for each, found in places.items() if found),
         sentences=tuple(index.units[unit] for unit in units),
         passage=index.text_of(index.in_context(units)),
-        locator=index.locator(units if quoted else sorted(confirming & set(units)) or passages.rests_on[:1]),
+        locator=index.locator(units if quoted else sorted(confirming) or passages.rests_on[:1]),
     )
+    shown = {*named, *(units if sentence.formulas else passages.rests_on[:1])}
+    misquoted = (each for each, found in places.items() if found is None)
+    opposite = negation.reversed_by(text, passages)
     return Proof(
         cited,
         claim,
         page.title,
         outcomes,
-        passages.mentions(units) if sentence.formulas else (),
-        {
-            unit: _excerpt([unit], index)
-            for unit in {*named, *(units if sentence.formulas else passages.rests_on[:1])}
-        },
-        units,
-        {
-            each: _excerpt(quotations.nearest(each, text, index), index)
-            for each, found in places.items()
-            if found is None
-        },
-        None if opposite is None else _excerpt([opposite], index),
-        words.share(passages.said, frozenset().union(*map(passages.words_of, units))),
+        evidence=passages.mentions(units) if sentence.formulas else (),
+        excerpts={unit: _excerpt([unit], index) for unit in shown},
+        units=units,
+        misquoted={each: _excerpt(quotations.nearest(each, text, index), index) for each in misquoted},
+        opposite=None if opposite is None else _excerpt([opposite], index),
+        overlap=words.share(passages.said, frozenset().union(*map(passages.words_of, units))),
     )
 
 
 def _excerpt(units: Sequence[int], index: Index) -> Excerpt:
-    header = [
-        row for unit in units if (grid := index.grid_of(unit)) for row in grid.header_of(unit) if row < unit
-    ]
-    return Excerpt("\n".join(index.units[unit] for unit in (*header, *units)), index.locator(units))
+    header = [row for unit in units if (grid := index.grid_of(unit)) for row in grid.header_of(unit)]
+    return Excerpt("\n".join(index.units[unit] for unit in sorted({*header, *units})), index.locator(units))
 
 
-def nearest_sentence(quote: str, index: Index) -> str:
-    """The sentence that has most of a quote's words, if there is one."""
-    wanted = set(words.terms(quote))
-    best = (index.units[unit] for unit in index.best(quote, 1))
-    return next((each for each in best if words.share(wanted, set(words.terms(each))) >= _MOST_WORDS), "")
-
-
-def operands_of(formulas: Iterable[str], text: str, index: Index) -> list[int]:
+def _operands_of(formulas: Iterable[str], text: str, index: Index) -> list[int]:
     """For each figure of the formulas, the unit that has it and is most like the sentence."""
     figures = {term for formula in formulas for term in words.terms(formula[:1000]) if term[0].isdigit()}
     found = []

@@ -50,10 +50,8 @@ def is_misplaced(claimed: Mention, found: Mention, beside: Sequence[Mention], se
         if any(heard[found] < heard[each] and _named(labels[each], said) - heard[found] for each in others):
             return True
         # In "Leeds has 120, and York 35", York takes the place of Leeds.
-        if any(
-            heard[found] - heard[each] and _named(labels[each], claimed.topic) - heard[found]
-            for each in others
-        ):
+        topics = (each for each in others if _named(labels[each], claimed.topic) - heard[found])
+        if any(heard[found] - heard[each] for each in topics):
             return False
     return False
 
@@ -83,11 +81,8 @@ def _agreement(claimed: Mention, found: Mention) -> int:
     if all(nouns) and nouns[1] not in with_synonyms(nouns[:1]):
         return 0
     pairs = zip(sides(claimed), sides(found), strict=True)
-    return (
-        sum(bool(with_synonyms(ours) & set(theirs)) for ours, theirs in pairs)
-        + all(nouns)
-        + (claimed.figure.kind in ("date", "label", "period"))
-    )
+    agreeing = sum(bool(with_synonyms(ours) & set(theirs)) for ours, theirs in pairs)
+    return agreeing + all(nouns) + (claimed.figure.kind in ("date", "label", "period"))
 
 
 def in_its_place(claimed: Mention, stated: Sequence[Mention], found: Sequence[Mention]) -> Mention | None:

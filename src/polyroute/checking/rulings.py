@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.checking import proofs
-from polyroute.checking.claims import LEADS_NOWHERE, Claim, ClaimedFigure, Operand, Worked
+from polyroute.checking.claims import Claim, ClaimedFigure, Operand, Worked
 from polyroute.checking.outcomes import Finding, Grade
 from polyroute.checking.proofs import Cited, Excerpt, Proof
 from polyroute.citations import quotations
@@ -71,34 +71,22 @@ class Checker:
             if outcome.grade != "confirmed" and changes.is_change_of(each, known[:_MOST_EXPLAINED]):
                 outcomes[each] = Finding("confirmed")
         figures = tuple(
-            ClaimedFigure(
-                each.figure.text,
-                outcome.public,
-            )
-            for each, outcome in outcomes.items()
-            if outcome.grade != "own"
-            and not (each.figure.is_own and outcome.grade == "confirmed" and not each.figure.is_amount)
+            ClaimedFigure(m.figure.text, own.public) for m, own in outcomes.items() if _is_listed(m, own)
         )
         misquoted = [each for each in sentence.quotations if all(each in proof.misquoted for proof in read)]
-        claims = [
-            _claim(proof, outcomes, misquoted, refusal) if proof.is_read else proof.claim for proof in found
-        ]
         note = "; ".join(f"{each.figure} is worked out as {each.formula}" for each in worked)
-        claims = [
-            replace(claim, figures=figures, reason=claim.reason or note) if proof.is_read else claim
-            for claim, proof in zip(claims, found, strict=True)
-        ]
+
+        def claim_of(proof: Proof) -> Claim:
+            claim = _claim(proof, outcomes, misquoted, refusal)
+            return replace(claim, figures=figures, reason=claim.reason or note)
+
         is_quoted = any(proof.cited.quotes or proof.cited.units for proof in read)
         closed = ("contradicted", "absent") if is_quoted else ("contradicted",)
         is_refuted = bool(read and (misquoted or refusal or any(proof.opposite for proof in read)))
-        return Ruling(
-            sentence,
-            [_with_its_marks(each, sentence, claims) for each in claims],
-            found,
-            worked,
-            [each.text for each in figures if each.outcome != "confirmed"],
-            is_refuted or any(each.grade in closed for each in outcomes.values()),
-        )
+        is_refuted |= any(each.grade in closed for each in outcomes.values())
+        claims = [claim_of(proof) if proof.is_read else proof.claim for proof in found]
+        unconfirmed = [each.text for each in figures if each.outcome != "confirmed"]
+        return Ruling(sentence, claims, found, worked, unconfirmed, is_refuted)
 
     def _worked(
         self, sentence: Sentence, outcomes: dict[Mention, Finding], found: Sequence[Proof]
@@ -111,10 +99,9 @@ class Checker:
             try:
                 derived = derivation.derive(formula, claimed, list(owners), self.decimal_comma)
             except BadFormula as error:
-                for each in claimed:
-                    outcomes[each] = (
-                        Finding("absent") if outcomes[each].grade == "unconfirmed" else outcomes[each]
-                    )
+                outcomes |= {
+                    each: Finding("absent") for each in claimed if outcomes[each].grade == "unconfirmed"
+                }
                 return (), f"the formula “{one_line(formula[:80])}” fails: {error}"
             is_one_figure = len({each.figure.size for each in derived.operands}) == 1
             if not (is_one_figure and outcomes[derived.claimed].why):  # a change of scale mends no conflict
@@ -128,6 +115,11 @@ class Checker:
         return tuple(worked), ""
 
 
+def _is_listed(claimed: Mention, found: Finding) -> bool:
+    is_mere_label = claimed.figure.is_own and not claimed.figure.is_amount
+    return found.grade != "own" and not (is_mere_label and found.grade == "confirmed")
+
+
 def _claim(proof: Proof, outcomes: dict[Mention, Finding], misquoted: Sequence[str], refusal: str) -> Claim:
     """With its worst fault, or else with its doubt."""
 
@@ -137,8 +129,9 @@ def _claim(proof: Proof, outcomes: dict[Mention, Finding], misquoted: Sequence[s
         return replace(proof.claim, status=status, reason=reason, found=found, locator=locator)
 
     if misquoted:
+        quotation = misquoted[0]
         return said(
-            "quote_missing", f"not on the page: “{one_line(misquoted[0])}”", [proof.misquoted[misquoted[0]]]
+            "quote_missing", f"not on the page: “{one_line(quotation)}”", [proof.misquoted[quotation]]
         )
     if refusal:
         return said("number_mismatch", refusal, [])
@@ -157,48 +150,6 @@ def _claim(proof: Proof, outcomes: dict[Mention, Finding], misquoted: Sequence[s
     return said("unjudged", f"code could not confirm {figures}", shown or list(proof.excerpts.values())[:1])
 
 
-def _with_its_marks(claim: Claim, sentence: Sentence, claims: Sequence[Claim]) -> Claim:
-    """What one source lacks is no fault, if another could not be read or a command gave it."""
-    if claim.status == "not_found" and claim.url in sentence.unfound:
-        claim = replace(claim, status="unreachable", reason=sentence.unfound[claim.url])
-    elif claim.status in ("number_mismatch", "quote_missing") and lacks_a_source(sentence, claims):
-        claim = left_open(claim)
-    elif sentence.computed and not claim.is_confirmed:
-        claim = replace(uncited(sentence), url=claim.url)
-    return (
-        replace(claim, reason="; ".join(filter(None, [claim.reason, _lost_marks(sentence)])))
-        if sentence.lost
-        else claim
-    )
-
-
-def lacks_a_source(sentence: Sentence, claims: Sequence[Claim]) -> bool:
-    is_unread = any(each.status in ("unreachable", "not_found") for each in claims)
-    return is_unread or bool(sentence.lost and sentence.urls)
-
-
-def left_open(claim: Claim) -> Claim:
-    figures = tuple(
-        replace(each, outcome="unconfirmed") if each.outcome == "wrong" else each for each in claim.figures
-    )
-    reason = f"{claim.reason}, and the sentence's other source could not be checked"
-    return replace(claim, status="unreachable", reason=reason, figures=figures)
-
-
-def unchecked(sentence: Sentence, reason: str) -> Claim:
-    return Claim(sentence.id, sentence.text, "".join(sentence.urls[:1]), status="unreachable", reason=reason)
-
-
-def uncited(sentence: Sentence, reason: str = "it cites nothing") -> Claim:
-    if sentence.computed:
-        return unchecked(sentence, "it says that a command computed it, which cannot be checked")
-    return Claim(sentence.id, sentence.text, status="uncited", reason=_lost_marks(sentence) or reason)
-
-
-def _lost_marks(sentence: Sentence) -> str:
-    return f"{LEADS_NOWHERE}: {one_line(' '.join(sentence.lost), 80)}" if sentence.lost else ""
-
-
 def checked(claim: Claim, index: Index) -> Claim:
     """A claim that stands by itself, against its page."""
     sentence = Sentence(claim.id, claim.text, quotations=quotations.attributed(claim.text))
@@ -208,6 +159,5 @@ def checked(claim: Claim, index: Index) -> Claim:
 
 def has_figures(text: str) -> bool:
     """Whether a text states an amount or a date. "Two risks", "the first" and "Q3" are neither."""
-    return any(
-        each.kind in ("amount", "share", "year", "date", "time") for each in scan.figures(words.plain(text))
-    )
+    kinds = {each.kind for each in scan.figures(words.plain(text))}
+    return not kinds.isdisjoint(("amount", "share", "year", "date", "time"))

@@ -25,28 +25,26 @@ _FORMAT = """\
 Answer with JSON only, one verdict for each statement: {"verdicts": [{"id": "s1", "verdict": "PASS"}, \
 {"id": "s2", "verdict": "FAIL", "kind": "contradicted", "reason": "...", "correction": "..."}]}
 - PASS: its passages say it, or it plainly follows from them.
-- FAIL, with the kind "contradicted" if they say otherwise, or "not_stated" if it adds a fact that they lack. \
-Where they show what is right, the correction is the whole statement, changed as little as possible.
+- FAIL, with the kind "contradicted" if they say otherwise, or "not_stated" if it adds a fact that they \
+lack. Where they show what is right, the correction is the whole statement, changed as little as possible.
 - SKIP: it states nothing, as a greeting or a lead-in. Never for one with a figure.
 A statement's indented lines are not to be judged. "Judge by" names its passages."""
 _MARKS = {
-    "[…]": '"[…]" is text of the source that is not shown. Before you answer "not_stated" for want of it, you '
-    'may once answer MORE, with "search": a few words to look for there.',
-    " | ": '" | " stands between the cells of a table\'s row.',
-    "\n  Under: ": '"Under" has the headings and lead-in above a statement, which say whose and when it is.',
-    "\n  Comes after: ": '"Comes after" has the sentence before it.',
-    "\n  Formula: ": '"Formula" was worked out by code. Judge whether it is the right one for what the statement '
-    "says: the right figures, periods, base and direction.",
-    "\n  Not confirmed: ": '"Not confirmed" lists figures that code could not match, and that may be right. With '
-    'a PASS, point to what gives them, for code to check: "quote", the words or row of a passage, or '
-    '"formula", of the passages\' figures and + - * / ^, as "(412.6 - 350) / 350 * 100"; join several by ";".',
-    "\n  Code found a fault: ": '"Code found a fault" stands whatever you answer. If you agree, give a correction.',
+    "[…]": 'is text of the source that is not shown. Before you answer "not_stated" for want of it, you may '
+    'once answer MORE, with "search": a few words to look for there.',
+    " | ": "stands between the cells of a table's row.",
+    "Under:": "has the headings and lead-in above a statement, which say whose and when it is.",
+    "Comes after:": "has the sentence before it.",
+    "Formula:": "was worked out by code. Judge whether it is the right one for what the statement says: the "
+    "right figures, periods, base and direction.",
+    "Not confirmed:": "lists figures that code could not match, and that may be right. With a PASS, point to "
+    'what gives them, for code to check: "quote", the words or row of a passage, or "formula", of the '
+    'passages\' figures and + - * / ^, as "(412.6 - 350) / 350 * 100"; join several by ";".',
+    "Code found a fault:": "stands whatever you answer. If you agree, give a correction.",
 }
 """Each is explained only to a batch that has it."""
-_PASSES = dict.fromkeys(["pass", "passed", "supported"], True)
-_PASSES |= dict.fromkeys(
-    ["fail", "failed", "unsupported", "contradicted", "not_stated", "skip", "more"], False
-)
+_PASSING = ("pass", "passed", "supported")
+_OTHERS = ("fail", "failed", "unsupported", "contradicted", "not_stated", "skip", "more")
 
 
 class Question(Struct, frozen=True):
@@ -93,7 +91,7 @@ def _verdict(item: Mapping[str, object], question: Question) -> Verdict | None:
         return joint.join(replies.strings(item.get(key)))
 
     word = said("verdict").lower().strip(" .*")
-    if word not in _PASSES or (word == "skip" and not question.may_skip):
+    if word not in _PASSING + _OTHERS or (word == "skip" and not question.may_skip):
         return None
     if word == "more" and not question.is_last:
         return Verdict(False, search=said("search") or question.text)
@@ -101,7 +99,7 @@ def _verdict(item: Mapping[str, object], question: Question) -> Verdict | None:
         return Verdict(False, kind="no_claim")
     reason = said("reason") or ("the verifier did not find it in the source" if word == "more" else "")
     quote = said("quote", "\n") or said("quotes", "\n")
-    verdict = Verdict(_PASSES[word], reason, said("correction"), quote, said("formula", "; "))
+    verdict = Verdict(word in _PASSING, reason, said("correction"), quote, said("formula", "; "))
     is_contradicted = not verdict.passed and "contradict" in f"{word} {said('kind').lower()}"
     return replace(verdict, kind="contradicted") if is_contradicted else verdict
 
@@ -125,9 +123,8 @@ def ask(
     def settle(number: int) -> Answer:
         name, batch = label if len(to_ask) == 1 else f"{label} {number + 1}", to_ask[number]
         for _ in range(2):
-            answer = crew.ask(
-                "verifier", name, _prompt(batch, guidance), partial(_complaint, batch), keep=False
-            )
+            prompt = _prompt(batch, guidance)
+            answer = crew.ask("verifier", name, prompt, partial(_complaint, batch), keep=False)
             given = verdicts_in(answer.text, answer.cut_off, batch)
             verdicts.update(given)
             for question in batch:
@@ -191,17 +188,11 @@ def batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
 def _prompt(batch: Sequence[Question], guidance: str) -> str:
     passages = dict.fromkeys(passage for question in batch for passage in question.passages)
     names = {passage: f"P{number}" for number, passage in enumerate(passages, start=1)}
-    statements = [
-        "\n  ".join(
-            [
-                f"{each.id}: {each.text}",
-                *each.notes,
-                f"Judge by: {', '.join(map(names.__getitem__, each.passages))}",
-            ]
-        )
-        for each in batch
-    ]
+    statements = []
+    for each in batch:
+        judge_by = ", ".join(names[passage] for passage in each.passages)
+        statements.append("\n  ".join([f"{each.id}: {each.text}", *each.notes, f"Judge by: {judge_by}"]))
     parts = [f"Passage {name}:\n{passage}" for passage, name in names.items()]
     body = "\n\n".join([*parts, "Statements:\n" + "\n".join(statements)])
-    marks = [meaning for mark, meaning in _MARKS.items() if mark in body]
+    marks = [f'"{mark}" {meaning}' for mark, meaning in _MARKS.items() if mark in body]
     return "\n\n".join(filter(None, ["\n".join([_FORMAT, *marks]), guidance, body]))

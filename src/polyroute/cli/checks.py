@@ -70,7 +70,7 @@ def verify(
 
 
 def show_result(view: RunView, result: "Verification") -> None:
-    from polyroute.checking.claims import LEADS_NOWHERE
+    from polyroute.verify.marks import LEADS_NOWHERE
     from polyroute.verify.result import FAULTS, name_of_fault, standing_of
 
     counts, sentences = result.counts, result.by_sentence()

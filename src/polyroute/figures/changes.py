@@ -45,10 +45,26 @@ def is_change_of(claimed: Mention, known: Sequence[Mention]) -> bool:
 def is_share_of(figure: Figure, known: Sequence[Mention]) -> bool:
     """Whether a percentage is one amount's share of another."""
     low, high = figure.interval()
-    amounts = [
-        each for each in known if each.figure.is_amount and each.figure.size and not each.figure.is_percent
-    ]
+    amounts = [each for each in known if each.figure.is_amount and not each.figure.is_percent]
     pairs = ((part, whole) for part, whole in permutations(amounts, 2) if not part.excludes(whole.times))
-    return figure.is_percent and any(
-        low <= 100 * part.figure.size / whole.figure.size <= high for part, whole in pairs
-    )
+    shares = (100 * part.figure.size / whole.figure.size for part, whole in pairs if whole.figure.size)
+    return figure.is_percent and any(low <= each <= high for each in shares)
+
+
+def against_their_order(
+    claimed: Mention, levels: Sequence[Mention], base: Mention | None, evidence: Sequence[Mention]
+) -> str:
+    """Why a move is not that between two levels. `base` is the one that its formula divides by."""
+    figure = claimed.figure
+    pairs = [sorted(levels, key=lambda each: each is not base)] if base in levels else []
+    times = ({each.times for each in evidence if each.figure.size == own.figure.size} for own in levels)
+    if figure.sign and all(len(each) == 1 for each in times) and (ordered := in_order(*levels)):
+        is_of_the_earlier = ordered[1].excludes(claimed.times) and not ordered[0].excludes(claimed.times)
+        if figure.role == "by" and is_of_the_earlier:
+            return f"it gives a change up to {ordered[1].moment[0]}, and the sentence is of an earlier time"
+        if figure.role == "by" or claimed.times:
+            pairs.append(ordered[::-1] if is_of_the_earlier else ordered)
+    if any((new.figure.size - old.figure.size) * figure.sign < 0 for old, new in pairs):
+        theirs, said = ("down", "up") if figure.sign > 0 else ("up", "down")
+        return f"its figures go {theirs}, and the sentence says {said}"
+    return ""

@@ -38,8 +38,8 @@ _PERIOD = re.compile(
 # 17:30, 5:30 pm, 5.30pm, 9 a.m., 1:26.355, and the 9 of 9-5pm
 _CLOCK = re.compile(
     r"(?<![\d:.,$€£])(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]\.?m))(?P<minute>\d\d?)(?::(?P<second>\d\d))?"
-    r"(?P<part>\.\d+)?(?![\d:])|(?= ?[ap]\.?m\b)|(?=(?: ?- ?| to | or )[\d:]{1,5} ?[ap]\.?m\b))(?: ?(?P<half>[ap])(?:m\b|\.m\b\.?))?"
-    r"|\b(?P<word>noon|midnight)\b",
+    r"(?P<part>\.\d+)?(?![\d:])|(?= ?[ap]\.?m\b)|(?=(?: ?- ?| to | or )[\d:]{1,5} ?[ap]\.?m\b))"
+    r"(?: ?(?P<half>[ap])(?:m\b|\.m\b\.?))?|\b(?P<word>noon|midnight)\b",
     re.IGNORECASE,
 )
 HALF_A_DAY = 12 * 3600
@@ -59,9 +59,8 @@ def full_year(digits: str | None) -> int:
 def _date(text: str, start: int, end: int, *days: Day) -> Figure:
     year = days[0].year
     parts = (Figure(str(year), start, end, "year", year),) if year else ()
-    return Figure(
-        text[start:end], start, end, "date", days=days, parts=parts, is_own=not (year or days[0].day)
-    )
+    is_only_a_month = not (year or days[0].day)
+    return Figure(text[start:end], start, end, "date", days=days, parts=parts, is_own=is_only_a_month)
 
 
 def _in_digits(text: str, style: Style) -> Iterator[Figure]:
@@ -69,11 +68,8 @@ def _in_digits(text: str, style: Style) -> Iterator[Figure]:
         year = full_year(match["y1"] or match["y2"] or match["y3"] or match["y4"])
         if match["a"]:
             one, other = int(match["a"]), int(match["b"])
-            days = [
-                day
-                for day in dict.fromkeys([Day(year, other, one), Day(year, one, other)])
-                if day.month <= 12
-            ]
+            readings = dict.fromkeys([Day(year, other, one), Day(year, one, other)])
+            days = [day for day in readings if day.month <= 12]
             days = days[:1] if style.decimal_comma or match["between"] == "." else days
         else:
             month, day = match["m1"] or match["m3"] or match["m4"], match["d1"] or match["d3"] or 0
@@ -112,15 +108,9 @@ def _in_words(text: str, style: Style) -> Iterator[Figure]:
 
 def _periods(text: str) -> Iterator[Figure]:
     for match in _PERIOD.finditer(text):
-        is_quarter = (match["letter"] or match["then"] or match["part"])[0] in "Qq"
-        place = (
-            _RANKS.index(match["rank"].lower()) + 1
-            if match["rank"]
-            else int(match["digit"] or match["number"])
-        )
-        yield Figure(
-            match[0], *match.span(), "period", place, noun="quarter" if is_quarter else "half", is_own=True
-        )
+        part = "quarter" if (match["letter"] or match["then"] or match["part"])[0] in "Qq" else "half"
+        place = int(match["digit"] or match["number"] or _RANKS.index(match["rank"].lower()) + 1)
+        yield Figure(match[0], *match.span(), "period", place, noun=part, is_own=True)
 
 
 def _times(text: str) -> Iterator[Figure]:
@@ -134,11 +124,7 @@ def _times(text: str) -> Iterator[Figure]:
             continue
         hour, half = int(match["hour"]), (match["half"] or "").lower()
         hour = hour % 12 + 12 * (half == "p") if half else hour
-        value = (
-            hour * 3600
-            + int(match["minute"] or 0) * 60
-            + int(match["second"] or 0)
-            + float(match["part"] or 0)
-        )
+        seconds = int(match["second"] or 0) + float(match["part"] or 0)
+        value = hour * 3600 + int(match["minute"] or 0) * 60 + seconds
         is_open = not (half or counts_to_24 or match["part"])
         yield Figure(match[0], *match.span(), "time", value, HALF_A_DAY if is_open else 1)

@@ -42,6 +42,7 @@ class Derivation(NamedTuple):
 
 
 _Senses = Mapping[Term, _Sense]
+_Parents = Mapping[Term, Term | None]
 
 
 def derive(
@@ -75,9 +76,8 @@ def _derive(term: Term, claimed: Sequence[Mention], evidence: Sequence[Mention])
         value = result if value is None else value
         for each in _given(term, senses, result, claimed):
             operands = {sense.found: leaf.text for leaf, sense in senses.items() if sense.found}
-            reason = _invented(senses, parents, stated, each.figure) or _misused(
-                each, senses, parents, evidence
-            )
+            reason = _invented(senses, parents, stated, each.figure)
+            reason = reason or _misused(each, senses, parents, evidence)
             if not reason:
                 return Derivation(each, result, operands)
             misuse = misuse or reason
@@ -100,7 +100,7 @@ def _result(term: Term, senses: _Senses, larger: float | None = None) -> float:
 
 
 def _stated_counts(claimed: Sequence[Mention], evidence: Sequence[Mention]) -> set[float]:
-    """Those that the sentence states, and those that its periods imply: 12 for "a month" of a year's amount."""
+    """Those that the sentence states, and those that its periods imply: 12 for "a month" of a year's sum."""
 
     def periods(mentions: Sequence[Mention]) -> set[float]:
         words = {word for each in mentions for word in (*each.words, *terms(each.figure.text))}
@@ -117,7 +117,7 @@ def _stated_counts(claimed: Sequence[Mention], evidence: Sequence[Mention]) -> s
 
 
 def _senses(
-    leaf: Term, parents: Mapping[Term, Term | None], evidence: Sequence[Mention], stated: set[float]
+    leaf: Term, parents: _Parents, evidence: Sequence[Mention], stated: set[float]
 ) -> Iterator[_Sense]:
     figure, parent = leaf.figure, parents[leaf]
     assert figure
@@ -148,15 +148,14 @@ def _meanings(figure: Figure, written: float, found: Figure) -> Iterator[float]:
     """What a formula's figure amounts to, if it is this figure of the evidence."""
     if not (found.is_amount or found.kind == "year"):
         return
-    if share := found.unit.get("percent") or found.unit.get("points"):
-        if figure.value == found.value or math.isclose(written * 100, found.value):
-            yield found.value * share / 100
+    share = found.unit.get("percent") or found.unit.get("points")
+    if share and (figure.value == found.value or math.isclose(written * 100, found.value)):
+        yield found.value * share / 100
     if not (figure.is_percent or found.is_percent):
         for scale in (*found.scales, 1) if found.is_headed else found.scales:
             # 1.2 billion may be written as 1.2 or, beside figures in millions, as 1,200.
-            sizes = (
-                (1,) if figure.scales != (1,) else (1, scale, *(size for size in _THOUSANDS if size < scale))
-            )
+            smaller = (size for size in _THOUSANDS if size < scale)
+            sizes = (1, scale, *smaller) if figure.scales == (1,) else (1,)
             if any(math.isclose(written * size, found.value * scale) for size in sizes):
                 yield found.value * scale
 
@@ -195,9 +194,7 @@ def _given(term: Term, senses: _Senses, result: float, claimed: Sequence[Mention
             yield each
 
 
-def _invented(
-    senses: _Senses, parents: Mapping[Term, Term | None], stated: set[float], figure: Figure
-) -> str:
+def _invented(senses: _Senses, parents: _Parents, stated: set[float], figure: Figure) -> str:
     """One operand and freely chosen constants can be made to give anything."""
     first, *others = (each.found for each in senses.values() if each.found)
     if any(each.figure.size != first.figure.size for each in others):
@@ -207,9 +204,7 @@ def _invented(
     for leaf, sense in senses.items():
         parent = parents[leaf]
         is_added = parent and parent.operator == "+"
-        is_fair = (
-            first.figure.is_percent if is_added else sense.meant == 1 or sense.meant in stated - {figure.size}
-        )
+        is_fair = first.figure.is_percent if is_added else sense.meant in stated - {figure.size} | {1}
         if not (sense.found or is_fair or not sense.written):
             return (
                 f"it has only one figure of the cited text, and its {sense.written:g} is neither a count "
@@ -218,56 +213,26 @@ def _invented(
     return ""
 
 
-def _misused(
-    claimed: Mention, senses: _Senses, parents: Mapping[Term, Term | None], evidence: Sequence[Mention]
-) -> str:
+def _misused(claimed: Mention, senses: _Senses, parents: _Parents, evidence: Sequence[Mention]) -> str:
     """Why right arithmetic does not mean what the sentence says."""
-    figure = claimed.figure
-    operands = list(
-        dict.fromkeys(each.found for each in senses.values() if each.found and each.found.figure.is_amount)
-    )
+    figure, sources = claimed.figure, dict.fromkeys(each.found for each in senses.values())
+    operands = [each for each in sources if each and each.figure.is_amount]
+    added = [bool(parent and parent.operator == "+") for parent in parents.values()]
     money = [each.figure for each in operands if each.figure.is_money]
-    is_sum = all(parent and parent.operator == "+" for parent in parents.values())
     foreign = [each for each in money if figure.is_money and not match.ratios(figure, each)]
-    if foreign and (is_sum or len(foreign) == len(operands)):  # another operand may be a rate of exchange
+    if foreign and (all(added) or len(foreign) == len(operands)):  # another operand may be a rate of exchange
         return f"the cited text gives {foreign[0].text}, in another currency than {figure.text}"
     if (
         len(operands) == 1
-        and match.is_same(figure, operands[0].figure)
         and operands[0].excludes(claimed.times)
+        and match.is_same(figure, operands[0].figure)
     ):
         return f"the cited text gives {figure.text} for another time"
-    subtracts = any(parent and parent.operator == "+" for parent in parents.values())
-    if len(operands) != 2 or not (subtracts and figure.sign and figure.is_change):
-        return ""
-    if any(each.figure.sign < 0 for each in operands) or not match.ratios(
-        *(each.figure for each in operands)
-    ):
-        return ""
-    pairs = []
-    divisors = [
-        senses[part.parts[0]].found
-        for each in parents.values()
-        if each
-        for part in each.parts
-        if part.operator == "/" and part.parts[0].figure
-    ]
-    if figure.is_percent and (base := next(filter(None, divisors), None)) in operands:
-        pairs.append(sorted(operands, key=lambda each: each is not base))
-    is_sure = all(
-        len({each.times for each in evidence if each.figure.size == own.figure.size}) == 1 for own in operands
-    )
-    if is_sure and (ordered := changes.in_order(*operands)):
-        is_of_the_earlier = ordered[1].excludes(claimed.times) and not ordered[0].excludes(claimed.times)
-        if figure.role == "by" and is_of_the_earlier:
-            return f"it gives a change up to {ordered[1].moment[0]}, and the sentence gives it for an earlier time"
-        if figure.role == "by" or claimed.times:
-            pairs.append(ordered[::-1] if is_of_the_earlier else ordered)
-    for old, new in pairs:
-        if (new.figure.size - old.figure.size) * figure.sign < 0:
-            return (
-                "its figures go down, and the sentence says up"
-                if figure.sign > 0
-                else "its figures go up, and the sentence says down"
-            )
+    levels = [each.figure for each in operands if each.figure.sign >= 0]
+    if len(operands) == len(levels) == 2 and any(added) and figure.is_change and match.ratios(*levels):
+        divided = (
+            part.parts[0] for each in parents.values() if each for part in each.parts if part.operator == "/"
+        )
+        bases = (senses[each].found for each in divided if each.figure and figure.is_percent)
+        return changes.against_their_order(claimed, operands, next(filter(None, bases), None), evidence)
     return ""

@@ -30,19 +30,11 @@ def add(found: list[Figure], figure: Figure, text: str) -> None:
 def _compound(last: Figure, figure: Figure, between: str) -> Figure | None:
     in_words = between in (" ", " and ") and last.text[0].isalpha() and figure.text[0].isalpha()
     in_myriads = between == " " and last.text[-1] >= "\u3040" and figure.scales != (1,)  # 3조 5000억
-    if not (
-        figure.is_amount and last.scales[0] > max(figure.size, 1) and (not between or in_words or in_myriads)
-    ):
+    is_joined = not between or in_words or in_myriads
+    if not (is_joined and figure.is_amount and last.scales[0] > max(figure.size, 1)):
         return None
-    value = last.size / figure.scales[0] + figure.value
-    return replace(
-        last,
-        value=value,
-        step=figure.step,
-        scales=figure.scales,
-        unit=last.unit or figure.unit,
-        noun=figure.noun,
-    )
+    value, unit = last.size / figure.scales[0] + figure.value, last.unit or figure.unit
+    return replace(last, value=value, step=figure.step, scales=figure.scales, unit=unit, noun=figure.noun)
 
 
 def _share(last: Figure, figure: Figure, between: str) -> Figure | None:
@@ -74,9 +66,5 @@ def _range(low: Figure, high: Figure, link: str) -> tuple[Figure, Figure]:
     if link in ("or", "and") or not (is_pair or (link != "/" and low.size < high.size)):
         return low, high
     span = (low.size, high.size)
-    high = (
-        replace(high, role=low.role, way=low.way, sign=low.sign)
-        if low.role
-        else replace(high, role="", way=0)
-    )
+    high = replace(high, role=low.role, way=low.way, sign=low.sign if low.role else high.sign)
     return replace(low, span=span), replace(high, span=span)

@@ -36,9 +36,8 @@ def is_same(claimed: Figure, found: Figure) -> bool:
     if claimed.days:
         return any(_covers(day, wanted) for day in found.days for wanted in claimed.days)
     if claimed.kind == "time":
-        return (claimed.value - found.value) % (
-            HALF_A_DAY if max(claimed.step, found.step) > 1 else 2 * HALF_A_DAY
-        ) == 0
+        turn = HALF_A_DAY if max(claimed.step, found.step) > 1 else 2 * HALF_A_DAY
+        return (claimed.value - found.value) % turn == 0
     if claimed.kind == "label":
         wanted, given = (".".join(DIGITS.findall(each.text)) for each in (claimed, found))
         return claimed.noun == found.noun and f"{given}.".startswith(f"{wanted.removesuffix('.0')}.")
@@ -47,9 +46,7 @@ def is_same(claimed: Figure, found: Figure) -> bool:
     if claimed.kind == found.kind == "share":
         return abs(claimed.value - found.value) < 1e-6
     low, high = claimed.interval()
-    is_copied = (
-        claimed.value == found.value and claimed.scales == found.scales and 1 in ratios(claimed, found)
-    )
+    is_copied = (claimed.value, claimed.scales) == (found.value, found.scales) and 1 in ratios(claimed, found)
     return is_copied or any(low <= size <= high for size in sizes(claimed, found))
 
 
@@ -60,29 +57,19 @@ def _digits(figure: Figure) -> str:
 def _is_misread(claimed: Figure, found: Figure) -> bool:
     """A bare number may be a year, a rank or a label, unless it counts something or has a unit."""
     amount, other = (claimed, found) if claimed.is_amount else (found, claimed)
-    if (
-        not amount.is_amount
-        or other.kind not in ("year", "rank", "label")
-        or amount.noun
-        or amount.is_percent
-    ):
+    if not amount.is_amount or amount.noun or amount.is_percent or amount.is_money:
         return False
     if other.kind == "label":
-        return _digits(amount) == _digits(other) and not (
-            amount.unit or (other.text[0].isalpha() and " " not in other.text and amount.value < 21)
-        )
-    return (
-        amount.value == other.value and not amount.is_money and (amount.kind == "amount" or claimed is amount)
-    )
+        is_model = other.text[:1].isalpha() and " " not in other.text and amount.value < 21  # the 3 of "E3"
+        return _digits(amount) == _digits(other) and not (amount.unit or is_model)
+    is_bare = amount.kind == "amount" or claimed is amount
+    return other.kind in ("year", "rank") and amount.value == other.value and is_bare
 
 
 def _covers(day: Day, wanted: Day) -> bool:
     """Its year may be left unsaid."""
-    return (
-        day.month == wanted.month
-        and wanted.day in (0, day.day)
-        and (not day.year or wanted.year in (0, day.year))
-    )
+    is_in_that_year = not day.year or wanted.year in (0, day.year)
+    return is_in_that_year and day.month == wanted.month and wanted.day in (0, day.day)
 
 
 def is_comparable(claimed: Figure, found: Figure) -> bool:
@@ -92,9 +79,8 @@ def is_comparable(claimed: Figure, found: Figure) -> bool:
     if claimed.kind == "rank" and found.kind == "amount":
         return not found.unit and not found.noun
     if claimed.days and found.days:  # a month alone is no rival of one of its days
-        return (
-            bool(found.days[0].day) or not claimed.days[0].day or found.days[0].month != claimed.days[0].month
-        )
+        ours, theirs = claimed.days[0], found.days[0]
+        return bool(theirs.day or not ours.day or theirs.month != ours.month)
     return claimed.kind == found.kind and claimed.noun == found.noun
 
 

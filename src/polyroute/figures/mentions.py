@@ -92,9 +92,7 @@ def in_sentence(text: str, decimal_comma: bool = False, place: int = 0) -> list[
         if figure in stretches and not figure.times:
             near = [each for each in found[max(number - 6, 0) : number + 7] if start <= each.start < end]
             own = [each for each in near if not _is_compared(each, text)]
-            if _is_compared(
-                figure, text
-            ):  # in "In 2024 it rose from 350", only a time that follows is its own
+            if _is_compared(figure, text):  # in "In 2024 it rose from 350", only a later time is its own
                 times = times_of(each for each in near if each.start > figure.start or each not in own)
             else:
                 times = times_of(own) or carried
@@ -119,9 +117,8 @@ def _in_turn(mentions: list[Mention], dating: Sequence[Figure], text: str) -> li
     """Amounts and times in two lists go together in turn: "5 and 7 in 2023 and 2024, respectively"."""
     years = [each for each in dating if each.kind != "period"]
     amounts = [each for each in mentions if each.figure.kind == "amount"]
-    is_apart = len(years) > 1 and not any(
-        years[0].start < each.figure.start < years[-1].start for each in amounts
-    )
+    starts = [each.figure.start for each in amounts]
+    is_apart = len(years) > 1 and not any(years[0].start < start < years[-1].start for start in starts)
     if len(amounts) < 2 or not (is_apart or "respectively" in text):
         return mentions
     listed = [each for each in amounts if each.figure.role in ("from", "to")] or amounts
@@ -138,8 +135,7 @@ def _with_year_before(mentions: list[Mention], text: str) -> list[Mention]:
     year = years.pop() - 1
     for number, each in enumerate(mentions):
         if _YEAR_BEFORE.match(text, each.figure.end) and _is_compared(each.figure, text):
-            figure = replace(
-                each.figure, parts=(Figure(str(year), each.figure.start, each.figure.end, "year", year),)
-            )
+            stated = Figure(str(year), each.figure.start, each.figure.end, "year", year)
+            figure = replace(each.figure, parts=(stated,))
             mentions[number] = replace(each, figure=figure, times=frozenset({("year", year)}))
     return mentions

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from polyroute.figures.lexicon import CLDR, PERCENT, SCALES, UNITS, Unit, either
+from polyroute.figures.lexicon import CLDR, PERCENT, SCALES, UNITS, WORDS, Unit, either
 from polyroute.figures.words import UNSPACED, WORD
 
 DIGITS = r"\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
@@ -25,7 +25,8 @@ _CURRENCY_BEFORE = re.compile(r"(?<![\w$])((?:U\.S\.|[A-Z]{0,2})[$€£¥₹₩�
 # What declares a scale for many figures: "(in millions)", "$M", "£'000", "TEUR", "単位: 百万円"
 _MONEY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|chf|sek|nok|dkk|aud|cad|jpy|inr|rs\.?))"
 _DECLARES = re.compile(
-    rf"(?:\bin ?|\b(?:en|em|w|в) |\(|(?:単位|单位|단위) ?: ?|{_MONEY} ?'?)(?:{_MONEY} ?|u\.?s\.? ?\$ ?)?(?=[^\W\d])"
+    rf"(?:\bin ?|\b(?:en|em|w|в) |\(|(?:単位|单位|단위) ?: ?|{_MONEY} ?'?)"
+    rf"(?:{_MONEY} ?|u\.?s\.? ?\$ ?)?(?=[^\W\d])"
     r"|(?<![\d.] )\b(?=(?:thousand|million|billion)s(?: of (?:\S+ )?(?:dollars|euros|pounds|yen|shares)|\)))",
     re.IGNORECASE,
 )
@@ -38,13 +39,8 @@ _HEADS_A_UNIT = re.compile(
     r"\((?:in )?([^()]{1,40})\)|(%|[Pp]er ?cent|[Pp]ence|[Cc]ents|[A-Z]{0,2}[$€£¥₹]|\b[A-Z]{3}\b)"
 )
 
-_COMMA_WORDS = (
-    "und der [Dd]ie [Dd]as ist nicht les des une est pour los las del por não uma che della het een nie się "
-    "и в на im von mit auf für wurde wurden rund etwa bei zu du au dans avec sur en una con para fue em "
-    "foi och att ve bir yang dan com(?<!\\.com) Billion.Euro"
-)
 _COMMA_STYLE = re.compile(
-    rf"(?<![.@/-])\b(?:{_COMMA_WORDS.replace(' ', '|')})\b(?![./-]\w)|\d,\d\d?\b(?![,.]\d)|\d\.\d{{3}}[.,]\d"
+    rf"(?<![.@/-])\b{either(WORDS['comma_languages'])}\b(?![./-]\w)|\d,\d\d?\b(?![,.]\d)|\d\.\d{{3}}[.,]\d"
     r"|\b[a-z]*[ß-ɏά-џẠ-ỹ]\w*"  # a word such as `beträgt` or `году`; a name such as `Zürich` tells nothing
 )
 _ENGLISH = re.compile(r"\b(?:[Tt]he|and|of|is|with|was|were|has|had|for|from|by|at)\b")

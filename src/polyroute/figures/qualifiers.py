@@ -33,10 +33,8 @@ _MOST_BETWEEN = 9
 
 
 def qualified(figure: Figure, text: str) -> Figure:
-    lead, after = (
-        text[max(figure.start - 120, 0) : figure.start].lower(),
-        text[figure.end : figure.end + 40].lower(),
-    )
+    lead = text[max(figure.start - 120, 0) : figure.start].lower()
+    after = text[figure.end : figure.end + 40].lower()
     is_negative = "-" in figure.text[:5].partition(str(figure.value)[0])[0] and figure.is_money
     if minus := _MINUS.search(lead, max(len(lead) - 10, 0)):
         lead = lead[: minus.start()] + " "
@@ -68,15 +66,14 @@ def _move(lead: str, after: str) -> dict[str, Any]:
     following = "".join(after.split()[:1]).strip(",.;)") if after[:1] == " " else ""
     if following in _SIDES:
         return {"role": "than", "sign": _SIDES[following]}
+    since = _SINCE.match(after)
     if last in ("from", "to"):
-        since = _SINCE.match(after)
         way = moves[-1] if moves else _WAYS[since[1]] if since else 0
         return {"role": last, "way": way} if way or last == "from" else {}
     if (last == "by" and moves) or last in _WAYS or (last == "of" and _WAYS.keys() & words[-2:-1]):
         return {"role": "by", "sign": moves[-1]}
     if following in _WAYS and last in ("a", "an") and following not in ("up", "down"):
         return {"role": "by", "sign": _WAYS[following]}
-    since = _SINCE.match(after)
     return {"role": "to", "way": _WAYS[since[1]]} if since else {}
 
 

@@ -19,11 +19,13 @@ _NUMBER = re.compile(
 _NO_AMOUNT = r"(?![\d%]|[.,]\d| ?(?:[mb]illion|per ?cent))"
 # "(p. 12)", "see section 4.2", "Tables 2 and 3", "; and (3) fares rose", "2) Fares", "Finding 2:", "COVID-19"
 _NO_FIGURE = re.compile(
-    rf"(?:(?<!\w)(?=[A-Z]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )(?i:{either(WORDS['references'])})"
-    rf" ?\d{{1,3}}(?:[-.]\d+)*{_NO_AMOUNT}(?:(?:, \d)*,? (?:and|&) \d\d?(?=[,.)]| [a-z]+[^s ]\b))?"
+    r"(?:(?<!\w)(?=[A-Z]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )"
+    rf"(?i:{either(WORDS['references'])}) ?\d{{1,3}}(?:[-.]\d+)*{_NO_AMOUNT}"
+    r"(?:(?:, \d)*,? (?:and|&) \d\d?(?=[,.)]| [a-z]+[^s ]\b))?"
     r"|(?:^|(?<=[:;,] )|(?<=\band )|(?<=\bor ))\(\d\d?\)(?= [^\W\d])(?! [mb]illion)"
     r"|^\W{0,3}\d\d?(?:(?:\.\d\d?)+\.?|[.):])(?= [A-Z][a-z])"
-    rf"|(?i:^(?:key )?{either(WORDS['numbered'])} #?\d\d?(?:\.\d\d?)?(?=[:.)] | - )|\b{either(WORDS['fixed_names'])}(?!\d))"
+    rf"|(?i:^(?:key )?{either(WORDS['numbered'])} #?\d\d?(?:\.\d\d?)?(?=[:.)] | - )"
+    rf"|\b{either(WORDS['fixed_names'])}(?!\d))"
 )
 _LETTER = re.compile(rf"( ?)({'|'.join(LETTER_SCALES)})(?![^\W_{UNSPACED}]|/[sh])", re.IGNORECASE)
 _PERCENT_BEFORE = re.compile(rf"(?:(?<![\d)])(?<!\d )%|百分之|{either(CLDR.percent_before)} )$")
@@ -32,7 +34,8 @@ _WORD_BEFORE = re.compile(r"([^\s(]+) #?$")
 _SHORT_YEAR = re.compile(r"(?: '|\b(?:FY|CY|[1-4]Q|[12]H) ?'?|\b[QH][1-4]['/])$")
 _PRODUCT = re.compile(r"(?:[a-z,] [A-Z][A-Za-z]+|[a-z][A-Z]+)[ -]$")  # "needs Python 3.10"
 _NOUN = re.compile(
-    r"\+?[ -](?:(?!(?:of|in|on|at|to|for|and|or|the|by|with|from|was|were)\b)[a-z-]+ )??([a-z]{2,}[^\Wsu]s|people|men|women|children|staff)\b"
+    r"\+?[ -](?:(?!(?:of|in|on|at|to|for|and|or|the|by|with|from|was|were)\b)[a-z-]+ )??"
+    r"([a-z]{2,}[^\Wsu]s|people|men|women|children|staff)\b"
 )
 
 
@@ -57,9 +60,7 @@ def figures(text: str, decimal_comma: bool = False) -> list[Figure]:
 def has_amount(label: str) -> bool:
     """Whether a title or label states one. A small count, as in "Top 3 risks", is none."""
     found = figures(plain(re.sub(r"(?i)\btop \d+", "", label)), notation.uses_decimal_comma(label))
-    return any(
-        each.kind == "amount" and (each.size > 20 or each.is_money or each.is_percent) for each in found
-    )
+    return any(each.size > 20 or each.is_money or each.is_percent for each in found if each.kind == "amount")
 
 
 def _figures_at(text: str, match: re.Match[str], style: Style) -> Iterator[Figure]:
@@ -68,24 +69,16 @@ def _figures_at(text: str, match: re.Match[str], style: Style) -> Iterator[Figur
         yield Figure(match[0], start, end, "label")
     elif not digits:
         value, kind = spelled.meaning(match)
-        figure = Figure(
-            match[0], start, end, kind, value, 0.1 if value == 0.5 else 1, is_own=kind != "amount"
-        )
-        if kind == "rank":
-            yield figure
-        else:
-            yield _amount(replace(figure, unit=PERCENT) if kind == "share" else figure, text, style)
+        step, unit = 0.1 if value == 0.5 else 1, PERCENT if kind == "share" else {}
+        figure = Figure(match[0], start, end, kind, value, step, unit=unit, is_own=kind != "amount")
+        yield figure if kind == "rank" else _amount(figure, text, style)
     elif parsed := notation.value_of(digits, style.decimal_comma):
         factor, end = notation.exponent_at(text, end)
         value, step = (float(f"{each * factor:.15g}") for each in parsed) if factor != 1 else parsed
         figure = Figure(text[start:end], start, end, "amount", value, step)
         if " " in digits:  # in a table without rules, `287 221` may be two numbers
-            figure = replace(
-                figure,
-                parts=tuple(
-                    Figure(each, start, end, value=float(each)) for each in digits.split() if each.isdigit()
-                ),
-            )
+            parts = (Figure(each, start, end, value=float(each)) for each in digits.split() if each.isdigit())
+            figure = replace(figure, parts=tuple(parts))
         amount = _amount(figure, text, style)
         is_bare = amount.scales == (1,) and (
             not amount.unit
@@ -137,11 +130,8 @@ def _is_year(digits: str) -> bool:
 
 def _by_its_place(figure: Figure, text: str, counted: str) -> Figure | None:
     """Bare digits as a year, a rank or a label; None for an amount."""
-    digits, before, after = (
-        figure.text,
-        text[max(figure.start - 24, 0) : figure.start],
-        text[figure.end : figure.end + 4],
-    )
+    digits = figure.text
+    before, after = text[max(figure.start - 24, 0) : figure.start], text[figure.end : figure.end + 4]
     glued, apart = _GLUED.search(before), _WORD_BEFORE.search(before)
     word = apart[1] if apart else ""
     if len(digits) == 2 and digits.isdigit() and _SHORT_YEAR.search(before):
@@ -149,11 +139,8 @@ def _by_its_place(figure: Figure, text: str, counted: str) -> Figure | None:
     if _is_year(digits) and not (glued and len(glued[1]) > 2 and glued[1].isalpha()):
         if digits.endswith("0") and re.match(r"'?s\b", after):
             return replace(figure, kind="year", step=100 if digits.endswith("00") and digits < "1900" else 10)
-        is_dating = (
-            not word.isalpha()
-            or word.lower() in WORDS["dating"]
-            or (word.istitle() and word.lower() not in WORDS["about"])
-        )
+        is_name = word.istitle() and word.lower() not in WORDS["about"]
+        is_dating = is_name or not word.isalpha() or word.lower() in WORDS["dating"]
         return replace(figure, kind="year") if is_dating or not counted else None
     if ending := re.match(r"(?:st|nd|rd|th)\b", after):
         return replace(figure, kind="rank", text=digits + ending[0], end=figure.end + 2)
@@ -164,15 +151,9 @@ def _by_its_place(figure: Figure, text: str, counted: str) -> Figure | None:
         return replace(figure, kind="label", noun="§", is_own=True)
     if glued:
         return replace(figure, kind="label", noun=glued[1].rstrip("-").lower(), text=glued[1] + digits)
-    if (
-        word.lower() in WORDS["numbered"] | WORDS["named"]
-        and len(digits) < 3
-        and (word.istitle() or not counted)
-    ):
-        is_own = word.lower() in WORDS["numbered"]
-        return (
-            None
-            if is_own and counted and before == f"{word} " and word.endswith("ing")
-            else replace(figure, kind="label", noun=word.lower(), text=f"{word} {digits}", is_own=is_own)
-        )
+    is_own = word.lower() in WORDS["numbered"]
+    is_verb = is_own and before == f"{word} " and word.endswith("ing")  # "Finding 3 faults took a day"
+    is_label = len(digits) < 3 and (not counted or (word.istitle() and not is_verb))
+    if is_label and (is_own or word.lower() in WORDS["named"]):
+        return replace(figure, kind="label", noun=word.lower(), text=f"{word} {digits}", is_own=is_own)
     return None

@@ -36,6 +36,7 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _WIDE_COMMA = re.compile(r"，(?![０-９]{3})")
 DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 """A number's digits and separators, without its sign, scale or unit."""
+YEAR = re.compile(r"(?:19|20)\d\d")
 _TOKEN = re.compile(
     rf"(?:(?<![\w%.,)])(?<![\d%] )-(?=\d))?\d+(?:[.,]\d+)*"
     rf"|[{UNSPACED}]|{WORD}|[%$€£¥₹<>≤≥]"
@@ -43,23 +44,7 @@ _TOKEN = re.compile(
 _TERM = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]+|{WORD}")
 _UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|ees?|es|e|(?<!s)s|ies|ied|ly|y)$")
-_COMMON = (
-    "a an the and or but of to in on at by for with from as is are was were be been being it its this that "
-    "these those he she they his her their we our you i has have had do does did will would can could may "
-    "also which who what when than then there s t any all so if into about der die das und ist ein eine "
-    "den dem des zu von mit im le la les de du et est un une el los las y en o os e il di che"
-)
-_STOP_WORDS = frozenset(_COMMON.split())
-_IRREGULAR = {"paid": "pay", "sold": "sell", "rose": "rise", "fell": "fall", "grew": "grow", "won": "win"}
-_IRREGULAR |= {
-    "made": "make",
-    "met": "meet",
-    "found": "find",
-    "bought": "buy",
-    "took": "take",
-    "lost": "lose",
-}
-_IRREGULAR |= {"totalled": "total", "totalling": "total"}
+_IRREGULAR = {form: forms[0] for forms in LISTS["irregular"] for form in forms}
 
 
 def plain(text: str) -> str:
@@ -97,7 +82,7 @@ def _terms_of(word: str) -> tuple[str, ...]:
         return (word.replace(",", ""),)
     if _UNSPACED_START.match(word):
         return tuple(word[index : index + 2] for index in range(max(len(word) - 1, 1)))
-    return () if word in _STOP_WORDS else (_ENDING.sub("", _IRREGULAR.get(word, word)),)
+    return () if word in WORDS["common"] else (_ENDING.sub("", _IRREGULAR.get(word, word)),)
 
 
 def share(wanted: Set[str], present: Set[str]) -> float:
@@ -108,9 +93,7 @@ def share(wanted: Set[str], present: Set[str]) -> float:
 @cache
 def stems(*lists: str) -> Words:
     """Those of the words in some of the lexicon's lists."""
-    return frozenset(
-        term for name in lists for word in WORDS[name] if " " not in word for term in terms(word)
-    )
+    return frozenset(terms(" ".join(word for name in lists for word in WORDS[name] if " " not in word)))
 
 
 @cache

@@ -140,8 +140,8 @@ class Index:
             rows = grid.rows
             if self._starts[rows[-1]] - self._starts[rows[0]] <= _SMALL_TABLE:
                 found.update(rows)
-            marks = set(
-                _NOTE_MARK.findall(self.text_of(unit for unit in found if rows.start - 1 <= unit < rows.stop))
+            marks = _NOTE_MARK.findall(
+                self.text_of(each for each in found if rows.start - 1 <= each < rows.stop)
             )
             for unit in range(rows.stop, min(rows.stop + _NOTES_WITHIN, len(self.units))):
                 text = self.units[unit].lstrip("\\")

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -67,9 +68,8 @@ class Ledger:
         section = cells.heading((index.heading_of(unit),), index.decimal_comma)
         for number, each in enumerate(found):
             if each.figure.is_amount:
-                figure = (
-                    replace(each.figure, scales=(*scales, 1)) if each.figure.scales == (1,) else each.figure
-                )
+                figure = each.figure
+                figure = replace(figure, scales=(*scales, 1)) if figure.scales == (1,) else figure
                 times = each.times or (section.times if len(section.labels) < 2 else frozenset())
                 found[number] = replace(each, figure=figure, times=times)
         return found
@@ -80,11 +80,8 @@ class Ledger:
     @cached_property
     def _declaring(self) -> list[int]:
         """The units that declare a scale, such as "(in millions)". A table's row declares only its own."""
-        return [
-            unit
-            for unit in range(len(self.index.units))
-            if not self.index.grid_of(unit) and self._declared(unit)
-        ]
+        prose = filterfalse(self.index.grid_of, range(len(self.index.units)))
+        return list(filter(self._declared, prose))
 
     def _declared_above(self, unit: int) -> tuple[float, ...]:
         """By the nearest declaration above or, if there is none, by a note below."""
@@ -92,25 +89,17 @@ class Ledger:
         return self._declared(self._declaring[max(place - 1, 0)]) if self._declaring else ()
 
     def _table_heading(self, grid: Grid, header: int, section: Sequence[int]) -> Heading:
-        """From its section's title, its corner and its caption. A scale from further off may not be for it."""
+        """From its section's title, its corner and its caption. A scale from further off may not hold."""
         units, comma, first = self.index.units, self.index.decimal_comma, grid.rows.start
         own = cells.heading(tuple(units[each].strip(" |") for each in section), comma)
-        corner = cells.heading(
-            tuple(tables.cells_of(units[each])[0] for each in grid.header_of(header)), comma
-        )
-        above = [
-            self._declared(each) for each in range(max(first - 3, 0), first) if not self.index.grid_of(each)
-        ]
-        scales = own.scales or corner.scales or next(filter(None, reversed(above)), ())
-        caption = (
-            notation.declared_unit(plain(units[first - 1]))
-            if first and len(units[first - 1]) < _CAPTION
-            else {}
-        )
+        corners = tuple(tables.cells_of(units[each])[0] for each in grid.header_of(header))
+        corner = cells.heading(corners, comma)
+        above = filterfalse(self.index.grid_of, reversed(range(max(first - 3, 0), first)))
+        scales = own.scales or corner.scales or next(filter(None, map(self._declared, above)), ())
+        caption = units[first - 1] if first and len(units[first - 1]) < _CAPTION else ""
+        unit = own.unit or corner.unit or notation.declared_unit(plain(caption))
         times = own.times or cells.heading((self.index.heading_of(header),), comma).times
-        return Heading(
-            own.labels, times, scales or (*self._declared_above(first), 1), own.unit or corner.unit or caption
-        )
+        return Heading(own.labels, times, scales or (*self._declared_above(first), 1), unit)
 
 
 def spellings(figure: Figure, ranking: Ranking, is_english: bool = True) -> list[str]:

@@ -23,7 +23,8 @@ class Shelf:
         for index in map(index_of, self._addresses):
             for unit in range(len(index.units)):
                 grid = index.grid_of(unit)
-                yield f"{index.page.title[:100]} {index.units[grid.rows.start][:200] if grid else ''} {index.values(unit)}"
+                header = index.units[grid.rows.start][:200] if grid else ""
+                yield f"{index.page.title[:100]} {header} {index.values(unit)}"
             self._ends.append(count := count + len(index.units))
 
     def about(self, text: str, figures: Sequence[Figure]) -> Sequence[str]:

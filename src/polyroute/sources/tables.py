@@ -51,10 +51,8 @@ class Grid:
         size = next((n for n, cells in enumerate(top) if _is_data(cells, top[:n])), 1)
         while size > 1 and _is_section(top[size - 1]):
             size -= 1
-        headers, sections = (
-            [range(first, first + max(size, self._table.header_rows if self._table else 0))],
-            [],
-        )
+        size = max(size, self._table.header_rows if self._table else 0)
+        headers, sections = [range(first, first + size)], []
         for row in self.rows[len(headers[0]) :]:
             cells = cells_of(self._units[row])
             if _is_section(cells):
@@ -84,10 +82,9 @@ class Grid:
             lines = [_spread(cells) for cells in lines[:-1]] + [_spread_one(cells) for cells in lines[-1:]]
             found = [heading(tuple(cells[n] for cells in lines), decimal_comma) for n in range(width)]
             for first in map(cells_of, self._units[header.stop : min(header.stop + 2, self.rows.stop)]):
-                for n in (
-                    n for n, cell in enumerate(first[:width]) if cell.endswith("%") and not found[n].unit
-                ):
-                    found[n] = replace(found[n], unit={"percent": 1})  # accounts give the sign only once
+                for n, cell in enumerate(first[:width]):
+                    if cell.endswith("%") and not found[n].unit:  # accounts give the sign only once
+                        found[n] = replace(found[n], unit={"percent": 1})
             self._columns[header.start, width] = found
         return self._columns[header.start, width]
 
@@ -116,10 +113,8 @@ class Grid:
             if len(days) == 1:
                 forms[column] = _SLASHED_DATE, r"\1.\2.\3" if days == {1} else r"\2.\1.\3"
         for column, name in enumerate(header):
-            if (
-                any(_PACKED_DATE.fullmatch("".join(cells[column : column + 1])) for cells in top)
-                and heading((name,), False).is_of_dates
-            ):
+            is_packed = any(_PACKED_DATE.fullmatch("".join(cells[column : column + 1])) for cells in top)
+            if is_packed and heading((name,), False).is_of_dates:
                 forms[column] = _PACKED_DATE, r"\1-\2-\3"
         return forms
 
@@ -140,9 +135,7 @@ def _names_times(cells: Sequence[str]) -> bool:
     timed = [cell for cell in filled if len(cell) < 40 and _YEAR.search(cell)]
     years = sorted({int(year) for cell in timed for year in re.findall(r"\d{4}", cell)})
     is_series = not years or years[-1] - years[0] <= len(filled)
-    return (
-        len(timed) > 1 and len(timed) * 2 >= len(filled) and is_series and not any(map(holds_amount, filled))
-    )
+    return is_series and len(timed) >= max(2, len(filled) / 2) and not any(map(holds_amount, filled))
 
 
 def _is_date(cell: str) -> bool:
@@ -153,9 +146,8 @@ def _is_data(cells: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
     if any(holds_amount(cell) and not _is_date(cell) for cell in cells[1:]):
         return not (not above and not cells[0])  # an empty corner marks a header, whatever it holds
     # Under a header that names every column, a full row is data, even without amounts.
-    return bool(
-        above and all(above[-1]) and len(set(above[-1])) == len(cells) > 1 and all(cells)
-    ) and not _names_times(cells)
+    is_under_header = bool(above) and all(above[-1]) and len(set(above[-1])) == len(cells) > 1
+    return is_under_header and all(cells) and not _names_times(cells)
 
 
 def _spread_one(cells: list[str]) -> list[str]:

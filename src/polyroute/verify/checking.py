@@ -6,7 +6,7 @@ from functools import cache
 from itertools import filterfalse, islice
 from pathlib import Path
 
-from polyroute.checking import proofs, rulings
+from polyroute.checking import proofs
 from polyroute.checking.proofs import Cited, Proof
 from polyroute.checking.reports.naming import place_of
 from polyroute.checking.rulings import Checker, Ruling
@@ -18,7 +18,7 @@ from polyroute.runs.watching import Tally, Watcher
 from polyroute.sources.fetching.addresses import is_url
 from polyroute.sources.fetching.library import Library
 from polyroute.sources.shelf import Shelf
-from polyroute.verify import own_work, standing
+from polyroute.verify import marks, own_work, standing
 from polyroute.verify.opening import Manuscript
 from polyroute.verify.request import VerifyRequest
 
@@ -34,7 +34,7 @@ class Examination:
         self.checker = Checker(
             lambda url: library.open(self.address(url))[1], notation.uses_decimal_comma(sample)
         )
-        self._found = [Ruling(each, [rulings.uncited(each)]) for each in sentences]
+        self._found = [Ruling(each, [marks.uncited(each)]) for each in sentences]
         self.warnings: list[str] = []
         self.gaps: list[str] = []
         self.passed_over: list[str] = []
@@ -73,7 +73,7 @@ class Examination:
 
     def _leave(self, number: int, reason: str) -> None:
         self._found[number] = Ruling(
-            self._sentences[number], [rulings.unchecked(self._sentences[number], reason)]
+            self._sentences[number], [marks.unchecked(self._sentences[number], reason)]
         )
 
     def _is_own_work(self, url: str) -> bool:

@@ -1,11 +1,14 @@
-"""Which of a document's sentences the verifier is asked about."""
+"""Which of a document's sentences the verifier is asked about, and which of its corrections are offered."""
 
 from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from polyroute.checking import judging
 from polyroute.checking.claims import VerifierTest
 from polyroute.checking.crew import Crew
 from polyroute.checking.rulings import Checker, Ruling
+from polyroute.citations import limits, quotations
 
 
 def judged(
@@ -20,7 +23,22 @@ def judged(
     asked = [(judging.question(id, by_id[id], checker), by_id[id]) for id in ids]
     result = judging.judged(asked, checker, crew, "verification", tested=True)
     gaps = [*result.gaps, *([judging.FAILED_ITS_TEST] if result.test == "failed" else [])]
-    return list((by_id | result.rulings).values()), result.test, gaps
+    by_id |= result.rulings
+    for id in (id for id in ids if id in result.verdicts and not result.verdicts[id].passed):
+        if not crew.calls.session.stopped():
+            by_id[id] = _with_suggestion(by_id[id], result.verdicts[id].correction, checker)
+    return list(by_id.values()), result.test, gaps
+
+
+def _with_suggestion(ruling: Ruling, correction: str, checker: Checker) -> Ruling:
+    """A correction is offered only if code confirms it."""
+    text = " ".join(correction.split())
+    if not text or text == ruling.sentence.text or len(text) > limits.LONGEST_SENTENCE:
+        return ruling
+    sentence = replace(ruling.sentence, text=text, quotations=quotations.attributed(text), formulas=())
+    if not checker.check(sentence, [each.cited for each in ruling.proofs if each.is_read]).is_confirmed:
+        return ruling
+    return replace(ruling, claims=[replace(each, suggestion=text) for each in ruling.claims])
 
 
 def _is_asked(ruling: Ruling) -> bool:

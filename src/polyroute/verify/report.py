@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from polyroute.checking.claims import Claim
 from polyroute.checking.reports import naming, page
-from polyroute.checking.reports.showing import nearest, with_header
+from polyroute.checking.reports.showing import header_of, nearest
 from polyroute.checking.rulings import Ruling
 from polyroute.citations.blocks import Block
 from polyroute.citations.document import Portion
@@ -109,9 +109,6 @@ def _label(claims: Sequence[Claim], standing: Standing) -> str:
 
 def _exhibit(claim: Claim, title: str) -> Exhibit:
     lines = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, _MOST_LINES)
-    return Exhibit(
-        claim,
-        title,
-        [one_line(each, 600) for each in with_header(lines, claim.passage)],
-        bool(claim.found) and claim.status in FAULTS,
-    )
+    headers = [header for line in lines if (header := header_of(line, claim.passage))]
+    shown = [one_line(each, 600) for each in dict.fromkeys([*headers[:1], *lines])]
+    return Exhibit(claim, title, shown, bool(claim.found) and claim.status in FAULTS)

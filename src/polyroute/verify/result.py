@@ -44,7 +44,7 @@ def standing_of(claims: Sequence[ListedClaim]) -> Standing:
 
 
 class Counts(Struct, frozen=True):
-    """Of sentences. The `faults` and `unconfirmed` are among the `checked`, and the `not_stated` among the `uncited`."""
+    """Of sentences. `faults` and `unconfirmed` are among the `checked`; `not_stated` among the `uncited`."""
 
     checked: int = 0
     faults: int = 0

@@ -55,24 +55,18 @@ class Premises:
         if statement.kind == "title":
             return self._title_objection(statement)
         sentence = sentence_of(statement)
-        text = sentence.text = _OWN_COUNT.sub("", sentence.text)
+        text = _OWN_COUNT.sub("", sentence.text)
         if not self._facts:
             return "it cites nothing, and no fact stands for it to rest on"
         if earlier := self._comes_back(text):
             return f"it cites nothing, and repeats what was removed: “{one_line(earlier)}”"
         # One word in quotation marks is a scare quote, unless someone is said to have used it.
-        quoted = [
-            each
-            for each in quotations.every(text)
-            if len(words.tokens(each)) > 1 or _REPORTS_SPEECH.search(text)
-        ]
+        is_speech = _REPORTS_SPEECH.search(text)
+        quoted = [each for each in quotations.every(text) if is_speech or len(words.tokens(each)) > 1]
         if not quoted and not has_figures(text):
             return None
-        fitting = [
-            fact
-            for fact in self._nearest(text)
-            if self._fits(Sentence("", text, header=sentence.header), fact)
-        ]
+        sentence = Sentence("", text, header=sentence.header)
+        fitting = [fact for fact in self._nearest(text) if self._fits(sentence, fact)]
         if not fitting:
             return "it cites nothing, and no one fact of the brief has its figures and dates together"
         pages = (Index(f"{fact.text}\n{self._quoted_by(fact)}") for fact in fitting)
@@ -115,10 +109,8 @@ class Premises:
         """Whether the texts confirm its figures."""
         pages = {text: Index(text) for text in texts}
         checker = Checker(pages.__getitem__, self._grounds.checker.decimal_comma)
-        ruling = checker.check(
-            sentence, [Cited(text, units=range(len(page.units))) for text, page in pages.items()]
-        )
-        return ruling.claims[0].is_confirmed
+        sources = [Cited(text, units=range(len(page.units))) for text, page in pages.items()]
+        return checker.check(sentence, sources).claims[0].is_confirmed
 
     def _fits(self, sentence: Sentence, fact: _Premise) -> bool:
         """A year beside a figure must be that figure's own. By itself, it may be any that is known."""
@@ -127,14 +119,12 @@ class Premises:
             return self._follows(sentence, fact.text, self._years)
         if years_in(fact.text) or not years_in(sentence.text):
             return self._follows(sentence, fact.text)
-        dated = years_in(self._quoted_by(fact)).split()
-        if dated and not fact.is_derived:
-            return self._grounds.checker.check(sentence, fact.evidence).is_confirmed and self._follows(
-                sentence, fact.text, "\n".join(dated)
-            )
-        return self._follows(
-            sentence, fact.text, max(dated, default=years_in(self._grounds.objective))
-        )  # a change is of the last
+        years = years_in(self._quoted_by(fact))
+        if years and not fact.is_derived:
+            is_quoted = self._grounds.checker.check(sentence, fact.evidence).is_confirmed
+            return is_quoted and self._follows(sentence, fact.text, years)
+        last = max(years.split(), default=years_in(self._grounds.objective))  # a change is of its last year
+        return self._follows(sentence, fact.text, last)
 
     def _quoted_by(self, fact: _Premise) -> str:
         pages = ((self._grounds.index_of(each.url), each.units) for each in fact.evidence)

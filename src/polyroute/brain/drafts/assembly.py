@@ -10,12 +10,8 @@ from polyroute.brain.drafts.blocks import facts, fallen, pruned
 from polyroute.brain.drafts.judging import NO_VERDICT
 from polyroute.brain.findings import CitedPage, Findings, Gap
 from polyroute.checking.claims import Claim
+from polyroute.checking.judging import FAILED_ITS_TEST
 from polyroute.sources.fetching.library import Library
-
-_FAILED_ITS_TEST = (
-    "the verifier passed a statement that was made false to test it, so the brief has no analysis, and only "
-    "its quotes and figures are checked; name a stronger model in polybrain.models.verifier, then resume"
-)
 
 
 def assemble(findings: Findings, commission: Commission) -> Findings:
@@ -32,7 +28,7 @@ def assemble(findings: Findings, commission: Commission) -> Findings:
         findings = writing.as_list(findings, "unverified")
         removed = tuple(each for each in removed if each.is_cited and each.reason != NO_VERDICT)
     if findings.verifier_test == "failed":
-        commission.warn(_FAILED_ITS_TEST)
+        commission.warn(FAILED_ITS_TEST)
         gap = Gap("unfinished", "no statement was judged by a verifier that passed its test")
         findings = replace(findings, notes=(*findings.notes, "test_failed"), gaps=(*findings.gaps, gap))
     kept = {(each.text, each.cites, each.formulas) for each in findings.statements}
@@ -48,16 +44,15 @@ def _claims(findings: Findings) -> tuple[Claim, ...]:
     is_trusted = findings.verifier_test != "failed"
     for statement in (*findings.removed, *findings.statements):
         for id in filter(claims.__contains__, statement.cites):
-            if statement.verdict == "PASS":
-                claim = replace(claims[id], verdict="supported") if is_trusted else claims[id]
-                judged[id] = (
-                    replace(claim, status="supported") if is_trusted and claim.is_confirmed else claim
-                )
+            claim = claims[id]
+            if statement.verdict == "PASS" and is_trusted:
+                status = "supported" if claim.is_confirmed else claim.status
+                judged[id] = replace(claim, status=status, verdict="supported")
+            elif statement.verdict == "PASS":
+                judged[id] = claim
             elif statement.verdict == "FAIL" and statement.kind == "fact":
                 verdict = "contradicted" if statement.is_contradicted else "not_stated"
-                judged[id] = replace(
-                    claims[id], status="unsupported", reason=statement.reason, verdict=verdict
-                )
+                judged[id] = replace(claim, status="unsupported", reason=statement.reason, verdict=verdict)
     return tuple(judged.values())
 
 

@@ -20,8 +20,7 @@ def checked(
     texts = " ".join(each.text for block in blocks for each in block.statements)
     grounds.checker.decimal_comma = notation.uses_decimal_comma(texts)
     blocks = changed(
-        blocks,
-        lambda each: grounds.checked(each) if each.is_cited and not each.verdict else each,
+        blocks, lambda each: each if each.verdict or not each.is_cited else grounds.checked(each)
     )
     thrown_out = [inline.plain(each.text) for each in (*findings.removed, *fallen(blocks)) if each.is_cited]
     thrown_out += [claim.text for claim in findings.rejected]
@@ -53,14 +52,11 @@ def in_context(blocks: Sequence[DraftBlock]) -> Iterator[DraftBlock]:
     for block in blocks:
         above = [each for each in above if each.holds(block)]
         last = inline.plain(block.statements[-1].text)
-        if block.kind in ("heading", "paragraph") and not (block.level and block.kind == "paragraph"):
+        if block.kind == "heading" or (block.kind == "paragraph" and not block.level):
             lead_in = []
-        texts = [(each.kind, inline.plain(each.statements[-1].text)) for each in above]
-        context = (
-            *(text for kind, text in texts if kind == "heading"),
-            *lead_in,
-            *(text for kind, text in texts if kind == "item"),
-        )
+        texts = [inline.plain(each.statements[-1].text) for each in above]
+        headings = sum(each.kind == "heading" for each in above)
+        context = (*texts[:headings], *lead_in, *texts[headings:])
         yield replace(block, statements=tuple(replace(each, context=context) for each in block.statements))
         above += [block] if block.kind in ("heading", "item") else []
         lead_in = [last] if block.kind == "paragraph" and last.endswith((":", "：")) else lead_in

@@ -1,7 +1,5 @@
 """What a draft may rest on. Its statements go through the checker that `verify` uses."""
 
-from collections import defaultdict
-
 from msgspec.structs import replace
 
 from polyroute.brain.drafts import inline
@@ -9,6 +7,7 @@ from polyroute.brain.drafts.blocks import Statement
 from polyroute.brain.findings import Findings
 from polyroute.brain.research.sources import GivenSources
 from polyroute.checking import rulings
+from polyroute.checking.claims import Operand
 from polyroute.checking.proofs import Cited
 from polyroute.checking.rulings import Checker, Ruling
 from polyroute.citations import quotations
@@ -27,15 +26,13 @@ class Grounds:
         self._library, self._computed = sources.library, findings.computations
         self._texts = {id: Index("\n".join(each.figures)) for id, each in self._computed.items()}
         # A command seldom prints the year that its figure is for.
-        self._texts[_YEARS] = Index(
-            years_in(" ".join([self.objective, *(each.text for each in findings.passed)]))
-        )
+        known = " ".join([self.objective, *(each.text for each in findings.passed)])
+        self._texts[_YEARS] = Index(years_in(known))
         self.cited: dict[str, Cited] = {}
         """For each claim that passed, and each builder."""
         for claim in findings.passed:
-            units = [
-                unit for each in claim.sentences for unit in self.index_of(claim.url).find(each, claim.text)
-            ]
+            index = self.index_of(claim.url)
+            units = [unit for each in claim.sentences for unit in index.find(each, claim.text)]
             self.cited[claim.id] = Cited(claim.url, units=units, known=claim.text)
         for id, each in self._computed.items():
             shown = f"(A command, and what it printed)\n{each.transcript}"
@@ -47,20 +44,14 @@ class Grounds:
 
     def ruling(self, statement: Statement, before: str = "") -> Ruling:
         """On a statement that cites only what passed. The claims of one page are one source."""
-        on_page = defaultdict(list)
-        for id in statement.cites:
-            on_page[self.cited[id].url].append(self.cited[id])
-        sources = [
-            replace(
-                own[0],
-                units=sorted({unit for each in own for unit in each.units}),
-                known=" ".join(each.known for each in own),
-            )
-            for own in on_page.values()
-        ]
+        sources: dict[str, Cited] = {}
+        for each in map(self.cited.__getitem__, statement.cites):
+            own = sources.get(each.url, Cited(each.url))
+            units, known = sorted({*own.units, *each.units}), f"{own.known} {each.known}"
+            sources[each.url] = replace(each, units=units, known=known)
         if self._computed.keys() >= set(statement.cites) and not statement.formulas:
-            sources.append(Cited(_YEARS, units=range(len(self._texts[_YEARS].units)), shown=""))
-        return self.checker.check(replace(sentence_of(statement), before=before), sources)
+            sources[_YEARS] = Cited(_YEARS, units=range(len(self._texts[_YEARS].units)), shown="")
+        return self.checker.check(replace(sentence_of(statement), before=before), list(sources.values()))
 
     def checked(self, statement: Statement) -> Statement:
         """A fact or derived statement, which from now on cites only what passed."""
@@ -80,55 +71,27 @@ class Grounds:
 
     def with_formulas(self, statement: Statement, ruling: Ruling) -> Statement:
         """Its own, and those that the verifier pointed to, each operand with the claim that has it."""
+        cited = [self.cited[id] for id in statement.cites]
 
-        def claim_of(source: int, unit: int) -> int:
-            own = [
-                n
-                for n, id in enumerate(statement.cites)
-                if self.cited[id].url == ruling.proofs[source].cited.url
-            ]
-            return next((n for n in own if unit in self.cited[statement.cites[n]].units), own[0])
+        def placed(operand: Operand) -> Operand:
+            own = [n for n, each in enumerate(cited) if each.url == ruling.proofs[operand.support].cited.url]
+            return replace(operand, support=next((n for n in own if operand.unit in cited[n].units), own[0]))
 
-        worked = tuple(
-            replace(
-                each,
-                operands=tuple(
-                    replace(own, support=claim_of(own.support, own.unit)) for own in each.operands
-                ),
-            )
-            for each in ruling.worked
-        )
+        worked = tuple(replace(each, operands=tuple(map(placed, each.operands))) for each in ruling.worked)
         formulas, last_cell = tuple(ruling.sentence.formulas), statement.text.count(" | ")
-        added = [
-            (each, last_cell) for each in formulas if statement.header and each not in statement.formulas
-        ]
+        added = [(each, last_cell) for each in formulas[len(statement.formulas) :] if statement.header]
         kind = "derived" if formulas or self._computed.keys() & statement.cites else "fact"
-        return replace(
-            statement, kind=kind, formulas=formulas, worked=worked, columns=(*statement.columns, *added)
-        )
+        columns = (*statement.columns, *added)
+        return replace(statement, kind=kind, formulas=formulas, worked=worked, columns=columns)
 
 
 def sentence_of(statement: Statement) -> Sentence:
     header, text = inline.plain(statement.header), inline.plain(statement.text)
     header, text = cells.with_units(header, text) if header else ("", text)
-    return Sentence(
-        "",
-        text,
-        formulas=statement.formulas,
-        quotations=quotations.attributed(text),
-        context=statement.context,
-        header=header,
-    )
+    sentence = Sentence("", text, formulas=statement.formulas, context=statement.context, header=header)
+    return replace(sentence, quotations=quotations.attributed(text))
 
 
 def years_in(text: str) -> str:
     """A line for each, so that a page of them vouches for nothing else."""
-    return "\n".join(
-        sorted(
-            {
-                each
-                for each in words.DIGITS.findall(text)
-                if len(each) == 4 and each[:2] in ("19", "20") and each.isdigit()
-            }
-        )
-    )
+    return "\n".join(sorted(set(filter(words.YEAR.fullmatch, words.DIGITS.findall(text)))))

@@ -13,12 +13,12 @@ from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings, Gap
 from polyroute.checking import judging, verifier
+from polyroute.checking.passages import REFERS_BACK
 from polyroute.checking.rulings import Ruling
 
 NO_VERDICT = "it got no verdict"
 _MOST_PASSES = 4
 """A statement that falls can take with it what rested on it, which is then judged again."""
-_REFERS_BACK = re.compile(r"(?:Its?|This|That|These|Those|They|Their|He|She|His|Her|Both)\b")
 
 
 def verify(findings: Findings, commission: Commission) -> Findings:
@@ -45,16 +45,14 @@ def _judged(findings: Findings, commission: Commission, label: str, *, tested: b
     grounds = commission.grounds(findings)
     asked = list(questions.questions(findings, grounds))
     guidance = questions.guidance(findings, [statement for statement, _, _ in asked])
-    judged = judging.judged(
-        [each[1:] for each in asked], grounds.checker, commission.crew, label, guidance, tested=tested
-    )
+    pairs = [(question, ruling) for _, question, ruling in asked]
+    judged = judging.judged(pairs, grounds.checker, commission.crew, label, guidance, tested=tested)
     ids = {id(statement): question.id for statement, question, _ in asked}
 
     def with_verdict(each: Statement) -> Statement:
         own = ids.get(id(each), "")
-        return (
-            each if each.verdict else _with(each, judged.verdicts.get(own), judged.rulings.get(own), grounds)
-        )
+        verdict, ruling = judged.verdicts.get(own), judged.rulings.get(own)
+        return each if each.verdict else _with(each, verdict, ruling, grounds)
 
     findings = replace(findings, verifier_test=judged.test or findings.verifier_test)
     blocks = changed(findings.blocks, with_verdict)
@@ -89,7 +87,7 @@ def _reopened(before: Sequence[DraftBlock], blocks: Sequence[DraftBlock]) -> tup
     for old_block, block in zip(before, blocks, strict=True):
         statements, orphaned = [], False
         for old, each in zip(old_block.statements, block.statements, strict=True):
-            if each.verdict == "PASS" and orphaned and _REFERS_BACK.match(inline.plain(each.text)):
+            if each.verdict == "PASS" and orphaned and REFERS_BACK.match(inline.plain(each.text)):
                 each = replace(each, verdict="", now_follows=previous)
             elif each.verdict == "PASS" and _may_conclude(each, block):
                 each = replace(each, verdict="")
@@ -118,23 +116,14 @@ def _corrected(findings: Findings, commission: Commission) -> Findings:
             return old
         replaced.append(old)
         formulas = tuple(each.formula for each in marker.backings if each.formula) or old.formulas
-        return Statement(
-            text,
-            old.kind,
-            old.cites,
-            formulas,
-            old.header,
-            old.columns,
-            corrected_from=old.text,
-            context=old.context,
-        )
+        new = Statement(text, old.kind, old.cites, formulas, old.header, old.columns, context=old.context)
+        return replace(new, corrected_from=old.text)
 
     blocks = changed(findings.blocks, correct)
     if not replaced:
         return findings
-    return _checked(
-        replace(findings, blocks=blocks, removed=(*findings.removed, *replaced)), commission, grounds
-    )
+    findings = replace(findings, blocks=blocks, removed=(*findings.removed, *replaced))
+    return _checked(findings, commission, grounds)
 
 
 def _checked(findings: Findings, commission: Commission, grounds: Grounds) -> Findings:

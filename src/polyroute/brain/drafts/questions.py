@@ -73,10 +73,7 @@ def _premises(findings: Findings, grounds: Grounds) -> list[str]:
     standing = facts(findings.blocks)
     names = (grounds.source_names.get(id) for each in standing for id in each.cites)
     return [
-        *(
-            inline.plain(each.text) + (f" (under: {inline.plain(each.header)})" if each.header else "")
-            for each in standing
-        ),
+        *(inline.plain(each.text + f" (under: {each.header})" * bool(each.header)) for each in standing),
         *(f"A source: {name}" for name in dict.fromkeys(filter(None, names))),
         *(f"Nothing was found on: {task.goal}" for task in findings.unanswered),
     ]

@@ -102,11 +102,8 @@ def repair(findings: Findings, commission: Commission) -> Findings:
 def as_list(findings: Findings, note: Notice) -> Findings:
     """The checked claims, in place of a brief."""
     marker = DraftMarker({claim.id for claim in findings.claims})
-    items = (
-        Statement(marker.unmarked(claim.text), cites=(claim.id,))
-        for claim in findings.passed
-        if claim.is_confirmed
-    )
+    confirmed = (claim for claim in findings.passed if claim.is_confirmed)
+    items = (Statement(marker.unmarked(claim.text), cites=(claim.id,)) for claim in confirmed)
     return replace(findings, blocks=tuple(DraftBlock("item", (each,), 1) for each in items), notes=(note,))
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from polyroute.brain.outputs.folders import Folders
 from polyroute.brain.outputs.language import language_of, phrases
 from polyroute.checking.claims import Claim, Worked
 from polyroute.checking.reports.naming import name_of, place_of
+from polyroute.checking.reports.showing import header_of
 from polyroute.citations.blocks import Block
 from polyroute.formats.text import one_line
 
@@ -150,7 +150,9 @@ class Layout:
             by_sentence[each.sentence, each.locator, statement.cites[each.support]].append(each.figure)
         for (sentence, locator, id), figures in by_sentence.items():
             claim = self._claims.get(id)
-            source, head = (self._numbers[claim.url], _head(claim, sentence)) if claim else (None, "")
+            source, head = (
+                (self._numbers[claim.url], header_of(sentence, claim.passage)) if claim else (None, "")
+            )
             yield OperandQuote(tuple(figures), sentence, locator, source, head)
 
     def _gap(self, gap: Gap) -> str:
@@ -179,17 +181,10 @@ class Layout:
         return entries
 
 
-def _head(claim: Claim, sentence: str) -> str:
-    """For a table's row, the header, without which its cells mean nothing."""
-    lines = claim.passage.partition(sentence)[0].splitlines() if CELL_BREAK in sentence else []
-    rows = takewhile(lambda line: "|" in line or line == "[…]", reversed(lines))
-    return next((line for line in reversed(list(rows)) if "|" in line), "")
-
-
 def _quotes(claims: Sequence[Claim]) -> list[tuple[str, str]]:
     found = []
     for claim in claims:
-        found += [(head, "") for each in claim.sentences[:1] if (head := _head(claim, each))]
+        found += [(head, "") for each in claim.sentences[:1] if (head := header_of(each, claim.passage))]
         found.append((" ".join(claim.sentences), claim.locator))
     return list(dict.fromkeys(found))
 

@@ -133,15 +133,9 @@ class GivenSources:
         for mend_quotes in (False, True):
             for url in dict.fromkeys([*own, *self.addresses]):
                 index = self.library.open(url)[1]
-                quotes = (
-                    tuple(_mended(each, claim, index) for each in claim.quotes)
-                    if mend_quotes
-                    else claim.quotes
-                )
+                quotes = tuple(_mended(each, claim, index) if mend_quotes else each for each in claim.quotes)
                 result = rulings.checked(replace(claim, url=url, quotes=quotes), index)
-                results.append(
-                    replace(result, reason=result.reason or _MENDED) if quotes != claim.quotes else result
-                )
+                results.append(replace(result, reason=result.reason or _MENDED * (quotes != claim.quotes)))
                 if results[-1].status == "unjudged" or (results[-1].sentences and url in own):
                     return results[-1]
         if not results:
@@ -183,9 +177,8 @@ class GivenSources:
 
 def _mended(quote: str, claim: Claim, index: Index) -> str:
     """The sentence that a quote paraphrases: most of its words and the claim's, and the same facts."""
-    for sentence in (
-        index.units[unit] for unit in ([] if index.find(quote) else index.best(quote, _NEAREST))
-    ):
+    for unit in [] if index.find(quote) else index.best(quote, _NEAREST):
+        sentence = index.units[unit]
         if all(
             words.share(set(words.terms(text)), set(words.terms(sentence))) >= least
             and negation.is_negated(text) == negation.is_negated(sentence)

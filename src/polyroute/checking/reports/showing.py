@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from polyroute.figures import words
+from polyroute.figures.words import YEAR
 
-_YEAR = re.compile(r"(?:19|20)\d\d")
 _UNITS = re.compile(r"[%$€£¥]|[mb]illion")
 
 
@@ -26,14 +27,13 @@ def nearest(text: str, sentences: Sequence[str], most: int) -> list[str]:
 def _features(text: str) -> set[str]:
     """A figure counts by its first two digits too, twice, since 48.3 million is the page's 48,312,000."""
     terms = words.terms(text)
-    starts = {term.replace(".", "")[:2] for term in terms if term[0].isdigit() and not _YEAR.fullmatch(term)}
+    starts = {term.replace(".", "")[:2] for term in terms if term[0].isdigit() and not YEAR.fullmatch(term)}
     figures = {f"{start}{copy}" for start in starts for copy in "ab"} | ({"#"} if starts else set())
     return {*terms, *_UNITS.findall(text), *figures}
 
 
-def with_header(lines: Sequence[str], passage: str) -> Sequence[str]:
-    """A table's row says little without its header, which is the first of its width in the passage."""
-    row = next((line for line in lines if " | " in line and line in passage), "")
-    above = passage.partition(row)[0].split("\n") if row else []
-    header = next((line for line in above if line.count(" | ") == row.count(" | ")), "")
-    return [header, *lines] if header and header not in lines else lines
+def header_of(row: str, passage: str) -> str:
+    """A table's row says little without its header. Any other line has none."""
+    above = passage.partition(row)[0].splitlines() if " | " in row and row in passage else []
+    rows = takewhile(lambda line: "|" in line or line == "[…]", reversed(above))
+    return next((line for line in reversed(list(rows)) if "|" in line), "")

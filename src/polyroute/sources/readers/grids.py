@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from polyroute.figures.words import YEAR
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers.blocks import Paragraph, Piece, TableBlock
 
@@ -17,7 +18,6 @@ _LONGEST_REPEATED = 300
 _SIGN_BEFORE = re.compile(r"\(?(?:[A-Z]{0,2}\$|[€£¥₹])\(?|\(")
 _SIGN_AFTER = re.compile(r"[%)]+|[€£]")
 _FIGURE = re.compile(r"[-−+($€£¥ ]*\d[\d.,' ]*[%)€ ]*")
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 class Cell(Struct, frozen=True):
@@ -119,7 +119,7 @@ def _join_signs(row: list[_Slot | None]) -> None:
 def _is_next(row: Sequence[_Slot | None], at: int) -> bool:
     """Whether the sign after this position is not its own: it leads the next figure, or heads a column."""
     figure, sign, following = (slot.text if slot else "" for slot in (*row[at : at + 3], None)[:3])
-    return bool(_YEAR.fullmatch(figure) or (sign in "€£" and _FIGURE.fullmatch(following)))
+    return bool(YEAR.fullmatch(figure) or (sign in "€£" and _FIGURE.fullmatch(following)))
 
 
 def _are_one(left: Sequence[_Slot | None], right: Sequence[_Slot | None]) -> bool:
@@ -170,7 +170,7 @@ def _filled(cells: Sequence[str]) -> int:
 
 def _has_figures(cells: Sequence[str]) -> bool:
     shown = (cell.partition(FULL)[0] for cell in cells)
-    return any(_FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in shown)
+    return any(_FIGURE.fullmatch(cell) and not YEAR.fullmatch(cell) for cell in shown)
 
 
 def _parts(rows: Sequence[tuple[int, Sequence[str]]]) -> Iterator[Sequence[tuple[int, Sequence[str]]]]:
