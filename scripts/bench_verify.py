@@ -1,6 +1,7 @@
 """Measures `verify --no-model`: python scripts/bench_verify.py [--data FOLDER] [--against PROGRAM] [PART]...
 
-The parts are `faults`, `reports` (it needs the citations data folder), `speed`, `growth` and `stopping`.
+The parts are `faults`, `reports` (it needs the citations data folder), `speed`, `folder`, `growth` and
+`stopping`.
 Every link leads to a server of its own on loopback.
 Each run has a scratch home and at most 2 GB; times are CPU seconds.
 """
@@ -181,10 +182,13 @@ def faults(url: str, given: argparse.Namespace) -> None:
         for program in filter(None, [PROGRAM, given.against]):
             claims = measure(folder / "report.md", url, program).result["claims"]
             flagged = {claim["text"] for claim in claims if claim["status"] in FAULTS}
+            figures = ((claim["text"], own) for claim in claims for own in claim.get("figures", ()))
+            unconfirmed = {text for text, own in figures if own["outcome"] != "confirmed"} - flagged
             true = {claim["text"] for claim in claims if not any(each in claim["text"] for each in planted)}
             print(
                 f"{folder.name}, {program}: {len(flagged - true)} of {len(planted)} faults caught, "
-                f"{len(flagged & true)} false alarms in {len(true)} true sentences"
+                f"{len(flagged & true)} false alarms in {len(true)} true sentences; "
+                f"unconfirmed: {len(unconfirmed - true)} false and {len(unconfirmed & true)} true"
             )
 
 
@@ -233,6 +237,18 @@ def speed(url: str, given: argparse.Namespace) -> None:
             print(f"  ten times the sentences and sources: {tenfold:.2f} s, {tenfold / least[0]:.1f} times")
 
 
+def folder(url: str, given: argparse.Namespace) -> None:
+    """Files of 20 sentences under `--source`, and a memo with one sentence of each."""
+    for count in (20, 200):
+        with tempfile.TemporaryDirectory() as sources:
+            facts = [_facts(number, 20) for number in range(count)]
+            for number, own in enumerate(facts):
+                Path(sources, f"{number}.txt").write_text(".\n".join(own), "utf-8")
+            memo = "".join(f"{own[7]}.\n\n" for own in facts)
+            seconds, result = measure(memo, url, PROGRAM, "--source", sources)
+        print(f"{count} files and sentences: {seconds:.2f} s; {result['counts']}")
+
+
 def growth(url: str, given: argparse.Namespace) -> None:
     for name, shape in SHAPES.items():
         if given.only in name:
@@ -262,7 +278,7 @@ def stopping(url: str, given: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (faults, reports, speed, growth, stopping)}
+    parts = {each.__name__: each for each in (faults, reports, speed, folder, growth, stopping)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--data", type=Path, help="the citations data folder")

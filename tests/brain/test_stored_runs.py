@@ -64,7 +64,7 @@ def test_repairs_go_on_with_their_conversations_and_a_cut_plan_is_asked_for_agai
 
     def synthesis(request):
         sold = "12,000" if "took these out" in request.prompt else "13,000"
-        return f"It sold {sold} bikes [t1.2]. Revenue is unknown. The shop sells bikes [t1.2]."
+        return f"It sold {sold} bikes [t1.1]. Revenue is unknown. The shop sells bikes [t1.1]."
 
     server.script = crew(
         {"t1": research},

@@ -54,6 +54,7 @@ def test_a_near_miss_is_not_confirmed(source, sentence, quoted):
             "Oslo failed last May in its bid to host the 2019 games.",
             "Oslo had failed to win the bid to host the 2019 games.",
         ),
+        ("Revenue was $4.2 million, up from $2.1 million.", "Revenue doubled."),
         ("Notice of 30 days is required.", "Notice of 30 days is required (§10.8)."),
         ("Bake the rolls for 25 minutes.", "Bake the rolls for 25 minutes (Passage 2)."),
         ("Hamilton set a lap of 1:26.355.", "Hamilton's lap took 1:26.355."),

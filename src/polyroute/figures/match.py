@@ -74,6 +74,8 @@ def _covers(day: Day, wanted: Day) -> bool:
 
 def is_comparable(claimed: Figure, found: Figure) -> bool:
     """Whether one could stand in the other's place."""
+    if claimed.kind == "count" and not claimed.unit and found.kind == "amount":  # "doubled" is no sum
+        return bool(claimed.noun and not found.unit)
     if claimed.is_amount and found.is_amount:
         return bool(ratios(claimed, found))
     if claimed.kind == "rank" and found.kind == "amount":
