@@ -3,10 +3,18 @@
 import pytest
 from support.checks import outcome, ruling
 
+from polyroute.sources.index import Index
+from polyroute.sources.page import Page
+
 CLUBS = (
     "Club | Sport | Founded\nRiga Wolves | Hockey | 1946\nDaugava | Hockey | 1951\nSkonto | Football | 1991"
 )
 SALES = "Segment | Sales\nInternal | 120\nInternational | 450"
+BUSES = "The plan adds 35 electric buses and retires 20 diesel buses."
+EARNINGS = "Earnings per share were $1.32, compared with $1.10 a year earlier."
+QUARTERS = "In $ millions\nItem | Q3 2024 | Q3 2023\nRevenue | 930 | 811\nNet income | 172 | 145"
+REGIONS = "region | year | units | return_rate\nNorth | 2023 | 1350 | 0.031\nWest | 2023 | 1720 | 0.052"
+LIMIT = "Do not take more than 1,200 mg in 24 hours."
 both_ways = pytest.mark.parametrize("quoted", [True, False], ids=["with quotes", "without"])
 
 
@@ -29,6 +37,23 @@ both_ways = pytest.mark.parametrize("quoted", [True, False], ids=["with quotes",
         ("The company runs five plants.", "The company runs three plants."),
         ("The museum closes at 17:30.", "The museum closes at 5:45 pm."),
         ("Hamilton set a lap of 1:26.355.", "Hamilton set a lap of 1:26.535."),
+        (BUSES, "The plan adds 20 electric buses."),
+        (BUSES, "The agency employs 35 people."),
+        ("The line is 14 miles long and will have 11 stations.", "The line will have 14 stations."),
+        ("Of the riders, 68% were satisfied and 19% were dissatisfied.", "19% of riders were satisfied."),
+        (EARNINGS, "Earnings per share were $1.10, compared with $1.32 a year earlier."),
+        (QUARTERS, "Net income rose from $172 million to $145 million."),
+        (QUARTERS, "Net income grew by $172 million in Q3 2024."),
+        ("Operating margin was 18.5%, up 120 basis points.", "Operating margin rose 18.5%."),
+        (REGIONS, "East sold 1,350 units in 2023."),
+        (REGIONS, "Total units sold in 2023 were 1,720."),
+        (
+            "See a doctor if pain lasts more than 10 days or fever lasts more than 3 days.",
+            "See a doctor if fever lasts more than 10 days.",
+        ),
+        (LIMIT, "Take at least 1,200 mg in 24 hours."),
+        ("The fee is $15,000 per month.", "The annual fee is $15,000."),
+        ("The supplier must maintain 99.9% uptime.", "The supplier must maintain 100% uptime."),
         ("Microsoft's income was $42,959 million.", "Oracle's income was $42,959 million."),
     ],
 )
@@ -55,6 +80,13 @@ def test_a_near_miss_is_not_confirmed(source, sentence, quoted):
             "Oslo had failed to win the bid to host the 2019 games.",
         ),
         ("Revenue was $4.2 million, up from $2.1 million.", "Revenue doubled."),
+        (BUSES, "The plan retires 20 diesel buses."),
+        (EARNINGS, "Earnings per share rose from $1.10 to $1.32."),
+        (QUARTERS, "Compared with Q3 2023, net income rose to $172 million."),
+        (QUARTERS, "In Q3 2024, net income improved on last year's $145 million."),
+        (QUARTERS, "Net income of $172 million was above Q3 2023."),
+        (LIMIT, "Take no more than 1,200 mg in 24 hours."),
+        ("Price inflation was 5%.", "Prices rose 5%."),
         ("Notice of 30 days is required.", "Notice of 30 days is required (§10.8)."),
         ("Bake the rolls for 25 minutes.", "Bake the rolls for 25 minutes (Passage 2)."),
         ("Hamilton set a lap of 1:26.355.", "Hamilton's lap took 1:26.355."),
@@ -93,3 +125,26 @@ def test_two_companies_columns_cannot_be_swapped(header, is_right):
     sources = "Acme's revenue was $412 million.", "Borg's revenue was $350 million."
     found = outcome("Revenue | $412 million | $350 million", *sources, header=f"Item | {header}")
     assert (found == "confirmed") == is_right
+
+
+@pytest.mark.parametrize(
+    ("source", "sentence", "formula"),
+    [
+        (REGIONS, "The West's return rate was 5.2% in 2023.", "0.052 * 100"),
+        (
+            "Late payments bear interest of 1.5% per month.",
+            "Late payments bear interest of 18% per year.",
+            "1.5 * 12",
+        ),
+    ],
+)
+def test_a_conversion_is_left_open_until_a_formula_gives_it(source, sentence, formula):
+    assert outcome(sentence, source, quoted=False) == "unconfirmed"
+    assert outcome(sentence, source, quoted=False, formulas=[formula]) == "confirmed"
+
+
+def test_a_figure_belongs_to_the_section_that_it_stands_in():
+    adults, children = "Adults\nTake 400 mg every 6 hours.\n", "Children\nTake 200 mg every 8 hours."
+    page = Index(Page("", text=adults + children, places=((0, "Adults"), (len(adults), "Children"))))
+    assert outcome("Children should take 200 mg every 8 hours.", page, quoted=False) == "confirmed"
+    assert outcome("Children should take 400 mg every 8 hours.", page, quoted=False) != "confirmed"

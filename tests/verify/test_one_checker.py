@@ -5,6 +5,12 @@ import json
 import pytest
 from support import briefs, documents
 
+from polyroute import dispatch
+from polyroute.routing.caller import PERSON
+from polyroute.runs.watching import Watcher
+from polyroute.serve import for_agents
+from polyroute.verify.request import for_document
+
 ROWS = [["Depot", "Vans", "Staff"], ["Leeds", 120, 450], ["York", 35, 210], ["Hull", 18, 96]]
 LINES = [" | ".join(map(str, row)) for row in ROWS]
 CELLS = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in ROWS)
@@ -109,3 +115,29 @@ def test_in_a_folder_a_sentence_is_held_against_the_few_files_that_speak_of_it(c
     assert [each["url"] for each in claims] == [str(folder.resolve() / f"{n}.txt") for n in range(len(towns))]
     assert set(outcomes(claims).values()) == {"confirmed"}
     assert swapped["figures"][0]["outcome"] != "confirmed"
+
+
+def test_a_paragraphs_citation_hides_no_doubt(cli, machine):
+    machine.write(
+        "news.txt", "The line will have 11 stations. Seniors will continue to pay $1.10. It opens soon."
+    )
+    said = "Seniors will not continue to pay $1.10. The new Green Line will have 17 stations. It opens soon."
+    result = cli(
+        "verify", machine.write("d.md", f"{said} [1]\n\n[1] news.txt"), "--no-model", "--json", code=1
+    )
+    assert (result.json["counts"]["faults"], result.json["counts"]["unconfirmed"]) == (1, 1)
+
+
+def test_a_year_of_which_the_sources_say_nothing_is_unconfirmed(cli, machine):
+    source = machine.write("depots.csv", FORMATS["csv"])
+    (claim,) = verified(cli, machine, source, "The Leeds depot will move in 2028.", code=3).json["claims"]
+    assert claim["figures"] == [{"text": "2028", "outcome": "unconfirmed"}]
+
+
+def test_an_agent_is_told_of_unconfirmed_figures_in_the_brief_form(machine, monkeypatch):
+    monkeypatch.setattr("os.environ", machine.env)
+    memo = machine.write("memo.md", "Leeds has 120 vans.\n\nThe depots have 173 vans in total.")
+    source = machine.write("depots.csv", FORMATS["csv"])
+    request = for_document(str(memo), PERSON, against=[str(source)], use_model=False)
+    (claim,) = for_agents.shown(dispatch.start(request, watcher=Watcher()), "brief")["claims"]
+    assert claim["reason"] == "code could not confirm 173"

@@ -191,7 +191,7 @@ def test_a_memo_is_checked_against_its_data(cli, machine):
     lines = ["Leeds has 450 staff.", "York has 53 shops.", "She said “trade has never been better”."]
     memo = machine.write("data/memo.md", " ".join([*lines, "We should grow.", "Let us look again in 2031."]))
     result = cli("verify", memo, "--source", "data", "--no-model", "--json", code=1)
-    assert statuses(result) == ["unjudged", "number_mismatch", "unjudged", "uncited", "uncited"]
+    assert statuses(result) == ["unjudged", "number_mismatch", "unjudged", "uncited", "unjudged"]
     assert result.json["claims"][1]["url"].endswith("towns.csv")
     assert "no such source" in cli("verify", memo, "--source", "dta", "--no-model", code=2).stderr
 

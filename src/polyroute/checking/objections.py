@@ -5,7 +5,7 @@ import re
 from polyroute.checking import rivals
 from polyroute.checking.passages import Passages, telling
 from polyroute.figures import changes, match, words
-from polyroute.figures.lexicon import WORDS, either
+from polyroute.figures.lexicon import LISTS, WORDS, either
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import stems, with_synonyms
 
@@ -13,15 +13,22 @@ from polyroute.figures.words import stems, with_synonyms
 _DOING = either(WORDS["doing"])
 _OWNER = re.compile(rf"\b[A-Z][\w&]+(?='s\b| {_DOING}\b)|(?<=\b(?:at|of) )[A-Z][a-z]+(?=.* _ )")
 _NAME = re.compile(rf"(?<=[a-z,] )[A-Z][a-z]{{2,}}\b|{_OWNER.pattern}")
+_IS = re.compile(r"\b(?:was|were|is|are|at) _ ")
+_OTHER_THING = "for the same thing"
 
 
 def conflict(claimed: Mention, found: Mention) -> str:
     if lacking := found.excludes(claimed.times):
         part = max(part for part, _ in lacking)
         said, own = (max(value for name, value in each.times if name == part) for each in (claimed, found))
-        lead = "" if part == "year" else f"{part} "
-        return f"for {lead}{said}, but for {lead}{own}"
+        return f"for {_named(part, said)}, but for {_named(part, own)}"
     return match.conflict(claimed.figure, found.figure)
+
+
+def _named(part: str, value: int) -> str:
+    if part == "month":
+        return LISTS["months"][0][value - 1].title()
+    return {"year": "", "quarter": "Q", "half": "H"}.get(part, f"{part} ") + str(value)
 
 
 def against(claimed: Mention, found: Mention, passages: Passages) -> str:
@@ -35,23 +42,60 @@ def against(claimed: Mention, found: Mention, passages: Passages) -> str:
         return "in that year"
     if found.place < 0:
         return ""
-    beside = [*passages.near, *passages.ledger.mentions(found.place)]
-    if _went_otherwise(claimed, found, beside):
-        return "in that direction"
+    is_nearly = not found.is_cell and passages.is_nearly(claimed, found.place)
+    beside = [*(() if is_nearly else passages.near), *passages.mentions([found.place])]
     if rivals.is_misplaced(claimed, found, beside, passages.terms):
-        return "in that row and column" if found.is_cell else "for that"
+        return "in that row and column" if found.is_cell else _OTHER_THING
     if figure.kind == "time" and found.is_cell and _is_not_of_all(claimed, found, passages):
         return "for all of those"
     if not figure.is_amount:
         return ""
-    if not (found.is_cell or passages.is_nearly(claimed, found.place)) and rivals.certain(claimed, passages):
-        return "for that"
+    if _went_otherwise(claimed, found, passages):
+        return "in that direction"
     if figure.span and not its.span and not _has_both_ends(claimed, found, passages):
         return "in that range"
-    cues = claimed.words & stems("worked") - with_synonyms(["total"])
+    if not (found.is_cell or is_nearly) and rivals.certain(claimed, passages):
+        return _OTHER_THING
+    cues = claimed.words & stems("worked") - (
+        with_synonyms(["total"]) if _is_named(found, passages) else set()
+    )
     if found.is_cell and cues and not cues & passages.around(found.place):
-        return "for that"
-    return "" if found.place in passages.pointed else _of_another(claimed, found, passages)
+        return _OTHER_THING
+    if found.place in passages.pointed:
+        return ""
+    if figure.is_change and _is_a_level(found, passages):
+        return "as a change"
+    return _of_another(claimed, found, passages) or _under_another_heading(claimed, found, passages)
+
+
+def _is_named(cell: Mention, passages: Passages) -> bool:
+    """Whether the sentence has a word of its row, if that has any."""
+    labels = telling(frozenset().union(*cell.row))
+    return not labels or bool(labels & with_synonyms(passages.terms))
+
+
+def _is_a_level(found: Mention, passages: Passages) -> bool:
+    """ "The margin was 18%" says what it is, and not by how much it rose."""
+    subject = (
+        telling(found.row[0] if found.row else found.words)
+        if found.is_cell or _IS.search(found.clause)
+        else None
+    )
+    near = passages.around(found.place) if found.is_cell else found.words
+    is_moving = found.figure.role or stems("change", "up", "down") & near
+    return bool(subject and subject <= passages.terms and not is_moving)
+
+
+def _under_another_heading(claimed: Mention, found: Mention, passages: Passages) -> str:
+    """The dose under "Adults" is not that of children, if the page has one under "Children"."""
+    named = passages.said - passages.around(found.place)
+    for unit in passages.nearest if named and not (found.is_cell or passages.quoted) else ():
+        heading = passages.index.heading_of(unit)
+        if named & set(words.terms(heading)) and rivals.in_its_place(
+            claimed, [claimed], passages.mentions([unit])
+        ):
+            return f"under “{heading}”"
+    return ""
 
 
 def _has_both_ends(claimed: Mention, found: Mention, passages: Passages) -> bool:
@@ -61,7 +105,7 @@ def _has_both_ends(claimed: Mention, found: Mention, passages: Passages) -> bool
     return all(places) and len({each for own in places for each in own}) > 1
 
 
-def _went_otherwise(claimed: Mention, found: Mention, beside: list[Mention]) -> bool:
+def _went_otherwise(claimed: Mention, found: Mention, passages: Passages) -> bool:
     """ "Fell to 412", where the page has only lower figures of that thing for the times before."""
     figure = found.figure
     if claimed.figure.role != "to" or figure.way or figure.sign < 0:
@@ -72,7 +116,7 @@ def _went_otherwise(claimed: Mention, found: Mention, beside: list[Mention]) -> 
             return (each.column, each.row[:1]) == (found.column, found.row[:1])
         return telling(each.words) <= found.words | found.topic or telling(found.words) <= each.words
 
-    alike = (each for each in beside if each.figure.is_amount and each.figure.unit == figure.unit)
+    alike = (each for each in passages.near if each.figure.is_amount and each.figure.unit == figure.unit)
     earlier = (
         each.figure for each in filter(is_same_thing, alike) if changes.in_order(each, found)[1:] == [found]
     )
@@ -107,4 +151,5 @@ def _of_another(claimed: Mention, found: Mention, passages: Passages) -> str:
             return "for that column"
     its_names = telling(words.terms(" ".join([*_NAME.findall(whose), *index.page.title.split()[:1]])))
     unknown = [name for name in names if telling(words.terms(name)) - context]
-    return f"for {unknown[0]}" if unknown and its_names - passages.terms else ""
+    is_another_s = its_names - passages.terms or not _is_named(found, passages)
+    return f"for {unknown[0]}" if unknown and is_another_s else ""

@@ -1,9 +1,11 @@
 """What code may say of a figure: the page confirms it, contradicts it, leaves it open, or lacks it."""
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polyroute.checking import objections, rivals
 from polyroute.checking.passages import Passages, has
@@ -36,7 +38,24 @@ class Finding(Struct, frozen=True):
         return f"{claimed.figure.text} (it gives {rival.text}{scale})"
 
 
-def outcome(claimed: Mention, passages: Passages) -> Finding:
+def outcomes(passages: Passages) -> list[Finding]:
+    """One for each of the sentence's figures. Two that it compares must be in the page's order."""
+    if passages.copied is not None:
+        return [Finding("confirmed", replace(each, place=passages.copied)) for each in passages.claimed]
+    found = {each: _outcome(each, passages) for each in passages.claimed}
+    levels = {
+        m: own.found
+        for m, own in found.items()
+        if own.found and own.grade == "confirmed" and m.figure.is_amount
+    }
+    for one, other in pairwise(levels):
+        ours, theirs = changes.in_order(one, other), changes.in_order(levels[one], levels[other])
+        if ours and theirs and levels[ours[0]] is not theirs[0] and match.ratios(one.figure, other.figure):
+            found[other] = Finding("unconfirmed", levels[other], "in that order")
+    return list(found.values())
+
+
+def _outcome(claimed: Mention, passages: Passages) -> Finding:
     figure, doubt = claimed.figure, None
     for found in passages.candidates(figure):
         why = objections.against(claimed, found, passages)

@@ -48,6 +48,9 @@ class Passages:
         """
         self.index, self.ledger, self.claimed = index, index.ledger, claimed
         self.quoted, self.pointed, self.known = quoted, pointed, known
+        is_dated_from_above = any(m.times for m in claimed) and not any(m.figure.times for m in claimed)
+        self.copied = None if quoted or is_dated_from_above else index.unit_of(text.strip())
+        """The page's sentence that this one is, word for word."""
         self.terms = frozenset(words.terms(text))
         self._in_figures = set(words.terms(" ".join(each.figure.text for each in claimed)))
         self.said = telling(self.terms) - self._in_figures
@@ -56,6 +59,8 @@ class Passages:
 
     @cached_property
     def _ranked(self) -> list[int]:
+        if self.copied is not None:
+            return [self.copied]
         return ranking.highest(self.index.ranking.scores(self._query), _MOST_NEAREST)
 
     @cached_property
@@ -104,9 +109,14 @@ class Passages:
 
     def speaks_of(self, claimed: Mention, found: Mention) -> bool:
         """A number alone does not make a passage speak of what the sentence does. Two of them do."""
-        if found.place in (*self.quoted, *self.pointed) or not self.said:
-            return True
         figure, its = claimed.figure, found.figure
+        is_other_thing = figure.noun and its.noun and its.noun not in with_synonyms([figure.noun])
+        if (
+            found.place in self.pointed
+            or (found.place in self.quoted and not is_other_thing)
+            or not self.said
+        ):
+            return True
         if grid := self.index.grid_of(found.place):
             row = frozenset().union(*found.row) - set(words.terms(its.text))
             column = frozenset().union(*found.column) if figure.is_rare or len(grid.rows) < 3 else frozenset()
@@ -117,7 +127,6 @@ class Passages:
         in_both_clauses = self.said & claimed.words.union(*claimed.row[:1]) & found.words.union(*found.column)
         if in_both_clauses or any(self.having(each, [found.place]) for each in others):
             return True
-        is_other_thing = figure.noun and its.noun and figure.noun != its.noun
         shared = len(self.said & (self.words_of if is_other_thing else self.around)(found.place))
         if figure.is_rare or not figure.is_amount:
             is_measured = figure.unit.keys() & its.unit.keys() and not (figure.is_money or figure.is_percent)

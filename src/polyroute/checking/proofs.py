@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from polyroute.checking import negation
 from polyroute.checking.claims import Claim
-from polyroute.checking.outcomes import Finding, outcome
+from polyroute.checking.outcomes import Finding, outcomes
 from polyroute.checking.passages import Passages
 from polyroute.checking.reports.naming import place_of
 from polyroute.citations import quotations
@@ -103,9 +103,9 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     pointed += [] if quoted and not cited.pointed else _operands_of(sentence.formulas, text, index)
     known = f"{cited.known} {place_of(cited.url)}"
     passages = Passages(f"{text} {sentence.header}", claimed, index, quoted, pointed, known)
-    outcomes = [outcome(each, passages) for each in claimed]
-    named = {each.found.place for each in outcomes if each.found} - {-1}
-    confirming = {each.found.place for each in outcomes if each.found and each.grade == "confirmed"} - {-1}
+    findings = outcomes(passages)
+    named = {each.found.place for each in findings if each.found} - {-1}
+    confirming = {each.found.place for each in findings if each.found and each.grade == "confirmed"} - {-1}
     quoting = (unit for each in places.values() for unit in each or ())
     units = sorted({*passages.rests_on, *pointed, *quoting, *(() if quoted else confirming)})
     claim = replace(
@@ -122,7 +122,7 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
         cited,
         claim,
         page.title,
-        outcomes,
+        findings,
         evidence=passages.mentions(units) if sentence.formulas else (),
         excerpts={unit: _excerpt([unit], index) for unit in shown},
         units=units,

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence, Set
 
 from polyroute.checking.passages import Passages, has, telling
-from polyroute.figures import match
+from polyroute.figures import changes, match
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import Words, share, stems, terms, with_synonyms
 
+_FEW_WORDS = 2
 _NAMED = 0.66
 """The share of a heading's words by which a sentence names it."""
 
@@ -59,15 +60,16 @@ def is_misplaced(claimed: Mention, found: Mention, beside: Sequence[Mention], se
 def _is_of_another_thing(claimed: Mention, found: Mention, others: Sequence[Mention]) -> bool:
     figure, its = claimed.figure, found.figure
     said = with_synonyms(telling(claimed.words | claimed.topic))
-    if its.noun and its.noun not in said:
-        if figure.unit and "" not in figure.unit:
-            return True
-        is_elsewhere = figure.noun not in with_synonyms(found.words | found.topic)
-        if figure.noun and is_elsewhere and any(each.figure.noun == figure.noun for each in others):
-            return True
+    if its.noun and its.noun not in said and figure.unit and "" not in figure.unit:
+        return True
+    counts_another = (its.noun or its.unit) and its.noun not in said
+    is_elsewhere = figure.noun and figure.noun not in with_synonyms(found.words | found.topic)
+    if counts_another and is_elsewhere and any(each.figure.noun == figure.noun for each in others):
+        return True
     own = telling(found.words)
     beside = (telling(each.words) for each in others if each.place == found.place)
-    return bool(own) and not own & said and any(share(words, said) >= _NAMED for words in beside)
+    is_nearer = (own & said < its & said or (its - own and its <= said) for its in beside)
+    return bool(own - said) and not changes.is_base(found) and any(is_nearer)
 
 
 def _agreement(claimed: Mention, found: Mention) -> int:
@@ -128,6 +130,8 @@ def certain(claimed: Mention, passages: Passages) -> Mention | None:
             return each
     if passages.having(figure, {each.place for each in found}) and not figure.noun:
         return None
+    if len(passages.said) < _FEW_WORDS:  # so few may be anywhere in a sentence on something else
+        found = [each for each in found if passages.said <= with_synonyms(each.words | each.topic)]
     rival = in_its_place(claimed, passages.claimed, found)
     return None if rival and match.is_within(figure, rival.figure) else rival
 

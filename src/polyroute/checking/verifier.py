@@ -28,7 +28,7 @@ Answer with JSON only, one verdict for each statement: {"verdicts": [{"id": "s1"
 - FAIL, with the kind "contradicted" if they say otherwise, or "not_stated" if it adds a fact that they \
 lack. Where they show what is right, the correction is the whole statement, changed as little as possible.
 - SKIP: it states nothing, as a greeting or a lead-in. Never for one with a figure.
-A statement's indented lines are not to be judged. "Judge by" names its passages."""
+The indented lines below a statement are notes for you. "Judge by" names its passages."""
 _MARKS = {
     "[…]": 'is text of the source that is not shown. Before you answer "not_stated" for want of it, you may '
     'once answer MORE, with "search": a few words to look for there.',
@@ -37,10 +37,10 @@ _MARKS = {
     "Comes after:": "has the sentence before it.",
     "Formula:": "was worked out by code. Judge whether it is the right one for what the statement says: the "
     "right figures, periods, base and direction.",
-    "Not confirmed:": "lists figures that code could not match, and that may be right. With a PASS, point to "
-    'what gives them, for code to check: "quote", the words or row of a passage, or "formula", of the '
-    'passages\' figures and + - * / ^, as "(412.6 - 350) / 350 * 100"; join several by ";".',
-    "Code found a fault:": "stands whatever you answer. If you agree, give a correction.",
+    "Not confirmed:": "lists figures that code could not match, and that may be right. With a PASS, add a "
+    'key that points to what gives them, for code to check: "quote", the words or row of a passage, or '
+    '"formula", of the passages\' figures and + - * / ^, as "(412.6 - 350) / 350 * 100"; join more by ";".',
+    "Code found a fault:": "stands whatever you answer. Give your own verdict, and with a FAIL a correction.",
 }
 """Each is explained only to a batch that has it."""
 _PASSING = ("pass", "passed", "supported")

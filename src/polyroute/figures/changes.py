@@ -9,15 +9,19 @@ from polyroute.figures.figure import Figure
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import stems
 
-_BASE = re.compile(r"\b(?:against|versus|vs\.?|than|compared \w+)(?: \w+){0,2} _")
+_BASE = re.compile(r"\b(?:against|versus|vs\.?|(?<!more )(?<!less )than|compared \w+)(?: \w+){0,2} _")
+
+
+def is_base(mention: Mention) -> bool:
+    """Whether another figure is compared with it."""
+    return mention.figure.role == "from" or bool(_BASE.search(mention.clause))
 
 
 def in_order(one: Mention, other: Mention) -> list[Mention]:
     """The earlier first, or the one that the other is compared with; empty if nothing says which."""
     if one.times and other.times and one.moment != other.moment:
         return sorted((one, other), key=lambda each: each.moment)
-    is_base = [each.figure.role == "from" or bool(_BASE.search(each.clause)) for each in (one, other)]
-    return [] if is_base[0] == is_base[1] else [one, other] if is_base[0] else [other, one]
+    return [] if is_base(one) == is_base(other) else [one, other] if is_base(one) else [other, one]
 
 
 def is_change_of(claimed: Mention, known: Sequence[Mention]) -> bool:

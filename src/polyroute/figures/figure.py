@@ -104,7 +104,7 @@ class Figure(Struct, frozen=True, eq=False):
             low, high = {"over": (0, 4 * near), "under": (-4 * near, 0)}.get(self.hedge, (-near, near))
             return value + low, value + high
         if not self.hedge or not value:
-            half = step / 2 if self.kind == "amount" else 0
+            half = step / 2 if self.kind == "amount" and not (self.is_percent and value == 100) else 0
             return value - half - slack, value + half + slack
         wide = step
         while wide >= 1 and value % (wide * 10) == 0:

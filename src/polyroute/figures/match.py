@@ -77,7 +77,7 @@ def is_comparable(claimed: Figure, found: Figure) -> bool:
     if claimed.kind == "count" and not claimed.unit and found.kind == "amount":  # "doubled" is no sum
         return bool(claimed.noun and not found.unit)
     if claimed.is_amount and found.is_amount:
-        return bool(ratios(claimed, found))
+        return bool(ratios(claimed, found)) and len({claimed.per, found.per} - {0}) < 2
     if claimed.kind == "rank" and found.kind == "amount":
         return not found.unit and not found.noun
     if claimed.days and found.days:  # a month alone is no rival of one of its days
@@ -87,7 +87,12 @@ def is_comparable(claimed: Figure, found: Figure) -> bool:
 
 
 def is_convertible(claimed: Figure, found: Figure) -> bool:
-    """Whether it may be the other in another currency or on another scale of temperature."""
+    """Whether it may be the other in another currency, temperature scale or period, or as a percentage."""
+    low, high = claimed.interval()
+    if len({claimed.per, found.per} - {0}) > 1 and ratios(claimed, found):
+        return low <= found.size * claimed.per / found.per / claimed.scales[0] <= high
+    if claimed.is_percent and not found.unit:
+        return low <= 100 * found.size <= high
     ours, theirs = (
         {measure.partition(":")[0] for measure in each.unit if ":" in measure} for each in (claimed, found)
     )
@@ -113,7 +118,7 @@ def conflict(claimed: Figure, found: Figure) -> str:
     if claimed.span and found.span and claimed.span != found.span and claimed.step == found.step:
         return "in that range" if claimed.unit == found.unit else ""
     if claimed.role == found.role and claimed.way * found.way < 0:
-        return f"in {_WAYS[claimed.way]}, but in {_WAYS[found.way]}"
+        return f"as part of {_WAYS[claimed.way]}, but of {_WAYS[found.way]}"
     if {claimed.role, found.role} == {"by", "to"} or (claimed.role, found.role) == ("to", "from"):
         return f"as “{claimed.role}”, but as “{found.role}”"
     return ""

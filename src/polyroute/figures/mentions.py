@@ -14,15 +14,17 @@ from polyroute.figures.words import Words, terms
 # Where the words of one figure end and those of the next begin, the surest first.
 _BREAKS = [
     re.compile(r"[;|；]|\b(?:while|whereas|but)\b"),
-    re.compile(r"[,、，]|\b(?:versus|vs|compared|against|than)\b"),
-    re.compile(r"\b(?:from|to|and)\b(?!.*\b(?:from|to|and)\b)|\((?=[^)]*$)"),
+    re.compile(r"[,、，]|\b(?:versus|vs|compared|against|(?<!more )(?<!less )(?<!fewer )than)\b"),
+    re.compile(r"\b(?:from|to|and|or)\b(?!.*\b(?:from|to|and|or)\b)|\((?=[^)]*$)"),
 ]
 # Without a break, a figure keeps the word or the time that follows it: " vans", " vans in 2024".
 _FOLLOWS = re.compile(r"(?: [a-z]+){0,2} (?:in|for|during) (?:[A-Za-z]+ ?)?\d+| [^\W\d]+|")
 # The other side of a comparison, as in "up from ", whose time is not the sentence's.
 _COMPARED = re.compile(
-    r"\b(?:from|than|versus|vs\.?|against|compared (?:to|with)|since|before|after|until|over|on)"
-    r"(?: (?:the|its|that|those|in|of|fiscal|year|about|around))* ?(?:FY ?)?$",
+    r"\b(?:from|than|versus|vs\.?|against|compared (?:to|with)|since|before|after|until|over|on|"
+    r"above|below|ahead of|behind|beat)"
+    r"(?: (?:the|its|that|those|in|of|fiscal|year(?:'s)?|about|around|last|prior|previous|[QH][1-4]|"
+    r"(?:first|second|third|fourth|same) (?:quarter|half)))* ?(?:FY ?)?$",
     re.IGNORECASE,
 )
 _YEAR_BEFORE = re.compile(r"[^,;\d]{0,20}\b(?:year (?:earlier|before|ago)|(?:previous|prior|preceding) year)")

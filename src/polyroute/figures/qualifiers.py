@@ -17,6 +17,8 @@ _PER = re.compile(
     rf"(?: ?[a-z]+)?(?:(?: ?/ ?| per )[a-z]+)??(?: ?/ ?| per | an? )({either(PERIODS)})\b"
     r"(?! (?:ago|earlier|later|before|after))"
 )
+_PER_BEFORE = re.compile(r"\b(annual|yearly|monthly|weekly|daily|hourly)(?: [a-z]+){1,2} (?:is|was|of) $")
+_DENIED = re.compile(r"(?:\bnot|\bnever|n't)(?: [a-z]+){0,2} $")  # "do not take more than"
 _MINUS = re.compile(r"(?:(?:^|(?<![\d%]) |[(|:=])-|\bminus |\bnegative )$")
 _WAYS = dict.fromkeys(WORDS["up"], 1) | dict.fromkeys(WORDS["down"], -1)
 _SIDES = dict.fromkeys(WORDS["higher"], 1) | dict.fromkeys(WORDS["lower"], -1)
@@ -44,6 +46,8 @@ def qualified(figure: Figure, text: str) -> Figure:
         hedge, lead = ("", lead) if is_move else (_HEDGES[found[1]], lead[: found.start()])
     elif found := _HEDGE_AFTER.match(after):
         hedge = found.lastgroup or ""
+    if hedge in ("over", "under") and _DENIED.search(lead):
+        hedge = "under" if hedge == "over" else "over"
     said = _move(lead, after)
     if minus or is_negative:
         said |= {"sign": -1, "is_negative": True, "text": "-" * bool(minus) + figure.text}
@@ -52,7 +56,7 @@ def qualified(figure: Figure, text: str) -> Figure:
     elif figure.is_money and not said.get("sign"):
         result = _RESULT.search(lead, max(len(lead) - 50, 0)) or _RESULT_AFTER.match(after)
         said["sign"] = _RESULTS[result[1]] if result else 0
-    per = _PER.match(after)
+    per = _PER.match(after) or _PER_BEFORE.search(lead, max(len(lead) - 50, 0))
     return replace(figure, hedge=hedge, per=PERIODS[per[1]] if per else 0, **said)
 
 

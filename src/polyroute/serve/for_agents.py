@@ -143,9 +143,14 @@ def _answer(outcome: Any) -> Any:
 def _faults(verification: Any) -> Any:
     keys = ("id", "text", "url", "status", "reason", "found", "suggestion", "locator", "line", "place")
     claims = [
-        _only(claim, keys) for claim in verification.get("claims", ()) if claim["status"] not in _FAULTLESS
+        _only(claim, (*keys, "verdict")) for claim in verification.get("claims", ()) if _is_doubted(claim)
     ]
     return _only({**verification, "claims": claims}, ["counts", "claims", "report"])
+
+
+def _is_doubted(claim: Any) -> bool:
+    is_confirmed = all(each["outcome"] == "confirmed" for each in claim.get("figures", ()))
+    return claim["status"] not in _FAULTLESS or claim.get("verdict") == "not_stated" or not is_confirmed
 
 
 _BRIEFLY: dict[str, Callable[[Any], Any]] = {

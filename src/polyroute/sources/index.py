@@ -16,6 +16,7 @@ from polyroute.sources.tables import Grid
 
 PASSAGE_CHARACTERS = 6000
 _SHORT_UNIT = 20
+_SHORT_PAGE = 1000
 _HEAD = 200
 _NUMBERED_PLACE = re.compile(r"(?:p\.|line|row|slide|item|footnote) \d")
 _MOST_PLACES = 3
@@ -81,6 +82,11 @@ class Index:
     def find(self, quote: str, claim: str = "") -> list[int]:
         """The whole units that hold a quote; of several places, the one nearest to the claim."""
         return self._quotes.find(quote, claim)
+
+    def unit_of(self, text: str) -> int | None:
+        """The one unit that is this very text. A short page is quicker to search than to rank."""
+        is_once = len(self.units) < _SHORT_PAGE and self.units.count(text) == 1
+        return self.units.index(text) if is_once else None
 
     @cached_property
     def ranking(self) -> ranking.Ranking:

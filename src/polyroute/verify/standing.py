@@ -40,33 +40,28 @@ def claims_of(ruling: Ruling) -> list[Claim]:
 def _without_citation(ruling: Ruling, proof: Proof, claim: Claim) -> Claim:
     """Nobody said that the page has it, so the page's silence is seldom a fault."""
     sentence, is_covered = ruling.sentence, basis_of(ruling) == "covered"
-    if claim.status == "unsupported" and claim.verdict == "not_stated" and not proof.opposite:
-        return replace(claim, status="uncited", url="", sentences=(), locator="")
-    if claim.verdict in ("contradicted", "no_claim"):
+    is_wrong = claim.status == "number_mismatch"
+    is_contradicted = proof.opposite or (
+        is_wrong and any(each.grade == "contradicted" for each in proof.outcomes)
+    )
+    if is_contradicted or claim.verdict in ("contradicted", "no_claim"):
         return claim
+    if claim.verdict == "not_stated" and (is_covered or claim.status == "unsupported"):
+        return replace(marks.left_open(claim), status="uncited", url="", sentences=(), locator="")
     if claim.verdict == "supported" and (claim.is_confirmed or not is_covered):
         return claim
-    is_contradicted = claim.status == "number_mismatch" and any(
-        each.grade == "contradicted" for each in proof.outcomes
-    )
+    wrong = [each.text for each in claim.figures if each.outcome == "wrong"]
+    left_open = replace(marks.left_open(claim), status="unjudged")
     if is_covered:
         least = _SHARED_WORDS_WITH_FIGURES if claim.figures or claim.quotes else _SHARED_WORDS
-        if is_contradicted or (claim.status == "unjudged" and proof.overlap >= least):
-            return claim
+        if proof.overlap >= least and (claim.status == "unjudged" or (is_wrong and wrong)):
+            return left_open
         return marks.uncited(sentence, NOT_BORNE_OUT) if proof.is_read else marks.uncited(sentence)
-    wrong = [each.text for each in claim.figures if each.outcome == "wrong"]
     if (
-        claim.status == "number_mismatch"
-        and not is_contradicted
-        and wrong
-        and all(map(YEAR.fullmatch, wrong))
-    ):
-        # A memo may name a year of which its data is silent.
-        claim = replace(
-            marks.left_open(claim), status="unjudged", reason=f"its sources say nothing of {wrong[0]}"
-        )
-        return claim if len(wrong) < len(claim.figures) else marks.uncited(sentence)
-    return claim if claim.figures or sentence.quotations or proof.opposite else marks.uncited(sentence)
+        is_wrong and wrong and all(map(YEAR.fullmatch, wrong))
+    ):  # a memo may name a year that its data does not
+        return replace(left_open, reason=f"its sources say nothing of {wrong[0]}")
+    return claim if claim.figures or sentence.quotations else marks.uncited(sentence)
 
 
 def _merit(proof: Proof) -> tuple[bool, int, int, int, float]:
