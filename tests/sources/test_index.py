@@ -3,8 +3,9 @@
 import pytest
 from support.checks import outcome, ruling
 
-from polyroute.sources.index import Index, sentences
+from polyroute.sources.index import Index
 from polyroute.sources.page import Page
+from polyroute.sources.segments import sentences
 
 
 def test_a_sentence_has_the_place_at_which_it_starts():

@@ -21,7 +21,7 @@ from polyroute.dispatch import OPERATIONS
 from polyroute.runs.answers import Answer, Carried, Exchange, Started
 from polyroute.runs.ledger import Entry
 from polyroute.runs.store import Record
-from polyroute.sources.fetching.copies import PageRecord
+from polyroute.sources.page import Page
 from polyroute.sources.readers.markdown import MarkdownDocument
 from support import briefs
 from support.server import Reply
@@ -163,7 +163,7 @@ def documented(surface, checkout):
 def stored_shapes():
     """Each stored type's fields, with their kinds. `?` marks one that has a default."""
     kinds = [Record, Entry, Exchange, Started, Answer, Carried, Verdict, Round, Batch, Journal, WatchedState]
-    kinds += [Origin, CheckedBefore, FindingsRecord, PageRecord, MarkdownDocument]
+    kinds += [Origin, CheckedBefore, FindingsRecord, Page, MarkdownDocument]
     kinds += [each for row in OPERATIONS.values() for each in (row.module.REQUEST, row.module.RESULT)]
     types = msgspec.json.schema_components(kinds)[1]
 

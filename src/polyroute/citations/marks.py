@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import pairwise
 
-from polyroute.sources.index import sentences
+from polyroute.sources.segments import sentences
 
 OPEN, CLOSE = "\ufdd0", "\ufdd1"  # non-characters, which `own` takes out of any text from outside
 MARK = re.compile(rf"\s*{OPEN}(\d+){CLOSE}")

@@ -96,11 +96,9 @@ def stems(*lists: str) -> Words:
     return frozenset(terms(" ".join(word for name in lists for word in WORDS[name] if " " not in word)))
 
 
-@cache
-def _synonyms() -> list[Words]:
-    return [frozenset(terms(" ".join(group))) for group in LISTS["synonyms"]]
+_SYNONYMS = {term: group for each in LISTS["synonyms"] for group in [terms(" ".join(each))] for term in group}
 
 
 def with_synonyms(words: Iterable[str]) -> Words:
     found = frozenset(words)
-    return found.union(*(group for group in _synonyms() if group & found))
+    return found.union(*(_SYNONYMS[word] for word in _SYNONYMS.keys() & found))

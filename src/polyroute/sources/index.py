@@ -11,7 +11,6 @@ from polyroute.sources import ranking, segments, tables
 from polyroute.sources.ledger import Ledger
 from polyroute.sources.page import Page, Table
 from polyroute.sources.quotes import Quotes
-from polyroute.sources.segments import sentences as sentences
 from polyroute.sources.tables import Grid
 
 PASSAGE_CHARACTERS = 6000
@@ -178,7 +177,9 @@ def _units(page: Page) -> Iterator[tuple[int, str, Table | None]]:
             table = next(marked, None)
         within = table if table and table.start <= start else _UNMARKED if tables.is_row(line) else None
         offset = start
-        for unit in [line] if within else (p for each in sentences(line) for p in segments.pieces(each)):
+        for unit in (
+            [line] if within else (p for each in segments.sentences(line) for p in segments.pieces(each))
+        ):
             if unit.strip():
                 yield offset, unit.strip(), within
             offset += len(unit)

@@ -18,6 +18,8 @@ class Table(Struct, frozen=True):
 
 
 class Page(Struct, frozen=True):
+    """A run stores it, so a change needs a default, or a step in `runs/migrations/`."""
+
     url: str
     status: Literal["ok", "not_found", "unreachable"] = "ok"
     """`not_found`: it is gone. `unreachable`: it could not be checked, and may be fine."""

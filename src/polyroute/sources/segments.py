@@ -10,6 +10,7 @@ from polyroute.figures.notation import uses_decimal_comma
 
 _MAX_SEGMENTED = 20_000
 _LONGEST_PIECE = 1500
+_INNER_STOP = re.compile(r"[.!?。！？।؟].")
 # The segmenter takes the "mm." of "697 mm. Sugar rose" for an abbreviation.
 _UNIT_AT_END = re.compile(r"\d ?(?:[mck]?m|[mk]?g|ft|lbs?|min|sec|hrs?|ha|ml|oz)\. +(?=[A-Z][a-z]* [a-z])")
 # It ends a sentence at any abbreviation that it does not know. Most have no vowel, as in "mln."
@@ -32,6 +33,9 @@ _CUTS = [
 
 def sentences(line: str) -> Iterator[str]:
     """A line's sentences, with the spaces after each, so that they add up to the line."""
+    if not _INNER_STOP.search(line):
+        yield line
+        return
     for sentence in _rejoined(_segmented(line)):
         ends = [match.end() for match in _UNIT_AT_END.finditer(sentence)]
         yield from (sentence[start:end] for start, end in pairwise([0, *ends, len(sentence)]))
@@ -57,9 +61,6 @@ def _runs_on(before: str, after: str) -> bool:
 
 
 def _segmented(line: str) -> Iterator[str]:
-    if not re.search(r"[.!?。！？।؟].", line):
-        yield line
-        return
     language = "de" if uses_decimal_comma(line) else "en"  # German rules know `3. Mai`
     start = 0
     unfinished: list[str] = []

@@ -9,29 +9,6 @@ from polyroute.formats.files import write_atomic
 from polyroute.sources.page import Page
 
 
-class _Table(msgspec.Struct):
-    start: int
-    end: int
-    header_rows: int
-    stored: tuple[tuple[int, int, str], ...] = ()
-
-
-class PageRecord(msgspec.Struct, kw_only=True):
-    """A type of its own, so that `Page` can change. A change here needs a step in `runs/migrations/`."""
-
-    url: str
-    reason: str
-    title: str
-    published: str | None
-    retrieved: str | None
-    text: str
-    places: tuple[tuple[int, str], ...] = ()
-    tables: tuple[_Table, ...] = ()
-    furniture: tuple[tuple[int, int], ...] = ()
-    moved_to: str = ""
-    decimal_comma: bool | None = None
-
-
 class Copies:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -44,8 +21,7 @@ class Copies:
 
     def keep(self, page: Page) -> None:
         try:
-            record = msgspec.convert(page, PageRecord, from_attributes=True)
-            write_atomic(self._path(page.url), msgspec.json.encode(record), durable=False)
+            write_atomic(self._path(page.url), msgspec.json.encode(page), durable=False)
         except (OSError, UnicodeError):  # a full disk costs the copy, and this run still reads one text
             self._unwritten[page.url] = page
 
@@ -55,7 +31,7 @@ class Copies:
 
 def _load(path: Path) -> Page | None:
     try:
-        record = msgspec.json.decode(path.read_bytes(), type=PageRecord)
+        page = msgspec.json.decode(path.read_bytes(), type=Page)
     except (OSError, msgspec.DecodeError, UnicodeError):
         return None
-    return msgspec.convert(record, Page, from_attributes=True)
+    return page if page.text else None

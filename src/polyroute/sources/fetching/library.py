@@ -131,9 +131,8 @@ class Library:
         return page, Index(page)
 
     def _new(self, address: str) -> Page:
-        page = next(filter(None, (copies.get(address) for copies in self._earlier)), None) or self._fetch(
-            address
-        )
+        earlier = (copies.get(address) for copies in self._earlier)
+        page = next(filter(None, earlier), None) or self._fetch(address)
         if page.status == "ok":
             self._copies.keep(page)
         else:

@@ -141,9 +141,8 @@ def _by_parts(file: File, candidates: list[Format]) -> Format:
         )
     # A file may have another embedded in it, so its own name has the first word.
     held = [each for each in candidates if each.holds and each.holds.encode("utf-16-le") in file.data]
-    return (*(each for each in [*held, *candidates] if file.suffix in each.suffixes), *held, candidates[-1])[
-        0
-    ]
+    named = [each for each in [*held, *candidates] if file.suffix in each.suffixes]
+    return (*named, *held, candidates[-1])[0]
 
 
 def _refuse_by_name(file: File) -> None:
