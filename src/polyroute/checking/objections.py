@@ -102,7 +102,7 @@ def _has_both_ends(claimed: Mention, found: Mention, passages: Passages) -> bool
     """Of a range, each in a place of its own in the sentence or row."""
     ends = [each.figure for each in passages.claimed if each.figure.span == claimed.figure.span]
     places = [passages.having(each, [found.place]) for each in ends]
-    return all(places) and len({each for own in places for each in own}) > 1
+    return all(places) and len({each.figure.size for own in places for each in own}) > 1
 
 
 def _went_otherwise(claimed: Mention, found: Mention, passages: Passages) -> bool:

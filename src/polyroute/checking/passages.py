@@ -125,7 +125,10 @@ class Passages:
             each.figure for each in self.claimed if each is not claimed and each.figure.kind == "amount"
         )
         in_both_clauses = self.said & claimed.words.union(*claimed.row[:1]) & found.words.union(*found.column)
-        if in_both_clauses or any(self.having(each, [found.place]) for each in others):
+        is_one_digit = (
+            figure.is_amount and figure.value < 10 * figure.step and not (figure.unit or figure.noun)
+        )
+        if (in_both_clauses and not is_one_digit) or any(self.having(each, [found.place]) for each in others):
             return True
         shared = len(self.said & (self.words_of if is_other_thing else self.around)(found.place))
         if figure.is_rare or not figure.is_amount:
