@@ -87,6 +87,16 @@ def test_a_near_miss_is_not_confirmed(source, sentence, quoted):
         (QUARTERS, "Net income of $172 million was above Q3 2023."),
         (LIMIT, "Take no more than 1,200 mg in 24 hours."),
         ("Price inflation was 5%.", "Prices rose 5%."),
+        ("Leeds beat York 81-61 in the first contest.", "Leeds beat York 81-61 in the first game."),
+        ("It is only 30 km (20 miles) east of the capital.", "The village lies 30 km east of the capital."),
+        ("Cook on low for 6 - 8 hours or until done.", "Cook the stew on low for 6-8 hours."),
+        ("3 Roast the beef for about 20 minutes.", "Roast the joint of beef for about 20 minutes."),
+        ("There is a 42 percentage chance of rain.", "There is a 42% chance of rain."),
+        (
+            "Those who booked need not worry, as it will offer refunds.",
+            "It will offer refunds to those who booked.",
+        ),
+        ("Player | Wins | Top 10\nSingh | 0 | 4\nLee | 2 | 7", "Singh made the top 10 at the majors."),
         ("Notice of 30 days is required.", "Notice of 30 days is required (§10.8)."),
         ("Bake the rolls for 25 minutes.", "Bake the rolls for 25 minutes (Passage 2)."),
         ("Hamilton set a lap of 1:26.355.", "Hamilton's lap took 1:26.355."),
@@ -148,3 +158,8 @@ def test_a_figure_belongs_to_the_section_that_it_stands_in():
     page = Index(Page("", text=adults + children, places=((0, "Adults"), (len(adults), "Children"))))
     assert outcome("Children should take 200 mg every 8 hours.", page, quoted=False) == "confirmed"
     assert outcome("Children should take 400 mg every 8 hours.", page, quoted=False) != "confirmed"
+
+
+def test_a_conversion_in_brackets_is_no_fault():
+    page = "Reheat the soup to 165 °F. Then bake the bread at 200 °C."
+    assert outcome("Reheat the soup to 165°F (74°C).", page, quoted=False) == "unconfirmed"

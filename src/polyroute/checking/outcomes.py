@@ -113,6 +113,8 @@ def _may_be_worked_out(claimed: Mention, passages: Passages) -> bool:
     wholes = known if is_share else passages.claimed
     if changes.is_change_of(claimed, known) or changes.is_share_of(figure, wholes):
         return True
+    if before.endswith("(") and any(match.is_convertible(figure, each.figure) for each in passages.claimed):
+        return True
     if passages.quoted and (figure.is_change or sum(each.figure.is_amount for each in passages.claimed) < 3):
         return False
     amounts = [each.figure for each in near if each.figure.is_amount and not each.figure.is_own]

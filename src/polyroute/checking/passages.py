@@ -118,6 +118,8 @@ class Passages:
         ):
             return True
         if grid := self.index.grid_of(found.place):
+            if not found.is_cell:  # the number in a header such as "Top 10"
+                return bool(claimed.words & found.words or not figure.is_amount)
             row = frozenset().union(*found.row) - set(words.terms(its.text))
             column = frozenset().union(*found.column) if figure.is_rare or len(grid.rows) < 3 else frozenset()
             return bool((row | column) & self._query or claimed.times & found.times or not figure.is_amount)

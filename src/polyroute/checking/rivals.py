@@ -66,10 +66,11 @@ def _is_of_another_thing(claimed: Mention, found: Mention, others: Sequence[Ment
     is_elsewhere = figure.noun and figure.noun not in with_synonyms(found.words | found.topic)
     if counts_another and is_elsewhere and any(each.figure.noun == figure.noun for each in others):
         return True
-    own = telling(found.words)
-    beside = (telling(each.words) for each in others if each.place == found.place)
-    is_nearer = (own & said < its & said or (its - own and its <= said) for its in beside)
-    return bool(own - said) and not changes.is_base(found) and any(is_nearer)
+    own, said = telling(found.words), with_synonyms(telling(claimed.words))
+    if its.span or changes.is_base(found) or own <= said:
+        return False
+    beside = (telling(m.words) for m in others if m.place == found.place and m.figure.unit == its.unit)
+    return any(own & said < theirs & said or (theirs - own and theirs <= said) for theirs in beside)
 
 
 def _agreement(claimed: Mention, found: Mention) -> int:
@@ -94,7 +95,7 @@ def in_its_place(claimed: Mention, stated: Sequence[Mention], found: Sequence[Me
     points = {
         each: _agreement(claimed, each) - any(has(each, own.figure) for own in stated)
         for each in _others(claimed, found)
-        if not each.is_cell
+        if not each.is_cell and (each.figure.unit or each.figure.is_rare or not claimed.figure.unit)
     }
     best = max(points, key=points.__getitem__, default=None)
     return best if best and points[best] > 0 else None

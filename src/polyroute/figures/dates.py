@@ -37,7 +37,7 @@ _PERIOD = re.compile(
 )
 # 17:30, 5:30 pm, 5.30pm, 9 a.m., 1:26.355, and the 9 of 9-5pm
 _CLOCK = re.compile(
-    r"(?<![\d:.,$€£])(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]\.?m))(?P<minute>\d\d?)(?::(?P<second>\d\d))?"
+    r"(?<![\d.,$€£])(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]\.?m))(?P<minute>\d\d|0)(?::(?P<second>\d\d))?"
     r"(?P<part>\.\d+)?(?![\d:])|(?= ?[ap]\.?m\b)|(?=(?: ?- ?| to | or )[\d:]{1,5} ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])(?:m\b|\.m\b\.?))?|\b(?P<word>noon|midnight)\b",
     re.IGNORECASE,
