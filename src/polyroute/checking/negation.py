@@ -6,12 +6,12 @@ from polyroute.checking.passages import Passages
 from polyroute.figures.lexicon import WORDS, either
 from polyroute.figures.words import plain, share, terms
 
-_NO_DENIAL = r" (?:only|just|until|least|doubt|(?:more|less|fewer|later) than)\b|\.? ?\d|-"
+_NO_DENIAL = r" (?:only|just|until|least|doubt|(?:more|less|fewer|later) than)\b|(?<=no)\.? ?\d|-"
 _NEGATION = re.compile(
     rf"\b(?<!need ){either(WORDS['negations'])}\b(?!{_NO_DENIAL})"
     r"|n't\b|ない|なかった|ません|没有|沒有|并非|[不未没](?![来來断過过仅僅同少])"
 )
-_IMPLIED = re.compile(rf"\b(?:{either(WORDS['implied_negations'])}|un\w{{4,}}ed)\b")
+_IMPLIED = re.compile(rf"\b(?:{either(WORDS['implied_negations'])}|un\w{{4,}}ed|non(?=-))\b")
 # "Without Korn, revenue grew 6%" sets a condition, and denies nothing.
 _CLAUSE_END = re.compile(
     r"^(?:without|ohne|sans)\b|[;:()。、|]|,(?!\d)| - "

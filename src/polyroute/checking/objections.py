@@ -44,7 +44,8 @@ def against(claimed: Mention, found: Mention, passages: Passages) -> str:
         return ""
     is_nearly = not found.is_cell and passages.is_nearly(claimed, found.place)
     beside = [*(() if is_nearly else passages.near), *passages.mentions([found.place])]
-    if rivals.is_misplaced(claimed, found, beside, passages.terms):
+    of_changes = (each.words for each in passages.claimed if each.figure.is_change and each is not claimed)
+    if rivals.is_misplaced(claimed, found, beside, passages.terms.difference(*of_changes)):
         return "in that row and column" if found.is_cell else _OTHER_THING
     if figure.kind == "time" and found.is_cell and _is_not_of_all(claimed, found, passages):
         return "for all of those"
