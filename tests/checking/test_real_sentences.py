@@ -101,6 +101,7 @@ def test_a_near_miss_is_not_confirmed(source, sentence, quoted):
             " | 2019 | 2018 | % Change\nEBITDA | 34.4 | 26.2 | 31\nSales | 100 | 80 | 25",
             "EBITDA was 34.4 in 2019, against 26.2 in 2018, a change of +31.3%.",
         ),
+        (" | 2019 | 2018\nSensors (1) | 1,221 | 1,280", "Sensors (1) went from 1,280 to 1,221 (-4.6%)."),
         ("Notice of 30 days is required.", "Notice of 30 days is required (§10.8)."),
         ("Bake the rolls for 25 minutes.", "Bake the rolls for 25 minutes (Passage 2)."),
         ("Hamilton set a lap of 1:26.355.", "Hamilton's lap took 1:26.355."),

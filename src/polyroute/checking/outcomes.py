@@ -50,7 +50,8 @@ def outcomes(passages: Passages) -> list[Finding]:
     }
     for one, other in pairwise(levels):
         ours, theirs = changes.in_order(one, other), changes.in_order(levels[one], levels[other])
-        if ours and theirs and levels[ours[0]] is not theirs[0] and match.ratios(one.figure, other.figure):
+        is_pair = {one.figure.role, other.figure.role} in ({""}, {"from", "to"})
+        if is_pair and ours and theirs and levels[ours[0]] is not theirs[0]:
             found[other] = Finding("unconfirmed", levels[other], "in that order")
     return list(found.values())
 

@@ -27,7 +27,9 @@ def in_order(one: Mention, other: Mention) -> list[Mention]:
 def is_change_of(claimed: Mention, known: Sequence[Mention]) -> bool:
     """Whether a figure that is said to be a change is the one between two others, in their order."""
     figure = claimed.figure
-    if not (figure.is_change or claimed.words & stems("change")):
+    if not (
+        figure.is_change or (figure.is_percent and figure.is_negative) or claimed.words & stems("change")
+    ):
         return False
     low, high = figure.interval()
     levels = [each for each in known if each.figure.is_amount and not each.figure.is_change]
