@@ -89,8 +89,10 @@ def _is_a_level(found: Mention, passages: Passages) -> bool:
 
 def _under_another_heading(claimed: Mention, found: Mention, passages: Passages) -> str:
     """The dose under "Adults" is not that of children, if the page has one under "Children"."""
+    if found.is_cell or passages.quoted or not passages.index.heading_of(found.place):
+        return ""
     named = passages.said - passages.around(found.place)
-    for unit in passages.nearest if named and not (found.is_cell or passages.quoted) else ():
+    for unit in passages.nearest if named else ():
         heading = passages.index.heading_of(unit)
         if named & set(words.terms(heading)) and rivals.in_its_place(
             claimed, [claimed], passages.mentions([unit])

@@ -22,6 +22,9 @@ from polyroute.verify import marks, own_work, standing
 from polyroute.verify.opening import Manuscript
 from polyroute.verify.request import VerifyRequest
 
+_BETWEEN_LOOKS = 10
+"""Sentences. A look for a request to stop goes to the disk."""
+
 
 class Examination:
     def __init__(
@@ -116,11 +119,13 @@ class Examination:
         pending: dict[int, dict[str, Proof]] = defaultdict(dict)
         for address, citing in on_page.items():
             page, index = self._library.open(address)
-            for number, url in citing:
+            for count, (number, url) in enumerate(citing):
+                if (
+                    count % _BETWEEN_LOOKS == 0 and self._stop()
+                ):  # the library then gives pages as unreachable
+                    return
                 sentence, done = self._sentences[number], pending[number]
                 done[url] = proofs.proof(sentence, stated(number), Cited(url, sentence.quotes), index)
-                if self._stop():  # after a stop, the library gives its pages as unreachable
-                    return
                 if len(done) == len(wanted[number]):
                     self._found[number] = self.checker.ruling(
                         sentence, stated(number), [done[each] for each in wanted[number]]
