@@ -168,3 +168,10 @@ def test_a_figure_belongs_to_the_section_that_it_stands_in():
 def test_a_conversion_in_brackets_is_no_fault():
     page = "Reheat the soup to 165 °F. Then bake the bread at 200 °C."
     assert outcome("Reheat the soup to 165°F (74°C).", page, quoted=False) == "unconfirmed"
+
+
+def test_a_sentence_past_the_limit_of_figures_is_left_open():
+    counts = ", ".join(map(str, range(100, 161)))
+    (claim,) = ruling(f"They counted {counts}.", f"The counts were {counts}.").claims
+    assert (claim.status, claim.is_confirmed) == ("unjudged", False)
+    assert "more than 60 figures" in claim.reason

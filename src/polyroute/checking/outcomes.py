@@ -17,6 +17,7 @@ Grade = Literal["confirmed", "contradicted", "unconfirmed", "absent", "own"]
 """Of several pages, the earliest grade decides. The writer's `own` count or label is no fault."""
 _FROM_TODAY = re.compile(r"(?i)\b(?:[a-z]+day|tomorrow|ago|planned|(?:last|this|next) (?:year|month|week))\b")
 _MOST_PAIRED = 40
+_MOST_FIGURES = 60
 
 
 class Finding(Struct, frozen=True):
@@ -42,6 +43,9 @@ def outcomes(passages: Passages) -> list[Finding]:
     """One for each of the sentence's figures. Two that it compares must be in the page's order."""
     if passages.copied is not None:
         return [Finding("confirmed", replace(each, place=passages.copied)) for each in passages.claimed]
+    if len(passages.claimed) > _MOST_FIGURES:  # each is weighed against the others
+        first = Finding("unconfirmed", why=f"among more than {_MOST_FIGURES} figures in one sentence")
+        return [first, *(Finding("unconfirmed") for _ in passages.claimed[1:])]
     found = {each: _outcome(each, passages) for each in passages.claimed}
     levels = {
         m: own.found

@@ -26,6 +26,7 @@ _UNIT_WORDS = frozenset(
 _ROW_NUMBERS = re.compile(r"\W*(#|no\.?|nr\.?|rank)\W*", re.IGNORECASE)
 _BARE = re.compile(r"[*$€£(+-]*[\d.,]+[)*]*")
 _LONGEST_LABEL = 200
+_MOST_LABELS = 40
 
 
 class Heading(Struct, frozen=True):
@@ -76,7 +77,7 @@ def in_row(
         if not number or column.is_of_dates or (each.figure.days and len(cell) == 1)
     ]
     first = heading((cells[0],), decimal_comma)
-    others = (frozenset(terms(cell)) for cell in cells[1:] if len(cell) <= _LONGEST_LABEL)
+    others = (frozenset(terms(cell)) for cell in cells[1:_MOST_LABELS] if len(cell) <= _LONGEST_LABEL)
     row = (*first.labels, *table.labels, *filter(None, others))
     for number, (cell, column) in enumerate(zip(cells, columns, strict=True)):
         times = column.times | mentions.times_of(dating) or table.times
