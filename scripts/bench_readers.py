@@ -141,7 +141,7 @@ def large_workbook(path: Path) -> None:
                 )
                 stream.write(f'<row r="{count}">{cells}</row>'.encode())
             stream.write(b"</sheetData></worksheet>")
-    print(f"a 20 MB workbook of {count:,} rows: {cost_of_reading(path)} (target: under 1 GB)")
+    print(f"a 20 MB workbook of {count:,} rows: {cost_of_reading(path)} (target: under 600 MB)")
 
 
 LARGE = {

@@ -1,7 +1,8 @@
 """`read`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import click
 
@@ -23,19 +24,18 @@ def read(source: str, query: str | None, as_json: bool) -> int:
         output.show(page, as_json, lambda _: None)
         output.explain(f"{taken_out(source, {})} was not read: {page['reason']}", None)
         return 1
-    places = [(place["offset"], place["name"]) for place in page["places"]]
-    output.show(page, as_json, lambda _: output.say("\n".join(_with_places(page["text"], places))))
+    output.show(page, as_json, lambda _: output.say("\n".join(_with_places(page["text"], page["places"]))))
     output.warn([page["reason"]] if page["reason"] else [])
     return 0
 
 
-def _with_places(text: str, places: Sequence[tuple[int, str]]) -> Iterator[str]:
+def _with_places(text: str, places: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     """The text's lines, with `[p. 12]` above each whose place the reader could not tell otherwise."""
     start, upcoming, place, last = 0, 0, "", "row 0"
     for line in text.split("\n"):
         end, names = start + len(line), [place]
-        while upcoming < len(places) and places[upcoming][0] <= end:
-            offset, place = places[upcoming]
+        while upcoming < len(places) and places[upcoming]["offset"] <= end:
+            offset, place = places[upcoming]["offset"], places[upcoming]["name"]
             names, upcoming = [place] if offset <= start else [names[0], place], upcoming + 1
         label = " to ".join(filter(None, names))
         if label and label != last and not _is_evident(label, last, line):
