@@ -79,6 +79,18 @@ def test_an_agent_routes_and_delegates_through_mcp_within_the_cap(installed, ser
     ]
 
 
+def test_an_agent_is_told_of_a_memos_faults_and_doubts_apart(installed, server):
+    installed.write("depots.csv", "Depot,Vans\nLeeds,120\nYork,35\nHull,18\n")
+    installed.write("memo.md", "Leeds has 120 vans. York has 53 vans. The depots have 173 vans in total.")
+    asked = call(
+        "mcp__polyroute__verify", path="memo.md", against=["depots.csv"], no_model=True, detail="brief"
+    )
+    (result,) = parent_calls(installed, server, asked, options=("-s", "polybrain"))
+    assert "does not give 53 (it gives 35)" in result
+    assert "code could not confirm 173" in result
+    assert "Leeds has" not in result
+
+
 def test_an_agent_runs_the_skills_script_from_its_terminal(installed, server):
     source = installed.write("bikes.html", briefs.BIKES)
     crew = briefs.crew({"t1": [briefs.claim("Revenue was $4.2 million.", str(source))]})

@@ -3,11 +3,11 @@
 import csv
 import re
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Sequence
 
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers.blocks import Content, File, squeezed
-from polyroute.sources.readers.grids import sheet_blocks
+from polyroute.sources.readers.grids import Row, sheet_blocks
 from polyroute.sources.readers.text import decoded
 
 _DELIMITERS = "\t;,|"
@@ -26,7 +26,7 @@ _DECIMAL_COMMA = re.compile(_SETTLING.replace("D", ",").replace("G", r"\."))
 # The last value in a row of R's, unlike a header: 12.5, NA, TRUE; but not 2024
 _VALUE = re.compile(r"(?!(?:19|20)\d\d$)-?\d[\d.,e+-]*|NA|TRUE|FALSE")
 
-_Rows = list[tuple[int, tuple[str, ...]]]
+_Rows = list[tuple[int, Sequence[str]]]
 
 
 def looks_like(head: str) -> bool:
@@ -93,13 +93,12 @@ def _rows(text: str, mark: str) -> _Rows:
     """Those that are not empty, with their numbers."""
     csv.field_size_limit(2**31 - 1)
     lines = (line[0] for line in _LINE.finditer(text))  # StringIO would take four bytes a character
-    shared = lru_cache(10_000)(str)  # one string for a value that many cells repeat
     rows: _Rows = []
     last: list[str] = []
     for number, last in enumerate(csv.reader(lines, delimiter=mark, skipinitialspace=True), start=1):
         cells = [_FORMULA_TEXT.sub(r"\1", cell) if cell[:1] == "=" else squeezed(cell) for cell in last]
         if any(cells):
-            rows.append((number, tuple(map(shared, cells))))
+            rows.append((number, Row(cells)))
     if last and "\n" in last[-1].strip() and text.count('"') % 2:
         raise Unreadable(
             f"a quotation mark in row {rows[-1][0]} of the CSV is never closed; close or remove it"
