@@ -11,7 +11,7 @@ import pytest
 from support.machine import CHECKOUT
 
 from polyroute import api
-from polyroute.checking.claims import ClaimStatus
+from polyroute.checking.claims import ClaimStatus, ClaimVerdict
 from polyroute.cli import polyroute
 from polyroute.delegate.outcome import Outcome
 from polyroute.routing.decision import Decision
@@ -31,8 +31,8 @@ def text(page):
     return (CHECKOUT / "docs" / page).read_text("utf-8")
 
 
-def table(page, header, last=False):
-    block = re.findall(rf"(?m)^\| {re.escape(header)} \|.*\n.*\n((?:\|.*\n)+)", text(page))[-1 if last else 0]
+def table(page, header):
+    block = re.findall(rf"(?m)^\| {re.escape(header)} \|.*\n.*\n((?:\|.*\n)+)", text(page))[0]
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in block.splitlines()]
 
 
@@ -109,7 +109,8 @@ def test_fields_statuses_and_tools():
         Decision.__struct_fields__
     )
     assert set(codes(text("commands.md"))) >= set(Outcome.__struct_fields__)
-    assert tuple(codes(row[0])[0] for row in table("checks.md", "Status", last=True)) == get_args(ClaimStatus)
+    assert tuple(codes(row[0])[0] for row in table("checks.md", "`status`")) == get_args(ClaimStatus)
+    assert tuple(codes(row[0])[0] for row in table("checks.md", "`verdict`")) == get_args(ClaimVerdict)
     assert {codes(row[0])[0]: set(codes(row[1])) for row in table("mcp-and-api.md", "Tool")} == {
         name: {*tool.arguments.__struct_fields__}
         - {*Task.__struct_fields__ * issubclass(tool.arguments, Task)}

@@ -151,7 +151,7 @@ def test_a_partial_check_pays_only_for_its_missing_verdicts(hermes, server, rele
     result = resumed(hermes, server, release, name, promises.script("verify", whole=True))
     assert {claim["status"] for claim in result["claims"]} == {"supported"}
     (request,) = server.requests
-    assert "12,000" not in request.prompt
+    assert "12,000" not in "".join(briefs.statements_in(request).values())
 
 
 @each_sample("changes-waiting", "changes-applied")

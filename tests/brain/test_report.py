@@ -86,11 +86,11 @@ def test_the_kinds_are_told_apart_a_formula_opens_onto_its_quotes_and_a_print_ha
         assert (
             page.locator(".analysis").first.evaluate("each => getComputedStyle(each).fontStyle") == "italic"
         )
-        assert page.locator("main u").first.inner_text() == "24"
+        assert page.locator("main u").first.inner_text() == "24 km"
         assert page.locator("main p .marks").nth(1).locator(".cite").all_inner_texts() == ["2"]
         assert not re.search(r"\*\*|\\|deal room", page.inner_text("body"))
         page.click("main .formula")
-        assert "24 = 205 - 181" in page.inner_text("#f1")
+        assert "24 km = 205 - 181" in page.inner_text("#f1")
         assert "routes.xlsx, Routes, row 4\n\nRoute | Daily distance (km) | Vans" in page.inner_text("#f1")
         assert page.locator("#f1 mark").all_inner_texts() == [
             "Coast | 205 | 4",

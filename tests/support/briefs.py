@@ -64,7 +64,7 @@ def trusting(request):
 
 def false_statement(request):
     """The last one, if it is a sentence of the passages with a digit changed."""
-    *_, (id, text) = statements_in(request).items()
+    *_, (id, text) = (None, ""), *statements_in(request).items()
     passages = request.prompt.partition("\nStatements:\n")[0]
     return id if text not in passages and re.sub(r"\d", "0", text) in re.sub(r"\d", "0", passages) else None
 

@@ -62,7 +62,7 @@ def script(kind, *, whole, verifier=briefs.careful):
     if kind == "run":
         return lambda request: "FIRST" if "first" in request.prompt else "SECOND" if whole else refusal
     if kind == "verify":
-        return lambda request: briefs.pass_all(request) if whole or "12,000" in request.prompt else refusal
+        return lambda request: briefs.trusting(request) if whole or "12,000" in request.prompt else refusal
     second = [briefs.claim(HELMETS, HELMETS_URL)] if whole else refusal
     return briefs.crew({"sales": [briefs.claim(SOLD, BIKES_URL)], "helmets": second}, verification=verifier)
 

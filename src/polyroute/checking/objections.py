@@ -9,8 +9,8 @@ from polyroute.figures.lexicon import LISTS, WORDS, either
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import stems, with_synonyms
 
-# Whose a figure is: "Acme's", "Acme earned", "at Acme"
 _DOING = either(WORDS["doing"])
+# Whose a figure is: "Acme's", "Acme earned", "at Acme"
 _OWNER = re.compile(rf"\b[A-Z][\w&]+(?='s\b| {_DOING}\b)|(?<=\b(?:at|of) )[A-Z][a-z]+(?=.* _ )")
 _NAME = re.compile(rf"(?<=[a-z,] )[A-Z][a-z]{{2,}}\b|{_OWNER.pattern}")
 _IS = re.compile(r"\b(?:was|were|is|are|at) _ ")
@@ -57,9 +57,8 @@ def against(claimed: Mention, found: Mention, passages: Passages) -> str:
         return "in that range"
     if not (found.is_cell or is_nearly) and rivals.certain(claimed, passages):
         return _OTHER_THING
-    cues = claimed.words & stems("worked") - (
-        with_synonyms(["total"]) if _is_named(found, passages) else set()
-    )
+    of_one_row = with_synonyms(["total"] if _is_named(found, passages) else [])
+    cues = claimed.words & stems("worked") - of_one_row
     if found.is_cell and cues and not cues & passages.around(found.place):
         return _OTHER_THING
     if found.place in passages.pointed:
@@ -77,11 +76,9 @@ def _is_named(cell: Mention, passages: Passages) -> bool:
 
 def _is_a_level(found: Mention, passages: Passages) -> bool:
     """ "The margin was 18%" says what it is, and not by how much it rose."""
-    subject = (
-        telling(found.row[0] if found.row else found.words)
-        if found.is_cell or _IS.search(found.clause)
-        else None
-    )
+    if not (found.is_cell or _IS.search(found.clause)):
+        return False
+    subject = telling(found.row[0] if found.row else found.words)
     near = passages.around(found.place) if found.is_cell else found.words
     is_moving = found.figure.role or stems("change", "up", "down") & near
     return bool(subject and subject <= passages.terms and not is_moving)
@@ -94,9 +91,8 @@ def _under_another_heading(claimed: Mention, found: Mention, passages: Passages)
     named = passages.said - passages.around(found.place)
     for unit in passages.nearest if named else ():
         heading = passages.index.heading_of(unit)
-        if named & set(words.terms(heading)) and rivals.in_its_place(
-            claimed, [claimed], passages.mentions([unit])
-        ):
+        there = passages.mentions([unit] if named & set(words.terms(heading)) else [])
+        if rivals.in_its_place(claimed, [claimed], there):
             return f"under “{heading}”"
     return ""
 
@@ -120,18 +116,14 @@ def _went_otherwise(claimed: Mention, found: Mention, passages: Passages) -> boo
         return telling(each.words) <= found.words | found.topic or telling(found.words) <= each.words
 
     alike = (each for each in passages.near if each.figure.is_amount and each.figure.unit == figure.unit)
-    earlier = (
-        each.figure for each in filter(is_same_thing, alike) if changes.in_order(each, found)[1:] == [found]
-    )
+    earlier = (m.figure for m in alike if is_same_thing(m) and changes.in_order(m, found) == [m, found])
     ways = {(figure.size - each.size) * claimed.figure.way < 0 and each.sign >= 0 for each in earlier}
     return ways == {True}
 
 
 def _is_not_of_all(claimed: Mention, found: Mention, passages: Passages) -> bool:
     """ "Open from 9 to 5", where a record's other fields have hours that the sentence leaves out."""
-    fields = [
-        each for each in passages.mentions([found.place]) if each.figure.kind == "time" and each.figure.value
-    ]
+    fields = [m for m in passages.mentions([found.place]) if m.figure.kind == "time" and m.figure.value]
     left_out = {each for each in fields if not passages.is_stated(each)}
     named = {each for each in fields if passages.terms & frozenset().union(*each.column)}
     is_of_one_field = len({each.column for each in named}) == 1 and not named & left_out

@@ -111,11 +111,8 @@ class Passages:
         """A number alone does not make a passage speak of what the sentence does. Two of them do."""
         figure, its = claimed.figure, found.figure
         is_other_thing = figure.noun and its.noun and its.noun not in with_synonyms([figure.noun])
-        if (
-            found.place in self.pointed
-            or (found.place in self.quoted and not is_other_thing)
-            or not self.said
-        ):
+        is_quoted = found.place in self.quoted and not is_other_thing
+        if is_quoted or found.place in self.pointed or not self.said:
             return True
         if grid := self.index.grid_of(found.place):
             if not found.is_cell:  # the number in a header such as "Top 10"
@@ -123,13 +120,10 @@ class Passages:
             row = frozenset().union(*found.row) - set(words.terms(its.text))
             column = frozenset().union(*found.column) if figure.is_rare or len(grid.rows) < 3 else frozenset()
             return bool((row | column) & self._query or claimed.times & found.times or not figure.is_amount)
-        others = (
-            each.figure for each in self.claimed if each is not claimed and each.figure.kind == "amount"
-        )
+        others = (m.figure for m in self.claimed if m is not claimed and m.figure.kind == "amount")
         in_both_clauses = self.said & claimed.words.union(*claimed.row[:1]) & found.words.union(*found.column)
-        is_one_digit = (
-            figure.is_amount and figure.value < 10 * figure.step and not (figure.unit or figure.noun)
-        )
+        is_bare = figure.is_amount and not (figure.unit or figure.noun)
+        is_one_digit = is_bare and figure.value < 10 * figure.step
         if (in_both_clauses and not is_one_digit) or any(self.having(each, [found.place]) for each in others):
             return True
         shared = len(self.said & (self.words_of if is_other_thing else self.around)(found.place))

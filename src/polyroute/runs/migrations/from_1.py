@@ -2,19 +2,15 @@
 
 import hashlib
 import json
-import re
-from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from polyroute.runs import replies
-from polyroute.runs.migrations import first_briefs
+from polyroute.runs.migrations import first_briefs, verdicts
 from polyroute.runs.migrations.folder import OldFolder, slug
 from polyroute.sources.fetching.addresses import canonical, is_url
 
 _KEY_DIGITS = 16
 # In the verifier's prompt: "s3: Hull | 14 (a table row under: Depot | Vans)\n  Judge by: P1"
-_STATEMENT = re.compile(r"(?m)^([sh]\d+): (.*?)(?: \((?:a table row under|a heading): .*\))?\n  Judge by:")
 _FAULTS = {"number_mismatch", "quote_missing", "unsupported", "not_found"}
 
 
@@ -36,8 +32,11 @@ def migrate(folder: OldFolder) -> None:
             entry["folder"] = _conversation(folder, entry["label"], entry["attempt"])
             _write_exchange(folder, entry["folder"])
         _carry_answers(folder, old)
-        if verdicts := list(_verdicts(folder, old)):
-            folder.write("carried/verdicts.jsonl", *verdicts)
+        judged = [entry for entry in old if entry["role"] == "verifier"]
+        answers = (folder.step_of(entry, _KEY_DIGITS) or {} for entry in judged)
+        verdicts.carry(
+            folder, zip((_prompt(folder, each["folder"]) for each in judged), answers, strict=True)
+        )
         folder.write("calls.jsonl", *folder.ledger)  # last, since it is the sign that this is still to do
 
 
@@ -110,20 +109,6 @@ def _builds_on(folder: OldFolder, label: str) -> list[str]:
         return [entry["label"] for entry in folder.ledger if entry["label"].startswith(leaves)]
     needs = {task["id"]: task.get("depends_on", []) for task in first_briefs.planned_tasks(folder)}
     return [*needs] if label == "synthesis" else needs.get(label, [])
-
-
-def _verdicts(folder: OldFolder, old: list[Any]) -> Iterator[tuple[str, Any]]:
-    for entry in (entry for entry in old if entry["role"] == "verifier"):
-        answer = folder.step_of(entry, _KEY_DIGITS) or {"text": "", "cut_off": False}
-        texts = dict(_STATEMENT.findall(_prompt(folder, entry["folder"])))
-        found = []
-        for item in replies.items(answer["text"], ["verdict"], cut_off=answer["cut_off"]):
-            id, word = str(item.get("id", "")).lower().strip("[] "), str(item["verdict"]).lower().strip(" .*")
-            text = texts.get(id) or texts.get(f"s{id}")
-            if text and word in ("pass", "passed", "supported", "fail", "failed", "unsupported"):
-                notes = {key: " ".join(replies.strings(item.get(key))) for key in ("reason", "correction")}
-                found.append((text, {"passed": word.startswith(("pass", "supported")), **notes}))
-        yield from sorted(found, key=lambda each: not each[1]["passed"])  # of two verdicts, a FAIL stands
 
 
 def _counts(claims: list[Any]) -> dict[str, int]:

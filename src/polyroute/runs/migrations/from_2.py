@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from polyroute.formats.files import write_atomic
+from polyroute.runs.migrations import verdicts
 from polyroute.runs.migrations.folder import OldFolder
 
 _KEY_DIGITS = 20
@@ -20,6 +21,10 @@ _UNKNOWN = {"mode": 0o100644, "digest": ""}
 def migrate(folder: OldFolder) -> None:
     request = folder.record["request"]
     folder.record.setdefault("started_in", request["cwd"])
+    if folder.record["kind"] == "verify":
+        files = dict.fromkeys(f"children/{entry['folder']}/exchange.jsonl" for entry in folder.ledger)
+        exchanges = (each for name in files for each in folder.lines(name))
+        verdicts.carry(folder, ((each.get("prompt", ""), each) for each in exchanges))
     if folder.record["kind"] != "run":
         return
     task = request["task"]
