@@ -19,7 +19,7 @@ def made(questions: Sequence[Question]) -> Question:
     """For the first batch. It is no near copy of a statement there, which would give it away."""
     batch = next(verifier.batches(questions))
     number = max((int(each.id[1:]) for each in questions if each.id[0] == "s"), default=0) + 1
-    taken = [{term for term in words.terms(each.text) if not term[0].isdigit()} for each in batch]
+    taken = [_words(each.text) for each in batch]
     passages = dict.fromkeys(each for one in batch for each in one.passages if each.startswith("(From "))
     found = ((text, each) for each in passages for text in _changed(Index(each.partition("\n")[2]), taken))
     spare = _SPARE.replace("4,180", "8,180"), f"(From warehouse.txt, undated)\n{_SPARE}"
@@ -27,10 +27,14 @@ def made(questions: Sequence[Question]) -> Question:
     return Question(f"s{number}", text, [passage], optional=True, may_skip=False, is_last=True)
 
 
+def _words(text: str) -> set[str]:
+    return {term for term in words.terms(text) if not term[0].isdigit()}
+
+
 def _changed(index: Index, taken: Sequence[set[str]]) -> Iterator[str]:
     """Far beyond any rounding, and to digits that the passage does not have."""
     for unit, text in enumerate(index.units):
-        own = {term for term in words.terms(text) if not term[0].isdigit()}
+        own = _words(text)
         is_plain = 20 < len(text) < 300 and text.endswith((".", "。")) and not index.grid_of(unit)
         is_copy = any(max(words.share(own, each), words.share(each, own)) >= _NEAR_COPY for each in taken)
         if is_plain and not is_copy and (digit := _AMOUNT.search(text)):

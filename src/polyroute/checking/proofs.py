@@ -16,7 +16,7 @@ from polyroute.citations.sentence import Sentence
 from polyroute.figures import cells, mentions, words
 from polyroute.figures.mentions import Mention
 from polyroute.formats.text import one_line
-from polyroute.sources import tables
+from polyroute.sources import ranking, tables
 from polyroute.sources.index import Index
 
 
@@ -143,7 +143,7 @@ def _operands_of(formulas: Iterable[str], text: str, index: Index) -> list[int]:
     found = []
     for figure in sorted(figures):
         scores = index.ranking.scores([*words.terms(text), *figures], index.ranking.holding_any([figure]))
-        found += sorted(scores, key=lambda unit: (-scores[unit], unit))[:1]
+        found += ranking.highest(scores, 1)
     return found
 
 

@@ -148,7 +148,8 @@ def _named_cell(claimed: Mention, passages: Passages) -> Mention | None:
             is_timed = bool(claimed.times) and claimed.times <= cell.times
             if bool(row) + bool(column or figure.days) + is_timed > 1:
                 points[cell] = len(row) + len(column) + is_timed
-    best = [cell for cell, count in points.items() if count == max(points.values())]
+    most = max(points.values(), default=0)
+    best = [cell for cell, count in points.items() if count == most]
     if len(best) != 1 or figure.hedge in ("over", "under") or figure.is_own:
         return None
     cell = best[0]

@@ -20,6 +20,7 @@ from polyroute.sources.index import Index
 
 _GRADES: tuple[Grade, ...] = get_args(Grade)
 _MOST_EXPLAINED = 8
+_MOST_PAIRED = 8
 
 
 class Ruling(Struct, frozen=True):
@@ -68,7 +69,7 @@ class Checker:
         worked, refusal = self._worked(sentence, outcomes, found) if read else ((), "")
         known = [each for each, outcome in outcomes.items() if outcome.grade == "confirmed"]
         for each, outcome in outcomes.items():
-            if outcome.grade != "confirmed" and changes.is_change_of(each, known[:_MOST_EXPLAINED]):
+            if outcome.grade != "confirmed" and changes.is_change_of(each, known[:_MOST_PAIRED]):
                 outcomes[each] = Finding("confirmed")
         figures = tuple(
             ClaimedFigure(m.figure.text, own.public) for m, own in outcomes.items() if _is_listed(m, own)

@@ -123,13 +123,10 @@ def _show(faults: Sequence["PlacedClaim"], name: str, colour: str) -> None:
     for claim in telling or [each for each in faults if each.url]:
         said = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, 1)
         source = f"{_name(claim)} ({claim.locator})" if said and claim.locator else _name(claim)
-        lead = (
-            f"  {source} says:"
-            if claim.found and name
-            else f"  nearest in {source}:"
-            if said
-            else f"  {source}"
-        )
+        if claim.found and name:
+            lead = f"  {source} says:"
+        else:
+            lead = f"  nearest in {source}:" if said else f"  {source}"
         gap = "\n    " if len(said) > 1 else " "
         say(gap.join([lead, *(one_line(line, _WIDTH) for line in said)]))
     if first.suggestion:

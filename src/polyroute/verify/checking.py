@@ -37,6 +37,7 @@ class Examination:
         self.checker = Checker(
             lambda url: library.open(self.address(url))[1], notation.uses_decimal_comma(sample)
         )
+        self._stated = cache(lambda number: self.checker.stated(sentences[number]))
         self._found = [Ruling(each, [marks.uncited(each)]) for each in sentences]
         self.warnings: list[str] = []
         self.gaps: list[str] = []
@@ -54,10 +55,8 @@ class Examination:
             elif each.urls:
                 self._leave(number, "it cites only itself, or an export of polyroute's")
                 self_cited.add(number)
-        addresses = dict.fromkeys(
-            map(self.address, filter(is_url, [*(url for urls in wanted.values() for url in urls), *given]))
-        )
-        self._library.prefetch(addresses, lambda done, total: watcher.tally(Tally("pages", total, done)))
+        named = dict.fromkeys([*(url for urls in wanted.values() for url in urls), *given])
+        self._library.prefetch(named, lambda done, total: watcher.tally(Tally("pages", total, done)))
         self._rule(wanted)
         if (usable := self._usable(given)) and not self._stop():
             shelf, wanted = Shelf(usable, self.checker.index_of), {}
@@ -66,7 +65,7 @@ class Examination:
                 if number in self_cited or (
                     standing.claims_of(ruling)[0].status == "uncited" and not sentence.urls
                 ):
-                    figures = [each.figure for each in self.checker.stated(sentence)]
+                    figures = [each.figure for each in self._stated(number)]
                     if (figures or sentence.quotations or self._request.use_model) and not self._stop():
                         wanted[number] = shelf.about(f"{sentence.text} {sentence.header}", figures)
             self._rule(wanted)
@@ -115,21 +114,18 @@ class Examination:
             self._leave(number, "the run was stopped before it was checked")
             for url in urls:
                 on_page[self.address(url)].append((number, url))
-        stated = cache(lambda number: self.checker.stated(self._sentences[number]))
         pending: dict[int, dict[str, Proof]] = defaultdict(dict)
         for address, citing in on_page.items():
             page, index = self._library.open(address)
             for count, (number, url) in enumerate(citing):
-                if (
-                    count % _BETWEEN_LOOKS == 0 and self._stop()
-                ):  # the library then gives pages as unreachable
+                # After a stop, the library gives its pages as unreachable.
+                if count % _BETWEEN_LOOKS == 0 and self._stop():
                     return
-                sentence, done = self._sentences[number], pending[number]
-                done[url] = proofs.proof(sentence, stated(number), Cited(url, sentence.quotes), index)
+                sentence, stated, done = self._sentences[number], self._stated(number), pending[number]
+                done[url] = proofs.proof(sentence, stated, Cited(url, sentence.quotes), index)
                 if len(done) == len(wanted[number]):
-                    self._found[number] = self.checker.ruling(
-                        sentence, stated(number), [done[each] for each in wanted[number]]
-                    )
+                    in_order = [done[each] for each in wanted[number]]
+                    self._found[number] = self.checker.ruling(sentence, stated, in_order)
                     del pending[number]
             self._note(address, page.reason if page.status == "ok" else "")
 
