@@ -287,7 +287,8 @@ def long_line(bench: Bench, size: int) -> float:
         f"line{size}.txt", "the tide came in and went out " * size + "and Acme sold 96,131 bikes"
     )
     began = time.process_time()
-    found = "96,131 bikes" in bench.library.read(page, "Acme bikes", 6000).text
+    index = bench.library.open(page)[1]
+    found = "96,131 bikes" in index.text_of(index.passages("Acme bikes"))
     print("" if found else "(the match was missed) ", end="")
     return time.process_time() - began
 

@@ -33,6 +33,7 @@ from polyroute.settings import Sources
 from polyroute.sources import reading
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import as_markdown, as_page
+from polyroute.sources.reading import Wanted
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import documents
@@ -97,8 +98,8 @@ def growth(folder: Path) -> None:
 
     def query(words: int) -> Callable[[], object]:
         (path := folder / f"{words}.txt").write_text("word " * words + "the zebra count was 96,131")
-        assert "96,131" in reading.read(str(path), "zebra count", Sources()).text
-        return partial(reading.read, str(path), "zebra count", Sources())
+        assert "96,131" in reading.read(str(path), Wanted(query="zebra count"), Sources()).text
+        return partial(reading.read, str(path), Wanted(query="zebra count"), Sources())
 
     for name, (suffix, size, build) in GROWING.items():
         report(name, size, lambda n: partial(as_page, build(n), "", f"a.{suffix}"))  # noqa: B023

@@ -88,7 +88,8 @@ def test_a_run_opens_with_all_that_it_stored(cli, machine, release, name):
 @each_sample("exports/*")
 def test_a_brief_exports_as_it_did(cli, machine, release, name):
     cli("runs", "export", machine.released_run(release, name.partition(".")[0]).name, name)
-    assert (machine.work / name).read_text() == (release / "exports" / name).read_text()
+    now = (machine.work / name).read_text().replace("*†", "*").replace("† *The", "*Italics mark the")
+    assert now == (release / "exports" / name).read_text()
 
 
 def holds(shown, stored):

@@ -79,6 +79,8 @@ def brain(
     depth: str | None = None,
     strict: bool = False,
     from_run: str | None = None,
+    read_all: bool = False,
+    revise: str | None = None,
     max_tokens: int | None = None,
     max_cost: float | None = None,
     detach: bool = False,
@@ -86,7 +88,8 @@ def brain(
 ) -> _Json:
     """Research an objective, and write a brief whose citations were checked.
 
-    `plan` is a file. `depth` is quick, standard or deep. `from_run` is the id of a brief to follow up.
+    `plan` is a file. `depth` is quick, standard or deep. `from_run` is the id of a brief to follow up or,
+    with `revise`, to change as that says.
     """
     from polyroute.brain.request import for_objective
 
@@ -103,6 +106,8 @@ def brain(
         depth=depth,
         strict=strict,
         from_run=from_run,
+        read_all=read_all,
+        revise=revise,
         max_tokens=max_tokens,
         max_cost=max_cost,
     )
@@ -132,11 +137,20 @@ def verify(
     return _json(dispatch.start(request, detach=detach, watcher=_watcher(progress)))
 
 
-def read(source: str, *, query: str | None = None) -> _Json:
-    """A page's or file's text as the checker sees it; with `query`, its best passages."""
+def read(
+    source: str,
+    *,
+    outline: bool = False,
+    section: str | None = None,
+    pages: str | None = None,
+    query: str | None = None,
+    sql: str | None = None,
+) -> _Json:
+    """A page's or file's text as the checker sees it, or the one part of it that is asked for."""
     from polyroute.sources import reading
 
-    return _json(reading.read(source, query, Machine.load().config.settings.sources))
+    choice = reading.Wanted(sql or "", str(section or ""), str(pages or ""), query or "", outline)
+    return _json(reading.read(source, choice, Machine.load().config.settings.sources))
 
 
 def list_runs() -> _Json:

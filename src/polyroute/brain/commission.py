@@ -12,6 +12,7 @@ from polyroute.errors import PolyrouteError
 from polyroute.runs.budget import Budget
 from polyroute.runtimes.hermes.runner import SEARCH_HINT
 
+MOST_READ_WHOLE = 5_000_000
 _FOR_WRITING = 0.25
 _FOR_MORE_RESEARCH = 0.5
 
@@ -49,7 +50,14 @@ class Commission:
         self._grounds: Grounds | None = None
         may_search = "web_search" in crew.tools("researcher")
         self.has_web = may_search and crew.inventory.can_search and not request.sources_only
-        if not self.has_web and not request.sources_only:
+        if request.read_all and (size := sources.size) > MOST_READ_WHOLE:
+            raise PolyrouteError(
+                f"the sources have {size:,} characters, past the limit of {MOST_READ_WHOLE:,} for --read-all",
+                hint="Name fewer, or leave it out: researchers can search them and query their tables.",
+            )
+        if request.revise and not all(each.blocks for each in sources.earlier.values()):
+            raise PolyrouteError(f"run {request.from_run} has no brief to revise", hint="Name another.")
+        if not (self.has_web or request.sources_only or request.revise):
             why = (
                 "Hermes has no working web search"
                 if may_search
@@ -65,10 +73,18 @@ class Commission:
             why = "has no terminal here" if is_held else "here needs delegation.unconfined_builders"
             raise PolyrouteError(f"the plan has a builder, which {why}", hint="Remove that task.")
 
+    @property
+    def revised(self) -> Findings | None:
+        """Those of the brief that this run is to revise."""
+        return self.sources.earlier[self.request.from_run] if self.request.revise else None
+
     def warn(self, warning: str) -> None:
         self.crew.warnings.append(warning)
 
     def grounds(self, findings: Findings) -> Grounds:
         """For the stages after research, in which the evidence no longer changes."""
-        self._grounds = self._grounds or Grounds(findings, self.sources)
+        request, earlier = self.request, self.revised.statements if self.revised else ()
+        before = (figure for each in earlier for worked in each.worked for figure in worked.given)
+        given = "\n".join([request.objective, request.revise, request.today, *before])
+        self._grounds = self._grounds or Grounds(findings, self.sources, given)
         return self._grounds

@@ -19,6 +19,16 @@ class Gap(Struct, frozen=True):
     """The source that is unread, or the goal that is unanswered."""
     resumable: bool = True
     """A resume may close it, so the run is `partial`."""
+    hint: str = ""
+    """What else would close it. Then too the run is `partial`."""
+
+
+class Coverage(Struct, frozen=True):
+    url: str
+    shown: float
+    """The share of its text that a researcher was shown."""
+    searched: bool
+    """A researcher searched or queried it."""
 
 
 class BuilderStep(Struct, frozen=True):
@@ -48,6 +58,8 @@ class Work(Struct, frozen=True):
     hint: str | None = None
     from_run: str = ""
     """The earlier run that did it."""
+    gaps: tuple[str, ...] = ()
+    """What its researcher looked for in vain."""
 
 
 class CitedPage(Struct, frozen=True):
@@ -67,6 +79,11 @@ class Findings(Struct, frozen=True, kw_only=True):
     given: tuple[str, ...] = ()
     """The addresses of the given sources that could be read."""
     plan: Plan | None = None
+    parts: tuple[str, ...] = ()
+    """The things that the question asks."""
+    open_parts: tuple[tuple[str, str], ...] = ()
+    """Those that the first draft does not answer, each with the verifier's reason."""
+    coverage: tuple[Coverage, ...] = ()
     rounds: int = 0
     work: tuple[Work, ...] = ()
     claims: tuple[Claim, ...] = ()
@@ -103,6 +120,10 @@ class Findings(Struct, frozen=True, kw_only=True):
     def unanswered(self) -> list[PlannedTask]:
         answered = {*map(task_of, self.passed), *self.computations}
         return [each.task for each in self.work if each.task.id not in answered]
+
+    @property
+    def reported_gaps(self) -> list[str]:
+        return list(dict.fromkeys(gap for each in self.work for gap in each.gaps))
 
     def claims_of(self, task_id: str) -> list[Claim]:
         return [claim for claim in self.claims if task_of(claim) == task_id]

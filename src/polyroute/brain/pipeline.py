@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from polyroute.brain import records, result
 from polyroute.brain.commission import Commission
-from polyroute.brain.drafts import assembly, judging, writing
+from polyroute.brain.drafts import assembly, judging, parts, writing
 from polyroute.brain.drafts.blocks import facts
 from polyroute.brain.findings import Findings
 from polyroute.brain.outputs import audit, html, markdown
@@ -27,6 +27,7 @@ STAGES: Sequence[Stage] = (
     writing.repair,
     judging.settle,
     assembly.assemble,
+    parts.judge,
 )
 
 
@@ -56,7 +57,8 @@ def run(commission: Commission) -> Brief:
 def _status(findings: Findings, session: Session) -> RunStatus:
     if session.stopped():
         return "cancelled"
-    return "failed" if findings.error else "partial" if any(gap.resumable for gap in findings.gaps) else "ok"
+    is_partial = any(gap.resumable or gap.hint for gap in findings.gaps)
+    return "failed" if findings.error else "partial" if is_partial else "ok"
 
 
 def _gives_less(findings: Findings, status: RunStatus, run: Run) -> bool:

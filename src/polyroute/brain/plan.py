@@ -30,6 +30,8 @@ class PlannedTask(Struct, frozen=True):
     toolsets: Names = ()
     expected_output: str = ""
     depends_on: Names = ()
+    read_all: bool = False
+    """Its researchers read every given source whole."""
 
     def brief(self, inputs: Mapping[str, str]) -> str:
         """Its own part of a prompt, with what each task that it depends on gave."""
@@ -48,6 +50,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     style: str = ""
     strict: bool = False
     from_run: str = ""
+    read_all: bool = False
+    parts: tuple[str, ...] = ()
+    """The things that the question asks."""
     tasks: tuple[PlannedTask, ...]
     notes: str = ""
 
@@ -82,6 +87,7 @@ def from_reply(
             tuple(replies.strings(item.get("toolsets"))),
             words(item.get("expected_output")),
             tuple(replies.strings(item.get("depends_on"))),
+            item.get("read_all") in (True, "true"),
         )
         for number, item in enumerate(replies.items(text, ["goal"], cut_off=cut_off), start=1)
     ]
@@ -92,7 +98,10 @@ def from_reply(
     notes = words(whole.get("notes")) if isinstance(whole, dict) else ""
     if done and not unique and not re.search(r"\[\s*\]", text):
         raise BadPlan("it holds no list of tasks in the JSON form asked for")
-    return Plan(tasks=_sound(_new(unique, done), roles, mended.append, done), notes=notes), mended
+    parts = tuple(replies.strings_under("parts", text))
+    return Plan(
+        parts=parts, tasks=_sound(_new(unique, done), roles, mended.append, done), notes=notes
+    ), mended
 
 
 def from_file(path: Path) -> Plan:

@@ -6,7 +6,8 @@ A change to a type that it holds needs a default, or a step in `runs/migrations/
 import msgspec
 from msgspec import Struct
 
-from polyroute.brain.findings import CitedPage, Computation, Findings, Gap
+from polyroute.brain.drafts.blocks import Queried
+from polyroute.brain.findings import CitedPage, Computation, Coverage, Findings, Gap
 from polyroute.brain.plan import PlannedTask
 from polyroute.checking.claims import Claim, Worked
 from polyroute.runs.store import Run
@@ -20,6 +21,7 @@ class _Work(Struct):
     replies: _Texts = ()
     computation: Computation | None = None
     from_run: str = ""
+    gaps: _Texts = ()
 
 
 class _Statement(Struct):
@@ -34,6 +36,7 @@ class _Statement(Struct):
     correction: str = ""
     corrected_from: str = ""
     worked: tuple[Worked, ...] = ()
+    queries: tuple[Queried, ...] = ()
 
 
 class _Block(Struct):
@@ -41,11 +44,14 @@ class _Block(Struct):
     statements: tuple[_Statement, ...]
     level: int = 0
     numbered: bool = False
+    chart: str = ""
 
 
 class FindingsRecord(Struct, kw_only=True):
     objective: str
     given: _Texts
+    parts: _Texts = ()
+    coverage: tuple[Coverage, ...] = ()
     rounds: int
     work: tuple[_Work, ...]
     claims: tuple[Claim, ...]

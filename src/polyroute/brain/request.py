@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Literal
 
@@ -39,6 +40,10 @@ class BrainRequest(Request, frozen=True, kw_only=True, tag="brain"):
     depth: Depth = "quick"
     strict: bool = False
     from_run: str = ""
+    read_all: bool = False
+    revise: str = ""
+    """What is to change in the brief of `from_run`."""
+    today: str = ""
     notes: tuple[str, ...] = ()
 
     def is_outdated(self, folder: Path) -> bool:
@@ -74,19 +79,33 @@ def for_objective(
     depth: str | None = None,
     strict: bool = False,
     from_run: str | None = None,
+    read_all: bool = False,
+    revise: str | None = None,
 ) -> BrainRequest:
     """`plan` is a file, which also gives the options that are left out; alone, it means one round."""
     if web and sources_only:
         raise PolyrouteError("--web and --sources-only say the opposite", hint="Leave one out.")
+    if revise is not None:
+        _check_revision(revise, from_run, researches=bool(sources or plan or plan_only or read_all or web))
     edited = planning.from_file(Path(plan)) if plan else None
     if edited:
         objective, style = objective or edited.objective, style or edited.style
         web = web or (edited.web and not (sources or from_run or sources_only))
         sources, sources_only = sources or edited.sources, sources_only or (edited.sources_only and not web)
         strict, from_run = strict or edited.strict, from_run or edited.from_run
+        read_all = read_all or edited.read_all
         if not from_run and not any(os.path.isfile(os.path.join(each, store.RUN_FILE)) for each in sources):
             edited = planning.beside(edited, (), str(plan))
-    if not objective.strip():
+    # Looked up now, since `last` would later be this run itself.
+    followed = finding.find(Machine.load().roots, from_run, kind="brain") if from_run else None
+    if revise and followed and followed.record().kind == "brain":
+        earlier = followed.decoded(followed.record().request, BrainRequest)
+        objective, style, strict = (
+            objective or earlier.objective,
+            style or earlier.style,
+            strict or earlier.strict,
+        )
+    if not objective.strip() and not revise:
         raise PolyrouteError("there is no objective", hint="Give one, or pipe it in.")
     if len(objective.encode("utf-8", "replace")) > DOCUMENT_LIMIT:
         raise PolyrouteError(
@@ -96,18 +115,18 @@ def for_objective(
         raise PolyrouteError("a --source is empty", hint="Take it out, as it would mean the whole folder.")
     if sources_only and not sources and not from_run:
         raise PolyrouteError("--sources-only needs a source", hint="Add --source PATH_OR_URL.")
+    if read_all and not sources and not from_run:
+        raise PolyrouteError("--read-all needs a source", hint="Add --source PATH_OR_URL.")
     limits = {
         "depth": depth or ("quick" if edited else "standard"),
         "max_tokens": max_tokens,
         "max_cost": max_cost,
     }
     checked = from_data(limits, _Limits, "brain")
-    # Looked up now, since `last` would later be this run itself.
-    followed = finding.find(Machine.load().roots, from_run, kind="brain") if from_run else None
     notes = [followed.remark] if followed and followed.remark else []
     if not (web or sources_only):
         web, sources_only = _web_choice(sources, followed)
-        notes += [_WEB_IS_OFF] if sources_only else []
+        notes += [_WEB_IS_OFF] if sources_only and not revise else []
     return BrainRequest(
         cwd=os.getcwd(),
         caller=caller.within_environment(),
@@ -124,8 +143,23 @@ def for_objective(
         depth=checked.depth,
         strict=strict,
         from_run=followed.id if followed else "",
+        read_all=read_all,
+        revise=revise or "",
+        today=date.today().isoformat(),
         notes=tuple(notes),
     )
+
+
+def _check_revision(text: str, from_run: str | None, *, researches: bool) -> None:
+    if not text.strip():
+        raise PolyrouteError("--revise is empty", hint="Say what is to change in the brief.")
+    if not from_run:
+        raise PolyrouteError("--revise needs a brief", hint="Add --from RUN_ID, or --from last.")
+    if researches:
+        raise PolyrouteError(
+            "--revise researches nothing, so it takes no sources and no plan",
+            hint="Leave those out, or ask a follow-up with --from alone.",
+        )
 
 
 def _web_choice(sources: Sequence[str], followed: store.Run | None) -> tuple[bool, bool]:

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from polyroute.brain.findings import Findings
+from polyroute.brain.findings import Coverage, Findings
 from polyroute.brain.plan import Plan
 from polyroute.checking.claims import ListedClaim, VerifierTest
 from polyroute.runs.requests import Result, RunStatus
@@ -18,10 +18,12 @@ class ListedStatement(Struct, frozen=True):
 
     id: str
     text: str
-    kind: Literal["fact", "derived", "analysis"]
+    kind: Literal["fact", "derived", "analysis", "assumption"]
     cites: tuple[str, ...]
     formula: str | None
     """Several are joined by `; `. A builder's figure is derived, and has none."""
+    sql: str | None = None
+    """Likewise its queries."""
 
 
 class Brief(Result, frozen=True, kw_only=True):
@@ -32,6 +34,7 @@ class Brief(Result, frozen=True, kw_only=True):
     rounds: int = 1
     """Of research."""
     verifier_test: VerifierTest = None
+    coverage: tuple[Coverage, ...] = ()
     report: str | UnsetType = UNSET
     plan: Plan | UnsetType = UNSET
     """Only for a run that stopped after its plan, and so has no report."""
@@ -39,6 +42,11 @@ class Brief(Result, frozen=True, kw_only=True):
     @property
     def is_empty(self) -> bool:
         return not self.text
+
+    @property
+    def gains_by_resume(self) -> bool:
+        """A brief has a `hint` only where something else would help."""
+        return not (self.text and self.hint)
 
 
 def of_plan(plan: Plan, findings: Findings, warnings: tuple[str, ...]) -> Brief:
@@ -58,18 +66,22 @@ def of_findings(
     for each in findings.statements:
         if each.kind != "title":
             id, formula = f"s{len(statements) + 1}", "; ".join(each.formulas) or None
-            statements.append(ListedStatement(id, plain(each.text), each.kind, each.cites, formula))
+            sql = "; ".join(query.sql for query in each.queries) or None
+            statements.append(ListedStatement(id, plain(each.text), each.kind, each.cites, formula, sql))
+    is_resumable = any(gap.resumable for gap in findings.gaps)
+    hints = () if is_resumable else dict.fromkeys(gap.hint for gap in findings.gaps if gap.hint)
     return Brief(
         status=status,
         text=text,
         error=findings.error,
-        hint=findings.hint,
+        hint=findings.hint or "; ".join(hints) or None,
         claims=tuple(each.listed(ListedClaim) for each in findings.claims),
         statements=tuple(statements),
         gaps=tuple(gap.message for gap in findings.gaps),
         removed=len(findings.removed) + len(findings.rejected),
         rounds=findings.rounds,
         verifier_test=findings.verifier_test,
+        coverage=findings.coverage,
         warnings=warnings,
         report=str(report),
     )

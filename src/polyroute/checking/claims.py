@@ -43,6 +43,8 @@ class ListedClaim(Struct, frozen=True):
     """The verifier's correction."""
     figures: tuple[ClaimedFigure, ...] = ()
     verdict: ClaimVerdict | None = None
+    sql: str = ""
+    """The query that it rests on, in place of quotes. `sentences` are then the rows of its result."""
 
     @property
     def is_confirmed(self) -> bool:
@@ -79,3 +81,5 @@ class Worked(Struct, frozen=True):
     figure: str
     value: float
     operands: tuple[Operand, ...]
+    given: tuple[str, ...] = ()
+    """Its figures that are from the question, or assumed."""

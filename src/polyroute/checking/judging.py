@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.checking import decoy, rulings, verifier
+from polyroute.checking import decoy, proofs, rulings, verifier
 from polyroute.checking.claims import Claim, VerifierTest
 from polyroute.checking.crew import Crew
+from polyroute.checking.proofs import Cited
 from polyroute.checking.reports.naming import name_of
 from polyroute.checking.reports.showing import nearest
 from polyroute.checking.rulings import Checker, Ruling
@@ -34,16 +35,24 @@ class Judged(Struct, frozen=True):
 
 def question(id: str, ruling: Ruling, checker: Checker, search: str = "") -> Question:
     """With `search`, it has the passages that the verifier asked for too."""
-    sentence, passages = ruling.sentence, []
+    sentence, passages, tables = ruling.sentence, [], []
     for proof in (each for each in ruling.proofs if each.is_read):
         index = checker.index_of(proof.cited.url)
         queries = [search] if proof.cited.units or proof.cited.quotes else [sentence.text, search]
         shown = proof.cited.shown
-        passages.append(_passage(index, [*proof.units, *proof.excerpts], queries) if shown is None else shown)
+        units = [*proof.units, *proof.excerpts]
+        passages.append(_passage(index, units, queries) if shown is None else shown)
+        if shown is None and ruling.open_figures and not ruling.is_refuted:
+            tables += _tables(index, units)
     notes = [f"Under: {one_line(' > '.join(sentence.context), 300)}"] if sentence.context else []
     if sentence.header:
         notes.append(f"A table row under: {one_line(sentence.header, 300)}")
     notes += [f"Formula: {one_line(each)}" for each in sentence.formulas]
+    given = ", ".join(dict.fromkeys(figure for each in ruling.worked for figure in each.given))
+    if sentence.is_assumption:
+        notes.append("Assumption.")
+    if given:
+        notes.append(f"Given: {given}")
     basis = "".join(notes)
     if sentence.before and not sentence.header:
         notes.append(f"Comes after: {one_line(sentence.before, 300)}")
@@ -51,10 +60,20 @@ def question(id: str, ruling: Ruling, checker: Checker, search: str = "") -> Que
         notes.append(f"Code found a fault: {ruling.objection}")
     elif ruling.open_figures:
         notes.append(f"Not confirmed: {', '.join(ruling.open_figures)}")
-    states_something = ruling.open_figures or ruling.is_refuted or sentence.quotations
+        notes += [f"For sql: {each}" for each in tables]
+    states_something = (
+        ruling.open_figures or ruling.is_refuted or sentence.quotations or sentence.is_assumption
+    )
     may_skip = not (states_something or rulings.has_figures(sentence.text))
     passages = list(dict.fromkeys(filter(None, passages)))
     return Question(id, sentence.text, passages, notes, basis + search, may_skip=may_skip)
+
+
+def _tables(index: Index, units: Sequence[int]) -> list[str]:
+    """Those that the units are rows of."""
+    starts = [index.span_of(unit)[0] for unit in units if index.grid_of(unit)]
+    tables = index.database.tables if starts else ()
+    return [one_line(str(t), 600) for t in tables if any(t.table.start <= at < t.table.end for at in starts)]
 
 
 def _passage(index: Index, units: Sequence[int], queries: Sequence[str]) -> str:
@@ -94,7 +113,7 @@ def judged(
         more, further_gaps = verifier.ask(again, crew, f"{label}, more", guidance)
         verdicts, gaps = verdicts | more, tuple(dict.fromkeys([*gaps, *further_gaps]))
     # By page, since only a few are in memory at a time.
-    for id in sorted(found.keys() & verdicts.keys(), key=lambda id: found[id].claims[0].url):
+    for id in sorted(found.keys() & verdicts.keys(), key=lambda id: [c.url for c in found[id].claims]):
         if not crew.calls.session.stopped() or (verdicts[id].passed and not found[id].open_figures):
             found[id] = _after(found[id], verdicts[id], checker, trusted=result != "failed")
     return Judged(found, verdicts, result, gaps)
@@ -141,18 +160,34 @@ def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[Ruling
     """The ruling with what the verifier pointed to; or the old one, and why that did not help."""
     sentence = ruling.sentence
     formulas = [each.strip().removeprefix("=").strip() for each in verdict.formula.split(";") if each.strip()]
-    if not (verdict.quote or formulas):
+    if not (verdict.quote or formulas or verdict.sql):
         return ruling, "the verifier passed it, but pointed to nothing"
     sources = []
     for cited in (each.cited for each in ruling.proofs):
         index = checker.index_of(cited.url)
         units = [unit for quote in verdict.quote.splitlines() for unit in index.find(quote, sentence.text)]
         sources.append(replace(cited, pointed=units))
-    if verdict.quote and not formulas and not any(each.pointed for each in sources):
+    if verdict.quote and not (formulas or verdict.sql) and not any(each.pointed for each in sources):
         return ruling, "the verifier passed it on a quote that is not on the page"
     every = list(dict.fromkeys([*sentence.formulas, *formulas]))
-    again = checker.check(replace(sentence, formulas=every), sources)
+    sentence = replace(sentence, formulas=every)
+    again = checker.check(sentence, sources)
     pointer = f"formula ({one_line(verdict.formula, 80)})" if formulas else "quote"
+    if verdict.sql and again.open_figures:
+        again, gives = _queried(ruling, verdict.sql, sources, checker)
+        pointer = f"query ({one_line(verdict.sql, 200)}), which {gives},"
     if again.is_refuted or again.open_figures == ruling.open_figures:
         return ruling, f"the verifier's {pointer} does not give it"
     return again, ""
+
+
+def _queried(ruling: Ruling, sql: str, sources: Sequence[Cited], checker: Checker) -> tuple[Ruling, str]:
+    """The ruling with one more query, and what that gives."""
+    sentence, claimed = replace(ruling.sentence, queries=[sql]), checker.stated(ruling.sentence)
+    tried = [*sources, *(Cited(url, sql=sql) for url in dict.fromkeys(each.url for each in sources))]
+    found = [proofs.proof(sentence, claimed, each, checker.index_of(each.url)) for each in tried]
+    own = [each for each in found if each.cited.sql and each.cited.sql != sql]
+    query, *others = proofs.needed(sentence, claimed, found)
+    gives = query.refusal.partition("” ")[2] or f"gives {one_line('; '.join(query.claim.sentences), 80)}"
+    sentence = replace(sentence, queries=[*ruling.sentence.queries, sql])
+    return checker.ruling(sentence, claimed, [*own, query, *others]), gives

@@ -31,6 +31,10 @@ class Finding(Struct, frozen=True):
     def public(self) -> Literal["confirmed", "unconfirmed", "wrong"]:
         return self.grade if self.grade == "confirmed" or self.grade == "unconfirmed" else "wrong"
 
+    @property
+    def is_settled(self) -> bool:
+        return self.grade in ("confirmed", "own")
+
     def explained(self, claimed: Mention) -> str:
         if self.why or not (self.found and self.grade == "contradicted"):
             return f"{claimed.figure.text} {self.why}".strip()

@@ -10,7 +10,7 @@ from polyroute.checking import negation
 from polyroute.checking.claims import Claim
 from polyroute.checking.outcomes import Finding, outcomes
 from polyroute.checking.passages import Passages
-from polyroute.checking.reports.naming import place_of
+from polyroute.checking.reports.naming import name_of, place_of
 from polyroute.citations import quotations
 from polyroute.citations.sentence import Sentence
 from polyroute.figures import cells, mentions, words
@@ -18,6 +18,7 @@ from polyroute.figures.mentions import Mention
 from polyroute.formats.text import one_line
 from polyroute.sources import ranking, tables
 from polyroute.sources.index import Index
+from polyroute.sources.queries.statement import BadQuery
 
 
 class Cited(Struct, frozen=True):
@@ -32,6 +33,8 @@ class Cited(Struct, frozen=True):
     """The units that the verifier has added."""
     shown: str | None = None
     """What the verifier sees in place of the page."""
+    sql: str = ""
+    """With it, the sentence rests on this query's result alone."""
 
 
 class Excerpt(Struct, frozen=True):
@@ -59,6 +62,8 @@ class Proof(Struct, frozen=True):
     opposite: Excerpt | None = None
     overlap: float = 1
     """The share of the sentence's words that its units have."""
+    refusal: str = ""
+    """Why its query is no evidence."""
 
     @property
     def is_read(self) -> bool:
@@ -91,6 +96,8 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     if page.status != "ok":
         lead = "the page is gone" if page.status == "not_found" else "the page could not be checked"
         return Proof(cited, replace(claim, status=page.status, reason=f"{lead}: {page.reason}"))
+    if cited.sql:
+        return _of_query(sentence, claimed, cited, index)
     quoted = list(cited.units)
     for quote in cited.quotes:
         if not (found := index.find(quote, text)):
@@ -130,6 +137,74 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
         opposite=None if opposite is None else _excerpt([opposite], index),
         overlap=words.share(passages.said, frozenset().union(*map(passages.words_of, units))),
     )
+
+
+def _of_query(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:
+    from polyroute.checking import queried
+
+    claim = Claim(sentence.id, sentence.text, cited.url, sql=cited.sql)
+    try:
+        result = index.database.select(cited.sql, as_evidence=True)
+        refusal = queried.refusal(result)
+    except BadQuery as error:
+        refusal = str(error)
+    if refusal:
+        refusal = f"the query “{one_line(cited.sql, 80)}” fails: {refusal}"
+        findings = [Finding("own" if each.figure.is_own else "absent") for each in claimed]
+        return Proof(replace(cited, shown=""), claim, index.page.title, findings, refusal=refusal)
+    header, *rows = lines = result.lines
+    evidence, page = queried.evidence(result), index.page
+    about = [f"(From {name_of(page.url, page.title)}, {page.published or 'undated'})", *result.about]
+    shown = "\n".join([*about, *result.warnings, f"Query: {result.query.text}", *lines])
+    lacking = (each for each in sentence.quotations if not Index("\n".join(rows)).find(each))
+    return Proof(
+        replace(cited, shown=shown),
+        replace(
+            claim,
+            sql=result.query.text,
+            sentences=tuple(rows),
+            passage="\n".join(lines),
+            reason="; ".join(result.warnings),
+        ),
+        page.title,
+        queried.outcomes(f"{sentence.text} {sentence.header}", claimed, evidence, result),
+        evidence=evidence if sentence.formulas else (),
+        excerpts={place: Excerpt(f"{header}\n{row}", "") for place, row in enumerate(rows, start=1)},
+        misquoted=dict.fromkeys(lacking, Excerpt("", "")),
+    )
+
+
+def with_queries(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> list[Proof]:
+    """One for each of the sentence's queries, and one on the page itself if those leave anything open."""
+    found = [proof(sentence, claimed, Cited(cited.url, sql=sql), index) for sql in sentence.queries]
+    settled = [any(p.outcomes[n].is_settled for p in found if p.is_read) for n in range(len(claimed))]
+    is_whole = found and all(settled) and all(each.is_read and not each.refusal for each in found)
+    if is_whole and not (cited.quotes or sentence.quotations or sentence.formulas):
+        return found
+    return [*(each for each in found if each.is_read), proof(sentence, claimed, cited, index)]
+
+
+def needed(sentence: Sentence, claimed: Sequence[Mention], found: Sequence[Proof]) -> list[Proof]:
+    """Each query counts on the page where it does best. Its text cannot save one that gives nothing."""
+
+    def amounts(each: Proof) -> set[Mention]:
+        pairs = zip(claimed, each.outcomes, strict=False)
+        return {m for m, own in pairs if own.grade == "confirmed" and own.found and m.figure.is_amount}
+
+    best = [
+        max(tried, key=lambda each: (not each.refusal, len(amounts(each))))
+        for sql in dict.fromkeys(sentence.queries)
+        if (tried := [each for each in found if each.cited.sql == sql])
+    ]
+    given = set().union(*map(amounts, best))
+
+    def adds(each: Proof) -> bool:
+        own = [other for other in best if other.cited.url == each.cited.url]
+        if not own or each.cited.quotes or sentence.quotations:
+            return True
+        return bool(sentence.formulas or (all(map(amounts, own)) and amounts(each) - given))
+
+    return [*best, *(each for each in found if not each.cited.sql and adds(each))]
 
 
 def _excerpt(units: Sequence[int], index: Index) -> Excerpt:

@@ -1,6 +1,7 @@
 """From what each of its pages says to a sentence's claims. Code can fault one, but never support it."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import get_args
 
 from msgspec import Struct
@@ -9,10 +10,12 @@ from msgspec.structs import replace
 from polyroute.checking import proofs
 from polyroute.checking.claims import Claim, ClaimedFigure, Operand, Worked
 from polyroute.checking.outcomes import Finding, Grade
+from polyroute.checking.passages import has
 from polyroute.checking.proofs import Cited, Excerpt, Proof
 from polyroute.citations import quotations
 from polyroute.citations.sentence import Sentence
 from polyroute.figures import changes, derivation, notation, scan, words
+from polyroute.figures.figure import Figure
 from polyroute.figures.formula import BadFormula
 from polyroute.figures.mentions import Mention
 from polyroute.formats.text import listed, one_line
@@ -33,15 +36,20 @@ class Ruling(Struct, frozen=True):
     """Those that no page confirms, and that a pointer of the verifier's may."""
     is_refuted: bool = False
     """A page says otherwise, so no pointer can help."""
+    refusal: str = ""
+    """Why one of its formulas or queries fails."""
 
     @property
     def is_confirmed(self) -> bool:
         """Whether code has nothing against it."""
-        return all(each.status in ("unjudged", "supported") and each.is_confirmed for each in self.claims)
+        is_sound = (each.status in ("unjudged", "supported") and each.is_confirmed for each in self.claims)
+        return all(is_sound) and not self.refusal
 
     @property
     def objection(self) -> str:
         """The reason of the page that has most to say."""
+        if self.refusal:
+            return self.refusal
         read = (claim for claim, proof in zip(self.claims, self.proofs, strict=True) if proof.is_read)
         return max(read, key=lambda claim: (claim.status != "unjudged", bool(claim.found))).reason
 
@@ -66,7 +74,15 @@ class Checker:
             each: min((proof.outcomes[number] for proof in read), key=lambda own: _GRADES.index(own.grade))
             for number, each in enumerate(claimed if read else ())
         }
-        worked, refusal = self._worked(sentence, outcomes, found) if read else ((), "")
+        if sentence.is_assumption:
+            own = {each: outcomes.get(each, Finding("own")) for each in claimed}
+            outcomes = {m: f if f.grade == "confirmed" else Finding("own") for m, f in own.items()}
+        refusal = next((each.refusal for each in found if each.refusal), "")
+        worked, refusal = (
+            self._worked(sentence, outcomes, found)
+            if (read or sentence.is_assumption) and not refusal
+            else ((), refusal)
+        )
         known = [each for each, outcome in outcomes.items() if outcome.grade == "confirmed"]
         for each, outcome in outcomes.items():
             if outcome.grade != "confirmed" and changes.is_change_of(each, known[:_MOST_PAIRED]):
@@ -81,39 +97,57 @@ class Checker:
             claim = _claim(proof, outcomes, misquoted, refusal)
             return replace(claim, figures=figures, reason=claim.reason or note)
 
-        is_quoted = any(proof.cited.quotes or proof.cited.units for proof in read)
+        is_quoted = any(proof.cited.quotes or proof.cited.units or proof.cited.sql for proof in read)
         closed = ("contradicted", "absent") if is_quoted else ("contradicted",)
-        is_refuted = bool(read and (misquoted or refusal or any(proof.opposite for proof in read)))
+        is_refuted = bool(refusal or (read and (misquoted or any(proof.opposite for proof in read))))
         is_refuted |= any(each.grade in closed for each in outcomes.values())
         claims = [claim_of(proof) if proof.is_read else proof.claim for proof in found]
         unconfirmed = [each.text for each in figures if each.outcome != "confirmed"]
-        return Ruling(sentence, claims, found, worked, unconfirmed, is_refuted)
+        return Ruling(sentence, claims, found, worked, unconfirmed, is_refuted, refusal)
 
     def _worked(
         self, sentence: Sentence, outcomes: dict[Mention, Finding], found: Sequence[Proof]
     ) -> tuple[tuple[Worked, ...], str]:
         """Confirms the figure that each formula gives. The text says why one gives none."""
         owners = {mention: number for number, proof in enumerate(found) for mention in proof.evidence}
-        worked = []
+        worked, given = [], self._given(sentence, outcomes) if sentence.formulas else []
         for formula in sentence.formulas:
             claimed = sorted(outcomes, key=lambda each: outcomes[each].grade == "confirmed")
             try:
-                derived = derivation.derive(formula, claimed, list(owners), self.decimal_comma)
+                derived = derivation.derive(formula, claimed, [*owners, *given], self.decimal_comma)
+                if not (sentence.is_assumption or derived.operands.keys() & owners.keys()):
+                    raise BadFormula("it has no figure of the cited text, and the question's confirm no fact")
             except BadFormula as error:
                 outcomes |= {
                     each: Finding("absent") for each in claimed if outcomes[each].grade == "unconfirmed"
                 }
                 return (), f"the formula “{one_line(formula[:80])}” fails: {error}"
-            is_one_figure = len({each.figure.size for each in derived.operands}) == 1
+            is_one_figure = len({(each.figure.size, each.figure.days) for each in derived.operands}) == 1
             if not (is_one_figure and outcomes[derived.claimed].why):  # a change of scale mends no conflict
                 outcomes[derived.claimed] = Finding("confirmed")
-            operands = []
+            operands, unsourced = [], [each for each in derived.operands if each not in owners]
+            for each in claimed:
+                if not outcomes[each].is_settled and any(has(own, each.figure) for own in unsourced):
+                    outcomes[each] = Finding("confirmed")
             for mention, written in derived.operands.items():
+                if mention in unsourced:
+                    continue
                 excerpt = found[owners[mention]].excerpts[mention.place]
                 row = excerpt.text.rpartition("\n")[2]
                 operands.append(Operand(written, owners[mention], mention.place, row, excerpt.locator))
-            worked.append(Worked(formula, derived.claimed.figure.text, derived.value, tuple(operands)))
+            texts = tuple(each.figure.text for each in unsourced)
+            worked.append(Worked(formula, derived.claimed.figure.text, derived.value, tuple(operands), texts))
         return tuple(worked), ""
+
+    def _given(self, sentence: Sentence, outcomes: dict[Mention, Finding]) -> list[Mention]:
+        """What a formula may use beside the evidence. Of 5%, that is the 1.05 and the 0.95 too."""
+        lines = (words.plain(line) for line in (*sentence.given.splitlines(), date.today().isoformat()))
+        figures = [each for line in lines for each in scan.figures(line, self.decimal_comma)]
+        if sentence.is_assumption:
+            figures += [each.figure for each, own in outcomes.items() if own.grade == "own"]
+        rates = [(each, sign) for each in figures if each.unit.get("percent") for sign in (1, -1)]
+        factors = [Figure(each.text, 0, 0, value=1 + sign * each.value / 100) for each, sign in rates]
+        return [Mention(each, place=-1) for each in (*figures, *factors)]
 
 
 def _is_listed(claimed: Mention, found: Finding) -> bool:
@@ -144,6 +178,9 @@ def _claim(proof: Proof, outcomes: dict[Mention, Finding], misquoted: Sequence[s
     if not doubted:
         return proof.claim
     figures = listed([own[each].explained(each) for each in doubted], _MOST_EXPLAINED)
+    if wrong and proof.cited.sql:
+        reason = f"its query does not give {figures}, but: {listed(proof.claim.sentences, 3)}"
+        return said("number_mismatch", one_line(reason, 600), list(proof.excerpts.values())[:_MOST_EXPLAINED])
     places = [found.place for each in doubted[:_MOST_EXPLAINED] if (found := own[each].found)]
     shown = [proof.excerpts[place] for place in places if place >= 0]
     if wrong:
@@ -155,7 +192,7 @@ def checked(claim: Claim, index: Index) -> Claim:
     """A claim that stands by itself, against its page."""
     sentence = Sentence(claim.id, claim.text, quotations=quotations.attributed(claim.text))
     checker = Checker(lambda _: index, notation.uses_decimal_comma(claim.text))
-    return checker.check(sentence, [Cited(claim.url, claim.quotes)]).claims[0]
+    return checker.check(sentence, [Cited(claim.url, claim.quotes, sql=claim.sql)]).claims[0]
 
 
 def has_figures(text: str) -> bool:

@@ -40,9 +40,22 @@ _MARKS = {
     "Not confirmed:": "lists figures that code could not match, and that may be right. With a PASS, add a "
     'key that points to what gives them, for code to check: "quote", the words or row of a passage, or '
     '"formula", of the passages\' figures and + - * / ^, as "(412.6 - 350) / 350 * 100"; join more by ";".',
+    "For sql:": "names a table that code can query. For a sum, mean or count of its rows, even of rows that "
+    'you are not shown, answer PASS with the key "sql": the one SQLite SELECT that would give the figures.',
+    "Query:": "was run by code on the whole table, and its result follows. Judge whether it is the right "
+    "query for what the statement says: the right rows, period, column and sum, mean or count.",
+    "Given:": "lists figures that are assumed, or from the reader's question or today's date. They may "
+    "stand in a calculation, but not as something that the source says.",
+    "Assumption.": "marks a statement that may bring figures of its own. PASS it if it only supposes, "
+    "advises or draws what would follow. FAIL it if it states a fact that its passages lack, or a result "
+    "with no formula.",
     "Code found a fault:": "stands whatever you answer. Give your own verdict, and with a FAIL a correction.",
 }
 """Each is explained only to a batch that has it."""
+_PARTS = """\
+Here is the whole brief, which is no evidence, and then what its reader asks. Give each of those a verdict \
+too: PASS if the brief answers it, and FAIL, with a reason, if it passes over it or says that it could \
+not be found."""
 _PASSING = ("pass", "passed", "supported")
 _OTHERS = ("fail", "failed", "unsupported", "contradicted", "not_stated", "skip", "more")
 
@@ -60,6 +73,8 @@ class Question(Struct, frozen=True):
     may_skip: bool = True
     is_last: bool = False
     """No further passages will be shown."""
+    brief: str = ""
+    """With it, the text is no statement but a part of a question, which this brief should answer."""
 
 
 class Verdict(Struct, frozen=True):
@@ -72,6 +87,8 @@ class Verdict(Struct, frozen=True):
     kind: Literal["", "contradicted", "no_claim"] = ""
     search: str = ""
     """It is no verdict yet, and asks for the passages with these words."""
+    sql: str = ""
+    """A third kind of pointer."""
 
 
 def verdicts_in(text: str, cut_off: bool, batch: Sequence[Question]) -> dict[str, Verdict]:
@@ -99,7 +116,9 @@ def _verdict(item: Mapping[str, object], question: Question) -> Verdict | None:
         return Verdict(False, kind="no_claim")
     reason = said("reason") or ("the verifier did not find it in the source" if word == "more" else "")
     quote = said("quote", "\n") or said("quotes", "\n")
-    verdict = Verdict(word in _PASSING, reason, said("correction"), quote, said("formula", "; "))
+    verdict = Verdict(
+        word in _PASSING, reason, said("correction"), quote, said("formula", "; "), sql=said("sql")
+    )
     is_contradicted = not verdict.passed and "contradict" in f"{word} {said('kind').lower()}"
     return replace(verdict, kind="contradicted") if is_contradicted else verdict
 
@@ -154,7 +173,7 @@ def _complaint(batch: Sequence[Question], reply: Reply) -> str | None:
 
 
 def _key(question: Question) -> str:
-    identity = [question.text, question.passages, question.basis + "last" * question.is_last]
+    identity = [question.text, question.passages, question.basis + question.brief + "last" * question.is_last]
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24]
 
 
@@ -176,7 +195,7 @@ def batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
     for question in questions:
         added = {question.text, *question.passages, *question.notes}
         is_full = len(batch) >= _BATCH_STATEMENTS or sum(map(len, texts | added)) > _BATCH_CHARACTERS
-        if batch and is_full:
+        if batch and is_full and not question.brief:  # the parts come last, and need no call of their own
             yield batch
             batch, texts = [], set()
         batch.append(question)
@@ -189,10 +208,16 @@ def _prompt(batch: Sequence[Question], guidance: str) -> str:
     passages = dict.fromkeys(passage for question in batch for passage in question.passages)
     names = {passage: f"P{number}" for number, passage in enumerate(passages, start=1)}
     statements = []
-    for each in batch:
+    for each in (each for each in batch if not each.brief):
         judge_by = ", ".join(names[passage] for passage in each.passages)
         statements.append("\n  ".join([f"{each.id}: {each.text}", *each.notes, f"Judge by: {judge_by}"]))
     parts = [f"Passage {name}:\n{passage}" for passage, name in names.items()]
-    body = "\n\n".join([*parts, "Statements:\n" + "\n".join(statements)])
+    body = "\n\n".join([*parts, "Statements:\n" + "\n".join(statements)]) if statements else ""
     marks = [f'"{mark}" {meaning}' for mark, meaning in _MARKS.items() if mark in body]
-    return "\n\n".join(filter(None, ["\n".join([_FORMAT, *marks]), guidance, body]))
+    return "\n\n".join(filter(None, ["\n".join([_FORMAT, *marks]), guidance, body, _parts(batch)]))
+
+
+def _parts(batch: Sequence[Question]) -> str:
+    asked = [each for each in batch if each.brief]
+    lines = [f"> {line}" for each in asked[:1] for line in each.brief.splitlines() if line]
+    return "\n".join([_PARTS, *lines, *(f"{each.id}: {each.text}" for each in asked)]) if asked else ""

@@ -13,9 +13,9 @@ from polyroute.citations.inline import Inline, InlineReader, asides
 from polyroute.citations.lead_ins import LeadIns
 from polyroute.citations.markdown import outline
 from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE, cited_sentences
-from polyroute.citations.references import References
+from polyroute.citations.references import Citation, References
 from polyroute.citations.sentence import Sentence
-from polyroute.citations.styles import Citation, Marker, MarkStyle, numbers_in, styles_of
+from polyroute.citations.styles import Marker, MarkStyle, numbers_in, styles_of
 from polyroute.figures.cells import with_units
 from polyroute.sources.readers.blocks import PICTURE
 
@@ -166,6 +166,9 @@ def _cite(sentence: Sentence, cited: Sequence[Citation]) -> None:
     sentence.urls = list(dict.fromkeys([*sentence.urls, *(url for each in cited for url in each.urls)]))
     sentence.lost = list(dict.fromkeys([*sentence.lost, *(mark for each in cited for mark in each.lost)]))
     sentence.formulas = [*sentence.formulas, *(each.formula for each in cited if each.formula)]
+    sentence.queries = list(dict.fromkeys([*sentence.queries, *(each.sql for each in cited if each.sql)]))
+    sentence.given = "\n".join(filter(None, [sentence.given, *(each.given for each in cited)]))
+    sentence.is_assumption = sentence.is_assumption or any(each.is_assumption for each in cited)
     sentence.computed = sentence.computed or any(each.computed for each in cited)
     sentence.covered_by = ()
 

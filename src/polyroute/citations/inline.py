@@ -23,6 +23,7 @@ _SYNTAX = re.compile(r"[*_`<\\&~^]|\]\(")
 _SIMPLE_LINK = re.compile(r"(?<!!)\[([^\]\[*_`<\\&~^]{1,300})\]\((https?://[^\s()<>\\&]{1,2000})\)")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _FAVICON = re.compile(rf"^\s?{PICTURE}\s?|\s?{PICTURE}\s?$")
+_DAGGER = re.compile(r"(?<=[.!?:。！？*])†(?=\s|$)")  # a brief's mark on analysis
 _PIECE = 3000
 _LONGEST_PIECE = 10_000
 
@@ -67,7 +68,7 @@ class InlineReader:
         self._parser = with_urls_as_written(MarkdownIt("commonmark", options).enable("strikethrough"))
 
     def read(self, markdown: str) -> Inline:
-        markdown = latex.as_plain_text(markdown)
+        markdown = _DAGGER.sub("", latex.as_plain_text(markdown))
         if plain := self._plainly(markdown):
             return plain
         pieces: list[str | Code | Link] = []

@@ -7,8 +7,9 @@ from polyroute.citations import details
 from polyroute.citations.bare_numbers import wants_a_number
 from polyroute.citations.inline import Code, Inline, Link
 from polyroute.citations.marks import CLOSE, MARK, OPEN, SOURCES_TITLE
+from polyroute.citations.references import Citation
 from polyroute.citations.spellings import BARE_URL, RAISED_DIGITS
-from polyroute.citations.styles import Citation, Marker, MarkStyle
+from polyroute.citations.styles import Marker, MarkStyle
 from polyroute.figures import scan
 from polyroute.sources.readers.blocks import PICTURE
 

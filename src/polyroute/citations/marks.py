@@ -17,6 +17,10 @@ SOURCES_TITLE = re.compile(
     r"引用文献|引用的著作|참고 ?문헌|출처)(?: (?:cited|used|consulted|(?:and|&) (?:further )?\w+))? ?:?",
     re.IGNORECASE,
 )
+ASSUMPTION = re.compile(
+    r"(?i)[\[【](?:assumption|annahme|hypothèse|supuesto|ipotesi|pressuposto|aanname|допущение|仮定|가정|假设)[\]】]"
+)
+"""The label of a sentence that supposes or advises, in each language that a brief can have it in."""
 _MARKS = rf"((?:\s*{OPEN}\d+{CLOSE})+)"
 # What only serves a citation goes with it: "(see …)", "Source: …", emphasis, "According to …,".
 _DRESSING = [

@@ -28,8 +28,24 @@ _CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(�
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
 _FORMULA = re.compile(r"`?= ?`?([^`]+?)`?\.?|[^`]*`=? ?([^`]+)`[^`]*")
 _OPERATION = re.compile(r"\d.*?(?:[-+*/^×·÷−–]| x ).*\d")
-# In a brief's Word file: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
-_CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:[^=]{1,40} = (.*)|.*)")
+# In a brief's HTML: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
+_CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:(?!sql:)[^=]{1,40} (?== ))?(.*)")
+# "sql: SELECT …", perhaps as code
+_QUERY = re.compile(r"(?is)`?sql: *(`*) ?(.+?) ?`*")
+_COMPUTED = re.compile(r"computed: ")
+
+
+class Citation(Struct, frozen=True):
+    urls: Sequence[str] = ()
+    lost: Sequence[str] = ()
+    """The marks that lead to no link or file, as the reader would look for them."""
+    formula: str = ""
+    given: str = ""
+    """The formula's figures that are from no source, a line for each."""
+    sql: str = ""
+    computed: bool = False
+    """A brief's mark for a figure that a command printed."""
+    is_assumption: bool = False
 
 
 class Listing(Struct):
@@ -51,7 +67,8 @@ class References:
         """`cells` are each block's; `links` are the targets of reference links, by their label."""
         self.listed: set[int] = set()
         """The places of the blocks that list sources, and so are no claims."""
-        self.formulas: dict[str, str] = {}
+        self.calculations: dict[str, Citation] = {}
+        """The formulas and queries, by their label."""
         self.authors = author_year.Authors()
         self._labels: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
         self._entries = list(map(_entry, blocks, cells))
@@ -62,9 +79,9 @@ class References:
             )
             if entry.block.note or is_its_url or (entry.block.kind == "paragraph" and _bracketed(entry)):
                 self.listed.add(place)
-            elif found := _CALCULATION.fullmatch(entry.text[:2000]):
+            elif found := _CALCULATION.fullmatch(entry.text[:6000]):
                 self.listed.add(place)
-                self.formulas[found[1]] = found[2] or ""
+                self.calculations[found[1]] = _calculation(found[2], entry) or Citation(computed=True)
         self.listed.update(self._by_shape(links))
         self._index(links)
         firsts = [place for place in self.listed if place and not self._entries[place].block.note]
@@ -89,8 +106,8 @@ class References:
             entry, before = self._entries[place], labels
             note, urls = entry.block.note.lower(), list(entry.urls)
             labels = [f"^{note}"] if note else _bracketed(entry) or [entry.label] * bool(entry.label)
-            if note and (formula := _formula(entry)):
-                self.formulas[f"^{note}"] = formula
+            if note and (calculation := _calculation("".join(entry.block.cells[:1]), entry)):
+                self.calculations[f"^{note}"] = calculation
             is_its_url = urls and not (labels or last) and len(entry.text.split()) == 1
             is_numbered = entry.block.opens_item and entry.block.items[-1] is not None
             is_same_item = labels and labels == before and not (is_numbered or _bracketed(entry))
@@ -153,12 +170,21 @@ def _number(block: Block[str]) -> str:
     return next((str(each) for each in block.items if each is not None), "")
 
 
-def _formula(note: Listing) -> str:
+def _calculation(text: str, note: Listing) -> Citation | None:
+    if query := _QUERY.fullmatch(text.strip()):
+        return Citation(sql=query[2] if query[1] else re.sub(r"\\([^\w\s]|_)", r"\1", query[2]))
+    if _COMPUTED.match(note.text):
+        return Citation(computed=True)
+    text, _, given = text.strip()[:2000].partition("; given: ")
+    formula = "" if note.urls else _formula(text)
+    return Citation(formula=formula, given=given.replace("; ", "\n")) if formula else None
+
+
+def _formula(text: str) -> str:
     """After an equals sign, anything is meant as one; in other words, only what reads as arithmetic."""
-    found = _FORMULA.fullmatch("".join(note.block.cells[:1]).strip()[:2000])
-    formula = (found[1] or found[2]).replace("\\", "") if found else ""
-    if not found or note.urls:
+    if not (found := _FORMULA.fullmatch(text)):
         return ""
+    formula = (found[1] or found[2]).replace("\\", "")
     if found[1]:
         return formula
     if re.search("[A-Za-z]", formula):

@@ -19,6 +19,11 @@ class Sentence(Struct):
     unfound: Mapping[str, str] = {}
     """For each file that it only names and that was not found, what the user can do about it."""
     formulas: Sequence[str] = ()
+    queries: Sequence[str] = ()
+    given: str = ""
+    """Figures and dates that its formulas may use without a source: the question's, and today's."""
+    is_assumption: bool = False
+    """It may bring figures of its own."""
     computed: bool = False
     quotations: Sequence[str] = ()
     """The words that it gives as someone's own."""

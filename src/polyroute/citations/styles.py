@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from polyroute.citations import author_year, bare_numbers, spellings
 from polyroute.citations.limits import CitationCount
-from polyroute.citations.marks import CLOSE, OPEN
-from polyroute.citations.references import References
+from polyroute.citations.marks import ASSUMPTION, CLOSE, OPEN
+from polyroute.citations.references import Citation, References
 from polyroute.citations.spellings import EXPONENT_BASE, KEY, LOWERED, RAISED_DIGITS
 
 _WORD = r"(?:(?:sources?|refs?|references?|cite|citations?|web|doc|来源)[.:：]? ?|#)?"
@@ -30,15 +30,6 @@ _RAISED = re.compile(
 _ROUND = re.compile(r"(?<=\S) ?[(（](\d{1,3}(?:[,，–-] ?\d{1,3}){0,20})[)）](?=[.,;:。，；]|\s*$)")
 _INTERVAL = re.compile(r"(?:range|interval|between|within|CI|[=∈])(?: of)? ?$")
 _LONGEST_RANGE = 1000
-
-
-class Citation(Struct, frozen=True):
-    urls: Sequence[str] = ()
-    lost: Sequence[str] = ()
-    """The marks that lead to no link or file, as the reader would look for them."""
-    formula: str = ""
-    computed: bool = False
-    """A brief's mark for a figure that a command printed."""
 
 
 class Marker:
@@ -100,15 +91,14 @@ def _doi(found: re.Match[str], marker: Marker) -> str:
 
 def _footnote(found: re.Match[str], marker: Marker) -> str:
     label = f"^{found[1].lower()}"
-    if formula := marker.references.formulas.get(label):
-        return marker.mark(Citation(formula=formula))
+    if calculation := marker.references.calculations.get(label):
+        return marker.mark(calculation)
     is_numbered = not marker.knows([label]) and marker.knows([found[1]])
     return marker.mark(marker.cite([found[1] if is_numbered else label]))
 
 
 def _calculation(found: re.Match[str], marker: Marker) -> str:
-    formula = marker.references.formulas.get(found[1], "")
-    return marker.mark(Citation(formula=formula, computed=not formula))
+    return marker.mark(marker.references.calculations.get(found[1], Citation(computed=True)))
 
 
 def _bracketed(found: re.Match[str], marker: Marker) -> str | None:
@@ -202,6 +192,7 @@ _PLAIN = (
         lambda found, marker: marker.mark(Citation(lost=[re.sub("[\ue200-\ue202]", "", found[0])])),
     ),
     MarkStyle(re.compile(r"\[(computed: [\w., ]{1,60}|ƒ\d{1,4})\]"), _calculation),
+    MarkStyle(ASSUMPTION, lambda found, marker: marker.mark(Citation(is_assumption=True))),
     *_NUMBERED,
     MarkStyle(author_year.IN_BRACKETS, _authors_in_brackets),
     MarkStyle(author_year.AFTER_NAME, _year_after_authors),

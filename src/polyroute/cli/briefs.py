@@ -6,7 +6,9 @@ import click
 
 from polyroute import dispatch
 from polyroute.brain.request import ROUNDS, for_objective
+from polyroute.checking.reports.naming import place_of
 from polyroute.cli import output, progress, results, stdin
+from polyroute.formats.text import listed
 from polyroute.routing.caller import PERSON
 from polyroute.runs.views import RunView
 
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     "--depth", type=click.Choice(list(ROUNDS)), help="One round of research, up to two (the default) or four."
 )
 @click.option("--from", "from_run", metavar="RUN_ID", help="Follow up on that run, starting from its claims.")
+@click.option("--revise", metavar="TEXT", help="Change the brief of --from as this says, with no research.")
+@click.option("--read-all", is_flag=True, help="Have every given source read whole, in parts.")
 @click.option("--strict", is_flag=True, help="Keep only cited statements, and no analysis.")
 @click.option("--plan-only", is_flag=True, help="Stop after the plan, and print it.")
 @click.option("--plan", metavar="FILE", help="Start from an edited plan.")
@@ -38,7 +42,7 @@ if TYPE_CHECKING:
 @output.json_option
 def brain(words: tuple[str, ...], as_json: bool, detach: bool, **options: Any) -> int:
     """Research an objective, and write a brief whose citations were checked."""
-    objective = stdin.or_argument(words, needed=not options["plan"])
+    objective = stdin.or_argument(words, needed=not options["plan"] and options["revise"] is None)
     stdin.refuse_unread("Save it, and name the file with --source")
     with progress.display(plain=options["debug"]) as watcher:
         view = dispatch.start(for_objective(objective, PERSON, **options), detach=detach, watcher=watcher)
@@ -50,9 +54,17 @@ def show_result(view: RunView, brief: "Brief") -> None:
         output.say(brief.text.rstrip())
     results.remarks(view, gaps=not (brief.text and brief.report))  # a brief names its own
     lines = []
+    if in_part := [each for each in brief.coverage if each.shown < 1]:
+        shares = (
+            f"{each.shown:.0%} of {place_of(each.url)}{' (searched)' * each.searched}" for each in in_part
+        )
+        lines.append(f"researchers saw: {listed(list(shares), 3)}")
     if brief.report:
-        removed = f" ({brief.removed} removed; it says why)" if brief.removed else ""
-        lines.append(f"report: {brief.report}{removed}")
+        lines.append(
+            f"report: {brief.report} ({brief.removed} removed{'; it says why' * bool(brief.removed)})"
+        )
+    if brief.text and brief.hint:
+        lines.append(brief.hint)
     if brief.report and brief.text and view.summary:
         lines.append(f"for Word: polyroute runs export {view.summary.run_id} brief.docx")
     if brief.plan and view.summary:

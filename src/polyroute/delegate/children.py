@@ -29,7 +29,7 @@ from polyroute.routing.router import Router
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Call
 from polyroute.runs.calls import Calls
-from polyroute.runtimes.fences import TO_ALLOW_CHANGES, Fence
+from polyroute.runtimes.fences import DENIED_FORMS, TO_ALLOW_CHANGES, Fence
 from polyroute.runtimes.jobs import Job
 
 
@@ -121,7 +121,7 @@ class Children(Struct, frozen=True):
         named = tuple(str(child.folder / Path(path).expanduser()) for path in child.named_paths)
         where = prompts.IN_A_WORKTREE if task.worktree else ""
         if task.check and decision.runtime == "hermes":
-            where = f"{where} {prompts.DENIED_FORMS}".strip()
+            where = f"{where} {DENIED_FORMS}".strip()
         if child.granted.writes and not decision.may_change:
             creates = self.calls.session.runner(decision.runtime).asks_guard
             where = prompts.ONLY_CREATES if creates else prompts.CANNOT_WRITE

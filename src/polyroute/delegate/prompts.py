@@ -29,10 +29,6 @@ IN_A_WORKTREE = (
     "A .venv or node_modules there has the user's packages, lent read-only, and loads this copy's code. For "
     "other packages, make an environment of your own; that is not kept."
 )
-DENIED_FORMS = (
-    "Nobody can approve a command, so these are denied: inline code (`python -c`, `node -e`, `sh -c`, a "
-    "heredoc), `rm -r`, `git reset --hard` and the like. To try code, run it from a file."
-)
 VERDICT_SCHEMA = {
     "type": "object",
     "properties": {

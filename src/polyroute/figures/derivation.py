@@ -31,6 +31,8 @@ class _Sense(NamedTuple):
     meant: float
     """In full, and a percentage as a fraction. A constant that only changes the scale means 1."""
     found: Mention | None = None
+    dates: tuple[Mention, ...] = ()
+    """For a span of time, where the evidence has its two ends."""
 
 
 class Derivation(NamedTuple):
@@ -75,7 +77,10 @@ def _derive(term: Term, claimed: Sequence[Mention], evidence: Sequence[Mention])
             continue
         value = result if value is None else value
         for each in _given(term, senses, result, claimed):
-            operands = {sense.found: leaf.text for leaf, sense in senses.items() if sense.found}
+            operands: dict[Mention, str] = {}
+            for leaf, sense in senses.items():
+                operands |= dict(zip(sense.dates, (each.text for each in leaf.dates), strict=True))
+                operands |= {sense.found: leaf.text} if sense.found and not sense.dates else {}
             reason = _invented(senses, parents, stated, each.figure)
             reason = reason or _misused(each, senses, parents, evidence)
             if not reason:
@@ -121,6 +126,11 @@ def _senses(
 ) -> Iterator[_Sense]:
     figure, parent = leaf.figure, parents[leaf]
     assert figure
+    if leaf.dates:
+        yield _Sense(
+            figure.value, figure.value, Mention(figure), tuple(_date(d, evidence) for d in leaf.dates)
+        )
+        return
     written = figure.size / (100 if figure.is_percent else 1)
     if parent and figure.scales == (1,) and not figure.is_money:
         beside = [other.figure.value for other, its in parents.items() if its is parent and other.figure]
@@ -144,6 +154,19 @@ def _senses(
     yield from found.values()
 
 
+def _date(wanted: Figure, evidence: Sequence[Mention]) -> Mention:
+    for each in evidence:
+        if each.figure.days == wanted.days:
+            return each
+    near = (
+        each.figure
+        for each in evidence
+        if each.figure.days[:1] and each.figure.days[0][:2] == wanted.days[0][:2]
+    )
+    instead = next((f", but {each.text}; write a month without a day as 2027-10" for each in near), "")
+    raise BadFormula(f"neither the cited text nor the question gives {wanted.text}{instead}")
+
+
 def _meanings(figure: Figure, written: float, found: Figure) -> Iterator[float]:
     """What a formula's figure amounts to, if it is this figure of the evidence."""
     if not (found.is_amount or found.kind == "year"):
@@ -163,12 +186,13 @@ def _meanings(figure: Figure, written: float, found: Figure) -> Iterator[float]:
 def _proves_nothing(term: Term, senses: _Senses, result: float) -> str:
     operands = {abs(each.written): each.found for each in senses.values() if each.found and each.written}
     counts = {each.meant for each in senses.values() if not each.found} - {0, 1}
-    if not operands or len(counts) > _MOST_COUNTS:
+    is_span = any(each.dates for each in senses.values())
+    if not (operands or is_span) or len(counts) > _MOST_COUNTS:
         return "it makes its result out of constants, not out of figures of the cited text"
     for value, found in operands.items():
         if math.isclose(_result(term, senses, value), result, rel_tol=1e-7, abs_tol=1e-12):
             return f"its result does not depend on {found.figure.text}"
-    if len(operands) == 1 and math.isclose(abs(result), *operands):
+    if len(operands) == 1 and math.isclose(abs(result), *operands) and not is_span:
         return "it only repeats a figure of the cited text, which needs no formula"
     return ""
 
@@ -189,6 +213,8 @@ def _given(term: Term, senses: _Senses, result: float, claimed: Sequence[Mention
         factors = {100 / max(figure.unit.values())} if figure.is_percent else {1.0}
         if not figure.is_percent and all(found.unit == units[0].unit for found in units):
             factors |= match.ratios(figure, units[0])
+        if term.dates:  # 28 months are not 28 years
+            factors = match.ratios(figure, units[0])
         low, high = figure.interval()
         if any(low <= abs(meant) * factor / scale <= high for factor in factors for scale in figure.scales):
             yield each

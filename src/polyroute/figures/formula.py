@@ -1,20 +1,25 @@
-"""Parses and evaluates a formula: figures, brackets and `+ - * / ^`. Nothing is ever run as code."""
+"""Parses and evaluates a formula: figures, spans of time, brackets and `+ - * / ^`. It is never run."""
 
 import math
 import re
 from collections.abc import Callable, Iterator
+from datetime import date
 
 from msgspec import Struct
 
 from polyroute.figures import scan, words
-from polyroute.figures.figure import Figure
+from polyroute.figures.figure import Day, Figure
+from polyroute.figures.lexicon import UNITS
+from polyroute.figures.spans import SPANS
 
 MAX_CHARACTERS = 500
 MAX_DEPTH = 12
 _MAX_EXPONENT = 400
 _SPELLINGS = str.maketrans("×·÷−–[]", "**/--()")
 _FIGURE = re.compile(r"[A-Z]{0,3} ?[$€£¥₹]? ?\.?\d[\w.,'’٫٬\s]*[%٪$€£]?")  # US$ 1,496.5 million
-_OPERATOR = re.compile(r"([-+*/^()])")
+_SPAN = re.compile(rf"(?i)({'|'.join(SPANS)}) ?\(([^()]*)\)")
+_DATE = re.compile(r"""\s*["'“”‘’„]?(\d{4})-(\d\d)(?:-(\d\d))?["'“”‘’]?\s*""")
+_TOKEN = re.compile(rf"(?i)\s*(?:{'|'.join(SPANS)}) ?\([^()]*\)|[-+*/^()]|[^-+*/^()]+")
 
 
 class BadFormula(Exception):
@@ -30,6 +35,8 @@ class Term(Struct, frozen=True, eq=False):
     figure: Figure | None = None
     bracketed: bool = False
     """A figure alone in brackets, which is how accounts write a negative one."""
+    dates: tuple[Figure, ...] = ()
+    """Its figure is the span of time between these two."""
 
     @property
     def text(self) -> str:
@@ -41,7 +48,7 @@ def parse(formula: str, decimal_comma: bool) -> Term:
         raise BadFormula(f"it is longer than {MAX_CHARACTERS} characters")
     text = formula.strip().removeprefix("=").translate(_SPELLINGS).replace("**", "^")
     text = re.sub(r"[$€£¥₹]\s*(?=[-(])|(?<=[\d)] )x(?= )", lambda m: "*" * (m[0] == "x"), text)
-    pending = [token.strip() for token in reversed(_OPERATOR.split(text)) if token.strip()]
+    pending = [token.strip() for token in reversed(_TOKEN.findall(text)) if token.strip()]
     term = _Parser(pending, decimal_comma).sum(0)
     if pending:
         raise BadFormula(f"it cannot be read from “{pending[-1]}” on")
@@ -80,14 +87,31 @@ class _Parser:
             inner = self.sum(depth + 1)
             if not self._take(")"):
                 raise BadFormula("a bracket is not closed")
-            return Term(figure=inner.figure, bracketed=True) if inner.figure else inner
+            return Term(figure=inner.figure, bracketed=True) if inner.figure and not inner.dates else inner
         if not self._pending:
             raise BadFormula("it ends where a figure should follow")
         token = words.plain(self._pending.pop())
+        if span := _SPAN.fullmatch(token):
+            return _span(span[1].lower(), re.split("[,;]", span[2]), token)
         found = scan.figures(token, self._decimal_comma) if _FIGURE.fullmatch(token) else []
         if len(found) != 1 or found[0].kind == "label" or found[0].end < len(token):
             raise BadFormula(f"“{token[:40]}” is no figure; use only figures, brackets and + - * / ^")
         return Term(figure=found[0])
+
+
+def _span(unit: str, arguments: list[str], text: str) -> Term:
+    """A month without its day counts from its first, which will not do for days."""
+    parts = [found for each in arguments if (found := _DATE.fullmatch(each))]
+    ends = [Day(int(each[1]), int(each[2]), int(each[3] or 0)) for each in parts]
+    if not len(ends) == len(arguments) == 2 or (unit == "days" and not all(each.day for each in ends)):
+        raise BadFormula(f'{unit} takes two dates, as in {unit}("2027-01-01", "2029-05-31")')
+    try:
+        count = SPANS[unit](*(date(each.year, each.month, each.day or 1) for each in ends))
+    except ValueError:
+        raise BadFormula(f"“{text[:60]}” has a date that the calendar lacks") from None
+    names = ("-".join(filter(None, each.groups())) for each in parts)
+    dates = tuple(Figure(name, 0, 0, "date", days=(day,)) for name, day in zip(names, ends, strict=True))
+    return Term(figure=Figure(text, 0, 0, value=count, unit=UNITS[unit]), dates=dates)
 
 
 def evaluate(term: Term, value_of: Callable[[Term], float]) -> float:

@@ -10,6 +10,11 @@ from polyroute.runs.requests import RunStatus
 from polyroute.runtimes.jobs import Job, Reply, ToolUse
 from polyroute.settings import Candidate
 
+TOO_LONG = re.compile(
+    r"(?i)context.(?:length|window|size)|(?:prompt|input|request) (?:is )?too (?:long|large)|\bHTTP 413\b"
+)
+"""How providers say that a request does not fit the model."""
+
 
 class Call(Struct, frozen=True, kw_only=True):
     label: str
@@ -54,6 +59,10 @@ class Answer(Struct, frozen=True, kw_only=True):
     blocked: tuple[str, ...] = ()
     missing_tools: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def is_too_long(self) -> bool:
+        return bool(TOO_LONG.search(self.error or ""))
 
 
 class Carried(Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.formats.text import one_line
-from polyroute.runs.answers import Answer, Call
+from polyroute.runs.answers import TOO_LONG, Answer, Call
 from polyroute.runs.ledger import Attempt
 from polyroute.runs.requests import RunStatus
 from polyroute.runtimes.jobs import Reply
@@ -72,7 +72,7 @@ def next_move(call: Call, tried: Sequence[Tried]) -> Move:
         why = f"the writable sandbox failed ({last.error}), so it ran read-only"
         return replace(same, kind="read_only", read_only=True, warning=why)
     may_retry = not answered and not spent and (call.persistent or reply.status == "timeout")
-    if may_retry and made.count("retry") < call.retries:
+    if may_retry and not TOO_LONG.search(last.error) and made.count("retry") < call.retries:
         return replace(same, kind="retry")
     failed, *others = call.candidates[same.candidate :]
     if others and (call.persistent or reply.status in ("failed", "empty")):
@@ -96,7 +96,7 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
         cut_off=reply.status == "cut_off" and bool(reply.text),
         cut_by=(reply.error or "") if reply.status == "cut_off" else "",
         error=best.error,
-        hint=login_hint if reply.status == "failed" and _LOGIN_FAULT.search(best.error or "") else None,
+        hint=_hint(best.error or "", login_hint) if reply.status == "failed" else None,
         refused=reply.status == "refused" and not best.out_of_budget,
         out_of_budget=tried[-1].out_of_budget,
         attempts=tuple(each.attempt for each in tried if each.attempt),
@@ -112,6 +112,12 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
         missing_tools=reply.missing_tools,
         warnings=tuple(dict.fromkeys(filter(None, [*warnings, stop.warning]))),
     )
+
+
+def _hint(error: str, login_hint: str) -> str | None:
+    if TOO_LONG.search(error):
+        return "The request does not fit the model; name one with a larger context."
+    return login_hint if _LOGIN_FAULT.search(error) else None
 
 
 def _status(call: Call, best: Tried, *, hindered: bool) -> RunStatus:

@@ -1,5 +1,6 @@
 """Gets JSON out of what models write: with prose around it, broken, or cut off."""
 
+import contextlib
 import json
 import re
 from collections.abc import Collection, Iterator
@@ -65,6 +66,18 @@ def _matching(value: Any, keys: Collection[str]) -> Iterator[dict[str, Any]]:
         value = list(value.values())
     for inner in value if isinstance(value, list) else ():
         yield from _matching(inner, keys)
+
+
+def strings_under(key: str, text: str) -> list[str]:
+    """The list of texts that a key has anywhere in the reply, even if the JSON around it is broken."""
+    for found in re.finditer(rf'"{key}"\s*:\s*', text):
+        with contextlib.suppress(ValueError, RecursionError):
+            return list(
+                dict.fromkeys(
+                    " ".join(each.split()) for each in strings(_DECODER.raw_decode(text, found.end())[0])
+                )
+            )
+    return []
 
 
 def strings(value: Any) -> list[str]:

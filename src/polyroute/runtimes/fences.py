@@ -14,6 +14,10 @@ from polyroute.formats.files import repository_or
 NO_PUSH = "no-push::"
 """A URL that git rewrites to start with this leads nowhere."""
 TO_ALLOW_CHANGES = "the task gives no order to change files; say what to change, or add --write-allowed"
+DENIED_FORMS = (
+    "Nobody can approve a command, so these are denied: inline code (`python -c`, `node -e`, `sh -c`, a "
+    "heredoc), `rm -r`, `git reset --hard` and the like. To try code, run it from a file."
+)
 _TO_ALLOW_FOLDERS = "it may write only in its own folder; the setting `worktrees.writable` adds others"
 _CACHES = (
     *(".cache", ".npm", ".yarn/berry", ".local/share/pnpm/store", ".bun/install/cache"),

@@ -11,12 +11,13 @@ _RUNS_COMMAND = re.compile(
 # A flag in one of our own sentences, and so not within a command in backticks.
 _FLAG = re.compile(
     r"`[^`]*`|(?<![\w-])--((?:no-)?write-allowed|no-model|worktree|sources-only|source|path|child|web"
-    r"|plan|each-in|broad-domains|parallel-subtasks)(?![\w=-])"
+    r"|read-all|from|revise|plan|each-in|broad-domains|parallel-subtasks)(?![\w=-])"
 )
 _ARGUMENTS = {
     "no-write-allowed": "write_allowed: false",
     "write-allowed": "write_allowed: true",
     "source": "sources",
+    "from": "from_run",
     "path": "paths",
 }
 

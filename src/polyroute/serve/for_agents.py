@@ -38,6 +38,7 @@ def as_meant(arguments: Any) -> Any:
     if not isinstance(arguments, dict):
         return arguments
     meant = {key: value for key, value in arguments.items() if not (key in _LIMITS and value == 0)}
+    meant = {"objective": ""} | meant if meant.get("revise") else meant  # the earlier brief has one
     for key in _LISTS & meant.keys():
         if isinstance(meant[key], str) and re.match(r'\s*\[\s*["\]]', meant[key]):
             meant[key] = json_file.parse(meant[key], key).data
@@ -155,6 +156,6 @@ def _is_doubted(claim: Any) -> bool:
 
 _BRIEFLY: dict[str, Callable[[Any], Any]] = {
     "run": _answers,
-    "brain": lambda brief: _only(brief, ["text", "report"]),
+    "brain": lambda brief: _only(brief, ["text", "removed", "report"]),
     "verify": _faults,
 }

@@ -42,6 +42,8 @@ _HELP = {
     "style": "Language, length or outline.",
     "strict": "No analysis.",
     "from_run": "The run_id of a brief to follow up.",
+    "revise": "How to change from_run's brief, with no research.",
+    "read_all": "Read every source whole.",
     "detail": "brief: only answers, gaps and warnings.",
     "path": "A file or URL.",
     "against": "Files or URLs for figures that cite nothing.",
@@ -80,6 +82,8 @@ class _Polybrain(_Awaited):
     depth: Literal["quick", "standard", "deep"] | None = None
     strict: bool = False
     from_run: str | None = None
+    read_all: bool = False
+    revise: str | None = None
     max_tokens: Positive | None = None
     max_cost: Cost | None = None
 
@@ -185,6 +189,7 @@ def _polybrain(given: _Polybrain, _: Watcher) -> Request:
     options = {
         name: getattr(given, name) for name in {*given.__struct_fields__} - {*_Awaited.__struct_fields__}
     }
+    options["revise"] = given.revise or None
     return for_objective(caller=_AGENT, **options)
 
 
@@ -234,7 +239,7 @@ TOOLS = {
         "Research a question into a brief with checked citations.",
         _Polybrain,
         _starting(_polybrain),
-        "objective sources sources_only web style depth strict from_run max_tokens max_cost "
+        "objective sources sources_only web style depth strict from_run revise read_all max_tokens max_cost "
         "wait_seconds detail",
     ),
     "verify": Tool(

@@ -1,10 +1,11 @@
 """One page, cut into sentences and table rows, for finding quotes, ranking passages and reading figures."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from polyroute.figures import notation, words
 from polyroute.sources import ranking, segments, tables
@@ -13,12 +14,19 @@ from polyroute.sources.page import Page, Table
 from polyroute.sources.quotes import Quotes
 from polyroute.sources.tables import Grid
 
+if TYPE_CHECKING:
+    from polyroute.sources.queries.database import Database
+
 PASSAGE_CHARACTERS = 6000
 _SHORT_UNIT = 20
 _SHORT_PAGE = 1000
 _HEAD = 200
+_HEAD_OF_SECTIONS = 4
+_AROUND = 12
+_LEADER = re.compile(r"(?:\. ?){4}\d+$")  # of a line in a table of contents
 _NUMBERED_PLACE = re.compile(r"(?:p\.|line|row|slide|item|footnote) \d")
 _MOST_PLACES = 3
+_MOST_BODIES = 4
 _SMALL_TABLE = 3000
 _NOTES_WITHIN = 300
 _NOTE_MARK = re.compile(r"\[\^\w+\]|\([1-9a-z]\)|[*†‡¹²³⁴]|^Notes?\b")
@@ -61,7 +69,7 @@ class Index:
 
     def locator(self, units: Iterable[int]) -> str:
         """Where the units stand: `p. 12`, or `Sales, row 7; Sales, row 9`."""
-        places = dict.fromkeys(self.page.place_at(self._starts[unit]) for unit in units)
+        places = dict.fromkeys(self.page.cited_place(self._starts[unit]) for unit in units)
         return "; ".join([place for place in places if place][:_MOST_PLACES])
 
     def text_of(self, units: Iterable[int]) -> str:
@@ -110,13 +118,21 @@ class Index:
     def passages(self, query: str, characters: int = PASSAGE_CHARACTERS) -> list[int]:
         """The best units that fit, favouring the neighbours of good ones and the page's head."""
         hidden = self._furniture if self._opening else set()
-        own = {n: score for n, score in self.ranking.scores(words.terms(query)).items() if n not in hidden}
+        found = self.ranking.scores(words.terms(query)).items()
+        own = {n: score for n, score in found if n not in hidden and not _LEADER.search(self.units[n][-20:])}
         top = max(own.values(), default=1)
         opening = self._opening or range(min(len(self.units), _HEAD))
+        opening = opening[:_HEAD_OF_SECTIONS] if own and len(self.page.sections) > 2 else opening
         scores = defaultdict(float, {unit: top * 0.3 / (1 + n / 4) for n, unit in enumerate(opening)})
         for number, score in own.items():
             for near, weight in ((number, 1), (number - 1, 0.3), (number + 1, 0.3)):
                 scores[near] += score * weight
+        for number in ranking.highest(own, _MOST_BODIES):  # a clause is read with what stands around it
+            for near in self._section_around(number):
+                scores[near] += own[number] * 0.4 / (1 + abs(near - number) / 10)
+        for title, body in self._bodies(set(words.terms(query)), top):
+            for distance, number in enumerate(body[: characters // _SHORT_UNIT]):
+                scores[number] += title * 2 / (1 + distance / 10)
         chosen: set[int] = set()
         for number in ranking.highest(scores, characters // _SHORT_UNIT):
             if characters < _SHORT_UNIT:
@@ -128,6 +144,48 @@ class Index:
                     chosen |= added
                     characters -= size
         return sorted(chosen)
+
+    def _bodies(self, wanted: set[str], top: float) -> Iterator[tuple[float, range]]:
+        """The units of the sections whose titles the words name best, each with its title's weight."""
+        weights = {}
+        for number, each in enumerate(self.page.sections):
+            named = set(words.terms(each.name))
+            if words.share(named, wanted) > 0.6 or ("." in each.number and each.number in wanted):
+                said = wanted & {*named, each.number}
+                weights[number] = sum(map(self.ranking.rarity, said)) * len(said) / len(said | named)
+        most = max(weights.values(), default=0)
+        for number in ranking.highest(weights, _MOST_BODIES):
+            if weights[number] > max(0.7 * most, 0.25 * top):
+                yield top * (weights[number] / most) ** 3, self._units_of(number)
+
+    def _units_of(self, section: int) -> range:
+        return range(*(bisect_left(self._starts, offset) for offset in self.page.span_of(section)))
+
+    def _section_around(self, unit: int) -> range:
+        place = bisect_right(self.page.sections, self._starts[unit], key=lambda each: each.start)
+        own = self._units_of(place - 1) if place else range(0)
+        return range(max(own.start, unit - _AROUND), min(own.stop, unit + _AROUND))
+
+    def with_titles(self, units: Iterable[int]) -> list[int]:
+        """The units, and the first of each section that they are in."""
+        sections, found = self.page.sections, set(units)
+        for unit in list(found):
+            if place := bisect_right(sections, self._starts[unit], key=lambda each: each.start):
+                first = bisect_left(self._starts, sections[place - 1].start)
+                is_number = len(self.units[first]) < _SHORT_UNIT / 2  # "8." ends a sentence
+                found.update(range(first, min(first + 1 + is_number, unit)))
+        return sorted(found)
+
+    def span_of(self, unit: int) -> tuple[int, int]:
+        return self._starts[unit], self._starts[unit + 1] if unit + 1 < len(self.units) else len(
+            self.page.text
+        )
+
+    @cached_property
+    def database(self) -> "Database":
+        from polyroute.sources.queries.database import Database
+
+        return Database(self.page)
 
     def with_heads(self, units: Iterable[int]) -> list[int]:
         """The units, and for a table row, the table's caption and header."""

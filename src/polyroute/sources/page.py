@@ -1,6 +1,7 @@
 """A source as the checker sees it. Every reader gives this, and every check starts from it."""
 
 from bisect import bisect_right
+from itertools import islice
 from typing import Literal, Self
 
 from msgspec import Struct
@@ -15,6 +16,18 @@ class Table(Struct, frozen=True):
     """How many of its first rows are headers; 0 where the file does not say."""
     stored: tuple[tuple[int, int, str], ...] = ()
     """Row, column and full value of each cell that shows its value rounded: `17.94%` for `18%`. In order."""
+
+
+class Section(Struct, frozen=True):
+    start: int
+    level: int
+    """1 for the outermost. It ends where one starts that is no deeper."""
+    number: str
+    name: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.number} {self.name}".strip()
 
 
 class Page(Struct, frozen=True):
@@ -41,10 +54,28 @@ class Page(Struct, frozen=True):
     """The address at which its redirects ended, if that is another."""
     decimal_comma: bool | None = None
     """Whether `1.250` is a thousand or so, where the file's format settles that."""
+    sections: tuple[Section, ...] = ()
 
     def place_at(self, offset: int) -> str:
         found = bisect_right(self.places, offset, key=lambda place: place[0])
         return self.places[found - 1][1] if found else ""
+
+    def span_of(self, section: int) -> tuple[int, int]:
+        """Where the n-th section starts, and where it ends with those under it."""
+        own = self.sections[section]
+        later = (each.start for each in islice(self.sections, section + 1, None) if each.level <= own.level)
+        return own.start, next(later, len(self.text))
+
+    def cited_place(self, offset: int) -> str:
+        """A line's number says little by itself, so its section comes first: `§5.1 Termination, line 12`."""
+        place, found = self.place_at(offset), bisect_right(self.sections, offset, key=lambda each: each.start)
+        if not found or (place and not place.startswith("line ")):
+            return place
+        own = named = self.sections[found - 1]
+        while not named.name and named.level > 1 and (found := found - 1):
+            named = min(named, self.sections[found - 1], key=lambda each: each.level)
+        title = f"§{own.number} {named.name}" if own.number else own.name
+        return ", ".join(filter(None, [title.strip(), place]))
 
 
 class Unreadable(Exception):

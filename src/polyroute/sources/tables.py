@@ -11,7 +11,8 @@ from polyroute.figures import scan
 from polyroute.figures.cells import Heading, heading
 from polyroute.sources.page import Table
 
-_MOST_HEADER_ROWS = 5
+TOP_ROWS = 6
+"""A header ends within these."""
 _SEPARATOR = re.compile(r"(?:^| )\|(?= |$)")
 # A cell that holds an amount and little else: `$ (1,496.5)`, `12%`, `3.8 GWh`. A year is none.
 _AMOUNT = re.compile(
@@ -35,6 +36,14 @@ def holds_amount(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(cell))
 
 
+def header_size(top: Sequence[Sequence[str]], stated: int) -> int:
+    """How many of a table's first rows are its header. `stated` is what its file says, or 0."""
+    size = next((n for n, cells in enumerate(top) if _is_data(cells, top[:n])), 1)
+    while size > 1 and _is_section(top[size - 1]):
+        size -= 1
+    return max(size, stated)
+
+
 class Grid:
     """One table, as a run of a page's units."""
 
@@ -47,11 +56,8 @@ class Grid:
     def _layout(self) -> tuple[list[range], list[int]]:
         """The header, with any that starts the table afresh below; and the rows that title a section."""
         first = self.rows.start
-        top = [cells_of(self._units[row]) for row in self.rows[: _MOST_HEADER_ROWS + 1]]
-        size = next((n for n, cells in enumerate(top) if _is_data(cells, top[:n])), 1)
-        while size > 1 and _is_section(top[size - 1]):
-            size -= 1
-        size = max(size, self._table.header_rows if self._table else 0)
+        top = [cells_of(self._units[row]) for row in self.rows[:TOP_ROWS]]
+        size = header_size(top, self._table.header_rows if self._table else 0)
         headers, sections = [range(first, first + size)], []
         for row in self.rows[len(headers[0]) :]:
             cells = cells_of(self._units[row])
@@ -105,7 +111,7 @@ class Grid:
     def _date_forms(self) -> dict[int, tuple[re.Pattern[str], str]]:
         """How to rewrite each column of dates. One date such as 23/11/2019 settles the order of them all."""
         forms = {}
-        header, *top = (cells_of(self._units[row]) for row in self.rows[:_MOST_HEADER_ROWS])
+        header, *top = (cells_of(self._units[row]) for row in self.rows[: TOP_ROWS - 1])
         for column in {n for cells in top for n, cell in enumerate(cells) if _SLASHED_DATE.match(cell)}:
             cells = ("".join(cells_of(self._units[row])[column : column + 1]) for row in self.rows)
             dates = filter(None, map(_SLASHED_DATE.match, cells))

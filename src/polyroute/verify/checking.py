@@ -66,7 +66,9 @@ class Examination:
                     standing.claims_of(ruling)[0].status == "uncited" and not sentence.urls
                 ):
                     figures = [each.figure for each in self._stated(number)]
-                    if (figures or sentence.quotations or self._request.use_model) and not self._stop():
+                    if sentence.queries:
+                        wanted[number] = usable
+                    elif (figures or sentence.quotations or self._request.use_model) and not self._stop():
                         wanted[number] = shelf.about(f"{sentence.text} {sentence.header}", figures)
             self._rule(wanted)
         if names := listed([place_of(each) for each in self.passed_over]):
@@ -114,7 +116,7 @@ class Examination:
             self._leave(number, "the run was stopped before it was checked")
             for url in urls:
                 on_page[self.address(url)].append((number, url))
-        pending: dict[int, dict[str, Proof]] = defaultdict(dict)
+        pending: dict[int, dict[str, list[Proof]]] = defaultdict(dict)
         for address, citing in on_page.items():
             page, index = self._library.open(address)
             for count, (number, url) in enumerate(citing):
@@ -122,10 +124,11 @@ class Examination:
                 if count % _BETWEEN_LOOKS == 0 and self._stop():
                     return
                 sentence, stated, done = self._sentences[number], self._stated(number), pending[number]
-                done[url] = proofs.proof(sentence, stated, Cited(url, sentence.quotes), index)
+                done[url] = proofs.with_queries(sentence, stated, Cited(url, sentence.quotes), index)
                 if len(done) == len(wanted[number]):
-                    in_order = [done[each] for each in wanted[number]]
-                    self._found[number] = self.checker.ruling(sentence, stated, in_order)
+                    in_order = [proof for each in wanted[number] for proof in done[each]]
+                    needed = proofs.needed(sentence, stated, in_order)
+                    self._found[number] = self.checker.ruling(sentence, stated, needed)
                     del pending[number]
             self._note(address, page.reason if page.status == "ok" else "")
 
@@ -133,6 +136,6 @@ class Examination:
 def _why_not(sentence: Sentence) -> str:
     if len(sentence.text) > limits.LONGEST_SENTENCE:
         return f"the sentence is past the limit of {limits.LONGEST_SENTENCE:,} characters"
-    if len(sentence.urls) + len(sentence.covered_by) > limits.MOST_SOURCES:
+    if len(sentence.urls) + len(sentence.covered_by) + len(sentence.queries) > limits.MOST_SOURCES:
         return f"the sentence is past the limit of {limits.MOST_SOURCES} sources"
     return "a part of it is a picture, which code cannot read" if sentence.has_picture else ""

@@ -18,10 +18,12 @@ _FORM = 'Write one {"id", "text", "url", "quotes"} object on each line.'
 class _Line(Struct):
     catches_slips: ClassVar[bool] = True  # an ignored `quote` would pass for one that was found
     mistaken: ClassVar[dict[str, str]] = dict.fromkeys(["link", "source", "href", "uri", "citation"], "url")
+    mistaken["query"] = "sql"
     text: str
     id: str = ""
     url: str = ""
     quotes: tuple[str, ...] = ()
+    sql: str = ""
 
 
 def claims_in_lines(text: str, name: str) -> list[Sentence]:
@@ -54,6 +56,7 @@ def claims_in_lines(text: str, name: str) -> list[Sentence]:
                 urls,
                 quotations=attributed(entry.text[: limits.LONGEST_SENTENCE]),
                 quotes=quotes,
+                queries=[entry.sql] if entry.sql.strip() else (),
             )
         )
     return claims

@@ -43,4 +43,5 @@ def _with_suggestion(ruling: Ruling, correction: str, checker: Checker) -> Rulin
 
 def _is_asked(ruling: Ruling) -> bool:
     """A fault that code found is asked about too, for its correction; but not one in a claim's own quotes."""
-    return any(each.is_read for each in ruling.proofs) and not (ruling.is_refuted and ruling.sentence.quotes)
+    is_own = ruling.sentence.quotes or ruling.sentence.queries
+    return any(each.is_read for each in ruling.proofs) and not (ruling.is_refuted and is_own)

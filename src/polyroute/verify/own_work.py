@@ -14,8 +14,8 @@ from polyroute.formats.resources import packaged
 from polyroute.runs import outputs
 
 _SIGNATURE = b'<meta name="generator" content="polyroute">'
-_NOT_THE_BRIEF = "[popover], #sources .paper, #record"
-"""The passages behind the marks, their printed copies, and the record of the run."""
+_NOT_THE_BRIEF = "[popover], #sources .paper, #record, .chart"
+"""The passages behind the marks, their printed copies, the charts, and the record of the run."""
 _HEAD = 1000
 # Matches `## Sources`, and a first entry that ends in `, retrieved 2026-01-31`.
 _LIST_OF_SOURCES = re.compile(r"(?m)^## (.+?)\r?\n\r?\n1\. .*, ([^,\n]+) \d{4}-\d\d-\d\d\r?$")

@@ -28,6 +28,8 @@ def claims_of(ruling: Ruling) -> list[Claim]:
     if not ruling.proofs:
         return list(ruling.claims)
     claims = [marks.applied(each, ruling) for each in ruling.claims]
+    if basis_of(ruling) != "cited" and ruling.proofs[0].cited.sql:  # its query names its source
+        return claims[:1]
     if basis_of(ruling) != "cited":
         return [
             _without_citation(

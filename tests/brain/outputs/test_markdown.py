@@ -13,21 +13,21 @@ SOLD = "Acme sold 12,000 bikes."
     ("draft", "shown"),
     [
         ("**Acme sold 12,000 bikes.** [t1.1]", "**Acme sold 12,000 bikes** [1]."),
-        ("**Good news. Acme sold 12,000 bikes** [t1.1].", "*Good news.* Acme sold 12,000 bikes [1]."),
+        ("**Good news. Acme sold 12,000 bikes** [t1.1].", "*Good news.*† Acme sold 12,000 bikes [1]."),
         (r"Acme\'s *big* sale\: 12,000 bikes [t1.1].", "Acme's big sale: 12,000 bikes [1]."),
         ("Acme sold 12,000 bikes [t1.1, t1.2][t1.1].", "Acme sold 12,000 bikes [1]."),
         (
             "Here is the brief:\n\n# Acme\n**Sales**\nIt sold bikes [t1.1].",
             "# Acme\n\n## Sales\n\nIt sold bikes [1].",
         ),
-        ("Acme sold bikes [t1.1].\n---\nGood.", "Acme sold bikes [1].\n\n*Good.*"),
+        ("Acme sold bikes [t1.1].\n---\nGood.", "Acme sold bikes [1].\n\n*Good.*†"),
         (
             "1. It sold 9 [t1.1].\n2. It sold bikes [t1.1].\n\n   Good.\n   - In Leeds [t1.2].\n3. Fine.",
-            "1. It sold bikes [1].\n\n   *Good.*\n\n   - In Leeds [1].\n2. *Fine.*",
+            "1. It sold bikes [1].\n\n   *Good.*†\n\n   - In Leeds [1].\n2. *Fine.*†",
         ),
         (
             "| | A \\| B | C |\n|-|-|-|\n| Sold | | 12,000 [t1.1] |\n| Pick | | Yes |",
-            "|  | A ∣ B | C |\n| --- | --- | --- |\n| Sold |  | 12,000 [1] |\n| *Pick* |  | *Yes* |",
+            "|  | A ∣ B | C |\n| --- | --- | --- |\n| Sold |  | 12,000 [1] |\n| *Pick* |  | *Yes*† |",
         ),
     ],
 )
@@ -78,10 +78,10 @@ def test_a_neighbouring_language_is_not_taken_for_a_known_one(text):
         (
             "Die Firma hat im Jahr 2024 genau 12.500 Räder verkauft.",
             "Das ist ein gutes Ergebnis.",
-            ["> *Kursives ist", "## Lücken\n\n- Offen geblieben: Find t2", "## Quellen", "abgerufen"],
+            ["> † *Eigene", "## Lücken\n\n- Offen geblieben: Find t2", "## Quellen", "abgerufen"],
         ),
-        ("該社は自転車を12,500台販売した。", "これは良い結果だ。", ["斜体", "## 出典"]),
-        ("Η εταιρεία πούλησε 125 ποδήλατα.", "Είναι καλό.", ["> *Aa = ✎*", "## ⚠", "## ↗"]),
+        ("該社は自転車を12,500台販売した。", "これは良い結果だ。", ["筆者の判断", "## 出典"]),
+        ("Η εταιρεία πούλησε 125 ποδήλατα.", "Είναι καλό.", ["> † *✎*", "## ⚠", "## ↗"]),
     ],
 )
 def test_added_words_follow_the_language_and_verify_reads_them(desk, cli, fact, judgement, added):

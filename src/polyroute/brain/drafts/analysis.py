@@ -58,6 +58,8 @@ class Premises:
         text = _OWN_COUNT.sub("", sentence.text)
         if not self._facts:
             return "it cites nothing, and no fact stands for it to rest on"
+        if statement.kind == "assumption":
+            return "it cites nothing, and has a quotation" if sentence.quotations else None
         if earlier := self._comes_back(text):
             return f"it cites nothing, and repeats what was removed: “{one_line(earlier)}”"
         # One word in quotation marks is a scare quote, unless someone is said to have used it.

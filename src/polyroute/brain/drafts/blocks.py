@@ -8,9 +8,17 @@ from msgspec.structs import replace
 
 from polyroute.checking.claims import Worked
 
-StatementKind = Literal["fact", "derived", "analysis", "title"]
+StatementKind = Literal["fact", "derived", "analysis", "assumption", "title"]
 """A `title` is a heading, a table's header, or a list item that only names the items nested in it."""
 CELL_BREAK = " | "
+
+
+class Queried(Struct, frozen=True):
+    sql: str
+    cite: str
+    """The claim whose source it ran on."""
+    result: str
+    """Its header and rows, a line for each."""
 
 
 class Statement(Struct, frozen=True):
@@ -38,6 +46,7 @@ class Statement(Struct, frozen=True):
     """As that of a `Sentence`."""
     now_follows: str = ""
     """What stands before it, once the sentence that it referred back to has gone."""
+    queries: tuple[Queried, ...] = ()
 
     @property
     def stands(self) -> bool:
@@ -46,6 +55,19 @@ class Statement(Struct, frozen=True):
     @property
     def is_cited(self) -> bool:
         return self.kind in ("fact", "derived")
+
+    @property
+    def has_ruling(self) -> bool:
+        """Whether it goes through the checker."""
+        return self.is_cited or self.kind == "assumption"
+
+    def marks_in(self, cell: int) -> list[str]:
+        """For a table row, the ids and formulas of one cell. The last has those that were written in none."""
+        last, known = self.text.count(CELL_BREAK), dict(self.columns)
+        names = (*self.cites, *self.formulas)
+        return [
+            each for each in names if (each, cell) in self.columns or (cell == last and each not in known)
+        ]
 
     def removed(self, reason: str) -> "Statement":
         return replace(self, verdict="REMOVED", reason=reason)
@@ -57,6 +79,8 @@ class DraftBlock(Struct, frozen=True):
     level: int = 0
     """A heading's level, or how many lists it is in."""
     numbered: bool = False
+    chart: str = ""
+    """For a table's header, the kind of chart that is to be drawn of it."""
 
     @property
     def is_title(self) -> bool:

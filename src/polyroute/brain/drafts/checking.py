@@ -20,7 +20,7 @@ def checked(
     texts = " ".join(each.text for block in blocks for each in block.statements)
     grounds.checker.decimal_comma = notation.uses_decimal_comma(texts)
     blocks = changed(
-        blocks, lambda each: each if each.verdict or not each.is_cited else grounds.checked(each)
+        blocks, lambda each: each if each.verdict or not each.has_ruling else grounds.checked(each)
     )
     thrown_out = [inline.plain(each.text) for each in (*findings.removed, *fallen(blocks)) if each.is_cited]
     thrown_out += [claim.text for claim in findings.rejected]
@@ -31,13 +31,13 @@ def checked(
     def uncited(statement: Statement) -> Statement:
         if statement.is_cited or not statement.stands:
             return statement
-        if statement.kind == "analysis" and strict:
-            return statement.removed("it cites nothing")
-        if statement.kind == "analysis" and findings.verifier_test == "failed":
+        if statement.kind != "title" and strict:
+            return statement.removed("it is an assumption" if statement.has_ruling else "it cites nothing")
+        if statement.kind != "title" and findings.verifier_test == "failed":
             return statement.removed(
                 "it cites nothing, and a verifier that failed its test cannot pass analysis"
             )
-        objection = premises.objection(statement)
+        objection = None if statement.has_ruling and statement.cites else premises.objection(statement)
         if objection and statement.text in headers:
             return replace(statement.removed(objection), left=premises.sound_cells(statement))
         return statement.removed(objection) if objection else statement

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from polyroute.citations.marks import CLOSE, MARK, OPEN
+from polyroute.citations.marks import ASSUMPTION, CLOSE, MARK, OPEN
 from polyroute.sources.readers.blocks import own
 
 _INSIDE = r"[^\[\]()（）【】{}\n]{1,400}"
@@ -28,10 +28,11 @@ _LONGEST_RANGE = 50
 
 
 class Backing(Struct, frozen=True):
-    """What one mark stands for. With neither field, it looked like a citation and names no claim."""
+    """What one mark stands for. With no field, it looked like a citation and names no claim."""
 
     ids: tuple[str, ...] = ()
     formula: str | None = None
+    is_assumption: bool = False
 
 
 class DraftMarker:
@@ -52,6 +53,7 @@ class DraftMarker:
 
     def marked(self, line: str) -> str:
         line = _FORMULA.sub(self._formula, re.sub(r"\\([\[\]])", r"\1", own(line)))
+        line = ASSUMPTION.sub(lambda _: self._mark(Backing(is_assumption=True)), line.replace("†", ""))
         line = _URL.sub("", _LINK.sub(r"\1", _BRACKETS.sub(self._bracket, line)))
         return self._reference.sub(
             lambda each: self._cite([each]) if each[0].lower() in self._ids and each[2] else each[0], line

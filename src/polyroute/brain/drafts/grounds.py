@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from polyroute.brain.drafts import inline
-from polyroute.brain.drafts.blocks import Statement
+from polyroute.brain.drafts.blocks import Queried, Statement
 from polyroute.brain.findings import Findings
 from polyroute.brain.research.sources import GivenSources
 from polyroute.checking import rulings
@@ -19,8 +19,9 @@ _YEARS = "(years)"
 
 
 class Grounds:
-    def __init__(self, findings: Findings, sources: GivenSources) -> None:
-        self.objective = findings.objective
+    def __init__(self, findings: Findings, sources: GivenSources, given: str) -> None:
+        """`given` is as that of a `Sentence`."""
+        self.objective, self._given = findings.objective, given
         self.ids = {*(claim.id for claim in findings.claims), *(each.task.id for each in findings.work)}
         self.source_names = {claim.id: sources.name_of(claim.url) for claim in findings.passed}
         self._library, self._computed = sources.library, findings.computations
@@ -31,9 +32,9 @@ class Grounds:
         self.cited: dict[str, Cited] = {}
         """For each claim that passed, and each builder."""
         for claim in findings.passed:
-            index = self.index_of(claim.url)
-            units = [unit for each in claim.sentences for unit in index.find(each, claim.text)]
-            self.cited[claim.id] = Cited(claim.url, units=units, known=claim.text)
+            index, quoted = self.index_of(claim.url), () if claim.sql else claim.sentences
+            units = [unit for each in quoted for unit in index.find(each, claim.text)]
+            self.cited[claim.id] = Cited(claim.url, units=units, known=claim.text, sql=claim.sql)
         for id, each in self._computed.items():
             shown = f"(A command, and what it printed)\n{each.transcript}"
             self.cited[id] = Cited(id, units=range(len(self._texts[id].units)), shown=shown)
@@ -43,20 +44,21 @@ class Grounds:
         return self._texts.get(address) or self._library.open(address)[1]
 
     def ruling(self, statement: Statement, before: str = "") -> Ruling:
-        """On a statement that cites only what passed. The claims of one page are one source."""
-        sources: dict[str, Cited] = {}
+        """On a statement that cites only what passed. The quotes from one page are one source."""
+        sources: dict[tuple[str, str], Cited] = {}
         for each in map(self.cited.__getitem__, statement.cites):
-            own = sources.get(each.url, Cited(each.url))
+            own = sources.get((each.url, each.sql), Cited(each.url))
             units, known = sorted({*own.units, *each.units}), f"{own.known} {each.known}"
-            sources[each.url] = replace(each, units=units, known=known)
-        if self._computed.keys() >= set(statement.cites) and not statement.formulas:
-            sources[_YEARS] = Cited(_YEARS, units=range(len(self._texts[_YEARS].units)), shown="")
-        return self.checker.check(replace(sentence_of(statement), before=before), list(sources.values()))
+            sources[each.url, each.sql] = replace(each, units=units, known=known)
+        if statement.is_cited and self._computed.keys() >= set(statement.cites) and not statement.formulas:
+            sources[_YEARS, ""] = Cited(_YEARS, units=range(len(self._texts[_YEARS].units)), shown="")
+        sentence = replace(sentence_of(statement), before=before, given=self._given)
+        return self.checker.check(sentence, list(sources.values()))
 
     def checked(self, statement: Statement) -> Statement:
-        """A fact or derived statement, which from now on cites only what passed."""
+        """A statement that has a ruling, which from now on cites only what passed."""
         cites = tuple(id for id in statement.cites if id in self.cited)
-        if not cites:
+        if not cites and statement.is_cited:
             named = f" that passed ({', '.join(statement.cites)})" if statement.cites else ""
             return statement.removed(f"it cites nothing{named}")
         statement = replace(statement, cites=cites)
@@ -65,31 +67,42 @@ class Grounds:
         if ruling.is_refuted:
             rule = "; a builder's figure counts only if its command printed it" if any(by_builder) else ""
             return statement.removed(ruling.objection + rule)
-        if all(by_builder) and not rulings.has_figures(ruling.sentence.text):
+        if statement.is_cited and all(by_builder) and not rulings.has_figures(ruling.sentence.text):
             return statement.removed("a builder vouches only for the figures that its command printed")
         return statement
 
     def with_formulas(self, statement: Statement, ruling: Ruling) -> Statement:
-        """Its own, and those that the verifier pointed to, each operand with the claim that has it."""
+        """Its own formulas and queries, and those that the verifier pointed to, each with its claim."""
         cited = [self.cited[id] for id in statement.cites]
 
+        def claim_for(source: Cited, unit: int = -1) -> int:
+            own = [n for n, each in enumerate(cited) if each.url == source.url]
+            return max(own, key=lambda n: (cited[n].sql == source.sql, unit in cited[n].units))
+
         def placed(operand: Operand) -> Operand:
-            own = [n for n, each in enumerate(cited) if each.url == ruling.proofs[operand.support].cited.url]
-            return replace(operand, support=next((n for n in own if operand.unit in cited[n].units), own[0]))
+            return replace(operand, support=claim_for(ruling.proofs[operand.support].cited, operand.unit))
 
         worked = tuple(replace(each, operands=tuple(map(placed, each.operands))) for each in ruling.worked)
         formulas, last_cell = tuple(ruling.sentence.formulas), statement.text.count(" | ")
         added = [(each, last_cell) for each in formulas[len(statement.formulas) :] if statement.header]
         kind = "derived" if formulas or self._computed.keys() & statement.cites else "fact"
+        queries = tuple(
+            Queried(each.claim.sql, statement.cites[claim_for(each.cited)], each.claim.passage)
+            for each in ruling.proofs
+            if each.cited.sql
+        )
+        statement = replace(statement, kind=kind) if statement.is_cited else statement
         columns = (*statement.columns, *added)
-        return replace(statement, kind=kind, formulas=formulas, worked=worked, columns=columns)
+        return replace(statement, formulas=formulas, worked=worked, columns=columns, queries=queries)
 
 
 def sentence_of(statement: Statement) -> Sentence:
     header, text = inline.plain(statement.header), inline.plain(statement.text)
     header, text = cells.with_units(header, text) if header else ("", text)
     sentence = Sentence("", text, formulas=statement.formulas, context=statement.context, header=header)
-    return replace(sentence, quotations=quotations.attributed(text))
+    return replace(
+        sentence, quotations=quotations.attributed(text), is_assumption=statement.kind == "assumption"
+    )
 
 
 def years_in(text: str) -> str:

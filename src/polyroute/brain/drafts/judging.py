@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from polyroute.brain import records
 from polyroute.brain.commission import Commission
-from polyroute.brain.drafts import checking, inline, questions
+from polyroute.brain.drafts import checking, inline, parts, questions
 from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, changed, facts, standing
 from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.drafts.grounds import Grounds
@@ -46,6 +46,8 @@ def _judged(findings: Findings, commission: Commission, label: str, *, tested: b
     asked = list(questions.questions(findings, grounds))
     guidance = questions.guidance(findings, [statement for statement, _, _ in asked])
     pairs = [(question, ruling) for _, question, ruling in asked]
+    if tested:
+        pairs += [(question, None) for question in parts.questions(findings, commission.request.revise)]
     judged = judging.judged(pairs, grounds.checker, commission.crew, label, guidance, tested=tested)
     ids = {id(statement): question.id for statement, question, _ in asked}
 
@@ -55,6 +57,7 @@ def _judged(findings: Findings, commission: Commission, label: str, *, tested: b
         return each if each.verdict else _with(each, verdict, ruling, grounds)
 
     findings = replace(findings, verifier_test=judged.test or findings.verifier_test)
+    findings = replace(findings, open_parts=parts.failed(findings, judged.verdicts))
     blocks = changed(findings.blocks, with_verdict)
     if len(facts(blocks)) < len(facts(findings.blocks)):
         blocks = _reopened(findings.blocks, blocks)
@@ -100,7 +103,9 @@ def _reopened(before: Sequence[DraftBlock], blocks: Sequence[DraftBlock]) -> tup
 
 def _may_conclude(statement: Statement, block: DraftBlock) -> bool:
     """A heading of a few words only names a topic."""
-    return statement.kind == "analysis" or (block.kind == "heading" and len(statement.text.split()) > 4)
+    return statement.kind in ("analysis", "assumption") or (
+        block.kind == "heading" and len(statement.text.split()) > 4
+    )
 
 
 def _corrected(findings: Findings, commission: Commission) -> Findings:

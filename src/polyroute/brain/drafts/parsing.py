@@ -18,6 +18,7 @@ MAX_NESTING = 20
 """Lists and quotations within each other."""
 _BOLD_LINE = re.compile(r"\*\*[^*]*[^*.!?。！？]\*\*[:：]?")
 _RUN_IN_LABEL = re.compile(r"\*\*[^*]+\*\*[.:]?")
+_CHART = re.compile(r"(?i)`?\[chart: ?(\w*)[^\]]{0,80}\]`? ?")
 _LABEL_WORDS = 4
 _BY_A_LINE = 0
 """The level of a heading that is only a line in bold, until it is put below the last real one."""
@@ -38,7 +39,7 @@ def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple
     """`ids` are those of `DraftMarker`. With `strict`, a list item's citation covers what leads up to it."""
     marker = DraftMarker(ids)
     lines = [re.sub(r"^(\s*)•", r"\1-", marker.marked(line)) for line in markdown.splitlines()]
-    raws = list(_without_sources(_read(lines)))
+    raws = _with_charts(_without_sources(_read(lines)))
     if len(raws) > 1 and _is_preamble(*raws[:2]):
         del raws[0]
     blocks, header, level = [], "", 1
@@ -113,6 +114,21 @@ def _without_sources(raws: Iterator[_Raw]) -> Iterator[_Raw]:
             yield raw
 
 
+def _with_charts(raws: Iterator[_Raw]) -> list[_Raw]:
+    """A chart's mark goes to the header of the table above it. Right under that, it reads as a row."""
+    kept: list[_Raw] = []
+    for raw in raws:
+        if found := _CHART.search(raw.text):
+            headers = [place for place, each in enumerate(kept) if each.block.kind == "header"]
+            if headers and found[1].lower() in ("bar", "line"):
+                header = kept[headers[-1]]
+                kept[headers[-1]] = _Raw(replace(header.block, chart=found[1].lower()), header.text)
+            raw = _Raw(raw.block, _CHART.sub("", raw.text))
+        if not found or raw.text.strip(" |"):
+            kept.append(raw)
+    return kept
+
+
 def _is_preamble(first: _Raw, second: _Raw) -> bool:
     """As in "Here is the revised brief:" above the title."""
     titled = second.block.kind == "heading" and second.block.level == 1
@@ -149,6 +165,8 @@ def _statement(text: str, numbers: Sequence[int], marker: DraftMarker) -> Statem
     formulas = tuple(dict.fromkeys(each.formula for each in backings if each.formula is not None))
     computed = any("." not in id for id in cites)
     kind: StatementKind = "derived" if formulas or computed else "fact" if backings else "analysis"
+    if any(each.is_assumption for each in backings):
+        kind = "assumption"
     return Statement(text.replace("**", "") if text.count("**") % 2 else text, kind, cites, formulas)
 
 

@@ -39,9 +39,11 @@ def questions(findings: Findings, grounds: Grounds) -> Iterator[tuple[Statement,
         letter = "h" if statement.kind == "title" else "s"
         counts[letter] += 1
         id = f"{letter}{counts[letter]}"
-        if statement.is_cited and not statement.verdict:
+        if statement.has_ruling and not statement.verdict:
             ruling = grounds.ruling(statement, before)
             question = judging.question(id, ruling, grounds.checker)
+            if not statement.is_cited:
+                question = replace(question, passages=[*question.passages, _passage(premises, question.text)])
             yield statement, replace(question, basis=question.basis + statement.now_follows), ruling
         elif not statement.verdict:
             yield statement, _question(id, statement, before, premises), None
@@ -76,6 +78,7 @@ def _premises(findings: Findings, grounds: Grounds) -> list[str]:
         *(inline.plain(each.text + f" (under: {each.header})" * bool(each.header)) for each in standing),
         *(f"A source: {name}" for name in dict.fromkeys(filter(None, names))),
         *(f"Nothing was found on: {task.goal}" for task in findings.unanswered),
+        *(f"Nothing was found on: {gap}" for gap in findings.reported_gaps),
     ]
 
 

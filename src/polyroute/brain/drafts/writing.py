@@ -1,16 +1,20 @@
 """The stages in which the writer drafts the brief, and mends it once."""
 
 import json
+import math
 from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
 
 from msgspec.structs import replace
 
 from polyroute.brain.commission import Commission
-from polyroute.brain.drafts import checking, inline, judging, parsing
-from polyroute.brain.drafts.blocks import DraftBlock, Statement, changed, facts, fallen
+from polyroute.brain.drafts import checking, inline, judging, parsing, source_text
+from polyroute.brain.drafts.blocks import DraftBlock, Queried, Statement, changed, facts, fallen
 from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.drafts.grounds import Grounds
-from polyroute.brain.findings import Findings, Gap, Notice
+from polyroute.brain.findings import Findings, Gap, Notice, task_of
+from polyroute.checking.claims import Claim
 from polyroute.formats.text import one_line
 from polyroute.runtimes.jobs import Reply
 
@@ -20,17 +24,33 @@ and lists the sources.
 - A fact ends with the ids of its claims, as in [{id}]. An id is never a word of the sentence.
 - A figure that you work out also needs its formula, from the claims' figures: \
 "Sales grew 25% [{id}] [= (50 - 40) / 40 * 100]." \
-Use + - * / ^ and brackets, and no other constants than 1, small counts and powers of ten.
+Use + - * / ^ and brackets, and no other constants than 1, small counts and powers of ten. Whole spans of \
+time are days, months or years, as in [= months("2027-01-01", "2029-05-31")]. The objective's figures and \
+dates, and today's ({today}), may stand only in a formula and its sentence.
+- Under a table of figures in one unit, a line `[chart: bar]` or `[chart: line]` draws it.
 - Words in quotation marks must be the source's own.
 """
 _ANALYSIS = (
     "- A lead-in, judgement, caveat or recommendation is a sentence of its own with no citation. It adds no "
-    "fact, and may repeat figures from only one of your facts."
+    "fact, and may repeat figures from only one of your facts.\n"
+    "- A sentence that supposes or advises with figures of its own ends in [assumption], with ids and a "
+    "formula for "
+    'what it works out: "At 5% growth, sales reach 52.5 [{id}] [= 50 * (1 + 5%)] [assumption]."'
 )
 _NO_ANALYSIS = "- Whatever cites nothing is removed, so write only facts and worked figures."
-_REPAIR = """\
-The checks took these out of your draft:
+_REVISE = """\
+This is the brief as its reader has it:
 
+{brief}
+
+The reader asks: {instruction}
+
+Give the whole brief again with that change, and nothing else. Keep each sentence that it does not touch \
+word for word, with its marks."""
+_FEWER = (1, 2, 4, 8, 16)
+"""By what the claims are divided, one after the other, for a model that they do not fit."""
+_MOST_ROWS = 30
+_REPAIR = """\
 {faults}
 
 Give the whole brief again, and nothing else. Mend what the claims let you mend, and leave out the rest; \
@@ -52,32 +72,48 @@ def write(findings: Findings, commission: Commission) -> Findings:
         reasons = "".join(f"; {each.reason}" for each in fallen(blocks)[:5] if each.is_cited)
         return f"no sentence both cites a claim, as in [{example}], and keeps to its figures{reasons}"
 
-    form = _FORM.format(id=example) + (_NO_ANALYSIS if request.strict else _ANALYSIS)
-    material = _material(findings, grounds, request.style)
-    answer = commission.crew.ask(
-        "synthesizer",
-        "synthesis",
-        f"{form}\n\n{material}",
-        complaint,
-        basis=json.dumps([material, request.strict]),
+    form = (_FORM + (_NO_ANALYSIS if request.strict else _ANALYSIS)).format(
+        id=example, today=request.today or date.today()
     )
+    for divisor in _FEWER:
+        claims = _first_of_each_task(findings, divisor)
+        material = _material(findings, claims, grounds, request.style)
+        prompt = "\n\n".join([form, material, *_earlier_briefs(commission)])
+        basis = json.dumps([material, request.strict])
+        answer = commission.crew.ask("synthesizer", "synthesis", prompt, complaint, basis=basis)
+        if not answer.is_too_long or len(claims) <= len(findings.work):
+            break
+    if len(claims) < len(findings.passed) and not answer.error:
+        message = f"the writer's model had room for only {len(claims)} of the {len(findings.passed)} claims"
+        again = f"polyroute runs resume {commission.session.run.id}"
+        hint = f"name a larger model in polybrain.models.synthesizer, then: {again}"
+        findings = replace(
+            findings, gaps=(*findings.gaps, Gap("unanswered", message, resumable=False, hint=hint))
+        )
     if answer.error:
-        gap = Gap("unfinished", f"the synthesis failed: {answer.error}")
+        gap = Gap(
+            "unfinished",
+            f"the synthesis failed: {answer.error}" + (f". {answer.hint}" if answer.hint else ""),
+        )
         return as_list(replace(findings, gaps=(*findings.gaps, gap)), "unwritten")
     cut = [Gap("unfinished", "the synthesis was cut off, so the brief may be incomplete")] * answer.cut_off
     try:
         blocks = _read(answer.text, answer.cut_off, findings, commission)
     except parsing.TooDeep as error:  # a stored answer has not been through `complaint`
         return as_list(replace(findings, gaps=(*findings.gaps, Gap("unfinished", str(error)))), "unwritten")
+    if (revised := commission.revised) and revised.verifier_test != "failed":
+        blocks = _with_verdicts(blocks, replace(revised, blocks=tuple(checking.in_context(revised.blocks))))
     return replace(findings, blocks=blocks, draft_folder=answer.folder, gaps=(*findings.gaps, *cut))
 
 
 def repair(findings: Findings, commission: Commission) -> Findings:
     """The writer gets the draft back once. If that gives less, the first draft stands, as checked."""
     faults = fallen(findings.blocks)
-    if not faults or not findings.draft_folder or any(gap.kind == "unfinished" for gap in findings.gaps):
+    lines = ["The checks took these out of your draft:", "", *map(_fault_line, faults)] if faults else []
+    lines += [f"Your draft does not answer: {part}\n  Why: {reason}" for part, reason in findings.open_parts]
+    if not lines or not findings.draft_folder or any(gap.kind == "unfinished" for gap in findings.gaps):
         return findings
-    prompt = _REPAIR.format(faults="\n".join(map(_fault_line, faults)))
+    prompt = _REPAIR.format(faults="\n".join(lines))
     if findings.verifier_test == "failed":
         prompt += f"\n{_NO_ANALYSIS[2:]}"
     answer = commission.crew.ask(
@@ -103,21 +139,54 @@ def as_list(findings: Findings, note: Notice) -> Findings:
     """The checked claims, in place of a brief."""
     marker = DraftMarker({claim.id for claim in findings.claims})
     confirmed = (claim for claim in findings.passed if claim.is_confirmed)
-    items = (Statement(marker.unmarked(claim.text), cites=(claim.id,)) for claim in confirmed)
+    items = (
+        Statement(
+            marker.unmarked(claim.text),
+            cites=(claim.id,),
+            queries=(Queried(claim.sql, claim.id, claim.passage),) if claim.sql else (),
+        )
+        for claim in confirmed
+    )
     return replace(findings, blocks=tuple(DraftBlock("item", (each,), 1) for each in items), notes=(note,))
 
 
-def _material(findings: Findings, grounds: Grounds, style: str) -> str:
-    by_source = defaultdict(list)
+def _first_of_each_task(findings: Findings, divisor: int) -> list[Claim]:
+    by_task = defaultdict(list)
     for claim in findings.passed:
-        by_source[f"From {grounds.source_names[claim.id]}:"].append(f"[{claim.id}] {claim.text}")
+        by_task[task_of(claim)].append(claim.id)
+    kept = {id for ids in by_task.values() for id in ids[: math.ceil(len(ids) / divisor)]}
+    return [claim for claim in findings.passed if claim.id in kept]
+
+
+def _earlier_briefs(commission: Commission) -> list[str]:
+    if revised := commission.revised:
+        brief = source_text.of(revised.blocks, with_marks=True)
+        return [_REVISE.format(brief=brief, instruction=commission.request.revise)]
+    briefs = (source_text.of(each.blocks, with_marks=False) for each in commission.sources.earlier.values())
+    return [
+        f"The reader already has this earlier brief, and asks on from it:\n\n{each}"
+        for each in briefs
+        if each
+    ]
+
+
+def _material(findings: Findings, claims: Sequence[Claim], grounds: Grounds, style: str) -> str:
+    by_source: dict[str, list[str]] = defaultdict(list)
+    for claim in claims:
+        lines = by_source[f"From {grounds.source_names[claim.id]}:"]
+        lines.append(f"[{claim.id}] {claim.text}")
+        if claim.sql and 1 < len(claim.sentences) <= _MOST_ROWS:  # any row of it may be cited by that id
+            lines += [f"    {row}" for row in claim.passage.splitlines()]
     for id, computation in findings.computations.items():
         by_source["Computed; cite the id with no formula, beside the claims of any other figure:"].append(
             f"[{id}] (computed, not from a source) {computation.summary}"
         )
-    missing = [f"- {task.goal}" for task in findings.unanswered]
+    missing = [
+        f"- {each}" for each in (*(task.goal for task in findings.unanswered), *findings.reported_gaps)
+    ]
     parts = [
         f"Objective:\n{findings.objective}",
+        "\n- ".join(["Answer each of these:", *findings.parts]) if findings.parts else "",
         f"Style: {style}" if style else "",
         findings.plan.guidance("synthesizer") if findings.plan else "",
         "Checked claims:\n" + "\n".join(line for name, lines in by_source.items() for line in (name, *lines)),

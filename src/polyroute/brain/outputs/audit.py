@@ -33,6 +33,7 @@ def task_file(work: Work, findings: Findings) -> str:
         inert(task.goal),
         f"It was done in run {work.from_run}." if work.from_run else "",
         *(f"Gap: {inert(gap)}" for gap in gaps),
+        *(f"Not found: {inert(gap)}" for gap in work.gaps),
         section("Claims", [_claim_lines(claim) for claim in findings.claims_of(task.id)]),
         section("Commands", [_fenced(work.computation.transcript)] if work.computation else []),
         section("The model's answer", [_fenced(reply) for reply in work.replies]),
@@ -47,8 +48,10 @@ def _fenced(text: str) -> str:
 
 def _statement_lines(statement: Statement, id: str = "") -> str:
     basis = f"cites {', '.join(statement.cites)}" if statement.cites else statement.kind
+    basis = f"assumption; {basis}" if statement.kind == "assumption" and statement.cites else basis
     lines = [f"- **{statement.verdict or 'NOT JUDGED'}** {id}{inert(inline.plain(statement.text))} ({basis})"]
     lines += [f"  - Formula: {inert(formula)}" for formula in statement.formulas]
+    lines += [f"  - Query: {inert(query.sql)}" for query in statement.queries]
     lines += [f"  - Why: {inert(statement.reason)}"] if statement.reason else []
     lines += [f"  - A correction of: {inert(statement.corrected_from)}"] if statement.corrected_from else []
     return "\n".join(lines)
@@ -57,5 +60,6 @@ def _statement_lines(statement: Statement, id: str = "") -> str:
 def _claim_lines(claim: Claim) -> str:
     source = ", ".join(filter(None, [claim.url, claim.locator])) or "none"
     lines = [f"- **{claim.status}** {claim.id}: {inert(claim.text)}", f"  - Source: {inert(source)}"]
+    lines += [f"  - Query: {inert(claim.sql)}"] if claim.sql else []
     lines += [f"  - Why: {inert(claim.reason)}"] if claim.reason else []
     return "\n".join([*lines, *(f"  - > {inert(sentence)}" for sentence in claim.sentences)])

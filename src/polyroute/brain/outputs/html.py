@@ -1,16 +1,20 @@
 """The brief as one HTML file: the run's `report.html`, and the export, which lacks the run's own record."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from markupsafe import Markup, escape
 
 from polyroute.brain.drafts import inline
+from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock
 from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import Findings
+from polyroute.brain.outputs import charts
 from polyroute.brain.outputs.layout import Layout, Shown, SourceMark
 from polyroute.checking.reports.page import render
+from polyroute.figures import notation
 from polyroute.runs.ledger import Entry, total, totals_by
 
 _BUTTON = Markup('<button class="cite{}" popovertarget="{}">{}</button>')
@@ -48,13 +52,27 @@ def _page(findings: Findings, **record: object) -> str:
 
 
 def _id(citation: SourceMark) -> str:
-    return "claim-" + "+".join(claim.id for claim in citation.claims)
+    """Sentences that cite the same table mark different cells in it."""
+    id = "claim-" + "+".join(claim.id for claim in citation.claims)
+    has_table = citation.queries or any(" | " in row for claim in citation.claims for row in claim.sentences)
+    return f"{id}-{zlib.crc32(citation.said.encode('utf-8', 'replace')):x}" if has_table else id
+
+
+def _chart(layout: Layout, table: Sequence[DraftBlock]) -> str:
+    header, *rows = (block.statements[0] for block in table)
+    if not table[0].chart:
+        return ""
+    checked = [inline.plain(each.text).split(CELL_BREAK) for each in rows if each.is_cited]
+    comma = notation.uses_decimal_comma(" ".join(each.text for each in layout.findings.statements))
+    return charts.figure(table[0].chart, inline.plain(header.text).split(CELL_BREAK), checked, comma)
 
 
 def _body(layout: Layout) -> Iterator[str]:
     lists: list[str] = []
-    blocks = layout.blocks[layout.has_title :]
-    for block, following in zip_longest(blocks, blocks[1:]):
+    blocks, table = layout.blocks[layout.has_title :], list[DraftBlock]()
+    for block, following, draft in zip_longest(
+        blocks, blocks[1:], layout.findings.blocks[layout.has_title :]
+    ):
         tags = ["ol" if number else "ul" for number in block.items]
         while lists != tags[: len(lists)]:
             yield f"</li></{lists.pop()}>\n"
@@ -66,7 +84,8 @@ def _body(layout: Layout) -> Iterator[str]:
             cell = "th" if block.kind == "header" else "td"
             row = "".join(f"<{cell}>{_part(each)}</{cell}>" for each in block.cells)
             yield f"<table>\n<thead><tr>{row}</tr></thead>\n" if cell == "th" else f"<tr>{row}</tr>\n"
-            yield "" if following and following.kind == "row" else "</table>\n"
+            table = [*table, draft] if cell == "td" else [draft]
+            yield "" if following and following.kind == "row" else f"</table>\n{_chart(layout, table)}"
         else:
             tag = f"h{max(block.heading, 2)}" if block.heading else "p"
             yield f"<{tag}>{' '.join(map(_part, block.cells))}</{tag}>\n"
@@ -76,10 +95,15 @@ def _body(layout: Layout) -> Iterator[str]:
 def _part(part: Shown) -> str:
     figures = [each.worked.figure for each in part.calculations if each.worked]
     text = "".join(_stretch(each, figures) for each in part.text)
-    if part.is_analysis:
-        return f'<em class="analysis">{text}</em>'
+    text = f'<em class="analysis">{text}</em>' if part.is_analysis else text
+    if part.label == "†":
+        return f"{text}†"
     marks = [_BUTTON.format("", _id(each), each.label) for each in part.citations]
-    marks += [_BUTTON.format(" formula", f"f{each.number}", f"ƒ{each.number}") for each in part.calculations]
+    for each in part.calculations:  # on a screen, the source's own mark opens a query
+        marks.append(
+            _BUTTON.format(" query" if each.query else " formula", f"f{each.number}", f"ƒ{each.number}")
+        )
+    marks += [Markup(' <span class="assumption">{}</span>').format(part.label)] if part.label else []
     return f'{text}<span class="marks">{"".join(marks)}{escape(part.stop)}</span>' if marks else text
 
 

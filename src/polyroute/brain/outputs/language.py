@@ -24,6 +24,7 @@ class Phrases(Struct, frozen=True):
     retrieved: str
     computed: str
     analysis: str
+    assumption: str
     unread: str
     unanswered: str
     unfinished: str

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.brain.drafts import inline
-from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement
+from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Queried, Statement
 from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import CitedPage, Computation, Findings, Gap
 from polyroute.brain.outputs.folders import Folders
@@ -19,7 +19,7 @@ from polyroute.checking.reports.showing import header_of
 from polyroute.citations.blocks import Block
 from polyroute.formats.text import one_line
 
-_NUMBERED_PLACE = re.compile(r"(?:p\.|slide) \d+")
+_NUMBERED_PLACE = re.compile(r"(?:p\.|slide) \d+$|§[\w.]+")
 
 
 class SourceMark(Struct, frozen=True):
@@ -27,11 +27,20 @@ class SourceMark(Struct, frozen=True):
 
     number: int
     claims: tuple[Claim, ...]
+    queries: tuple[Queried, ...]
+    said: str
+    """The sentence or cell, whose figures are marked in the source's tables."""
+
+    @property
+    def places(self) -> str:
+        return _listed(_places(self.claims))
 
     @property
     def label(self) -> str:
-        """`1, p. 12`. A row or section is too long for a mark, and stands in the list of sources."""
-        pages = list(filter(_NUMBERED_PLACE.fullmatch, _places(self.claims)))
+        """`1, p. 12` or `1, §8`. A row or heading is too long for a mark, and stands with the sources."""
+        pages = dict.fromkeys(
+            found[0] for each in _places(self.claims) if (found := _NUMBERED_PLACE.match(each))
+        )
         return f"{self.number}, {'; '.join(pages)}" if pages else str(self.number)
 
 
@@ -47,23 +56,32 @@ class OperandQuote(Struct, frozen=True):
 
 
 class Calculation(Struct, frozen=True):
-    """A formula that code worked out, or a builder's commands."""
+    """A formula that code worked out, a query that it ran, or a builder's commands."""
 
     number: int
     worked: Worked | None = None
     operands: tuple[OperandQuote, ...] = ()
     task: str = ""
     computation: Computation | None = None
+    query: Queried | None = None
+
+    @property
+    def given(self) -> str:
+        """As `verify` reads it after a formula."""
+        return f"; given: {'; '.join(self.worked.given)}" if self.worked and self.worked.given else ""
 
 
 class Shown(Struct, frozen=True):
     """A sentence or a table's cell, ready to be written. Its marks go between its text and its `stop`."""
 
     is_analysis: bool
+    """An assumption is too."""
     text: list[Stretch]
     stop: str
     citations: list[SourceMark]
     calculations: list[Calculation]
+    label: str
+    """What follows an analysis or an assumption, so that it is known without its italics."""
 
 
 class SourceEntry(Struct, frozen=True):
@@ -85,6 +103,7 @@ class Layout:
         self._numbers = {url: n for n, page in enumerate(findings.sources, start=1) for url in page.addresses}
         self._calculations: dict[object, Calculation] = {}
         self.blocks = list(self._blocks())
+        """One for each of the findings' blocks."""
         self.calculations = list(self._calculations.values())
         self.notes: list[str] = [getattr(self.phrases, note) for note in findings.notes]
         self.has_analysis = any(each.kind == "analysis" for each in findings.statements)
@@ -115,11 +134,14 @@ class Layout:
             yield from map(self._shown, block.statements)
             return
         row = block.statements[0]
-        cells, placed = row.text.split(CELL_BREAK), dict(row.columns)
+        cells = row.text.split(CELL_BREAK)
+        last = max((place for place, text in enumerate(cells) if text), default=0)
+        is_marked_once = len({column for _, column in row.columns}) < 2
         for place, text in enumerate(cells):
-            here = {name for name, column in row.columns if column == place}
-            here |= {*row.cites, *row.formulas}.difference(placed) if place == len(cells) - 1 else set()
-            yield self._shown(replace(row, text=text), here)
+            shown = self._shown(replace(row, text=text), row.marks_in(place))
+            if is_marked_once:
+                shown = replace(shown, citations=[replace(each, said=row.text) for each in shown.citations])
+            yield shown if place == last else replace(shown, label="")
 
     def _shown(self, statement: Statement, marks: Container[str] | None = None) -> Shown:
         marks = {*statement.cites, *statement.formulas} if marks is None else marks
@@ -127,15 +149,31 @@ class Layout:
         by_source = defaultdict(list)
         for claim in (self._claims[id] for id in statement.cites if id in self._claims and id in marks):
             by_source[self._numbers[claim.url]].append(claim)
-        citations = [SourceMark(number, tuple(claims)) for number, claims in sorted(by_source.items())]
+        citations = [
+            SourceMark(
+                number,
+                tuple(claims),
+                tuple(each for each in statement.queries if any(each.cite == claim.id for claim in claims)),
+                statement.text,
+            )
+            for number, claims in sorted(by_source.items())
+        ]
+        label = {"analysis": "†", "assumption": f"[{self.phrases.assumption}]"}.get(statement.kind, "")
         calculations, stop = self._calculations_of(statement, marks), ""
-        if (citations or calculations) and text and text[-1].text[-1] in ".!?:;。！？" and not text[-1].code:
+        if (
+            (citations or calculations or label.startswith("["))
+            and text
+            and text[-1].text[-1] in ".!?:;。！？"
+            and not text[-1].code
+        ):
             *rest, last = text
             stop, text = last.text[-1], [*rest, replace(last, text=last.text[:-1])]
-        return Shown(statement.kind == "analysis", text, stop, citations, calculations)
+        return Shown(bool(label), text, stop, citations, calculations, label)
 
     def _calculations_of(self, statement: Statement, marks: Container[str]) -> list[Calculation]:
         found: dict[object, Calculation] = {}
+        for query in (each for each in statement.queries if each.cite in marks):
+            found[query.sql, query.result] = Calculation(0, query=query)
         for worked in (each for each in statement.worked if each.formula in marks):
             operands = tuple(self._operands(worked, statement))
             found[worked.formula, worked.figure, operands] = Calculation(0, worked, operands)
@@ -185,14 +223,20 @@ def _quotes(claims: Sequence[Claim]) -> list[tuple[str, str]]:
     found = []
     for claim in claims:
         found += [(head, "") for each in claim.sentences[:1] if (head := header_of(each, claim.passage))]
-        found.append((" ".join(claim.sentences), claim.locator))
+        found.append((("; " if claim.sql else " ").join(claim.sentences), claim.locator))
     return list(dict.fromkeys(found))
 
 
 def _places(claims: Sequence[Claim]) -> list[str]:
-    """Pages, slides and rows in the order of their numbers; sheets and sections as they were first cited."""
+    """Pages, slides and rows in the order of their numbers; sheets and sections as they were first cited.
+
+    A numbered section needs no line.
+    """
+    named = (
+        re.sub(r"^(§.*), line \d+$", r"\1", place) for claim in claims for place in claim.locator.split("; ")
+    )
     numbered: dict[str, list[str]] = defaultdict(list)
-    for place in dict.fromkeys(place for claim in claims for place in claim.locator.split("; ") if place):
+    for place in dict.fromkeys(filter(None, named)):
         numbered[place.rstrip("0123456789")].append(place)
     return [
         place for alike in numbered.values() for place in sorted(alike, key=lambda each: (len(each), each))

@@ -1,7 +1,7 @@
 # The words that polyroute adds to a brief. A language is known by its `script` or by its `common` words.
 # `und` is for every other language, and has only marks.
 und: {sources: "↗", gaps: "⚠", calculations: "ƒ", published: "", retrieved: "↓", computed: "ƒ",
-  analysis: "Aa = ✎", unread: "✗", unanswered: "?", unfinished: "…", unwritten: "⚠ ☰", unverified: "⚠ ✓?", test_failed: "⚠ ✓✗"}
+  analysis: "✎", assumption: assumption, unread: "✗", unanswered: "?", unfinished: "…", unwritten: "⚠ ☰", unverified: "⚠ ✓?", test_failed: "⚠ ✓✗"}
 en:
   common: the and of to is are was were that with for it its than which has have by from not this what how did should
   sources: Sources
@@ -10,7 +10,8 @@ en:
   published: published
   retrieved: retrieved
   computed: Computed by a command, not taken from a source
-  analysis: Italics mark the writer's judgement, which rests on the cited facts and is not from a source.
+  analysis: The writer's judgement, which rests on the cited facts and is not from a source.
+  assumption: assumption
   unread: Not read, or only in part
   unanswered: Left open
   unfinished: Part of the work did not finish, so this brief may be incomplete.
@@ -25,7 +26,8 @@ de:
   published: veröffentlicht
   retrieved: abgerufen
   computed: Mit einem Befehl berechnet, nicht aus einer Quelle
-  analysis: Kursives ist eigene Einschätzung; sie stützt sich auf die belegten Fakten und stammt aus keiner Quelle.
+  analysis: Eigene Einschätzung; sie stützt sich auf die belegten Fakten und stammt aus keiner Quelle.
+  assumption: Annahme
   unread: Nicht oder nur teilweise gelesen
   unanswered: Offen geblieben
   unfinished: Ein Teil der Arbeit wurde nicht beendet; dieser Bericht kann unvollständig sein.
@@ -40,7 +42,8 @@ fr:
   published: publié le
   retrieved: consulté le
   computed: Calculé par une commande, et non tiré d'une source
-  analysis: L'italique signale le jugement de l'auteur, fondé sur les faits cités et non tiré d'une source.
+  analysis: Jugement de l'auteur, fondé sur les faits cités et non tiré d'une source.
+  assumption: hypothèse
   unread: Non lu, ou lu en partie
   unanswered: Sans réponse
   unfinished: Une partie du travail n'a pas abouti ; cette note peut être incomplète.
@@ -55,7 +58,8 @@ es:
   published: publicado el
   retrieved: consultado el
   computed: Calculado con un comando, no tomado de una fuente
-  analysis: La cursiva indica el juicio del autor, que se basa en los hechos citados y no procede de una fuente.
+  analysis: Juicio del autor, que se basa en los hechos citados y no procede de una fuente.
+  assumption: supuesto
   unread: No leído, o solo en parte
   unanswered: Sin respuesta
   unfinished: Parte del trabajo no terminó, por lo que este informe puede estar incompleto.
@@ -70,7 +74,8 @@ it:
   published: pubblicato il
   retrieved: consultato il
   computed: Calcolato con un comando, non tratto da una fonte
-  analysis: Il corsivo indica il giudizio dell'autore, che si basa sui fatti citati e non proviene da una fonte.
+  analysis: Giudizio dell'autore, che si basa sui fatti citati e non proviene da una fonte.
+  assumption: ipotesi
   unread: Non letto, o solo in parte
   unanswered: Senza risposta
   unfinished: Una parte del lavoro non è stata conclusa; questa nota può essere incompleta.
@@ -85,7 +90,8 @@ pt:
   published: publicado em
   retrieved: consultado em
   computed: Calculado por um comando, não retirado de uma fonte
-  analysis: O itálico indica o juízo do autor, que se baseia nos dados citados e não vem de uma fonte.
+  analysis: Juízo do autor, que se baseia nos dados citados e não vem de uma fonte.
+  assumption: pressuposto
   unread: Não lido, ou só em parte
   unanswered: Sem resposta
   unfinished: Parte do trabalho não terminou, e este relatório pode estar incompleto.
@@ -100,7 +106,8 @@ nl:
   published: gepubliceerd
   retrieved: geraadpleegd
   computed: Met een opdracht berekend, niet uit een bron
-  analysis: Cursief is het oordeel van de schrijver; het berust op de aangehaalde feiten en komt niet uit een bron.
+  analysis: Het oordeel van de schrijver; het berust op de aangehaalde feiten en komt niet uit een bron.
+  assumption: aanname
   unread: Niet of slechts deels gelezen
   unanswered: Onbeantwoord
   unfinished: Een deel van het werk is niet afgerond; deze notitie kan onvolledig zijn.
@@ -116,7 +123,8 @@ ru:
   published: опубликовано
   retrieved: получено
   computed: Вычислено командой, а не взято из источника
-  analysis: Курсивом выделено суждение автора; оно опирается на приведённые факты и не взято из источника.
+  analysis: Суждение автора; оно опирается на приведённые факты и не взято из источника.
+  assumption: допущение
   unread: Не прочитано или прочитано частично
   unanswered: Осталось без ответа
   unfinished: Часть работы не завершена, поэтому справка может быть неполной.
@@ -131,7 +139,8 @@ ja:
   published: 公開
   retrieved: 取得
   computed: 出典からではなく、コマンドで計算した値
-  analysis: 斜体は、引用した事実に基づく筆者の判断であり、出典の記述ではありません。
+  analysis: 引用した事実に基づく筆者の判断であり、出典の記述ではありません。
+  assumption: 仮定
   unread: 全部または一部を読めなかった資料
   unanswered: 未回答
   unfinished: 作業の一部が完了していないため、内容が不完全な場合があります。
@@ -146,7 +155,8 @@ ko:
   published: 게시
   retrieved: 조회
   computed: 출처가 아니라 명령으로 계산한 값
-  analysis: 기울임꼴은 인용한 사실에 근거한 작성자의 판단이며, 출처의 내용이 아닙니다.
+  analysis: 인용한 사실에 근거한 작성자의 판단이며, 출처의 내용이 아닙니다.
+  assumption: 가정
   unread: 전부 또는 일부를 읽지 못함
   unanswered: 답을 찾지 못함
   unfinished: 작업 일부가 끝나지 않아 내용이 불완전할 수 있습니다.
@@ -161,7 +171,8 @@ zh:
   published: 发布于
   retrieved: 获取于
   computed: 由命令计算得出，并非取自来源
-  analysis: 斜体为作者基于所引事实的判断，并非出自来源。
+  analysis: 作者基于所引事实的判断，并非出自来源。
+  assumption: 假设
   unread: 未能读取或仅读取部分
   unanswered: 尚无答案
   unfinished: 部分工作未完成，本简报可能不完整。

@@ -1,22 +1,23 @@
-"""The brief as a Word file, with Word's own headings, lists, tables and links."""
+"""The brief as a Word file, with Word's own headings, lists, tables, footnotes and links."""
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
 from polyroute.brain.findings import Findings
-from polyroute.brain.outputs.layout import Layout, Shown
+from polyroute.brain.outputs.layout import Calculation, Layout, Shown, SourceEntry
+from polyroute.brain.outputs.word_notes import Footnotes, element, set_directions
 from polyroute.checking.reports.naming import is_web
 from polyroute.formats.text import printable
 
@@ -32,10 +33,12 @@ def exported(findings: Findings) -> bytes:
         document.add_heading(_text(layout.title), 0)
     for note in layout.notes:
         document.add_paragraph(note, "Note")
-    _body(document, layout)
+    notes = Footnotes(document)
+    _body(document, layout, notes)
     if layout.has_analysis:
-        document.add_paragraph(style="Note").add_run(layout.phrases.analysis, "Emphasis")
+        document.add_paragraph("† ", "Note").add_run(layout.phrases.analysis, "Emphasis")
     _appendix(document, layout)
+    set_directions(document.element, notes.root)
     document.save(data := io.BytesIO())
     return data.getvalue()
 
@@ -58,7 +61,7 @@ def _blank(layout: Layout) -> Document:
     cell.paragraph_format.space_before = cell.paragraph_format.space_after = Pt(2)
     link, mark = (styles.add_style(name, WD_STYLE_TYPE.CHARACTER) for name in ("Hyperlink", "Citation Mark"))
     link.font.color.rgb, link.font.underline = _BLUE, True
-    mark.font.color.rgb, mark.font.size = _BLUE, Pt(8.5)
+    mark.font.color.rgb = _GREY
     for language in styles.element.xpath("//w:lang") if layout.language != "und" else ():
         language.set(qn("w:val"), layout.language)
     return document
@@ -74,14 +77,17 @@ def _drop_template_traits(document: Document) -> None:
         del related[id]
 
 
-def _body(document: Document, layout: Layout) -> None:
+def _body(document: Document, layout: Layout, notes: Footnotes) -> None:
     blocks = layout.blocks[layout.has_title :]
     top = min((block.heading for block in blocks if block.heading), default=1)
     numberings: dict[int, int] = {}
     for block in blocks:
         suffix = f" {min(block.depth, _DEEPEST_LIST)}" if block.depth > 1 else ""
         if block.in_table:
-            _row(document, block.cells, block.kind == "header")
+            for cell, part in zip(
+                _row(document, len(block.cells), block.kind == "header"), block.cells, strict=False
+            ):
+                _part(cell, part, layout, notes)
             continue
         if block.heading:
             paragraph = document.add_heading(level=block.heading - top + 1)
@@ -98,31 +104,64 @@ def _body(document: Document, layout: Layout) -> None:
             paragraph.paragraph_format.space_before = Pt(10)
         for place, part in enumerate(block.cells):
             paragraph.add_run(" " * bool(place))
-            _part(paragraph, part)
+            _part(paragraph, part, layout, notes)
 
 
-def _row(document: Document, parts: Sequence[Shown], is_header: bool) -> None:
+def _row(document: Document, width: int, is_header: bool) -> list[Paragraph]:
     if is_header:
-        document.add_table(0, len(parts), "Light List Accent 1")
+        document.add_table(0, width, "Light List Accent 1")
     table: Any = document.tables[-1]
     row = table.add_row()
-    row._tr.get_or_add_trPr().append(_element("w:tblHeader" if is_header else "w:cantSplit"))
-    for cell, part in zip(row.cells, parts, strict=False):
+    row._tr.get_or_add_trPr().append(element("w:tblHeader" if is_header else "w:cantSplit"))
+    for cell in row.cells:
         cell.paragraphs[0].style = document.styles["Table Text"]
-        _part(cell.paragraphs[0], part)
+    return [cell.paragraphs[0] for cell in row.cells]
 
 
-def _part(paragraph: Paragraph, part: Shown) -> None:
+def _part(paragraph: Paragraph, part: Shown, layout: Layout, notes: Footnotes) -> None:
     for stretch in part.text:
         run = paragraph.add_run(_text(stretch.text))
         run.bold, run.italic = stretch.bold or None, part.is_analysis or None
         run.font.name = "Consolas" if stretch.code else None
-    marks = [(f"[{each.label}]", f"source{each.number}") for each in part.citations]
-    marks += [(f"[ƒ{each.number}]", f"calculation{each.number}") for each in part.calculations]
-    paragraph.add_run(" " * bool(marks))
-    for label, bookmark in marks:
-        _link(paragraph, label, "Citation Mark", _element("w:hyperlink", anchor=bookmark))
+    paragraph.add_run(part.label if part.label in ("", "†") else f" {part.label}", "Citation Mark")
     paragraph.add_run(part.stop)
+    marks: list[tuple[object, Callable[[Paragraph], None]]] = [
+        (
+            (each.number, each.places),
+            partial(_source, entry=layout.sources[each.number - 1], details=each.places),
+        )
+        for each in part.citations
+    ]
+    marks += [(each.number, partial(_calculation, each=each, layout=layout)) for each in part.calculations]
+    for place, (key, write) in enumerate(marks):
+        if place:
+            paragraph.add_run(",", "footnote reference")
+        notes.refer(paragraph, key, write)
+
+
+def _source(paragraph: Paragraph, entry: SourceEntry, details: str) -> None:
+    run = paragraph.add_run(_text(entry.name))
+    if is_web(entry.page.address):
+        run.style, link = "Hyperlink", element("w:hyperlink")
+        link.set(
+            qn("r:id"), paragraph.part.relate_to(_text(entry.page.address), RELATIONSHIP_TYPE.HYPERLINK, True)
+        )
+        link.append(run._r)
+        paragraph._p.append(link)
+    paragraph.add_run(_text(f", {details}" if details else ""))
+
+
+def _calculation(paragraph: Paragraph, each: Calculation, layout: Layout) -> None:
+    """In the words by which `verify` knows it."""
+    if each.worked:
+        paragraph.add_run(_text(f"= {each.worked.formula}{each.given}"))
+    elif each.query:
+        paragraph.add_run(_text(f"sql: {each.query.sql}"))
+    else:
+        paragraph.add_run(f"computed: {layout.phrases.computed}")
+    if each.computation and each.computation.commands:
+        commands = _text(layout.folders.out_of(each.computation.transcript))
+        paragraph.add_run(f"\n{commands}").font.name = "Consolas"
 
 
 def _appendix(document: Document, layout: Layout) -> None:
@@ -135,30 +174,12 @@ def _appendix(document: Document, layout: Layout) -> None:
     heading(phrases.gaps, layout.gaps)
     for gap in layout.gaps:
         document.add_paragraph(_text(gap), "List Bullet")
-    heading(phrases.calculations, layout.calculations)
-    for each in layout.calculations:
-        said = f"{each.worked.figure} = {each.worked.formula}" if each.worked else phrases.computed
-        paragraph = document.add_paragraph(_text(f"ƒ{each.number}. {said}"), "Table Text")
-        _bookmark(paragraph, f"calculation{each.number}", 2 * each.number)
-        if each.computation and each.computation.commands:
-            commands = _text(layout.folders.out_of(each.computation.transcript))
-            document.add_paragraph(style="Note").add_run(commands).font.name = "Consolas"
     heading(phrases.sources, layout.sources)
     numbering = None
     for entry in layout.sources:
         paragraph = document.add_paragraph(style="List Number")
         numbering = _number(document, paragraph, numbering)
-        _bookmark(paragraph, f"source{entry.number}", 2 * entry.number + 1)
-        if is_web(entry.page.address):
-            link = _element("w:hyperlink")
-            link.set(
-                qn("r:id"),
-                document.part.relate_to(_text(entry.page.address), RELATIONSHIP_TYPE.HYPERLINK, True),
-            )
-            _link(paragraph, entry.name, "Hyperlink", link)
-        else:
-            paragraph.add_run(_text(entry.name))
-        paragraph.add_run(_text(f", {entry.details}" if entry.details else ""))
+        _source(paragraph, entry, entry.details)
 
 
 def _number(document: Document, paragraph: Paragraph, numbering: int | None) -> int:
@@ -174,20 +195,6 @@ def _number(document: Document, paragraph: Paragraph, numbering: int | None) -> 
     properties.get_or_add_numPr().get_or_add_ilvl().val = 0
     properties.numPr.get_or_add_numId().val = numbering
     return numbering
-
-
-def _link(paragraph: Paragraph, text: str, style: str, link: Any) -> None:
-    link.append(paragraph.add_run(_text(text), style)._r)
-    paragraph._p.append(link)
-
-
-def _bookmark(paragraph: Paragraph, name: str, id: int) -> None:
-    paragraph._p.append(_element("w:bookmarkStart", id=str(id), name=name))
-    paragraph._p.append(_element("w:bookmarkEnd", id=str(id)))
-
-
-def _element(tag: str, **attributes: str) -> Any:
-    return OxmlElement(tag, {qn(f"w:{name}"): value for name, value in attributes.items()})
 
 
 def _text(text: str) -> str:

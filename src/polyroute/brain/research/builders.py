@@ -9,7 +9,10 @@ from decimal import Decimal
 from polyroute.brain.commission import Commission
 from polyroute.brain.findings import BuilderStep, Computation, Work
 from polyroute.brain.plan import PlannedTask
+from polyroute.checking.reports.naming import is_web
+from polyroute.formats.text import listed
 from polyroute.runs.answers import Answer
+from polyroute.runtimes.fences import DENIED_FORMS
 from polyroute.runtimes.jobs import ToolUse
 
 # A figure with its sign, currency and the word after it: "-$1,200.50 million", "17,9 %"
@@ -18,6 +21,7 @@ _DIGITS = re.compile(r"\d+(?:[.,_]\d+)*(?:[eE][-+]?\d{1,2})?")
 _THOUSANDS = [Decimal(1000) ** -power for power in range(5)]
 _SHOWN_CHARACTERS = 3000
 _MOST_FIGURES = 2000
+_MOST_FILES = 30
 
 
 def build(task: PlannedTask, inputs: Mapping[str, str], commission: Commission) -> tuple[Work, Answer]:
@@ -29,10 +33,14 @@ def build(task: PlannedTask, inputs: Mapping[str, str], commission: Commission) 
         if not earlier or earlier.status != "ok":  # nobody could say who wrote what an earlier start left
             shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
+    files = [each for each in commission.sources.addresses if not is_web(each)]
+    given = f"The given files, which you may read: {listed(files, _MOST_FILES)}" if files else ""
     answer = crew.ask(
         "builder",
         task.id,
-        f"Objective:\n{commission.request.objective}\n\n{brief}",
+        "\n\n".join(
+            filter(None, [DENIED_FORMS, f"Objective:\n{commission.request.objective}", given, brief])
+        ),
         tools=crew.tools("builder", task.toolsets),
         cwd=folder,
         basis=brief,

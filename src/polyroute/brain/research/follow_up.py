@@ -30,4 +30,19 @@ def inherit(findings: Findings, commission: Commission) -> Findings:
             task = tasks.get(old, PlannedTask(old, "researcher", earlier.objective))
             work.append(Work(replace(task, id=id), from_run=run_id))
             claims += [replace(each, id=id + each.id[len(old) :]) for each in passed if task_of(each) == old]
-    return replace(findings, work=tuple(work), claims=tuple(claims))
+    findings = replace(findings, work=tuple(work), claims=tuple(claims))
+    return _for_revision(findings, commission.revised) if commission.revised else findings
+
+
+def _for_revision(findings: Findings, earlier: Findings) -> Findings:
+    """Nothing is researched, so the earlier run's figures and gaps hold too."""
+    task_gaps = (gap for gap in earlier.gaps if gap.kind == "unread" or gap.message.startswith("task "))
+    hint = "to close the earlier run's gaps, resume that run and revise it again"
+    gaps = (replace(gap, resumable=False, hint=hint) if gap.resumable else gap for gap in task_gaps)
+    return replace(
+        findings,
+        parts=earlier.parts,
+        work=tuple(replace(each, replies=()) for each in earlier.work),
+        gaps=tuple(dict.fromkeys(gaps)),
+        verifier_test="passed" if earlier.verifier_test == "passed" else None,
+    )

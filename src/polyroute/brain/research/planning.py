@@ -9,36 +9,56 @@ from polyroute.brain import plan as plans
 from polyroute.brain.commission import Commission
 from polyroute.brain.findings import Findings, Gap
 from polyroute.brain.plan import MAX_TASKS, PLAN_FILE, BadPlan, Plan, PlannedTask
+from polyroute.brain.research import reading
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.runtimes.jobs import Reply
 
 _OFFERS = {
-    "researcher": "researcher (finds facts in sources)",
+    "researcher": "researcher (finds facts in sources, and works out figures from their tables by SQL)",
     "builder": "builder (runs code on other tasks' results; the writer does simple arithmetic itself)",
 }
-_FORMAT = '{"tasks": [{"id": "t1", "role": "researcher", "goal": "...", "depends_on": []}]}'
+_FORMAT = (
+    '{"parts": ["..."], "tasks": [{"id": "t1", "role": "researcher", "goal": "...", "depends_on": []}]}\n'
+    "`parts` has each thing that the objective itself asks, in a few words; the brief is held to them."
+)
+_MAY_READ_ALL = (
+    "Researchers get short sources whole, and look things up in long ones. If no passage may be missed, as "
+    "for a "
+    'summary of a whole document, give one task "read_all": true, which costs a call for each 48,000 '
+    "characters."
+)
+_READS_ALL = (
+    'Every source is to be read whole, so plan one researcher\'s task for all of it, with "read_all": true.'
+)
 _WHAT_IS_MISSING = (
     "Add tasks only for what the objective needs and is missing, thin, old or disputed above. Repeat no "
     "goal; a researcher does not see these claims, so put what it needs into `context`. Start the ids at "
     '{id}. If this is enough, answer {{"tasks": []}}.'
 )
-_CLAIM_CHARACTERS = 40_000
+_CLAIM_CHARACTERS = (40_000, 10_000)
+"""The second is for a model that the first does not fit."""
 _CUT = "it was cut off before its end; give the whole plan, more briefly"
 _MOST_SOURCES = 30
+_OUTLINE_CHARACTERS = 9000
 
 
 def plan(findings: Findings, commission: Commission) -> Findings:
     request, run = commission.request, commission.session.run
+    if request.revise:
+        return findings
     found = _stored(findings, commission) or (request.plan and plans.beside(request.plan, _done(findings)))
     findings = replace(findings, plan=found) if found else _asked(findings, commission)
     if findings.plan:
         asked = {
             name: getattr(request, name)
-            for name in ("objective", "sources_only", "web", "style", "strict", "from_run")
+            for name in ("objective", "sources_only", "web", "style", "strict", "from_run", "read_all")
         }
-        findings = replace(findings, plan=replace(findings.plan, **asked, sources=commission.sources.named))
-        run.write(PLAN_FILE, findings.plan)
+        made = replace(findings.plan, **asked, sources=commission.sources.named)
+        if request.read_all and not any(task.read_all and task.role == "researcher" for task in made.tasks):
+            made = replace(made, tasks=tuple(replace(t, read_all=t.role == "researcher") for t in made.tasks))
+        findings = replace(findings, plan=made, parts=made.parts)
+        run.write(PLAN_FILE, made)
     return findings
 
 
@@ -49,7 +69,10 @@ def further_tasks(findings: Findings, commission: Commission) -> Sequence[Planne
     if not commission.crew.stored(label, label) and not commission.allowance.allows_more_research():
         commission.warn(f"{label} was not started, so that the rest of the budget is left for writing")
         return ()
-    answer = commission.crew.ask("orchestrator", label, _prompt(findings, commission), basis=label)
+    for room in _CLAIM_CHARACTERS:
+        answer = commission.crew.ask("orchestrator", label, _prompt(findings, commission, room), basis=label)
+        if not answer.is_too_long:
+            break
     if answer.error:
         commission.warn(f"{label} was not planned: {answer.error}")
         return ()
@@ -118,16 +141,20 @@ def _done(findings: Findings) -> list[PlannedTask]:
     return [each.task for each in findings.work]
 
 
-def _prompt(findings: Findings, commission: Commission) -> str:
+def _prompt(findings: Findings, commission: Commission, room: int = _CLAIM_CHARACTERS[0]) -> str:
     """Every round's starts alike, so that a provider can cache that."""
     addresses = commission.sources.addresses
-    more = f"; and {len(addresses) - _MOST_SOURCES} more" if len(addresses) > _MOST_SOURCES else ""
+    shown = addresses[:_MOST_SOURCES]
+    given = [reading.described(commission.sources, each, _OUTLINE_CHARACTERS // len(shown)) for each in shown]
+    given += [f"and {len(addresses) - len(shown)} more"] if addresses != shown else []
+    is_long = commission.sources.size > reading.PART
     unread = [gap.message for gap in commission.sources.gaps]
     parts = [
         f"Roles: {', '.join(_OFFERS[role] for role in commission.roles)}. Writing and verifying need no "
         f"task. At most {MAX_TASKS} tasks; two to four usually do.\nAnswer with JSON only: {_FORMAT}",
         f"Objective:\n{findings.objective}",
-        f"The researchers are given: {'; '.join(addresses[:_MOST_SOURCES])}{more}" if addresses else "",
+        "\n".join(["The researchers are given:", *given]) if given else "",
+        _READS_ALL if commission.request.read_all else _MAY_READ_ALL if is_long else "",
         "" if commission.has_web else "They cannot search the web.",
         f"Do not count on these: {'; '.join(unread[:_MOST_SOURCES])}" if unread else "",
         *(
@@ -135,18 +162,22 @@ def _prompt(findings: Findings, commission: Commission) -> str:
             for each in commission.sources.earlier.values()
         ),
     ]
-    return "\n\n".join(filter(None, [*parts, *(_so_far(findings, commission) if findings.work else ())]))
+    return "\n\n".join(
+        filter(None, [*parts, *(_so_far(findings, commission, room) if findings.work else ())])
+    )
 
 
-def _so_far(findings: Findings, commission: Commission) -> list[str]:
-    width = max(_CLAIM_CHARACTERS // (len(findings.passed) or 1), 100)
+def _so_far(findings: Findings, commission: Commission, room: int) -> list[str]:
+    width, most = max(room // (len(findings.passed) or 1), 100), max(room // 160 // len(findings.work), 1)
     names, parts = commission.sources.name_of, []
     for work in findings.work:
         claims = [each for each in findings.passed if each.id.startswith(f"{work.task.id}.")]
-        lines = [f"[{each.id}] {one_line(each.text, width)} ({names(each.url)})" for each in claims]
+        lines = [f"[{each.id}] {one_line(each.text, width)} ({names(each.url)})" for each in claims[:most]]
+        lines += [f"and {len(claims) - most} more claims"] if claims[most:] else []
         lines += [f"[{work.task.id}] {one_line(work.computation.summary, 2000)}"] if work.computation else []
         parts.append("\n".join([f"Task {work.task.id} ({work.task.goal}) gave:", *(lines or ["nothing"])]))
     gaps = [f"- {gap.message}" for gap in findings.gaps if gap.kind != "unread"]
+    gaps += [f"- not found: {gap}" for gap in findings.reported_gaps]
     taken = {each.task.id for each in findings.work}
     free = next(id for n in count(len(taken) + 1) if (id := f"t{n}") not in taken)
     return [*parts, "\n".join(["Gaps:", *gaps]) if gaps else "", _WHAT_IS_MISSING.format(id=free)]

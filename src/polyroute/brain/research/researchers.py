@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import threading
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -13,6 +12,8 @@ from polyroute.brain.commission import Commission
 from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.findings import Work, has_passed
 from polyroute.brain.plan import PlannedTask
+from polyroute.brain.research import reading
+from polyroute.brain.research.reading import Reader, Sight
 from polyroute.brain.research.sources import GivenSources
 from polyroute.checking.claims import Claim
 from polyroute.figures import words
@@ -22,9 +23,15 @@ from polyroute.runs.answers import Answer
 from polyroute.runtimes.jobs import Reply
 
 _FORMAT = (
-    'Answer with JSON only: {"claims": [{"text": "...", "url": "...", "quotes": ["..."]}]}. '
+    'Answer with JSON only: {"claims": [{"text": "...", "url": "...", "quotes": ["..."]}], "gaps": []}. '
     "`text` is one fact that names its subject and period; `quotes` are the whole sentences or table rows at "
-    '`url` that hold it. If you find nothing: {"claims": []}.'
+    "`url` that hold it. For a sum, mean, count or ranking of a table's rows, give `sql` in place of "
+    "`quotes`: the query that you ran with read_page, whose result has each figure of the claim. `gaps` "
+    "names, as short questions, what your task asks and you could not find."
+)
+_OF_A_PART = (
+    "Above is part {} of {} of the sources, and others read the rest. Report all in it that bears on your "
+    "task, and no gaps; no claims at all is a fine answer."
 )
 _REPAIR = """\
 A program looked for your claims on their pages, and these failed:
@@ -32,12 +39,14 @@ A program looked for your claims on their pages, and these failed:
 {faults}
 
 Give again only those that you can mend, in the same JSON form: say what the page says and copy its sentence \
-exactly, or cite another source that you have read. Leave out the rest."""
+exactly, mend its query, or cite another source that you have read. Leave out the rest."""
 # read_page stands in for web_extract, since it shows the very text that the check sees. And a model
 # that reads strangers' pages has no use for the saved logins that later builds put in `browser`.
 _WITHHELD = ("web_extract", "browser_vault")
 _NO_CLAIMS = re.compile(r"""claims["']?\s*:\s*\[\s*\]|^\s*\[\s*\]\s*$""")
 _ALIKE = 0.5
+_MOST_GAPS = 5
+_MOST_PARTS_UNASKED = 20
 
 
 def claims_in(text: str, cut_off: bool, task_id: str) -> list[Claim]:
@@ -50,42 +59,89 @@ def claims_in(text: str, cut_off: bool, task_id: str) -> list[Claim]:
         quotes = replies.strings(item.get("quotes") or item.get("quote"))
         quotes = [quote for quote in dict.fromkeys(quotes) if re.search(r"\w", quote)]
         if re.search(r"\w", DraftMarker(()).unmarked(said)):
-            found.setdefault((said, url), Claim(f"{task_id}.{number}", said, url, tuple(quotes)))
+            sql = " ".join(replies.strings(item.get("sql")))
+            found.setdefault((said, url), Claim(f"{task_id}.{number}", said, url, tuple(quotes), sql=sql))
     return list(found.values())
 
 
 def research(
     task: PlannedTask, inputs: Mapping[str, str], commission: Commission
 ) -> tuple[Work, Answer, list[Claim]]:
+    sources, run = commission.sources, commission.session.run
+    reader = Reader(sources, run)
+    parts = reading.in_parts(sources, sources.addresses, reading.PART) if task.read_all else []
+    if len(parts) > _MOST_PARTS_UNASKED and not commission.request.read_all:
+        commission.warn(
+            f"task {task.id} did not read all, which takes {len(parts)} calls; --read-all allows it"
+        )
+        parts = []
+    if len(parts) > 1:
+        work, answer, claims = _read_in_parts(task, inputs, parts, commission)
+    else:
+        query = f"{task.goal} {task.context} {commission.request.objective}"
+        text, sight = (reader.shown(parts[0]), parts[0]) if parts else reader.opening(query)
+        work, answer, claims = _ask(task, task.id, task.brief(inputs), text, sight, commission)
+    if claims:
+        summary = f"{sum(map(has_passed, claims))} of {counted(len(claims), 'claim')} passed the check"
+        commission.session.report(task.id, answer.status, summary)
+    return work, answer, claims
+
+
+def _read_in_parts(
+    task: PlannedTask, inputs: Mapping[str, str], parts: Sequence[Sight], commission: Commission
+) -> tuple[Work, Answer, list[Claim]]:
+    """A researcher for each part. What one of them misses may be in another, so their gaps do not count."""
+    reader = Reader(commission.sources, commission.session.run)
+
+    def read(number: int) -> tuple[Work, Answer, list[Claim]]:
+        sight, brief = parts[number - 1], f"{task.brief(inputs)}\n\n{_OF_A_PART.format(number, len(parts))}"
+        text = reader.shown(sight, says_rest=False)
+        return _ask(task, f"{task.id} part {number}", brief, text, sight, commission)
+
+    done = commission.crew.calls.each(read, range(1, len(parts) + 1))
+    unique = {(each.text, each.url, has_passed(each)): each for _, _, own in done for each in own}
+    claims = [replace(each, id=f"{task.id}.{n}") for n, each in enumerate(unique.values(), start=1)]
+    answers = [answer for _, answer, _ in done]
+    answer = next((each for each in answers if each.status != "ok"), answers[0])
+    if answer.error:
+        lost = sum(bool(each.error) for each in answers)
+        answer = replace(answer, error=f"{lost} of its {len(parts)} parts went unread ({answer.error})")
+    return (
+        Work(task, tuple(reply for work, _, _ in done for reply in work.replies), hint=answer.hint),
+        answer,
+        claims,
+    )
+
+
+def _ask(
+    task: PlannedTask, label: str, brief: str, text: str, sight: Sight, commission: Commission
+) -> tuple[Work, Answer, list[Claim]]:
     crew, sources, objective = commission.crew, commission.sources, commission.request.objective
-    passages, complete = sources.shown(f"{task.goal} {task.context} {objective}")
+    reader = Reader(sources, commission.session.run)
     granted = crew.tools("researcher", task.toolsets) if commission.has_web else ()
     tools = tuple(tool for tool in granted if not tool.startswith(_WITHHELD))
-    read_failed = threading.Event()
     ask = partial(
         crew.ask,
         "researcher",
         tools=tools,
-        host_tools=[sources.read_page(read_failed)] if commission.has_web or not complete else [],
+        host_tools=[reader.tool()] if commission.has_web or not reader.is_all(sight) else [],
         held_back=tuple(tool for tool in tools if tool.startswith("browser")),
     )
     # What siblings share comes first, so that a provider can cache it.
-    prompt = "\n\n".join(filter(None, [_FORMAT, f"Objective:\n{objective}", passages, task.brief(inputs)]))
-    basis = json.dumps([task.brief(inputs), sources.addresses])
-    answer = ask(task.id, prompt, _complaint, basis=basis)
+    prompt = "\n\n".join(filter(None, [_FORMAT, f"Objective:\n{objective}", text, brief]))
+    answer = ask(label, prompt, _complaint, basis=json.dumps([brief, sources.addresses]))
+    reader.note({} if answer.error else sight)
     claims, said = _checked(answer, task, sources), [answer.text]
     if (failed := [each for each in claims if not has_passed(each)]) and _may_repair(
-        task, answer, commission
+        label, answer, commission
     ):
         prompt = _REPAIR.format(faults="\n".join(_fault_lines(each, sources) for each in failed))
-        again = ask(f"{task.id} repair", prompt, continues=answer.folder, basis=answer.folder)
+        again = ask(f"{label} repair", prompt, continues=answer.folder, basis=answer.folder)
         if again.error:
-            commission.warn(f"the failed claims of task {task.id} were not repaired: {again.error}")
+            commission.warn(f"the failed claims of task {label} were not repaired: {again.error}")
         claims, said = mended(claims, _checked(again, task, sources)), [*said, again.text]
-    if claims:
-        summary = f"{sum(map(has_passed, claims))} of {counted(len(claims), 'claim')} passed the check"
-        commission.session.report(task.id, answer.status, summary)
-    return Work(task, tuple(filter(None, said)), hint=answer.hint), answer, claims
+    gaps = tuple(one_line(each, 300) for each in replies.strings_under("gaps", answer.text)[:_MOST_GAPS])
+    return Work(task, tuple(filter(None, said)), hint=answer.hint, gaps=gaps), answer, claims
 
 
 def mended(claims: Sequence[Claim], offered: Sequence[Claim]) -> list[Claim]:
@@ -125,14 +181,14 @@ def _checked(answer: Answer, task: PlannedTask, sources: GivenSources) -> list[C
     return list(map(sources.checked, claims))
 
 
-def _may_repair(task: PlannedTask, answer: Answer, commission: Commission) -> bool:
+def _may_repair(label: str, answer: Answer, commission: Commission) -> bool:
     if not answer.folder or commission.session.stopped():
         return False
     if commission.allowance.allows_more_research() or commission.crew.stored(
-        f"{task.id} repair", answer.folder
+        f"{label} repair", answer.folder
     ):
         return True
-    commission.warn(f"the failed claims of task {task.id} were not repaired, to leave the budget for writing")
+    commission.warn(f"the failed claims of task {label} were not repaired, to leave the budget for writing")
     return False
 
 

@@ -10,8 +10,9 @@ from polyroute.brain.commission import Commission
 from polyroute.brain.findings import Findings, Gap, Work, has_passed
 from polyroute.brain.plan import PlannedTask
 from polyroute.brain.request import ROUNDS
-from polyroute.brain.research import builders, planning, researchers
+from polyroute.brain.research import builders, coverage, planning, researchers
 from polyroute.checking.claims import Claim
+from polyroute.formats.text import one_line
 from polyroute.runs.answers import Answer
 
 
@@ -30,6 +31,7 @@ def research(findings: Findings, commission: Commission) -> Findings:
             and not commission.session.stopped()
         )
         tasks = planning.further_tasks(findings, commission) if goes_on else ()
+    findings = coverage.measured(findings, commission.sources, commission.session.run)
     if findings.passed:
         return findings
     spent, hints = commission.allowance.spent(), [each.hint for each in findings.work if each.hint]
@@ -58,6 +60,8 @@ def _round(tasks: Sequence[PlannedTask], findings: Findings, commission: Commiss
             else:
                 work, answer, claims = researchers.research(task, inputs, commission)
             outputs[task.id] = _output(work, claims)
+            for hindrance in (*answer.denied, *answer.blocked)[:1]:  # a command or path is not for the brief
+                commission.warn(f"task {task.id} was refused: {one_line(hindrance)}")
             return work, claims, _gap(task, answer, bool(outputs[task.id]))
         finally:
             ended[task.id].set()
@@ -82,10 +86,10 @@ def _output(work: Work, claims: Sequence[Claim]) -> str:
 def _gap(task: PlannedTask, answer: Answer, gave_something: bool) -> Gap | None:
     if answer.error:
         problem = f"failed: {answer.error}"
-    elif answer.denied:
-        problem = f"was denied a command that needs approval: {answer.denied[0]}"
+    elif answer.denied and not gave_something:
+        problem = "was denied a command that needs approval"
     elif answer.blocked:
-        problem = f"was hindered: {answer.blocked[0]}"
+        problem = "was hindered by a refusal"
     elif answer.cut_off:
         problem = "was cut off, so it may be incomplete"
     elif gave_something:

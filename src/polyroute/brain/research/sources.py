@@ -1,12 +1,10 @@
-"""The sources that the user gave: read by code, shown to researchers, and bound to claims."""
+"""The sources that the user gave: read by code, and bound to claims."""
 
 import os
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,17 +17,13 @@ from polyroute.errors import PolyrouteError
 from polyroute.figures import words
 from polyroute.formats.files import is_media, walk
 from polyroute.runs.store import RUN_FILE, Run
-from polyroute.runtimes.jobs import HostTool
 from polyroute.settings import Sources
 from polyroute.sources.fetching.addresses import is_url
 from polyroute.sources.fetching.library import Library
 from polyroute.sources.fetching.logins import taken_out
-from polyroute.sources.index import PASSAGE_CHARACTERS, Index
-from polyroute.sources.page import Page
+from polyroute.sources.index import Index
+from polyroute.sources.shelf import MAX_SOURCES, Shelf
 
-MAX_SOURCES = 500
-_PROMPT_CHARACTERS = 24_000
-_MOST_SHOWN = 12
 _NEAREST = 3
 _MENDED = "a paraphrased quote was replaced by the page's own sentence"
 
@@ -71,6 +65,8 @@ class GivenSources:
         self.gaps: list[Gap] = []
         self.library.prefetch(given)
         self._take({**dict.fromkeys(map(self.library.address, inherited), ""), **given}, named)
+        self.folders = [each for each in self.named if not is_url(each) and os.path.isdir(each)]
+        self.shelf = Shelf(self.addresses, lambda address: self.library.open(address)[1])
         if named and not self.addresses and not runs:
             reason = self.gaps[0].message if self.gaps else "the folder has no documents"
             raise PolyrouteError(f"no --source could be read: {reason}", hint="Mend that, or name another.")
@@ -98,37 +94,39 @@ class GivenSources:
         page = self.library.open(address)[0]
         return f"{naming.name_of(page.url, page.title)}, {page.published or 'undated'}"
 
-    def shown(self, query: str) -> tuple[str, bool]:
-        """The best passages for a prompt, and whether they are all that the sources hold."""
-        wanted = set(words.terms(query))
-        sizes = {address: len(self.library.open(address)[0].text) for address in self.addresses}
-        if complete := sum(sizes.values()) <= _PROMPT_CHARACTERS:
-            chosen, each = self.addresses, _PROMPT_CHARACTERS
-        else:
+    @property
+    def size(self) -> int:
+        return sum(len(self.library.open(address)[0].text) for address in self.addresses)
 
-            def relevance(address: str) -> int:
-                index = self.library.open(address)[1]
-                return len(wanted & set(words.terms(index.text_of(index.best(query, 5)))))
+    def within(self, folder: str) -> list[str]:
+        """The given files under a folder; all given sources, if none is named."""
+        start = os.path.join(self.library.address(folder), "") if folder else ""
+        return [] if is_url(folder) else [each for each in self.addresses if each.startswith(start)]
 
-            chosen = sorted(self.addresses, key=relevance, reverse=True)[:_MOST_SHOWN]
-            each = _PROMPT_CHARACTERS // len(chosen)
-        parts = [_shown(self.library.read(address, query, each)) for address in chosen]
-        if others := [address for address in self.addresses if address not in chosen]:
-            parts.append("Further sources: " + ", ".join(others[:100]))
-        return "\n\n".join(parts), complete
+    def meant(self, reference: str) -> str:
+        """A model may name a given file without its folder."""
+        alike = [each for each in self.addresses if each.endswith(os.sep + reference)]
+        return alike[0] if len(alike) == 1 and not is_url(reference) else reference
 
-    def _is_allowed(self, reference: str) -> bool:
+    def is_allowed(self, reference: str) -> bool:
         return not self.only or self.library.address(reference) in self._allowed
 
     def prefetch(self, claims: Sequence[Claim]) -> None:
-        self.library.prefetch(claim.url for claim in claims if claim.quotes and self._is_allowed(claim.url))
+        self.library.prefetch(
+            claim.url for claim in claims if (claim.quotes or claim.sql) and self.is_allowed(claim.url)
+        )
 
     def checked(self, claim: Claim) -> Claim:
         """Check a claim at its URL; if its quotes are not there but in a given source, bind it to that."""
-        claim = replace(claim, url=taken_out(claim.url, {}))
+        claim = replace(claim, url=self.meant(taken_out(claim.url, {})))
+        if claim.sql:
+            if not (claim.url and self.is_allowed(claim.url)):
+                return replace(claim, status="uncited", reason="its query names no given source")
+            page, index = self.library.open(claim.url)
+            return rulings.checked(replace(claim, url=page.url, quotes=()), index)
         if not claim.quotes:
             return replace(claim, status="quote_missing", reason="it came with no quote")
-        own = [self.library.address(claim.url)] if claim.url and self._is_allowed(claim.url) else []
+        own = [self.library.address(claim.url)] if claim.url and self.is_allowed(claim.url) else []
         results = []
         for mend_quotes in (False, True):
             for url in dict.fromkeys([*own, *self.addresses]):
@@ -147,32 +145,15 @@ class GivenSources:
 
     def nearest(self, claim: Claim) -> list[str]:
         """The sentences of its page that a failed claim may have meant."""
-        if claim.status in ("not_found", "unreachable", "uncited") or not self._is_allowed(claim.url):
+        if (
+            claim.status in ("not_found", "unreachable", "uncited")
+            or claim.sql
+            or not self.is_allowed(claim.url)
+        ):
             return []
         index = self.library.open(claim.url)[1]
         best = index.best(" ".join([claim.text, *claim.quotes]), _NEAREST)
         return list(dict.fromkeys([*claim.sentences, *(index.units[unit] for unit in best)]))[:_NEAREST]
-
-    def read_page(self, failed: threading.Event) -> HostTool:
-        """Once a page could not be read, `failed` is set, and the researcher gets the browser's tools."""
-
-        def read(arguments: dict[str, Any]) -> str:
-            url = str(arguments.get("url", ""))
-            if not self._is_allowed(url):
-                return "Not read: only the given sources may be used."
-            page = self.library.read(url, str(arguments.get("query") or ""), PASSAGE_CHARACTERS)
-            if page.status == "ok":
-                return _shown(page)
-            failed.set()
-            return f"Not read: {page.reason}"
-
-        properties = {
-            "url": {"type": "string"},
-            "query": {"type": "string", "description": "What to look for."},
-        }
-        parameters = {"type": "object", "properties": properties, "required": ["url"]}
-        description = "Read a page or file, or its best passages. Quote only from this."
-        return HostTool("read_page", description, parameters, read, failed.is_set)
 
 
 def _mended(quote: str, claim: Claim, index: Index) -> str:
@@ -187,10 +168,6 @@ def _mended(quote: str, claim: Claim, index: Index) -> str:
         ):
             return sentence
     return quote
-
-
-def _shown(page: Page) -> str:
-    return f"Source: {page.url}\n" + (f"(Published {page.published})\n" if page.published else "") + page.text
 
 
 def _expanded(named: Sequence[str], cwd: Path) -> tuple[list[str], list[Run]]:

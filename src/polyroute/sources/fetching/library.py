@@ -17,7 +17,6 @@ from polyroute.sources import readers
 from polyroute.sources.fetching import local, waiting
 from polyroute.sources.fetching.addresses import canonical, is_url
 from polyroute.sources.fetching.copies import Copies
-from polyroute.sources.fetching.excerpts import excerpt
 from polyroute.sources.fetching.logins import taken_out
 from polyroute.sources.index import Index
 from polyroute.sources.page import Gone, Page, Unreadable
@@ -115,11 +114,6 @@ class Library:
 
     def open(self, reference: str) -> tuple[Page, Index]:
         return self._indexed(self.address(reference))
-
-    def read(self, reference: str, query: str | None, characters: int) -> Page:
-        """The page with its text cut down to the best passages, if it is longer than `characters`."""
-        page, index = self.open(reference)
-        return page if len(page.text) <= characters else excerpt(page, index, query or "", characters)
 
     def document(self, reference: str) -> MarkdownDocument:
         """A document that is to be verified. No copy is kept. Raises `Unreadable`."""

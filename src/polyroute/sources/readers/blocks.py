@@ -1,7 +1,7 @@
 """What every reader gives: a document's paragraphs and tables, with inline marks in their text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -50,10 +50,31 @@ class Paragraph(Struct, frozen=True, gc=False):
     quoted: bool = False
 
 
+class Row(Struct, frozen=True, gc=False):
+    """A row's cells in one string, which takes a quarter of the memory of a string for each."""
+
+    text: str
+    width: int
+    filled: int
+
+    def __len__(self) -> int:
+        return self.width
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.text.split("\0"))
+
+    def __getitem__(self, at: int) -> str:
+        return list(self)[at]
+
+
+def row_of(cells: list[str]) -> Row:
+    return Row("\0".join(cells), len(cells), len(cells) - cells.count(""))
+
+
 class TableBlock(Struct, frozen=True):
     """A table whose rows all have the same number of cells."""
 
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str] | Row]
     header_rows: int = 0
     places: Sequence[str] = ()
     """Those of its first rows; the last one holds for the rest."""
@@ -63,6 +84,8 @@ class TableBlock(Struct, frozen=True):
 
 
 Piece = Paragraph | TableBlock
+Bookmark = tuple[int, str, int]
+"""A PDF's: its level, its title and its page."""
 
 
 class Content(Struct, frozen=True):
@@ -72,6 +95,7 @@ class Content(Struct, frozen=True):
     warning: str = ""
     """Which part of the file could not be read."""
     decimal_comma: bool | None = None
+    bookmarks: Sequence[Bookmark] = ()
 
 
 def own(text: str) -> str:

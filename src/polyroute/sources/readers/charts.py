@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from polyroute.sources.readers.blocks import Paragraph, Piece, own, squeezed
+from polyroute.sources.readers.blocks import Paragraph, Piece, own, row_of, squeezed
 from polyroute.sources.readers.cell_formats import shown
 from polyroute.sources.readers.grids import table_of
 from polyroute.sources.readers.package import Element, Package, Relation, is_on, tag, target
@@ -37,7 +37,9 @@ def drawn(
         ]
         head = ["", *(name for name, _ in columns)]
         if rows:
-            yield table_of([head, *rows] if any(head) else rows, int(any(head)), (place,) if place else ())
+            yield table_of(
+                map(row_of, [head, *rows] if any(head) else rows), int(any(head)), (place,) if place else ()
+            )
 
 
 def _words(element: Element | None) -> str:

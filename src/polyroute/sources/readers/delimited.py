@@ -1,13 +1,13 @@
 """CSV and its kin, as table rows: read as prose, `Leeds,120,450` would give the number 120,450."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import Content, File, squeezed
-from polyroute.sources.readers.grids import Row, sheet_blocks
+from polyroute.sources.readers.blocks import Content, File, Row, row_of, squeezed
+from polyroute.sources.readers.grids import sheet_blocks
 from polyroute.sources.readers.text import decoded
 
 _DELIMITERS = "\t;,|"
@@ -15,6 +15,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?(?:\r\n?|\n)')
 # A quoted cell, which the end of a file's head may cut short.
 _QUOTED = re.compile(r'"[^"]*"|(?<=[\t;,|\n])"[^"]*\Z')
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|.+")
+_UNTIDY = re.compile(r"[^\S ]| (?:[ \0]|$)|(?:^|\0) ")
 _FORMULA_TEXT = re.compile(r'="([^"]*)"')
 # -2,5 %   € 1.234,50   1,250,000.75
 _ONE_FIGURE = re.compile(r"[^\w,]*(?:\d[\d.\s]*,\d+(?:[eE][-+]?\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?)[^\d,]*")
@@ -26,7 +27,7 @@ _DECIMAL_COMMA = re.compile(_SETTLING.replace("D", ",").replace("G", r"\."))
 # The last value in a row of R's, unlike a header: 12.5, NA, TRUE; but not 2024
 _VALUE = re.compile(r"(?!(?:19|20)\d\d$)-?\d[\d.,e+-]*|NA|TRUE|FALSE")
 
-_Rows = list[tuple[int, Sequence[str]]]
+_Rows = list[tuple[int, Row]]
 
 
 def looks_like(head: str) -> bool:
@@ -92,13 +93,19 @@ def _style(text: str, is_column: bool) -> tuple[bool | None, str]:
 def _rows(text: str, mark: str) -> _Rows:
     """Those that are not empty, with their numbers."""
     csv.field_size_limit(2**31 - 1)
-    lines = (line[0] for line in _LINE.finditer(text))  # StringIO would take four bytes a character
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # StringIO takes four times that
     rows: _Rows = []
+    odd = ('"', "  ", f" {mark}", " \n", " \r", *set("\t\v\f\x1c\x1d\x1e\x1f") - {mark})
+    is_tidy = text.isascii() and not any(each in text for each in odd) and not text.endswith(" ")
     last: list[str] = []
     for number, last in enumerate(csv.reader(lines, delimiter=mark, skipinitialspace=True), start=1):
-        cells = [_FORMULA_TEXT.sub(r"\1", cell) if cell[:1] == "=" else squeezed(cell) for cell in last]
-        if any(cells):
-            rows.append((number, Row(cells)))
+        row = row_of(last)
+        if not is_tidy and ("=" in row.text or _UNTIDY.search(row.text)):
+            row = row_of(
+                [_FORMULA_TEXT.sub(r"\1", cell) if cell[:1] == "=" else squeezed(cell) for cell in last]
+            )
+        if row.filled:
+            rows.append((number, row))
     if last and "\n" in last[-1].strip() and text.count('"') % 2:
         raise Unreadable(
             f"a quotation mark in row {rows[-1][0]} of the CSV is never closed; close or remove it"
@@ -117,5 +124,5 @@ def _align_header(rows: _Rows, is_quoted: bool) -> str:
     short = f"row {number} has one cell fewer than the rows below"
     if len({cells[0] for cells in body}) < len(body) or not (is_quoted or _VALUE.fullmatch(body[0][-1])):
         return f"{short}, so if it is their header, its names may be over the wrong columns"
-    rows[top] = number, ("", *header)
+    rows[top] = number, row_of(["", *header])
     return f"{short}, so the first column was read as the one without a header"

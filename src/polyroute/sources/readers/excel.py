@@ -9,9 +9,9 @@ from openpyxl.utils.cell import column_index_from_string, range_boundaries
 from openpyxl.utils.escape import unescape
 
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, raised, squeezed
+from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, Row, raised, row_of, squeezed
 from polyroute.sources.readers.cell_formats import shown
-from polyroute.sources.readers.grids import FULL, Row, check_size, sheet_blocks
+from polyroute.sources.readers.grids import FULL, check_size, sheet_blocks
 from polyroute.sources.readers.package import Element, Package, attribute, is_on, tag, value
 from polyroute.sources.readers.slides import Drawing
 
@@ -92,7 +92,7 @@ class _Book:
                 continue
             number = int(float(element.get("r") or number + 1))
             if texts := self._cells(element):
-                rows[number] = Row(texts)
+                rows[number] = row_of(texts)
         if rows and merged:
             _fill_merged(rows, map(range_boundaries, merged))
         return rows
@@ -158,4 +158,4 @@ def _fill_merged(rows: dict[int, Row], ranges: Iterator[Any]) -> None:
         for number in filter(rows.__contains__, range(top, bottom + 1)):
             row = [*rows[number], *[""] * (right - len(rows[number]))]
             row[left - 1 : right] = [text] * (right - left + 1)
-            rows[number] = Row(row)
+            rows[number] = row_of(row)

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from msgspec import Struct
 
 from polyroute.figures.words import YEAR
 from polyroute.sources.page import Unreadable
-from polyroute.sources.readers.blocks import Paragraph, Piece, TableBlock
+from polyroute.sources.readers.blocks import Paragraph, Piece, Row, TableBlock, row_of
 
 FULL = "\x1f"
 """Stands between a cell's rounded value and its full one, until `table_of` parts them."""
@@ -30,24 +29,6 @@ class _Slot(Struct, eq=False):
     """A cell's text, shared by all the positions that the cell covers."""
 
     text: str
-
-
-class Row(Sequence[str]):
-    """A row's cells in one string, which takes a quarter of the memory of a string for each."""
-
-    __slots__ = ("_text",)
-
-    def __init__(self, cells: Iterable[str]) -> None:
-        self._text = "\0".join(cells)
-
-    def __len__(self) -> int:
-        return self._text.count("\0") + 1
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._text.split("\0"))
-
-    def __getitem__(self, at: Any) -> Any:
-        return list(self)[at]
 
 
 def span(stated: str | None) -> int:
@@ -137,11 +118,11 @@ def _texts(row: Sequence[_Slot | None]) -> list[str]:
     ]
 
 
-def sheet_blocks(rows: Sequence[tuple[int, Sequence[str]]], name: str = "") -> Iterator[Piece]:
+def sheet_blocks(rows: Sequence[tuple[int, Row]], name: str = "") -> Iterator[Piece]:
     """The titles, tables and notes among a sheet's numbered rows, none of which is empty."""
     lead = f"{name}, row " if name else "row "
     for part in _parts(rows):
-        wide = [at for at, (_, cells) in enumerate(part) if _filled(cells) > 1]
+        wide = [at for at, (_, cells) in enumerate(part) if cells.filled > 1]
         start, end = (wide[0], wide[-1] + 1) if wide else (len(part), len(part))
         while end < len(part) and part[end][0] == part[end - 1][0] + 1:
             end += 1
@@ -153,33 +134,31 @@ def sheet_blocks(rows: Sequence[tuple[int, Sequence[str]]], name: str = "") -> I
                 yield Paragraph("".join(cells).partition(FULL)[0], f"{lead}{number}")
 
 
-def table_of(rows: Iterable[list[str]], header_rows: int, places: Sequence[str]) -> TableBlock:
+def table_of(rows: Iterable[Row], header_rows: int, places: Sequence[str]) -> TableBlock:
     """The rows as they are shown, with the full values of their rounded cells set apart."""
     shown, stored = [], []
     for number, row in enumerate(rows):
-        for column in [at for at, cell in enumerate(row) if FULL in cell]:
-            row[column], _, full = row[column].partition(FULL)
-            stored.append((number, column, full))
-        shown.append(Row(row))
+        if FULL in row.text:
+            parted = [cell.partition(FULL) for cell in row]
+            stored += [(number, column, full) for column, (_, mark, full) in enumerate(parted) if mark]
+            row = row_of([cell for cell, _, _ in parted])
+        shown.append(row)
     return TableBlock(shown, header_rows, places, stored=tuple(stored))
 
 
-def _filled(cells: Sequence[str]) -> int:
-    return len(cells) - cells.count("")
-
-
-def _has_figures(cells: Sequence[str]) -> bool:
+def _has_figures(cells: Row) -> bool:
     shown = (cell.partition(FULL)[0] for cell in cells)
     return any(_FIGURE.fullmatch(cell) and not YEAR.fullmatch(cell) for cell in shown)
 
 
-def _parts(rows: Sequence[tuple[int, Sequence[str]]]) -> Iterator[Sequence[tuple[int, Sequence[str]]]]:
+def _parts(rows: Sequence[tuple[int, Row]]) -> Iterator[Sequence[tuple[int, Row]]]:
     """An empty row ends a table only if a new header follows it, or if all above it was a preamble."""
     start, gap, width, has_figures = 0, 0, 0, False
-    for at, (number, cells) in enumerate(rows):
+    has_gaps = rows and rows[-1][0] - rows[0][0] >= len(rows)
+    for at, (number, cells) in enumerate(rows if has_gaps else ()):
         if at and number > rows[at - 1][0] + 1:
             gap = at
-        if (filled := _filled(cells)) < 2:
+        if (filled := cells.filled) < 2:
             continue
         is_new = has_figures and filled * 2 > min(width, 4)
         if gap and width and (is_new or filled > width + 1) and not _has_figures(cells):
@@ -189,9 +168,11 @@ def _parts(rows: Sequence[tuple[int, Sequence[str]]]) -> Iterator[Sequence[tuple
     yield rows[start:]
 
 
-def _used(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
+def _used(rows: Sequence[Row]) -> Iterable[Row]:
     """The rows at one width, without the columns that are empty throughout."""
+    if {row.width for row in rows} == {rows[0].filled}:
+        check_size(rows[0].width * len(rows))
+        return rows
     used = sorted({column for row in rows for column, text in enumerate(row) if text})
     check_size(len(used) * len(rows))
-    for row in map(list, rows):
-        yield [row[column] if column < len(row) else "" for column in used]
+    return (row_of([row[column] if column < len(row) else "" for column in used]) for row in map(list, rows))

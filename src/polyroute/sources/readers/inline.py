@@ -73,9 +73,13 @@ def _is_power(before: str, digits: str, after: str, cites: bool) -> bool:
     return not cites and (is_isotope or bool(_POWER_BASE.search(before)))
 
 
+def has_marks(text: str) -> bool:
+    return not text.isascii() and bool(_ANY.search(text))
+
+
 def bare(text: str) -> str:
     """The text as it is quoted: without links' targets and reference marks. Place marks stay."""
-    if text.isascii() or not _ANY.search(text):
+    if not has_marks(text):
         return text
     text = _RAISED.sub(_gap, NOTED.sub(_gap, LINKED.sub(_unless_mark, settled(text))))
     return squeezed(_ANY.sub("", LINK_PARTS.sub("", text)))

@@ -23,18 +23,19 @@ _LEADER = re.compile(r"\. ?\. ?\. ?\. ?\w+$")
 _ITEM_NUMBER = re.compile(rf"[\[{RAISED}]?(\d{{1,3}})(?=[.),\]{RAISED_END}])")
 _RAISED_NUMBER = re.compile(rf"{RAISED}(\d+){RAISED_END}")
 _UNSPACED_NUMBER = re.compile(r"\d{1,3}\.(?=[^\d\s])")
+_SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+\.? [A-Z]")
 _ENDED = re.compile(r"[.!?:。！？][\"”’)\]]*$")
 _CUT_URL = re.compile(r"(?:://|www\.)\S*$")
 
 
 def read(file: File) -> Content:
-    title, sheets = sheets_of(file)
+    title, bookmarks, sheets = sheets_of(file)
     scans = [str(number) for number, sheet in enumerate(sheets, start=1) if sheet.is_scan]
     if len(scans) == len(sheets) or not any(sheet.lines for sheet in sheets):
         raise Unreadable("it is a PDF with no text, such as a scan; run OCR on it first")
     listed = ", ".join(scans[:10]) + (" and more" if len(scans) > 10 else "")
     warning = f"p. {listed}: only a picture, which was not read; if it is a scan, run OCR on it"
-    return Content(list(_Flow(sheets).blocks()), title, warning=warning if scans else "")
+    return Content(list(_Flow(sheets).blocks()), title, warning=warning if scans else "", bookmarks=bookmarks)
 
 
 class _Flow:
@@ -112,7 +113,8 @@ class _Flow:
         if last.text.endswith(HYPHEN):
             return True
         said, next_said = inline.bare(last.text), inline.bare(line.text)
-        if _LEADER.search(said[-16:]):
+        is_heading = line.box.size > 1.15 * self._size and _SECTION_NUMBER.match(next_said)
+        if is_heading or _LEADER.search(said[-16:]):
             return False
         is_open = not _ENDED.search(said[-5:])
         is_below = last.page == line.page and last.box.bottom > line.box.bottom

@@ -8,7 +8,7 @@ import struct
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import pypdfium2
 from msgspec import Struct
@@ -17,10 +17,11 @@ from pypdfium2 import raw
 
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import blocks
-from polyroute.sources.readers.blocks import File, own, squeezed
+from polyroute.sources.readers.blocks import Bookmark, File, own, squeezed
 from polyroute.sources.readers.pdf_order import RIGHT_TO_LEFT, Box, Glyph, in_reading_order
 
 MAX_PAGES = 3000
+_MOST_BOOKMARKS = 20_000
 HYPHEN = "\ufffe"
 """Stands for a hyphen at a line's end."""
 _LINE = re.compile(f"\\S(?:[^\r\n{HYPHEN}]*[^\\s{HYPHEN}])?{HYPHEN}?")
@@ -57,8 +58,8 @@ _LOCK = threading.Lock()
 atexit.register(_LOCK.acquire)
 
 
-def sheets_of(file: File) -> tuple[str, list[Sheet]]:
-    """The document's title and its pages."""
+def sheets_of(file: File) -> tuple[str, list[Bookmark], list[Sheet]]:
+    """The document's title, its bookmarks and its pages."""
     with _LOCK:
         try:
             document = pypdfium2.PdfDocument(file.data)
@@ -67,10 +68,15 @@ def sheets_of(file: File) -> tuple[str, list[Sheet]]:
                 raise Unreadable("it is a PDF that needs a password; save a copy without one") from None
             raise Unreadable.damaged("a PDF", "it cannot be opened") from None
         title, count = squeezed(own(document.get_metadata_value("Title"))), len(document)
+        bookmarks = [
+            (each.level + 1, squeezed(own(each.get_title())), page + 1)
+            for each in islice(document.get_toc(), _MOST_BOOKMARKS)
+            if (target := each.get_dest()) and (page := target.get_index()) is not None
+        ]
     try:
         if count > MAX_PAGES:
             raise Unreadable(f"its {count:,} pages are past the limit of {MAX_PAGES:,}; split it")
-        return title, [_sheet(document, number, file.to_verify) for number in range(count)]
+        return title, bookmarks, [_sheet(document, number, file.to_verify) for number in range(count)]
     finally:
         with _LOCK:
             document.close()

@@ -13,7 +13,7 @@ from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, Ta
 from polyroute.sources.readers.grids import check_size
 
 UNSPACED_END = re.compile(f"[{UNSPACED}、，。]")
-_OWN_LINE = re.compile(r"#|[-*•+] |\d+[.)] |>")
+_OWN_LINE = re.compile(r"#|[-*•+] |\d+(?:\.\d+)*[.)] |\d+(?:\.\d+)+ (?=[A-Z])|>|[-=]{3,}$")
 _HEADING = re.compile(r"#{1,6} ")
 _RULE = re.compile(r"[|\s:-]+")
 _STRUCK = re.compile(r"~~(?=[^\s~])[^~\n]{1,500}~~")

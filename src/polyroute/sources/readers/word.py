@@ -136,6 +136,11 @@ class _Part:
                 pieces.append(
                     self._inline(child, f"{address}#{part}" if address and part else address, floating)
                 )
+            elif name == "fldSimple" and attribute(child, "instr").split()[:1] == ["NOTEREF"]:
+                number = "".join(each.text or "" for each in child.iter("{*}t"))
+                pieces.append(
+                    blocks.note_mark(number) if number in self._labels.values() else blocks.raised(number)
+                )
             elif name == "fldSimple":
                 pieces.append(self._inline(child, _field_target(attribute(child, "instr")) or url, floating))
             elif name == "txbxContent":

@@ -1,0 +1,194 @@
+"""A page's tables as a query sees them: named, with their headers, and without their rows of totals."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, count
+from pathlib import PureWindowsPath
+from urllib.parse import unquote
+
+from polyroute.figures import cells, notation, words
+from polyroute.figures.lexicon import WORDS, either
+from polyroute.formats.text import counted, listed, one_line
+from polyroute.sources import tables
+from polyroute.sources.page import Page, Table
+from polyroute.sources.queries import values
+from polyroute.sources.queries.values import Column
+
+_TOTAL = re.compile(rf"(?<!\w){either(WORDS['totals'])}(?!\w)")
+_STEMS = [a for a in WORDS["totals"] if not any(b in a for b in WORDS["totals"] - {a})]
+_ROW = re.compile(r"(?:(.*), )?row \d+")
+_NOTE = re.compile(r"[*†]|\w+:|(?:\S+ ){5}")
+_SAMPLE = 20_000
+
+
+class Dataset:
+    def __init__(self, page: Page, table: Table, names: Sequence[str]) -> None:
+        self.page, self.table, self.names = page, table, names
+        self._typed: dict[int, Column] = {}
+        top = [line.split(" | ") for line in self._text[: 5 * _SAMPLE].split("\n")[: tables.TOP_ROWS]]
+        self._width = len(top[0])
+        self._first = 1 if self._width == 1 else tables.header_size(top, table.header_rows)
+        self.columns = _names(top[: self._first], self._width)
+        above = page.text[max(table.start - 400, 0) : table.start].split("\n")[-3:-1]
+        self.caption = " ".join(line for line in above if len(line) < 120 and " | " not in line)
+
+    @property
+    def _text(self) -> str:
+        return self.page.text[self.table.start : self.table.end]
+
+    @cached_property
+    def _cells(self) -> list[str]:
+        """Row after row, in one list, which is several times as quick as a list for each row."""
+        found = self._text.replace("\n", " | ").split(" | ")
+        for row, column, value in self.table.stored:
+            found[row * self._width + column] = value
+        return found
+
+    def _row(self, number: int) -> list[str]:
+        return self._cells[number * self._width : (number + 1) * self._width]
+
+    @property
+    def count(self) -> int:
+        return len(self._cells) // self._width - self._first - len(self._left_out)
+
+    @cached_property
+    def _decimal_comma(self) -> bool:
+        if self.page.decimal_comma is not None:
+            return self.page.decimal_comma
+        sample = (cell.strip("$€£%()-+ ") for cell in self._cells[:2000])
+        styles = values.settled_style(filter(words.DIGITS.fullmatch, sample))
+        return styles.pop() if len(styles) == 1 else notation.uses_decimal_comma(self.page.text[:_SAMPLE])
+
+    def _whole_column(self, number: int) -> Column:
+        if number not in self._typed:
+            own = self._cells[self._first * self._width + number :: self._width]
+            self._typed[number] = values.typed(own, self._decimal_comma)
+        return self._typed[number]
+
+    def column(self, number: int) -> Column:
+        if not self._left_out:
+            return self._whole_column(number)
+        own = self._cells[number :: self._width]
+        kept = [cell for row, cell in enumerate(own) if row >= self._first and row not in self._left_out]
+        return values.typed(kept, self._decimal_comma)
+
+    def heading(self, number: int) -> cells.Heading:
+        """The unit and scale that a column's header declares, or else the caption."""
+        own = cells.heading((self.columns[number].replace("_", " "),), self._decimal_comma)
+        return own if own.unit or own.scales else cells.heading((self.caption,), self._decimal_comma)
+
+    @cached_property
+    def _left_out(self) -> dict[int, str]:
+        """For each row that is no data, what it is."""
+        last, found = len(self._cells) // self._width - 1, {}
+        while last > self._first and self._width > 1 and not any(self._row(last)[1:]):
+            if not _NOTE.match(self._row(last)[0]):
+                break
+            found[last], last = "a note", last - 1
+        header, firsts = self._row(max(self._first - 1, 0)), self._cells[:: self._width]
+        if self._first and firsts.count(header[0]) > 1:
+            again = (row for row in range(self._first, last + 1) if firsts[row] == header[0])
+            found |= {row: "a repeated header" for row in again if self._row(row) == header}
+        suspects = set(self._labelled_totals())
+        if last > self._first + 1 and not firsts[last] and firsts[last - 1]:
+            suspects.add(last)
+        return found | dict.fromkeys(self._totals(suspects), "a row of totals") if suspects else found
+
+    def _labelled_totals(self) -> Iterator[int]:
+        text = self._text.lower()
+        if any(word in text for word in _STEMS):
+            for row, line in enumerate(text.split("\n")):
+                labels = (cell for cell in line.split(" | ") if len(cell) < 60) if _TOTAL.search(line) else ()
+                if row >= self._first and any(map(_TOTAL.search, labels)):
+                    yield row
+
+    def _totals(self, suspects: set[int]) -> Iterator[int]:
+        """Those that add up: a firm may well be called Total. A bare "Total" need only be the largest."""
+        found = set()
+        for column in map(self._whole_column, range(self._width)):
+            if column.kind != "number":
+                continue
+            own = [0.0] * self._first + [each if isinstance(each, float) else 0 for each in column.values]
+            data = [0 if row in suspects else each for row, each in enumerate(own)]
+            sums, largest, bounds = [0, *accumulate(data)], max(map(abs, data)), sorted(suspects)
+            for before, row, after in zip([0, *bounds], bounds, [*bounds[1:], len(own)], strict=False):
+                labels = [cell.lower().strip(":*") for cell in self._row(row)]
+                is_bare = any(map(_TOTAL.fullmatch, labels))
+                spans = [(0, row), (before, row), *([(row, after)] if is_bare else ())]
+                parts = (sums[end] - sums[start] for start, end in spans if is_bare or end - start > 2)
+                tolerance = 0.005 if is_bare else 1e-6
+                adds_up = any(math.isclose(own[row], part, rel_tol=tolerance) for part in parts)
+                if own[row] and (adds_up or (is_bare and len(bounds) == 1 and abs(own[row]) > 2 * largest)):
+                    found.add(row)
+        yield from sorted(found)
+
+    @cached_property
+    def periods(self) -> list[str]:
+        """From when to when each column of dates or years runs."""
+        found = []
+        for number, name in enumerate(self.columns):
+            sample = values.typed(self._cells[number :: self._width][self._first :][:50], self._decimal_comma)
+            if sample.kind == "date" or (
+                sample.kind == "number" and cells.heading((name,), False).is_of_dates
+            ):
+                own = {str(each).removesuffix(".0")[:10] for each in self.column(number).values if each}
+                found += [f"{name} runs from {min(own)} to {max(own)}"] if own else []
+        return found
+
+    @property
+    def remarks(self) -> list[str]:
+        by_kind: dict[str, list[str]] = {}
+        for row, kind in sorted(self._left_out.items()):
+            by_kind.setdefault(kind, []).append(f"“{one_line(' | '.join(self._row(row)), 60)}”")
+        return [f"{self.names[0]}: left out as {kind}: {listed(rows, 3)}" for kind, rows in by_kind.items()]
+
+    def __str__(self) -> str:
+        others = f" (also {', '.join(map(quoted, self.names[1:2]))})" if self.names[1:] else ""
+        columns = ", ".join(map(quoted, self.columns))
+        return f"{self.names[0]}{others}: {counted(self.count, 'row')}; columns {columns}"
+
+
+def quoted(name: str) -> str:
+    return name if re.fullmatch(r"[^\W\d]\w*", name) else '"' + name.replace('"', '""') + '"'
+
+
+def datasets(page: Page) -> list[Dataset]:
+    """The first table also has its file's name, and the first of each sheet that sheet's."""
+    found: list[Dataset] = []
+    shown = [each for each in page.tables if not any(a <= each.start < b for a, b in page.furniture)]
+    taken = {f"table{number}" for number in range(1, len(shown) + 2)}
+    for number, table in enumerate(shown or _one_column(page), start=1):
+        sheet = _ROW.fullmatch(page.place_at(table.start))
+        file = PureWindowsPath(unquote(page.url.partition("?")[0]))
+        own = [(sheet and sheet[1]) or "", *((file.stem, file.name) if number == 1 else ())]
+        names = [f"table{number}"]
+        for name in (*own, *(re.sub(r"\W+", "_", each) for each in own[:2])):
+            if name and name.lower() not in taken and not name.lower().startswith("sqlite_"):
+                names.append(name)
+                taken.add(name.lower())
+        found.append(Dataset(page, table, names))
+    return found
+
+
+def _one_column(page: Page) -> list[Table]:
+    """Its cells are read as paragraphs."""
+    if len(page.places) < 2 or not _ROW.fullmatch(page.places[-1][1]):
+        return []
+    rows = [start for start, place in page.places if _ROW.fullmatch(place)]
+    return [Table(rows[0], len(page.text))] if len(rows) >= len(page.places) - 1 else []
+
+
+def _names(header: Sequence[Sequence[str]], width: int) -> list[str]:
+    """The lowest header's, with those above where that is empty or repeated."""
+    names: list[str] = []
+    taken = set()
+    for number in range(width):
+        parts = [row[number] for row in header if number < len(row) and row[number]]
+        is_own = bool(parts) and header[-1].count(parts[-1]) < 2
+        name = (parts[-1] if is_own else " ".join(dict.fromkeys(parts))) or f"column{number + 1}"
+        tried = (name if n == 1 else f"{name}_{n}" for n in count(1))
+        names.append(next(each for each in tried if each.lower() not in taken))
+        taken.add(names[-1].lower())
+    return names

@@ -1,0 +1,103 @@
+"""What a query's own text shows: the names that it uses, and the constants that are typed into it."""
+
+import re
+
+from polyroute.formats.text import one_line
+
+MAX_CHARACTERS = 5000
+_TOKEN = re.compile(
+    r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\]]*\]"""
+    r"|0[xX]\w+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)|[\w$\x80-\U0010ffff]+|[<>!=]=|<>|\s+|.",
+    re.DOTALL,
+)
+_NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
+_COMPARES = {"=", "==", "<", ">", "<=", ">=", "<>", "!=", "between", "and", "like", "glob", "limit", "is"}
+_BEFORE_A_VALUE = {*_COMPARES, "(", ",", "select", "then", "else", "when", "or", "+", "-", "*", "/"}
+
+
+class BadQuery(Exception):
+    """Its message says what to change."""
+
+
+def escaped(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+class Query:
+    def __init__(self, sql: str) -> None:
+        if len(sql) > MAX_CHARACTERS:
+            raise BadQuery(f"it is longer than {MAX_CHARACTERS:,} characters")
+        pieces = [" " if each.startswith(("--", "/*")) else each for each in _TOKEN.findall(sql)]
+        self.text = "".join(" " if each.isspace() else each for each in pieces).strip("; ")
+        """On one line, without comments."""
+        # In double quotes, SQLite takes a misspelt column for a text, whose sum is 0.
+        pieces = [escaped(_unquoted(each)) if each[0] == '"' and each[1:] else each for each in pieces]
+        self.sql = "".join(pieces)
+        self._tokens = [each if each[0] == "'" else each.lower() for each in pieces if not each.isspace()]
+        self.names = {_unquoted(each).lower() for each in self._tokens}
+        if self._tokens[:1] not in (["select"], ["with"]):
+            raise BadQuery(
+                f"a query may only read its own source's tables, with SELECT: “{one_line(sql, 40)}”"
+            )
+        if ";" in "".join(each[0] for each in self._tokens).rstrip(";"):
+            raise BadQuery("a query may only be one SELECT statement")
+        if any(each.lower() == "'now'" for each in self._tokens):
+            raise BadQuery("'now' would give another result each day; write the date")
+        self.conditions: list[str] = []
+        """The constants that it compares with."""
+        self.typed: list[float | str] = []
+        """All the others."""
+        self.fudge = ""
+        """A constant in its arithmetic with which any result could be made."""
+        self._sort_constants()
+
+    def uses(self, *words: str) -> bool:
+        return not set(words).isdisjoint(self._tokens)
+
+    @property
+    def takes_all_columns(self) -> bool:
+        pairs = zip(self._tokens, self._tokens[1:], strict=False)
+        return self.uses("natural") or any(
+            b == "*" and a in ("select", "distinct", "all", ",", ".") for a, b in pairs
+        )
+
+    @property
+    def literals(self) -> list[str]:
+        """As SQL."""
+        numbers = list(filter(_NUMBER.fullmatch, self._tokens))
+        return [
+            *numbers,
+            *(f"-{each}" for each in numbers),
+            *(each for each in self._tokens if each[0] == "'"),
+        ]
+
+    def _sort_constants(self) -> None:
+        tokens, in_list = ["", "", *self._tokens, ""], False
+        for far, before, token, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+            in_list = (in_list or (before, token) == ("in", "(")) and token not in (")", "select")
+            is_number = bool(_NUMBER.fullmatch(token))
+            if not (is_number or token[0] == "'" or token.startswith("0x")):
+                continue
+            sign = "-" if before == "-" and far in _BEFORE_A_VALUE else ""
+            before = far if sign else before
+            operators = {before, after} & {"+", "-", "*", "/"}
+            if not operators and (in_list or before in _COMPARES or after in _COMPARES - {"and", "limit"}):
+                self.conditions.append(sign + _unquoted(token))
+                continue
+            self.typed.append(float(sign + token) if is_number else _unquoted(token))
+            if operators and not (is_number and _is_fair(float(token), is_added=not operators & {"*", "/"})):
+                self.fudge = self.fudge or token
+
+
+def _is_fair(value: float, *, is_added: bool) -> bool:
+    """A small count, or 32 for Fahrenheit; and as a factor, a round number or one of the calendar."""
+    if is_added:
+        return value in (*range(13), 0.5, 32, 100)
+    return value in (365, 365.25, 86400) or float(f"{value:.2g}") == value
+
+
+def _unquoted(token: str) -> str:
+    mark = token[0]
+    if mark not in "'\"`[" or not token[1:]:
+        return token
+    return token[1:-1] if mark == "[" else token[1:-1].replace(mark * 2, mark)

@@ -1,0 +1,188 @@
+"""Finds a document's sections: by its headings, a PDF's bookmarks, and the numbers of its clauses."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from msgspec import Struct
+
+from polyroute.formats.text import one_line
+from polyroute.sources.page import Section
+from polyroute.sources.readers.blocks import Bookmark
+
+# "10.7 Files", "Article 5", "§ 3", "A.2 Terms", or a box of stars around "7. Liability"
+NUMBERED = re.compile(
+    r"[#* ]*(?:(?P<word>§|(?i:article|artikel|art\.|section|clause|chapter)) ?)?"
+    r"(?P<number>(?:\d{1,3}|[A-Z](?=\.\d))(?:\.\d{1,3}){0,5})(?:[.):]?$|[.):]? +(?=\W*[^\W\d]))"
+)
+_IN_CONTENTS = re.compile(r"(?:\. ?){2,}\w{1,5}$")
+_RUN_IN = re.compile(r"(?:[^.:]|[.:]\S){3,90}(?=[.:](?: |$)|$)")
+_VERB = re.compile(r"\b(?:is|are|shall|will|may|must|means)\b")
+_TITLE_WORDS = 12
+_FEWEST_CLAUSES = 3
+_FRONT = 50_000
+_Number = tuple[str, ...]
+
+
+class Opening(Struct, eq=False):
+    """A paragraph with which a section may start."""
+
+    start: int
+    text: str
+    place: str
+    level: int
+    """That of a heading, or 0."""
+    number: _Number = ()
+    name: str = ""
+    """Its title without its number; empty for a clause that has none."""
+
+
+def sections_of(openings: Sequence[Opening], bookmarks: Sequence[Bookmark], text: str) -> tuple[Section, ...]:
+    for each in openings:
+        found = NUMBERED.match(each.text)
+        each.number = tuple(found["number"].split(".")) if found else ()
+        each.name = _name(each.text[found.end() if found else 0 :].strip("#* "), bool(each.level))
+    listed = set(_in_contents(openings))
+    contents = {
+        place for place, count in Counter(each.place for each in listed).items() if place and count > 9
+    }
+    body = [each for each in openings if each not in listed and (each.level or each.place not in contents)]
+    if bookmarks:
+        _bookmarked(body, bookmarks)
+    body = [each for each in body if each.number or (each.level and re.search(r"\w", each.name))]
+    headings = [each for each in body if each.level]
+    _number_chapters(headings, text[:_FRONT] if bookmarks else "")
+    taken = {each.number for each in headings}
+    body = [each for each in body if each.level or each.number not in taken]
+    parents = {each.number[:-1] for each in body}
+    # Under real headings, a plain "1." starts a list's item. A PDF's large type is not that sure.
+    has_headings = bookmarks or sum(bool(each.level) and not each.place for each in body) > 1
+    clauses = set(_clauses([each for each in body if each.number]))
+    if has_headings:
+        clauses = {each for each in clauses if each.number[1:] or each.number in parents}
+    return tuple(_nested([each for each in body if each.level or each in clauses]))
+
+
+def _name(rest: str, is_heading: bool) -> str:
+    if is_heading:
+        return rest
+    found = _RUN_IN.match(rest)
+    is_title = found and len(found[0].split()) <= _TITLE_WORDS and not _VERB.search(found[0])
+    return found[0].strip(" -–—*") if found and is_title else ""
+
+
+def _key(title: str) -> str:
+    return re.sub(r"[\W_]+", "", title).casefold()
+
+
+def _in_contents(openings: Sequence[Opening]) -> Iterator[Opening]:
+    """The lines of a table of contents: they end in a page's number, or come again with a body."""
+    later, titles, end = set[tuple[_Number, str]](), set[str](), 0
+    for each in reversed(openings):
+        name = re.sub(r"[. ]*(?: \d{1,4})?$", "", each.name[-200:])
+        has_page = name != each.name.rstrip(". ") and _key(name) in titles
+        has_no_body, end = end <= each.start + len(each.text) + 1, each.start
+        is_repeated = has_no_body and name and (each.number, _key(name)) in later and not each.level
+        if _IN_CONTENTS.search(each.text[-40:]) or (each.number and (has_page or is_repeated)):
+            yield each
+        later.add((each.number, _key(each.name)))
+        titles.update([_key(each.name)] if each.level and not each.number else ())
+
+
+def _bookmarked(openings: Sequence[Opening], bookmarks: Sequence[Bookmark]) -> None:
+    """Gives each bookmark's level to its heading or, if its page has none, to that page's start."""
+    on_page = defaultdict(list)
+    for each in openings:
+        on_page[each.place].append((each, bool(each.level)))
+        each.level = 0
+    marked = set()
+    for level, title, page in bookmarks:
+        own = NUMBERED.match(title)
+        key = _key(title[own.end() if own else 0 :])
+
+        def merit(pair: tuple[Opening, bool], key: str = key) -> tuple[bool, bool, bool, bool]:
+            name = _key(NUMBERED.sub("", pair[0].text, count=1) if pair[0].number else pair[0].text)
+            is_alike = name.startswith(key) or (len(name) > 15 and key.startswith(name))
+            return is_alike, is_alike and pair[1], name == key, is_alike and bool(pair[0].number)
+
+        if best := max((p for p in on_page[f"p. {page}"] if p[0] not in marked), key=merit, default=None):
+            opening = best[0]
+            number = tuple(own["number"].split(".")) if own else opening.number if merit(best)[0] else ()
+            opening.level, opening.name, opening.number = level, title[own.end() if own else 0 :], number
+            marked.add(opening)
+
+
+def _clauses(numbered: Sequence[Opening]) -> Iterator[Opening]:
+    """Those that count up, as lists and references in between do not. An annex may count anew."""
+    chain = _best_chain(numbered)
+    if len(chain) >= _FEWEST_CLAUSES or any(each.number[1:] for each in chain[1:]):
+        yield from chain
+        for part in (numbered[: numbered.index(chain[0])], numbered[numbered.index(chain[-1]) + 1 :]):
+            yield from (each for each in _best_chain(part) if each.number[1:])
+
+
+def _best_chain(numbered: Sequence[Opening]) -> list[Opening]:
+    """Each number is the next after the one before it, or skips one. Headings and titles count for more."""
+    ending: dict[_Number, tuple[int, Opening | None]] = defaultdict(lambda: (0, None))
+    """The weight and the end of the best chain so far that ends at a number, or under it."""
+    at, before = ending.copy(), {}
+    for each in numbered:
+        number, options = each.number, [ending[("",)]]
+        while number and number[-1].isdigit():
+            options += [ending[(*number[:-1], str(int(number[-1]) - step))] for step in (1, 2)]
+            if int(number[-1]) > 2:
+                break
+            options.append(at[number := number[:-1]])
+        weight, before[each] = max(options, key=lambda option: option[0])
+        own = weight + 1 + 2 * bool(each.name) + 8 * bool(each.level), each
+        for best, key in [
+            (at, each.number),
+            *((ending, each.number[:n]) for n in range(len(each.number) + 1)),
+        ]:
+            best[key] = max(best[key], own, key=lambda option: option[0])
+    chain, last = [], ending[()][1]
+    while last:
+        chain.append(last)
+        last = before[last]
+    return chain[::-1]
+
+
+def _number_chapters(headings: Sequence[Opening], front: str) -> None:
+    """A chapter's number is often spelled out or drawn. Its first section has it, or the contents."""
+    known = {each.number for each in headings}
+    for each, following in zip_longest(headings, headings[1:]):
+        if each.number:
+            continue
+        number = following.number[:1] if following and following.number[1:] == ("1",) else ()
+        if front and each.level == 1 and not number:
+            listed = re.search(rf"(?m)^(\d{{1,3}})[. |]+{re.escape(each.name[:30])}", front[: each.start])
+            number = listed.groups() if listed else ()
+        if number not in known:
+            each.number = number
+            known.add(number)
+
+
+def _nested(kept: Sequence[Opening]) -> Iterator[Section]:
+    above: list[Opening] = []
+    upcoming = [each.number for each in reversed(kept) if each.number]
+    for each in kept:
+        numbered = [depth for depth, outer in enumerate(above) if outer.number]
+        least = 0
+        if each.number:
+            upcoming.pop()
+            del above[next((n for n in numbered if not _holds(above[n], each)), len(above)) :]
+        elif numbered and upcoming and upcoming[-1][0] == above[numbered[-1]].number[0] and upcoming[-1][1:]:
+            least = numbered[-1] + 1  # between 4.4 and 4.5, any heading is part of 4.4
+        while len(above) > least and not _holds(above[-1], each):
+            above.pop()
+        above.append(each)
+        yield Section(each.start, len(above), ".".join(each.number), one_line(each.name, 120))
+
+
+def _holds(outer: Opening, inner: Opening) -> bool:
+    if outer.number and inner.number:
+        size = len(outer.number)
+        is_restart = len(inner.number) == 1 and 0 < outer.level < inner.level
+        return (inner.number[:size] == outer.number and len(inner.number) > size) or is_restart
+    return bool(outer.level) and not 0 < inner.level <= outer.level
