@@ -91,9 +91,10 @@ def test_the_kinds_are_told_apart_a_formula_opens_onto_its_quotes_and_a_print_ha
         assert not re.search(r"\*\*|\\|deal room", page.inner_text("body"))
         page.click("main .formula")
         assert "24 km = 205 - 181" in page.inner_text("#f1")
-        assert "routes.xlsx, Routes, row 4\n\nRoute | Daily distance (km) | Vans" in page.inner_text("#f1")
+        assert "routes.xlsx, Routes, row 4" in page.inner_text("#f1")
+        assert page.locator("#f1 th").all_inner_texts() == ["Route", "Daily distance (km)", "Vans"]
         assert page.locator("#f1 mark").all_inner_texts() == [
-            "Coast | 205 | 4",
+            "205",
             "The Norden Cargo managed 181 km in the same test.",
         ]
         assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -115,7 +115,7 @@ def test_a_released_run_is_followed_up_and_exported(hermes, server, cli, release
     assert stages(server) == ["plan", "synthesis", "verification"]
     cli("runs", "export", folder.name, "old.docx")
     paragraphs = [each.text for each in docx.Document(hermes.work / "old.docx").paragraphs]
-    assert "It sold 12,000 bikes in 2025 [1]. Riders bought 48,000 helmets [2]." in paragraphs
+    assert "It sold 12,000 bikes in 2025. Riders bought 48,000 helmets." in paragraphs
     assert hermes.snapshot(folder) == before
 
 

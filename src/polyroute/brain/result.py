@@ -22,8 +22,8 @@ class ListedStatement(Struct, frozen=True):
     cites: tuple[str, ...]
     formula: str | None
     """Several are joined by `; `. A builder's figure is derived, and has none."""
-    sql: str | None = None
-    """Likewise its queries."""
+    sql: str | UnsetType = UNSET
+    """Likewise its queries, if it has any."""
 
 
 class Brief(Result, frozen=True, kw_only=True):
@@ -66,7 +66,7 @@ def of_findings(
     for each in findings.statements:
         if each.kind != "title":
             id, formula = f"s{len(statements) + 1}", "; ".join(each.formulas) or None
-            sql = "; ".join(query.sql for query in each.queries) or None
+            sql = "; ".join(query.sql for query in each.queries) or UNSET
             statements.append(ListedStatement(id, plain(each.text), each.kind, each.cites, formula, sql))
     is_resumable = any(gap.resumable for gap in findings.gaps)
     hints = () if is_resumable else dict.fromkeys(gap.hint for gap in findings.gaps if gap.hint)

@@ -46,7 +46,8 @@ def evidence(result: Selection) -> list[Mention]:
         constant = {texts[n].lstrip("-") for n, each in enumerate(row) if _is_constant(n, each, result)}
         constant -= {texts[n].lstrip("-") for n, each in enumerate(row) if not _is_constant(n, each, result)}
         for each in cells.in_row(["", *texts], [Heading(), *dated], Heading(), False, place):
-            if not any(each.figure.text.lstrip("-") in text for text in constant):
+            typed = [text for text in result.query.typed if isinstance(text, str) and text in " ".join(texts)]
+            if not any(each.figure.text.lstrip("-") in text for text in (*constant, *typed)):
                 found += [replace(each, figure=figure) for figure in _readings(each.figure, result)]
     return found
 

@@ -175,7 +175,7 @@ def _calculation(text: str, note: Listing) -> Citation | None:
         return Citation(sql=query[2] if query[1] else re.sub(r"\\([^\w\s]|_)", r"\1", query[2]))
     if _COMPUTED.match(note.text):
         return Citation(computed=True)
-    text, _, given = text.strip()[:2000].partition("; given: ")
+    text, _, given = text.strip().removeprefix("\\")[:2000].partition("; given: ")
     formula = "" if note.urls else _formula(text)
     return Citation(formula=formula, given=given.replace("; ", "\n")) if formula else None
 

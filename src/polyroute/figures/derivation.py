@@ -62,7 +62,9 @@ def derive(
 
 def _derive(term: Term, claimed: Sequence[Mention], evidence: Sequence[Mention]) -> Derivation:
     parents = dict(formula.leaves(term))
-    stated = _stated_counts(claimed, evidence)
+    stated = _stated_counts(claimed, evidence) | (
+        {7, 12, 365} if any(each.dates for each in parents) else set()
+    )
     options = [list(_senses(leaf, parents, evidence, stated)) for leaf in parents]
     for leaf, own in zip(parents, options, strict=True):
         if not own:
@@ -77,14 +79,10 @@ def _derive(term: Term, claimed: Sequence[Mention], evidence: Sequence[Mention])
             continue
         value = result if value is None else value
         for each in _given(term, senses, result, claimed):
-            operands: dict[Mention, str] = {}
-            for leaf, sense in senses.items():
-                operands |= dict(zip(sense.dates, (each.text for each in leaf.dates), strict=True))
-                operands |= {sense.found: leaf.text} if sense.found and not sense.dates else {}
             reason = _invented(senses, parents, stated, each.figure)
             reason = reason or _misused(each, senses, parents, evidence)
             if not reason:
-                return Derivation(each, result, operands)
+                return Derivation(each, result, dict(_operands(senses, evidence)))
             misuse = misuse or reason
     if misuse or value is None:
         raise BadFormula(misuse or refusal)
@@ -92,6 +90,20 @@ def _derive(term: Term, claimed: Sequence[Mention], evidence: Sequence[Mention])
         f"it gives {value:,.10g}, and the sentence has no such figure with that sign, in the scale of the "
         "operands or as a percentage"
     )
+
+
+def _operands(senses: _Senses, evidence: Sequence[Mention]) -> Iterator[tuple[Mention, str]]:
+    """A count may be one of the question's, whose figures have no place."""
+    for leaf, sense in senses.items():
+        if sense.dates:
+            yield from zip(sense.dates, (each.text for each in leaf.dates), strict=True)
+        elif sense.found:
+            yield sense.found, leaf.text
+        else:
+            counts = (
+                m for m in evidence if m.place < 0 and m.figure.is_amount and m.figure.size == sense.meant
+            )
+            yield from ((each, leaf.text) for each in islice(counts, 1))
 
 
 def _result(term: Term, senses: _Senses, larger: float | None = None) -> float:

@@ -5,6 +5,7 @@ import os
 import zipfile
 
 import docx
+import lxml.etree
 import pytest
 from support import analyst, briefs
 from support.machine import RELEASES
@@ -29,13 +30,12 @@ def test_word_gets_real_headings_lists_tables_and_links(desk, server, tmp_path):
     styles = {each.text: each.style.name for each in document.paragraphs}
     assert styles["Voltra for the coast, Norden for the rest"] == "Title"
     assert styles["How the vans compare"] == styles["Sources"] == "Heading 1"
-    assert styles["The extra range would go unused on those routes."] == "List Bullet 2"
-    assert "ƒ3. $5,500 = 48,000 - 42,500" in styles
-    assert [cell.text for cell in document.tables[0].rows[1].cells] == [
-        "Price per van",
-        "$48,000 [3, p. 1]",
-        "$42,500 [4]",
-    ]
+    assert styles["The extra range would go unused on those routes.†"] == "List Bullet 2"
+    assert [cell.text for cell in document.tables[0].rows[1].cells] == ["Price per van", "$48,000", "$42,500"]
+    notes = lxml.etree.fromstring(zipfile.ZipFile(tmp_path / "Brief.DOCX").read("word/footnotes.xml"))
+    texts = ["".join(each.itertext()).strip() for each in notes[2:]]
+    assert {"voltra-offer.pdf, p. 1", "= 48,000 - 42,500"} <= set(texts)
+    assert len(set(texts)) == len(texts) == len(document.element.xpath("//w:footnoteReference"))
     numbered = [
         each._p.pPr.numPr.numId.val for each in document.paragraphs if each.style.name == "List Number"
     ]
@@ -44,7 +44,19 @@ def test_word_gets_real_headings_lists_tables_and_links(desk, server, tmp_path):
         f"{server.url}/winter-test"
     ]
     lead_in = next(each for each in document.paragraphs if each.text.startswith("Two differences"))
-    assert all(run.italic for run in lead_in.runs if run.text)
+    assert all(run.italic for run in lead_in.runs if run.text not in ("", "†"))
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("המפעל העסיק 420 עובדים בשנת 2024.", 1), ("It had 420 staff.", 0)]
+)
+def test_word_is_told_which_text_runs_from_the_right(desk, tmp_path, text, count):
+    desk.brief(text)
+    (paragraph,) = (
+        p for p in docx.Document(export(desk.run, tmp_path / "a.docx").path).paragraphs if "420" in p.text
+    )
+    assert len(paragraph._p.xpath("w:pPr/w:bidi")) == count
+    assert bool(paragraph.runs[0].font.rtl) == bool(count)
 
 
 def test_word_opens_outside_compatibility_mode_and_without_a_stock_preview(desk, tmp_path):

@@ -89,7 +89,7 @@ def _gap(task: PlannedTask, answer: Answer, gave_something: bool) -> Gap | None:
     elif answer.denied and not gave_something:
         problem = "was denied a command that needs approval"
     elif answer.blocked:
-        problem = "was hindered by a refusal"
+        problem = f"was hindered: {answer.blocked[0].partition(' (')[0]}"
     elif answer.cut_off:
         problem = "was cut off, so it may be incomplete"
     elif gave_something:

@@ -16,7 +16,7 @@ _MISSING = re.compile(
 )
 # Lines of bare numbers, where G groups the thousands and D is the decimal mark
 _BARE = r"(?:(?:-?(?:0|[1-9](?:\d{0,2}(?:G\d{3}){1,4}|\d{0,14}))(?:D\d+)?)?\n)*+"
-_MARKS = {False: ",.", True: ".,"}
+_MARKS = {False: (",", "."), True: (".", ",")}
 _NUMBERS = {
     style: re.compile(_BARE.replace("G", f"[{group}]").replace("D", f"[{point}]"), re.ASCII)
     for style, (group, point) in _MARKS.items()

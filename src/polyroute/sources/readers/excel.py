@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.cell import column_index_from_string, range_boundaries
 from openpyxl.utils.escape import unescape
@@ -48,7 +49,7 @@ def read(file: File) -> Content:
         for drawing in package.parts(part.target, "drawing"):
             held += Drawing(package, drawing, f"{name}, text box", with_charts=False).blocks()
         found += [Paragraph(name, name, heading=1), *held] if held else []
-    return package.content(found)
+    return replace(package.content(found), decimal_comma=False if book.has_marked_numbers else None)
 
 
 def _font(element: Element) -> _Font:
@@ -69,6 +70,8 @@ class _Book:
 
     def __init__(self, package: Package) -> None:
         self._package, self._room, self._rounded = package, _MAX_CHARACTERS, 0
+        self.has_marked_numbers = False
+        """Its own numbers are shown with a decimal point, whatever the language of its texts."""
         settings = package.xml(_MAIN).find("{*}workbookPr")
         self._from_1904 = settings is not None and settings.get("date1904") in ("1", "true")
         parts = package.parts(_MAIN, "sharedStrings")
@@ -130,6 +133,7 @@ class _Book:
             return self._written(stated.removesuffix("T00:00:00") if kind == "d" else stated, font)
         text = shown(int(stated) if stated.isdecimal() else float(stated), code, self._from_1904)
         self._rounded += FULL in text
+        self.has_marked_numbers = self.has_marked_numbers or "." in text or "," in text
         if self._rounded <= _MAX_STORED:
             return text
         self._package.warn(_ONLY_SHOWN)

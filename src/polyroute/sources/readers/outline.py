@@ -41,6 +41,8 @@ class Opening(Struct, eq=False):
 def sections_of(openings: Sequence[Opening], bookmarks: Sequence[Bookmark], text: str) -> tuple[Section, ...]:
     for each in openings:
         found = NUMBERED.match(each.text)
+        if found and found["word"] and each.text[found.end() :][:1].islower():  # "Section 3 says"
+            found = None
         each.number = tuple(found["number"].split(".")) if found else ()
         each.name = _name(each.text[found.end() if found else 0 :].strip("#* "), bool(each.level))
     listed = set(_in_contents(openings))
@@ -67,9 +69,11 @@ def sections_of(openings: Sequence[Opening], bookmarks: Sequence[Bookmark], text
 def _name(rest: str, is_heading: bool) -> str:
     if is_heading:
         return rest
-    found = _RUN_IN.match(rest)
-    is_title = found and len(found[0].split()) <= _TITLE_WORDS and not _VERB.search(found[0])
-    return found[0].strip(" -–—*") if found and is_title else ""
+    if not (found := _RUN_IN.match(rest)) or rest[0].islower() or _VERB.search(found[0]):
+        return ""
+    small = sum(word.islower() and len(word) > 4 for word in found[0].split())
+    is_sentence = found[0] != rest and small > 1
+    return "" if is_sentence or len(found[0].split()) > _TITLE_WORDS else found[0].strip(" -–—*")
 
 
 def _key(title: str) -> str:

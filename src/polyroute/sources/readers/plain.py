@@ -90,7 +90,7 @@ class _Lines:
         own, last = Opening(self.size, text, paragraph.place, paragraph.heading), self._last
         self._last = own if len(text) < _LONGEST_PLACE else None
         if paragraph.place.startswith("line "):
-            if last and last.text[0].isalpha() and _UNDERLINE.fullmatch(text):
+            if last and last.text[0].isalnum() and _UNDERLINE.fullmatch(text):
                 last.level = 1 + (text[0] == "-")
                 self.openings += [] if last in self.openings[-1:] else [last]
             elif self._last and _CAPITALS.fullmatch(text):
