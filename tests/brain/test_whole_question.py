@@ -151,7 +151,8 @@ def rain(desk):
     rows = "".join(
         f"| {year} | {mm} [t1.1] |\n" for year, mm in ((2012, 102), (2013, 114), (2015, 999), (2014, 126))
     )
-    draft = f"# Rain\n\n12 readings were foggy [t1.2].\n\n| Year | Rain (mm) |\n|-|-|\n{rows}[chart: {{}}]\n\nSo it is wet."
+    draft = "# Rain\n\n12 readings were foggy [t1.2].\n\n"
+    draft += f"| Year | Rain (mm) |\n|-|-|\n{rows}[chart: {{}}]\n\nSo it is wet."
 
     def start(chart="bar", **stages):
         desk.script = crew({"t1": claims}, **{"synthesis": draft.format(chart), **stages})
@@ -193,7 +194,8 @@ def test_a_chart_has_only_the_cells_that_stood_and_a_table_opens_with_its_cell_m
 
 def test_columns_in_another_unit_are_not_drawn_on_the_same_axis(desk):
     facts = ["Leeds paid $5 for 300 km.", "York paid $7 for 200 km."]
-    draft = "| Depot | Cost | Range |\n|-|-|-|\n| Leeds | $5 | 300 km [t1.1] |\n| York | $7 | 200 km [t1.2] |\n\n[chart: bar]"
+    draft = "| Depot | Cost | Range |\n|-|-|-|\n| Leeds | $5 | 300 km [t1.1] |\n"
+    draft += "| York | $7 | 200 km [t1.2] |\n\n[chart: bar]"
     desk.brief(*facts, synthesis=draft)
     assert 'aria-label="Cost: Leeds, $5; York, $7"' in (desk.run.folder / "report.html").read_text()
 

@@ -3,7 +3,11 @@
 import pytest
 from support.checks import outcome
 
-from polyroute.checking.rulings import has_figures
+from polyroute.checking.proofs import Cited
+from polyroute.checking.rulings import Checker, has_figures
+from polyroute.citations.sentence import Sentence
+from polyroute.sources.index import Index
+from polyroute.sources.readers import as_page
 
 PAGE = "Fares rose 5% in the third quarter of 2024."
 
@@ -44,3 +48,26 @@ def test_a_count_after_such_a_word_is_still_a_figure(text):
 
 def test_a_label_fails_where_the_source_has_another():
     assert outcome("Option 1 costs $500.", "Option 2 costs $500.") == "wrong"
+
+
+CLAUSES = "4. Terms\n\n4.1. Notice\n\nIt ends after 30 days.\n\n4.2. Fees\n\nThere are none."
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "is_confirmed"),
+    [
+        ("GPL-3 section 11 ends it after 30 days.", {}, True),
+        ("Under sections 1.7, 2.1(b) and 3.3, it ends after 30 days.", {}, True),
+        ("Under §§0 and 2 and the policy (4.1), it ends after 30 days.", {}, True),
+        ("9.7.2 & 9.7.3, 3.8 | It ends after 30 days", {"header": "Policy section | Change"}, True),
+        ("Unlike under MPL-2.0, it ends after 30 days.", {"given": "GPL-3 or MPL-2.0?"}, True),
+        ("Under GPL-2, it ends after 30 days.", {}, False),
+        ("Under section 8, 60 days end it.", {}, False),
+        ("Under the policy (4.3), it ends after 30 days.", {}, False),
+        ("3.8 | It ends after 30 days", {"header": "Length | Change"}, False),
+    ],
+)
+def test_a_clause_s_number_and_the_name_of_its_file_are_no_figures(text, fields, is_confirmed):
+    index = Index(as_page(CLAUSES.encode(), name="GPL-3.txt"))
+    cited = Cited("GPL-3.txt", ("It ends after 30 days.",))
+    assert Checker(lambda _: index).check(Sentence("s", text, **fields), [cited]).is_confirmed == is_confirmed

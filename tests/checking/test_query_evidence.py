@@ -57,6 +57,11 @@ def orders():
         ("They weighed 3.15 tonnes.", 'SELECT SUM("weight (kg)") FROM table1'),
         ("The largest order came on 30 June 2024.", "SELECT day FROM table1 ORDER BY vans DESC LIMIT 1"),
         ("2024 was the best year, with 1,795 vans.", f"{BY_YEAR} ORDER BY 2 DESC LIMIT 1"),
+        (
+            "It was March 120, January 830, June 965 and September 35.",
+            "SELECT strftime('%m', day) AS month, SUM(vans) FROM table1 GROUP BY 1",
+        ),
+        ("Big orders were 0 in 2023 and 2 in 2024.", BY_YEAR.replace("(vans)", "(vans > 500)")),
         ("Hull had the largest order.", "SELECT depot FROM table1 ORDER BY vans DESC LIMIT 1"),
         (
             "Sales fell by 85 vans.",
@@ -76,6 +81,16 @@ def test_a_query_confirms_what_it_gives(orders, text, sql):
         ("They sold 965 vans.", TOTAL, "does not give 965"),
         ("They sold 1,795 vans in 2023.", BY_YEAR, "for 2023, but for 2024"),
         ("York sold 950 vans.", BY_DEPOT, "in that row and column"),
+        (
+            "March had 965 vans.",
+            "SELECT strftime('%m', day), SUM(vans) FROM table1 GROUP BY 1",
+            "in that row",
+        ),
+        (
+            "The weight was 1,950.",
+            'SELECT SUM(vans) vans, SUM("weight (kg)") weight FROM table1',
+            "and column",
+        ),
         ("In 2023 they sold 1,795 vans.", f"{TOTAL} WHERE day LIKE '2024%'", "could not confirm 2023"),
         ("Revenue was $8.25 billion.", REVENUE, "does not give"),
         ("Revenue was €8.25 million.", REVENUE, "in that currency"),
@@ -133,8 +148,9 @@ def test_claims_and_footnotes_run_their_queries(cli, machine):
         ("number_mismatch", TOTAL),
     ]
     memo = (
-        "They sold 1,950 vans [1][^q1]. They sold 965 vans [1][^q1]. The 40 drivers sold 1,950 vans [1][2][^q1]. "
-        "There were 4 orders [^q2].\n\n## Sources\n\n1. [Orders](orders.csv)\n2. [Note](note.txt)\n\n"
+        "They sold 1,950 vans [1][^q1]. They sold 965 vans [1][^q1]. The 40 drivers sold 1,950 vans "
+        "[1][2][^q1]. There were 4 orders [^q2].\n\n## Sources\n\n1. [Orders](orders.csv)\n2. "
+        "[Note](note.txt)\n\n"
         f"[^q1]: sql: {TOTAL}\n[^q2]: sql: `SELECT COUNT(*)\n    FROM orders`\n"
     )
     machine.write("memo.md", memo)

@@ -10,10 +10,10 @@ SALES = [("Leeds", "2024-01-31", 1234.5), ("York", "2024-02-29", 2000), ("Hull",
 CLEAN = "Depot,Day,Amount\n" + "".join(f"{a},{b},{c}\n" for a, b, c in SALES)
 FILES = {
     "clean.csv": CLEAN,
-    "german.csv": "Umsatz 2024;;\r\nDepot;Day;Amount\r\nLeeds;31.01.2024;1.234,50\r\nYork;29.02.2024;2.000\r\n"
-    "Hull;01.03.2024;-45,25\r\nSumme;;3.189,25\r\n",
-    "typed.csv": 'Depot,Day,Amount\nLeeds,1/31/2024,"$1,234.50"\nYork,2/29/2024,"$2,000"\nHull,3/1/2024,($45.25)\n'
-    "Source: the depots' own books\n",
+    "german.csv": "Umsatz 2024;;\r\nDepot;Day;Amount\r\nLeeds;31.01.2024;1.234,50\r\n"
+    "York;29.02.2024;2.000\r\nHull;01.03.2024;-45,25\r\nSumme;;3.189,25\r\n",
+    "typed.csv": 'Depot,Day,Amount\nLeeds,1/31/2024,"$1,234.50"\nYork,2/29/2024,"$2,000"\n'
+    "Hull,3/1/2024,($45.25)\nSource: the depots' own books\n",
     "totals.xlsx": documents.workbook(
         {
             "Sales": [
@@ -23,8 +23,9 @@ FILES = {
             ]
         }
     ),
-    "page.html": "<table><tr><th>Depot<th>Day<th>Amount<tr><td>Leeds<td>31 January 2024<td>1,234.50 €<tr><td>York"
-    "<td>Feb 29, 2024<td>2,000 €<tr><td>Hull<td>1 Mar 2024<td>−45.25 €<tr><td><td><td>3,189.25 €</table>",
+    "page.html": "<table><tr><th>Depot<th>Day<th>Amount<tr><td>Leeds<td>31 January 2024<td>1,234.50 "
+    "€<tr><td>York<td>Feb 29, 2024<td>2,000 €<tr><td>Hull<td>1 Mar 2024<td>−45.25 €<tr><td><td><td>3,189.25 "
+    "€</table>",
 }
 
 

@@ -82,7 +82,7 @@ def _passage(index: Index, units: Sequence[int], queries: Sequence[str]) -> str:
         text = page.text
     else:
         found = [unit for query in queries if query for unit in index.passages(query, _SEARCHED)]
-        shown = index.with_tables([*index.in_context(units), *found])
+        shown = index.with_tables(index.with_titles([*index.in_context(units), *found]))
         text = "[…]\n" * (shown[0] > 0) + index.text_of(shown) + "\n[…]" * (shown[-1] < len(index.units) - 1)
     return f"(From {name_of(page.url, page.title)}, {page.published or 'undated'})\n{text}"
 

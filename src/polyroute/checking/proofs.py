@@ -1,5 +1,6 @@
 """One sentence, held against one page."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
@@ -19,6 +20,9 @@ from polyroute.formats.text import one_line
 from polyroute.sources import ranking, tables
 from polyroute.sources.index import Index
 from polyroute.sources.queries.statement import BadQuery
+
+_OF_SECTIONS = re.compile(r"(?i)(?:[\w.-]+ )?(?:section|clause|article|§)(?:\(s\)|s(?=\b))?")
+_SECTIONS = re.compile(r"(?:§* ?\d+(?:\.\d+)+(?:[,;&/ ]|and)*)+")
 
 
 class Cited(Struct, frozen=True):
@@ -76,6 +80,7 @@ def stated(sentence: Sentence, decimal_comma: bool) -> list[Mention]:
     above = [cells.heading((each[:200],), decimal_comma) for each in reversed(sentence.context)]
     if sentence.header:
         row, header = tables.cells_of(text), tables.cells_of(sentence.header)
+        row = ["" if _is_reference(cell, header[n : n + 1]) else cell for n, cell in enumerate(row)]
         columns = [cells.heading(tuple(header[n : n + 1]), decimal_comma) for n in range(len(row))]
         scales = next((each.scales for each in (columns[0], *above) if each.scales), ())
         found = list(cells.in_row(row, columns, cells.Heading(scales=scales), decimal_comma))
@@ -88,6 +93,10 @@ def stated(sentence: Sentence, decimal_comma: bool) -> list[Mention]:
         return found
     is_guess = bool(frozenset().union(*dated.labels) - words.stems("uncounted"))
     return [each if each.times else replace(each, times=dated.times, is_guess=is_guess) for each in found]
+
+
+def _is_reference(cell: str, header: Sequence[str]) -> bool:
+    return any(map(_OF_SECTIONS.fullmatch, header)) and bool(_SECTIONS.fullmatch(cell))
 
 
 def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:
@@ -110,7 +119,12 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     pointed += [] if quoted and not cited.pointed else _operands_of(sentence.formulas, text, index)
     known = f"{cited.known} {place_of(cited.url)}"
     passages = Passages(f"{text} {sentence.header}", claimed, index, quoted, pointed, known)
-    findings = outcomes(passages)
+    names = f"{place_of(cited.url)} {sentence.given}".casefold()
+    sections = index.section_numbers(passages.rests_on)
+    findings = [
+        Finding("own") if _only_names(each, own, names, sections) else own
+        for each, own in zip(claimed, outcomes(passages), strict=True)
+    ]
     named = {each.found.place for each in findings if each.found} - {-1}
     confirming = {each.found.place for each in findings if each.found and each.grade == "confirmed"} - {-1}
     quoting = (unit for each in places.values() for unit in each or ())
@@ -137,6 +151,17 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
         opposite=None if opposite is None else _excerpt([opposite], index),
         overlap=words.share(passages.said, frozenset().union(*map(passages.words_of, units))),
     )
+
+
+def _only_names(claimed: Mention, found: Finding, names: str, sections: set[str]) -> bool:
+    """Whether it is the number of the quoted section, or a name like GPL-3 from the file or question."""
+    if found.is_settled or found.grade == "contradicted":
+        return False
+    figure, before = claimed.figure, re.search(r"\w+-(?= _ )", claimed.clause)
+    name = before[0] + figure.text if before else figure.text
+    is_name = figure.kind == "label" and name[0].isalpha()
+    is_known = re.search(rf"(?<![^\W_]){re.escape(name.casefold())}(?!\.?\d)", names)
+    return bool(is_name and is_known) or ("." in figure.text and figure.text in sections)
 
 
 def _of_query(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:
@@ -167,7 +192,7 @@ def _of_query(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, inde
             reason="; ".join(result.warnings),
         ),
         page.title,
-        queried.outcomes(f"{sentence.text} {sentence.header}", claimed, evidence, result),
+        queried.outcomes(claimed, evidence, result),
         evidence=evidence if sentence.formulas else (),
         excerpts={place: Excerpt(f"{header}\n{row}", "") for place, row in enumerate(rows, start=1)},
         misquoted=dict.fromkeys(lacking, Excerpt("", "")),

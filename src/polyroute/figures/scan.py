@@ -17,8 +17,13 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _NO_AMOUNT = r"(?![\d%]|[.,]\d| ?(?:[mb]illion|per ?cent))"
-# "(p. 12)", "see section 4.2", "Tables 2 and 3", "; and (3) fares rose", "2) Fares", "Finding 2:", "COVID-19"
+_CLAUSE = rf"\d{{1,3}}(?:\.\d+)*+{_NO_AMOUNT}(?:\(\w{{1,3}}\))*"
+# "(p. 12)", "sections 4.2 and 5(c)", "Tables 2 and 3", "; and (3) fares rose", "2) Fares", "Finding 2:",
+# "COVID-19"
 _NO_FIGURE = re.compile(
+    rf"(?i:\b(?:sections|clauses|articles|chapters) |§§ ?){_CLAUSE}"
+    rf"(?:(?:,? (?:and|or|to|&) |, |[-/]){_CLAUSE})*"
+    rf"|(?i:(?<!per )\b(?:section|clause|article|chapter) ){_CLAUSE}(?: (?:and|or) (?=\d+\.\d){_CLAUSE}(?=[.,;)]))?|"
     r"(?:(?<!\w)(?=[A-Z]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )"
     rf"(?i:{either(WORDS['references'])}) ?\d{{1,3}}(?:[-.]\d+)*{_NO_AMOUNT}"
     r"(?:(?:, \d)*,? (?:and|&) \d\d?(?=[,.)]| [a-z]+[^s ]\b))?"

@@ -176,6 +176,13 @@ class Index:
                 found.update(range(first, min(first + 1 + is_number, unit)))
         return sorted(found)
 
+    def section_numbers(self, units: Iterable[int]) -> set[str]:
+        """Those of the sections that the units are in."""
+        sections = self.page.sections
+        places = (bisect_right(sections, self._starts[unit], key=lambda each: each.start) for unit in units)
+        numbers = (sections[place - 1].number.split(".") for place in places if place)
+        return {".".join(parts[:size]) for parts in numbers for size in range(1, len(parts) + 1)}
+
     def span_of(self, unit: int) -> tuple[int, int]:
         return self._starts[unit], self._starts[unit + 1] if unit + 1 < len(self.units) else len(
             self.page.text

@@ -11,7 +11,7 @@ from polyroute.errors import PolyrouteError
 
 
 def clause(number):
-    return f"Clause {number} gives the lessee {number + 1000} hours to return the van in a clean and fuelled state."
+    return f"Clause {number} gives the lessee {number + 1000} hours to return the van clean and fuelled."
 
 
 def contract(sections):
@@ -74,7 +74,7 @@ def test_a_part_that_failed_is_a_gap_and_a_resume_reads_only_that(desk):
     )
     result = desk.start(read_all=True)
     assert (result.status, "1 of its 3 parts went unread" in result.gaps[0]) == ("partial", True)
-    assert 0.6 < result.coverage[0].shown < 0.7
+    assert 0.5 < result.coverage[0].shown < 0.7
     desk.script = crew({"t1": found})
     result = desk.resume()
     assert (result.status, result.coverage[0].shown, desk.calls) == ("ok", 1, ["t1 part 2"])

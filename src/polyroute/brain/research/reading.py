@@ -84,7 +84,7 @@ class Reader:
         parts = [self.shown(sight)]
         for address in cut:
             index, size = self._library.open(address)[1], _PASSAGES // (8 if address in tabular else len(cut))
-            sight[address] = views.best(index, query, size)
+            sight[address] = views.best(index, "" if address in tabular else query, size)
             outline = views.outline(index.page, (), _OUTLINES // len(cut))
             parts += [
                 self.shown({address: sight[address]}),

@@ -25,9 +25,11 @@ from polyroute.runtimes.jobs import Reply
 _FORMAT = (
     'Answer with JSON only: {"claims": [{"text": "...", "url": "...", "quotes": ["..."]}], "gaps": []}. '
     "`text` is one fact that names its subject and period; `quotes` are the whole sentences or table rows at "
-    "`url` that hold it. For a sum, mean, count or ranking of a table's rows, give `sql` in place of "
-    "`quotes`: the query that you ran with read_page, whose result has each figure of the claim. `gaps` "
-    "names, as short questions, what your task asks and you could not find."
+    "`url` that hold it. `gaps` has, as short questions, what the objective needs and you could not find."
+)
+_QUERIES = (
+    "For a sum, mean, count or ranking of a table's rows, give `sql` in place of `quotes`: the query that "
+    "you ran with read_page, whose result has each figure of the claim. The writer sees its rows too."
 )
 _OF_A_PART = (
     "Above is part {} of {} of the sources, and others read the rest. Report all in it that bears on your "
@@ -120,15 +122,18 @@ def _ask(
     reader = Reader(sources, commission.session.run)
     granted = crew.tools("researcher", task.toolsets) if commission.has_web else ()
     tools = tuple(tool for tool in granted if not tool.startswith(_WITHHELD))
+    reads = commission.has_web or not reader.is_all(sight)
     ask = partial(
         crew.ask,
         "researcher",
         tools=tools,
-        host_tools=[reader.tool()] if commission.has_web or not reader.is_all(sight) else [],
+        host_tools=[reader.tool()] if reads else [],
         held_back=tuple(tool for tool in tools if tool.startswith("browser")),
     )
     # What siblings share comes first, so that a provider can cache it.
-    prompt = "\n\n".join(filter(None, [_FORMAT, f"Objective:\n{objective}", text, brief]))
+    prompt = "\n\n".join(
+        filter(None, [_FORMAT, _QUERIES if reads else "", f"Objective:\n{objective}", text, brief])
+    )
     answer = ask(label, prompt, _complaint, basis=json.dumps([brief, sources.addresses]))
     reader.note({} if answer.error else sight)
     claims, said = _checked(answer, task, sources), [answer.text]

@@ -19,8 +19,8 @@ _READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, s
 # They reach outside the table, or give another result each time.
 _DENIED = ("load_extension", "fts3_tokenizer", "random", "sqlite_", "current_", "changes", "total_changes")
 _CHANGES = {
-    "number": ["{0} * 3.7 + rowid % 7 + 1.3"],
-    "date": ["date({0}, '+2 days')", "date({0}, '+40 years')"],
+    "number": ["{0} * 3.7 + rowid % 7 + 1.3", "{0} * 0.31 - 11.7"],
+    "date": ["date({0}, '+40 years')", "date({0}, '+2 days')"],
     "text": ["{0} || '~'"],
 }
 _Rows = list[tuple[Any, ...]]
@@ -103,7 +103,7 @@ class _Engine:
                     ]
             yield [again]
             yield [again, again]
-            others = ", ".join(_CHANGES[kind][-1].format(column) for column, kind, _ in columns)
+            others = ", ".join(_CHANGES[kind][0].format(column) for column, kind, _ in columns)
             yield [f"INSERT INTO {name} SELECT {others} FROM {name}"]
 
     def constants(self, rows: _Rows) -> list[tuple[int, Any]]:
