@@ -158,7 +158,7 @@ def _only_names(claimed: Mention, found: Finding, names: str, sections: set[str]
     if found.is_settled or found.grade == "contradicted":
         return False
     figure, before = claimed.figure, re.search(r"\w+-(?= _ )", claimed.clause)
-    name = before[0] + figure.text if before else figure.text
+    name = before[0] + figure.text if before and figure.text[0].isdigit() else figure.text
     is_name = figure.kind == "label" and name[0].isalpha()
     is_known = re.search(rf"(?<![^\W_]){re.escape(name.casefold())}(?!\.?\d)", names)
     return bool(is_name and is_known) or ("." in figure.text and figure.text in sections)
