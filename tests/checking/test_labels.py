@@ -58,6 +58,8 @@ CLAUSES = "4. Terms\n\n4.1. Notice\n\nIt ends after 30 days.\n\n4.2. Fees\n\nThe
     [
         ("GPL-3 section 11 ends it after 30 days.", {}, True),
         ("Under sections 1.7, 2.1(b) and 3.3, it ends after 30 days.", {}, True),
+        ("It ends after 30 days (sections 3.1 and 3.10).", {}, True),
+        ("GPL-3 bars it after 30 days.", {}, True),
         ("Under §§0 and 2 and the policy (4.1), it ends after 30 days.", {}, True),
         ("9.7.2 & 9.7.3, 3.8 | It ends after 30 days", {"header": "Policy section | Change"}, True),
         ("Unlike under MPL-2.0, it ends after 30 days.", {"given": "GPL-3 or MPL-2.0?"}, True),

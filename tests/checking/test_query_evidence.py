@@ -137,6 +137,15 @@ def test_a_constant_in_disguise_proves_nothing(orders, sql):
     assert (claim.status, claim.is_confirmed) == ("number_mismatch", False)
 
 
+def test_a_formula_takes_its_operands_from_a_query(orders):
+    sql = "SELECT depot, SUM(vans) FROM table1 WHERE vans > 30 GROUP BY 1"
+    for gap, holds in ((15, True), (16, False)):
+        sentence = Sentence(
+            "s", f"In 15-day orders above 30 vans, Hull led Leeds by {gap}.", formulas=["965 - 950"]
+        )
+        assert Checker(lambda _: orders).check(sentence, [Cited("a", sql=sql)]).is_confirmed == holds
+
+
 def test_claims_and_footnotes_run_their_queries(cli, machine):
     machine.write("orders.csv", ORDERS)
     machine.write("note.txt", "The fleet has 40 drivers.")

@@ -113,6 +113,10 @@ def test_only_a_row_that_adds_up_is_left_out(select, rows, total):
     assert select("SELECT SUM(sales) FROM sales", f"Firm,Sales\n{rows}\n")["rows"] == [[total]]
 
 
+def test_a_row_of_units_does_not_rename_the_columns(select):
+    assert select("SELECT SUM(amount) FROM table1", "Depot,Amount\n,EUR\nLeeds,1\nYork,2\n")["rows"] == [[3]]
+
+
 def test_one_column_is_a_table_too(select):
     assert select("SELECT AVG(amount) FROM table1", "Amount\n1\n2\n")["rows"] == [[1.5]]
 

@@ -159,7 +159,7 @@ def _only_names(claimed: Mention, found: Finding, names: str, sections: set[str]
         return False
     figure, before = claimed.figure, re.search(r"\w+-(?= _ )", claimed.clause)
     name = before[0] + figure.text if before and figure.text[0].isdigit() else figure.text
-    is_name = figure.kind == "label" and name[0].isalpha()
+    is_name = figure.kind == "label" and (name[0].isalpha() or found.grade == "unconfirmed")
     is_known = re.search(rf"(?<![^\W_]){re.escape(name.casefold())}(?!\.?\d)", names)
     return bool(is_name and is_known) or ("." in figure.text and figure.text in sections)
 
@@ -192,7 +192,7 @@ def _of_query(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, inde
             reason="; ".join(result.warnings),
         ),
         page.title,
-        queried.outcomes(claimed, evidence, result),
+        queried.outcomes(claimed, evidence, result, is_worked=bool(sentence.formulas)),
         evidence=evidence if sentence.formulas else (),
         excerpts={place: Excerpt(f"{header}\n{row}", "") for place, row in enumerate(rows, start=1)},
         misquoted=dict.fromkeys(lacking, Excerpt("", "")),

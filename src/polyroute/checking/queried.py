@@ -91,11 +91,14 @@ def _readings(figure: Figure, result: Selection) -> Iterator[Figure]:
         yield replace(percent, value=float(f"{figure.value * 100:.12g}"))
 
 
-def outcomes(claimed: Sequence[Mention], found: Sequence[Mention], result: Selection) -> list[Finding]:
+def outcomes(
+    claimed: Sequence[Mention], found: Sequence[Mention], result: Selection, *, is_worked: bool
+) -> list[Finding]:
     """What the query compares with, and the span of its table's dates, may stand beside its result."""
-    count = sum(each.figure.is_amount and not each.figure.is_own for each in claimed)
+    count = sum(each.figure.kind in ("amount", "label") for each in claimed)
     findings = [_in_result(each, 1 if each.is_cell else count, found, result) for each in claimed]
     gave = any(f.grade == "confirmed" and m.figure.is_amount for m, f in zip(claimed, findings, strict=True))
+    gave = gave or is_worked
     conditions = _figures(" | ".join(each.strip("%*") for each in result.query.conditions))
     limits = _figures(" | ".join([*result.about, *result.columns]).replace("_", " "))
     is_dated = any(each.figure.times for each in conditions)
@@ -146,7 +149,7 @@ def _is_misplaced(claimed: Mention, cell: Mention, found: Sequence[Mention], amo
     said = claimed.words.union(*claimed.row[:1], *claimed.column) - set(words.terms(claimed.figure.text))
 
     def is_other(own: Words, other: Words) -> bool:
-        return bool(other and other <= said and not own & said)
+        return bool(own and other and other <= said and not own & said)
 
     def name(each: Mention) -> Words:
         return frozenset().union(*each.column)
@@ -154,4 +157,4 @@ def _is_misplaced(claimed: Mention, cell: Mention, found: Sequence[Mention], amo
     rows = {each.row for each in found}
     beside = {name(each) for each in found if each.place == cell.place and each.figure.is_amount}
     in_other_row = any(any(map(is_other, cell.row, row)) for row in rows)
-    return in_other_row or (among < 3 and any(is_other(name(cell), other) for other in beside))
+    return in_other_row or (among < 2 and any(is_other(name(cell), other) for other in beside))

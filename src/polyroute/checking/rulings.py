@@ -1,5 +1,6 @@
 """From what each of its pages says to a sentence's claims. Code can fault one, but never support it."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import get_args
@@ -15,6 +16,7 @@ from polyroute.checking.proofs import Cited, Excerpt, Proof
 from polyroute.citations import quotations
 from polyroute.citations.sentence import Sentence
 from polyroute.figures import changes, derivation, notation, scan, words
+from polyroute.figures.derivation import Derivation
 from polyroute.figures.figure import Figure
 from polyroute.figures.formula import BadFormula
 from polyroute.figures.mentions import Mention
@@ -114,7 +116,7 @@ class Checker:
         for formula in sentence.formulas:
             claimed = sorted(outcomes, key=lambda each: outcomes[each].grade == "confirmed")
             try:
-                derived = derivation.derive(formula, claimed, [*owners, *given], self.decimal_comma)
+                derived = self._derived(formula, claimed, outcomes, [*owners, *given])
                 if not (sentence.is_assumption or derived.operands.keys() & owners.keys()):
                     raise BadFormula("it has no figure of the cited text, and the question's confirm no fact")
             except BadFormula as error:
@@ -138,6 +140,19 @@ class Checker:
             texts = tuple(each.figure.text for each in unsourced)
             worked.append(Worked(formula, derived.claimed.figure.text, derived.value, tuple(operands), texts))
         return tuple(worked), ""
+
+    def _derived(
+        self,
+        formula: str,
+        claimed: Sequence[Mention],
+        outcomes: dict[Mention, Finding],
+        evidence: Sequence[Mention],
+    ) -> Derivation:
+        """A figure that needs no formula may have the same value by chance, so those that do come first."""
+        with contextlib.suppress(BadFormula):
+            wanting = [each for each in claimed if not outcomes[each].is_settled]
+            return derivation.derive(formula, wanting, evidence, self.decimal_comma)
+        return derivation.derive(formula, claimed, evidence, self.decimal_comma)
 
     def _given(self, sentence: Sentence, outcomes: dict[Mention, Finding]) -> list[Mention]:
         """What a formula may use beside the evidence. Of 5%, that is the 1.05 and the 0.95 too."""

@@ -52,10 +52,16 @@ _MARKS = {
     "Code found a fault:": "stands whatever you answer. Give your own verdict, and with a FAIL a correction.",
 }
 """Each is explained only to a batch that has it."""
-_PARTS = """\
-Here is the whole brief, which is no evidence, and then what its reader asks. Give each of those a verdict \
-too: PASS if the brief answers it, and FAIL, with a reason, if it passes over it or says that it could \
-not be found."""
+_PARTS = (
+    "Here is the whole brief, which is no evidence for the statements. Give a verdict on each line after it "
+    "too."
+)
+_KINDS_OF_PART = {
+    "q": "A q is what its reader asks: PASS if the brief answers it, and FAIL, with a reason, if it passes "
+    "over it or says that it could not be found.",
+    "g": "A g is what a researcher could not find. FAIL lists it under the brief as a gap, so PASS it if the "
+    "brief answers it or already says that it is open, or if an earlier g says the same.",
+}
 _PASSING = ("pass", "passed", "supported")
 _OTHERS = ("fail", "failed", "unsupported", "contradicted", "not_stated", "skip", "more")
 
@@ -220,4 +226,7 @@ def _prompt(batch: Sequence[Question], guidance: str) -> str:
 def _parts(batch: Sequence[Question]) -> str:
     asked = [each for each in batch if each.brief]
     lines = [f"> {line}" for each in asked[:1] for line in each.brief.splitlines() if line]
-    return "\n".join([_PARTS, *lines, *(f"{each.id}: {each.text}" for each in asked)]) if asked else ""
+    kinds = dict.fromkeys(_KINDS_OF_PART[each.id[0]] for each in asked)
+    return (
+        "\n".join([_PARTS, *kinds, *lines, *(f"{each.id}: {each.text}" for each in asked)]) if asked else ""
+    )

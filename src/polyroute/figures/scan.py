@@ -23,7 +23,7 @@ _CLAUSE = rf"\d{{1,3}}(?:\.\d+)*+{_NO_AMOUNT}(?:\(\w{{1,3}}\))*"
 _NO_FIGURE = re.compile(
     rf"(?i:\b(?:sections|clauses|articles|chapters) |§§ ?){_CLAUSE}"
     rf"(?:(?:,? (?:and|or|to|&) |, |[-/]){_CLAUSE})*"
-    rf"|(?i:(?<!per )\b(?:section|clause|article|chapter) ){_CLAUSE}"
+    rf"|(?i:\b(?:section|clause|article|chapter) ){_CLAUSE}"
     rf"(?: (?:and|or) (?=\d+\.\d){_CLAUSE}(?=[.,;)]))?|"
     r"(?:(?<!\w)(?=[A-Z]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )"
     rf"(?i:{either(WORDS['references'])}) ?\d{{1,3}}(?:[-.]\d+)*{_NO_AMOUNT}"
@@ -36,6 +36,7 @@ _NO_FIGURE = re.compile(
 _LETTER = re.compile(rf"( ?)({'|'.join(LETTER_SCALES)})(?![^\W_{UNSPACED}]|/[sh])", re.IGNORECASE)
 _PERCENT_BEFORE = re.compile(rf"(?:(?<![\d)])(?<!\d )%|百分之|{either(CLDR.percent_before)} )$")
 _GLUED = re.compile(rf"([^\W\d_{UNSPACED}\uac00-\ud7af]+|[A-Z]+-)$")
+_NAME = re.compile(r"[A-Z]{2}-$")  # "GPL-3 bars that" has no pressure
 _WORD_BEFORE = re.compile(r"([^\s(]+) #?$")
 _SHORT_YEAR = re.compile(r"(?: '|\b(?:FY|CY|[1-4]Q|[12]H) ?'?|\b[QH][1-4]['/])$")
 _PRODUCT = re.compile(r"(?:[a-z,] [A-Z][A-Za-z]+|[a-z][A-Z]+)[ -]$")  # "needs Python 3.10"
@@ -89,6 +90,7 @@ def _figures_at(text: str, match: re.Match[str], style: Style) -> Iterator[Figur
         is_bare = amount.scales == (1,) and (
             not amount.unit
             or "duration" in amount.unit
+            or (_NAME.search(text, max(start - 3, 0), start) and not (amount.is_money or amount.is_percent))
             or (_is_year(digits) and not amount.is_money and amount.unit.keys() & {"", "money:KRW"})
         )
         yield (is_bare and _by_its_place(figure, text, amount.noun or "-" * bool(amount.unit))) or amount

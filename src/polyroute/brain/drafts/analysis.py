@@ -95,7 +95,10 @@ class Premises:
         if self.sound_cells(title) != title.text:
             return "it is a heading with a figure that no claim gives"
         text = title.text
-        if earlier := len(_terms(text)) > 3 and CELL_BREAK not in text and self._comes_back(text):
+        is_topic = (
+            len(_terms(text)) <= 3 or CELL_BREAK in text or _terms(text) <= _terms(self._grounds.objective)
+        )
+        if earlier := not is_topic and self._comes_back(text):
             return f"it is a heading that repeats what was removed: “{one_line(earlier)}”"
         return None
 

@@ -19,7 +19,7 @@ from polyroute.sources.queries.values import Column
 _TOTAL = re.compile(rf"(?<!\w){either(WORDS['totals'])}(?!\w)")
 _STEMS = [a for a in WORDS["totals"] if not any(b in a for b in WORDS["totals"] - {a})]
 _ROW = re.compile(r"(?:(.*), )?row \d+")
-_NOTE = re.compile(r"[*†]|\w+:|(?:\S+ ){5}")
+_NOTE = re.compile(r"[*†`]|\w+:|(?:\S+ ){5}")
 _SAMPLE = 20_000
 
 
@@ -181,7 +181,9 @@ def _one_column(page: Page) -> list[Table]:
 
 
 def _names(header: Sequence[Sequence[str]], width: int) -> list[str]:
-    """The lowest header's, with those above where that is empty or repeated."""
+    """Those of a row that names each column; or else the lowest's, with those above where it repeats."""
+    whole = (row for row in header if len(set(row) - {""}) == width)
+    header = [row] if (row := next(whole, None)) else header  # a row of units may follow it
     names: list[str] = []
     taken = set()
     for number in range(width):
