@@ -149,6 +149,8 @@ def read(
     """A page's or file's text as the checker sees it, or the one part of it that is asked for."""
     from polyroute.sources import reading
 
+    if "" in (section, pages, sql):
+        raise PolyrouteError("--section, --pages or --sql is empty", hint="Fill it in, or leave it out.")
     choice = reading.Wanted(sql or "", str(section or ""), str(pages or ""), query or "", outline)
     return _json(reading.read(source, choice, Machine.load().config.settings.sources))
 

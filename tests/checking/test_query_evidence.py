@@ -119,6 +119,9 @@ def test_a_query_does_not_confirm_anything_else(orders, text, sql, reason):
         "SELECT SUM(vans) / SUM(vans) * 47 FROM table1",
         "SELECT 6 * 8 - 1 + SUM(vans) * 1e-9 FROM table1",
         "SELECT SUM(vans) - 1903 FROM table1",
+        "SELECT SUM(vans) - (SELECT 1903) FROM table1",
+        "SELECT replace(SUM(vans), '1950.0', '47') FROM table1",
+        "SELECT COUNT(*) FROM (SELECT 1 FROM table1, table1, table1 LIMIT 47)",
         "SELECT COUNT(*) * 11.75 FROM table1",
         "SELECT MIN(47, SUM(vans)) FROM table1",
         "SELECT CASE WHEN COUNT(*) = 4 THEN 47 ELSE COUNT(*) END FROM table1",
@@ -191,6 +194,7 @@ def ruled(text, *formulas, **more):
     [
         ("On 1 January 2027, Trixie has 28 months left.", [LEFT]),
         ("Trixie has 881 days left, until 31 May 2029.", ["days('2027-01-01', '2029-05-31')"]),
+        ("Counting both ends, Trixie has 882 days.", ["days('2027-01-01', '2029-05-31') + 1"]),
         ("Trixie has two full years left.", [LEFT.replace("months", "years")]),
         ("Trixie has 2.3 years left.", [f"{LEFT} / 12"]),
         ("Trixie has 2 years and 4 months left.", [LEFT.replace("months", "years"), f"{LEFT} - 2 * 12"]),

@@ -49,14 +49,17 @@ def test_a_sum_is_the_same_however_the_table_was_saved(select, name):
 
 def test_tables_go_by_their_number_their_sheet_and_their_file(cli, machine, select):
     book = documents.workbook(
-        {"Q1 sales": [["a", "b"], ["x", 1]], "Costs": [["a", "b", "b", ""], ["x", 2, 3, 4]]}
+        {
+            "Q1 sales": [["a", "b"], ["x", 1], ["a long name makes it the largest", 9]],
+            "Costs": [["a", "b", "b", ""], ["x", 2, 3, 4]],
+        }
     )
     for name in ("table1", '"Q1 sales"', "q1_sales", "my_book", "[my book]"):
         sql = f"SELECT t.b + c.b_2 + column4 FROM {name} t JOIN costs c USING (a)"
         assert select(sql, book, "my book.xlsx")["rows"] == [[8]]
     tables = cli("read", "my book.xlsx", "--outline", "--json").json["tables"]
     assert [(each["name"], each["columns"], each["rows"]) for each in tables] == [
-        ("table1", ["a", "b"], 1),
+        ("table1", ["a", "b"], 2),
         ("table2", ["a", "b", "b_2", "column4"], 1),
     ]
 
@@ -80,6 +83,8 @@ def test_a_workbook_s_numbers_do_not_depend_on_its_language(select):
         (["1.234,50", "2.000", "1 000"], [1234.5, 2000, 1000], ""),
         (["12%", "-0.5 %"], [0.12, -0.005], ""),
         (["$1.2M", "$3 million", "1e3"], [1.2e6, 3e6, 1000], ""),
+        (["500k", "1.2m", "2bn", "300.–"], [5e5, 1.2e6, 2e9, 300], ""),
+        (["1.2m", "3m"], [1.2, 3], "may mean millions"),
         (["1", "2", "pending", "pending"], [1, 2, None, None], "2 cells with no number"),
         (["$1", "€2"], [1, 2], "mixes units"),
         (["01067", "10115"], ["01067", "10115"], ""),
@@ -104,6 +109,11 @@ def test_cells_are_values_however_they_were_typed(cells, values, doubt):
         ("Total,14\nShell,9\nBP,5", 14),
         ("a,1\nb,2\nSubtotal,3\nc,4\nd,5\nSubtotal,9\nGrand total,12", 12),
         ("a,1\nb,2\nNorth total,3\nc,4\nd,5\nSouth total,9", 12),
+        ("a,1\nb,2\nNorth total,3\nc,7\nSouth total,7\nGrand total,10", 10),
+        ("a,10\nb,20\nc,35\nTotal,70", 65),
+        ("US total,6\na,1\nb,2\nc,3", 6),
+        ("a,10\nb,20\nc,35\nAll regions,65\nAverage,21.67", 65),
+        ("a,10\nb,20\nAll Saints,35", 65),
         ("a,1\nb,2\nTotal Recall,8", 11),
         ("a,1\nFirm,Sales\nb,2", 3),
         ("a,33.3\nb,33.3\nc,33.3\nTOTAL:,100", 99.9),
@@ -115,6 +125,10 @@ def test_only_a_row_that_adds_up_is_left_out(select, rows, total):
 
 def test_a_row_of_units_does_not_rename_the_columns(select):
     assert select("SELECT SUM(amount) FROM table1", "Depot,Amount\n,EUR\nLeeds,1\nYork,2\n")["rows"] == [[3]]
+
+
+def test_one_count_divided_by_another_keeps_its_fraction(select):
+    assert select("SELECT SUM(amount > 0) * 10 / (COUNT(*) + 5) FROM table1")["rows"] == [[2.5]]
 
 
 def test_one_column_is_a_table_too(select):
@@ -140,6 +154,9 @@ def test_one_column_is_a_table_too(select):
             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n",
             "limit of 1 second",
         ),
+        ("SELECT SUM(t.day) FROM table1 t", "cannot be added up"),
+        ("SELECT 1 FROM table1 WHERE day >= '2024/01/01'", "written like 2024-01-31"),
+        ("SELECT 1 FROM table1 WHERE strftime('%Y', day) = 2024", "compare it with '2024'"),
         ("SELECT zeroblob(900000000)", "limit on memory"),
         (
             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "

@@ -141,6 +141,19 @@ def test_any_section_of_a_pdf_is_read_by_its_number(cli, manual):
     assert ("111 crates" in text, "1110" in text) == (True, False)
 
 
+def test_word_s_own_numbers_make_clauses_and_an_appendix_has_its_letter(cli, machine):
+    clauses = ["1. Term", "A year.", "1. Fees", "Ten pounds.", "1. Notice", "A month."]
+    machine.write(
+        "a.docx", documents.word("# Lease", "## Terms", *clauses, "## Appendix A Keys", "Two keys.")
+    )
+    assert cli("read", "a.docx", "--section=2", "--json").json["text"] == "Fees\nTen pounds."
+    assert cli("read", "a.docx", "--section=Appendix A", "--json").json["text"].endswith("Two keys.")
+
+
+def test_a_search_that_finds_nothing_says_so(cli, manual):
+    assert "none of these words" in cli("read", manual, "--query=zebra").stderr
+
+
 def test_pages(cli, manual):
     found = cli("read", manual, "--pages", "3-4, 13", "--json").json
     assert [each["name"] for each in found["places"]] == ["p. 3", "p. 4", "p. 13"]

@@ -28,11 +28,13 @@ def refusal(result: Selection) -> str:
     """Why it is no evidence for anything."""
     values = [(column, each) for row in result.rows for column, each in enumerate(row) if each is not None]
     if not values:
-        return "it finds nothing"
-    if result.query.fudge:
-        return f"it proves nothing, since {result.query.fudge} is typed into its arithmetic"
+        return "; ".join(["it finds nothing", *result.warnings])
     if all(_is_constant(column, each, result) for column, each in values) and any(each for _, each in values):
         return "it proves nothing, since its result does not depend on the data"
+    if result.query.fudge:
+        return (
+            f"it proves nothing, since {result.query.fudge} is typed into it; leave such a step to a formula"
+        )
     return ""
 
 

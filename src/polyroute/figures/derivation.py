@@ -239,10 +239,13 @@ def _invented(senses: _Senses, parents: _Parents, stated: set[float], figure: Fi
         return ""
     if others:
         return f"it makes its result out of {first.figure.text} alone"
+    is_span = any(each.dates for each in senses.values())  # its last day may count too
     for leaf, sense in senses.items():
         parent = parents[leaf]
         is_added = parent and parent.operator == "+"
-        is_fair = first.figure.is_percent if is_added else sense.meant in stated - {figure.size} | {1}
+        is_fair = (
+            (first.figure.is_percent or is_span) if is_added else sense.meant in stated - {figure.size} | {1}
+        )
         if not (sense.found or is_fair or not sense.written):
             return (
                 f"it has only one figure of the cited text, and its {sense.written:g} is neither a count "

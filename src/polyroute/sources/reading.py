@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from polyroute.sources.queries.database import Database, Selection
 from polyroute.sources.queries.statement import BadQuery
 from polyroute.sources.shelf import MAX_SOURCES, Shelf
 from polyroute.sources.views import Span
+
+NO_MATCH = "it has none of these words, so this is only its start"
 
 
 class Wanted(Struct, frozen=True):
@@ -116,12 +119,14 @@ def _of_page(page: Page, choice: Wanted) -> Reading:
         )
     text, places = page.text, page.places
     if choice != Wanted():
-        spans = spans_for(page, choice, lambda: Index(page))
+        index = cache(lambda: Index(page))
+        spans = spans_for(page, choice, index)
         text, shown = views.cut_to(page, spans)
         places, rest = tuple(shown), len(page.text) - views.size(spans)
         if choice.query and rest:
             how = "read on with --section, --pages or --sql, which --outline has the names for"
             found = replace(found, omitted=f"{rest:,} of {len(page.text):,} characters are not shown; {how}")
+            found = replace(found, warnings=[] if index().best(choice.query, 1) else [NO_MATCH])
     return replace(found, text=text, places=[PlaceStart(*each) for each in places])
 
 

@@ -13,7 +13,9 @@ from polyroute.sources.queries.datasets import Dataset
 
 Span = tuple[int, int]
 Places = Sequence[tuple[int, str]]
-_SECTION = re.compile(r"(?i)(?:§+|section|article|art\.|clause|chapter)? *(\w{1,3}(?:\.\d+)*)\.?(?: .*)?")
+_SECTION = re.compile(
+    r"(?i)(?:§+|section|article|art\.|clause|chapter|appendix|annex)? *(\w{1,3}(?:\.\d+)*)\.?(?: .*)?"
+)
 _PAGES = re.compile(r" *(\d{1,5})(?: *([-–]) *(\d{0,5}))? *")
 _PAGE = re.compile(r"(?:p\.|slide) (\d+)")
 _ROW = re.compile(r"(.*\brow )(\d+)")

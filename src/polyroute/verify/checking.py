@@ -129,6 +129,8 @@ class Examination:
                     in_order = [proof for each in wanted[number] for proof in done[each]]
                     needed = proofs.needed(sentence, stated, in_order)
                     self._found[number] = self.checker.ruling(sentence, stated, needed)
+                    for each in (each for each in needed if each.cited.sql and each.is_read):
+                        self._note(each.cited.url, each.claim.reason)
                     del pending[number]
             self._note(address, page.reason if page.status == "ok" else "")
 

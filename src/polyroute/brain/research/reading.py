@@ -164,7 +164,8 @@ class Reader:
         spans = reading.spans_for(page, choice, lambda: index)
         is_search = bool(choice.query) and not (choice.section or choice.pages)
         parts: list[Sight] = [{page.url: each} for each in views.in_parts(page, spans, _REPLY)]
-        return self._part(parts, number, [page.url] if is_search else [])
+        lead = f"[{reading.NO_MATCH}]\n" if is_search and not index.best(choice.query, 1) else ""
+        return lead + self._part(parts, number, [page.url] if is_search else [])
 
     def _of_folder(self, files: Sequence[str], choice: Wanted, number: int) -> str:
         if choice.sql or choice.section or choice.pages:

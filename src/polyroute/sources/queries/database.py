@@ -2,9 +2,10 @@
 
 import marshal
 import math
+import re
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ MAX_ROWS = 1000
 MAX_EVIDENCE_ROWS = 100
 _WITH_CHANGED_DATA = 6
 """How many times as long a query may take, with all its runs on changed data."""
+_OTHER_DATE = re.compile(r"\d{4}/\d|\d\d?[./]\d\d?[./]\d{4}")
 Value = float | str | None
 
 
@@ -83,6 +85,8 @@ class Database:
             raise BadQuery("the source has no table")
         used = {name: each for each in self.tables for name in each.names if name.lower() in query.names}
         read = {table: _columns(table, query) for table in dict.fromkeys(used.values())}
+        columns = [(table, number, each) for table, own in read.items() for number, each in own.items()]
+        cautions = [text for table, number, each in columns for text in _cautions(table, number, each, query)]
         job = {
             "sql": query.sql,
             "tables": {escaped(name): _loaded(table, read[table]) for name, table in used.items()},
@@ -98,18 +102,14 @@ class Database:
             raise BadQuery(self._explained(answer["error"], list(read)))
         if as_evidence and answer["is_cut"]:
             raise BadQuery(f"it gives more than {MAX_EVIDENCE_ROWS} rows; narrow it to those that are meant")
-        columns = [(table, number, each) for table, own in read.items() for number, each in own.items()]
         headings = [table.heading(number) for table, number, each in columns if each.kind == "number"]
         units: list[Figure] = [unit for _, _, each in columns for unit in each.units]
-        doubts = (
-            f"{t.names[0]}: {quoted(t.columns[n])} {text}" for t, n, each in columns for text in each.doubts
-        )
         return Selection(
             query,
             answer["columns"],
             [list(map(_tidy, row)) for row in answer["rows"]],
             answer["is_cut"],
-            warnings=[*(remark for table in read for remark in table.remarks), *doubts],
+            warnings=[*(remark for table in read for remark in table.remarks), *cautions],
             about=[line for table in read for line in (str(table), table.caption, *table.periods) if line]
             if as_evidence
             else (),
@@ -139,6 +139,19 @@ def _columns(table: Dataset, query: Query) -> dict[int, Column]:
     """Only those that the query names are read."""
     numbers = [n for n, name in enumerate(table.columns) if name.lower() in query.names]
     return {n: table.column(n) for n in (range(len(table.columns)) if query.takes_all_columns else numbers)}
+
+
+def _cautions(table: Dataset, number: int, column: Column, query: Query) -> Iterator[str]:
+    """Raises `BadQuery` where SQLite would give a wrong result in silence."""
+    name, sample = quoted(table.columns[number]), next((str(each) for each in column.values if each), "")
+    if column.kind != "number" and sample and table.columns[number].lower() in query.summed:
+        raise BadQuery(f"{name} cannot be added up, since it holds no numbers, but “{one_line(sample, 40)}”")
+    yield from (f"{table.names[0]}: {name} {doubt}" for doubt in column.doubts)
+    if column.kind == "date" and any(map(_OTHER_DATE.match, query.conditions)):
+        raise BadQuery(f"the dates of {name} are written like {sample}, whatever the file has")
+    is_timed = column.kind == "date" and len(sample) > len("2024-01-31")
+    if is_timed and query.uses("between", "<=", "=") and not query.uses("strftime"):
+        yield f"{table.names[0]}: {name} has times, which are later than their bare day; compare date({name})"
 
 
 def _loaded(table: Dataset, columns: Mapping[int, Column]) -> list[tuple[str, str, Sequence[Value]]]:

@@ -18,6 +18,7 @@ from polyroute.sources.queries.values import Column
 
 _TOTAL = re.compile(rf"(?<!\w){either(WORDS['totals'])}(?!\w)")
 _STEMS = [a for a in WORDS["totals"] if not any(b in a for b in WORDS["totals"] - {a})]
+_SUMS_UP = re.compile(rf"(?:all|overall|{either(WORDS['means'])})\b")
 _ROW = re.compile(r"(?:(.*), )?row \d+")
 _NOTE = re.compile(r"[*†`]|\w+:|(?:\S+ ){5}")
 _SAMPLE = 20_000
@@ -91,38 +92,47 @@ class Dataset:
         if self._first and firsts.count(header[0]) > 1:
             again = (row for row in range(self._first, last + 1) if firsts[row] == header[0])
             found |= {row: "a repeated header" for row in again if self._row(row) == header}
-        suspects = set(self._labelled_totals())
+        ends = range(max(last - 2, self._first + 2), last + 1)
+        suspects = {*self._labelled_totals, *(row for row in ends if _SUMS_UP.match(firsts[row].lower()))}
         if last > self._first + 1 and not firsts[last] and firsts[last - 1]:
             suspects.add(last)
         return found | dict.fromkeys(self._totals(suspects), "a row of totals") if suspects else found
 
-    def _labelled_totals(self) -> Iterator[int]:
-        text = self._text.lower()
+    @cached_property
+    def _labelled_totals(self) -> list[int]:
+        text, found = self._text.lower(), []
         if any(word in text for word in _STEMS):
             for row, line in enumerate(text.split("\n")):
                 labels = (cell for cell in line.split(" | ") if len(cell) < 60) if _TOTAL.search(line) else ()
                 if row >= self._first and any(map(_TOTAL.search, labels)):
-                    yield row
+                    found.append(row)
+        return found
 
     def _totals(self, suspects: set[int]) -> Iterator[int]:
-        """Those that add up: a firm may well be called Total. A bare "Total" need only be the largest."""
-        found = set()
+        """Those that add up, as a firm may be called Total. In the last row, the largest will do."""
+        bounds = sorted(suspects)
         for column in map(self._whole_column, range(self._width)):
             if column.kind != "number":
                 continue
             own = [0.0] * self._first + [each if isinstance(each, float) else 0 for each in column.values]
             data = [0 if row in suspects else each for row, each in enumerate(own)]
-            sums, largest, bounds = [0, *accumulate(data)], max(map(abs, data)), sorted(suspects)
-            for before, row, after in zip([0, *bounds], bounds, [*bounds[1:], len(own)], strict=False):
+            sums, largest = [0, *accumulate(data)], max(map(abs, data))
+            mean = sums[-1] / max(len(own) - self._first - len(bounds), 1)
+            for before, row, after in zip(
+                [self._first - 1, *bounds], bounds, [*bounds[1:], len(own)], strict=False
+            ):
                 labels = [cell.lower().strip(":*") for cell in self._row(row)]
                 is_bare = any(map(_TOTAL.fullmatch, labels))
-                spans = [(0, row), (before, row), *([(row, after)] if is_bare else ())]
-                parts = (sums[end] - sums[start] for start, end in spans if is_bare or end - start > 2)
-                tolerance = 0.005 if is_bare else 1e-6
-                adds_up = any(math.isclose(own[row], part, rel_tol=tolerance) for part in parts)
-                if own[row] and (adds_up or (is_bare and len(bounds) == 1 and abs(own[row]) > 2 * largest)):
-                    found.add(row)
-        yield from sorted(found)
+                fewest = 1 if is_bare or len(bounds) > 1 else 2
+                spans = ((self._first, row), (before + 1, row), (row + 1, after))
+                parts = [sums[end] - sums[start] for start, end in spans if end - start >= fewest]
+                is_mean = labels[0] in WORDS["means"]
+                tolerance = 0.005 if is_bare or is_mean else 1e-6
+                adds_up = any(
+                    math.isclose(own[row], each, rel_tol=tolerance) for each in ([mean] if is_mean else parts)
+                )
+                if own[row] and (adds_up or (is_bare and row == len(own) - 1 and abs(own[row]) > largest)):
+                    yield row
 
     @cached_property
     def periods(self) -> list[str]:
@@ -140,9 +150,15 @@ class Dataset:
     @property
     def remarks(self) -> list[str]:
         by_kind: dict[str, list[str]] = {}
-        for row, kind in sorted(self._left_out.items()):
+        kinds = {row: f"left out as {kind}" for row, kind in self._left_out.items()}
+        bare = (
+            row for row in self._labelled_totals if _TOTAL.fullmatch(self._row(row)[0].lower().strip(":*"))
+        )
+        for row, kind in sorted(
+            (dict.fromkeys(bare, "counted as data, since it does not add up") | kinds).items()
+        ):
             by_kind.setdefault(kind, []).append(f"“{one_line(' | '.join(self._row(row)), 60)}”")
-        return [f"{self.names[0]}: left out as {kind}: {listed(rows, 3)}" for kind, rows in by_kind.items()]
+        return [f"{self.names[0]}: {kind}: {listed(rows, 3)}" for kind, rows in by_kind.items()]
 
     def __str__(self) -> str:
         others = f" (also {', '.join(map(quoted, self.names[1:2]))})" if self.names[1:] else ""
@@ -155,14 +171,16 @@ def quoted(name: str) -> str:
 
 
 def datasets(page: Page) -> list[Dataset]:
-    """The first table also has its file's name, and the first of each sheet that sheet's."""
+    """The largest table also has its file's name, and the first of each sheet that sheet's."""
     found: list[Dataset] = []
     shown = [each for each in page.tables if not any(a <= each.start < b for a, b in page.furniture)]
     taken = {f"table{number}" for number in range(1, len(shown) + 2)}
-    for number, table in enumerate(shown or _one_column(page), start=1):
+    shown = shown or _one_column(page)
+    largest = max(shown, key=lambda each: each.end - each.start, default=None)
+    for number, table in enumerate(shown, start=1):
         sheet = _ROW.fullmatch(page.place_at(table.start))
         file = PureWindowsPath(unquote(page.url.partition("?")[0]))
-        own = [(sheet and sheet[1]) or "", *((file.stem, file.name) if number == 1 else ())]
+        own = [(sheet and sheet[1]) or "", *((file.stem, file.name) if table is largest else ())]
         names = [f"table{number}"]
         for name in (*own, *(re.sub(r"\W+", "_", each) for each in own[:2])):
             if name and name.lower() not in taken and not name.lower().startswith("sqlite_"):

@@ -12,7 +12,13 @@ _TOKEN = re.compile(
 )
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 _COMPARES = {"=", "==", "<", ">", "<=", ">=", "<>", "!=", "between", "and", "like", "glob", "limit", "is"}
+_COMPARED_BY = _COMPARES - {"and", "limit"} | {"preceding", "following"}
 _BEFORE_A_VALUE = {*_COMPARES, "(", ",", "select", "then", "else", "when", "or", "+", "-", "*", "/"}
+_SLIPS = {
+    r"'now'|\b(?:date|datetime|julianday|unixepoch) \( \)": "it gives another result each day",
+    r"strftime \( [^()]* \) (?:[=<>!]+|between|in \() \d": "strftime gives a text, so compare it with '2024'",
+}
+_FACTORS = (365, 365.25, 86400, 25.4, 2.54, 1.609, 3.785, 2.205, 0.3048)
 
 
 class BadQuery(Exception):
@@ -32,7 +38,9 @@ class Query:
         """On one line, without comments."""
         # In double quotes, SQLite takes a misspelt column for a text, whose sum is 0.
         pieces = [escaped(_unquoted(each)) if each[0] == '"' and each[1:] else each for each in pieces]
-        self.sql = "".join(pieces)
+        # It also drops the rest of one count divided by another, which only a CAST can mean.
+        is_whole = any(each.lower() == "cast" for each in pieces)
+        self.sql = "".join("* 1.0 /" if each == "/" and not is_whole else each for each in pieces)
         self._tokens = [each if each[0] == "'" else each.lower() for each in pieces if not each.isspace()]
         self.names = {_unquoted(each).lower() for each in self._tokens}
         if self._tokens[:1] not in (["select"], ["with"]):
@@ -41,18 +49,25 @@ class Query:
             )
         if ";" in "".join(each[0] for each in self._tokens).rstrip(";"):
             raise BadQuery("a query may only be one SELECT statement")
-        if any(each.lower() == "'now'" for each in self._tokens):
-            raise BadQuery("'now' would give another result each day; write the date")
+        for pattern, problem in _SLIPS.items():
+            if re.search(pattern, " ".join(self._tokens), re.IGNORECASE):
+                raise BadQuery(problem)
         self.conditions: list[str] = []
         """The constants that it compares with."""
         self.typed: list[float | str] = []
         """All the others."""
         self.fudge = ""
-        """A constant in its arithmetic with which any result could be made."""
+        """A constant with which any result could be made."""
         self._sort_constants()
 
     def uses(self, *words: str) -> bool:
         return not set(words).isdisjoint(self._tokens)
+
+    @property
+    def summed(self) -> set[str]:
+        """The columns that it adds up or averages as they are."""
+        calls = re.findall(r"\b(?:sum|total|avg|median)\n\(\n(?:.*\n\.\n)?(.*)\n\)", "\n".join(self._tokens))
+        return {_unquoted(each).lower() for each in calls}
 
     @property
     def takes_all_columns(self) -> bool:
@@ -81,19 +96,26 @@ class Query:
             sign = "-" if before == "-" and far in _BEFORE_A_VALUE else ""
             before = far if sign else before
             operators = {before, after} & {"+", "-", "*", "/"}
-            if not operators and (in_list or before in _COMPARES or after in _COMPARES - {"and", "limit"}):
+            is_compared = in_list or before in _COMPARES or after in _COMPARED_BY
+            if is_compared and not operators:
                 self.conditions.append(sign + _unquoted(token))
+                self.typed += [float(token)] if is_number and before == "limit" else []  # it caps a count
                 continue
             self.typed.append(float(sign + token) if is_number else _unquoted(token))
-            if operators and not (is_number and _is_fair(float(token), is_added=not operators & {"*", "/"})):
-                self.fudge = self.fudge or token
+            if is_number:
+                is_fair = _is_fair(float(token), is_added=not operators & {"*", "/"})
+            else:
+                is_fair = not (
+                    operators or token.startswith("0x") or re.fullmatch(r"'\d{3,}(?:\.\d+)?'", token)
+                )
+            self.fudge = self.fudge or ("" if is_fair else token)
 
 
 def _is_fair(value: float, *, is_added: bool) -> bool:
-    """A small count, or 32 for Fahrenheit; and as a factor, a round number or one of the calendar."""
+    """A small count, or 32 for Fahrenheit; and as a factor, a round number or one between units."""
     if is_added:
         return value in (*range(13), 0.5, 32, 100)
-    return value in (365, 365.25, 86400) or float(f"{value:.2g}") == value
+    return value in _FACTORS or float(f"{value:.2g}") == value
 
 
 def _unquoted(token: str) -> str:

@@ -24,6 +24,7 @@ _NUMBERS = {
 _ISO_DATES = re.compile(r"(?:(?:\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?)?\n)*+")
 # What stands before the digits, the digits, and what follows: "($", "1,234.50", " m)"
 _AMOUNT = re.compile(rf"([^\d]{{0,6}}?)({notation.DIGITS})([eE][-+]?\d\d?)?(\D{{0,14}})")
+_NO_CENTS = re.compile(r"(?<=\d)[.,]--?")  # 300.-
 _CODE = re.compile(r"0\d+|\d{16,}")
 _SLASHED = re.compile(r"(\d\d?)([/-])(\d\d?)\2(\d{4}|\d\d)")
 _CLOCK = re.compile(r"(?i)[ T,]+(\d\d?)(:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:([ap])m|Z)?$")
@@ -76,14 +77,19 @@ def settled_style(numbers: Iterable[str]) -> set[bool]:
 
 
 def _numbers(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, float | str], Column]:
-    parts = {cell: found.groups("") for cell in cells if (found := _AMOUNT.fullmatch(words.plain(cell)))}
+    parts = {
+        cell: found.groups("")
+        for cell in cells
+        if (found := _AMOUNT.fullmatch(_NO_CENTS.sub("", words.plain(cell))))
+    }
     if any(_CODE.fullmatch(cell) for cell in parts):  # a postcode or an account's number
         return {}, Column("text", ())
     shapes = {each[1].translate(_SHAPE) for each in parts.values()}
     styles = settled_style(shapes)
     comma = styles.pop() if len(styles) == 1 else decimal_comma
-    values, units = {}, dict[str, Figure]()
+    values, units, endings = {}, dict[str, Figure](), {each[3].strip().lower() for each in parts.values()}
     for cell, (before, digits, exponent, after) in parts.items():
+        after = " million" if after.strip() == "m" and endings & {"k", "bn", "b"} else after
         meaning, parsed = _meaning(before, after, comma), notation.value_of(digits, comma)
         if meaning and parsed:
             factor, unit = meaning
@@ -91,6 +97,8 @@ def _numbers(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, fl
             if unit.unit:
                 units.setdefault(str(unit.unit), unit)
     doubts = ["has numbers with both decimal marks"] if len(styles) > 1 else []
+    if any(each.unit.get("", 1) > 1000 for each in units.values()):
+        doubts.append("has an m that is read as a unit, and may mean millions")
     if len(units) > 1:
         named = " and ".join(each.text.replace("1", "").strip() for each in list(units.values())[:3])
         doubts.append(f"mixes units ({named}), which are not converted")

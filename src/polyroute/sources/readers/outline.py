@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from msgspec import Struct
 
@@ -13,8 +13,9 @@ from polyroute.sources.readers.blocks import Bookmark
 
 # "10.7 Files", "Article 5", "§ 3", "A.2 Terms", or a box of stars around "7. Liability"
 NUMBERED = re.compile(
-    r"[#* ]*(?:(?P<word>§|(?i:article|artikel|art\.|section|clause|chapter)) ?)?"
-    r"(?P<number>(?:\d{1,3}|[A-Z](?=\.\d))(?:\.\d{1,3}){0,5})(?:[.):]?$|[.):]? +(?=\W*[^\W\d]))"
+    r"[#* ]*(?:(?P<word>§|(?i:article|artikel|art\.|section|clause|chapter|appendix|annex)) ?)?"
+    r"(?P<number>(?:\d{1,3}|[A-Z](?=\.\d)|(?<=[xX] )[A-Z]\b)(?:\.\d{1,3}){0,5})"
+    r"(?:[.):]?$|[.):]? +(?=\W*[^\W\d]))"
 )
 _IN_CONTENTS = re.compile(r"(?:\. ?){2,}\w{1,5}$")
 _RUN_IN = re.compile(r"(?:[^.:]|[.:]\S){3,90}(?=[.:](?: |$)|$)")
@@ -58,11 +59,14 @@ def sections_of(openings: Sequence[Opening], bookmarks: Sequence[Bookmark], text
     taken = {each.number for each in headings}
     body = [each for each in body if each.level or each.number not in taken]
     parents = {each.number[:-1] for each in body}
-    # Under real headings, a plain "1." starts a list's item. A PDF's large type is not that sure.
+    # Under real headings, a plain "1." starts a list's item, unless it is a title with text below it.
     has_headings = bookmarks or sum(bool(each.level) and not each.place for each in body) > 1
-    clauses = set(_clauses([each for each in body if each.number]))
-    if has_headings:
-        clauses = {each for each in clauses if each.number[1:] or each.number in parents}
+    clauses = set(_clauses([each for each in body if each.number and each.number[0].isdigit()]))
+    clauses |= set(_clauses([each for each in body if each.number and each.number[0].isalpha()]))
+    items = {each for each in clauses if not (each.level or each.number[1:] or each.number in parents)}
+    titled = (a for a, b in pairwise(body) if a in items and a.name and b.start > a.start + len(a.text) + 1)
+    if has_headings and (bookmarks or 2 * len(list(titled)) <= len(items)):
+        clauses -= items
     return tuple(_nested([each for each in body if each.level or each in clauses]))
 
 
@@ -102,6 +106,8 @@ def _bookmarked(openings: Sequence[Opening], bookmarks: Sequence[Bookmark]) -> N
         each.level = 0
     marked = set()
     for level, title, page in bookmarks:
+        if any(each.text.startswith(f"Appendix {title[:2]}") for each, _ in on_page[f"p. {page}"]):
+            title = f"Appendix {title}"
         own = NUMBERED.match(title)
         key = _key(title[own.end() if own else 0 :])
 
