@@ -4,6 +4,7 @@ import pytest
 from support import documents
 
 from polyroute.sources import views
+from polyroute.sources.index import Index
 from polyroute.sources.readers import as_page
 from polyroute.sources.readers.blocks import Content, Paragraph
 from polyroute.sources.readers.plain import page_of
@@ -152,6 +153,11 @@ def test_word_s_own_numbers_make_clauses_and_an_appendix_has_its_letter(cli, mac
 
 def test_a_search_that_finds_nothing_says_so(cli, manual):
     assert "none of these words" in cli("read", manual, "--query=zebra").stderr
+
+
+def test_a_quoted_heading_is_not_placed_in_the_contents(manual):
+    index = Index(as_page(manual.read_bytes()))
+    assert index.locator(index.find("3.1 Rules for topicc")) == "p. 4"
 
 
 def test_pages(cli, manual):

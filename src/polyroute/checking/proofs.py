@@ -119,10 +119,9 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     pointed += [] if quoted and not cited.pointed else _operands_of(sentence.formulas, text, index)
     known = f"{cited.known} {place_of(cited.url)}"
     passages = Passages(f"{text} {sentence.header}", claimed, index, quoted, pointed, known)
-    names = f"{place_of(cited.url)} {sentence.given}".casefold()
-    sections = index.section_numbers(passages.rests_on)
+    sections, file = index.section_numbers(passages.rests_on), place_of(cited.url)
     findings = [
-        Finding("own") if _only_names(each, own, names, sections) else own
+        _as_name(each, own, file, sentence.given, sections) or own
         for each, own in zip(claimed, outcomes(passages), strict=True)
     ]
     named = {each.found.place for each in findings if each.found} - {-1}
@@ -153,15 +152,19 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     )
 
 
-def _only_names(claimed: Mention, found: Finding, names: str, sections: set[str]) -> bool:
-    """Whether it is the number of the quoted section, or a name like GPL-3 from the file or question."""
+def _as_name(
+    claimed: Mention, found: Finding, file: str, question: str, sections: set[str]
+) -> Finding | None:
+    """For the number of the quoted section, or a name like GPL-3 that the file or the question has."""
     if found.is_settled or found.grade == "contradicted":
-        return False
+        return None
     figure, before = claimed.figure, re.search(r"\w+-(?= _ )", claimed.clause)
     name = before[0] + figure.text if before and figure.text[0].isdigit() else figure.text
-    is_name = figure.kind == "label" and (name[0].isalpha() or found.grade == "unconfirmed")
-    is_known = re.search(rf"(?<![^\W_]){re.escape(name.casefold())}(?!\.?\d)", names)
-    return bool(is_name and is_known) or ("." in figure.text and figure.text in sections)
+    if figure.kind == "label" and (name[0].isalpha() or found.grade == "unconfirmed"):
+        pattern = re.compile(rf"(?<![^\W_]){re.escape(name)}(?!\.?\d)", re.IGNORECASE)
+        if pattern.search(file) or pattern.search(question):
+            return Finding("confirmed" if pattern.search(file) else "own")
+    return Finding("own") if "." in figure.text and figure.text in sections else None
 
 
 def _of_query(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:

@@ -28,11 +28,10 @@ _CITES_A_FIGURE = re.compile(r"(?:[$€£]\d|\d(?:%|,\d{3}))[^\[\]()]{0,100}[(�
 # "= (412.6 - 350) / 350", or "Worked out as `412.6 - 350`."
 _FORMULA = re.compile(r"`?= ?`?([^`]+?)`?\.?|[^`]*`=? ?([^`]+)`[^`]*")
 _OPERATION = re.compile(r"\d.*?(?:[-+*/^×·÷−–]| x ).*\d")
-# In a brief's HTML: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
-_CALCULATION = re.compile(r"(ƒ\d{1,4})\. (?:(?!sql:)[^=]{1,40} (?== ))?(.*)")
+# In a brief's export: "ƒ1. 17.9% = (412.6 - 350) / 350 * 100", or a command's output without a formula
+_CALCULATION = re.compile(r"(ƒq?\d{1,4})\. (?:(?!sql:)[^=]{1,40} (?== ))?(.*)")
 # "sql: SELECT …", perhaps as code
 _QUERY = re.compile(r"(?is)`?sql: *(`*) ?(.+?) ?`*")
-_COMPUTED = re.compile(r"computed: ")
 
 
 class Citation(Struct, frozen=True):
@@ -173,8 +172,6 @@ def _number(block: Block[str]) -> str:
 def _calculation(text: str, note: Listing) -> Citation | None:
     if query := _QUERY.fullmatch(text.strip()):
         return Citation(sql=query[2] if query[1] else re.sub(r"\\([^\w\s]|_)", r"\1", query[2]))
-    if _COMPUTED.match(note.text):
-        return Citation(computed=True)
     text, _, given = text.strip().removeprefix("\\")[:2000].partition("; given: ")
     formula = "" if note.urls else _formula(text)
     return Citation(formula=formula, given=given.replace("; ", "\n")) if formula else None

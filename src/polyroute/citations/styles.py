@@ -191,7 +191,7 @@ _PLAIN = (
         _LEFT_OVER,
         lambda found, marker: marker.mark(Citation(lost=[re.sub("[\ue200-\ue202]", "", found[0])])),
     ),
-    MarkStyle(re.compile(r"\[(computed: [\w., ]{1,60}|ƒ\d{1,4})\]"), _calculation),
+    MarkStyle(re.compile(r"\[(computed: [\w., ]{1,60}|ƒq?\d{1,4})\]"), _calculation),
     MarkStyle(ASSUMPTION, lambda found, marker: marker.mark(Citation(is_assumption=True))),
     *_NUMBERED,
     MarkStyle(author_year.IN_BRACKETS, _authors_in_brackets),

@@ -69,8 +69,10 @@ class Index:
 
     def locator(self, units: Iterable[int]) -> str:
         """Where the units stand: `p. 12`, or `Sales, row 7; Sales, row 9`."""
-        places = dict.fromkeys(self.page.cited_place(self._starts[unit]) for unit in units)
-        return "; ".join([place for place in places if place][:_MOST_PLACES])
+        places: dict[str, str] = {}
+        for place in filter(None, (self.page.cited_place(self._starts[unit]) for unit in units)):
+            places.setdefault(place.partition(", line ")[0], place)  # a section is named once
+        return "; ".join(list(places.values())[:_MOST_PLACES])
 
     def text_of(self, units: Iterable[int]) -> str:
         """The units in page order, with a mark where something is left out."""

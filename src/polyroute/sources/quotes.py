@@ -32,8 +32,14 @@ class Quotes:
         places = list(islice(self._occurrences(quote), _MAX_OCCURRENCES))
         if len(places) < 2:
             return places[0] if places else []
-        wanted = set(words.terms(claim))
-        return max(places, key=lambda units: len(wanted & set(words.terms(self._text(units)))))
+        wanted, tokens = set(words.terms(claim)), words.tokens(quote)
+
+        def merit(units: list[int]) -> tuple[int, bool]:
+            """A heading itself is better than its line in the table of contents."""
+            text = self._text(units)
+            return len(wanted & set(words.terms(text))), words.tokens(text) == tokens
+
+        return max(places, key=merit)
 
     def _text(self, units: Sequence[int]) -> str:
         return "\n".join(self._units[unit] for unit in units)

@@ -7,7 +7,7 @@ import zipfile
 import docx
 import lxml.etree
 import pytest
-from support import analyst, briefs
+from support import analyst, briefs, documents
 from support.machine import RELEASES
 from support.server import Reply
 
@@ -31,7 +31,11 @@ def test_word_gets_real_headings_lists_tables_and_links(desk, server, tmp_path):
     assert styles["Voltra for the coast, Norden for the rest"] == "Title"
     assert styles["How the vans compare"] == styles["Sources"] == "Heading 1"
     assert styles["The extra range would go unused on those routes.†"] == "List Bullet 2"
-    assert [cell.text for cell in document.tables[0].rows[1].cells] == ["Price per van", "$48,000", "$42,500"]
+    assert [cell.text.strip() for cell in document.tables[0].rows[1].cells] == [
+        "Price per van",
+        "$48,000",
+        "$42,500",
+    ]
     notes = lxml.etree.fromstring(zipfile.ZipFile(tmp_path / "Brief.DOCX").read("word/footnotes.xml"))
     texts = ["".join(each.itertext()).strip() for each in notes[2:]]
     assert {"voltra-offer.pdf, p. 1", "= 48,000 - 42,500"} <= set(texts)
@@ -57,6 +61,21 @@ def test_word_is_told_which_text_runs_from_the_right(desk, tmp_path, text, count
     )
     assert len(paragraph._p.xpath("w:pPr/w:bidi")) == count
     assert bool(paragraph.runs[0].font.rtl) == bool(count)
+
+
+def test_word_gives_a_column_of_sentences_more_room_than_one_of_ticks(desk, tmp_path):
+    fact = "Packages in the archive must not use a series of patches that is specific to a vendor."
+    desk.brief(fact, synthesis=f"| Done | Change |\n|-|-|\n| no | {fact} [t1.1] |")
+    ticks, sentences = docx.Document(export(desk.run, tmp_path / "a.docx").path).tables[0].columns
+    assert sentences.width > 3 * ticks.width
+
+
+def test_many_pages_are_cited_as_ranges(desk):
+    facts = [f"Depot {name} is open." for name in ("Ash", "Birch", "Cedar", "Elm", "Fir")]
+    url = desk.source(documents.pdf(*([each] for each in facts)), "a.pdf")
+    claims = [briefs.claim(each, url) for each in facts]
+    desk.script = briefs.crew({"t1": claims}, synthesis="They are open [t1.5, t1.1, t1.2, t1.3].")
+    assert "They are open [1, pp. 1–3, 5]." in desk.start().text
 
 
 def test_word_opens_outside_compatibility_mode_and_without_a_stock_preview(desk, tmp_path):

@@ -14,6 +14,8 @@ SOLD = "Acme sold 12,000 bikes."
     [
         ("**Acme sold 12,000 bikes.** [t1.1]", "**Acme sold 12,000 bikes** [1]."),
         ("**Good news. Acme sold 12,000 bikes** [t1.1].", "*Good news.*† Acme sold 12,000 bikes [1]."),
+        ("**Buy Acme.** It sold 12,000 bikes [t1.1].", "***Buy Acme.***† It sold 12,000 bikes [1]."),
+        ("**Sales.** It sold 12,000 bikes [t1.1].", "**Sales.** It sold 12,000 bikes [1]."),
         (r"Acme\'s *big* sale\: 12,000 bikes [t1.1].", "Acme's big sale: 12,000 bikes [1]."),
         ("Acme sold 12,000 bikes [t1.1, t1.2][t1.1].", "Acme sold 12,000 bikes [1]."),
         (

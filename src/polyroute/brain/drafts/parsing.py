@@ -19,6 +19,7 @@ MAX_NESTING = 20
 _BOLD_LINE = re.compile(r"\*\*[^*]*[^*.!?。！？]\*\*[:：]?")
 _RUN_IN_LABEL = re.compile(r"\*\*[^*]+\*\*[.:]?")
 _CHART = re.compile(r"(?i)`?\[chart: ?(\w*)[^\]]{0,80}\]`? ?")
+_ASIDE = re.compile(r" \([^()]*\)")
 _LABEL_WORDS = 4
 _BY_A_LINE = 0
 """The level of a heading that is only a line in bold, until it is put below the last real one."""
@@ -138,14 +139,19 @@ def _is_preamble(first: _Raw, second: _Raw) -> bool:
 def _sentences(marked: str, marker: DraftMarker, covers: bool) -> Iterator[Statement]:
     carried = ""
     for text, numbers in cited_sentences(marked):
-        is_label = not carried and _RUN_IN_LABEL.fullmatch(text) and _is_short(text, _LABEL_WORDS)
-        if not numbers and (covers or is_label):
+        if not numbers and (covers or (not carried and _is_label(text))):
             carried += f"{text} "
         else:
             yield _statement(carried + text, numbers, marker)
             carried = ""
     if carried:
         yield Statement(carried.strip(), "analysis")
+
+
+def _is_label(text: str) -> bool:
+    """ "**Range.**" only names what follows. "**Buy the Voltra.**" is a judgement, and gets its mark."""
+    most_words = _LABEL_WORDS if text.rstrip("*").endswith(":") else 1
+    return bool(_RUN_IN_LABEL.fullmatch(text)) and _is_short(_ASIDE.sub("", text), most_words)
 
 
 def _row(marked: str, header: str, marker: DraftMarker) -> Statement:

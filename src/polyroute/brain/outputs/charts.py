@@ -13,7 +13,7 @@ from polyroute.formats.text import one_line
 _WIDTH, _HEIGHT = 480, 220
 _BAR, _LABEL = 14, 18
 _MOST_SERIES, _MOST_LABELS = 4, 6
-_LETTER = 7.5
+_LETTER = 8.3
 """The width of one, roughly."""
 
 

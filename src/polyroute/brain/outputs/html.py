@@ -100,9 +100,7 @@ def _part(part: Shown) -> str:
         return f"{text}†"
     marks = [_BUTTON.format("", _id(each), each.label) for each in part.citations]
     for each in part.calculations:  # on a screen, the source's own mark opens a query
-        marks.append(
-            _BUTTON.format(" query" if each.query else " formula", f"f{each.number}", f"ƒ{each.number}")
-        )
+        marks.append(_BUTTON.format(" query" if each.query else " formula", f"f{each.number}", each.name))
     marks += [Markup(' <span class="assumption">{}</span>').format(part.label)] if part.label else []
     return f'{text}<span class="marks">{"".join(marks)}{escape(part.stop)}</span>' if marks else text
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from polyroute.citations.blocks import Block
 from polyroute.formats.text import one_line
 
 _NUMBERED_PLACE = re.compile(r"(?:p\.|slide) \d+$|§[\w.]+")
+_MOST_TITLES = 4
 
 
 class SourceMark(Struct, frozen=True):
@@ -41,7 +43,7 @@ class SourceMark(Struct, frozen=True):
         pages = dict.fromkeys(
             found[0] for each in _places(self.claims) if (found := _NUMBERED_PLACE.match(each))
         )
-        return f"{self.number}, {'; '.join(pages)}" if pages else str(self.number)
+        return f"{self.number}, {_listed(list(pages))}" if pages else str(self.number)
 
 
 class OperandQuote(Struct, frozen=True):
@@ -64,6 +66,11 @@ class Calculation(Struct, frozen=True):
     task: str = ""
     computation: Computation | None = None
     query: Queried | None = None
+
+    @property
+    def name(self) -> str:
+        """Queries are numbered by themselves."""
+        return f"ƒq{self.number}" if self.query else f"ƒ{self.number}"
 
     @property
     def given(self) -> str:
@@ -180,7 +187,10 @@ class Layout:
         for id in (id for id in statement.cites if id not in self._claims and id in marks):
             found[id] = Calculation(0, task=id, computation=self.findings.computations.get(id))
         known = self._calculations
-        return [known.setdefault(key, replace(each, number=len(known) + 1)) for key, each in found.items()]
+        for key, each in found.items():
+            alike = sum(bool(other.query) == bool(each.query) for other in known.values())
+            known.setdefault(key, replace(each, number=alike + 1))
+        return [known[key] for key in found]
 
     def _operands(self, worked: Worked, statement: Statement) -> Iterator[OperandQuote]:
         by_sentence = defaultdict(list)
@@ -228,23 +238,28 @@ def _quotes(claims: Sequence[Claim]) -> list[tuple[str, str]]:
 
 
 def _places(claims: Sequence[Claim]) -> list[str]:
-    """Pages, slides and rows in the order of their numbers; sheets and sections as they were first cited.
+    """Pages, rows and clauses in the order of their numbers; sheets and headings as they were first cited."""
+    alike: dict[str, set[str]] = defaultdict(set)
+    for place in filter(None, (place for claim in claims for place in claim.locator.split("; "))):
+        if place.startswith("§"):  # a numbered clause needs no line
+            alike["§"].add(place.partition(", line ")[0])
+        else:
+            alike[place.rstrip("0123456789")].add(place)
 
-    A numbered section needs no line.
-    """
-    named = (
-        re.sub(r"^(§.*), line \d+$", r"\1", place) for claim in claims for place in claim.locator.split("; ")
-    )
-    numbered: dict[str, list[str]] = defaultdict(list)
-    for place in dict.fromkeys(filter(None, named)):
-        numbered[place.rstrip("0123456789")].append(place)
-    return [
-        place for alike in numbered.values() for place in sorted(alike, key=lambda each: (len(each), each))
-    ]
+    def numbers(place: str) -> list[int]:
+        return [int(each) for each in re.findall(r"\d{1,9}", place.split()[0] if place[0] == "§" else place)]
+
+    return [place for own in alike.values() for place in sorted(sorted(own), key=numbers)]
 
 
 def _listed(places: Sequence[str]) -> str:
-    """`Sales, row 7; row 9`: a sheet is named once."""
+    """`Sales, row 7; row 9`: a sheet is named once. Many pages are `pp. 8, 60–62`."""
+    if len(places) > 2 and all(re.fullmatch(r"p\. \d+", place) for place in places):
+        numbers = enumerate(int(place[3:]) for place in places)
+        runs = ([page for _, page in run] for _, run in groupby(numbers, lambda each: each[1] - each[0]))
+        return "pp. " + ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    if len(places) > _MOST_TITLES:
+        places = [place.split()[0] if place.startswith("§") else place for place in places]
     sheets = [place.rpartition(", ")[0] for place in places]
     return "; ".join(
         place.rpartition(", ")[2] if sheet and sheet == before else place

@@ -1,7 +1,7 @@
 """The brief as Markdown: `synthesis.md`, which `verify` can check, and the export."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from polyroute.brain.drafts.inline import Stretch
@@ -37,16 +37,13 @@ def section(title: str, lines: Sequence[str]) -> str:
 
 
 def _document(layout: Layout, gaps: Sequence[str], is_linked: Callable[[str], bool]) -> str:
-    labels, notes = {}, []
-    for number, each in enumerate((each for each in layout.calculations if each.worked), start=1):
-        labels[each.number] = f"[^f{number}]"
-        notes.append(f"[^f{number}]: = `{each.worked and each.worked.formula}`{inert(each.given)}")
-    for number, each in enumerate((each for each in layout.calculations if each.query), start=1):
-        labels[each.number] = f"[^q{number}]"
-        notes.append(f"[^q{number}]: sql: {_query(each.query.sql if each.query else '')}")
+    notes = [
+        f"[^f{c.number}]: = `{c.worked.formula}`{inert(c.given)}" for c in layout.calculations if c.worked
+    ]
+    notes += [f"[^q{c.number}]: sql: {_query(c.query.sql)}" for c in layout.calculations if c.query]
     parts = [
         *(f"> {note}" for note in layout.notes),
-        "".join(_body(layout, labels)).strip(),
+        "".join(_body(layout)).strip(),
         f"> † *{layout.phrases.analysis}*" if layout.has_analysis else "",
         section(layout.phrases.gaps, [f"- {inert(gap)}" for gap in gaps]),
         section(
@@ -62,10 +59,10 @@ def _query(sql: str) -> str:
     return inert(sql).replace("\\*", "*") if sql.count("*") < 2 else inert(sql)
 
 
-def _body(layout: Layout, labels: Mapping[int, str]) -> Iterator[str]:
+def _body(layout: Layout) -> Iterator[str]:
     follows_item = False
     for block in layout.blocks:
-        said = (" | " if block.in_table else " ").join(_part(each, labels) for each in block.cells)
+        said = (" | " if block.in_table else " ").join(map(_part, block.cells))
         yield "\n" if block.kind == "row" or (block.opens_item and follows_item) else "\n\n"
         if block.heading:
             yield f"{'#' * block.heading} {said}"
@@ -78,13 +75,16 @@ def _body(layout: Layout, labels: Mapping[int, str]) -> Iterator[str]:
         follows_item = block.opens_item
 
 
-def _part(part: Shown, labels: Mapping[int, str]) -> str:
+def _part(part: Shown) -> str:
     text = _text(part.text)
     text = f"*{text}*" if part.is_analysis and text else text
     if part.label == "†":
         return f"{text}†"
     marks = [f"[{each.label}]" for each in part.citations]
-    marks += [labels.get(each.number, f"[computed: {each.task}]") for each in part.calculations]
+    for each in part.calculations:
+        marks.append(
+            f"[computed: {each.task}]" if each.task else f"[^{'q' if each.query else 'f'}{each.number}]"
+        )
     marks += [" " * bool(marks) + part.label] if part.label else []
     return f"{text} {''.join(marks)}".strip() + part.stop
 

@@ -1,6 +1,7 @@
 """The brief as a Word file, with Word's own headings, lists, tables, footnotes and links."""
 
 import io
+import math
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -12,11 +13,12 @@ from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
-from docx.shared import Cm, Pt, RGBColor
+from docx.shared import Cm, Emu, Pt, RGBColor
+from docx.table import Table
 from docx.text.paragraph import Paragraph
 
 from polyroute.brain.findings import Findings
-from polyroute.brain.outputs.layout import Calculation, Layout, Shown, SourceEntry
+from polyroute.brain.outputs.layout import Layout, Shown, SourceEntry
 from polyroute.brain.outputs.word_notes import Footnotes, element, set_directions
 from polyroute.checking.reports.naming import is_web
 from polyroute.formats.text import printable
@@ -35,6 +37,8 @@ def exported(findings: Findings) -> bytes:
         document.add_paragraph(note, "Note")
     notes = Footnotes(document)
     _body(document, layout, notes)
+    for table in document.tables:
+        _fit_columns(table)
     if layout.has_analysis:
         document.add_paragraph("† ", "Note").add_run(layout.phrases.analysis, "Emphasis")
     _appendix(document, layout)
@@ -61,7 +65,7 @@ def _blank(layout: Layout) -> Document:
     cell.paragraph_format.space_before = cell.paragraph_format.space_after = Pt(2)
     link, mark = (styles.add_style(name, WD_STYLE_TYPE.CHARACTER) for name in ("Hyperlink", "Citation Mark"))
     link.font.color.rgb, link.font.underline = _BLUE, True
-    mark.font.color.rgb = _GREY
+    mark.font.color.rgb, mark.font.size = _GREY, Pt(8.5)
     for language in styles.element.xpath("//w:lang") if layout.language != "und" else ():
         language.set(qn("w:val"), layout.language)
     return document
@@ -107,6 +111,25 @@ def _body(document: Document, layout: Layout, notes: Footnotes) -> None:
             _part(paragraph, part, layout, notes)
 
 
+def _fit_columns(table: Table) -> None:
+    """Word would give a column of ticks as much room as one of sentences."""
+    texts = zip(*([cell.text for cell in row.cells] for row in table.rows), strict=False)
+    needs = [
+        max(
+            math.sqrt(max(map(len, column))) * 2,
+            *(min(len(word), 14) for word in " ".join(column).split()),
+            1,
+        )
+        + 2
+        for column in texts
+    ]
+    room = sum(column.width or 0 for column in table.columns)
+    for column, need in zip(table.columns, needs, strict=True):
+        column.width = width = Emu(round(room * need / sum(needs)))
+        for cell in column.cells:
+            cell.width = width
+
+
 def _row(document: Document, width: int, is_header: bool) -> list[Paragraph]:
     if is_header:
         document.add_table(0, width, "Light List Accent 1")
@@ -119,23 +142,28 @@ def _row(document: Document, width: int, is_header: bool) -> list[Paragraph]:
 
 
 def _part(paragraph: Paragraph, part: Shown, layout: Layout, notes: Footnotes) -> None:
+    """Sources and formulas are footnotes. Queries and commands would fill the page, and stand at the end."""
     for stretch in part.text:
         run = paragraph.add_run(_text(stretch.text))
         run.bold, run.italic = stretch.bold or None, part.is_analysis or None
         run.font.name = "Consolas" if stretch.code else None
-    paragraph.add_run(part.label if part.label in ("", "†") else f" {part.label}", "Citation Mark")
+    labels = [f" [{each.name}]" for each in part.calculations if not each.worked]
+    labels.append(f" {part.label}" if part.label.startswith("[") else part.label)
+    paragraph.add_run("".join(labels), "Citation Mark")
     paragraph.add_run(part.stop)
-    marks: list[tuple[object, Callable[[Paragraph], None]]] = [
-        (
-            (each.number, each.places),
-            partial(_source, entry=layout.sources[each.number - 1], details=each.places),
+    marks: dict[object, Callable[[Paragraph], object]] = {}
+    for mark in part.citations:
+        marks[mark.number, mark.places] = partial(
+            _source, entry=layout.sources[mark.number - 1], details=mark.places
         )
-        for each in part.citations
-    ]
-    marks += [(each.number, partial(_calculation, each=each, layout=layout)) for each in part.calculations]
-    for place, (key, write) in enumerate(marks):
-        if place:
-            paragraph.add_run(",", "footnote reference")
+    for each in part.calculations:
+        if each.worked:
+            marks[each.number] = partial(
+                Paragraph.add_run, text=_text(f"= {each.worked.formula}{each.given}")
+            )
+    for place, (key, write) in enumerate(marks.items()):
+        if place or paragraph.text[-1:].isdigit():  # right after a figure, it would look like an exponent
+            paragraph.add_run("," if place else "\u00a0", "footnote reference" if place else None)
         notes.refer(paragraph, key, write)
 
 
@@ -151,19 +179,6 @@ def _source(paragraph: Paragraph, entry: SourceEntry, details: str) -> None:
     paragraph.add_run(_text(f", {details}" if details else ""))
 
 
-def _calculation(paragraph: Paragraph, each: Calculation, layout: Layout) -> None:
-    """In the words by which `verify` knows it."""
-    if each.worked:
-        paragraph.add_run(_text(f"= {each.worked.formula}{each.given}"))
-    elif each.query:
-        paragraph.add_run(_text(f"sql: {each.query.sql}"))
-    else:
-        paragraph.add_run(f"computed: {layout.phrases.computed}")
-    if each.computation and each.computation.commands:
-        commands = _text(layout.folders.out_of(each.computation.transcript))
-        paragraph.add_run(f"\n{commands}").font.name = "Consolas"
-
-
 def _appendix(document: Document, layout: Layout) -> None:
     phrases = layout.phrases
 
@@ -174,6 +189,14 @@ def _appendix(document: Document, layout: Layout) -> None:
     heading(phrases.gaps, layout.gaps)
     for gap in layout.gaps:
         document.add_paragraph(_text(gap), "List Bullet")
+    long_ones = [each for each in layout.calculations if not each.worked]
+    heading(phrases.calculations, long_ones)
+    for each in long_ones:
+        said = f"sql: {each.query.sql}" if each.query else phrases.computed
+        document.add_paragraph(_text(f"{each.name}. {said}"), "Note")
+        if each.computation and each.computation.commands:
+            commands = _text(layout.folders.out_of(each.computation.transcript))
+            document.add_paragraph(style="Note").add_run(commands).font.name = "Consolas"
     heading(phrases.sources, layout.sources)
     numbering = None
     for entry in layout.sources:

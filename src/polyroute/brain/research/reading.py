@@ -28,7 +28,10 @@ _CHOICES = {
     "outline": {"type": "boolean", "description": "List its sections and tables."},
     "section": {"type": "string", "description": "A number or title."},
     "pages": {"type": "string", "description": "As 15-18."},
-    "sql": {"type": "string", "description": "A SQLite SELECT over table1, table2…; has median()."},
+    "sql": {
+        "type": "string",
+        "description": "A SQLite SELECT over table1, table2…; has median(). Dates are ISO.",
+    },
     "part": {"type": "integer"},
 }
 

@@ -2,7 +2,7 @@
 
 import jinja2
 
-from polyroute.checking.reports import naming, showing
+from polyroute.checking.reports import marking, naming
 from polyroute.formats.resources import packaged
 from polyroute.formats.text import printable
 
@@ -11,6 +11,6 @@ def render(package: str, template: str, **values: object) -> str:
     """Fill a package's template, which extends `frame.html.j2` and may import from `parts.html.j2`."""
     loader = jinja2.FunctionLoader(lambda name: packaged("checking", "reports", name).read_text("utf-8"))
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.globals.update(is_web=naming.is_web, name_of=naming.name_of, laid_out=showing.laid_out)
+    environment.globals.update(is_web=naming.is_web, name_of=naming.name_of, laid_out=marking.laid_out)
     source = packaged(package, template).read_text("utf-8")
     return printable(environment.from_string(source).render(**values))
