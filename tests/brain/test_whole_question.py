@@ -1,6 +1,7 @@
 """A brief's parts, dates, assumptions, queries, charts and revisions."""
 
 import re
+from pathlib import Path
 
 import pytest
 from support import briefs
@@ -230,10 +231,32 @@ def test_a_revision_researches_nothing_and_judges_only_what_changed(desk, rain):
     desk.script = crew({}, synthesis=synthesis)
     result = desk.start(sources=(), from_run=desk.run.id, revise="Add a warning")
     assert desk.calls == ["synthesis", "verification"]
-    assert list(briefs.statements_in(desk.requests[1]).values()) == ["Take a coat."]
+    assert list(briefs.statements_in(desk.requests[1]).values())[:-1] == ["Take a coat."]  # and the test
     assert (result.status, result.verifier_test, result.coverage) == ("ok", "passed", before.coverage)
     assert result.text.replace(" *Take a coat.*†", "") == before.text
     assert "<figure" in (desk.run.folder / "report.html").read_text()
+
+
+def test_a_revision_judges_again_what_rested_on_a_sentence_that_went(desk):
+    rest = "It has 40 staff [t1.3]. That is a lot."
+    draft = f"Bolt sold 9,000 bikes [t1.1]. {{}}{rest}"
+    desk.brief(
+        "Bolt sold 9,000 bikes.", SOLD, STAFF, synthesis=draft.format("Acme sold 12,000 bikes [t1.2]. ")
+    )
+    desk.script = crew({}, synthesis=draft.format(""))
+    desk.start(sources=(), from_run=desk.run.id, revise="Drop Acme's sales")
+    assert list(briefs.statements_in(desk.requests[1]).values())[:-1] == [
+        "It has 40 staff.",
+        "That is a lot.",
+    ]
+
+
+def test_an_export_has_only_the_rows_of_a_result_that_the_brief_uses(desk):
+    url = desk.source("name,pay\nAnn,50000\nSecret,61000\n", "pay.csv")
+    desk.script = crew({"t1": [{"text": "Ann earns 50,000.", "url": url, "sql": "SELECT * FROM table1"}]})
+    desk.start()
+    page = Path(export(desk.run, desk.folder / "a.html").path).read_text()
+    assert ("<mark>50000</mark>" in page, "Secret" in page) == (True, False)
 
 
 def test_a_revision_is_checked_like_any_draft_and_a_follow_up_sees_the_brief(desk):

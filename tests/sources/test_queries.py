@@ -88,6 +88,7 @@ def test_a_workbook_s_numbers_do_not_depend_on_its_language(select):
         (["1", "2", "pending", "pending"], [1, 2, None, None], "2 cells with no number"),
         (["$1", "€2"], [1, 2], "mixes units"),
         (["01067", "10115"], ["01067", "10115"], ""),
+        (["9", "100", "05"], [9, 100, 5], ""),
         (["A1", "B2"], ["A1", "B2"], ""),
         (["03/04/2024", "23/04/2024"], ["2024-04-03", "2024-04-23"], ""),
         (["03/04/2024", "05/04/2024"], ["03/04/2024", "05/04/2024"], "day or the month first"),
@@ -111,6 +112,8 @@ def test_cells_are_values_however_they_were_typed(cells, values, doubt):
         ("a,1\nb,2\nNorth total,3\nc,4\nd,5\nSouth total,9", 12),
         ("a,1\nb,2\nNorth total,3\nc,7\nSouth total,7\nGrand total,10", 10),
         ("a,10\nb,20\nc,35\nTotal,70", 65),
+        ("A,12\nB,24\nC,33\nTotal sales,70", 69),
+        ("Shell,10\nTotal,10\nBP,15", 35),
         ("US total,6\na,1\nb,2\nc,3", 6),
         ("a,10\nb,20\nc,35\nAll regions,65\nAverage,21.67", 65),
         ("a,10\nb,20\nAll Saints,35", 65),
@@ -129,6 +132,11 @@ def test_a_row_of_units_does_not_rename_the_columns(select):
 
 def test_one_count_divided_by_another_keeps_its_fraction(select):
     assert select("SELECT SUM(amount > 0) * 10 / (COUNT(*) + 5) FROM table1")["rows"] == [[2.5]]
+
+
+def test_first_rows_without_a_number_are_data_and_a_firm_does_not_add_up_by_chance(select):
+    rows = "firm,shops,v\nIceland,,\nSpar,,\nTesco,1,200\nLidl,1,50\nTotal Wine,2,100\nAldi,2,400\n"
+    assert select("SELECT COUNT(*), SUM(v), MAX(shops || '') FROM table1", rows)["rows"] == [[6, 750, "2"]]
 
 
 def test_one_column_is_a_table_too(select):

@@ -11,7 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.brain import stored
+from polyroute.brain.drafts.blocks import Statement, changed
 from polyroute.brain.findings import Findings, Work
+from polyroute.checking.claims import Claim
+from polyroute.checking.reports import marking
 from polyroute.checking.reports.naming import is_web
 from polyroute.errors import PolyrouteError
 from polyroute.runs import outputs
@@ -61,10 +64,21 @@ def _for_others(findings: Findings) -> Findings:
         """A builder may have typed or printed any part of a file."""
         return replace(work, computation=work.computation and replace(work.computation, commands=()))
 
+    def with_used_rows(statement: Statement) -> Statement:
+        """A query's result may be the whole file."""
+        queries = (
+            replace(each, result=marking.used(each.result, statement.text)) for each in statement.queries
+        )
+        return replace(statement, queries=tuple(queries))
+
+    def quoted(claim: Claim) -> Claim:
+        return replace(claim, passage="", sentences=() if claim.sql else claim.sentences)
+
     return replace(
         findings,
         objective="",
-        claims=tuple(each if is_web(each.url) else replace(each, passage="") for each in findings.claims),
+        blocks=changed(findings.blocks, with_used_rows) if has_files else findings.blocks,
+        claims=tuple(each if is_web(each.url) else quoted(each) for each in findings.claims),
         work=tuple(map(without_commands, findings.work)) if has_files else findings.work,
         gaps=tuple(
             replace(gap, subject="")

@@ -99,7 +99,7 @@ def judged(
     """A question without a ruling rests on no source, and only gets its verdict."""
     questions = [each for each, _ in asked]
     found = {each.id: ruling for each, ruling in asked if ruling}
-    test = decoy.made(questions) if tested and found else None
+    test = decoy.made(questions) if tested and any(each.id[0] == "s" for each in questions) else None
     verdicts, gaps = verifier.ask(questions, crew, label, guidance, test)
     result: VerifierTest = None
     if test and (verdict := verdicts.pop(test.id, None)):

@@ -14,7 +14,8 @@ from polyroute.figures.figure import Figure
 from polyroute.figures.lexicon import LISTS
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import Words
-from polyroute.sources.queries.database import Selection, Value, shown
+from polyroute.sources.queries.database import Measure, Selection, Value, shown
+from polyroute.sources.queries.statement import Query
 
 _OF_MONTHS = re.compile(r"(?i)(?:\w+[ _])?(?:month|mon|mo|m|mm)|strftime\('%m'.*")
 _MONTHS: dict[Value, Value] = {
@@ -47,7 +48,7 @@ def _is_constant(column: int, value: Value, result: Selection) -> bool:
 
 def evidence(result: Selection) -> list[Mention]:
     """The figures of its cells that come from the data. The n-th row is at the place n, from 1."""
-    headings = [cells.heading((name.replace("_", " ")[:200],), False) for name in result.columns]
+    headings = _headings(result)
     of_months = [bool(_OF_MONTHS.fullmatch(name)) for name in result.columns]
     texts = [each for each in result.query.typed if isinstance(each, str)]
     found = []
@@ -68,28 +69,34 @@ def evidence(result: Selection) -> list[Mention]:
             for each in cells.in_row(cell, [Heading(), headings[number]], Heading(), False, place):
                 own = replace(each, row=names, times=frozenset() if number in labels else each.times | times)
                 if number not in labels or typed.isdisjoint(words.DIGITS.findall(each.figure.text)):
-                    found += [replace(own, figure=figure) for figure in _readings(each.figure, result)]
+                    found += [
+                        replace(own, figure=figure)
+                        for figure in _readings(each.figure, result.measures[number], result.query)
+                    ]
     return found
 
 
-def _readings(figure: Figure, result: Selection) -> Iterator[Figure]:
-    """A result is a bare number. It may have the unit and scale of a column that the query read."""
+def _headings(result: Selection) -> list[Heading]:
+    return [cells.heading((name.replace("_", " ")[:200],), False) for name in result.columns]
+
+
+def _readings(figure: Figure, measure: Measure, query: Query) -> Iterator[Figure]:
+    """A result is a bare number. It may have the unit and scale of the column that it comes from."""
     if figure.kind == "year":
         yield figure
         figure = replace(figure, kind="amount")
     if not re.fullmatch(r"-?[\d.e+-]+", figure.text) or not figure.is_amount:
         yield figure
         return
-    query = result.query
     unit = {"": 1.0}
-    for each in () if query.uses("*", "/") else result.units:
+    for each in () if query.uses("*", "/") else measure.units:
         unit |= each
-    scales = tuple(dict.fromkeys([*result.scales, *figure.scales]))
+    scales = tuple(dict.fromkeys([*measure.scales, *figure.scales]))
     yield replace(figure, unit=unit, scales=scales, is_headed=scales != (1,), role="")
     percent = replace(figure, unit={"percent": 1, "points": 1}, scales=(1,), role="")
-    if 100 in query.typed or (figure.unit.get("percent") and not result.has_fractions):
+    if 100 in query.typed or (figure.unit.get("percent") and not measure.has_fractions):
         yield percent
-    elif result.has_fractions or query.uses("/", "avg"):
+    elif measure.has_fractions or query.uses("/", "avg"):
         yield replace(percent, value=float(f"{figure.value * 100:.12g}"))
 
 
@@ -102,7 +109,13 @@ def outcomes(
     gave = any(f.grade == "confirmed" and m.figure.is_amount for m, f in zip(claimed, findings, strict=True))
     gave = gave or is_worked
     conditions = _figures(" | ".join(each.strip("%*") for each in result.query.conditions))
+    headings = _headings(result)
     limits = _figures(" | ".join([*result.about, *result.columns]).replace("_", " "))
+    has_amounts = any(
+        isinstance(value, int | float) and not heading.is_of_dates
+        for row in result.rows
+        for value, heading in zip(row, headings, strict=True)
+    )
     is_dated = any(each.figure.times for each in conditions)
     for number, each in enumerate(claimed):
         figure = each.figure
@@ -110,7 +123,7 @@ def outcomes(
             continue
         if figure.is_amount:
             bare = replace(figure, unit={}, hedge="", noun="")
-            is_known = (gave or figure.hedge) and any(has(other, bare) for other in conditions)
+            is_known = (gave or not has_amounts) and any(has(other, bare) for other in conditions)
         else:
             known = [*conditions, *(() if is_dated and figure.times else limits)]
             is_known = any(has(other, figure) for other in known)
@@ -132,7 +145,7 @@ def _in_result(claimed: Mention, among: int, found: Sequence[Mention], result: S
     figure, doubt = claimed.figure, None
     if figure.kind == "label" and figure.text[0].isdigit():  # "April 93.85" looks like a version
         figure = replace(figure, kind="amount", noun="")
-    money = [each for each in result.units if min(each).startswith("money")]
+    money = [each for own in result.measures for each in own.units if min(each).startswith("money")]
     for cell in (each for each in found if has(each, figure)):
         is_clear = among <= _MOST_TOLD_APART
         why = objections.conflict(claimed, cell if is_clear else replace(cell, times=frozenset()))

@@ -5,6 +5,7 @@ from support import briefs
 from support.desk import texts
 
 from polyroute.runs.answers import Answer
+from polyroute.runtimes.fences import DENIED_FORMS
 from polyroute.runtimes.jobs import ToolUse
 
 CLAIM = "Sales rose from $350 million to $412.6 million in 2024."
@@ -88,3 +89,15 @@ def test_the_verifier_and_the_report_are_shown_the_command_and_its_script(desk):
     for shown in (desk.prompt("verification"), (desk.run.folder / "report.html").read_text()):
         assert "print(412.6 - 350)\npython3 a.py\n62.6" in shown
         assert "I swear" not in shown
+
+
+def test_a_builder_is_told_its_files_and_a_denied_script_stays_out_of_the_brief(desk):
+    script = f"python3 - <<'P'\nprint(open('{desk.folder}/orders.csv').read())\nP"
+    plan = [{"id": "t1", "goal": "Find t1"}, {"id": "t2", "role": "builder", "goal": "Add up"}]
+    denied = Answer(status="ok", text="I was not allowed to.", denied=(script,))
+    result = desk.brief(CLAIM, plan={"tasks": plan}, build=denied)
+    assert DENIED_FORMS in desk.prompt("t2")
+    assert str(desk.folder / "deal room" / "notes.txt") in desk.prompt("t2")
+    assert "was denied a command that needs approval" in result.text
+    assert "python3" not in result.text
+    assert "orders.csv" not in result.text

@@ -80,6 +80,17 @@ def test_a_part_that_failed_is_a_gap_and_a_resume_reads_only_that(desk):
     assert (result.status, result.coverage[0].shown, desk.calls) == ("ok", 1, ["t1 part 2"])
 
 
+def test_a_follow_up_reads_a_changed_file_anew(desk):
+    url = desk.source(contract(30))
+    desk.script = crew({"t1": [claim(clause(60), url)]})
+    desk.start(read_all=True)
+    first = desk.run.id
+    desk.source(contract(31))
+    desk.script = crew({}, research={"claims": []})
+    assert desk.start(from_run=first).coverage[0].shown == 0
+    assert desk.start(from_run=first, read_all=True).coverage[0].shown == 1
+
+
 def test_too_much_to_read_whole_is_refused_before_any_call(desk, monkeypatch):
     monkeypatch.setattr("polyroute.brain.commission.MOST_READ_WHOLE", 1000)
     desk.source(contract(1))

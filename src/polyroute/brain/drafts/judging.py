@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -95,6 +96,28 @@ def _reopened(before: Sequence[DraftBlock], blocks: Sequence[DraftBlock]) -> tup
             elif each.verdict == "PASS" and _may_conclude(each, block):
                 each = replace(each, verdict="")
             orphaned = not each.stands and (orphaned or (old.stands and not each.correction))
+            previous = each.text if each.stands else previous
+            statements.append(each)
+        reopened.append(replace(block, statements=tuple(statements)))
+    return tuple(reopened)
+
+
+def reopened_by_revision(
+    before: Sequence[DraftBlock], blocks: Sequence[DraftBlock]
+) -> tuple[DraftBlock, ...]:
+    """An unchanged "It…" may now follow another sentence, and unchanged analysis rest on other claims."""
+
+    def cited(own: Sequence[DraftBlock]) -> set[str]:
+        return {id for each in facts(own) for id in each.cites}
+
+    neighbours = set(pairwise(["", *(each.text for each in standing(before))]))
+    reopened, previous, has_other_grounds = [], "", cited(before) != cited(blocks)
+    for block in blocks:
+        statements = []
+        for each in block.statements:
+            is_moved = (previous, each.text) not in neighbours and REFERS_BACK.match(inline.plain(each.text))
+            if each.verdict == "PASS" and (is_moved or (has_other_grounds and _may_conclude(each, block))):
+                each = replace(each, verdict="")
             previous = each.text if each.stands else previous
             statements.append(each)
         reopened.append(replace(block, statements=tuple(statements)))

@@ -102,7 +102,8 @@ def write(findings: Findings, commission: Commission) -> Findings:
     except parsing.TooDeep as error:  # a stored answer has not been through `complaint`
         return as_list(replace(findings, gaps=(*findings.gaps, Gap("unfinished", str(error)))), "unwritten")
     if (revised := commission.revised) and revised.verifier_test != "failed":
-        blocks = _with_verdicts(blocks, replace(revised, blocks=tuple(checking.in_context(revised.blocks))))
+        earlier = replace(revised, blocks=tuple(checking.in_context(revised.blocks)))
+        blocks = judging.reopened_by_revision(earlier.blocks, _with_verdicts(blocks, earlier))
     return replace(findings, blocks=blocks, draft_folder=answer.folder, gaps=(*findings.gaps, *cut))
 
 

@@ -180,7 +180,7 @@ class Layout:
     def _calculations_of(self, statement: Statement, marks: Container[str]) -> list[Calculation]:
         found: dict[object, Calculation] = {}
         for query in (each for each in statement.queries if each.cite in marks):
-            found[query.sql, query.result] = Calculation(0, query=query)
+            found[query.sql, self._claims[query.cite].url] = Calculation(0, query=query)
         for worked in (each for each in statement.worked if each.formula in marks):
             operands = tuple(self._operands(worked, statement))
             found[worked.formula, worked.figure, operands] = Calculation(0, worked, operands)
@@ -234,7 +234,7 @@ def _quotes(claims: Sequence[Claim]) -> list[tuple[str, str]]:
     for claim in claims:
         found += [(head, "") for each in claim.sentences[:1] if (head := header_of(each, claim.passage))]
         found.append((("; " if claim.sql else " ").join(claim.sentences), claim.locator))
-    return list(dict.fromkeys(found))
+    return [each for each in dict.fromkeys(found) if each[0]]
 
 
 def _places(claims: Sequence[Claim]) -> list[str]:

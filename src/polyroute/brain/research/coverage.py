@@ -32,16 +32,16 @@ def measured(findings: Findings, sources: GivenSources, run: Run) -> Findings:
         for address, own in shown.items():
             spans[address] += own
     earlier = {each.url: each for found in sources.earlier.values() for each in found.coverage}
+    earlier = {url: each for url, each in earlier.items() if url not in sources.fresh}
+    if not (spans or searched) and any(each.replies for each in findings.work):
+        return findings  # its researchers' answers are from a release that kept no such log
     coverage = []
     for address in sources.addresses:
         before = earlier.get(address, Coverage(address, 0, False))
         share = max(_share(sources.library.open(address)[0], spans[address]), before.shown)
         coverage.append(Coverage(address, share, address in searched or before.searched))
-    known = {
-        *(url for each in sources.earlier.values() for url in each.given),
-        *(c.url for c in findings.passed),
-    }
-    unseen = [each.url for each in coverage if not (each.shown or each.searched or each.url in known)]
+    new = sources.fresh - {each.url for each in findings.passed}
+    unseen = [each.url for each in coverage if each.url in new and not (each.shown or each.searched)]
     return replace(findings, coverage=tuple(coverage), gaps=(*findings.gaps, *_gaps(unseen, len(coverage))))
 
 

@@ -24,9 +24,8 @@ _FORMAT = (
 )
 _MAY_READ_ALL = (
     "Researchers get short sources whole, and look things up in long ones. If no passage may be missed, as "
-    "for a "
-    'summary of a whole document, give one task "read_all": true, which costs a call for each 48,000 '
-    "characters."
+    'for a summary of a whole document, give one task "read_all": true, which costs a call for each '
+    f"{reading.PART:,} characters."
 )
 _READS_ALL = (
     'Every source is to be read whole, so plan one researcher\'s task for all of it, with "read_all": true.'
@@ -55,11 +54,20 @@ def plan(findings: Findings, commission: Commission) -> Findings:
             for name in ("objective", "sources_only", "web", "style", "strict", "from_run", "read_all")
         }
         made = replace(findings.plan, **asked, sources=commission.sources.named)
-        if request.read_all and not any(task.read_all and task.role == "researcher" for task in made.tasks):
-            made = replace(made, tasks=tuple(replace(t, read_all=t.role == "researcher") for t in made.tasks))
+        made = _reading_all(made, findings) if request.read_all else made
         findings = replace(findings, plan=made, parts=made.parts)
         run.write(PLAN_FILE, made)
     return findings
+
+
+def _reading_all(made: Plan, findings: Findings) -> Plan:
+    """Unless the planner has chosen one, each researcher does. A follow-up's plan may have none."""
+    if any(task.read_all and task.role == "researcher" for task in made.tasks):
+        return made
+    if not any(task.role == "researcher" for task in made.tasks):
+        added = PlannedTask("read", "researcher", one_line(findings.objective, 1000))
+        made = plans.beside(replace(made, tasks=(*made.tasks, added)), _done(findings))
+    return replace(made, tasks=tuple(replace(t, read_all=t.role == "researcher") for t in made.tasks))
 
 
 def further_tasks(findings: Findings, commission: Commission) -> Sequence[PlannedTask]:

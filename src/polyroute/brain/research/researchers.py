@@ -134,8 +134,10 @@ def _ask(
     prompt = "\n\n".join(
         filter(None, [_FORMAT, _QUERIES if reads else "", f"Objective:\n{objective}", text, brief])
     )
-    answer = ask(label, prompt, _complaint, basis=json.dumps([brief, sources.addresses]))
-    reader.note({} if answer.error else sight)
+    basis = json.dumps([brief, sources.addresses])
+    earlier = crew.stored(label, basis)
+    answer = ask(label, prompt, _complaint, basis=basis)
+    reader.note({} if answer.error or (earlier and earlier.status == "ok") else sight)
     claims, said = _checked(answer, task, sources), [answer.text]
     if (failed := [each for each in claims if not has_passed(each)]) and _may_repair(
         label, answer, commission

@@ -61,6 +61,8 @@ class GivenSources:
             with opened() as fresh:
                 for address in filterfalse(is_url, given):
                     fresh.page(address)
+        self.fresh = set(given)
+        """Those that are read as they are now, and not from an earlier run's copies."""
         self.addresses: list[str] = []
         self.gaps: list[Gap] = []
         self.library.prefetch(given)

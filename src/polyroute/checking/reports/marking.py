@@ -34,6 +34,15 @@ def laid_out(text: str, quoted: Container[str], said: str) -> Iterator[tuple[boo
         yield is_table, shown
 
 
+def used(result: str, said: str) -> str:
+    """A query's header, and the rows that a sentence takes its figures from. A lone row is used."""
+    header, *rows = result.split("\n")
+    marked = {row for row, _ in _marked(list(map(tables.cells_of, rows)), said)}
+    return "\n".join(
+        [header, *(row for row in rows if len(rows) == 1 or tuple(tables.cells_of(row)) in marked)]
+    )
+
+
 def _marked(rows: Sequence[Sequence[str]], said: str) -> set[tuple[tuple[str, ...], str]]:
     """Each figure marks the cell that is nearest to it, in the row that has most of the figures."""
     stated = scan.figures(words.plain(said), notation.uses_decimal_comma(said))

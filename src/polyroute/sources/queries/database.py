@@ -12,7 +12,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from polyroute.figures.figure import Figure
 from polyroute.figures.lexicon import Unit
 from polyroute.formats.files import MB
 from polyroute.formats.text import listed, one_line
@@ -31,8 +30,17 @@ _OTHER_DATE = re.compile(r"\d{4}/\d|\d\d?[./]\d\d?[./]\d{4}")
 Value = float | str | None
 
 
+class Measure(Struct, frozen=True):
+    """What is known of the table's columns that a column of a result comes from."""
+
+    units: Sequence[Unit]
+    scales: Sequence[float]
+    has_fractions: bool
+    """They hold percentages, which a query sees as 0.12."""
+
+
 class Selection(Struct, frozen=True):
-    """A query's result, and what is known of the columns that it read."""
+    """A query's result."""
 
     query: Query
     columns: Sequence[str]
@@ -43,10 +51,8 @@ class Selection(Struct, frozen=True):
     """Its tables, with their captions and the first and last day or year in them."""
     constants: Sequence[tuple[int, Value]] = ()
     """Each column and value that does not depend on the data."""
-    units: Sequence[Unit] = ()
-    scales: Sequence[float] = ()
-    has_fractions: bool = False
-    """It read percentages, which it has as 0.12."""
+    measures: Sequence[Measure] = ()
+    """One for each of its columns."""
 
     @property
     def lines(self) -> list[str]:
@@ -102,8 +108,8 @@ class Database:
             raise BadQuery(self._explained(answer["error"], list(read)))
         if as_evidence and answer["is_cut"]:
             raise BadQuery(f"it gives more than {MAX_EVIDENCE_ROWS} rows; narrow it to those that are meant")
-        headings = [table.heading(number) for table, number, each in columns if each.kind == "number"]
-        units: list[Figure] = [unit for _, _, each in columns for unit in each.units]
+        width = len(answer["columns"])
+        expressions = query.selected if len(query.selected) == width else [set()] * width
         return Selection(
             query,
             answer["columns"],
@@ -114,12 +120,7 @@ class Database:
             if as_evidence
             else (),
             constants=[(column, _tidy(value)) for column, value in answer["constants"]],
-            units=[
-                *(each.unit for each in units if not each.is_percent),
-                *(h.unit for h in headings if h.unit),
-            ],
-            scales=[scale for each in headings for scale in each.scales],
-            has_fractions=any(each.is_percent for each in units),
+            measures=[_measure(names, columns) for names in expressions],
         )
 
     def _explained(self, error: str, used: Sequence[Dataset]) -> str:
@@ -139,6 +140,18 @@ def _columns(table: Dataset, query: Query) -> dict[int, Column]:
     """Only those that the query names are read."""
     numbers = [n for n, name in enumerate(table.columns) if name.lower() in query.names]
     return {n: table.column(n) for n in (range(len(table.columns)) if query.takes_all_columns else numbers)}
+
+
+def _measure(names: set[str], read: Sequence[tuple[Dataset, int, Column]]) -> Measure:
+    """Where its expression names none of them, as after a WITH, it may come from any. A count has no unit."""
+    named = [each for each in read if each[0].columns[each[1]].lower() in names]
+    is_count = "count" in names and names.isdisjoint(("sum", "total", "avg"))
+    numbers = [each for each in ([] if is_count else named or read) if each[2].kind == "number"]
+    headings = [table.heading(number) for table, number, _ in numbers]
+    figures = [figure for _, _, column in numbers for figure in column.units]
+    units = [*(each.unit for each in figures if not each.is_percent), *(each.unit for each in headings)]
+    scales = [scale for each in headings for scale in each.scales]
+    return Measure(list(filter(None, units)), scales, any(each.is_percent for each in figures))
 
 
 def _cautions(table: Dataset, number: int, column: Column, query: Query) -> Iterator[str]:

@@ -1,24 +1,19 @@
 """A page's tables as a query sees them: named, with their headers, and without their rows of totals."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, count
+from itertools import count, takewhile
 from pathlib import PureWindowsPath
 from urllib.parse import unquote
 
 from polyroute.figures import cells, notation, words
-from polyroute.figures.lexicon import WORDS, either
 from polyroute.formats.text import counted, listed, one_line
 from polyroute.sources import tables
 from polyroute.sources.page import Page, Table
-from polyroute.sources.queries import values
+from polyroute.sources.queries import totals, values
 from polyroute.sources.queries.values import Column
 
-_TOTAL = re.compile(rf"(?<!\w){either(WORDS['totals'])}(?!\w)")
-_STEMS = [a for a in WORDS["totals"] if not any(b in a for b in WORDS["totals"] - {a})]
-_SUMS_UP = re.compile(rf"(?:all|overall|{either(WORDS['means'])})\b")
 _ROW = re.compile(r"(?:(.*), )?row \d+")
 _NOTE = re.compile(r"[*†`]|\w+:|(?:\S+ ){5}")
 _SAMPLE = 20_000
@@ -30,8 +25,14 @@ class Dataset:
         self._typed: dict[int, Column] = {}
         top = [line.split(" | ") for line in self._text[: 5 * _SAMPLE].split("\n")[: tables.TOP_ROWS]]
         self._width = len(top[0])
-        self._first = 1 if self._width == 1 else tables.header_size(top, table.header_rows)
-        self.columns = _names(top[: self._first], self._width)
+        header = top[: 1 if self._width == 1 else tables.header_size(top, table.header_rows)]
+        self._first = len(header)
+        if naming := next((n for n, row in enumerate(header, start=1) if _names_all(row)), 0):
+            # Under it, a row without amounts is data all the same, unless it has no label, as one of units.
+            unlabelled = takewhile(lambda row: not row[0] or row[0].startswith("("), header[naming:])
+            self._first = max(naming + len(list(unlabelled)), table.header_rows)
+            header = header[naming - 1 : naming]
+        self.columns = _names(header, self._width)
         above = page.text[max(table.start - 400, 0) : table.start].split("\n")[-3:-1]
         self.caption = " ".join(line for line in above if len(line) < 120 and " | " not in line)
 
@@ -93,46 +94,34 @@ class Dataset:
             again = (row for row in range(self._first, last + 1) if firsts[row] == header[0])
             found |= {row: "a repeated header" for row in again if self._row(row) == header}
         ends = range(max(last - 2, self._first + 2), last + 1)
-        suspects = {*self._labelled_totals, *(row for row in ends if _SUMS_UP.match(firsts[row].lower()))}
+        suspects = {
+            *self._labelled_totals,
+            *(row for row in ends if totals.SUMS_UP.match(firsts[row].lower())),
+        }
         if last > self._first + 1 and not firsts[last] and firsts[last - 1]:
             suspects.add(last)
-        return found | dict.fromkeys(self._totals(suspects), "a row of totals") if suspects else found
+        if suspects:
+            columns = (
+                each.values for each in map(self._whole_column, range(self._width)) if each.kind == "number"
+            )
+            numbers = [
+                [0.0] * self._first + [v if isinstance(v, float) else 0 for v in each] for each in columns
+            ]
+            labels = {row: self._row(row) for row in sorted(suspects)}
+            found |= dict.fromkeys(totals.among(labels, numbers, self._first, last), "a row of totals")
+        return found
 
     @cached_property
     def _labelled_totals(self) -> list[int]:
         text, found = self._text.lower(), []
-        if any(word in text for word in _STEMS):
+        if any(word in text for word in totals.STEMS):
             for row, line in enumerate(text.split("\n")):
-                labels = (cell for cell in line.split(" | ") if len(cell) < 60) if _TOTAL.search(line) else ()
-                if row >= self._first and any(map(_TOTAL.search, labels)):
+                labels = (
+                    (cell for cell in line.split(" | ") if len(cell) < 60) if totals.WORD.search(line) else ()
+                )
+                if row >= self._first and any(map(totals.WORD.search, labels)):
                     found.append(row)
         return found
-
-    def _totals(self, suspects: set[int]) -> Iterator[int]:
-        """Those that add up, as a firm may be called Total. In the last row, the largest will do."""
-        bounds = sorted(suspects)
-        for column in map(self._whole_column, range(self._width)):
-            if column.kind != "number":
-                continue
-            own = [0.0] * self._first + [each if isinstance(each, float) else 0 for each in column.values]
-            data = [0 if row in suspects else each for row, each in enumerate(own)]
-            sums, largest = [0, *accumulate(data)], max(map(abs, data))
-            mean = sums[-1] / max(len(own) - self._first - len(bounds), 1)
-            for before, row, after in zip(
-                [self._first - 1, *bounds], bounds, [*bounds[1:], len(own)], strict=False
-            ):
-                labels = [cell.lower().strip(":*") for cell in self._row(row)]
-                is_bare = any(map(_TOTAL.fullmatch, labels))
-                fewest = 1 if is_bare or len(bounds) > 1 else 2
-                spans = ((self._first, row), (before + 1, row), (row + 1, after))
-                parts = [sums[end] - sums[start] for start, end in spans if end - start >= fewest]
-                is_mean = labels[0] in WORDS["means"]
-                tolerance = 0.005 if is_bare or is_mean else 1e-6
-                adds_up = any(
-                    math.isclose(own[row], each, rel_tol=tolerance) for each in ([mean] if is_mean else parts)
-                )
-                if own[row] and (adds_up or (is_bare and row == len(own) - 1 and abs(own[row]) > largest)):
-                    yield row
 
     @cached_property
     def periods(self) -> list[str]:
@@ -151,12 +140,9 @@ class Dataset:
     def remarks(self) -> list[str]:
         by_kind: dict[str, list[str]] = {}
         kinds = {row: f"left out as {kind}" for row, kind in self._left_out.items()}
-        bare = (
-            row for row in self._labelled_totals if _TOTAL.fullmatch(self._row(row)[0].lower().strip(":*"))
-        )
-        for row, kind in sorted(
-            (dict.fromkeys(bare, "counted as data, since it does not add up") | kinds).items()
-        ):
+        doubtful = (row for row in self._labelled_totals if totals.WORD.match(self._row(row)[0].lower()))
+        kinds = dict.fromkeys(doubtful, "counted as data, since it does not add up") | kinds
+        for row, kind in sorted(kinds.items()):
             by_kind.setdefault(kind, []).append(f"“{one_line(' | '.join(self._row(row)), 60)}”")
         return [f"{self.names[0]}: {kind}: {listed(rows, 3)}" for kind, rows in by_kind.items()]
 
@@ -198,10 +184,13 @@ def _one_column(page: Page) -> list[Table]:
     return [Table(rows[0], len(page.text))] if len(rows) >= len(page.places) - 1 else []
 
 
+def _names_all(row: Sequence[str]) -> bool:
+    """Unlike a line above the header, such as `As of: | 31.12.2024`."""
+    return len(set(row) - {""}) == len(row) and not row[0].endswith(":")
+
+
 def _names(header: Sequence[Sequence[str]], width: int) -> list[str]:
-    """Those of a row that names each column; or else the lowest's, with those above where it repeats."""
-    whole = (row for row in header if len(set(row) - {""}) == width)
-    header = [row] if (row := next(whole, None)) else header  # a row of units may follow it
+    """The lowest header's, with those above where that is empty or repeated."""
     names: list[str] = []
     taken = set()
     for number in range(width):

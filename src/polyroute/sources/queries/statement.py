@@ -1,5 +1,6 @@
 """What a query's own text shows: the names that it uses, and the constants that are typed into it."""
 
+import math
 import re
 
 from polyroute.formats.text import one_line
@@ -15,10 +16,32 @@ _COMPARES = {"=", "==", "<", ">", "<=", ">=", "<>", "!=", "between", "and", "lik
 _COMPARED_BY = _COMPARES - {"and", "limit"} | {"preceding", "following"}
 _BEFORE_A_VALUE = {*_COMPARES, "(", ",", "select", "then", "else", "when", "or", "+", "-", "*", "/"}
 _SLIPS = {
+    r"(?<!\)) / (10+|5) \* \1\b": "division keeps its fraction; write CAST(year / 10 AS INTEGER) * 10",
     r"'now'|\b(?:date|datetime|julianday|unixepoch) \( \)": "it gives another result each day",
     r"strftime \( [^()]* \) (?:[=<>!]+|between|in \() \d": "strftime gives a text, so compare it with '2024'",
 }
-_FACTORS = (365, 365.25, 86400, 25.4, 2.54, 1.609, 3.785, 2.205, 0.3048)
+_AFTER_CAST = re.compile(r"(?i)\bint(?:eger)?\s*\)\s*$")
+# Together they reach any number. In substr('JanFeb…', month * 3 - 2, 3) they only find a name.
+_FACTOR_AND_OFFSET = re.compile(r"\* (\d+) [-+] (?P<offset>[2-9]|1[0-2])\b(?!\.| [*/]| , \1 \))")
+_FACTORS = (
+    *range(13),
+    24,
+    30,
+    52,
+    60,
+    3600,
+    1.5,
+    1.8,
+    365,
+    365.25,
+    86400,
+    25.4,
+    2.54,
+    1.609,
+    3.785,
+    2.205,
+    0.3048,
+)
 
 
 class BadQuery(Exception):
@@ -38,9 +61,9 @@ class Query:
         """On one line, without comments."""
         # In double quotes, SQLite takes a misspelt column for a text, whose sum is 0.
         pieces = [escaped(_unquoted(each)) if each[0] == '"' and each[1:] else each for each in pieces]
-        # It also drops the rest of one count divided by another, which only a CAST can mean.
-        is_whole = any(each.lower() == "cast" for each in pieces)
-        self.sql = "".join("* 1.0 /" if each == "/" and not is_whole else each for each in pieces)
+        self.sql = ""
+        for piece in pieces:  # it also drops the rest of a division, which only a CAST before it can mean
+            self.sql += "* 1.0 /" if piece == "/" and not _AFTER_CAST.search(self.sql[-20:]) else piece
         self._tokens = [each if each[0] == "'" else each.lower() for each in pieces if not each.isspace()]
         self.names = {_unquoted(each).lower() for each in self._tokens}
         if self._tokens[:1] not in (["select"], ["with"]):
@@ -59,6 +82,8 @@ class Query:
         self.fudge = ""
         """A constant with which any result could be made."""
         self._sort_constants()
+        if found := _FACTOR_AND_OFFSET.search(" ".join(self._tokens)):
+            self.fudge = self.fudge or found["offset"]
 
     def uses(self, *words: str) -> bool:
         return not set(words).isdisjoint(self._tokens)
@@ -68,6 +93,21 @@ class Query:
         """The columns that it adds up or averages as they are."""
         calls = re.findall(r"\b(?:sum|total|avg|median)\n\(\n(?:.*\n\.\n)?(.*)\n\)", "\n".join(self._tokens))
         return {_unquoted(each).lower() for each in calls}
+
+    @property
+    def selected(self) -> list[set[str]]:
+        """For each column of its result, the words of its expression."""
+        found: list[set[str]] = []
+        depth, is_within = 0, False
+        for token in self._tokens:
+            depth += (token == "(") - (token == ")")
+            if not depth and token in ("select", "from"):
+                found, is_within = [set()] if token == "select" else found, token == "select"
+            elif is_within and not depth and token == ",":
+                found.append(set())
+            elif is_within:
+                found[-1].add(_unquoted(token).lower())
+        return found
 
     @property
     def takes_all_columns(self) -> bool:
@@ -112,10 +152,10 @@ class Query:
 
 
 def _is_fair(value: float, *, is_added: bool) -> bool:
-    """A small count, or 32 for Fahrenheit; and as a factor, a round number or one between units."""
+    """A small count, or 32 for Fahrenheit; as a factor, also a power of ten, a share or one between units."""
     if is_added:
         return value in (*range(13), 0.5, 32, 100)
-    return value in _FACTORS or float(f"{value:.2g}") == value
+    return value in _FACTORS or math.log10(value).is_integer() or (value < 1 and round(value, 2) == value)
 
 
 def _unquoted(token: str) -> str:

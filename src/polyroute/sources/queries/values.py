@@ -82,7 +82,8 @@ def _numbers(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, fl
         for cell in cells
         if (found := _AMOUNT.fullmatch(_NO_CENTS.sub("", words.plain(cell))))
     }
-    if any(_CODE.fullmatch(cell) for cell in parts):  # a postcode or an account's number
+    codes = list(filter(_CODE.fullmatch, parts))  # postcodes, or accounts' numbers
+    if codes and (len(set(map(len, parts))) == 1 or max(map(len, codes)) > 3):
         return {}, Column("text", ())
     shapes = {each[1].translate(_SHAPE) for each in parts.values()}
     styles = settled_style(shapes)

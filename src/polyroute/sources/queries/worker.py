@@ -45,7 +45,7 @@ class _Engine:
         database.create_aggregate("median", 1, _Median)
         database.execute("PRAGMA temp_store = MEMORY")
         for name, columns in job["tables"].items():
-            kinds = (f"{each} {'REAL' if kind == 'number' else 'TEXT'}" for each, kind, _ in columns)
+            kinds = (f"{each} {'NUMERIC' if kind == 'number' else 'TEXT'}" for each, kind, _ in columns)
             database.execute(f"CREATE TABLE {name} ({', '.join(kinds)})")
             self._fill(name, [values for _, _, values in columns])
         database.execute(f"PRAGMA hard_heap_limit = {job['memory']}")
