@@ -137,6 +137,18 @@ def test_without_analysis_there_are_no_assumptions(desk, options):
     ]
 
 
+@pytest.mark.parametrize(
+    ("draft", "kinds"),
+    [
+        ("**Buy the shop.** It has 9 vans [t1.1].", ["analysis", "fact"]),
+        ("**Its vans.** It has 9 vans [t1.1].\n\n**Its age.** It is old [t1.2].", ["fact", "fact"]),
+    ],
+)
+def test_a_lone_sentence_in_bold_is_a_judgement_and_a_series_are_labels(desk, draft, kinds):
+    result = desk.brief("It has 9 vans.", "It is old.", synthesis=draft)
+    assert [each.kind for each in result.statements] == kinds
+
+
 def test_verify_knows_the_label_in_each_language():
     assert all(ASSUMPTION.fullmatch(f"[{each.assumption}]") for each in phrases().values())
 

@@ -171,7 +171,7 @@ Putting Nordens on the other 16 vans' routes saves $88,000 [t1.1, t2.1, t3.2, t3
 The winter test used one half-loaded van of each model [t3.6]. A fully loaded van may do worse, so try a Voltra \
 on the Coast route before signing. The sources say nothing about the cost of servicing a mixed fleet.
 """,
-    20,
+    21,
 )
 
 RESULTS = Case(

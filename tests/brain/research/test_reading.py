@@ -118,6 +118,14 @@ def test_files_that_nobody_saw_are_a_gap(desk):
     assert "--read-all" in result.hint
 
 
+@pytest.mark.parametrize(("by_name", "status"), [(False, "ok"), (True, "partial")])
+def test_a_folders_least_fitting_file_is_a_gap_that_leaves_the_run_whole(desk, by_name, status):
+    urls = [desk.source(f"Depot {n} has vans. {'It is old. ' * 4000}", f"d{n}.txt") for n in range(9)]
+    desk.script = crew({"t1": [claim("Depot 0 has vans.", urls[0])]})
+    result = desk.start(sources=tuple(urls) if by_name else ("deal room",))
+    assert (result.status, result.gaps[0][:20]) == (status, "1 of 9 given sources")
+
+
 def test_read_page_reaches_any_part_and_coverage_agrees_with_the_requests(hermes, server):
     url, files = str(hermes.write("lease.txt", contract(30))), depots(hermes.write)
     table = str(hermes.write("rain.csv", "day,mm\n" + "".join(f"d{n},{n}\n" for n in range(3000))))

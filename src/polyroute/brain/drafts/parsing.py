@@ -44,7 +44,7 @@ def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple
     if len(raws) > 1 and _is_preamble(*raws[:2]):
         del raws[0]
     blocks, header, level = [], "", 1
-    for (block, marked), following in zip(raws, [*raws[1:], None], strict=False):
+    for before, (block, marked), following in zip([None, *raws], raws, [*raws[1:], None], strict=False):
         text = MARK.sub("", marked)
         if block.kind == "heading":
             level, block = block.level or level, replace(block, level=block.level or min(level + 1, 6))
@@ -55,7 +55,8 @@ def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple
         elif block.kind == "row":
             statements = [_row(marked, header, marker)]
         else:
-            statements = list(_sentences(marked, marker, strict and block.kind == "item"))
+            in_series = any(each and _RUN_IN_LABEL.match(each.text) for each in (before, following))
+            statements = list(_sentences(marked, marker, strict and block.kind == "item", in_series))
         if statements and (text.strip() or block.kind == "header"):
             blocks.append(replace(block, statements=tuple(statements)))
     return tuple(blocks)
@@ -136,10 +137,10 @@ def _is_preamble(first: _Raw, second: _Raw) -> bool:
     return titled and first.block.kind == "paragraph" and OPEN not in first.text
 
 
-def _sentences(marked: str, marker: DraftMarker, covers: bool) -> Iterator[Statement]:
+def _sentences(marked: str, marker: DraftMarker, covers: bool, in_series: bool) -> Iterator[Statement]:
     carried = ""
     for text, numbers in cited_sentences(marked):
-        if not numbers and (covers or (not carried and _is_label(text))):
+        if not numbers and (covers or (not carried and _is_label(text, in_series))):
             carried += f"{text} "
         else:
             yield _statement(carried + text, numbers, marker)
@@ -148,9 +149,9 @@ def _sentences(marked: str, marker: DraftMarker, covers: bool) -> Iterator[State
         yield Statement(carried.strip(), "analysis")
 
 
-def _is_label(text: str) -> bool:
-    """ "**Range.**" only names what follows. "**Buy the Voltra.**" is a judgement, and gets its mark."""
-    most_words = _LABEL_WORDS if text.rstrip("*").endswith(":") else 1
+def _is_label(text: str, in_series: bool) -> bool:
+    """Among others like it, "**More debt.**" names what follows. A lone "**Buy it.**" is a judgement."""
+    most_words = _LABEL_WORDS if in_series or text.rstrip("*").endswith(":") else 1
     return bool(_RUN_IN_LABEL.fullmatch(text)) and _is_short(_ASIDE.sub("", text), most_words)
 
 

@@ -42,7 +42,7 @@ def measured(findings: Findings, sources: GivenSources, run: Run) -> Findings:
         coverage.append(Coverage(address, share, address in searched or before.searched))
     new = sources.fresh - {each.url for each in findings.passed}
     unseen = [each.url for each in coverage if each.url in new and not (each.shown or each.searched)]
-    return replace(findings, coverage=tuple(coverage), gaps=(*findings.gaps, *_gaps(unseen, len(coverage))))
+    return replace(findings, coverage=tuple(coverage), gaps=(*findings.gaps, *_gaps(unseen, sources)))
 
 
 def _share(page: Page, shown: Sequence[Span]) -> float:
@@ -53,8 +53,11 @@ def _share(page: Page, shown: Sequence[Span]) -> float:
     return max(math.floor(share * 10_000), share > 0) / 10_000
 
 
-def _gaps(unseen: Sequence[str], given: int) -> list[Gap]:
-    names = listed(list(map(place_of, unseen)), _MOST_NAMED)
+def _gaps(unseen: Sequence[str], sources: GivenSources) -> list[Gap]:
+    """The few files of a folder that fit the question least are named, but leave the run whole."""
+    names, given = listed(list(map(place_of, unseen)), _MOST_NAMED), len(sources.addresses)
+    in_folders = {each for folder in sources.folders for each in sources.within(folder)}
+    is_slight = 4 * len(unseen) <= given and in_folders.issuperset(unseen)
     message = f"{len(unseen):,} of {counted(given, 'given source')} went unread and unsearched: {names}"
-    hint = "to have every source read whole, ask again with --read-all"
+    hint = "" if is_slight else "to have every source read whole, ask again with --read-all"
     return [Gap("unread", message, names, resumable=False, hint=hint)] if unseen else []
