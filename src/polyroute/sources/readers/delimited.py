@@ -24,6 +24,9 @@ _BARE_PAIRS = re.compile(r"(?:\s*-?\d+,\d+)++\s*")
 _SETTLING = r"(?<![\w.,])(?:[\dG]*D(?:\d\d?|\d{4,})|(?:0|[\dG]{4,})D\d{3}|\d+(?:G\d{3}){2,})(?![.,]?\d|\.)"
 _DECIMAL_POINT = re.compile(_SETTLING.replace("D", r"\.").replace("G", ","))
 _DECIMAL_COMMA = re.compile(_SETTLING.replace("D", ",").replace("G", r"\."))
+_SETTLED = re.compile(f"{_DECIMAL_POINT.pattern}|{_DECIMAL_COMMA.pattern}")
+_NEAR_ROWS = 10_000
+"""How far below the first such figure one with the other mark is looked for."""
 # The last value in a row of R's, unlike a header: 12.5, NA, TRUE; but not 2024
 _VALUE = re.compile(r"(?!(?:19|20)\d\d$)-?\d[\d.,e+-]*|NA|TRUE|FALSE")
 
@@ -82,7 +85,9 @@ def _is_one_column(text: str) -> bool:
 
 def _style(text: str, is_column: bool) -> tuple[bool | None, str]:
     """Whether the comma is the decimal mark, in a file that commas do not divide; and a warning."""
-    point, comma = _DECIMAL_POINT.search(text), _DECIMAL_COMMA.search(text)
+    first = _SETTLED.search(text)
+    near = "\n".join(text[first.start() :].split("\n", _NEAR_ROWS)[:_NEAR_ROWS]) if first else ""
+    point, comma = _DECIMAL_POINT.search(near), _DECIMAL_COMMA.search(near)
     if point and comma:
         return None, f"it has both {point[0]} and {comma[0]}, so its decimal mark is not known"
     if is_column and not (point or comma):

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import zip_longest
 
 from polyroute.sources.page import Page, Table
 from polyroute.sources.readers.blocks import PLACE, Content, Paragraph, Row, TableBlock
@@ -101,13 +101,13 @@ class _Lines:
     def add_table(self, grid: TableBlock) -> None:
         if not grid.rows:
             return
-        start, lines = self.size, list(map(_line, grid.rows))
+        start = self.size
         if self._has_bookmarks:  # the wide gaps of a justified heading look like a table's
             self.openings.append(Opening(start, " ".join(grid.rows[0]), "".join(grid.places[:1]), 0))
-        starts = accumulate((len(line) + 1 for line in lines), initial=start)
-        for offset, place in zip(starts, grid.places[: len(lines)] or [self._section], strict=False):
-            self._mark(offset, place)
-        self._add("\n".join(lines))
+        for row, place in zip_longest(grid.rows, grid.places[: len(grid.rows)] or [self._section]):
+            if place is not None:
+                self._mark(self.size, place)
+            self._add(_line(row))
         if len(grid.rows[0]) > 1:
             self.tables.append(Table(start, self.size - 1, grid.header_rows, grid.stored))
 
