@@ -25,6 +25,7 @@ from polyroute.checking.claims import Claim
 from polyroute.checking.proofs import Cited
 from polyroute.citations.sentence import Sentence
 from polyroute.settings import Sources
+from polyroute.sources import views
 from polyroute.sources.fetching.library import Library
 
 CELL_WORDINGS = {
@@ -288,7 +289,7 @@ def long_line(bench: Bench, size: int) -> float:
     )
     began = time.process_time()
     index = bench.library.open(page)[1]
-    found = "96,131 bikes" in index.text_of(index.passages("Acme bikes"))
+    found = "96,131 bikes" in views.cut_to(index.page, views.best(index, "Acme bikes", 6000))[0]
     print("" if found else "(the match was missed) ", end="")
     return time.process_time() - began
 

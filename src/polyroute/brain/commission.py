@@ -83,8 +83,10 @@ class Commission:
 
     def grounds(self, findings: Findings) -> Grounds:
         """For the stages after research, in which the evidence no longer changes."""
+        self._grounds = self._grounds or Grounds(findings, self.sources, self._given())
+        return self._grounds
+
+    def _given(self) -> str:
         request, earlier = self.request, self.revised.statements if self.revised else ()
         before = (figure for each in earlier for worked in each.worked for figure in worked.given)
-        given = "\n".join([request.objective, request.revise, request.today, *before])
-        self._grounds = self._grounds or Grounds(findings, self.sources, given)
-        return self._grounds
+        return "\n".join([request.objective, request.revise, request.today, *before])

@@ -1,7 +1,7 @@
 """Finds the dates, quarters and times in a text, each as one value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from polyroute.figures.figure import Day, Figure
 from polyroute.figures.lexicon import CLDR, LISTS
@@ -49,6 +49,12 @@ def find(text: str, style: Style) -> list[Figure]:
     """In the text's order; the two days of "3-5 May" have the same place."""
     found = [*_in_digits(text, style), *_in_words(text, style), *_periods(text), *_times(text)]
     return sorted(found, key=lambda figure: figure.start)
+
+
+def is_day_first(pairs: Iterable[Sequence[str]]) -> bool | None:
+    """From the first two numbers of a column's dates, of which one such as 23/11 settles the order of all."""
+    days = {place for pair in pairs for place in (0, 1) if int(pair[place]) > 12}
+    return days == {0} if len(days) == 1 else None
 
 
 def full_year(digits: str | None) -> int:

@@ -120,7 +120,8 @@ class Index:
     def passages(self, query: str, characters: int = PASSAGE_CHARACTERS) -> list[int]:
         """The best units that fit, favouring the neighbours of good ones and the page's head."""
         hidden = self._furniture if self._opening else set()
-        found = self.ranking.scores(words.terms(query)).items()
+        terms = words.terms(query)
+        found = self.ranking.scores(terms).items()
         own = {n: score for n, score in found if n not in hidden and not _LEADER.search(self.units[n][-20:])}
         top = max(own.values(), default=1)
         opening = self._opening or range(min(len(self.units), _HEAD))
@@ -132,7 +133,7 @@ class Index:
         for number in ranking.highest(own, _MOST_BODIES):  # a clause is read with what stands around it
             for near in self._section_around(number):
                 scores[near] += own[number] * 0.4 / (1 + abs(near - number) / 10)
-        for title, body in self._bodies(set(words.terms(query)), top):
+        for title, body in self._bodies(set(terms), top):
             for distance, number in enumerate(body[: characters // _SHORT_UNIT]):
                 scores[number] += title * 2 / (1 + distance / 10)
         chosen: set[int] = set()
@@ -147,11 +148,14 @@ class Index:
                     characters -= size
         return sorted(chosen)
 
+    @cached_property
+    def _title_terms(self) -> list[set[str]]:
+        return [set(words.terms(each.name)) for each in self.page.sections]
+
     def _bodies(self, wanted: set[str], top: float) -> Iterator[tuple[float, range]]:
         """The units of the sections whose titles the words name best, each with its title's weight."""
         weights = {}
-        for number, each in enumerate(self.page.sections):
-            named = set(words.terms(each.name))
+        for number, (each, named) in enumerate(zip(self.page.sections, self._title_terms, strict=True)):
             if words.share(named, wanted) > 0.6 or ("." in each.number and each.number in wanted):
                 said = wanted & {*named, each.number}
                 weights[number] = sum(map(self.ranking.rarity, said)) * len(said) / len(said | named)
@@ -164,31 +168,29 @@ class Index:
         return range(*(bisect_left(self._starts, offset) for offset in self.page.span_of(section)))
 
     def _section_around(self, unit: int) -> range:
-        place = bisect_right(self.page.sections, self._starts[unit], key=lambda each: each.start)
-        own = self._units_of(place - 1) if place else range(0)
+        section = self.page.section_at(self._starts[unit])
+        own = self._units_of(section) if section >= 0 else range(0)
         return range(max(own.start, unit - _AROUND), min(own.stop, unit + _AROUND))
 
     def with_titles(self, units: Iterable[int]) -> list[int]:
         """The units, and the first of each section that they are in."""
         sections, found = self.page.sections, set(units)
         for unit in list(found):
-            if place := bisect_right(sections, self._starts[unit], key=lambda each: each.start):
-                first = bisect_left(self._starts, sections[place - 1].start)
+            if (section := self.page.section_at(self._starts[unit])) >= 0:
+                first = bisect_left(self._starts, sections[section].start)
                 is_number = len(self.units[first]) < _SHORT_UNIT / 2  # "8." ends a sentence
                 found.update(range(first, min(first + 1 + is_number, unit)))
         return sorted(found)
 
     def section_numbers(self, units: Iterable[int]) -> set[str]:
         """Those of the sections that the units are in."""
-        sections = self.page.sections
-        places = (bisect_right(sections, self._starts[unit], key=lambda each: each.start) for unit in units)
-        numbers = (sections[place - 1].number.split(".") for place in places if place)
+        sections = (self.page.section_at(self._starts[unit]) for unit in units)
+        numbers = (self.page.sections[each].number.split(".") for each in sections if each >= 0)
         return {".".join(parts[:size]) for parts in numbers for size in range(1, len(parts) + 1)}
 
     def span_of(self, unit: int) -> tuple[int, int]:
-        return self._starts[unit], self._starts[unit + 1] if unit + 1 < len(self.units) else len(
-            self.page.text
-        )
+        end = self._starts[unit + 1] if unit + 1 < len(self.units) else len(self.page.text)
+        return self._starts[unit], end
 
     @cached_property
     def database(self) -> "Database":

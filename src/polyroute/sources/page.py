@@ -60,6 +60,10 @@ class Page(Struct, frozen=True):
         found = bisect_right(self.places, offset, key=lambda place: place[0])
         return self.places[found - 1][1] if found else ""
 
+    def section_at(self, offset: int) -> int:
+        """The innermost section's place in `sections`; -1 before the first."""
+        return bisect_right(self.sections, offset, key=lambda each: each.start) - 1
+
     def span_of(self, section: int) -> tuple[int, int]:
         """Where the n-th section starts, and where it ends with those under it."""
         own = self.sections[section]
@@ -68,12 +72,12 @@ class Page(Struct, frozen=True):
 
     def cited_place(self, offset: int) -> str:
         """A line's number says little by itself, so its section comes first: `§5.1 Termination, line 12`."""
-        place, found = self.place_at(offset), bisect_right(self.sections, offset, key=lambda each: each.start)
-        if not found or (place and not place.startswith("line ")):
+        place, found = self.place_at(offset), self.section_at(offset)
+        if found < 0 or (place and not place.startswith("line ")):
             return place
-        own = named = self.sections[found - 1]
-        while not named.name and named.level > 1 and (found := found - 1):
-            named = min(named, self.sections[found - 1], key=lambda each: each.level)
+        own = named = self.sections[found]
+        while not named.name and named.level > 1 and (found := found - 1) >= 0:
+            named = min(named, self.sections[found], key=lambda each: each.level)
         title = f"§{own.number} {named.name}" if own.number else own.name
         return ", ".join(filter(None, [title.strip(), place]))
 

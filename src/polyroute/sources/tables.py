@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from polyroute.figures import scan
 from polyroute.figures.cells import Heading, heading
+from polyroute.figures.dates import is_day_first
 from polyroute.sources.page import Table
 
 TOP_ROWS = 6
@@ -109,15 +110,14 @@ class Grid:
 
     @cached_property
     def _date_forms(self) -> dict[int, tuple[re.Pattern[str], str]]:
-        """How to rewrite each column of dates. One date such as 23/11/2019 settles the order of them all."""
+        """How to rewrite each column of dates."""
         forms = {}
         header, *top = (cells_of(self._units[row]) for row in self.rows[: TOP_ROWS - 1])
         for column in {n for cells in top for n, cell in enumerate(cells) if _SLASHED_DATE.match(cell)}:
             cells = ("".join(cells_of(self._units[row])[column : column + 1]) for row in self.rows)
-            dates = filter(None, map(_SLASHED_DATE.match, cells))
-            days = {part for date in dates for part in (1, 2) if int(date[part]) > 12}
-            if len(days) == 1:
-                forms[column] = _SLASHED_DATE, r"\1.\2.\3" if days == {1} else r"\2.\1.\3"
+            day_first = is_day_first(each.group(1, 2) for each in map(_SLASHED_DATE.match, cells) if each)
+            if day_first is not None:
+                forms[column] = _SLASHED_DATE, r"\1.\2.\3" if day_first else r"\2.\1.\3"
         for column, name in enumerate(header):
             is_packed = any(_PACKED_DATE.fullmatch("".join(cells[column : column + 1])) for cells in top)
             if is_packed and heading((name,), False).is_of_dates:

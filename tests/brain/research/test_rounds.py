@@ -64,7 +64,7 @@ def test_the_planner_sees_checked_claims_gaps_and_unread_sources(desk, plans):
     assert later.startswith(desk.prompt("plan"))
     assert "[t1.1] Acme sold 12,000 bikes. (notes.txt, undated)" in later
     assert "(Find vans) found nothing" in later
-    assert "99 vans" not in later
+    assert "99" not in later.replace(str(desk.folder), "").replace("(99 characters)", "")
 
 
 def test_researchers_of_all_rounds_share_their_prompt_up_to_the_task(desk, plans):

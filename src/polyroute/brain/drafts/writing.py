@@ -34,8 +34,7 @@ _ANALYSIS = (
     "- A lead-in, judgement, caveat or recommendation is a sentence of its own with no citation. It adds no "
     "fact, and may repeat figures from only one of your facts.\n"
     "- A sentence that supposes or advises with figures of its own ends in [assumption], with ids and a "
-    "formula for "
-    'what it works out: "At 5% growth, sales reach 52.5 [{id}] [= 50 * (1 + 5%)] [assumption]."'
+    'formula for what it works out: "At 5% growth, sales reach 52.5 [{id}] [= 50 * (1 + 5%)] [assumption]."'
 )
 _NO_ANALYSIS = "- Whatever cites nothing is removed, so write only facts and worked figures."
 _REVISE = """\

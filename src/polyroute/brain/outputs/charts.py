@@ -57,9 +57,9 @@ def figure(kind: str, header: Sequence[str], rows: Sequence[Sequence[str]], deci
     height, shapes = (_bars if kind == "bar" else _lines)(labels, series)
     keys = "".join(f'<span class="key s{n}">{escape(each.name)}</span> ' for n, each in enumerate(series))
     return (
-        f'<figure class="chart"><figcaption>{keys}</figcaption>\n<svg viewBox="0 0 {_WIDTH} {height}" '
-        f'role="img" '
-        f'aria-label="{escape(said)}"><title>{escape(said)}</title>\n{"".join(shapes)}</svg></figure>\n'
+        f'<figure class="chart"><figcaption>{keys}</figcaption>\n'
+        f'<svg viewBox="0 0 {_WIDTH} {height}" role="img" aria-label="{escape(said)}">'
+        f"<title>{escape(said)}</title>\n{''.join(shapes)}</svg></figure>\n"
     )
 
 

@@ -122,8 +122,7 @@ class Reader:
         if says_rest and (rest := views.size(views.whole(page)) - views.size(spans)) > 0:
             yield (
                 f"[{rest:,} of its {views.extent(page)} are not shown. Read on with read_page: by section, "
-                f"pages, "
-                "query or sql, or with none of them from its start.]"
+                "pages, query or sql, or with none of them from its start.]"
             )
 
     def note(self, sight: Sight, searched: Sequence[str] = ()) -> None:

@@ -108,8 +108,8 @@ class Database:
             raise BadQuery(self._explained(answer["error"], list(read)))
         if as_evidence and answer["is_cut"]:
             raise BadQuery(f"it gives more than {MAX_EVIDENCE_ROWS} rows; narrow it to those that are meant")
-        width = len(answer["columns"])
-        expressions = query.selected if len(query.selected) == width else [set()] * width
+        width, selected = len(answer["columns"]), query.selected
+        expressions = selected if len(selected) == width else [set()] * width
         return Selection(
             query,
             answer["columns"],

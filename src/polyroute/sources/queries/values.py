@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polyroute.figures import dates, notation, scan, words
 from polyroute.figures.figure import Day, Figure
@@ -59,8 +60,8 @@ def typed(cells: Sequence[str], decimal_comma: bool) -> Column:
                     doubt = (
                         f"has {lost} with no {column.kind}, such as “{one_line(others[0], 40)}”, read as NULL"
                     )
-                    column = Column(column.kind, (), column.units, [*column.doubts, doubt])
-                return Column(column.kind, list(map(found.get, cells)), column.units, column.doubts)
+                    column = replace(column, doubts=[*column.doubts, doubt])
+                return replace(column, values=list(map(found.get, cells)))
             if column.kind == "text":
                 return Column("text", [cell or None for cell in cells], doubts=column.doubts)
     return Column("text", [cell or None for cell in cells])
@@ -121,24 +122,22 @@ def _meaning(before: str, after: str, decimal_comma: bool) -> tuple[float, Figur
 
 
 def _dates(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, float | str], Column]:
-    """One date such as 23/11/2019 settles the order of them all."""
     split = {cell: _day_and_time(cell) for cell in cells}
     slashed = {day: found for day, _ in split.values() if (found := _SLASHED.fullmatch(day))}
-    orders = {part for found in slashed.values() for part in (1, 3) if int(found[part]) > 12}
-    if len(orders) != 1 and (open_one := next((d for d, f in slashed.items() if f[1] != f[3]), "")):
+    day_first = dates.is_day_first(found.group(1, 3) for found in slashed.values())
+    if day_first is None and (open_one := next((d for d, f in slashed.items() if f[1] != f[3]), "")):
         doubt = f"stays text, since a date such as {open_one} may have the day or the month first"
         return {}, Column("text", (), doubts=[doubt])
     days = {}
     for text in {day for day, _ in split.values()}:
         if found := slashed.get(text):
-            day, month = (found[1], found[3]) if orders == {1} else (found[3], found[1])
+            day, month = (found[1], found[3]) if day_first else (found[3], found[1])
             days[text] = _iso(Day(dates.full_year(found[4]), int(month), int(day)))
         elif len(named := dates.find(words.plain(text), Style(decimal_comma, english=False))) == 1:
             is_whole = named[0].days and named[0].days[0].year and len(named[0].text) >= len(text) - 5
             days[text] = _iso(named[0].days[0]) if is_whole else ""
-    return {cell: days[day] + time for cell, (day, time) in split.items() if days.get(day)}, Column(
-        "date", ()
-    )
+    values = {cell: days[day] + time for cell, (day, time) in split.items() if days.get(day)}
+    return values, Column("date", ())
 
 
 def _day_and_time(cell: str) -> tuple[str, str]:
