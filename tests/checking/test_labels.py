@@ -50,6 +50,12 @@ def test_a_label_fails_where_the_source_has_another():
     assert outcome("Option 1 costs $500.", "Option 2 costs $500.") == "wrong"
 
 
+@pytest.mark.parametrize(("number", "expected"), [(4, "confirmed"), (5, "wrong")])
+def test_an_article_s_number_is_held_against_the_source(number, expected):
+    said = "Article {}(h) of the Act grants the right to intervene."
+    assert outcome(said.format(number), said.format(4)) == expected
+
+
 CLAUSES = "4. Terms\n\n4.1. Notice\n\nIt ends after 30 days.\n\n4.2. Fees\n\nThere are none."
 
 

@@ -23,7 +23,7 @@ _CLAUSE = rf"\d{{1,3}}(?:\.\d+)*+{_NO_AMOUNT}(?:\(\w{{1,3}}\))*"
 _NO_FIGURE = re.compile(
     rf"(?i:\b(?:sections|clauses|articles|chapters) |§§ ?){_CLAUSE}"
     rf"(?:(?:,? (?:and|or|to|&) |, |[-/]){_CLAUSE})*"
-    rf"|(?i:\b(?:section|clause|article|chapter) ){_CLAUSE}"
+    rf"|(?i:\b(?:section|clause|chapter) ){_CLAUSE}"
     rf"(?: (?:and|or) (?=\d+\.\d){_CLAUSE}(?=[.,;)]))?|"
     r"(?:(?<!\w)(?=[A-Z]|[a-z]+\.)|\(|\b(?:see|[Aa]s|[Oo]n|[Ii]n|of|per|to|from) )"
     rf"(?i:{either(WORDS['references'])}) ?\d{{1,3}}(?:[-.]\d+)*{_NO_AMOUNT}"
