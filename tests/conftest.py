@@ -6,6 +6,7 @@ import sys
 import pytest
 from support.desk import Desk
 from support.machine import CHECKOUT, Machine, Result
+from support.scripted import Scripted
 from support.server import Server
 
 from polyroute.cli import main
@@ -71,6 +72,15 @@ def cli(machine, monkeypatch):
         return Result(arguments, ended.value.code, out.getvalue(), err.getvalue())
 
     return run
+
+
+@pytest.fixture
+def model(machine, monkeypatch):
+    """With it, the children of `cli` are answered by its `script`, and no runtime starts."""
+    runner = Scripted()
+    machine.configure(model={"provider": "custom", "default": "big"})
+    monkeypatch.setattr("polyroute.runs.session.Session.runner", lambda self, name: runner)
+    return runner
 
 
 def pytest_collection_modifyitems(items):

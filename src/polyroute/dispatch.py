@@ -187,7 +187,7 @@ def resume(
     request = run.decoded(record.request, module.REQUEST)
     if record.status == "ok" and not amend and not request.is_outdated(run.folder):
         return status(run)
-    request = amend(request, status(run).result) if amend else request.resumed()
+    request = amend(request, status(run).result) if amend else request.resumed(run.folder)
     return _advised(Execution(module, run, watcher, {}, caller).recorded(request, run.reopen()), run)
 
 

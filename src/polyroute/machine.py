@@ -1,9 +1,11 @@
 """This machine as polyroute finds it: the settings, the router built from them, and the run folders."""
 
 import os
+import re
 import shutil
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from msgspec import Struct
@@ -22,6 +24,19 @@ from polyroute.runtimes import RUNNABLE, RUNTIMES, keys
 from polyroute.runtimes.hermes import home, interpreter, providers
 from polyroute.settings import BrainLimits, config
 from polyroute.settings.config import Config
+
+_OF_ANSWERS = re.compile(
+    r"model(?!_catalog).*|(?:custom_)?provider.*|openrouter|bedrock|agent|delegation|memory|hooks|plugins?"
+    r"|prefill_messages_file|(?:context_file|file_read)_max_chars|(?:\w+_)?instructions\w*|personality|profiles?"
+)
+
+
+def _without_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            name: _without_keys(each) for name, each in value.items() if name not in ("api_key", "apiKey")
+        }
+    return list(map(_without_keys, value)) if isinstance(value, list) else value
 
 
 def data_folder() -> Path:
@@ -80,6 +95,15 @@ class Machine(Struct, frozen=True):
         if runtime == "hermes":
             return Path(self.hermes_config.name)
         return RUNTIMES[runtime].target.target(["polyroute"]).config
+
+    def model_settings(self, runtime: str) -> dict[str, Any]:
+        """Those of a runtime's config that bear on what its model answers."""
+        config = (
+            section(self.hermes_config.data) if runtime == "hermes" else RUNTIMES[runtime].target.config()
+        )
+        return {
+            name: _without_keys(value) for name, value in config.items() if _OF_ANSWERS.fullmatch(str(name))
+        }
 
     def key_variables(self) -> set[str]:
         """The known providers', those that a runtime's config names, and the keys in Hermes's `.env`."""

@@ -1,4 +1,4 @@
-"""Many files, one schema: requests, the table, the cache and budgets, on the real Hermes."""
+"""Many files, one schema: requests, the table, the cache and resumes."""
 
 import csv
 import json
@@ -67,7 +67,7 @@ def test_forty_files_make_forty_requests_and_after_one_edit_one(hermes, server, 
 
 
 def test_a_misfit_goes_back_once_then_to_the_stronger_role_and_only_pure_answers_are_cached(
-    hermes, server, batch
+    cli, machine, model, batch
 ):
     def script(request):
         name = re.search(r"From (\w+)", request.prompt)[1]
@@ -77,60 +77,88 @@ def test_a_misfit_goes_back_once_then_to_the_stronger_role_and_only_pure_answers
         return extract(request) if fits else {"vendor": name, "total": "many"}
 
     for name in ("Never", "Reader", "Second", "Strong"):
-        hermes.write(f"in/{name}.txt", f"From {name}, total 3")
-    hermes.settings(roles={"reasoning": ["strong"]})
-    server.script = script
+        machine.write(f"in/{name}.txt", f"From {name}, total 3")
+    machine.settings(roles={"reasoning": ["strong"]})
+    model.script = script
     batch += ["--escalate", "reasoning", "--cache", "--out", "out.jsonl"]
-    children = hermes(*batch, code=3).json["children"]
+    children = cli(*batch, code=3).json["children"]
     assert [child["status"] for child in children] == ["failed", "ok", "ok", "ok"]
     assert [len(child["attempts"]) for child in children] == [4, 1, 2, 3]
     assert "$.total: 'many' is not of type 'number'" in children[0]["error"]
-    rows = list(map(json.loads, (hermes.work / "out.jsonl").read_text().splitlines()))
+    rows = list(map(json.loads, (machine.work / "out.jsonl").read_text().splitlines()))
     assert rows[0] == {"path": "in/Never.txt", "status": "failed"}
     assert rows[3] == {"path": "in/Strong.txt", "status": "ok", "vendor": "Strong", "total": 3}
-    again = hermes(*batch, code=3).json["children"]
+    again = cli(*batch, code=3).json["children"]
     assert [child["cached"] for child in again] == [False, False, True, True]
     assert again[3]["model"] == "strong"
-    hermes.configure(agent={"reasoning_effort": "high"})
-    assert not any(child["cached"] for child in hermes(*batch, code=3).json["children"])
-
-
-@pytest.mark.parametrize("budget", [["--max-tokens", 240], ["--max-cost", 0.003]], ids=["tokens", "cost"])
-def test_a_spent_budget_stops_new_calls_and_the_run_resumes(hermes, server, batch, budget):
-    for number in range(4):
-        hermes.write(f"in/{number}.txt", f"From Shop, total {number}")
-    server.script = extract
-    if budget[0] == "--max-cost":
-        assert "price of custom/big is unknown" in hermes(*batch, *budget, code=2).stderr
-    hermes.settings(
-        delegation={"max_concurrent_children": 1}, prices={"custom/big": {"input": 10, "output": 50}}
-    )
-    result = hermes(*batch, *budget, code=3).json
-    assert len(server.requests) == 2
-    assert result["usage"]["cost_usd"] == 0.004
-    (gap,) = result["gaps"]
-    assert gap.startswith("2 of 4 were not started: the budget of")
-    assert hermes("runs", "resume", "last", "--json").json["status"] == "ok"
-    assert len(server.requests) == 4
 
 
 @pytest.mark.parametrize(
-    ("schema", "message"),
+    ("change", "is_kept"),
     [
-        ({"type": "objekt"}, "invalid at $.type"),
-        ({"properties": {"a": {"$ref": "http://schemas.example/a.json"}}}, "which is not in it"),
-        ({"$ref": "#/$defs/absent"}, "which is not in it"),
-        ({"$ref": "other.json"}, "which is not in it"),
-        ({"$ref": "#"}, "without end"),
-        ({"pattern": "("}, "invalid at $.pattern"),
-        ({"vendor": "string"}, "no JSON Schema keyword"),
-        ([], "holds no JSON Schema"),
+        ({"display": {"skin": "mono"}, "_config_version": 99, "command_allowlist": ["ls"]}, True),
+        ({"model": {"api_key": "rotated"}}, True),
+        ({"agent": {"reasoning_effort": "high"}}, False),
+        ({"model": {"base_url": "http://127.0.0.1:1/v1"}}, False),
     ],
 )
-def test_a_bad_schema_is_refused_before_anything_starts(cli, machine, batch, schema, message):
+def test_only_a_setting_that_bears_on_answers_ends_a_cached_one(cli, machine, model, change, is_kept):
+    cli("run", "Say it", "--cache")
+    machine.configure(**change)
+    assert cli("run", "Say it", "--cache", "--json").json["cached"] is is_kept
+
+
+@pytest.mark.parametrize("file", [".github/ci.yml", "node_modules/a/index.js"])
+@pytest.mark.parametrize("tool", ["read_file", "search_files"])
+def test_a_cached_answer_ends_with_a_hidden_file_that_it_rests_on(cli, machine, model, file, tool):
+    def is_cached():
+        return cli("run", "Say which Python the CI uses", "--path", "project", "--cache", "--json").json[
+            "cached"
+        ]
+
+    model.script = steps(call(tool, path=f"project/{file}" if tool == "read_file" else "project"), "3.11")
+    machine.write(f"project/{file}", "python: 3.11")
+    assert [is_cached(), is_cached()] == [False, True]
+    machine.write(f"project/{file}", "python: 3.13")
+    assert not is_cached()
+
+
+@pytest.mark.parametrize("first", [{"vendor": "Old", "total": 1}, {"vendor": "Unfit"}])
+def test_a_corrected_row_is_the_cached_one(cli, machine, model, batch, first):
     machine.write("in/a.txt", "a")
-    machine.write("schema.json", json.dumps(schema))
-    assert message in cli(*batch, code=2).stderr
+    model.script = lambda request: {"vendor": "New", "total": 2} if "It is New" in request.prompt else first
+    cli(*batch, "--cache", code=None)
+    cli("runs", "reply", "last", "It is New")
+    again = cli(*batch, "--cache", "--json").json
+    assert (again["cached"], again["data"]["vendor"]) == (True, "New")
+
+
+def test_a_reply_ends_a_cached_answer_in_prose(cli, model):
+    cli("run", "Say it", "--cache")
+    cli("runs", "reply", "last", "That is wrong")
+    assert not cli("run", "Say it", "--cache", "--json").json["cached"]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_resume_takes_the_files_that_have_come_since(cli, machine, model, batch, count):
+    for number in range(count):
+        machine.write(f"in/m{number}.txt", f"From Old, total {number}")
+    model.script = extract
+    cli(*batch, "--out", "in/out.csv")
+    machine.write("in/a.txt", "From New, total 9")
+    for _ in range(2):
+        children = cli("runs", "resume", "last", "--json").json["children"]
+        assert [each["data"]["vendor"] for each in children] == [*["Old"] * count, "New"]
+    assert len(model.requests) == count + 1
+    assert (machine.work / "in" / "out.csv").read_text().splitlines()[-1] == "in/a.txt,ok,New,9.0"
+
+
+def test_what_its_children_made_is_no_new_file_for_a_resume(hermes, server):
+    hermes.write("in/a.txt", "a")
+    server.script = steps(call("write_file", path="in/a.summary", content="short"), "Done.")
+    hermes("run", "Write a summary beside it", "--each-in", "in")
+    assert hermes("runs", "resume", "last", "--json").json["path"] == "in/a.txt"
+    assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize(
@@ -139,7 +167,7 @@ def test_a_bad_schema_is_refused_before_anything_starts(cli, machine, batch, sch
         (["--each-in", "absent"], "no such folder"),
         (["--each-in", "empty"], "holds no files"),
         (["--check", ""], "--check is empty"),
-        (["--out", "out.xlsx"], ".csv or .jsonl"),
+        (["--out", "out.ods"], ".xlsx, .csv or .jsonl"),
         (["--out", "absent/out.csv"], "cannot be written"),
         (["--path", "data.csv", "--out", "data.csv"], "also an input"),
     ],

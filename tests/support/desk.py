@@ -42,7 +42,7 @@ class _Calls(Calls):
         messages.append({"role": "user", "content": job.prompt})
         desk.requests.append(request := Request(call.label, {"messages": messages}, 0))
         desk.conversations[folder := f"{call.label}-{len(desk.conversations)}"] = messages
-        self.budget.add(TOKENS_A_CALL, 0)
+        self.budget.add(jobs.Usage(TOKENS_A_CALL))
         reply = desk.script(request)
         if isinstance(reply, Answer):
             return replace(reply, folder=folder)

@@ -22,6 +22,10 @@ class Reply:
     delay: float = 0
     cut: bool = False
     """The connection ends after the text, with no finish."""
+    usage: dict | None = None
+    """In place of the usual counts, over chat completions."""
+    error: dict = field(default_factory=dict)
+    """Further fields of a failure."""
 
 
 HANG = Reply("too late", delay=300)
@@ -184,7 +188,8 @@ class _Handler(BaseHTTPRequestHandler):
                 reply = Reply(reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False))
             self.server.closing.wait(reply.delay)
         if reply.status != 200:
-            error = json.dumps({"type": "error", "error": {"message": reply.text or "scripted failure"}})
+            said = {"message": reply.text or "scripted failure", **reply.error}
+            error = json.dumps({"type": "error", "error": said})
             return self.send(error, status=reply.status, headers=reply.headers)
         whole, events = wire(request, reply)
         if not request.body.get("stream"):

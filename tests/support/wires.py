@@ -21,6 +21,7 @@ def _chat_completions(request, reply):
     base = {"id": "c1", "created": 1, "model": request.model}
     usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
     usage["prompt_tokens_details"] = {"cached_tokens": 40}
+    usage = usage if reply.usage is None else reply.usage or None
     choice = {"index": 0, "message": message, "finish_reason": finish}
     whole = {**base, "object": "chat.completion", "choices": [choice], "usage": usage}
     base["object"] = "chat.completion.chunk"

@@ -20,22 +20,20 @@ _FOR_MORE_RESEARCH = 0.5
 class Allowance(Budget):
     """A budget of which rounds and repairs leave enough to write the brief."""
 
-    _saving = False
-
     def allows_more_research(self) -> bool:
         return self.used() < _FOR_MORE_RESEARCH
 
     @contextlib.contextmanager
     def saving(self) -> Iterator[None]:
         """Meanwhile, calls stop short of the writer's and the verifier's share."""
-        self._saving = True
+        self._usable = 1 - _FOR_WRITING
         try:
             yield
         finally:
-            self._saving = False
+            self._usable = 1
 
     def spent(self) -> str | None:
-        saved = self._saving and self.used() >= 1 - _FOR_WRITING
+        saved = self.used() >= self._usable
         return super().spent() or ("the rest of the budget is kept for writing" if saved else None)
 
 
@@ -48,6 +46,7 @@ class Commission:
         self.request, self.crew, self.sources, self.allowance = request, crew, sources, allowance
         self.session = crew.calls.session
         self._grounds: Grounds | None = None
+        crew.warnings += sources.listing.warnings
         may_search = "web_search" in crew.tools("researcher")
         self.has_web = may_search and crew.inventory.can_search and not request.sources_only
         if request.read_all and (size := sources.size) > MOST_READ_WHOLE:

@@ -16,6 +16,7 @@ ClaimStatus = Literal[
     "uncited",
 ]
 ClaimVerdict = Literal["supported", "contradicted", "not_stated", "no_claim"]
+NOT_DONE = "the run stopped before it was answered"
 VerifierTest = Literal["passed", "failed"] | None
 
 
@@ -61,6 +62,29 @@ class Claim(ListedClaim, frozen=True):
     def listed(self, kind: type[_Listed], *more: object) -> _Listed:
         """Without its passage, and with the further fields of that kind."""
         return kind(*astuple(self)[:-1], *more)
+
+
+class CheckedAnswer(Struct, frozen=True):
+    """One question of one file: a cell of a batch's table."""
+
+    question: str
+    answer: str | None = None
+    quotes: tuple[str, ...] = ()
+    locator: str = ""
+    status: Literal["quoted", "none", "failed"] = "failed"
+    reason: str = ""
+    """Why it failed, or why `none` may be a miss. It has none of the model's words."""
+    sentences: tuple[str, ...] = ()
+    """The file's own, which hold the quotes."""
+    value: float | str | None = None
+    """The number or ISO date, if the answer is no more than one."""
+
+    @property
+    def shown(self) -> str:
+        """In a table, where only "it does not say" is empty."""
+        if self.status == "failed":
+            return "[not done]" if self.reason == NOT_DONE else "[failed]"
+        return self.answer or ""
 
 
 class Operand(Struct, frozen=True):

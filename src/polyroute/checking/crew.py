@@ -57,7 +57,7 @@ class Crew:
         self._members = {role: self._member(role, router) for role in needed}
         for member in self._members.values():
             runner.check(Job(prompt="", model=member.candidates[0], cwd=router.cwd))
-            calls.check_prices("hermes", member.candidates)
+            calls.check_budget("hermes", member.candidates, has_tools=bool(member.limits.tools))
 
     def _member(self, role: str, router: Router) -> _Member:
         agent, delegation = router.agents.get(role), router.settings.delegation

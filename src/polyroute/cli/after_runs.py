@@ -115,11 +115,11 @@ def reply(run_id: str, words: tuple[str, ...], child: int | None, as_json: bool)
     stdin.refuse_unread("Put it into the reply's text")
     with progress.display() as watcher:
         view = dispatch.reply(dispatch.find(run_id, only_here=True), text, child, watcher)
-    if as_json or not child or view.failure:
+    if as_json or view.failure or not (child or getattr(view.result, "out", None)):
         return results.finish(view, as_json)
     from polyroute.cli.outcomes import show_child
 
-    return show_child(view, child)
+    return show_child(view, child or 1)
 
 
 @click.command()

@@ -1,5 +1,7 @@
 """The result of `run`, for people."""
 
+from collections import Counter
+
 from msgspec.structs import replace
 
 from polyroute.cli import output, results
@@ -11,6 +13,12 @@ from polyroute.formats.text import counted, listed
 from polyroute.runs.views import RunView
 
 _NAMED_FILES, _OUTPUT_LINES = 4, 20
+_CELLS = {
+    "quoted": "quoted",
+    "none": "empty, as the file does not say",
+    "[failed]": "failed",
+    "[not done]": "not done",
+}
 _PROOFS = {
     None: "check passed",
     "failed": "check failed",
@@ -22,8 +30,9 @@ _PROOFS = {
 
 def show_result(view: RunView, outcome: Outcome, word: str = "") -> None:
     """`outcome` is the run's, or that of one child."""
-    if outcome.text:
+    if outcome.text and not outcome.out:
         say(outcome.text.rstrip())
+    _answers(outcome)
     _proof(outcome)
     results.remarks(replace(view, result=outcome))
     results.footer(view, *_next_steps(view), word=word)
@@ -32,11 +41,23 @@ def show_result(view: RunView, outcome: Outcome, word: str = "") -> None:
 def show_child(view: RunView, number: int) -> int:
     """One child of a run, and its exit status."""
     assert isinstance(view.result, Outcome)
-    child = view.result.of_each_child[number - 1]
+    child = replace(view.result.of_each_child[number - 1], out=None)  # its answer is shown
     show_result(replace(view, status=child.status), child, f"child {number}: {child.status}")
     if view.way_back and child.status != "ok":
         say(f"  {view.way_back}", err=True)
     return output.EXIT_CODES[child.status]
+
+
+def _answers(outcome: Outcome) -> None:
+    children = outcome.of_each_child
+    counts = Counter(
+        each.shown if each.status == "failed" else each.status for c in children for each in c.answers
+    )
+    cells = ", ".join(f"{counts[kind]:,} {words}" for kind, words in _CELLS.items() if counts[kind])
+    if outcome.out:
+        say(
+            f"wrote {counted(len(children), 'row')} to {outcome.out}" + (f"; cells: {cells}" if cells else "")
+        )
 
 
 def _proof(outcome: Outcome) -> None:

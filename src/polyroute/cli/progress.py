@@ -20,7 +20,8 @@ _BAR = 24
 @contextlib.contextmanager
 def display(*, plain: bool = False) -> Iterator[Watcher]:
     if plain or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield Watcher(_print_line, _TallyLines())
+        lines = _Lines()
+        yield Watcher(lines.report, lines.tally)
         return
     from rich.console import Console
     from rich.live import Live
@@ -55,23 +56,26 @@ def display(*, plain: bool = False) -> Iterator[Watcher]:
         yield Watcher(report, tallies.append)
 
 
-class _TallyLines:
-    """Without a terminal, a line for each tenth of the way, if that takes a while."""
+class _Lines:
+    """Without a terminal. A large batch gets a line for each tenth of the way, and none for each child."""
 
     def __init__(self) -> None:
         self._tenth, self._quiet_until = 0, time.monotonic() + 1
+        self._is_large = False
 
-    def __call__(self, tally: Tally) -> None:
+    def report(self, label: str, state: str, detail: str) -> None:
+        if not self._is_large:
+            line = f"[{label}] {state} {detail if state == 'debug' else one_line(detail)}"
+            output.say(line.rstrip(), err=True)
+
+    def tally(self, tally: Tally) -> None:
         tenth = 10 * tally.done // max(tally.total, 1)
+        self._is_large = tally.noun == "children" and tally.total > _MOST_LINES
         if tenth != self._tenth and time.monotonic() > self._quiet_until:
             self._tenth = tenth
             output.say(_count(tally), err=True)
 
 
 def _count(tally: Tally) -> str:
-    parts = [f"{tally.done:,} of {tally.total:,} {tally.noun} done", f"{tally.failed:,} failed", tally.spent]
+    parts = [f"{tally.done:,} of {tally.total:,} {tally.noun} done", f"{tally.failed:,} not ok", tally.spent]
     return ", ".join(filter(None, parts))
-
-
-def _print_line(label: str, state: str, detail: str) -> None:
-    output.say(f"[{label}] {state} {detail if state == 'debug' else one_line(detail)}".rstrip(), err=True)

@@ -93,7 +93,7 @@ def _task(
         raise PolyrouteError("--protect and --no-protect contradict each other", hint="Give one of the two.")
     if no_protect:
         task["protect"] = []
-    if description := stdin.or_argument(words, needed=not (file or task.get("description"))):
+    if description := stdin.or_argument(words, needed=not (file or task.get("description") or flags["ask"])):
         task["description"] = description
     if provider or model:
         task["provider_preferences"] = [{"provider": provider, "model": model}]
@@ -122,7 +122,7 @@ def _without_paths(
 
 
 def _schema_in(path: Path) -> dict[str, Any]:
-    data = json_file.parse_either(read_text(path), str(path)).data
+    data = json_file.parse_either(read_text(path), str(path), None).data
     if not isinstance(data, dict):
         raise PolyrouteError(f"{path}: holds no JSON Schema", hint='Write one, such as {"type": "object"}.')
     return data
@@ -157,7 +157,7 @@ def route(preset: str | None, as_json: bool, examples: bool, plan: bool, **given
 @click.command()
 @_task_options
 @click.option("--runtime", type=click.Choice(RUNNABLE), help="Run every child on this runtime.")
-@click.option("--out", metavar="FILE", help="Also write a row for each child, as .csv or .jsonl.")
+@click.option("--out", metavar="FILE", help="Write a row for each child, as .xlsx, .csv or .jsonl.")
 @output.force_option
 @click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
 def run(as_json: bool, detach: bool, **given: Any) -> int:

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.delegate import cache, inputs, judging, prompts, structured
+from polyroute.delegate import inputs, judging, prompts, structured
+from polyroute.delegate.cache import Cache
 from polyroute.delegate.children import Child, Children
 from polyroute.delegate.outcome import Outcome, Review, unique
 from polyroute.delegate.places import Place
@@ -16,7 +18,10 @@ from polyroute.delegate.rounds import Life, Round, RoundKind, RoundWork, Terms
 from polyroute.delegate.tree.git import GitFailure
 from polyroute.formats.text import one_line
 from polyroute.runs.answers import Answer, Call
-from polyroute.runtimes.jobs import Reply
+from polyroute.runtimes.jobs import NEXT_MESSAGE, YOUR_ANSWER, Reply
+
+if TYPE_CHECKING:
+    from polyroute.delegate.asking import Questionnaire
 
 
 class Said(Struct, frozen=True):
@@ -32,17 +37,15 @@ class Assignment(Struct, frozen=True):
     life: Life
     lead: Callable[["Assignment", Child], Said]
     """Runs the leaves that an orchestrator has asked for, and has it sum them up."""
+    questions: "Questionnaire | None" = None
 
     def do(self, reply: str = "") -> None:
         rounds, session = self.life.rounds, self.children.calls.session
         step: judging.NextStep | None = "reply" if reply else judging.first_step(rounds, self.child)
         if not reply and inputs.have_changed(judging.standing(rounds).inputs):
             step = "task"
-        key, first = None if reply else self._cache_key(), len(rounds)
-        if key and (hit := cache.load(key)):
-            answer, terms = Answer(status="ok", text=hit.text, model=hit.model), self._terms(self.child)
-            said = {"answer": answer, "terms": terms, "data": self._data(answer, "task"), "work": RoundWork()}
-            self.life.begin("task", inputs=self._digests(), cached=True, escalated=hit.escalated, **said)
+        cache, first = Cache(self.children, self.child, self.life, self._calls_for_cache), len(rounds)
+        if not reply and self._took_from(cache):
             return
         while step and not session.stopped():
             if step == "review":
@@ -52,11 +55,13 @@ class Assignment(Struct, frozen=True):
             elif not self._check():
                 break
             step = judging.next_step(rounds, self.child)
-        if key and rounds[first:] and self._is_ok():
-            self._keep(key, rounds[first:])
+        if rounds[first:]:
+            cache.keep(rounds[first:], is_ok=self._is_ok())
 
     def prompt(self) -> tuple[str, str | None]:
         """The task as the child reads it, and a warning about a file that should have been in it."""
+        if self.questions:
+            return self.questions.prompt(), self.questions.warning
         child, task, text, note = self.child, self.child.task, None, None
         if child.may_read and len(task.paths) == 1:
             file = self.place.workspace.folder / Path(self.place.own(task.paths[0])).expanduser()
@@ -88,11 +93,17 @@ class Assignment(Struct, frozen=True):
             kind, started=time.time(), start=start, order=order, escalated=escalated, inputs=digests
         )
 
-        note = None
+        note, questions = None, self.questions
+        if questions:
+            goes_on = kind in ("reply", "revision")
+            is_open = digests == now.inputs and any(each.status == "failed" for each in now.answers)
+            questions.go_on_from(now.answers if goes_on or is_open else (), overruled=goes_on)
         if kind == "summary":
             said = self.lead(self, worker)
         elif kind in ("task", "escalation"):
-            prompt, note = self.prompt()
+            prompt, note = (
+                (questions.prompt(only_open=True), questions.warning) if questions else self.prompt()
+            )
             said = Said(self.ask(self._opening(worker, kind, prompt, changed, earlier)))
         else:
             said = Said(self.ask(self._next_turn(worker, kind, order, earlier)))
@@ -104,7 +115,8 @@ class Assignment(Struct, frozen=True):
         round = life.add(
             round,
             terms=self._terms(worker),
-            answer=answer,
+            answer=replace(answer, text=questions.whole(answer.text)) if questions else answer,
+            answers=questions.answers if questions else (),
             splits=splits,
             leaves=said.leaves,
             gaps=said.gaps,
@@ -152,6 +164,8 @@ class Assignment(Struct, frozen=True):
             prompt = prompts.after_failed_check(now.check)
         elif kind == "revision" and now.review:
             prompt = prompts.after_rejection(now.review.findings)
+        if not said.folder:  # it came from the cache
+            prompt = self.prompt()[0] + YOUR_ANSWER + said.text + NEXT_MESSAGE + prompt
         call = self._in_conversation(worker, said.model, said.folder, prompt)
 
         def complaint(reply: Reply) -> str | None:
@@ -161,14 +175,16 @@ class Assignment(Struct, frozen=True):
         return replace(call, label=f"{worker.label} {kind}", complaint=complaint)
 
     def _call(self, worker: Child, prompt: str) -> Call:
-        return self.children.call(worker, prompt, self.place.workspace.folder, splits=worker.may_split)
+        call = self.children.call(worker, prompt, self.place.workspace.folder, splits=worker.may_split)
+        return self.questions.put(call) if self.questions and worker.task.ask else call
 
     def _in_conversation(self, worker: Child, model: str | None, conversation: str, prompt: str) -> Call:
         """And so on the same model."""
         call = self._call(worker, prompt)
         same = [each for each in call.candidates if each.model == model]
         candidate = same[0] if same else replace(call.candidates[0], model=model or call.candidates[0].model)
-        job = replace(call.job, continues=self.children.calls.session.run.folder / "children" / conversation)
+        earlier = self.children.calls.session.run.folder / "children" / conversation
+        job = replace(call.job, continues=earlier if conversation else None)
         return replace(call, job=job, candidates=[candidate])
 
     def _check(self) -> bool:
@@ -206,7 +222,7 @@ class Assignment(Struct, frozen=True):
         return judging.verdict(self.life.rounds, self.child.task).status == "ok"
 
     def _data(self, answer: Answer, kind: RoundKind) -> object:
-        if not self.child.task.wants_json or answer.error:
+        if not self.child.task.wants_json or answer.error or prompts.why_blocked(answer.text):
             return None
         data = structured.data_in(answer.text)
         return judging.standing(self.life.rounds).data if data is None and kind == "reply" else data
@@ -227,29 +243,29 @@ class Assignment(Struct, frozen=True):
         names = [name for name, members in granted.items() if members and members <= missing]
         return f"not available here: {', '.join(names)}" if names else None
 
-    def _cache_key(self) -> str | None:
-        child = self.child
-        if not child.task.cache or child.task.check or child.task.worktree or child.task.review:
-            return None
+    def _calls_for_cache(self) -> list[Call]:
         prompt = self.prompt()[0]
-        calls = [self.children.call(each, prompt, child.folder) for each in (child, child.stronger) if each]
-        return cache.key(calls, [*child.task.paths, *child.whole.paths], self.children.calls.session.machine)
+        return [self._call(each, prompt) for each in (self.child, self.child.stronger) if each]
 
-    def _keep(self, key: str, rounds: list[Round]) -> None:
-        child, last, answer = self.child, rounds[-1], judging.answer_of(rounds[-1])
-        if last.leaves:
-            return
-        note: str | None = (
-            "an answer was not cached, since its child changed something or read more than its paths"
+    def _took_from(self, cache: Cache) -> bool:
+        """The answers to questions are checked again, since a later release may check more."""
+        hit, questions = cache.load(), self.questions
+        if not hit or (questions and questions.complaint(Reply(status="ok", text=hit.text))):
+            return False
+        answer = Answer(status="ok", text=hit.text, model=hit.model, warnings=unique([self.prompt()[1]]))
+        self.life.begin(
+            "task",
+            inputs=self._digests(),
+            cached=True,
+            cache_key=cache.key,
+            escalated=hit.escalated,
+            answer=answer,
+            terms=self._terms(self.child),
+            data=self._data(answer, "task"),
+            answers=questions.answers if questions else (),
+            work=RoundWork(),
         )
-        paths = [*child.task.paths, *child.whole.paths]
-        is_pure = all(cache.rests_on(judging.answer_of(each), child.folder, paths) for each in rounds)
-        if is_pure and key == self._cache_key():
-            note = cache.save(
-                key, cache.Cached(text=answer.text, model=answer.model, escalated=last.escalated)
-            )
-        if note:
-            self.life.add(last, answer=replace(answer, warnings=(*answer.warnings, note)))
+        return True
 
 
 def _as_request(answer: Answer, worker: Child, kind: RoundKind) -> tuple[Answer, bool]:

@@ -1,20 +1,26 @@
 """Answers that are reused across runs, where the task asks for that."""
 
+import contextlib
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 import platformdirs
+from msgspec.structs import replace
 
-from polyroute.delegate import inputs
+from polyroute.delegate import inputs, judging
+from polyroute.delegate.children import Child, Children
+from polyroute.delegate.outcome import as_given
+from polyroute.delegate.rounds import Life, Round
 from polyroute.formats.files import write_atomic
-from polyroute.machine import Machine
-from polyroute.runs.answers import Answer, Call
+from polyroute.runs.answers import Call
 
 _RULE_FILES = ("AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", "HERMES.md", ".hermes.md", ".cursorrules")
+_IMPURE = "an answer was not cached, since its child changed something or read more than its paths"
 
 
 class Cached(msgspec.Struct, frozen=True, kw_only=True):
@@ -22,57 +28,114 @@ class Cached(msgspec.Struct, frozen=True, kw_only=True):
     text: str
     model: str | None
     escalated: bool
+    read: dict[str, str] = {}
+    """A digest of each file or folder that the child read, since the key passes over hidden ones."""
 
 
-def key(calls: Sequence[Call], paths: Sequence[str], machine: Machine) -> str:
-    """Of all that reaches the models of those calls, what the runtime adds to the prompt included."""
-    job, hermes_home = calls[0].job, machine.hermes_home
-    added = [hermes_home / "SOUL.md", *([hermes_home / "memories"] if job.limits.memory != "none" else [])]
-    added += [machine.config_file(runtime) for runtime in dict.fromkeys(call.runtime for call in calls)]
-    if job.context_files:
-        added += [
-            folder / name
-            for folder in (job.cwd, *job.cwd.parents)
-            for name in (*_RULE_FILES, ".cursor/rules")
+class Cache:
+    """One child's entry."""
+
+    def __init__(self, children: Children, child: Child, life: Life, calls: Callable[[], list[Call]]) -> None:
+        self._machine, self._child, self._life, self._calls = (
+            children.calls.session.machine,
+            child,
+            life,
+            calls,
+        )
+        task = child.task
+        self._is_used = task.cache and not (task.check or task.worktree or task.review)
+        self._paths = [*task.paths, *child.whole.paths]
+
+    @cached_property
+    def key(self) -> str:
+        return self._key()
+
+    def _key(self) -> str:
+        """Of all that reaches the models, what the runtime adds to the prompt included."""
+        calls, home = self._calls(), self._machine.hermes_home
+        job = calls[0].job
+        added = [home / "SOUL.md", *([home / "memories"] if job.limits.memory != "none" else [])]
+        folders = (job.cwd, *job.cwd.parents) if job.context_files else ()
+        added += [folder / name for folder in folders for name in (*_RULE_FILES, ".cursor/rules")]
+        added = [file for path in added for file in (path.glob("*.md*") if path.is_dir() else [path])]
+        asked = [
+            (call.runtime, call.candidates, call.job.prompt, call.job.instructions, call.job.limits)
+            for call in calls
         ]
-    added = [file for path in added for file in (path.glob("*.md*") if path.is_dir() else [path])]
-    asked = [
-        (call.runtime, call.candidates, call.job.prompt, call.job.instructions, call.job.limits)
-        for call in calls
-    ]
-    files = inputs.digests(job.cwd, [*paths, *(str(path) for path in added if path.suffix != ".lock")])
-    whole = msgspec.to_builtins([asked, str(job.cwd), job.context_files, files])
-    return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
+        settings = [self._machine.model_settings(call.runtime) for call in calls]
+        files = inputs.digests(
+            job.cwd, [*self._paths, *(str(each) for each in added if each.suffix != ".lock")]
+        )
+        whole = msgspec.to_builtins([asked, settings, str(job.cwd), job.context_files, files], str_keys=True)
+        return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
+
+    def load(self) -> Cached | None:
+        found = _load(self.key) if self._is_used else None
+        return found if found and inputs.digests(Path(), found.read, with_hidden=True) == found.read else None
+
+    def keep(self, rounds: Sequence[Round], *, is_ok: bool) -> None:
+        """After those rounds of the child's."""
+        if self._is_used and rounds[0].kind == "reply":
+            self._correct(is_ok)
+        elif self._is_used and judging.has_text(rounds[-1]) and not rounds[-1].leaves:
+            self._enter(rounds, is_ok)
+
+    def _enter(self, rounds: Sequence[Round], is_ok: bool) -> None:
+        last, read = rounds[-1], self._read(rounds)
+        answer, note = judging.answer_of(last), _IMPURE if is_ok else ""
+        if read is not None and self.key == self._key():
+            last = self._life.add(last, cache_key=self.key)
+            entry = Cached(text=answer.text, model=answer.model, escalated=last.escalated, read=read)
+            note = _save(self.key, entry) if is_ok else ""
+        if note:
+            self._life.add(last, answer=replace(answer, warnings=(*answer.warnings, note)))
+
+    def _correct(self, is_ok: bool) -> None:
+        """The user has had a word. What then stands as data takes the entry's place; prose only ends it."""
+        rounds, now = self._life.rounds, judging.standing(self._life.rounds)
+        keyed = next((each for each in reversed(rounds) if each.cache_key), None)
+        if not keyed or now.kind != "reply":
+            return
+        before, read = _load(keyed.cache_key), self._read(rounds)
+        with contextlib.suppress(OSError):
+            _file(keyed.cache_key).unlink()
+        data = as_given(now.answers) if now.answers else now.data
+        is_known = (before or not keyed.cached) and not inputs.have_changed(keyed.inputs)
+        if is_ok and is_known and data is not None and read is not None:
+            text, model = json.dumps(data, ensure_ascii=False), judging.answer_of(now).model
+            read |= before.read if before else {}
+            _save(keyed.cache_key, Cached(text=text, model=model, escalated=now.escalated, read=read))
+
+    def _read(self, rounds: Sequence[Round]) -> dict[str, str] | None:
+        """Digests of what the child read. None if it changed anything, or read more than its paths."""
+        given = [(self._child.folder / Path(path).expanduser()).resolve() for path in self._paths]
+        answers = list(map(judging.answer_of, rounds))
+        uses = [use for answer in answers for use in answer.tool_uses]
+        read = {Path(each).resolve() for use in uses for each in use.read}
+        is_pure = (
+            sum(attempt.tool_calls for answer in answers for attempt in answer.attempts) == len(uses)
+            and all((use.read or self._child.task.ask) and not use.wrote for use in uses)
+            and all(any(map(each.is_relative_to, given)) for each in read)
+        )
+        return inputs.digests(Path(), map(str, read), with_hidden=True) if is_pure else None
 
 
-def load(name: str) -> Cached | None:
+def _load(key: str) -> Cached | None:
     try:
-        return msgspec.convert(json.loads(_file(name).read_bytes()), Cached)
+        return msgspec.convert(json.loads(_file(key).read_bytes()), Cached)
     except (OSError, ValueError, msgspec.ValidationError):
         return None
 
 
-def rests_on(answer: Answer, cwd: Path, paths: Sequence[str]) -> bool:
-    """Whether the child changed nothing, and read nothing but `paths`."""
-    given = [(cwd / Path(path).expanduser()).resolve() for path in paths]
-    every_call_known = sum(attempt.tool_calls for attempt in answer.attempts) == len(answer.tool_uses)
-    return every_call_known and all(
-        use.read
-        and not use.wrote
-        and all(any(map(Path(each).resolve().is_relative_to, given)) for each in use.read)
-        for use in answer.tool_uses
-    )
-
-
-def save(name: str, entry: Cached) -> str | None:
+def _save(key: str, entry: Cached) -> str:
     """Gives a warning if it could not."""
     try:
-        _file(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomic(_file(name), json.dumps(msgspec.to_builtins(entry)).encode(), mode=0o600, durable=False)
+        _file(key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomic(_file(key), json.dumps(msgspec.to_builtins(entry)).encode(), mode=0o600, durable=False)
     except OSError as error:
-        return f"answers were not cached: {_file(name).parent}: {error.strerror}"
-    return None
+        return f"answers were not cached: {_file(key).parent}: {error.strerror}"
+    return ""
 
 
-def _file(name: str) -> Path:
-    return platformdirs.user_cache_path("polyroute", appauthor=False) / "answers" / f"{name}.json"
+def _file(key: str) -> Path:
+    return platformdirs.user_cache_path("polyroute", appauthor=False) / "answers" / f"{key}.json"

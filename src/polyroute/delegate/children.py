@@ -65,7 +65,11 @@ class Child(Struct, frozen=True, kw_only=True):
     @property
     def title(self) -> str:
         paths = self.task.paths
-        name = paths[0] if len(paths) == 1 and not self.part.description else self.task.description
+        name = (
+            paths[0]
+            if len(paths) == 1 and (self.task.ask or not self.part.description)
+            else self.task.description
+        )
         return f"{self.label} ({one_line(name, 80)})"
 
     @property
@@ -105,6 +109,8 @@ class Children(Struct, frozen=True):
         if task.check:
             checks.refuse_unless_allowed(task.check, child.caller, self.calls.session.machine)
         child = self._limited(child)
+        if task.ask:
+            _refuse_unless_readable(child)
         if task.check or task.worktree:
             self._refuse_unless_local(child)
         if task.check:
@@ -159,7 +165,7 @@ class Children(Struct, frozen=True):
         profile = self.router.profile(decision.profile)
         asked = (
             None
-            if child.task.toolsets is None and decision.toolsets == profile.toolsets
+            if child.task.toolsets is None and not child.task.ask and decision.toolsets == profile.toolsets
             else decision.toolsets
         )
         grant = self._grant(child, asked)
@@ -172,12 +178,14 @@ class Children(Struct, frozen=True):
         box = grant.limits.terminal
         child = replace(
             child,
-            limits=grant.limits,
+            limits=replace(grant.limits, memory="none") if child.task.ask else grant.limits,
             folder=self.router.cwd / (Path(box.cwd).expanduser() if box.cwd and not box.is_box else Path()),
             trimmed=grant.trimmed,
             asked=asked or (),
             may_read=bool(
-                child.task.each_in and not box.is_box and self._grant(child, ("read_file",)).limits.tools
+                (child.task.each_in or child.task.ask)
+                and not box.is_box
+                and self._grant(child, ("read_file",)).limits.tools
             ),
             warnings=(*self.inventory(child).warnings, *decision.warnings, *_cuts(child, grant, asked)),
         )
@@ -185,7 +193,7 @@ class Children(Struct, frozen=True):
         child = child if decision.may_change else self._held_to_reading(child)
         job = self.call(child, prompts.for_task(child.whole, child.part), child.folder).job
         self.calls.session.runner(decision.runtime).check(job)
-        self.calls.check_prices(decision.runtime, decision.candidates)
+        self.calls.check_budget(decision.runtime, decision.candidates, has_tools=bool(child.granted.tools))
         return child
 
     def _backend(self, child: Child) -> str:
@@ -278,6 +286,18 @@ def _to_widen(child: Child) -> str:
     if child.decision.profile in ("friendly", "privileged") and child.caller.ceilings:
         return "A child gets no tool that its caller lacks, so tell the user."
     return "Use a profile such as `friendly`."
+
+
+def _refuse_unless_readable(child: Child) -> None:
+    name = child.task.paths[0]
+    if not child.may_read:
+        raise PolyrouteError(
+            f"ask needs read_file on this machine, which profile '{child.decision.profile}' or the caller's "
+            "limits forbid",
+            hint="Use a profile such as `restricted`.",
+        )
+    if (child.folder / Path(name).expanduser()).is_dir():
+        raise PolyrouteError(f"{name} is a folder, and ask needs files", hint="Give it to --each-in.")
 
 
 def _refuse_order_without_tools(child: Child) -> None:

@@ -1,21 +1,29 @@
 """A task's files: their text for the prompt, and a digest that tells when they have changed."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from polyroute.formats.files import DOCUMENT_LIMIT, is_media, walk
+from polyroute.formats.files import DOCUMENT_LIMIT
+from polyroute.formats.folders import is_media, walk
 
 INLINE_CHARACTERS = 32_000
 _MOST_FILES_READ = 2000
 
 
-def digests(cwd: Path, names: Iterable[str]) -> dict[str, str]:
+def digests(cwd: Path, names: Iterable[str], *, with_hidden: bool = False) -> dict[str, str]:
     """One for each file or folder that exists, by its absolute path."""
     found = {}
     for path in (cwd / Path(name).expanduser() for name in names):
-        files = list(walk(path)) if path.is_dir() else [path] if path.is_file() else None
+        files = (
+            list((_all_files if with_hidden else walk)(path))
+            if path.is_dir()
+            else [path]
+            if path.is_file()
+            else None
+        )
         if files is not None:
             by_content = len(files) <= _MOST_FILES_READ
             listed = "\n".join(
@@ -23,6 +31,13 @@ def digests(cwd: Path, names: Iterable[str]) -> dict[str, str]:
             )
             found[str(path)] = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:24]
     return found
+
+
+def _all_files(folder: Path) -> Iterator[Path]:
+    """All that a search may look into. Those of git's own change with every `git status`."""
+    for root, folders, names in os.walk(folder):
+        folders[:] = sorted({*folders} - {".git"})
+        yield from filter(Path.is_file, (Path(root, name) for name in sorted(names)))
 
 
 def have_changed(before: Mapping[str, str]) -> bool:

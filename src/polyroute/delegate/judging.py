@@ -5,15 +5,17 @@ from typing import Literal
 
 from msgspec import Struct
 
+from polyroute.checking.claims import NOT_DONE, CheckedAnswer
 from polyroute.delegate import prompts
 from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.children import Child
-from polyroute.delegate.outcome import Outcome, unique
+from polyroute.delegate.outcome import Outcome, in_words, unique
 from polyroute.delegate.rounds import Round, RoundKind, RoundWork, Terms
 from polyroute.formats.text import listed, one_line
 from polyroute.routing.task import Task
 from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import total
+from polyroute.runs.recovery import lasting_refusal
 from polyroute.runs.requests import RunStatus
 
 NextStep = RoundKind | Literal["check", "review"]
@@ -125,6 +127,8 @@ def _gaps(rounds: Sequence[Round], task: Task) -> Iterator[str | None]:
         yield "its subtasks have not been run"
     else:
         yield _no_answer(now) if said and said is not now and now.kind != "undo" else answer.error
+    if not answer.error and (failed := _failed_answers(now)):
+        yield f"no answer stands for: {listed(failed)}"
     if answer.cut_off:
         yield f"the answer was cut off: {answer.cut_by}".removesuffix(": ")
     yield from () if now.check and now.check.holds else _denials(rounds)
@@ -184,6 +188,10 @@ def _misfits(round: Round, task: Task) -> bool:
     return bool(task.wants_json and has_text(round) and answer_of(round).error and not round.leaves)
 
 
+def _failed_answers(round: Round) -> list[str]:
+    return [each.question for each in round.answers if each.status == "failed"]
+
+
 def _awaits_check(round: Round, task: Task) -> bool:
     """What a child changed is checked even if it gave up."""
     if not (task.check and round.work) or round.check or round.splits:
@@ -222,6 +230,8 @@ def shortfall(round: Round, task: Task) -> str | None:
         return "changed what its check rests on" if round.check.passed else "failed its check"
     if _misfits(round, task):
         return "failed its schema"
+    if _failed_answers(round) and has_text(round):
+        return "gave answers that failed their check"
     if round.review and round.review.verdict == "REJECT":
         return "was rejected"
     return "was blocked" if prompts.why_blocked(answer_of(round).text) else None
@@ -257,9 +267,13 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
     ]
     if now.check and now.check.holds:
         warnings += [*_denials(rounds), _changed_tests(now.check, child)]
+    text = said.text if last_said(rounds) else ""
+    if now.answers and text.startswith('{"answers"'):  # else it is a reply in prose
+        text = in_words(now.answers)
     return Outcome(
         status=judged.status,
-        text=said.text if last_said(rounds) else "",
+        text=text,
+        answers=now.answers if text else _unanswered(now, task),
         decision=terms.decision,
         model=said.model,
         error=judged.error,
@@ -284,6 +298,12 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         gaps=judged.gaps,
         warnings=unique(warnings),
     )
+
+
+def _unanswered(round: Round, task: Task) -> tuple[CheckedAnswer, ...]:
+    error = answer_of(round).error
+    reason = NOT_DONE if broke_off(round) or lasting_refusal(error) else error or ""
+    return tuple(CheckedAnswer(question, reason=reason) for question in task.ask or ())
 
 
 def _changed_tests(check: CheckResult, child: Child) -> str | None:

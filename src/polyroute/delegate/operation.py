@@ -27,7 +27,7 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
     budget = Budget(task.max_tokens, task.max_cost)
     for entry in request.planning if not session.ledger else ():
         session.record(entry)
-        budget.add(entry.attempt.usage.tokens, entry.attempt.usage.cost_usd or 0)
+        budget.add(entry.attempt.usage)
     router = session.machine.router(Path(request.cwd), request.caller, request.runtime)
     router = replace(router, settings=replace(settings, route_as_if_installed=False))
     routed = router.decide(task, request.inferred)
@@ -50,13 +50,17 @@ def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]
 def _with_table(outcome: Outcome, path: Path, request: DelegateRequest, run: Run) -> Outcome:
     """A table that the user has changed meanwhile stays."""
     data = table.rendered(path, outcome.of_each_child, request.task.schema)
-    if earlier := run.record().result:  # a release that noted no outputs may have written it
+    earlier = run.record().result
+    if earlier and "out" not in earlier:  # a release that noted no outputs may have written it
         children = run.decoded(earlier, Outcome).of_each_child
         outputs.note(path, table.rendered(path, children, request.task.schema))
     with run.writing(path):
         if (written := outputs.write_or_put_aside(path, data, request.forced, run.folder)) != path:
             gaps = (*outcome.gaps, f"{path} was changed meanwhile and stays, so the table is in {written}")
-            return replace(outcome, status="partial" if outcome.status == "ok" else outcome.status, gaps=gaps)
+            outcome = replace(
+                outcome, status="partial" if outcome.status == "ok" else outcome.status, gaps=gaps
+            )
+        return replace(outcome, out=str(written))
     return outcome
 
 

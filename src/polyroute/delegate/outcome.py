@@ -7,9 +7,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from polyroute.checking.claims import CheckedAnswer
 from polyroute.delegate.checks import CheckResult
+from polyroute.formats.text import listed, one_line
 from polyroute.routing.decision import Decision
 from polyroute.runs.ledger import Attempt, total
+from polyroute.runs.recovery import lasting_refusal
 from polyroute.runs.requests import Result, RunStatus
 from polyroute.runtimes.jobs import Usage
 
@@ -19,6 +22,7 @@ _NEEDS_A_WORD = (
     "your hook blocked",
     "it was blocked:",
     "it changed no file",
+    "it cannot be read:",
     "its check counts for nothing",
     "the review rejected it",
     "the reply got no answer",
@@ -49,6 +53,10 @@ class Outcome(Result, frozen=True, kw_only=True):
     """The file or folder that it worked on, if it was given just one."""
     data: Any = None
     """The answer as JSON, once that has passed its schema."""
+    answers: tuple[CheckedAnswer, ...] = ()
+    """One for each question of `ask`."""
+    out: str | None = None
+    """The table that was written."""
     files_changed: tuple[str, ...] = ()
     worktree: bool = False
     """Its changes are stored with the run, and are not in the user's tree."""
@@ -65,6 +73,12 @@ class Outcome(Result, frozen=True, kw_only=True):
     @property
     def is_empty(self) -> bool:
         return not self.text
+
+    @property
+    def is_unstarted(self) -> bool:
+        """The run was cancelled, or its budget or its provider's credit was gone, before the child's turn."""
+        was_held_back = self.out_of_budget or self.status == "cancelled" or lasting_refusal(self.error)
+        return bool(was_held_back) and not (self.attempts or self.children or self.text or self.files_changed)
 
     @property
     def gains_by_resume(self) -> bool:
@@ -122,15 +136,38 @@ def joined(titles: Sequence[str], outcomes: Sequence[Outcome]) -> str:
 
 
 def gaps_of(titles: Sequence[str], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    """The children that a spent budget left out are one gap, however many they are."""
-    unstarted = [each for each in outcomes if each.out_of_budget and not each.attempts]
-    gaps = [
-        f"{title}: {gap}"
-        for title, outcome in zip(titles, outcomes, strict=True)
-        if outcome.attempts or not outcome.out_of_budget
-        for gap in (["not delegated; do it yourself"] if outcome.handed_back else outcome.gaps)
-    ]
-    left = (
-        [f"{len(unstarted)} of {len(outcomes)} were not started: {unstarted[0].error}"] if unstarted else []
-    )
-    return (*gaps, *left)
+    """What many children lack alike is one gap, however many they are."""
+    owners: dict[tuple[str, bool], list[str]] = {}
+    for title, each in zip(titles, outcomes, strict=True):
+        own = ["not delegated; do it yourself"] if each.handed_back else each.gaps
+        for gap in own[:1] if each.is_unstarted else own:
+            owners.setdefault((gap, each.is_unstarted), []).append(title)
+    gaps = []
+    for (gap, is_unstarted), names in owners.items():
+        if is_unstarted:
+            gaps.append(f"{len(names)} of {len(outcomes)} were not started: {gap}")
+        else:
+            gaps += [f"{name}: {gap}" for name in (names if len(names) < 4 else [listed(names, 3)])]
+    return tuple(gaps)
+
+
+def as_given(answers: Sequence[CheckedAnswer]) -> dict[str, Any]:
+    """As a child's reply has them."""
+    numbered = enumerate(answers, start=1)
+    return {
+        "answers": [{"id": f"q{n}", "answer": each.answer, "quotes": each.quotes} for n, each in numbered]
+    }
+
+
+def in_words(answers: Sequence[CheckedAnswer]) -> str:
+    """Only what has passed, and none of what the model wrote beside it."""
+    lines = []
+    for each in answers:
+        if each.status == "quoted":
+            quotes = " ".join(f"“{one_line(quote, 400)}”" for quote in each.quotes)
+            said = f"{each.answer}\n  {': '.join(filter(None, [each.locator, quotes]))}"
+        else:
+            what = "it does not say" if each.status == "none" else "failed"
+            said = f"[{': '.join(filter(None, [what, each.reason]))}]"
+        lines.append(f"- {each.question} {said}")
+    return "\n".join(lines)

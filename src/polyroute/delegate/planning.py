@@ -10,7 +10,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import walk
+from polyroute.formats.folders import walk
 from polyroute.formats.schema import from_data
 from polyroute.routing import roles
 from polyroute.routing.agents import Agent
@@ -86,7 +86,7 @@ class _Planning:
         )
         session.runner("hermes").inventory()
         session.runner("hermes").check(job)
-        calls.check_prices("hermes", choice.candidates)
+        calls.check_budget("hermes", choice.candidates, has_tools=False)
         call = Call(
             label="plan",
             role="planner",

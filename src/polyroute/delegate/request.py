@@ -7,12 +7,14 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from polyroute.delegate import batches
 from polyroute.errors import PolyrouteError
+from polyroute.formats.folders import LEFT_OUT
 from polyroute.machine import Machine
 from polyroute.routing import tooling
 from polyroute.routing.caller import Caller
 from polyroute.routing.decision import Routed
-from polyroute.routing.task import PARTS, RULE_A, Task, as_child, with_each_file, with_settled_flags
+from polyroute.routing.task import PARTS, RULE_A, Task, as_child, with_settled_flags
 from polyroute.runs import outputs
 from polyroute.runs.ledger import Entry
 from polyroute.runs.requests import Request
@@ -43,14 +45,17 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
 
     @property
     def title(self) -> str:
-        return self.task.description or self.task.parts[0].description
+        first = self.task.parts[0] if self.task.parts else self.task
+        return self.task.description or first.description or " ".join(self.task.ask or first.ask or ())
 
     @property
     def settings_preset(self) -> str | None:
         return self.preset
 
-    def resumed(self) -> "DelegateRequest":
-        return replace(self, reply=None)
+    def resumed(self, folder: Path) -> "DelegateRequest":
+        task, notes = batches.with_new_files(self.task, Path(self.cwd), self.out, Run(folder))
+        kept = (each for each in self.notes if not (self.task.each_in and each.startswith(LEFT_OUT)))
+        return replace(self, task=task, notes=(*kept, *notes), reply=None)
 
     def is_outdated(self, folder: Path) -> bool:
         from polyroute.delegate import inputs, judging
@@ -58,7 +63,8 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
 
         lives = (Life(Run(folder), str(number + 1)) for number in range(len(self.task.parts) or 1))
         rounds = (judging.standing(life.rounds) for life in lives)
-        return any(each.kind == "undo" or inputs.have_changed(each.inputs) for each in rounds)
+        is_changed = any(each.kind == "undo" or inputs.have_changed(each.inputs) for each in rounds)
+        return is_changed or self.resumed(folder).task != self.task
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):
@@ -75,8 +81,10 @@ _PLAIN, _NOBODY = RunOptions(), Watcher()
 
 def route(task: Task, caller: Caller, options: RunOptions = _PLAIN, watcher: Watcher = _NOBODY) -> Routed:
     caller = caller.within_environment()
+    task, left_out = _with_each_file(task, caller, options)
     routed = _routed(task, caller, options, watcher)[0]
-    routed = replace(routed, task=with_settled_flags(routed.task))
+    decision = replace(routed.decision, warnings=(*left_out, *routed.decision.warnings))
+    routed = replace(routed, task=with_settled_flags(routed.task), decision=decision)
     if caller.through_mcp:
         settings = Machine.load(options.preset).config.settings.delegation
         routed = replace(routed, decision=tooling.capped(routed.decision, settings))
@@ -96,7 +104,8 @@ def for_task(
     if caller.may_give_commands:  # so that an agent can go on with a person's run
         caller = replace(caller, commands=task.checks)
     out, forced = _checked_out(options.out, task, options.force) if options.out else (None, "")
-    routed, planning = _routed(task, caller, replace(options, out=out), watcher)
+    task, left_out = _with_each_file(task, caller, replace(options, out=out))
+    routed, planning = _routed(task, caller, options, watcher)
     _check_runnable(routed)
     return DelegateRequest(
         cwd=os.getcwd(),
@@ -107,27 +116,30 @@ def for_task(
         inferred=routed.decision.inferred,
         proposed=routed.decision.proposed,
         planning=planning,
-        notes=routed.decision.warnings if planning else (),
+        notes=(*left_out, *(routed.decision.warnings if planning else ())),
         out=str(out) if out else None,
         forced=forced,
     )
 
 
+def _with_each_file(task: Task, caller: Caller, options: RunOptions) -> tuple[Task, tuple[str, ...]]:
+    if task.each_in is None:
+        return task, ()
+    if not caller.may_read_files(Machine.load(options.preset).config.settings.delegation):
+        raise PolyrouteError(f"{task.each_in}: this caller may not read files", hint="Widen mcp_max_profile.")
+    return batches.with_each_file(task, Path.cwd(), options.out)
+
+
 def _routed(
     task: Task, caller: Caller, options: RunOptions, watcher: Watcher
 ) -> tuple[Routed, tuple[Entry, ...]]:
-    machine = Machine.load(options.preset)
-    router = machine.router(Path.cwd(), caller, options.runtime)
-    if task.each_in and not caller.may_read_files(machine.config.settings.delegation):
-        raise PolyrouteError(f"{task.each_in}: this caller may not read files", hint="Widen mcp_max_profile.")
-    task = with_each_file(task, router.cwd, Path(options.out) if options.out else None)
-    if schemas := [each.schema for each in (task, *task.parts) if each.schema is not None]:
-        from polyroute.delegate.structured import check_schema
+    router = Machine.load(options.preset).router(Path.cwd(), caller, options.runtime)
+    for schema in (each.schema for each in (task, *task.parts) if each.schema is not None):
+        from polyroute.delegate import schemas
 
-        for schema in schemas:
-            check_schema(schema)
+        schemas.check(schema)
     routed = router.route(task, reading="nothing" if caller.shares_tools else "all")
-    if not options.plan or routed.decision.rule == "A":  # no plan can lift that rule
+    if not options.plan or task.ask or routed.decision.rule == "A":  # no plan can lift that rule
         return routed, ()
     from polyroute.delegate import planning
 
@@ -173,5 +185,7 @@ def _check_runnable(routed: Routed) -> None:
                 hint=f"Add --plan to have a model list them; {each} them under `{parts}:` in a file "
                 f"for --file. To run it as one task, give --{count.replace('_', '-')} 1.",
             )
-    if not all(as_child(part, task).description.strip() for part in task.parts or [task]):
+    if not all(
+        each.ask or each.description.strip() for each in (as_child(p, task) for p in task.parts or [task])
+    ):
         raise PolyrouteError("the task has no description", hint="Give one, or pipe it in.")

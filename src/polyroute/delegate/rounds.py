@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from polyroute.checking.claims import CheckedAnswer
 from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.outcome import Outcome, Review
 from polyroute.routing.decision import Decision
@@ -60,9 +61,12 @@ class Round(Struct, frozen=True, kw_only=True, omit_defaults=True):
     answer: Answer | None = None
     """None if the run was killed before it came."""
     cached: bool = False
+    cache_key: str = ""
+    """Under what its answer is cached if it is `ok`, so that a reply can correct that too."""
     splits: bool = False
     """The answer is an orchestrator's request for leaves."""
     data: Any = None
+    answers: tuple[CheckedAnswer, ...] = ()
     leaves: tuple[Outcome, ...] = ()
     gaps: tuple[str, ...] = ()
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -23,6 +24,9 @@ from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import total
 from polyroute.runs.watching import Tally
 
+if TYPE_CHECKING:
+    from polyroute.delegate.asking import Questionnaire
+
 _SHORT_DIFF, _MOST_DIFFS = 6000, 10
 
 
@@ -42,6 +46,8 @@ class Delegation:
         self._tally, self._lock = Tally("children", len(self._listed)), threading.Lock()
 
     def run(self) -> Outcome:
+        if len(self._due) > 1:
+            self._session.watcher.tally(self._tally)
         self._sites.check_beforehand()
         outcomes = self._with_diffs(self._children.calls.each(self._outcome, list(self._listed)))
         self._note_siblings_changes()
@@ -84,14 +90,13 @@ class Delegation:
         if not self._reply:
             return self._children.prepare(child)
         said = judging.last_said(rounds)
-        if not (said and said.terms and judging.answer_of(said).folder):
-            why = "its answer came from the cache" if said and said.cached else "it gave no answer"
+        if not (said and said.terms and (said.cached or judging.answer_of(said).folder)):
             raise PolyrouteError(
-                f"{child.label} has no conversation to go on with: {why}",
+                f"{child.label} has no conversation to go on with: it gave no answer",
                 hint="Resume the run, or start a new one.",
             )
         replies, cues = [*(each.order for each in rounds), self._reply.text], self._session.settings.cues
-        is_open = child.task.write_allowed is None
+        is_open = child.task.write_allowed is None and not child.task.ask
         ordered = [is_open and orders.changes_files(text, cues, after_reading=True) for text in replies]
         decision = replace(said.terms.decision, may_change=child.decision.may_change or any(ordered))
         child = self._children.prepare(
@@ -121,7 +126,9 @@ class Delegation:
             outcome, detail = judging.handed_back(child), "handed back"
         self._session.report(child.label, outcome.status, detail)
         with self._lock:
-            failed = self._tally.failed + (outcome.status == "failed")
+            failed = self._tally.failed + (
+                outcome.status in ("failed", "partial") and not outcome.is_unstarted
+            )
             self._tally = replace(self._tally, done=self._tally.done + 1, failed=failed, spent=self._spent())
             if len(self._due) > 1:
                 self._session.watcher.tally(self._tally)
@@ -134,7 +141,7 @@ class Delegation:
         child = self._sites.explained(self._sites.with_own_paths(child))
         try:
             with self._sites.place(child, number) as place:
-                Assignment(self._children, child, place, life, self._leaves.run).do(reply)
+                Assignment(self._children, child, place, life, self._leaves.run, _questions(child)).do(reply)
                 now = judging.standing(life.rounds)
                 gap = self._sites.inherited_failure(child, now.check) or self._sites.trespass(child, number)
                 if gap:
@@ -161,6 +168,14 @@ class Delegation:
         spent = total(entry.attempt.usage for entry in self._session.ledger)
         cost = "" if spent.cost_usd is None else f" (${spent.cost_usd:.2f})"
         return f"{spent.tokens:,} tokens{cost} spent"
+
+
+def _questions(child: Child) -> "Questionnaire | None":
+    if not child.task.ask:
+        return None
+    from polyroute.delegate.asking import Questionnaire
+
+    return Questionnaire(child.task, child.folder)
 
 
 def _listed(routed: Routed, request: DelegateRequest) -> list[Child]:

@@ -3,13 +3,12 @@
 import contextlib
 import json
 import os
-import re
 import shutil
 import stat
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -21,11 +20,6 @@ _WINDOWS_TRIES = 100
 MB = 1024 * 1024
 CONFIG_LIMIT = 5 * MB
 DOCUMENT_LIMIT = 20 * MB
-_MEDIA = re.compile(
-    r"\.(png|jpe?g|gif|webp|avif|heic|bmp|tiff?|ico|svg|mp[34]|m4a|wav|ogg|flac|mov|webm|mkv|"
-    r"[ot]tf|woff2?)",
-    re.IGNORECASE,
-)
 
 
 def patiently(act: Callable[[], T], platform: str = sys.platform) -> T:
@@ -72,16 +66,6 @@ def read_text(path: Path, limit: int = CONFIG_LIMIT) -> str:
     return decode(read_bytes(path, limit), path)
 
 
-def walk(folder: Path) -> Iterator[Path]:
-    """The files under a folder, in a fixed order, without hidden ones and dependency caches."""
-    for root, folders, names in os.walk(folder):
-        folders[:] = sorted(
-            name for name in folders if name[0] != "." and name not in ("node_modules", "__pycache__")
-        )
-        paths = (Path(root, name) for name in sorted(names) if name[0] != ".")
-        yield from filter(Path.is_file, paths)
-
-
 def repository_or(folder: Path) -> Path:
     """The top of the git repository that the folder is in, or else the folder itself.
 
@@ -111,11 +95,6 @@ def stamps(paths: Iterable[Path | str]) -> dict[str, tuple[int, ...] | None]:
             status = os.stat(path)
             found[path] = (status.st_mtime_ns, status.st_size, status.st_ino)
     return found
-
-
-def is_media(path: Path) -> bool:
-    """By a list of our own: to some systems' tables, a TypeScript file is a video."""
-    return bool(_MEDIA.fullmatch(path.suffix))
 
 
 def write_atomic(

@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     r"""(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))|(?P<scalar>"(?:[^"\\\n]|\\.)*+"?|[^\s,:\[\]{}"/]+)|[][{},]""",
     re.DOTALL,
 )
-_TEXTS = ("description", "context", "check", "subtasks", "domains", "objective", "goal", "style")
+_TEXTS = ("description", "context", "check", "ask", "subtasks", "domains", "objective", "goal", "style")
 
 
 def parse(text: str, name: str) -> Document:
@@ -46,8 +46,8 @@ def parse(text: str, name: str) -> Document:
     return Document(name, text, data, top.children[0] if top.children else None)
 
 
-def parse_either(text: str, name: str) -> Document:
-    """A task or plan, which may be JSON or YAML."""
+def parse_either(text: str, name: str, schema_key: str | None = "schema") -> Document:
+    """A task or plan, or with no `schema_key` a schema, which may be JSON or YAML."""
     is_named_json = name.lower().endswith(".json")
     try:
         document = parse(text, name)
@@ -56,7 +56,7 @@ def parse_either(text: str, name: str) -> Document:
             raise
         document = Document(name, text, None)
     if document.data is None and not is_named_json:
-        document = yaml_file.parse(text, name)
+        document = yaml_file.with_json_values(yaml_file.parse(text, name), schema_key)
     document.refuse_repeated_keys()
     if error := next(document.cut_texts(_TEXTS), None):
         raise error

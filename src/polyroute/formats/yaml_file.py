@@ -26,6 +26,8 @@ _SLIPS = {
     r"(?m)^[ -]*[a-z_]+:[^\s/]": SPACE_AFTER_COLON,
 }
 _HASH_IN_TEXT = re.compile(r"[ \t]+(#[^\s#]\S{0,40})")
+_AS_IN_JSON = re.compile(r"(?i)true|false|null|~|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?")
+_OF_VALUES = ("enum", "const", "default", "example", "examples", "required", "type", "title", "description")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 KeyPath = Sequence[str]
@@ -158,6 +160,25 @@ def parse(text: str, name: str) -> Document:
         raise PolyrouteError(
             f"{name}:1: a value cannot be read: {error}", hint="Put that value in quotes."
         ) from None
+
+
+def with_json_values(document: Document, key: str | None) -> Document:
+    """In a JSON Schema, `NO`, `01` and `2024-03-01` are text. It is under `key`, or else the whole."""
+    nodes = list(document.root.walk()) if document.root else []
+    pairs = [pair for node in nodes for pair in node.pairs()]
+    if key:
+        schemas = (value for name, value in pairs if name.value == key)
+        pairs = [pair for schema in schemas for node in schema.walk() for pair in node.pairs()]
+    texts = [name for name, _ in pairs if name.value != "<<"]
+    for name, value in (pair for pair in pairs if pair[0].value in _OF_VALUES):
+        items = value.children if value.kind == "list" else [value]
+        texts += [each for each in items if name.value == "type" or not _AS_IN_JSON.fullmatch(each.value)]
+    pieces, position = [], 0
+    for node in sorted(texts, key=lambda node: node.start):
+        if node.value and document.text[node.start : node.end] == node.value:
+            pieces += [document.text[position : node.start], "'", node.value.replace("'", "''"), "'"]
+            position = node.end
+    return parse("".join(pieces) + document.text[position:], document.name) if pieces else document
 
 
 def slip_in(text: str) -> str | None:

@@ -181,7 +181,7 @@ class Supervisor:
 def _watch(
     handle: Handle, launch: Launch, folder: Path, times: Times, stop: Callable[[], bool]
 ) -> tuple[Ending, int | None]:
-    """The deadline starts when start-up ends, so that a slow machine does not eat into it."""
+    """Neither start-up nor a wait for polyroute's answer to a line eats into the deadline."""
     began = heard = time.monotonic()
     started = None if launch.on_line else began + _SILENT_STARTUP_SECONDS
     pending = b""
@@ -195,10 +195,11 @@ def _watch(
                 return "lost", None
             now = time.monotonic()
             if launch.on_line and (chunk := output.read()):
-                heard, started = now, started or now
                 *lines, pending = (pending + chunk).split(b"\n")
                 for line in lines:
                     launch.on_line(line.decode("utf-8", "replace"))
+                heard = time.monotonic()
+                started = (started or now) + heard - now
             if code is not None:
                 return "exited", code
             if stop():

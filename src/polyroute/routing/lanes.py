@@ -38,9 +38,16 @@ class LaneChoice(Struct, frozen=True):
     reasons: tuple[str, ...]
 
 
+_ASKED = LaneChoice("C", "specialist", ("questions for one file, which polyroute reads for it",))
+
+
 def pick(task: Task, limits: Thresholds) -> LaneChoice:
     """The first rule that matches. F and E come before D, so that split work keeps its shape."""
     tokens = task.estimated_tokens or 0
+    if task.ask or any(part.ask for part in task.parts):
+        return (
+            LaneChoice("E", "fanout", (f"questions for {len(task.parts)} files",)) if task.parts else _ASKED
+        )
     if kept := _kept_by_parent(task):
         return kept
     small = task.single_tool_call or (task.pure_reasoning and tokens <= limits.reasoning_max_tokens)
@@ -65,6 +72,8 @@ def pick(task: Task, limits: Thresholds) -> LaneChoice:
 
 
 def pick_for_leaf(task: Task, limits: Thresholds) -> LaneChoice:
+    if task.ask:
+        return _ASKED
     if kept := _kept_by_parent(task):
         return kept
     if large := _too_large(task, limits):

@@ -1,6 +1,5 @@
 """A task: what to do, its size and nature, and what the caller chose."""
 
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -8,12 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import DOCUMENT_LIMIT, MB, is_media, walk
+from polyroute.formats.files import DOCUMENT_LIMIT, MB
+from polyroute.formats.folders import is_media, walk
 from polyroute.formats.schema import Cost, Count, JsonObject, Names, Positive, Seconds, fields_of, notes_of
 from polyroute.routing.fields import About, Setter
 from polyroute.settings import Candidate, TaskType
 
 MAX_SUBTASKS = 500
+_MOST_QUESTIONS = 50
 _BYTES_PER_TOKEN = 4
 Flag = bool | None
 """Yes, no, or not said; so that a subtask can say no where its whole says yes."""
@@ -74,6 +75,16 @@ class Task(Struct, frozen=True):
             inherited=True,
             set_by=["client"],
             value="FOLDER",
+        ),
+    ] = None
+    ask: Annotated[
+        tuple[str, ...] | None,
+        About(
+            "What",
+            "Questions for each file; code checks each answer's quote and figures.",
+            inherited=True,
+            set_by=["client"],
+            value="QUESTION",
         ),
     ] = None
 
@@ -284,6 +295,8 @@ def check(task: Task) -> None:
         )
     if not all(path.strip() for each in (task, *task.parts) for path in each.paths):
         raise PolyrouteError("a path is empty", hint="Take it out, as it would mean the whole folder.")
+    for each in (as_child(part, task) for part in task.parts) if task.parts else [task]:
+        _check_questions(each, task)
     texts = (each.description + each.context for each in (task, *task.parts))
     if sum(len(text.encode("utf-8", "replace")) for text in texts) > DOCUMENT_LIMIT:
         raise PolyrouteError(
@@ -291,20 +304,25 @@ def check(task: Task) -> None:
         )
 
 
-def with_each_file(task: Task, cwd: Path, apart_from: Path | None = None) -> Task:
-    """A subtask for each file of `each_in`. `apart_from` is the run's own output."""
-    if task.each_in is None:
-        return task
-    folder = cwd / Path(task.each_in).expanduser()
-    if not folder.is_dir():
+def _check_questions(task: Task, whole: Task) -> None:
+    if not task.ask:
+        return
+    if len(task.ask) > _MOST_QUESTIONS or max(map(len, task.ask)) > 1000:
         raise PolyrouteError(
-            f"{task.each_in}: no such folder", hint=f"Paths start at {cwd}. --each takes files."
+            f"ask is past the limit of {_MOST_QUESTIONS} questions of 1,000 characters", hint="Split the run."
         )
-    found = islice((file for file in walk(folder) if file.resolve() != apart_from), MAX_SUBTASKS + 1)
-    parts = [Task(paths=(Path(task.each_in, file.relative_to(folder)).as_posix(),)) for file in found]
-    if not parts:
-        raise PolyrouteError(f"{task.each_in}: holds no files", hint="Hidden files are passed over.")
-    return replace(task, subtasks=(*task.subtasks, *parts))
+    if not all(map(str.strip, task.ask)) or len({*task.ask}) < len(task.ask):
+        raise PolyrouteError("a question of ask is empty, or is given twice", hint="Take it out.")
+    for name in ("schema", "check", "worktree", "write_allowed", "toolsets", "domains"):
+        if getattr(task, name) or (name == "domains" and whole.domains):
+            raise PolyrouteError(
+                f"ask only reads, and has its own form of answer, so {name} cannot go with it",
+                hint="Leave one of the two out.",
+            )
+    if len(task.paths) != 1:
+        raise PolyrouteError(
+            "ask needs one file for each child", hint="Give --each-in FOLDER, or --each FILE."
+        )
 
 
 def as_code_change(task: Task) -> Task:

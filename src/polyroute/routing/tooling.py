@@ -17,6 +17,8 @@ from polyroute.settings import Candidate, DelegationSettings, Profile
 def toolsets_for(
     task: Task, kind: LaneKind, runtime: str, profile: Profile, *, named: bool
 ) -> tuple[str, ...]:
+    if task.ask:
+        return ()
     if task.toolsets is not None:
         return task.toolsets
     if named or kind == "parent":

@@ -17,58 +17,40 @@ from polyroute.processes.supervisor import Ending, Times
 from polyroute.routing.profiles import WRITING_TOOLS
 from polyroute.runs import recovery
 from polyroute.runs.answers import Call, Exchange, Started, slug
-from polyroute.runs.budget import Budget, priced
+from polyroute.runs.budget import Budget
 from polyroute.runs.ledger import Attempt, Entry
+from polyroute.runs.meter import Meter
 from polyroute.runs.recovery import Move, Tried
 from polyroute.runs.session import Session
 from polyroute.runtimes.fences import TO_ALLOW_CHANGES, lost_write
-from polyroute.runtimes.jobs import Job, Reply, Usage, Write, may_have_written
+from polyroute.runtimes.jobs import Job, Reply, Write, may_have_written
 from polyroute.runtimes.keys import secret_names
-from polyroute.settings import Price
-
-
-class _Meter:
-    """Watches one attempt for the progress display and the budget."""
-
-    def __init__(self, session: Session, label: str, budget: Budget, price: Price | None) -> None:
-        self._session, self._label, self._budget, self._price = session, label, budget, price
-        self._charged = Usage()
-        self.halted = False
-        """It was about to make another request when the budget was spent."""
-
-    def activity(self, text: str) -> None:
-        self._session.report(self._label, "working", text)
-
-    def tokens(self, total: int) -> None:
-        self.charge(priced(Usage(total), self._price))  # all as input, until the split is known
-        self.halted = bool(total and self._budget.spent())
-
-    def charge(self, usage: Usage) -> None:
-        before, self._charged = self._charged, usage
-        self._budget.add(usage.tokens - before.tokens, (usage.cost_usd or 0) - (before.cost_usd or 0))
 
 
 def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) -> Tried:
     """A fault of this one child, its folder included, is its own failure, and costs no sibling."""
-    started, folder = time.time(), None
+    folder, meter = None, Meter(session, budget, call, job.model)
     try:
-        if session.stopped() or budget.spent():
+        if not meter.admits(_size(job)):
             reply = _stopped(session, budget, Reply(status="cancelled"))
             return Tried(move, reply, reply.error, out_of_budget=reply.status == "refused")
+        started = time.time()
         session.runner(call.runtime).check(job)
         (children := session.run.folder / "children").mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"{slug(call.label)}-", dir=children))
         keys = tuple(sorted(secret_names(os.environ) | session.key_variables))
         begun = Started(call.label, call.role, started, call.runtime, job.model.model, job.prompt, keys)
         session.run.append(f"children/{folder.name}/started", begun)
-        with _with_own_temp(job) as fenced:
-            reply, halted = _run(session, budget, call, fenced, folder)
+        with _with_own_temp(replace(job, has_budget=budget.is_set)) as fenced:
+            reply, halted = _run(session, budget, meter, call, fenced, folder)
     except PolyrouteError as error:
         reply = Reply(status="refused", error=f"{error.message}. {error.hint}".strip())
         return Tried(move, reply, reply.error)
     except OSError as error:
         reply = Reply(status="failed", error=f"{error.filename or folder}: {error.strerror or error}")
         return Tried(move, reply, reply.error)
+    finally:
+        meter.close()
     fault = recovery.fault_in(reply, call)
     made = Attempt(
         reply.model or job.model.model,
@@ -84,6 +66,13 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
     with session.run.writing(folder):
         (folder / "started.jsonl").unlink(missing_ok=True)
     return Tried(move, reply, fault, made, folder.name, halted)
+
+
+def _size(job: Job) -> int:
+    """The most bytes that its first request adds to what every request has."""
+    earlier = [job.continues / name for name in ("stdin", "stdout")] if job.continues else []
+    own = (job.instructions + job.prompt).encode("utf-8", "replace")
+    return len(own) + sum(each.stat().st_size for each in earlier if each.exists())
 
 
 @contextlib.contextmanager
@@ -109,12 +98,11 @@ def _refused_writes(job: Job, reply: Reply) -> Iterator[str]:
             yield f"it saved {file.name} in a temporary folder, which is gone: {TO_ALLOW_CHANGES}"
 
 
-def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -> tuple[Reply, bool]:
+def _run(
+    session: Session, budget: Budget, meter: Meter, call: Call, job: Job, folder: Path
+) -> tuple[Reply, bool]:
     """The reply, and whether the budget ended it."""
     runner, limits = session.runner(call.runtime), session.settings.delegation
-    own_price = session.own_price(job.model)
-    price = own_price or (session.price(call.runtime, job.model) if budget.max_cost else None)
-    meter = _Meter(session, call.label, budget, price)
     times = Times(limits.startup_timeout_seconds, call.timeout, limits.idle_timeout_seconds)
     ceiling = job.limits if job.fence.may_change else job.limits.without(WRITING_TOOLS)
     env = {"POLYROUTE_DEPTH": str(call.depth), "POLYROUTE_CEILING": msgspec.json.encode(ceiling).decode()}
@@ -132,10 +120,7 @@ def _run(session: Session, budget: Budget, call: Call, job: Job, folder: Path) -
     finally:
         if job.guard:
             job.guard.after_turn(known if as_one_write else None)
-    reply = replace(reply, blocked=(*reply.blocked, *_refused_writes(job, reply)))
-    if own_price or reply.usage.cost_usd is None:
-        reply = replace(reply, usage=priced(reply.usage, price))
-    meter.charge(reply.usage)
+    reply = meter.settled(replace(reply, blocked=(*reply.blocked, *_refused_writes(job, reply))))
     if reply.status == "ok":  # an answer that came before the end still counts
         return reply, False
     if why := _too_long(exit.ending, times):

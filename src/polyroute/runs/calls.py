@@ -19,7 +19,7 @@ from polyroute.runs.recovery import Move, Tried
 from polyroute.runs.session import Session
 from polyroute.runtimes import RUNTIMES
 from polyroute.runtimes.fences import Fence
-from polyroute.runtimes.jobs import Job
+from polyroute.runtimes.jobs import Job, Reply
 from polyroute.settings import Candidate
 
 T = TypeVar("T")
@@ -35,9 +35,18 @@ class Calls:
         self.budget = budget or Budget()
         self._slots = threading.Semaphore(at_once)
         self._verbose = verbose
+        self._closed: dict[tuple[str, str], str] = {}
+        """For each model whose provider will serve no more requests, why."""
 
-    def check_prices(self, runtime: str, models: Iterable[Candidate]) -> None:
-        """A budget in dollars cannot be held for a model whose price is unknown."""
+    def check_budget(self, runtime: str, models: Iterable[Candidate], *, has_tools: bool) -> None:
+        """Refuse a budget that cannot be counted. A child without tools makes only one request."""
+        if self.budget.is_set and has_tools and not self.session.runner(runtime).meters:
+            which = "`hermes chat`" if runtime == "hermes" else RUNTIMES[runtime].title
+            way = "Run `polyroute doctor`" if runtime == "hermes" else "Add `--runtime hermes`"
+            raise PolyrouteError(
+                f"the budget cannot be held, because {which} reports tokens only once a child has ended",
+                hint=f"{way}, or leave the budget out.",
+            )
         for model in models if self.budget.max_cost else ():
             if not self.session.price(runtime, model):
                 raise PolyrouteError(
@@ -102,7 +111,7 @@ class Calls:
                 self.session.report(call.label, "retrying", tried[-1].error or "")
             job = self._job(call, move, job, tried)
             with self._slots:
-                tried.append(attempt(self.session, self.budget, call, job, move))
+                tried.append(self._attempt(call, job, move))
             if self._verbose:
                 shown = f"prompt:\n{job.prompt}\n\nreply:\n{tried[-1].reply.text}\n"
                 self.session.report(call.label, "debug", shown)
@@ -110,6 +119,16 @@ class Calls:
         answer = recovery.conclusion(call, tried, move, RUNTIMES[call.runtime].runner.LOGIN_HINT)
         self._report_end(call, answer.status, answer.error or "")
         return answer
+
+    def _attempt(self, call: Call, job: Job, move: Move) -> Tried:
+        """By model, since a provider may still serve its free ones, and an alias has its own key."""
+        route = call.runtime, str(job.model)
+        if why := self._closed.get(route):
+            return Tried(move, Reply(status="failed", error=why), why, is_shut_out=True)
+        tried = attempt(self.session, self.budget, call, job, move)
+        if cause := recovery.lasting_refusal(tried.reply.error):
+            self._closed[route] = f"{job.model} {cause} ({tried.error})"
+        return tried
 
     def _report_end(self, call: Call, status: str, detail: str) -> None:
         if call.reports_end:

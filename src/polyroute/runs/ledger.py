@@ -41,7 +41,8 @@ def total(usages: Iterable[Usage]) -> Usage:
     spent = [usage for usage in usages if usage.tokens]
     costs = [usage.cost_usd for usage in spent if usage.cost_usd is not None]
     cost = round(sum(costs), 8) if spent and len(costs) == len(spent) else None
-    return Usage(sum(u.input_tokens for u in spent), sum(u.output_tokens for u in spent), cost)
+    counts = (name for name in Usage.__struct_fields__ if name != "cost_usd")
+    return Usage(cost_usd=cost, **{name: sum(getattr(each, name) for each in spent) for name in counts})
 
 
 def totals_by(entries: Iterable[Entry], key: Callable[[Entry], str]) -> dict[str, Usage]:

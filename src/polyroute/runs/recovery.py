@@ -20,6 +20,16 @@ _UNANSWERED: dict[str, RunStatus] = {"timeout": "partial", "cancelled": "cancell
 _LOGIN_FAULT = re.compile(
     r"\b40[123]\b|api.?key|credential|unauthori[sz]ed|log(ged)? ?in|(unknown|no \w+) provider", re.IGNORECASE
 )
+_BAD_KEY = re.compile(
+    r"(?i)(?:HTTP|status|code):? 401\b|(?:invalid|incorrect).(?:x-)?api.key|api key not valid"
+)
+_NO_CREDIT = re.compile(
+    r"(?i)(?:HTTP|status|code):? 402\b|insufficient.(?:quota|credit|balance|funds)|billing hard limit"
+    r"|exceeded your current quota|credit balance|credits? (?:have been )?exhausted"
+    r"|out of (?:funds|credit|extra usage)"
+)
+# Google words a limit for each minute as it does a spent quota, and adds when to come back.
+_PASSING = re.compile(r"(?i)(?:retry|try again) (?:in|after)|per.?minute")
 
 
 class Move(Struct, frozen=True):
@@ -40,6 +50,17 @@ class Tried(Struct, frozen=True):
     """None if no child was started."""
     folder: str = ""
     out_of_budget: bool = False
+    is_shut_out: bool = False
+    """It was not started, since its provider had refused another for good."""
+
+
+def lasting_refusal(error: str | None) -> str | None:
+    """What keeps a provider from serving any request, until the user has mended it."""
+    if not error:
+        return None
+    if _NO_CREDIT.search(error) and not _PASSING.search(error):
+        return "has no credit left"
+    return "refuses its key" if _BAD_KEY.search(error) else None
 
 
 def fault_in(reply: Reply, call: Call) -> str | None:
@@ -58,7 +79,8 @@ def next_move(call: Call, tried: Sequence[Tried]) -> Move:
     spent = call.persistent and "fallback" in made
     follow_ups = 0 if spent else max(call.retries, 1) if call.persistent else 1
     answered = reply.status in _ANSWERED
-    if not last.error or not last.attempt or reply.out_of_turns or reply.status in ("cancelled", "refused"):
+    is_over = reply.out_of_turns or reply.status in ("cancelled", "refused")
+    if not last.error or is_over or not (last.attempt or last.is_shut_out):
         return replace(same, kind="stop")
     # A follow-up to some text goes on in the same conversation, and so repeats no work.
     if answered and made.count("follow_up") < follow_ups and (reply.text or not reply.edited):
@@ -72,7 +94,8 @@ def next_move(call: Call, tried: Sequence[Tried]) -> Move:
         why = f"the writable sandbox failed ({last.error}), so it ran read-only"
         return replace(same, kind="read_only", read_only=True, warning=why)
     may_retry = not answered and not spent and (call.persistent or reply.status == "timeout")
-    if may_retry and not TOO_LONG.search(last.error) and made.count("retry") < call.retries:
+    is_futile = TOO_LONG.search(last.error) or lasting_refusal(reply.error)
+    if may_retry and not is_futile and made.count("retry") < call.retries:
         return replace(same, kind="retry")
     failed, *others = call.candidates[same.candidate :]
     if others and (call.persistent or reply.status in ("failed", "empty")):
@@ -96,7 +119,7 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
         cut_off=reply.status == "cut_off" and bool(reply.text),
         cut_by=(reply.error or "") if reply.status == "cut_off" else "",
         error=best.error,
-        hint=_hint(best.error or "", login_hint) if reply.status == "failed" else None,
+        hint=_hint(tried[-1] if tried[-1].reply.status == "failed" else best, login_hint),
         refused=reply.status == "refused" and not best.out_of_budget,
         out_of_budget=tried[-1].out_of_budget,
         attempts=tuple(each.attempt for each in tried if each.attempt),
@@ -114,7 +137,10 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
     )
 
 
-def _hint(error: str, login_hint: str) -> str | None:
+def _hint(tried: Tried, login_hint: str) -> str | None:
+    error = tried.error if tried.reply.status == "failed" and tried.error else ""
+    if _NO_CREDIT.search(error) and lasting_refusal(error):
+        return "Add credit, or name another model. `polyroute runs resume last` then does what is left."
     if TOO_LONG.search(error):
         return "The request does not fit the model; name one with a larger context."
     return login_hint if _LOGIN_FAULT.search(error) else None

@@ -4,21 +4,37 @@ import contextlib
 import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import Any
 
 _DECODER = json.JSONDecoder(strict=False)
 _OBJECT_START = re.compile(r"""\{\s*["'“]?\w+["'”]?\s*:""")
+_FENCE = re.compile(r"(?i)```+[ \t]*(json\w?)?\s*")
+_ENDS_A_FENCE = re.compile(r"\s*(?:```|\Z)")
+_OTHER_CODE = re.compile(r"(?ms)^```\w+\s*?\n.*?(?:^```|\Z)")
+_JSON_START = re.compile(r"""\{\s*["'}]|\[\s*["{[]|\[\s*$""", re.MULTILINE)
+_ENDS_A_LINE = re.compile(r"[ \t.]*\r?$", re.MULTILINE)
+_MOST_FENCES = 40
 _BRACE = re.compile(r"[{}]")
 
 
 def whole_json(text: str) -> Any:
-    """The JSON value that a reply is, bare or in a code fence; None if it is not one."""
-    fenced = re.findall(r"```(?:json)?\s*\n(.*?)```", text, re.DOTALL | re.IGNORECASE)
-    for candidate in (text, *fenced):
-        try:
-            return _DECODER.decode(candidate.strip())
-        except (ValueError, RecursionError):
-            continue
+    """The JSON value that a reply is: bare, in a code fence, or after a line of prose. Else None."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return _DECODER.decode(text.strip())
+    fences = sorted(islice(_FENCE.finditer(text), _MOST_FENCES), key=lambda fence: not fence[1])
+    for fence in fences:
+        with contextlib.suppress(ValueError, RecursionError):
+            value, end = _DECODER.raw_decode(text, fence.end())
+            if _ENDS_A_FENCE.match(text, end):
+                return value
+    # Only the first is tried, since a later one may be a part of one that is broken or cut off.
+    prose = _OTHER_CODE.sub("", text)
+    if start := _JSON_START.search(prose):
+        with contextlib.suppress(ValueError, RecursionError):
+            value, end = _DECODER.raw_decode(prose, start.start())
+            is_alone = _ENDS_A_LINE.match(prose, end) and not _JSON_START.search(prose, end)
+            return value if is_alone and prose[: start.start()].rstrip(" ")[-1:] in "\n:" else None
     return None
 
 

@@ -29,8 +29,8 @@ class Request(Struct, frozen=True, kw_only=True, tag_field="kind"):
     def settings_preset(self) -> str | None:
         return None
 
-    def resumed(self) -> "Request":
-        """As `runs resume` takes it up."""
+    def resumed(self, folder: Path) -> "Request":
+        """As `runs resume` takes up the run in that folder."""
         return self
 
     def is_outdated(self, folder: Path) -> bool:

@@ -82,6 +82,7 @@ class Job(Struct, frozen=True, kw_only=True):
     continues: Path | None = None
     """The folder of an earlier attempt, whose conversation this prompt goes on with."""
     guard: Guard | None = None
+    has_budget: bool = False
 
 
 class ToolUse(Struct, frozen=True):
@@ -105,6 +106,9 @@ class Usage(Struct, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    """Both are among the input tokens."""
 
     @property
     def tokens(self) -> int:
@@ -140,7 +144,11 @@ class Reply(Struct, frozen=True, kw_only=True):
 class Observer(Protocol):
     def activity(self, text: str) -> None: ...
 
-    def tokens(self, total: int) -> None: ...
+    def used(self, so_far: Usage) -> None:
+        """Between two of the child's requests."""
+
+    def admits(self, size: int) -> bool:
+        """Waits until the budget has room for a request of at most that many bytes, or is spent."""
 
 
 class Workplace(Struct, frozen=True):
@@ -174,6 +182,10 @@ class Runner(Protocol):
     @property
     def confines(self) -> bool:
         """Whether it can keep a child's commands within its job's fence."""
+
+    @property
+    def meters(self) -> bool:
+        """Whether it tells what a child has used after each request, and not only at the end."""
 
     def inventory(self) -> Inventory: ...
 

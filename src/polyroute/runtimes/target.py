@@ -51,6 +51,9 @@ class TargetModule(Protocol):
     def catalog(self) -> Catalog:
         """The runtime's providers and default model, from its files. Only if it runs children."""
 
+    def config(self) -> dict[str, Any]:
+        """The user's own. Only if it runs children, and is not Hermes, whose config the machine holds."""
+
 
 def folder_from(variable: str, default: Path) -> Path:
     value = os.environ.get(variable, "").strip()

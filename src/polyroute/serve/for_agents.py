@@ -30,7 +30,7 @@ _OF_A_CHILD = (
     "review",
 )
 _LIMITS = ("max_tokens", "max_cost", "timeout_seconds")
-_LISTS = {"protect", "toolsets", "model_role", "paths", "images", "sources", "against"}
+_LISTS = {"protect", "toolsets", "model_role", "paths", "ask", "images", "sources", "against"}
 
 
 def as_meant(arguments: Any) -> Any:
@@ -77,7 +77,14 @@ def _child(index: int, child: Outcome) -> dict[str, Any]:
     check: dict[str, Any] = {"check": checked(child.check)} if child.check else {}
     if child.check_before:
         check["check_before"] = _last_lines(child.check_before.output)
-    return {"task_index": index, "summary": child.text, **_only(as_json(child), _OF_A_CHILD), **check}
+    named = {"path": child.path} if child.answers else {}
+    return {
+        "task_index": index,
+        **named,
+        "summary": child.text,
+        **_only(as_json(child), _OF_A_CHILD),
+        **check,
+    }
 
 
 def checked(check: CheckResult) -> dict[str, Any]:

@@ -20,7 +20,8 @@ from typing import Any, BinaryIO
 
 import polyroute
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import stamps, walk
+from polyroute.formats.files import stamps
+from polyroute.formats.folders import walk
 from polyroute.machine import Machine
 from polyroute.routing.task import Task
 from polyroute.runs import kept

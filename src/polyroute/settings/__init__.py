@@ -161,6 +161,9 @@ class Price(Struct, frozen=True):
 
     input: Dollars
     output: Dollars
+    cached: Dollars | None = None
+    cache_write: Dollars | None = None
+    """For input that is read from the provider's cache, and written to it. Unset, they are `input`."""
 
 
 class Settings(Struct, frozen=True):

@@ -11,7 +11,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import is_media, walk
+from polyroute.formats.folders import Listing
 from polyroute.formats.text import counted, listed
 from polyroute.settings import Sources
 from polyroute.sources import views
@@ -133,11 +133,12 @@ def _of_page(page: Page, choice: Wanted) -> Reading:
 def _of_folder(folder: Path, choice: Wanted, library: Library) -> Reading:
     if not (choice.query or choice.outline):
         raise PolyrouteError(f"{folder} is a folder", hint="Add --query or --outline, or name a file in it.")
-    files = [path for path in walk(folder) if not is_media(path)]
+    listing = Listing(only_text=True)
+    files = list(listing.files(folder))
     if not 0 < len(files) <= MAX_SOURCES:
         why = f"is past the limit of {MAX_SOURCES} files" if files else "has no documents"
         raise PolyrouteError(f"{folder} {why}", hint="Name another folder.")
-    names, sizes, unread = {}, [], []
+    names, sizes, unread = {}, [], list(listing.warnings)
     for path in files:
         page, name = library.page(str(path)), path.relative_to(folder).as_posix()
         if page.status == "ok":

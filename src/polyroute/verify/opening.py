@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from polyroute.citations.sentence import Sentence
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import is_media, walk
+from polyroute.formats.folders import Listing
 from polyroute.runs.session import Session
 from polyroute.sources.fetching import waiting
 from polyroute.sources.fetching.addresses import is_url
@@ -127,7 +127,7 @@ def _on_the_web(link: str, base: str) -> str:
     return link if is_url(link) else f"local:{link}"
 
 
-def given_sources(request: VerifyRequest, passed_over: list[str]) -> list[str]:
+def given_sources(request: VerifyRequest, listing: Listing, passed_over: list[str]) -> list[str]:
     """Those of `against`, a folder by its files. Neither the document nor an export can vouch for it."""
 
     def is_source(path: Path) -> bool:
@@ -141,13 +141,13 @@ def given_sources(request: VerifyRequest, passed_over: list[str]) -> list[str]:
         if is_url(source):
             files = [source]
         else:
-            paths = filterfalse(is_media, walk(Path(source))) if os.path.isdir(source) else [Path(source)]
+            paths = listing.files(Path(source)) if os.path.isdir(source) else [Path(source)]
             files = list(map(str, islice(filter(is_source, paths), _MOST_FILES + 1)))
         if not files and source not in passed_over:
-            raise _no_data(source)
+            raise _no_data(source, listing)
         found += files
     if request.against and not found:
-        raise _no_data(request.against[0])
+        raise _no_data(request.against[0], listing)
     if len(found) > _MOST_FILES:
         raise PolyrouteError(
             f"there are more than {_MOST_FILES} sources to check against",
@@ -156,8 +156,8 @@ def given_sources(request: VerifyRequest, passed_over: list[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _no_data(source: str) -> PolyrouteError:
+def _no_data(source: str, listing: Listing) -> PolyrouteError:
     return PolyrouteError(
-        f"{source}: it holds nothing to check the document against",
+        "; ".join([f"{source}: it holds nothing to check the document against", *listing.warnings]),
         hint="Give its data. The document itself and polyroute's exports are none.",
     )

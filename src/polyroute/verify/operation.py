@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polyroute.checking.rulings import Ruling
+from polyroute.formats.folders import Listing
 from polyroute.routing.caller import PERSON
 from polyroute.runs import outputs
 from polyroute.runs.session import Session
@@ -26,10 +27,12 @@ def from_prompt(words: str, paths: Sequence[str]) -> VerifyRequest:
 def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verification]:
     logins, crew = dict(session.logins), None
     exports: list[str] = []
-    given = opening.given_sources(request, exports)
+    listing = Listing(only_text=True)
+    given = opening.given_sources(request, listing, exports)
     manuscript = opening.manuscript_of(request, session, logins, given)
     library = session.resources.enter_context(opening.library_for(request, session, logins))
     examination = Examination(manuscript, request, library, session.stopped)
+    examination.warnings += listing.warnings
     examination.passed_over += [each for each in exports if each != request.report]
     cited = (url for each in manuscript.sentences for url in each.urls if not is_url(url))
     report, inputs = session.run.folder / request.report, {*map(examination.address, cited), *given}

@@ -13,7 +13,7 @@ from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.findings import Work, has_passed
 from polyroute.brain.plan import PlannedTask
 from polyroute.brain.research import reading
-from polyroute.brain.research.reading import Reader, Sight
+from polyroute.brain.research.reading import Reader
 from polyroute.brain.research.sources import GivenSources
 from polyroute.checking.claims import Claim
 from polyroute.figures import words
@@ -21,6 +21,7 @@ from polyroute.formats.text import counted, one_line
 from polyroute.runs import replies
 from polyroute.runs.answers import Answer
 from polyroute.runtimes.jobs import Reply
+from polyroute.sources.paging import Sight
 
 _FORMAT = (
     'Answer with JSON only: {"claims": [{"text": "...", "url": "...", "quotes": ["..."]}], "gaps": []}. '
@@ -81,7 +82,7 @@ def research(
         work, answer, claims = _read_in_parts(task, inputs, parts, commission)
     else:
         query = f"{task.goal} {task.context} {commission.request.objective}"
-        text, sight = (reader.shown(parts[0]), parts[0]) if parts else reader.opening(query)
+        text, sight = (reader.pager.shown(parts[0]), parts[0]) if parts else reader.opening(query)
         work, answer, claims = _ask(task, task.id, task.brief(inputs), text, sight, commission)
     if claims:
         summary = f"{sum(map(has_passed, claims))} of {counted(len(claims), 'claim')} passed the check"
@@ -97,7 +98,7 @@ def _read_in_parts(
 
     def read(number: int) -> tuple[Work, Answer, list[Claim]]:
         sight, brief = parts[number - 1], f"{task.brief(inputs)}\n\n{_OF_A_PART.format(number, len(parts))}"
-        text = reader.shown(sight, says_rest=False)
+        text = reader.pager.shown(sight, says_rest=False)
         return _ask(task, f"{task.id} part {number}", brief, text, sight, commission)
 
     done = commission.crew.calls.each(read, range(1, len(parts) + 1))

@@ -15,7 +15,7 @@ from polyroute.checking.claims import Claim
 from polyroute.checking.reports import naming
 from polyroute.errors import PolyrouteError
 from polyroute.figures import words
-from polyroute.formats.files import is_media, walk
+from polyroute.formats.folders import Listing
 from polyroute.runs.store import RUN_FILE, Run
 from polyroute.settings import Sources
 from polyroute.sources.fetching.addresses import is_url
@@ -44,7 +44,8 @@ class GivenSources:
         """A run that it `follows`, or whose folder is named, gives its claims and its own given sources."""
         self.only = only
         self.named = tuple(str(_local(name, cwd) or name) for name in named)
-        references, runs = _expanded(named, cwd)
+        self.listing = Listing(only_text=True)
+        references, runs = _expanded(named, cwd, self.listing)
         runs = list({run.id: run for run in (*follows, *runs)}.values())
         self.earlier = {run.id: stored.load(run) for run in runs}
         inherited = [address for each in self.earlier.values() for address in each.given]
@@ -70,7 +71,8 @@ class GivenSources:
         self.folders = [each for each in self.named if not is_url(each) and os.path.isdir(each)]
         self.shelf = Shelf(self.addresses, lambda address: self.library.open(address)[1])
         if named and not self.addresses and not runs:
-            reason = self.gaps[0].message if self.gaps else "the folder has no documents"
+            empty = "; ".join(["the folder has no documents", *self.listing.warnings])
+            reason = self.gaps[0].message if self.gaps else empty
             raise PolyrouteError(f"no --source could be read: {reason}", hint="Mend that, or name another.")
 
     def _take(self, given: Mapping[str, str], named: Sequence[str]) -> None:
@@ -172,7 +174,7 @@ def _mended(quote: str, claim: Claim, index: Index) -> str:
     return quote
 
 
-def _expanded(named: Sequence[str], cwd: Path) -> tuple[list[str], list[Run]]:
+def _expanded(named: Sequence[str], cwd: Path, listing: Listing) -> tuple[list[str], list[Run]]:
     """Each folder as its files. The files of a run hold what it rejected too, so a run stays a run."""
     references, runs = [], []
     for name in named:
@@ -180,7 +182,7 @@ def _expanded(named: Sequence[str], cwd: Path) -> tuple[list[str], list[Run]]:
         if not path or not os.path.isdir(path):
             references.append(name)
             continue
-        files = [file for file in walk(path) if not is_media(file)]
+        files = list(listing.files(path))
         folders = [
             file.parent for file in files if file.name == RUN_FILE and stored.is_run_folder(file.parent)
         ]

@@ -30,7 +30,11 @@ def reply(job: Job, exit: Exit, *, writable: bool) -> Reply:
         session_id=section(last, "thread.started").get("thread_id"),
         tool_calls=len(calls),
         tool_uses=tuple(_use(item, job.cwd) for item in calls),
-        usage=Usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0)),
+        usage=Usage(
+            usage.get("input_tokens", 0),
+            usage.get("output_tokens", 0),
+            cached_tokens=usage.get("cached_input_tokens", 0),
+        ),
         edited=writable and any(map(_may_have_written, calls)),
         blocked=tuple(job.fence.refusal(path) for path in refused),
         warnings=jobs.unapplied(job.model.config, ["reasoning_effort"], "Codex"),

@@ -23,6 +23,10 @@ def read_config(folder: Path) -> dict[str, Any]:
     return toml_file.parse(read_text(path), str(path)) if path.is_file() else {}
 
 
+def config() -> dict[str, Any]:
+    return read_config(find())
+
+
 def logins() -> Any:
     path = find() / "auth.json"
     return json_file.parse(read_text(path), str(path)).data if path.is_file() else {}

@@ -30,7 +30,7 @@ def sandbox_for(job: Job) -> str:
 
 
 class CodexRunner:
-    asks_guard, confines = False, True
+    asks_guard, confines, meters = False, True, False
 
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace

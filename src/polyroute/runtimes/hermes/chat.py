@@ -35,7 +35,7 @@ _SEARCH_KEYS = ("SEARXNG_URL", "BRAVE_SEARCH_API_KEY", "TAVILY_API_KEY", "EXA_AP
 
 
 class ChatRunner:
-    asks_guard = confines = False
+    asks_guard = confines = meters = False
 
     def __init__(
         self, workplace: Workplace, folder: Path, problem: str, ask: Callable[[Sequence[str]], str]
@@ -178,8 +178,8 @@ def _with_session(reply: Reply, database: Path, job: Job) -> Reply:
     try:
         with contextlib.closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
             session = db.execute(
-                "SELECT model, input_tokens + cache_read_tokens, output_tokens, estimated_cost_usd,"
-                " tool_call_count FROM sessions WHERE id = ?",
+                "SELECT model, tool_call_count, estimated_cost_usd, input_tokens, output_tokens,"
+                " cache_read_tokens, cache_write_tokens FROM sessions WHERE id = ?",
                 [reply.session_id],
             ).fetchone()
             message = db.execute(
@@ -196,8 +196,9 @@ def _with_session(reply: Reply, database: Path, job: Job) -> Reply:
     if not session:
         note = f"{database} has no record of the session, so its model and tokens are unknown"
         return replace(reply, warnings=(*reply.warnings, note))
-    model, tokens_in, tokens_out, cost, calls = session
-    usage = Usage(tokens_in or 0, tokens_out or 0, cost or None)
+    model, calls, cost, *counts = session
+    fresh, written, cached, kept = (count or 0 for count in counts)
+    usage = Usage(fresh + cached + kept, written, cost or None, cached, kept)
     edited = bool(calls and job.limits.writes)
     blocked = [job.fence.refusal(name) for name, said in results if f"outside {_SAFE_ROOT}" in str(said)]
     if any('"status": "blocked"' in str(said) for name, said in results if name == "terminal"):

@@ -9,7 +9,8 @@ from typing import Any
 
 import msgspec
 
-from polyroute.formats.files import stamps, walk
+from polyroute.formats.files import stamps
+from polyroute.formats.folders import walk
 from polyroute.formats.resources import packaged
 from polyroute.processes.supervisor import Launch
 from polyroute.runtimes import jobs

@@ -20,7 +20,7 @@ from polyroute.runtimes.fences import Fence
 from polyroute.runtimes.hermes import events, history, home, overlay, providers, withheld
 from polyroute.runtimes.hermes.chat import ChatRunner
 from polyroute.runtimes.hermes.loaded import Facts, Loaded
-from polyroute.runtimes.jobs import Guard, Job, Observer, Reply, Runner, Workplace, Write
+from polyroute.runtimes.jobs import Guard, Job, Observer, Reply, Runner, Usage, Workplace, Write
 from polyroute.runtimes.keys import Keys, dotenv, named_in, values_of
 from polyroute.settings import Candidate, Price
 
@@ -70,6 +70,10 @@ class HermesRunner:
     def confines(self) -> bool:
         return self._workplace.by_kernel and not self._fallback
 
+    @property
+    def meters(self) -> bool:
+        return not self._fallback
+
     def inventory(self) -> Inventory:
         if self._fallback:
             return self._fallback.inventory()
@@ -109,8 +113,10 @@ class HermesRunner:
             for event in jobs.events(line):
                 if event["type"] == "tool":
                     observer.activity(event["name"])
-                elif event["type"] == "usage":
-                    observer.tokens(event["input_tokens"] + event["output_tokens"])
+                elif event["type"] == "usage" and "answer_file" in event:
+                    observer.used(msgspec.convert(event, Usage))
+                    if observer.admits(sum((folder / name).stat().st_size for name in ("stdin", "stdout"))):
+                        (folder / event["answer_file"]).touch()
                 elif event["type"] == "ask":
                     threading.Thread(target=answer, args=[event], daemon=True).start()
                 elif event["type"] in ("writing", "written") and job.guard:
@@ -139,6 +145,7 @@ class HermesRunner:
             ],
             "held_back": [] if released else job.held_back,
             "guard": job.guard and _unasked(job.fence),
+            "has_budget": job.has_budget,
             "fence": self._fence(job),
             "withheld": withheld.ARGUMENTS,
             "unopened_reasoning": answers.UNOPENED_REASONING,

@@ -36,7 +36,7 @@ def reply(job: Job, exit: Exit) -> Reply:
         session_id=events[0].get("sessionID") if events else None,
         tool_calls=len(calls),
         tool_uses=tuple(_use(call, job.cwd) for call in calls),
-        usage=_usage(steps),
+        usage=usage_of(steps),
         edited=unseen or any(_may_have_written(call) for call in calls if call not in denied),
         denied=tuple(section(call, "state", "input").get("command", call["tool"]) for call in denied),
         warnings=jobs.unapplied(job.model.config, ["reasoning_effort"], "OpenCode"),
@@ -94,11 +94,13 @@ def _may_have_written(call: dict[str, Any]) -> bool:
     return call.get("tool") in _WRITERS
 
 
-def _usage(steps: list[dict[str, Any]]) -> Usage:
+def usage_of(steps: list[dict[str, Any]]) -> Usage:
     """OpenCode leaves cached tokens out of the input, and reasoning out of the output."""
     counts = [section(step, "tokens") for step in steps]
     return Usage(
         sum(count.get("input", 0) + sum(section(count, "cache").values()) for count in counts),
         sum(count.get("output", 0) + count.get("reasoning", 0) for count in counts),
         sum(step.get("cost", 0) for step in steps) or None,
+        sum(section(count, "cache").get("read", 0) for count in counts),
+        sum(section(count, "cache").get("write", 0) for count in counts),
     )

@@ -28,6 +28,9 @@ def read_config() -> dict[str, Any]:
     return merged
 
 
+config = read_config
+
+
 def logins() -> dict[str, Any]:
     path = folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode" / "auth.json"
     return section(json_file.parse(read_text(path), str(path)).data) if path.is_file() else {}

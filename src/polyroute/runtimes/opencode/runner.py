@@ -26,7 +26,7 @@ _INLINE = "OPENCODE_CONFIG_CONTENT"
 
 
 class OpenCodeRunner:
-    asks_guard = False
+    asks_guard, meters = False, True
 
     def __init__(self, workplace: Workplace) -> None:
         self._workplace, self.confines = workplace, workplace.by_kernel
@@ -89,21 +89,24 @@ class OpenCodeRunner:
         argv += ["--agent", self._agent, "--dir", str(job.cwd)]
         argv += [f"--model={job.model}"] if job.model.model else []
 
-        cuts: list[object] = []
+        steps: list[dict[str, Any]] = []
 
         def on_line(line: str) -> None:
             for event in jobs.events(line):
                 if event.get("type") == "tool_use":
                     observer.activity(event["part"].get("tool", ""))
-                elif event.get("type") == "step_finish" and event["part"].get("reason") == events.CUT_STEP:
-                    cuts.append(event)
+                elif event.get("type") == "step_finish":
+                    steps.append(event["part"])
+                    if event["part"].get("reason") == "tool-calls":
+                        observer.used(events.usage_of(steps))
+
+        def is_futile() -> bool:
+            return sum(step.get("reason") == events.CUT_STEP for step in steps) >= _MOST_CUTS
 
         prompt = jobs.full_prompt(job, events.answer).encode("utf-8", "replace")
         writable = [*job.fence.writable, *home.state_folders()] if self.confines and job.fence.temp else []
         env = self._environment(job)
-        return Launch(
-            argv, job.cwd, prompt, env, on_line, writable=writable, is_futile=lambda: len(cuts) >= _MOST_CUTS
-        )
+        return Launch(argv, job.cwd, prompt, env, on_line, writable=writable, is_futile=is_futile)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         return events.reply(job, Keys(self._config(job.cwd), home.logins()).masked(exit, folder))

@@ -32,7 +32,7 @@ def run(job: dict[str, Any], emit: Emit) -> None:
         emit("result", status=status, error=str(error) or repr(error))
         return
     meter = turn.Meter(agent)
-    agent.step_callback = lambda *_: meter.report(emit)
+    agent.step_callback = lambda *_: meter.before_request(emit, Path(job["folder"]), job["has_budget"])
     signal.signal(signal.SIGTERM, lambda *_: agent.interrupt())
     threading.Thread(target=_beat, args=[agent, Path(job["stop_file"]), emit], daemon=True).start()
     try:

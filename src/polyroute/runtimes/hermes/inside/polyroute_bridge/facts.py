@@ -51,13 +51,14 @@ def facts(sections: list[str]) -> dict[str, Any]:
     }
 
 
-def price(model: str, provider: str | None) -> list[float] | None:
-    """Dollars a million input and output tokens, from Hermes's own tables and caches."""
+def price(model: str, provider: str | None) -> list[float | None] | None:
+    """The rates of a `Price`, from Hermes's own tables and caches."""
 
     def offline(*_: Any, **__: Any) -> NoReturn:
         raise OSError("a price is looked up offline")
 
     socket.getaddrinfo = offline  # this process ends with its answer
     entry = hermes("agent.usage_pricing").get_pricing_entry(model, provider=provider)
-    rates = [entry.input_cost_per_million, entry.output_cost_per_million] if entry else [None]
-    return None if None in rates else [float(str(rate)) for rate in rates]
+    kinds = ("input", "output", "cache_read", "cache_write")
+    rates = [getattr(entry, f"{kind}_cost_per_million", None) for kind in kinds]
+    return None if None in rates[:2] else [None if rate is None else float(rate) for rate in rates]

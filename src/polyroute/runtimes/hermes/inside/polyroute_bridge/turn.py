@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from .modules import Emit, hermes
+from .modules import Emit, await_file, hermes
 
 _CUT = "the connection was cut in the middle of the answer"
 _CUT_ERROR = re.compile(r"peer closed connection|incomplete chunked read|stream (ended|dropped|closed)", re.I)
@@ -16,6 +17,7 @@ class Meter:
     def __init__(self, agent: Any) -> None:
         self._agent = agent
         self._usages: dict[int, Any] = {}
+        self._requests = 0
         self.was_cut = False
         for name in ("_interruptible_api_call", "_interruptible_streaming_api_call"):
             if hasattr(agent, name):
@@ -39,7 +41,18 @@ class Meter:
 
         return watched
 
-    def report(self, emit: Emit) -> None:
+    def before_request(self, emit: Emit, folder: Path, has_budget: bool) -> None:
+        """Under a budget, each but the first waits for polyroute's word. Without that, it is interrupted."""
+        self._requests += 1
+        if has_budget and self._requests > 1:
+            answer = folder / f"request-{self._requests}"
+            self.report(emit, answer_file=answer.name)
+            if await_file(answer):
+                answer.unlink()
+        else:
+            self.report(emit)
+
+    def report(self, emit: Emit, **more: str) -> None:
         agent, normalize = self._agent, hermes("agent.usage_pricing").normalize_usage
         usages = [
             normalize(u, provider=agent.provider, api_mode=agent.api_mode) for u in self._usages.values()
@@ -51,6 +64,9 @@ class Meter:
             input_tokens=max(agent.session_prompt_tokens, sum(usage.prompt_tokens for usage in usages)),
             output_tokens=max(agent.session_completion_tokens, written),
             cost_usd=(is_whole and agent.session_estimated_cost_usd) or None,  # an unknown price comes as 0
+            cached_tokens=sum(usage.cache_read_tokens for usage in usages),
+            cache_write_tokens=sum(usage.cache_write_tokens for usage in usages),
+            **more,
         )
 
 

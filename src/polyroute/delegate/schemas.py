@@ -1,0 +1,146 @@
+"""JSON Schemas: which are taken, and what an answer lacks to fit one."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import regex
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import specification_with
+
+from polyroute.errors import PolyrouteError, nearest
+from polyroute.formats.text import listed, one_line
+
+_DRAFT = re.compile(r"draft-0[3467]|20\d\d-\d\d")
+_NO_RULES = re.compile(
+    r"\$(?:schema|id|comment|defs|vocabulary|(?:dynamic|recursive)?[aA]nchor)|id|definitions|title|description"
+    r"|default|examples?|deprecated|readOnly|writeOnly|content(?:Encoding|MediaType|Schema)|x-.*"
+    r"|then|else|m(?:in|ax)Contains|exclusiveM(?:in|ax)imum|required"
+    r"|nullable|discriminator|externalDocs|propertyOrdering"  # OpenAPI's
+)
+"""The keywords that only describe, or that another one reads."""
+_EXAMPLE = '{"type": "object", "properties": {"total": {"type": "number"}}}'
+_MEND = "Mend it; json-schema.org describes the format."
+_PATTERNS = FormatChecker([])
+
+
+@_PATTERNS.checks("regex", regex.error)
+def _is_pattern(value: object) -> bool:
+    return not isinstance(value, str) or bool(regex.compile(value))
+
+
+def check(schema: Mapping[str, Any]) -> None:
+    """Refuse a schema that is invalid, refers outside itself, or does not hold what it seems to."""
+    try:
+        if json.loads(text := json.dumps(schema, default=repr)) != _as_lists(schema):
+            raise PolyrouteError(
+                "the schema has a key or a value that JSON lacks, such as a date", hint="Put it in quotes."
+            )
+        kind = _kind(schema)
+        kind.check_schema(dict(schema), format_checker=_PATTERNS)
+        whole = specification_with(kind.META_SCHEMA["$schema"]).create_resource(schema)
+        parts = list(_parts(whole, Registry().resolver_with_root(whole)))
+        list(faults({}, schema))
+        for part in parts if "unevaluatedProperties" in text else ():  # jsonschema alone reads those
+            list(map(re.compile, part.get("patternProperties", ())))
+    except SchemaError as error:
+        raise PolyrouteError(
+            f"the schema is invalid at {error.json_path}: {one_line(error.message)}", hint=_MEND
+        ) from None
+    except re.error as error:
+        raise PolyrouteError(
+            f"beside unevaluatedProperties, the pattern {error.pattern!r} cannot be read",
+            hint="Use additionalProperties.",
+        ) from None
+    except (RecursionError, TypeError, AttributeError, ValueError):
+        raise PolyrouteError(
+            "the schema is invalid: it is malformed, or refers to itself without end", hint=_MEND
+        ) from None
+    if schema and not schema.keys() & {*kind.VALIDATORS} - {"format"}:
+        raise PolyrouteError(
+            "the schema holds no JSON Schema keyword, so anything would fit it",
+            hint=f"Write it as in {_EXAMPLE}.",
+        )
+    keys = dict.fromkeys(key for part in parts for key in part if key not in kind.VALIDATORS)
+    if unknown := [key for key in keys if not (_NO_RULES.fullmatch(key) or f'"#/{key}' in text)]:
+        meant = nearest(unknown[0].lower(), kind.VALIDATORS, 0.85)
+        raise PolyrouteError(
+            f"the schema has unknown keywords, which would check nothing: {listed(unknown)}",
+            hint=f"Did you mean '{meant}'?"
+            if meant
+            else f"Fields go under `properties`, as in {_EXAMPLE}. Start a keyword of your own with `x-`.",
+        )
+
+
+def faults(data: Any, schema: Mapping[str, Any]) -> Iterator[str]:
+    kind = _kind(schema)
+    # With `$schema`, a reference to the whole would bring jsonschema's own class back.
+    rules = {key: value for key, value in schema.items() if key != "$schema"}
+    for error in kind(rules, registry=Registry(), format_checker=kind.FORMAT_CHECKER).iter_errors(data):
+        yield f"{error.json_path}: {one_line(error.message)}"
+
+
+def _as_lists(data: Any) -> Any:
+    if isinstance(data, Mapping):
+        return {key: _as_lists(value) for key, value in data.items()}
+    return list(map(_as_lists, data)) if isinstance(data, list | tuple) else data
+
+
+def _parts(resource: Any, resolver: Any) -> Iterator[dict[str, Any]]:
+    """The schema, and each that is within it."""
+    contents = resource.contents if isinstance(resource.contents, dict) else {}
+    for key in {"$ref", "$dynamicRef"} & contents.keys():
+        try:
+            resolver.lookup(contents[key])
+        except Unresolvable:
+            raise PolyrouteError(
+                f"the schema refers to '{contents[key]}', which is not in it",
+                hint="Nothing is fetched for a schema. Copy that part into its `$defs`.",
+            ) from None
+    yield contents
+    for inner in resource.subresources():
+        yield from _parts(inner, resolver.in_subresource(inner))
+
+
+def _kind(schema: Mapping[str, Any]) -> Any:
+    """A draft is known by its name, however its address is spelled."""
+    found = _DRAFT.search(str(schema.get("$schema", "")))
+    return _exact(found[0] if found else "2020-12")
+
+
+@cache
+def _exact(draft: str) -> Any:
+    """The draft's validator, with decimals as they are written, and with JavaScript's patterns too."""
+    address = (
+        f"http://json-schema.org/{draft}/schema"
+        if "d" in draft
+        else f"https://json-schema.org/draft/{draft}/schema"
+    )
+    kind = validators.validator_for({"$schema": address}, default=Draft202012Validator)
+
+    def multiple_of(validator: Any, step: float, value: Any, _: object) -> Iterator[ValidationError]:
+        if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+            yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+    def pattern(validator: Any, wanted: str, value: Any, _: object) -> Iterator[ValidationError]:
+        if isinstance(value, str) and not regex.search(wanted, value):
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    def by_pattern(validator: Any, rules: dict[str, Any], value: Any, _: object) -> Iterator[ValidationError]:
+        for name in value if isinstance(value, dict) else ():
+            for wanted in (each for each in rules if regex.search(each, name)):
+                yield from validator.descend(value[name], rules[wanted], path=name, schema_path=wanted)
+
+    def others(validator: Any, rule: Any, value: Any, schema: dict[str, Any]) -> Any:
+        patterns, names = schema.get("patternProperties", ()), value if isinstance(value, dict) else ()
+        matched = (name for name in names if any(regex.search(each, name) for each in patterns))
+        known = {"properties": {*schema.get("properties", ()), *matched}}
+        return kind.VALIDATORS["additionalProperties"](validator, rule, value, known)
+
+    own = {"multipleOf": multiple_of, "pattern": pattern, "patternProperties": by_pattern}
+    return validators.extend(kind, own | {"additionalProperties": others})  # type: ignore[no-untyped-call]
