@@ -32,7 +32,7 @@ def tries(case: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     lines, column = case["source_text"].split("\n"), numbers(row).index(cell) if cell in numbers(row) else 0
     before = lines[lines.index(row) - 1] if row in lines else ""
     if len(numbers(before)) == len(numbers(row)) and before[0].isalpha() and cell not in before:
-        yield "another row's, with that row as its quote", numbers(before)[column], before
+        yield "another row's, with that row quoted", numbers(before)[column], before
 
 
 def main() -> None:

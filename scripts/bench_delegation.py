@@ -38,22 +38,33 @@ def seconds(work: Callable[[], object]) -> float:
     return time.monotonic() - began
 
 
-def batches(machine: Any, server: Any) -> None:
-    server.script = lambda request: {"total": 1}
-    machine.write("schema.json", json.dumps({"type": "object", "required": ["total"]}))
-    found = []
+def batches(machine: Any, server: Any, rounds: int) -> None:
+    """Five questions, and a schema with five fields, of bills of 2 KB. Each answer has a figure and passes."""
+    lines = {f"q{n}": f"The charge for part {'ABCDE'[n - 1]} is ${n},2{n}0.50." for n in range(1, 6)}
+    cells = [{"id": id, "answer": line.split()[-1][:-1], "quotes": [line]} for id, line in lines.items()]
+    server.script = lambda request: {"answers": cells} if "Questions:" in request.prompt else lines
+    machine.write("schema.json", json.dumps({"type": "object", "required": list(lines)}))
+    ways = {
+        "a schema": ["Extract", "--schema", "schema.json", "--out", "out.csv"],
+        "--ask": [*(f"--ask=What does part {part} cost?" for part in "ABCDE"), "--out", "out.xlsx"],
+    }
+    ways["a schema, no tools"] = [*ways["a schema"], "--file", machine.write("bare.yaml", {"toolsets": []})]
+    found: dict[str, list[tuple[float, float]]] = {name: [] for name in ways}
     for count in (50, 500):
         for number in range(count):
-            machine.write(f"{count}/{number}.txt", f"Invoice {number}. " * 100)
-        work = partial(
-            machine, "run", "Extract", "--each-in", count, "--schema", "schema.json", "--out", "out.csv"
-        )
-        found.append((seconds(work), peak_megabytes(work)))
-        print(f"{count} files: {found[-1][0]:.1f} s, {found[-1][1]:.0f} MB")
-    time_ratio, memory_ratio = (large / small for small, large in zip(*found, strict=True))
-    print(
-        f"  {time_ratio:.1f} times the time (at most 12), {memory_ratio:.2f} times the memory (at most 1.25)"
-    )
+            terms = "".join(f"Clause {n} of bill {number} gives {n + 3} days to pay.\n" for n in range(40))
+            machine.write(f"{count}/{number}.txt", terms + "\n".join(lines.values()))
+        works = {
+            name: partial(machine, "run", "--each-in", count, *options) for name, options in ways.items()
+        }
+        times = [{name: seconds(work) for name, work in works.items()} for _ in range(rounds)]
+        for name, work in works.items():
+            found[name].append((statistics.median(each[name] for each in times), peak_megabytes(work)))
+            print(f"{count} files with {name}: {found[name][-1][0]:.1f} s, {found[name][-1][1]:.0f} MB")
+    for name, (small, large) in found.items():
+        print(f"{name}: {large[0] / small[0]:.1f} times the time (at most 12)")
+        print(f"  {large[1] / small[1]:.2f} times the memory (at most 1.25)")
+        print(f"  --ask on 500 files takes {found['--ask'][1][0] / large[0]:.2f} times as long (at most 1.2)")
 
 
 def repository(machine: Any) -> None:
@@ -161,7 +172,7 @@ def main() -> None:
         if sys.argv[2:]:
             readers(other, server, rounds, sys.argv[2])
         worktrees(other, server, rounds)
-        batches(one, server)
+        batches(one, server, rounds)
         one.close()
         other.close()
 

@@ -67,6 +67,7 @@ def test_forty_files_make_forty_requests_and_a_long_one_is_read_at_the_right_pag
     assert max(each.size for each in server.requests) < 45_000
     assert "160 quoted, 40 empty" in shown.stdout
     assert "Shop" not in shown.stdout
+    assert "in/39.pdf: only parts of the file were read, so an empty cell may be a miss" in shown.stderr
     assert len(shown.stderr.splitlines()) < 20
 
     book = openpyxl.load_workbook(hermes.work / "in" / "out.xlsx")
@@ -296,6 +297,7 @@ def test_what_cannot_be_asked_is_refused_before_any_call(cli, machine, model, ar
         ("-$45.10", -45.1, '"$"#,##0.00'),
         ("12.5%", 0.125, "#,##0.0%"),
         ("2024", 2024, "0"),
+        ("1.0", 1, "#,##0.0"),
         ("0042", "0042", "General"),
         ("30 days", "30 days", "General"),
         ("@SUM(A1)\x07", "@SUM(A1)\\x07", "General"),

@@ -39,7 +39,7 @@ def checked(question: str, answer: str, quotes: Sequence[str], index: Index) -> 
             beside = f"; its nearest is “{nearest}”" if nearest else ""
             raise Unproven("its quote is not in the file", f"“{one_line(quote)}”{beside}")
         units += found
-    units = sorted(set(units))
+    units, quotes = sorted(set(units)), [" ".join(each.split()) for each in quotes]
     quoted = set(words.tokens("\n".join([*quotes, *(each.replace(",", " , ") for each in quotes)])))
     # Where the answer's own numbers tell their decimal mark, it need not be the file's.
     styles = values.settled_style(words.DIGITS.findall(answer))

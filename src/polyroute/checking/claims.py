@@ -86,6 +86,10 @@ class CheckedAnswer(Struct, frozen=True):
             return "[not done]" if self.reason == NOT_DONE else "[failed]"
         return self.answer or ""
 
+    @property
+    def quoted(self) -> str:
+        return " […] ".join(self.quotes)
+
 
 class Operand(Struct, frozen=True):
     """A figure of a formula, and where the evidence has it."""

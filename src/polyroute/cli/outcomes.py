@@ -15,7 +15,7 @@ from polyroute.runs.views import RunView
 _NAMED_FILES, _OUTPUT_LINES = 4, 20
 _CELLS = {
     "quoted": "quoted",
-    "none": "empty, as the file does not say",
+    "none": "empty (the file does not say)",
     "[failed]": "failed",
     "[not done]": "not done",
 }

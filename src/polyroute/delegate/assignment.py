@@ -61,7 +61,7 @@ class Assignment(Struct, frozen=True):
     def prompt(self) -> tuple[str, str | None]:
         """The task as the child reads it, and a warning about a file that should have been in it."""
         if self.questions:
-            return self.questions.prompt(), self.questions.warning
+            return self.questions.prompt(), None
         child, task, text, note = self.child, self.child.task, None, None
         if child.may_read and len(task.paths) == 1:
             file = self.place.workspace.folder / Path(self.place.own(task.paths[0])).expanduser()
@@ -101,9 +101,7 @@ class Assignment(Struct, frozen=True):
         if kind == "summary":
             said = self.lead(self, worker)
         elif kind in ("task", "escalation"):
-            prompt, note = (
-                (questions.prompt(only_open=True), questions.warning) if questions else self.prompt()
-            )
+            prompt, note = (questions.prompt(only_open=True), None) if questions else self.prompt()
             said = Said(self.ask(self._opening(worker, kind, prompt, changed, earlier)))
         else:
             said = Said(self.ask(self._next_turn(worker, kind, order, earlier)))
@@ -111,11 +109,12 @@ class Assignment(Struct, frozen=True):
             why, model = judging.shortfall(now, worker.task), worker.decision.candidates[0]
             note = f"{self.child.label} {why}, and was done again on {model}"
         answer, splits = _as_request(said.answer, worker, kind)
+        answer = questions.settled(answer) if questions else answer
         answer = replace(answer, warnings=unique([*answer.warnings, note, self._unavailable(worker, answer)]))
         round = life.add(
             round,
             terms=self._terms(worker),
-            answer=replace(answer, text=questions.whole(answer.text)) if questions else answer,
+            answer=answer,
             answers=questions.answers if questions else (),
             splits=splits,
             leaves=said.leaves,
@@ -252,7 +251,8 @@ class Assignment(Struct, frozen=True):
         hit, questions = cache.load(), self.questions
         if not hit or (questions and questions.complaint(Reply(status="ok", text=hit.text))):
             return False
-        answer = Answer(status="ok", text=hit.text, model=hit.model, warnings=unique([self.prompt()[1]]))
+        answer = Answer(status="ok", text=hit.text, model=hit.model)
+        answer = questions.settled(answer) if questions else answer
         self.life.begin(
             "task",
             inputs=self._digests(),

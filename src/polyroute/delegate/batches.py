@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.folders import LEFT_OUT, Listing
+from polyroute.formats.folders import LEFT_OUT, FolderReader
 from polyroute.formats.text import listed
 from polyroute.routing.task import MAX_SUBTASKS, Task, measured
 from polyroute.runs.store import Run
@@ -53,7 +53,7 @@ def _files(
     name: str, cwd: Path, own: Container[str], known: Container[str] = ()
 ) -> tuple[list[str], tuple[str, ...]]:
     """As paths that start with the folder's `name`. Past the limit, only one too many."""
-    folder, listing = cwd / Path(name).expanduser(), Listing()
+    folder, listing = cwd / Path(name).expanduser(), FolderReader()
     files = (file for file in listing.files(folder, name) if str(file.resolve()) not in own)
     paths = (Path(name, file.relative_to(folder)).as_posix() for file in files)
     return list(islice((each for each in paths if each not in known), MAX_SUBTASKS + 1)), listing.warnings

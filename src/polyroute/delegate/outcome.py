@@ -164,7 +164,7 @@ def in_words(answers: Sequence[CheckedAnswer]) -> str:
     lines = []
     for each in answers:
         if each.status == "quoted":
-            quotes = " ".join(f"“{one_line(quote, 400)}”" for quote in each.quotes)
+            quotes = f"“{one_line(each.quoted, 600)}”"
             said = f"{each.answer}\n  {': '.join(filter(None, [each.locator, quotes]))}"
         else:
             what = "it does not say" if each.status == "none" else "failed"

@@ -15,7 +15,7 @@ from polyroute.formats.schema import as_json
 
 _OURS = ("path", "status")
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
-Row = dict[str, Any]
+_Row = dict[str, Any]
 
 
 def check_target(path: Path) -> None:
@@ -43,7 +43,7 @@ def rendered(path: Path, children: Sequence[Outcome], schema: Mapping[str, Any] 
     return _csv(columns, rows).encode("utf-8", "replace")
 
 
-def _fields(child: Outcome, as_data: bool) -> Row:
+def _fields(child: Outcome, as_data: bool) -> _Row:
     if child.answers:
         return {_column(each.question): each for each in child.answers}
     if isinstance(child.data, dict):
@@ -57,21 +57,25 @@ def _column(name: str) -> str:
     return f"data.{name}" if name in _OURS else name
 
 
-def _json_line(row: Row) -> str:
+def _json_line(row: _Row) -> str:
     answers = [as_json(each) for each in row.values() if isinstance(each, CheckedAnswer)]
     fields = {name: row[name] for name in _OURS} | {"answers": answers} if answers else row
     return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
-def _csv(columns: Sequence[str], rows: Sequence[Row]) -> str:
-    """After the answers come each one's quote and place."""
+def _csv(columns: Sequence[str], rows: Sequence[_Row]) -> str:
+    """After the answers come each one's quote, or why it has none, and its place."""
     asked = [name for name in columns if any(isinstance(row.get(name), CheckedAnswer) for row in rows)]
     lines: list[Iterable[Any]] = [
         [*columns, *(f"{q} [{what}]" for q in asked for what in ("quote", "place"))]
     ]
     for row in rows:
         answers = (row.get(name) or CheckedAnswer(name) for name in asked)
-        beside = (text for each in answers for text in (" […] ".join(each.quotes), each.locator))
+        beside = (
+            text
+            for each in answers
+            for text in (each.quoted or (each.reason and f"[{each.reason}]"), each.locator)
+        )
         lines.append([*map(row.get, columns), *beside])
     out = io.StringIO()
     csv.writer(out).writerows(map(_cell, line) for line in lines)

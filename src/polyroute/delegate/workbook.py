@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
@@ -10,15 +11,14 @@ from typing import Any
 from openpyxl import Workbook
 from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font, PatternFill
-from openpyxl.utils import get_column_letter
 
 from polyroute.checking.claims import CheckedAnswer
-from polyroute.figures import words
+from polyroute.figures import notation, words
 from polyroute.formats.text import printable
 
 _LONGEST, _CUT = 32_767, " [cut: a cell holds no more]"
-_WIDEST, _MOST_DIGITS = 50, 15
-_WRAPPED, _BOLD = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
+_WIDEST, _MOST_LINES, _MOST_DIGITS = 50, 12, 15
+_WRAPPED, _BOLD = Alignment(wrap_text=True, vertical="top"), Font("Calibri", 11, bold=True)
 _FAILED, _HEAD = (PatternFill("solid", fgColor=colour) for colour in ("FFC7CE", "DDE3EA"))
 # What stands before the digits and after them, but for a sign, or a scale that the value holds
 _AROUND = re.compile(r"[-+(]?([^\d+(-]*)-?[\d.,' ]*\d( ?[^\d)]*)\)?")
@@ -35,7 +35,7 @@ def rendered(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> bytes
             each.shown,
             each.status,
             each.locator,
-            "\n".join(each.quotes),
+            each.quoted,
             each.reason,
         ]
         for row in rows
@@ -49,20 +49,29 @@ def rendered(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> bytes
 
 
 def _add_sheet(book: Workbook, title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    sheet, widths = book.create_sheet(title), [min(len(name), _WIDEST // 2) for name in columns]
+    sheet = book.create_sheet(title)
     for down, row in enumerate([columns, *rows], start=1):
-        for across, value in enumerate(row):
-            cell = sheet.cell(down, across + 1)
-            _fill(cell, value)
-            if down == 1:
-                cell.font, cell.fill = _BOLD, _HEAD
-            else:
-                widths[across] = max(widths[across], len(str(cell.value or "")) + 5 * (cell.data_type == "n"))
-    for across, width in enumerate(widths, start=1):
-        sheet.column_dimensions[get_column_letter(across)].width = min(width + 3, _WIDEST)
+        for across, value in enumerate(row, start=1):
+            _fill(sheet.cell(down, across), value)
+    for cell in sheet[1]:
+        cell.font, cell.fill = _BOLD, _HEAD
+    # A file has no "fit the text", so the sizes are reckoned.
+    widths = []
+    for head, *cells in sheet.columns:
+        longest = max(min(_length(head), _WIDEST // 2), *map(_length, cells))
+        widths.append(min(longest, _WIDEST) + 4)
+        sheet.column_dimensions[head.column_letter].width = widths[-1]
+    for down, cells in enumerate(sheet.rows, start=1):
+        lines = max(1 + _length(cell) // (width - 3) for cell, width in zip(cells, widths, strict=True))
+        sheet.row_dimensions[down].height = 15 * min(lines, _MOST_LINES) + 3
     sheet.freeze_panes, sheet.auto_filter.ref = "B2", sheet.dimensions
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
     sheet.sheet_properties.pageSetUpPr.fitToPage = True
+
+
+def _length(cell: Any) -> int:
+    """With room for a number's marks and currency."""
+    return len(str(cell.value or "")) + 6 * isinstance(cell.value, float)
 
 
 def _fill(cell: Any, value: Any) -> None:
@@ -92,8 +101,10 @@ def _typed(answer: CheckedAnswer) -> float | date | str:
 def _format(shown: str, value: float) -> str:
     """With the answer's currency or percent sign, and its decimals."""
     is_percent = bool(re.search(r"(?i)%|per ?cent", shown))
-    places = len(f"{value * (100 if is_percent else 1):.10f}".rstrip("0").partition(".")[2])
-    places = max(places, 2) if re.search(r"[.,]\d\d(?!\d| ?[a-z])", shown) else places
+    size, number = abs(value) * (100 if is_percent else 1), "".join(words.DIGITS.findall(shown)[:1])
+    readings = filter(None, (notation.value_of(number, comma) for comma in (False, True)))
+    step = next((step for read, step in readings if math.isclose(read, size)), 1)
+    places = max(round(-math.log10(step)), len(f"{size:.6f}".rstrip("0").partition(".")[2]))
     digits = ("0" if shown.isdigit() else "#,##0") + f".{'0' * places}".rstrip(".")
     if is_percent:
         return f"{digits}%"
@@ -107,8 +118,8 @@ def _note(answer: CheckedAnswer) -> str:
     if answer.status != "quoted":
         lead = "Failed" if answer.shown == "[failed]" else "Not done" if answer.shown else "Not found"
         return f"{lead}: {answer.reason}." if answer.reason else ""
-    lines = [answer.locator, *(f"“{each}”" for each in answer.quotes)]
-    if len(words.tokens(whole := "\n".join(answer.sentences))) > len(words.tokens("\n".join(answer.quotes))):
+    lines = [answer.locator, f"“{answer.quoted}”"]
+    if len(words.tokens(whole := "\n".join(answer.sentences))) > len(words.tokens(answer.quoted)):
         lines.append(f"In full: {whole}")
     return "\n".join(filter(None, lines))
 

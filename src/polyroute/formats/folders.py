@@ -19,7 +19,7 @@ _MEDIA = re.compile(
 )
 
 
-class Listing:
+class FolderReader:
     """Walks folders, and keeps what it leaves out that a person would have taken to be in them."""
 
     def __init__(self, *, only_text: bool = False, any_link: bool = False) -> None:
@@ -64,7 +64,7 @@ class Listing:
 
 def walk(folder: Path) -> Iterator[Path]:
     """For those that only count or watch the files, and pass none on."""
-    return Listing(any_link=True).files(folder)
+    return FolderReader(any_link=True).files(folder)
 
 
 def _hidden_part(path: Path) -> str | None:

@@ -19,7 +19,7 @@ from polyroute.runs import recovery
 from polyroute.runs.answers import Call, Exchange, Started, slug
 from polyroute.runs.budget import Budget
 from polyroute.runs.ledger import Attempt, Entry
-from polyroute.runs.meter import Meter
+from polyroute.runs.meter import AttemptMeter
 from polyroute.runs.recovery import Move, Tried
 from polyroute.runs.session import Session
 from polyroute.runtimes.fences import TO_ALLOW_CHANGES, lost_write
@@ -29,7 +29,7 @@ from polyroute.runtimes.keys import secret_names
 
 def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) -> Tried:
     """A fault of this one child, its folder included, is its own failure, and costs no sibling."""
-    folder, meter = None, Meter(session, budget, call, job.model)
+    folder, meter = None, AttemptMeter(session, budget, call, job.model)
     try:
         if not meter.admits(_size(job)):
             reply = _stopped(session, budget, Reply(status="cancelled"))
@@ -99,7 +99,7 @@ def _refused_writes(job: Job, reply: Reply) -> Iterator[str]:
 
 
 def _run(
-    session: Session, budget: Budget, meter: Meter, call: Call, job: Job, folder: Path
+    session: Session, budget: Budget, meter: AttemptMeter, call: Call, job: Job, folder: Path
 ) -> tuple[Reply, bool]:
     """The reply, and whether the budget ended it."""
     runner, limits = session.runner(call.runtime), session.settings.delegation

@@ -9,7 +9,7 @@ from polyroute.runtimes.jobs import Reply, Usage
 from polyroute.settings import Candidate
 
 
-class Meter:
+class AttemptMeter:
     def __init__(self, session: Session, budget: Budget, call: Call, model: Candidate) -> None:
         self._session, self._budget, self._label, self._model = session, budget, call.label, model
         self._own_price = session.own_price(model)

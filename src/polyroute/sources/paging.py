@@ -57,8 +57,8 @@ class Pager:
         if says_rest and (rest := views.size(views.whole(page)) - views.size(spans)) > 0:
             ways = "pages, query or sql" if self._queries else "pages or query"
             yield (
-                f"[{rest:,} of its {views.extent(page)} are not shown. Read on with read_page: by section, "
-                f"{ways}, or with none of them from its start.]"
+                f"[It has {views.extent(page)}; {rest:,} characters are not shown. Read on with read_page: "
+                f"by section, {ways}, or with none of them from its start.]"
             )
 
     def of_page(self, index: Index, choice: Wanted, number: int) -> str:

@@ -11,7 +11,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.folders import Listing
+from polyroute.formats.folders import FolderReader
 from polyroute.formats.text import counted, listed
 from polyroute.settings import Sources
 from polyroute.sources import views
@@ -133,7 +133,7 @@ def _of_page(page: Page, choice: Wanted) -> Reading:
 def _of_folder(folder: Path, choice: Wanted, library: Library) -> Reading:
     if not (choice.query or choice.outline):
         raise PolyrouteError(f"{folder} is a folder", hint="Add --query or --outline, or name a file in it.")
-    listing = Listing(only_text=True)
+    listing = FolderReader(only_text=True)
     files = list(listing.files(folder))
     if not 0 < len(files) <= MAX_SOURCES:
         why = f"is past the limit of {MAX_SOURCES} files" if files else "has no documents"

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from polyroute.citations.sentence import Sentence
 from polyroute.errors import PolyrouteError
-from polyroute.formats.folders import Listing
+from polyroute.formats.folders import FolderReader
 from polyroute.runs.session import Session
 from polyroute.sources.fetching import waiting
 from polyroute.sources.fetching.addresses import is_url
@@ -127,7 +127,7 @@ def _on_the_web(link: str, base: str) -> str:
     return link if is_url(link) else f"local:{link}"
 
 
-def given_sources(request: VerifyRequest, listing: Listing, passed_over: list[str]) -> list[str]:
+def given_sources(request: VerifyRequest, listing: FolderReader, passed_over: list[str]) -> list[str]:
     """Those of `against`, a folder by its files. Neither the document nor an export can vouch for it."""
 
     def is_source(path: Path) -> bool:
@@ -156,7 +156,7 @@ def given_sources(request: VerifyRequest, listing: Listing, passed_over: list[st
     return list(dict.fromkeys(found))
 
 
-def _no_data(source: str, listing: Listing) -> PolyrouteError:
+def _no_data(source: str, listing: FolderReader) -> PolyrouteError:
     return PolyrouteError(
         "; ".join([f"{source}: it holds nothing to check the document against", *listing.warnings]),
         hint="Give its data. The document itself and polyroute's exports are none.",

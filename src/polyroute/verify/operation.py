@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from polyroute.checking.rulings import Ruling
-from polyroute.formats.folders import Listing
+from polyroute.formats.folders import FolderReader
 from polyroute.routing.caller import PERSON
 from polyroute.runs import outputs
 from polyroute.runs.session import Session
@@ -27,7 +27,7 @@ def from_prompt(words: str, paths: Sequence[str]) -> VerifyRequest:
 def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verification]:
     logins, crew = dict(session.logins), None
     exports: list[str] = []
-    listing = Listing(only_text=True)
+    listing = FolderReader(only_text=True)
     given = opening.given_sources(request, listing, exports)
     manuscript = opening.manuscript_of(request, session, logins, given)
     library = session.resources.enter_context(opening.library_for(request, session, logins))

@@ -37,7 +37,7 @@ def test_small_sources_come_whole_and_a_long_table_says_what_is_missing(desk):
     assert [each.shown == 1 for each in result.coverage] == [True, True, False]
     assert share_in(desk.requests[1:2], 7) == 1
     assert "3,000 rows; columns day, mm" in desk.prompt("t1")
-    assert re.search(r"[\d,]+ of its [\d,]+ characters are not shown. Read on", desk.prompt("t1"))
+    assert re.search(r"It has [\d,]+ characters; [\d,]+ characters are not shown. Read on", desk.prompt("t1"))
     assert all(
         each in desk.prompt("plan") for each in ("7 Headingh", "3,000 rows; columns day, mm", "characters")
     )

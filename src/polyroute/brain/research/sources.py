@@ -15,7 +15,7 @@ from polyroute.checking.claims import Claim
 from polyroute.checking.reports import naming
 from polyroute.errors import PolyrouteError
 from polyroute.figures import words
-from polyroute.formats.folders import Listing
+from polyroute.formats.folders import FolderReader
 from polyroute.runs.store import RUN_FILE, Run
 from polyroute.settings import Sources
 from polyroute.sources.fetching.addresses import is_url
@@ -44,7 +44,7 @@ class GivenSources:
         """A run that it `follows`, or whose folder is named, gives its claims and its own given sources."""
         self.only = only
         self.named = tuple(str(_local(name, cwd) or name) for name in named)
-        self.listing = Listing(only_text=True)
+        self.listing = FolderReader(only_text=True)
         references, runs = _expanded(named, cwd, self.listing)
         runs = list({run.id: run for run in (*follows, *runs)}.values())
         self.earlier = {run.id: stored.load(run) for run in runs}
@@ -174,7 +174,7 @@ def _mended(quote: str, claim: Claim, index: Index) -> str:
     return quote
 
 
-def _expanded(named: Sequence[str], cwd: Path, listing: Listing) -> tuple[list[str], list[Run]]:
+def _expanded(named: Sequence[str], cwd: Path, listing: FolderReader) -> tuple[list[str], list[Run]]:
     """Each folder as its files. The files of a run hold what it rejected too, so a run stays a run."""
     references, runs = [], []
     for name in named:

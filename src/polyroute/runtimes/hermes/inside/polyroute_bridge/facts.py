@@ -59,6 +59,8 @@ def price(model: str, provider: str | None) -> list[float | None] | None:
 
     socket.getaddrinfo = offline  # this process ends with its answer
     entry = hermes("agent.usage_pricing").get_pricing_entry(model, provider=provider)
-    kinds = ("input", "output", "cache_read", "cache_write")
-    rates = [getattr(entry, f"{kind}_cost_per_million", None) for kind in kinds]
+    if not entry:
+        return None
+    rates = [entry.input_cost_per_million, entry.output_cost_per_million]
+    rates += [entry.cache_read_cost_per_million, entry.cache_write_cost_per_million]
     return None if None in rates[:2] else [None if rate is None else float(rate) for rate in rates]
