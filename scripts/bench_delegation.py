@@ -39,7 +39,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def batches(machine: Any, server: Any, rounds: int) -> None:
-    """Five questions, and a schema with five fields, of bills of 2 KB. Each answer has a figure and passes."""
+    """Five questions, and a schema with five fields, of bills of 2 KB. Each answer is a figure."""
     lines = {f"q{n}": f"The charge for part {'ABCDE'[n - 1]} is ${n},2{n}0.50." for n in range(1, 6)}
     cells = [{"id": id, "answer": line.split()[-1][:-1], "quotes": [line]} for id, line in lines.items()]
     server.script = lambda request: {"answers": cells} if "Questions:" in request.prompt else lines

@@ -140,7 +140,7 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
 def _hint(tried: Tried, login_hint: str) -> str | None:
     error = tried.error if tried.reply.status == "failed" and tried.error else ""
     if _NO_CREDIT.search(error) and lasting_refusal(error):
-        return "Add credit, or name another model. `polyroute runs resume last` then does what is left."
+        return "Add credit, or name another model. `polyroute runs resume` then does what is left."
     if TOO_LONG.search(error):
         return "The request does not fit the model; name one with a larger context."
     return login_hint if _LOGIN_FAULT.search(error) else None
