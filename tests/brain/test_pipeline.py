@@ -74,6 +74,8 @@ def test_a_researcher_searches_reads_and_is_cited(brain, hermes, server, a):
         "input_tokens": 300,
         "output_tokens": 60,
         "cost_usd": None,
+        "cached_tokens": 120,
+        "cache_write_tokens": 0,
     }
     folder = Path(result["run_dir"])
     assert folder.parent == hermes.hermes_home / "plans" / "polybrain"

@@ -224,6 +224,37 @@ def test_a_reply_corrects_a_cell_and_the_cache_also_of_a_cached_row(cli, machine
     assert rows_of(machine.work / "t.csv")[0]["What is the total?"] == "€7"
 
 
+@pytest.mark.parametrize("text", ["The total is $77.", ""])
+def test_no_answer_outlives_its_file(cli, machine, model, text):
+    machine.write("in/a.txt", bill(1))
+    machine.write("in/b.txt", bill(2))
+    machine.settings(roles={"reasoning": ["strong"]})
+    model.script = lambda request: {"answers": careful(request)["answers"][1:]}
+    cli(*ASK, "--escalate", "reasoning", "--out", "t.csv", code=3)
+    machine.write("in/a.txt", text)
+    assert "has changed since it was asked" in cli("runs", "reply", "last", "And?", "--child=1", code=2).stderr
+    model.script = lambda request: careful(request) if request.model == "strong" else Reply(status=500)
+    assert "1,201" not in cli("runs", "resume", "last", "--json", code=None).stdout
+    assert "1,201" not in (machine.work / "t.csv").read_text()
+
+
+def test_a_rejected_answer_is_not_mended_by_prose(cli, machine, model):
+    def script(request):
+        if "Review another" in request.prompt:
+            return {"verdict": "APPROVE" if len(model.requests) > 2 else "REJECT", "findings": ["With tax."]}
+        return "You are right: it is $6." if "rejected" in request.prompt else careful(request)
+
+    machine.write("in/a.txt", "The total is $5.\nWith tax, it is $6.")
+    model.script = script
+    assert "no answer with the id" in cli(*TOTAL, "--review", "general", "--json", code=3).json["error"]
+
+
+def test_one_subtask_that_asks_lifts_no_rule_for_the_others(cli, machine):
+    asking = {"paths": [machine.write("a.txt", "a").name], "ask": ["Who?"]}
+    file = machine.write("t.yaml", {"irreversible_action": True, "subtasks": ["One", "Two", asking]})
+    assert cli("route", "--file", file, "--json").json["decision"]["rule"] == "A"
+
+
 def test_after_ctrl_c_the_finished_rows_are_in_the_table_and_a_resume_pays_for_the_rest(hermes, server):
     for number in range(5):
         hermes.write(f"in/{number}.txt", bill(number))
@@ -294,6 +325,10 @@ def test_what_cannot_be_asked_is_refused_before_any_call(cli, machine, model, ar
         ("1.250,00 €", 1250, '#,##0.00" €"'),
         ("USD 500", 500, '"USD "#,##0'),
         ("$4.2 million", 4_200_000, '"$"#,##0'),
+        ("$1.2 trillion", 1.2e12, '"$"#,##0'),
+        ("$4.2M", 4_200_000, '"$"#,##0'),
+        ("4,2 Millionen €", 4_200_000, '#,##0" €"'),
+        ("950 euros", 950, '#,##0" euros"'),
         ("-$45.10", -45.1, '"$"#,##0.00'),
         ("12.5%", 0.125, "#,##0.0%"),
         ("2024", 2024, "0"),

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import re
+import sys
 
 import pytest
 from support import documents
@@ -151,6 +153,14 @@ def test_a_resume_takes_the_files_that_have_come_since(cli, machine, model, batc
         assert [each["data"]["vendor"] for each in children] == [*["Old"] * count, "New"]
     assert len(model.requests) == count + 1
     assert (machine.work / "in" / "out.csv").read_text().splitlines()[-1] == "in/a.txt,ok,New,9.0"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf_8_is_no_new_file(cli, machine, model):
+    machine.write(os.fsdecode(b"in/caf\xe9.txt"), "a")
+    cli("run", "Sum it up", "--each-in", "in")
+    cli("runs", "resume", "last")
+    assert len(model.requests) == 1
 
 
 def test_what_its_children_made_is_no_new_file_for_a_resume(hermes, server):

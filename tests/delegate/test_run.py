@@ -42,7 +42,8 @@ def test_a_specialist_gets_the_prompt_as_typed_and_exactly_its_tools(hermes, ser
         {*FILE_TOOLS, "terminal", "process"},
     )
     assert (result["status"], result["text"], result["model"]) == ("ok", "Done \x1b[2J", "big")
-    assert result["usage"] == {"input_tokens": 100, "output_tokens": 20, "cost_usd": None}
+    counts = {"input_tokens": 100, "output_tokens": 20, "cached_tokens": 40, "cache_write_tokens": 0}
+    assert result["usage"] == counts | {"cost_usd": None}
     assert result["attempts"][0]["session_id"]
     assert not list(hermes.root.rglob("marker"))
     assert hermes.processes() == {}

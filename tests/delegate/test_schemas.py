@@ -20,6 +20,8 @@ ORDER = {"zip": "02134", "note": "Run ```make all``` first"}
         ({"$ref": "#/$defs/absent"}, "which is not in it"),
         ({"$ref": "other.json"}, "which is not in it"),
         ({"$ref": "#"}, "without end"),
+        ({"properties": {"a": {"allOf": [{"$ref": "#/properties/a"}]}}}, "without end"),
+        (DRAFT_7 | {"$ref": "#/$defs/a", "$defs": {"a": {"minimun": 3}}}, "Did you mean 'minimum'?"),
         ({"pattern": "("}, "invalid at $.pattern"),
         ({"vendor": "string"}, "no JSON Schema keyword"),
         ({"format": "pdf", "total": 12}, "no JSON Schema keyword"),
@@ -47,6 +49,7 @@ def test_a_yaml_schema_is_read_as_it_is_meant(cli, machine, in_task):
         "properties:",
         "  no: {enum: [yes, no, SE, NO, 01, 10:30, 7, 1.5, true, null], examples: [2024-03-01]}",
         "  2024: {type: [string, null], default: off, description: it's so}",
+        "  schema: {type: string}",
         "required: [no]",
         "additionalProperties: no",
     ]
@@ -59,6 +62,7 @@ def test_a_yaml_schema_is_read_as_it_is_meant(cli, machine, in_task):
                 "examples": ["2024-03-01"],
             },
             "2024": {"type": ["string", "null"], "default": "off", "description": "it's so"},
+            "schema": {"type": "string"},
         },
         "required": ["no"],
         "additionalProperties": False,
@@ -85,6 +89,7 @@ def test_a_yaml_schema_is_read_as_it_is_meant(cli, machine, in_task):
             [1],
         ),
         ({"type": "object", "title": "A", "x-own": 1, "properties": {"vendor": {"example": "B"}}}, [{}], [1]),
+        ({"type": "string", "nullable": True}, [None, ""], [1]),
         ({"$ref": "#/components/a", "components": {"a": {"type": "number"}}}, [1], [""]),
     ],
 )

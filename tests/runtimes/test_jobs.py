@@ -71,7 +71,7 @@ def test_held_back_tools_come_once_a_host_tool_releases_them(hermes, server):
 
 def test_hermes_knows_some_prices_offline(hermes):
     known, unknown = prices(hermes, ["gpt-4o", "openai-api"], ["big", "custom"])
-    assert known == {"input": 2.5, "output": 10}
+    assert known == {"input": 2.5, "output": 10, "cached": 1.25, "cache_write": None}
     assert unknown is None
 
 

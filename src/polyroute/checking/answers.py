@@ -17,6 +17,15 @@ from polyroute.sources.queries import values
 
 _LONGEST = 2000
 _POINT_OR_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,])")
+_CODE = re.compile(r"[a-z\d]+(?:(?:[-/]|(?<=\d) (?=\d))[a-z\d]+)*")  # INV-2024-0042, DE89 3704 0044
+# As accounts write a negative sum: `Balance: ($45.10)`, or `45.10-`
+_IN_THE_RED = r"(?:^|[:|]) *\([^\d\s()]{{0,3}} ?{0} ?%?\) *(?:$|[|.])|(?<![\d.,-]){0}-(?: ?\||\.?$)"
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫円元]|[A-Z]{3}"
+NUMBER = re.compile(
+    rf"[-(]?(?P<before>(?:{_CURRENCY}) ?)?-?(?P<digits>\d(?:[\d.,' ]*\d)?)"
+    rf"(?P<word> [^\W\d]{{4,}}\.?|(?(before) ?(?i:bn|[kmb])|(?!)))??(?P<after> ?(?:{_CURRENCY}|%))?\)?"
+)
+"""An answer that is one number. Its `word` is a scale or a currency."""
 
 
 class Unproven(Exception):
@@ -40,44 +49,66 @@ def checked(question: str, answer: str, quotes: Sequence[str], index: Index) -> 
             raise Unproven("its quote is not in the file", f"“{one_line(quote)}”{beside}")
         units += found
     units, quotes = sorted(set(units)), [" ".join(each.split()) for each in quotes]
-    quoted = set(words.tokens("\n".join([*quotes, *(each.replace(",", " , ") for each in quotes)])))
     # Where the answer's own numbers tell their decimal mark, it need not be the file's.
     styles = values.settled_style(words.DIGITS.findall(answer))
     comma = styles.pop() if len(styles) == 1 else index.decimal_comma
-    if doubts := _doubts(question, answer, quoted, units, index, comma):
+    sentence = Sentence("", answer, context=(question,))
+    claimed = proofs.stated(sentence, comma)
+    if doubts := _doubts(sentence, claimed, quotes, units, index) or _miscopied(answer, claimed, quotes):
         raise Unproven("its quote does not give it", listed(doubts, 4))
-    sentences, value = tuple(index.units[unit] for unit in units), _value(answer, comma, index)
+    sentences, value = tuple(index.units[unit] for unit in units), _value(answer, claimed, comma, index)
     return CheckedAnswer(
         question, answer, tuple(quotes), index.locator(units), "quoted", "", sentences, value
     )
 
 
 def _doubts(
-    question: str, answer: str, quoted: set[str], units: Sequence[int], index: Index, comma: bool
+    sentence: Sentence, claimed: Sequence[Mention], quotes: Sequence[str], units: Sequence[int], index: Index
 ) -> list[str]:
-    sentence = Sentence("", answer, context=(question,))
-    claimed = proofs.stated(sentence, comma)
+    answer, (question,) = sentence.text, sentence.context
     if rows := list(filter(index.grid_of, units)):
         # The quote picks out the row, and the question the column. Words are too weak to overrule the row.
         present = set(words.terms(index.text_of(index.with_heads(rows))))
         sentence.header = " ".join(each for each in question.split() if present & {*words.terms(each)})
     proof = proofs.proof(sentence, claimed, Cited(index.page.url, units=units, known=question), index)
-    asked, rest = set(words.tokens(question)), words.plain(answer)
     # A name from a sentence with a "not" denies nothing; the same sentence without it does.
     opposite = set(words.terms(proof.opposite.text)) if proof.opposite else set()
     doubts = ["the file says the opposite"] if words.share(opposite, set(words.terms(answer))) > 0.7 else []
+    as_cells = (each.replace(",", " , ") for each in quotes if rows)  # a row may be quoted as CSV
+    quoted, asked = set(words.tokens("\n".join([*quotes, *as_cells]))), set(words.tokens(question))
     for each, finding in zip(claimed, proof.outcomes, strict=True):
         if not _is_given(each, finding, quoted | asked if each.figure.times else quoted, answer):
             doubts.append(finding.explained(each))
-        rest = rest.replace(each.figure.text, " ", 1)
-    # The digits of a code, such as an account's number, are no figure.
-    return doubts + [each for each in words.tokens(rest) if re.search(r"\d", each) and each not in quoted]
+        elif finding.found and not re.search(r"[-(]", words.plain(answer)):
+            its, text = finding.found.figure, words.plain(index.units[finding.found.place])
+            digits = re.escape("".join(words.DIGITS.findall(its.text)[:1]))
+            if (
+                its.kind == "amount"
+                and text.count(its.text) < 2
+                and re.search(_IN_THE_RED.format(digits), text)
+            ):
+                doubts.append(f"{each.figure.text} without its brackets or its minus sign")
+    return doubts
+
+
+def _miscopied(answer: str, claimed: Sequence[Mention], quotes: Sequence[str]) -> list[str]:
+    """The codes that no quote has whole. A date or a quantity may be written in another way."""
+    text, quoted = words.plain(answer).lower(), words.plain("\n".join(quotes)).lower()
+    longer = [each for each in _CODE.findall(text) if not each.isdigit()]
+    for figure in (each.figure for each in claimed if each.figure.kind != "label"):
+        own = figure.text.lower()
+        is_in_a_code = any(own in code and own != code for code in longer)
+        if figure.unit or figure.span or not (is_in_a_code or "/" in own) or figure.days:
+            text = text.replace(own, " ; ", 1)
+    codes = (each for each in _CODE.findall(text) if re.search(r"\d", each))
+    whole = r"(?<![a-z\d])(?<![a-z\d][-/]){}(?![-/]?[a-z\d])"
+    return [each for each in codes if not re.search(whole.format(re.escape(each)), quoted)]
 
 
 def _is_given(claimed: Mention, finding: Finding, quoted: set[str], answer: str) -> bool:
     """The checker confirms a rounded figure too, and one that stands beside the quote."""
     figure, its = claimed.figure, finding.found.figure if finding.found else claimed.figure
-    if finding.grade == "own" and figure.text.lower() == "one" and " " in answer:  # as in "one of them"
+    if finding.grade == "own" and figure.text.lower() == "one" and "one of" in answer.lower():
         return True
     if not (finding.is_settled and any(_telling(each.text) <= quoted for each in (figure, its))):
         return False
@@ -93,12 +124,18 @@ def _telling(figure: str) -> set[str]:
     return {each for each in tokens if each[0].isdigit()} or tokens
 
 
-def _value(answer: str, decimal_comma: bool, index: Index) -> float | str | None:
+def _value(answer: str, claimed: Sequence[Mention], decimal_comma: bool, index: Index) -> float | str | None:
+    """Only where a cell can show all that the answer says."""
+    column, figures = values.typed([answer], decimal_comma), [each.figure for each in claimed]
+    if column.kind == "date":
+        is_a_day = len(figures) == 1 and len(figures[0].days) == 1 and figures[0].days[0].day
+        return column.values[0] if is_a_day and len(str(column.values[0])) == len("2024-03-01") else None
     is_open = _POINT_OR_THOUSANDS.search(answer) and not decimal_comma
     if is_open and values.settled_style(words.DIGITS.findall(index.page.text)) != {False}:
         return None
-    column = values.typed([answer], decimal_comma)
-    is_plain = all(each.is_money or each.is_percent for each in column.units) and not column.doubts
-    if column.kind == "date":  # a month alone would gain a day
-        return column.values[0] if len(words.tokens(answer)) > 2 or "." in answer else None
-    return column.values[0] if column.kind == "number" and is_plain else None
+    is_plain = all(each.is_money or "%" in answer for each in column.units) and not column.doubts
+    return (
+        column.values[0]
+        if column.kind == "number" and is_plain and NUMBER.fullmatch(words.plain(answer))
+        else None
+    )

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from polyroute.checking import answers
 from polyroute.checking.claims import CheckedAnswer
 from polyroute.delegate.outcome import as_given
+from polyroute.delegate.rounds import RoundKind
 from polyroute.errors import PolyrouteError
 from polyroute.formats.folders import is_media
 from polyroute.formats.text import one_line
@@ -30,6 +31,7 @@ _INSTRUCTIONS = """\
 You answer questions about one file, for a table with a row for each file. Answer with only this JSON:
 {"answers": [{"id": "q1", "answer": "…", "quotes": ["…"]}]}
 - "answer" fills one cell, so keep it short: a name, a figure with its unit, a date, yes or no, or a phrase. \
+Leave out what the question itself says, such as "per month". \
 Use the question's language, but write figures, dates and codes as the file does. Work nothing out, and do \
 not round.
 - "quotes" has the sentences or table rows that say it, copied word for word, without marks such as [p. 3]. \
@@ -59,14 +61,15 @@ class Questionnaire:
         self._pager = Pager(lambda _: self._index, self._note, queries=False)
         self._is_long = len(self._page.text) > paging.WHOLE
         self._ids = {f"q{number}": question for number, question in enumerate(task.ask, start=1)}
-        self.go_on_from(())
+        self.go_on_from((), "task")
 
-    def go_on_from(self, standing: Sequence[CheckedAnswer], *, overruled: bool = False) -> None:
-        """Only the questions that have failed are open; or, if the user has had a word, all."""
-        blank = (CheckedAnswer(each, reason="it got no answer") for each in self._ids.values())
-        self._cells = dict(zip(self._ids, standing or blank, strict=True))
+    def go_on_from(self, standing: Sequence[CheckedAnswer], kind: RoundKind) -> None:
+        """Those that failed are open, or else all. After a user's or reviewer's word, any may be replaced."""
+        self._is_overruled, self._may_be_prose = kind in ("reply", "revision"), kind == "reply"
+        if not (standing and (self._is_overruled or any(each.status == "failed" for each in standing))):
+            standing = [CheckedAnswer(each, reason="it got no answer") for each in self._ids.values()]
+        self._cells = dict(zip(self._ids, standing, strict=True))
         self._faults = {id: each.reason for id, each in self._cells.items() if each.status == "failed"}
-        self._is_overruled = overruled
 
     def prompt(self, *, only_open: bool = False) -> str:
         """What siblings share comes first, so that a provider can cache it."""
@@ -98,8 +101,9 @@ class Questionnaire:
     def complaint(self, reply: Reply) -> str | None:
         """Takes in the reply's answers. Gives what is still wrong, in words for the model and the user."""
         given = dict(self._given(reply))
-        if self._is_overruled and not given:  # a question about its answers, answered in prose
-            return None
+        self._may_be_prose &= not given
+        if self._is_overruled and not given.keys() & self._ids:
+            return None if self._may_be_prose else "it has no answer with the id of a question"
         for id in given.keys() & (self._ids if self._is_overruled else self._faults):
             self._take(id, given[id])
         self._is_overruled = False
@@ -135,8 +139,10 @@ class Questionnaire:
 
     def settled(self, answer: Answer) -> Answer:
         """With all that stands in place of the last reply, unless that was prose."""
-        if not answer.text or self._is_overruled:
+        if not answer.text:
             return answer
+        if self._may_be_prose:
+            return replace(answer, warnings=(*answer.warnings, f"{self._name}: a reply changed no answer"))
         doubt = next((each.reason for each in self.answers if each.status == "none"), "")
         what = f"{doubt}, so an empty cell may be a miss" if doubt else self._page.reason
         warnings = (*answer.warnings, f"{self._name}: {what}") if what else answer.warnings

@@ -95,9 +95,7 @@ class Assignment(Struct, frozen=True):
 
         note, questions = None, self.questions
         if questions:
-            goes_on = kind in ("reply", "revision")
-            is_open = digests == now.inputs and any(each.status == "failed" for each in now.answers)
-            questions.go_on_from(now.answers if goes_on or is_open else (), overruled=goes_on)
+            questions.go_on_from(now.answers if digests == now.inputs else (), kind)
         if kind == "summary":
             said = self.lead(self, worker)
         elif kind in ("task", "escalation"):

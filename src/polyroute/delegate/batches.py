@@ -56,4 +56,7 @@ def _files(
     folder, listing = cwd / Path(name).expanduser(), FolderReader()
     files = (file for file in listing.files(folder, name) if str(file.resolve()) not in own)
     paths = (Path(name, file.relative_to(folder)).as_posix() for file in files)
-    return list(islice((each for each in paths if each not in known), MAX_SUBTASKS + 1)), listing.warnings
+    new = (
+        each for each in paths if each not in known and each.encode("utf-8", "replace").decode() not in known
+    )
+    return list(islice(new, MAX_SUBTASKS + 1)), listing.warnings

@@ -52,6 +52,8 @@ def counted(rounds: Sequence[Round]) -> list[Round]:
     """
     kept: list[Round] = []
     for each in rounds:
+        if kept and kept[-1].answers and each.inputs and each.inputs != kept[-1].inputs:
+            kept.clear()  # their quotes are of a file that has changed
         has_work = bool(each.work and each.work.moved) and not (each.kind == "reply" and each.start)
         may_lapse = each.kind == "escalation" or any(map(has_text, kept))
         is_in_vain = (

@@ -139,7 +139,7 @@ def _routed(
 
         schemas.check(schema)
     routed = router.route(task, reading="nothing" if caller.shares_tools else "all")
-    if not options.plan or task.ask or routed.decision.rule == "A":  # no plan can lift that rule
+    if not options.plan or task.only_asks or routed.decision.rule == "A":  # no plan can lift that rule
         return routed, ()
     from polyroute.delegate import planning
 

@@ -95,6 +95,11 @@ class Delegation:
                 f"{child.label} has no conversation to go on with: it gave no answer",
                 hint="Resume the run, or start a new one.",
             )
+        if child.task.ask and inputs.have_changed(said.inputs):
+            raise PolyrouteError(
+                f"{child.task.paths[0]} has changed since it was asked",
+                hint="Run `polyroute runs resume` first.",
+            )
         replies, cues = [*(each.order for each in rounds), self._reply.text], self._session.settings.cues
         is_open = child.task.write_allowed is None and not child.task.ask
         ordered = [is_open and orders.changes_files(text, cues, after_reading=True) for text in replies]
@@ -155,7 +160,8 @@ class Delegation:
                 life.add(last, answer=last.answer or failure)
             else:
                 work = replace(judging.standing(life.rounds).work or RoundWork(), moved=False)
-                life.begin("reply" if reply else "task", answer=failure, work=work)
+                files = inputs.digests(self._children.router.cwd, child.task.paths if child.task.ask else ())
+                life.begin("reply" if reply else "task", answer=failure, work=work, inputs=files)
 
     def _note_siblings_changes(self) -> None:
         """What the children did to each other's inputs is no reason to do them again."""

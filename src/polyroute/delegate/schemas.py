@@ -43,9 +43,12 @@ def check(schema: Mapping[str, Any]) -> None:
             )
         kind = _kind(schema)
         kind.check_schema(dict(schema), format_checker=_PATTERNS)
-        whole = specification_with(kind.META_SCHEMA["$schema"]).create_resource(schema)
-        parts = list(_parts(whole, Registry().resolver_with_root(whole)))
-        list(faults({}, schema))
+        draft, validator = specification_with(kind.META_SCHEMA["$schema"]), _validator(schema)
+        found: dict[int, tuple[Any, Any]] = {}
+        _gather(schema, Registry().resolver_with_root(draft.create_resource(schema)), draft, found)
+        for part, resolver in found.values():  # one that leads back to itself does so for any value
+            list(validator.descend({}, part, resolver=resolver))
+        parts = [part for part, _ in found.values()]
         for part in parts if "unevaluatedProperties" in text else ():  # jsonschema alone reads those
             list(map(re.compile, part.get("patternProperties", ())))
     except SchemaError as error:
@@ -78,11 +81,13 @@ def check(schema: Mapping[str, Any]) -> None:
 
 
 def faults(data: Any, schema: Mapping[str, Any]) -> Iterator[str]:
-    kind = _kind(schema)
+    return (f"{error.json_path}: {one_line(error.message)}" for error in _validator(schema).iter_errors(data))
+
+
+def _validator(schema: Mapping[str, Any]) -> Any:
     # With `$schema`, a reference to the whole would bring jsonschema's own class back.
-    rules = {key: value for key, value in schema.items() if key != "$schema"}
-    for error in kind(rules, registry=Registry(), format_checker=kind.FORMAT_CHECKER).iter_errors(data):
-        yield f"{error.json_path}: {one_line(error.message)}"
+    kind, rules = _kind(schema), {key: value for key, value in schema.items() if key != "$schema"}
+    return kind(rules, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
 
 
 def _as_lists(data: Any) -> Any:
@@ -91,20 +96,22 @@ def _as_lists(data: Any) -> Any:
     return list(map(_as_lists, data)) if isinstance(data, list | tuple) else data
 
 
-def _parts(resource: Any, resolver: Any) -> Iterator[dict[str, Any]]:
-    """The schema, and each that is within it."""
-    contents = resource.contents if isinstance(resource.contents, dict) else {}
-    for key in {"$ref", "$dynamicRef"} & contents.keys():
+def _gather(part: Any, resolver: Any, draft: Any, found: dict[int, tuple[Any, Any]]) -> None:
+    """Each schema that is within this one or that it refers to, with its resolver."""
+    if not isinstance(part, dict) or id(part) in found:
+        return
+    found[id(part)] = part, resolver
+    for key in {"$ref", "$dynamicRef"} & part.keys():
         try:
-            resolver.lookup(contents[key])
+            target = resolver.lookup(part[key])
         except Unresolvable:
             raise PolyrouteError(
-                f"the schema refers to '{contents[key]}', which is not in it",
+                f"the schema refers to '{part[key]}', which is not in it",
                 hint="Nothing is fetched for a schema. Copy that part into its `$defs`.",
             ) from None
-    yield contents
-    for inner in resource.subresources():
-        yield from _parts(inner, resolver.in_subresource(inner))
+        _gather(target.contents, target.resolver, draft, found)
+    for inner in draft.create_resource(part).subresources():
+        _gather(inner.contents, resolver.in_subresource(inner), draft, found)
 
 
 def _kind(schema: Mapping[str, Any]) -> Any:
@@ -142,5 +149,9 @@ def _exact(draft: str) -> Any:
         known = {"properties": {*schema.get("properties", ()), *matched}}
         return kind.VALIDATORS["additionalProperties"](validator, rule, value, known)
 
-    own = {"multipleOf": multiple_of, "pattern": pattern, "patternProperties": by_pattern}
+    def of_type(validator: Any, wanted: Any, value: Any, schema: dict[str, Any]) -> Any:
+        is_let_off = value is None and schema.get("nullable") is True
+        return () if is_let_off else kind.VALIDATORS["type"](validator, wanted, value, schema)
+
+    own = {"type": of_type, "multipleOf": multiple_of, "pattern": pattern, "patternProperties": by_pattern}
     return validators.extend(kind, own | {"additionalProperties": others})  # type: ignore[no-untyped-call]

@@ -12,6 +12,7 @@ from openpyxl import Workbook
 from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font, PatternFill
 
+from polyroute.checking.answers import NUMBER
 from polyroute.checking.claims import CheckedAnswer
 from polyroute.figures import notation, words
 from polyroute.formats.text import printable
@@ -20,8 +21,6 @@ _LONGEST, _CUT = 32_767, " [cut: a cell holds no more]"
 _WIDEST, _MOST_LINES, _MOST_DIGITS = 50, 12, 15
 _WRAPPED, _BOLD = Alignment(wrap_text=True, vertical="top"), Font("Calibri", 11, bold=True)
 _FAILED, _HEAD = (PatternFill("solid", fgColor=colour) for colour in ("FFC7CE", "DDE3EA"))
-# What stands before the digits and after them, but for a sign, or a scale that the value holds
-_AROUND = re.compile(r"[-+(]?([^\d+(-]*)-?[\d.,' ]*\d( ?[^\d)]*)\)?")
 
 
 def rendered(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> bytes:
@@ -100,18 +99,16 @@ def _typed(answer: CheckedAnswer) -> float | date | str:
 
 def _format(shown: str, value: float) -> str:
     """With the answer's currency or percent sign, and its decimals."""
-    is_percent = bool(re.search(r"(?i)%|per ?cent", shown))
-    size, number = abs(value) * (100 if is_percent else 1), "".join(words.DIGITS.findall(shown)[:1])
-    readings = filter(None, (notation.value_of(number, comma) for comma in (False, True)))
-    step = next((step for read, step in readings if math.isclose(read, size)), 1)
-    places = max(round(-math.log10(step)), len(f"{size:.6f}".rstrip("0").partition(".")[2]))
-    digits = ("0" if shown.isdigit() else "#,##0") + f".{'0' * places}".rstrip(".")
-    if is_percent:
-        return f"{digits}%"
-    before, after = found.groups() if (found := _AROUND.fullmatch(words.plain(shown))) else ("", "")
-    after = re.sub(r"(?i)^ ?(?:thousand|[mb]illion|[kmb]n?|mio\.?|mrd\.?)(?![a-z])", "", after)
-    before, after = (f'"{each}"' if each.strip() else "" for each in (before, after.replace('"', "")))
-    return before + digits + after
+    found = NUMBER.fullmatch(words.plain(shown))
+    assert found
+    before, digits, word, after = found.groups("")
+    size = abs(value) * (100 if "%" in after else 1)
+    readings = filter(None, (notation.value_of(digits, comma) for comma in (False, True)))
+    step = next((step for read, step in readings if math.isclose(read, size)), None)
+    after = word + after if step else after  # else the word is a scale, which the value holds
+    places = max(round(-math.log10(step or 1)), len(f"{size:.6f}".rstrip("0").partition(".")[2]))
+    number = ("0" if shown.isdigit() else "#,##0") + f".{'0' * places}".rstrip(".")
+    return f"{number}%" if "%" in after else (before and f'"{before}"') + number + (after and f'"{after}"')
 
 
 def _note(answer: CheckedAnswer) -> str:

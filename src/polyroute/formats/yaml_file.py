@@ -175,7 +175,7 @@ def with_json_values(document: Document, key: str | None) -> Document:
         texts += [each for each in items if name.value == "type" or not _AS_IN_JSON.fullmatch(each.value)]
     pieces, position = [], 0
     for node in sorted(texts, key=lambda node: node.start):
-        if node.value and document.text[node.start : node.end] == node.value:
+        if node.value and node.start >= position and document.text[node.start : node.end] == node.value:
             pieces += [document.text[position : node.start], "'", node.value.replace("'", "''"), "'"]
             position = node.end
     return parse("".join(pieces) + document.text[position:], document.name) if pieces else document

@@ -31,7 +31,7 @@ _A_WHOLE_CODEBASE = 500_000  # tokens
 
 def with_cues(task: Task, cues: Cues, reach: Reach) -> tuple[Task, dict[str, Any]]:
     """The task with what its description implies, and those fields. Its parts are read for rule A alone."""
-    reach = "nothing" if task.ask else reach
+    reach = "nothing" if task.only_asks else reach
     reads = reach != "nothing" and not _sets_rule_a(task)
     inferred = _rule_a(task, cues) if reads else {}
     inferred |= _size_and_nature(task, cues) if reach == "all" else {}
@@ -48,7 +48,7 @@ def with_cues(task: Task, cues: Cues, reach: Reach) -> tuple[Task, dict[str, Any
 
 def with_orders(task: Task, cues: Cues) -> Task:
     """With `write_allowed` wherever a description orders a change. A "no" stays, and holds for the parts."""
-    if task.write_allowed is False or task.ask:
+    if task.write_allowed is False or task.only_asks:
         return task
     parts = {name: tuple(with_orders(part, cues) for part in getattr(task, name)) for name in PARTS}
     is_order = task.shared_state_write or orders.changes_files(task.description, cues)

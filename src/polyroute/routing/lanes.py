@@ -44,7 +44,7 @@ _ASKED = LaneChoice("C", "specialist", ("questions for one file, which polyroute
 def pick(task: Task, limits: Thresholds) -> LaneChoice:
     """The first rule that matches. F and E come before D, so that split work keeps its shape."""
     tokens = task.estimated_tokens or 0
-    if task.ask or any(part.ask for part in task.parts):
+    if task.only_asks:
         return (
             LaneChoice("E", "fanout", (f"questions for {len(task.parts)} files",)) if task.parts else _ASKED
         )

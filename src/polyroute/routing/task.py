@@ -258,6 +258,10 @@ class Task(Struct, frozen=True):
         return tuple(dict.fromkeys(each.check for each in (self, *self.parts) if each.check))
 
     @property
+    def only_asks(self) -> bool:
+        return all(self.ask if each.ask is None else each.ask for each in self.parts or [self])
+
+    @property
     def wants_json(self) -> bool:
         return bool(self.structured_output) or self.schema is not None
 

@@ -28,8 +28,8 @@ _NO_CREDIT = re.compile(
     r"|exceeded your current quota|credit balance|credits? (?:have been )?exhausted"
     r"|out of (?:funds|credit|extra usage)"
 )
-# Google words a limit for each minute as it does a spent quota, and adds when to come back.
-_PASSING = re.compile(r"(?i)(?:retry|try again) (?:in|after)|per.?minute")
+# Google words a limit for each minute as it does a spent quota, and links to its rate limits.
+_PASSING = re.compile(r"(?i)(?:retry|try again) (?:in|after)|per.?minute|rate.?limit")
 
 
 class Move(Struct, frozen=True):
