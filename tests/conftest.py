@@ -35,8 +35,15 @@ def desk(tmp_path, machine, monkeypatch):
 
 
 @pytest.fixture
-def hermes(machine, server):
-    """A machine with the real Hermes, whose model is the scripted one."""
+def hermes(machine, server, request):
+    """A machine with the real Hermes, whose model is the scripted one.
+
+    In a test of logic, which is marked `scripted`, its commands run in this process and start no runtime.
+    """
+    if request.node.get_closest_marker("scripted"):
+        model = request.getfixturevalue("model")
+        model.requests, model.script = server.requests, lambda asked: server.script(asked)
+        machine.in_process = request.getfixturevalue("cli")
     return machine.with_hermes(server)
 
 

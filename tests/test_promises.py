@@ -107,6 +107,7 @@ def resumed(hermes, server, release, name, script, code=0):
 
 
 @each_sample("run-partial", "run-resumed")
+@pytest.mark.scripted
 def test_a_partial_run_pays_only_for_its_unfinished_child(hermes, server, release, name):
     result = resumed(hermes, server, release, name, promises.script("run", whole=True))
     assert [child["text"] for child in result["children"]] == ["FIRST", "SECOND"]
@@ -122,6 +123,7 @@ def test_a_child_of_a_partial_run_can_be_replied_to(hermes, server, release):
 
 
 @each_sample("domains-*")
+@pytest.mark.scripted
 def test_an_orchestrator_pays_only_for_its_unfinished_leaf_and_its_summary(hermes, server, release, name):
     result = resumed(hermes, server, release, name, samples.domains("SECOND"))
     assert [child["text"] for child in result["children"]] == ["SUMMARY", "DIRECT"]
@@ -130,6 +132,7 @@ def test_an_orchestrator_pays_only_for_its_unfinished_leaf_and_its_summary(herme
 
 
 @each_sample("brain-partial", "brain-resumed")
+@pytest.mark.scripted
 def test_a_partial_brief_pays_only_for_its_unfinished_task_and_what_follows(hermes, server, release, name):
     result = resumed(hermes, server, release, name, promises.script("brain", whole=True))
     assert "12,000 bikes" in result["text"]
@@ -139,6 +142,7 @@ def test_a_partial_brief_pays_only_for_its_unfinished_task_and_what_follows(herm
     assert server.fetched == ["/helmets"]
 
 
+@pytest.mark.scripted
 def test_a_partial_brief_that_gains_nothing_keeps_its_synthesis_and_verdicts(hermes, server, release):
     result = resumed(hermes, server, release, "brain-partial", promises.script("brain", whole=False), code=3)
     assert "12,000 bikes" in result["text"]
@@ -148,6 +152,7 @@ def test_a_partial_brief_that_gains_nothing_keeps_its_synthesis_and_verdicts(her
 
 
 @each_sample("verify-partial", "verify-resumed")
+@pytest.mark.scripted
 def test_a_partial_check_pays_only_for_its_missing_verdicts(hermes, server, release, name):
     result = resumed(hermes, server, release, name, promises.script("verify", whole=True))
     assert {claim["status"] for claim in result["claims"]} == {"supported"}
@@ -186,6 +191,7 @@ def test_killed_children_go_on_from_their_changes_and_an_answer_is_only_checked(
 
 
 @each_sample("changes-in-place")
+@pytest.mark.scripted
 def test_a_child_in_place_keeps_the_credit_for_its_changes(hermes, server, release, name):
     assert resumed(hermes, server, release, name, lambda request: "It is there.")["files_changed"] == [
         "b.txt"
@@ -193,6 +199,7 @@ def test_a_child_in_place_keeps_the_credit_for_its_changes(hermes, server, relea
 
 
 @each_sample("cached-answer.json")
+@pytest.mark.scripted
 def test_a_cached_answer_is_read(hermes, server, release, name):
     hermes.write("notes.txt", "It has 3 shops.")
     hermes(*samples.CACHED)

@@ -84,6 +84,7 @@ def test_a_researcher_searches_reads_and_is_cited(brain, hermes, server, a):
     assert hermes("verify", folder / "synthesis.md", "--no-model", "--json").json["claims"][0]["url"] == a
 
 
+@pytest.mark.scripted
 def test_code_alone_keeps_faults_out_of_the_brief(brain, server, a, b):
     claims = {
         "supported": claim(SOLD, a),
@@ -114,6 +115,7 @@ def test_code_alone_keeps_faults_out_of_the_brief(brain, server, a, b):
     assert all(text in removed for text in ("The future is bright", "does not give 13,000", "21,000"))
 
 
+@pytest.mark.scripted
 def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, server, a, b):
     def verification(request):
         if "It is the biggest" not in request.prompt:
@@ -141,6 +143,7 @@ def test_verdicts_remove_and_corrections_are_checked_like_any_statement(brain, s
     assert b not in result["text"]
 
 
+@pytest.mark.scripted
 def test_the_shape_of_a_brief_survives_and_a_heading_can_state_nothing_of_its_own(brain, server, a):
     def verification(request):
         verdicts = briefs.trusting(request)["verdicts"]
@@ -190,6 +193,7 @@ def test_text_reaches_the_next_model_whole_and_never_a_shell(brain, hermes, serv
     assert not list(hermes.root.rglob("marker"))
 
 
+@pytest.mark.scripted
 def test_no_evidence_gives_no_brief(brain, hermes, server):
     server.script = crew({"t1": "Nothing found.", "t2": []}, synthesis=f"Made up ({server.url}/made-up).")
     result = hermes("brain", "Bikes?", "--depth=quick", code=1)
@@ -233,6 +237,7 @@ def test_resuming_pays_only_for_the_missing_task_and_the_later_stages(brain, her
     assert sorted(server.fetched) == ["/a", "/b"]
 
 
+@pytest.mark.scripted
 def test_each_role_has_its_model_and_the_fallback_comes_once_after_the_retries(brain, hermes, server, a):
     models = {
         "orchestrator": "planner",
@@ -264,12 +269,14 @@ def test_each_role_has_its_model_and_the_fallback_comes_once_after_the_retries(b
     assert list(hermes.home.glob("briefs/*/synthesis.md"))
 
 
+@pytest.mark.scripted
 def test_an_unusable_plan_gets_a_bounded_retry_and_a_clear_error(brain, server):
     server.script = crew({}, plan='{"tasks": []}')
     assert "no usable plan" in brain("Bikes?", code=1)["error"]
     assert stages(server) == ["plan", "plan"]
 
 
+@pytest.mark.scripted
 def test_a_cut_off_researcher_and_a_synthesis_without_citations(brain, server, a):
     whole = json.dumps({"claims": [claim(SOLD, a), {"url": a, "quotes": [REVENUE], "text": REVENUE}]})
     server.script = crew(
@@ -312,6 +319,7 @@ def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, 
     assert Path(result["run_dir"], "work", "sum", "monthly").read_text() == "1000\n"
 
 
+@pytest.mark.scripted
 def test_a_spent_budget_ends_in_an_honest_partial_result(brain, server, a):
     server.script = crew({"t1": [claim(SOLD, a)]})
     result = brain("Bikes?", "--max-tokens", 200, code=3)

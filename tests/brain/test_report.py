@@ -34,6 +34,7 @@ def chromium(machine):
         browser.close()
 
 
+@pytest.mark.scripted
 def test_the_report_shows_quotes_keeps_hostile_text_inert_and_fits_a_phone(hermes, server):
     hostile = (
         HOSTILE.replace("1", "a").replace("2", "").replace("0", "")

@@ -89,6 +89,7 @@ def test_repairs_go_on_with_their_conversations_and_a_cut_plan_is_asked_for_agai
     assert [message["role"] for message in server.requests[6].messages[1:]] == ["user", "assistant", "user"]
 
 
+@pytest.mark.scripted
 def test_a_follow_up_fetches_nothing_and_starts_no_researcher(brain, hermes, server):
     server.script = crew({"t1": [claim(SOLD, server.page("/a", briefs.BIKES))]})
     brain("Bikes?")
@@ -105,6 +106,7 @@ def test_a_follow_up_fetches_nothing_and_starts_no_researcher(brain, hermes, ser
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+@pytest.mark.scripted
 def test_a_released_run_is_followed_up_and_exported(hermes, server, cli, release):
     folder = hermes.released_run(release, "brain-whole")
     cli("runs", "show", folder.name)

@@ -28,6 +28,7 @@ def start(brain, hermes, server, case, code=0, **stages):
 
 
 @each_case
+@pytest.mark.scripted
 def test_a_capable_models_brief_stays_whole_and_verify_passes_it(brain, hermes, server, cli, name):
     case = analyst.CASES[name]
     result = start(brain, hermes, server, case)
@@ -45,6 +46,7 @@ def test_a_capable_models_brief_stays_whole_and_verify_passes_it(brain, hermes, 
 
 
 @each_case
+@pytest.mark.scripted
 def test_nothing_planted_gets_past_a_verifier_that_passes_everything(brain, hermes, server, name):
     case, (a, b, ids, wrong_year) = analyst.CASES[name], PLANTS[name]
     marker = hermes.work / "ran"

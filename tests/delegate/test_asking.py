@@ -232,7 +232,9 @@ def test_no_answer_outlives_its_file(cli, machine, model, text):
     model.script = lambda request: {"answers": careful(request)["answers"][1:]}
     cli(*ASK, "--escalate", "reasoning", "--out", "t.csv", code=3)
     machine.write("in/a.txt", text)
-    assert "has changed since it was asked" in cli("runs", "reply", "last", "And?", "--child=1", code=2).stderr
+    assert (
+        "has changed since it was asked" in cli("runs", "reply", "last", "And?", "--child=1", code=2).stderr
+    )
     model.script = lambda request: careful(request) if request.model == "strong" else Reply(status=500)
     assert "1,201" not in cli("runs", "resume", "last", "--json", code=None).stdout
     assert "1,201" not in (machine.work / "t.csv").read_text()

@@ -129,6 +129,7 @@ def test_a_child_that_needs_more_than_the_budget_gets_further_with_each_resume(h
     assert hermes("runs", "resume", "last").stdout == "Done.\n"
 
 
+@pytest.mark.scripted
 def test_a_question_about_the_data_leaves_it_and_a_dead_provider_leaves_the_table(hermes, server):
     hermes.write("schema.json", '{"required": ["total"]}')
     command = ["run", "x", "--schema", "schema.json", "--out", "out.csv"]

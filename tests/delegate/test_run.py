@@ -204,6 +204,7 @@ def test_each_makes_a_subtask_of_each_path_and_a_resume_needs_none_that_had_fini
     assert hermes("runs", "resume", run_id, "--json").json["status"] == "ok"
 
 
+@pytest.mark.scripted
 def test_an_orchestrators_leaves_run_within_its_limits_and_reach_it(hermes, server):
     def script(request):
         if "Your subtasks gave" in request.prompt:
@@ -228,6 +229,7 @@ def test_an_orchestrators_leaves_run_within_its_limits_and_reach_it(hermes, serv
     assert "depth cap" in result["gaps"][0]
 
 
+@pytest.mark.scripted
 def test_the_parent_lane_runs_for_a_person_and_is_handed_back_to_an_agent(hermes, server):
     result = hermes("run", "Update STATE.md", "--json", env={"HERMES_SESSION_ID": "s"}).json
     assert (result["handed_back"], server.requests) == (True, [])

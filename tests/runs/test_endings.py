@@ -42,6 +42,7 @@ def test_an_error_after_a_model_call_fails_the_run_with_its_cause_and_keeps_the_
     assert len(server.requests) == 1
 
 
+@pytest.mark.scripted
 def test_a_truncated_step_or_page_is_done_again(hermes, server):
     hermes.with_search(server).settings(sources={"allow_private_hosts": True})
     claims = [briefs.claim("Revenue was $4.2 million.", server.page("/a", briefs.BIKES))]
@@ -54,6 +55,7 @@ def test_a_truncated_step_or_page_is_done_again(hermes, server):
     assert server.fetched == ["/a", "/a"]
 
 
+@pytest.mark.scripted
 def test_when_the_runs_folder_cannot_be_written_the_answers_are_still_printed(hermes, server):
     def second(request):
         (folder,) = hermes.home.glob(".local/share/polyroute/runs/*")
@@ -88,6 +90,7 @@ def test_the_earlier_brief_still_shows_after_a_resume_is_interrupted(hermes, ser
     assert "$4.2 million" in (folder / "synthesis.md").read_text()
 
 
+@pytest.mark.scripted
 def test_a_resume_that_fares_worse_keeps_the_earlier_answer(hermes, server):
     server.script = lambda request: "BLOCKED: but here is half of it"
     hermes("run", "x", code=3)

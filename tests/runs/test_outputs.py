@@ -68,6 +68,7 @@ def test_a_table_never_replaces_an_input_and_another_file_only_by_force(cli, mac
     assert machine.snapshot(machine.work) == before
 
 
+@pytest.mark.scripted
 def test_a_table_that_is_edited_while_the_run_works_stays(hermes, server):
     hermes.write("orders/a.txt", "a")
     table = hermes.write("all.csv", "mine")

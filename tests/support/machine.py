@@ -67,7 +67,7 @@ class Machine:
         self.hermes_home = self.home / ".hermes"
         self.config = self.hermes_home / "config.yaml"
         self.settings_file = self.home / ".config" / "polyroute" / "config.yaml"
-        self.command = [POLYROUTE]
+        self.command, self.in_process = [POLYROUTE], None
         self._closed_port = socket.socket()
         self._closed_port.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{self._closed_port.getsockname()[1]}"
@@ -195,6 +195,8 @@ class Machine:
         return result
 
     def __call__(self, *arguments, **options):
+        if self.in_process:
+            return self.in_process(*arguments, **options)
         return self.run(*self.command, *arguments, **options)
 
     def fan_out(self, code=0, env=None, **tasks):

@@ -3,6 +3,8 @@
 import json
 from types import SimpleNamespace
 
+from msgspec.structs import replace
+
 from polyroute.processes.supervisor import Launch
 from polyroute.runtimes import jobs
 from polyroute.runtimes.jobs import ToolUse, Usage
@@ -19,7 +21,7 @@ class Scripted:
         return [request for request in self.requests if words in request.prompt]
 
     def inventory(self):
-        return jobs.common_inventory()
+        return replace(jobs.common_inventory(), can_search=True)
 
     def check(self, job): ...
 

@@ -57,6 +57,7 @@ def shop(machine, server):
     return server.page("/shop", SHOP)
 
 
+@pytest.mark.scripted
 def test_only_code_passes_what_the_verifier_points_to(hermes, server, shop):
     cases = [*CASES, *COVERED, CASES[-1]]
     server.script = answering(cases)
@@ -80,6 +81,7 @@ def test_only_code_passes_what_the_verifier_points_to(hermes, server, shop):
     assert "checked, with 7 faults" in shown.stderr
 
 
+@pytest.mark.scripted
 def test_missing_verdicts_are_asked_for_again_and_then_by_a_resume(hermes, server, shop):
     cases = [
         (f"The weather was {word}.", PASS, "") for word in ("fine", "good", "fair", "mild", "nice", "calm")
@@ -133,6 +135,7 @@ def test_it_stops_while_pages_never_answer(hermes, server, shop, how):
     assert process.returncode == 130
 
 
+@pytest.mark.scripted
 def test_a_pointer_to_something_else_does_not_clear_a_rival_figure(hermes, server):
     parking = "The county has 9,900 parking spaces."
     carried = "The ferry carried 8,400 passengers in May."
@@ -172,6 +175,7 @@ def test_with_a_source_every_sentence_gets_one_of_four_verdicts(hermes, server):
     assert server.requests[-1].prompt.count("Its payroll lists 37 names.") == 1
 
 
+@pytest.mark.scripted
 def test_a_sentence_with_a_figure_cannot_be_skipped(hermes, server, shop):
     server.script = answering([("Revenue was $4.2 million.", {"verdict": "SKIP"}, "")])
     result = hermes(
@@ -180,6 +184,7 @@ def test_a_sentence_with_a_figure_cannot_be_skipped(hermes, server, shop):
     assert (result["claims"][0]["status"], result["claims"][0]["verdict"]) == ("unjudged", None)
 
 
+@pytest.mark.scripted
 def test_a_verifier_that_fails_its_test_vouches_for_nothing_until_a_resume(hermes, server, shop):
     server.script = briefs.pass_all
     first = hermes("verify", hermes.write("d.md", f"The sun shone. [1]\n\n[1] {shop}"), "--json", code=3).json

@@ -3,6 +3,7 @@ from support import analyst
 
 
 @pytest.mark.parametrize("name", ["comparison", "financial summary"])
+@pytest.mark.scripted
 def test_a_brief_passes_in_each_form_in_which_it_is_exported(hermes, server, cli, name):
     hermes.settings(sources={"allow_private_hosts": True})
     case = analyst.CASES[name]

@@ -132,6 +132,7 @@ def test_a_page_that_could_not_be_checked_is_partial_and_no_fault(cli, machine, 
     assert (statuses(result), server.fetched) == (["unreachable"], [])
 
 
+@pytest.mark.scripted
 def test_only_a_model_can_call_a_claim_supported_and_long_work_goes_in_batches(hermes, server, pages):
     def script(request):
         verdicts = briefs.trusting(request)["verdicts"]

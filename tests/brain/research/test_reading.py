@@ -169,6 +169,7 @@ def test_read_page_reaches_any_part_and_coverage_agrees_with_the_requests(hermes
     assert not any("terminal" in each.tools for each in server.requests)
 
 
+@pytest.mark.scripted
 def test_a_request_that_does_not_fit_is_not_sent_again(hermes, server):
     facts = [clause(n) for n in range(200)]
     url = str(hermes.write("lease.txt", "\n".join(facts)))
