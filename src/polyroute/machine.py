@@ -27,7 +27,8 @@ from polyroute.settings.config import Config
 
 _OF_ANSWERS = re.compile(
     r"model(?!_catalog).*|(?:custom_)?provider.*|openrouter|bedrock|agent|delegation|memory|hooks|plugins?"
-    r"|prefill_messages_file|(?:context_file|file_read)_max_chars|(?:\w+_)?instructions\w*|personality|profiles?"
+    r"|prefill_messages_file|(?:context_file|file_read)_max_chars"
+    r"|(?:\w+_)?instructions\w*|personality|profiles?"  # Codex's and OpenCode's
 )
 
 

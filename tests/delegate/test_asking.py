@@ -309,6 +309,8 @@ def test_a_large_file_stays_with_a_specialist_and_the_api_and_a_task_file_ask_to
         (["--each-in", "in", "--ask", " "], "is empty, or is given twice"),
         (["--each-in", "in", "--ask", "Why?"], "is empty, or is given twice"),
         (["--each-in", "in", *(f"--ask={n}" for n in range(50))], "limit of 50 questions"),
+        (["--each-in", "in", "--ask", "1. Who? 2. When?"], "several questions are read as one"),
+        (["--each-in", "in", "--ask", "Who\nWhen"], "several questions are read as one"),
         (["--each-in", "in", "--check", "true"], "check cannot go with it"),
         (["--each-in", "in", "--write-allowed"], "write_allowed cannot go with it"),
         (["--each-in", "in", "--profile", "blind"], "needs read_file"),

@@ -151,6 +151,8 @@ def test_a_resume_takes_the_files_that_have_come_since(cli, machine, model, batc
     for _ in range(2):
         children = cli("runs", "resume", "last", "--json").json["children"]
         assert [each["data"]["vendor"] for each in children] == [*["Old"] * count, "New"]
+    (machine.work / "in" / "out.csv").unlink()
+    cli("runs", "resume", "last")
     assert len(model.requests) == count + 1
     assert (machine.work / "in" / "out.csv").read_text().splitlines()[-1] == "in/a.txt,ok,New,9.0"
 

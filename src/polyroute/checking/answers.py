@@ -18,8 +18,6 @@ from polyroute.sources.queries import values
 _LONGEST = 2000
 _POINT_OR_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,])")
 _CODE = re.compile(r"[a-z\d]+(?:(?:[-/]|(?<=\d) (?=\d))[a-z\d]+)*")  # INV-2024-0042, DE89 3704 0044
-# As accounts write a negative sum: `Balance: ($45.10)`, or `45.10-`
-_IN_THE_RED = r"(?:^|[:|]) *\([^\d\s()]{{0,3}} ?{0} ?%?\) *(?:$|[|.])|(?<![\d.,-]){0}-(?: ?\||\.?$)"
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫円元]|[A-Z]{3}"
 NUMBER = re.compile(
     rf"[-(]?(?P<before>(?:{_CURRENCY}) ?)?-?(?P<digits>\d(?:[\d.,' ]*\d)?)"
@@ -79,16 +77,22 @@ def _doubts(
     for each, finding in zip(claimed, proof.outcomes, strict=True):
         if not _is_given(each, finding, quoted | asked if each.figure.times else quoted, answer):
             doubts.append(finding.explained(each))
-        elif finding.found and not re.search(r"[-(]", words.plain(answer)):
-            its, text = finding.found.figure, words.plain(index.units[finding.found.place])
-            digits = re.escape("".join(words.DIGITS.findall(its.text)[:1]))
-            if (
-                its.kind == "amount"
-                and text.count(its.text) < 2
-                and re.search(_IN_THE_RED.format(digits), text)
-            ):
-                doubts.append(f"{each.figure.text} without its brackets or its minus sign")
+        elif (
+            finding.found
+            and _is_in_the_red(finding.found, index)
+            and not re.search("[-(]", words.plain(answer))
+        ):
+            doubts.append(f"{each.figure.text} without its brackets or its minus sign")
     return doubts
+
+
+def _is_in_the_red(found: Mention, index: Index) -> bool:
+    """As accounts write a negative sum: `Balance: ($45.10)`, or `45.10-`."""
+    figure, text = found.figure, words.plain(index.units[found.place])
+    digits = re.escape("".join(words.DIGITS.findall(figure.text)[:1]))
+    in_brackets = rf"(?:^|[:|]) *\([^\d\s()]{{0,3}} ?{digits} ?%?\) *(?:$|[|.])"
+    is_signed = re.search(rf"{in_brackets}|(?<![\d.,-]){digits}-(?: ?\||\.?$)", text)
+    return bool(is_signed) and figure.kind == "amount" and text.count(figure.text) < 2
 
 
 def _miscopied(answer: str, claimed: Sequence[Mention], quotes: Sequence[str]) -> list[str]:
@@ -134,8 +138,5 @@ def _value(answer: str, claimed: Sequence[Mention], decimal_comma: bool, index: 
     if is_open and values.settled_style(words.DIGITS.findall(index.page.text)) != {False}:
         return None
     is_plain = all(each.is_money or "%" in answer for each in column.units) and not column.doubts
-    return (
-        column.values[0]
-        if column.kind == "number" and is_plain and NUMBER.fullmatch(words.plain(answer))
-        else None
-    )
+    is_number = column.kind == "number" and NUMBER.fullmatch(words.plain(answer))
+    return column.values[0] if is_number and is_plain else None

@@ -30,9 +30,10 @@ _PROOFS = {
 
 def show_result(view: RunView, outcome: Outcome, word: str = "") -> None:
     """`outcome` is the run's, or that of one child."""
-    if outcome.text and not outcome.out:
+    if outcome.out:
+        say(_table(outcome))
+    elif outcome.text:
         say(outcome.text.rstrip())
-    _answers(outcome)
     _proof(outcome)
     results.remarks(replace(view, result=outcome))
     results.footer(view, *_next_steps(view), word=word)
@@ -48,16 +49,12 @@ def show_child(view: RunView, number: int) -> int:
     return output.EXIT_CODES[child.status]
 
 
-def _answers(outcome: Outcome) -> None:
+def _table(outcome: Outcome) -> str:
     children = outcome.of_each_child
-    counts = Counter(
-        each.shown if each.status == "failed" else each.status for c in children for each in c.answers
-    )
+    answers = (each for child in children for each in child.answers)
+    counts = Counter(each.shown if each.status == "failed" else each.status for each in answers)
     cells = ", ".join(f"{counts[kind]:,} {words}" for kind, words in _CELLS.items() if counts[kind])
-    if outcome.out:
-        say(
-            f"wrote {counted(len(children), 'row')} to {outcome.out}" + (f"; cells: {cells}" if cells else "")
-        )
+    return f"wrote {counted(len(children), 'row')} to {outcome.out}" + (cells and f"; cells: {cells}")
 
 
 def _proof(outcome: Outcome) -> None:

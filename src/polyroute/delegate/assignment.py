@@ -44,7 +44,7 @@ class Assignment(Struct, frozen=True):
         step: judging.NextStep | None = "reply" if reply else judging.first_step(rounds, self.child)
         if not reply and inputs.have_changed(judging.standing(rounds).inputs):
             step = "task"
-        cache, first = Cache(self.children, self.child, self.life, self._calls_for_cache), len(rounds)
+        cache, first = Cache(session.machine, self.child, self.life, self._calls_for_cache), len(rounds)
         if not reply and self._took_from(cache):
             return
         while step and not session.stopped():

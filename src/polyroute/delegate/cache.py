@@ -13,10 +13,11 @@ import platformdirs
 from msgspec.structs import replace
 
 from polyroute.delegate import inputs, judging
-from polyroute.delegate.children import Child, Children
+from polyroute.delegate.children import Child
 from polyroute.delegate.outcome import as_given
 from polyroute.delegate.rounds import Life, Round
 from polyroute.formats.files import write_atomic
+from polyroute.machine import Machine
 from polyroute.runs.answers import Call
 
 _RULE_FILES = ("AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", "HERMES.md", ".hermes.md", ".cursorrules")
@@ -35,13 +36,9 @@ class Cached(msgspec.Struct, frozen=True, kw_only=True):
 class Cache:
     """One child's entry."""
 
-    def __init__(self, children: Children, child: Child, life: Life, calls: Callable[[], list[Call]]) -> None:
-        self._machine, self._child, self._life, self._calls = (
-            children.calls.session.machine,
-            child,
-            life,
-            calls,
-        )
+    def __init__(self, machine: Machine, child: Child, life: Life, calls: Callable[[], list[Call]]) -> None:
+        """`calls` gives the child's first call on each of its models."""
+        self._machine, self._child, self._life, self._calls = machine, child, life, calls
         task = child.task
         self._is_used = task.cache and not (task.check or task.worktree or task.review)
         self._paths = [*task.paths, *child.whole.paths]

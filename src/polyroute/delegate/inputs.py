@@ -17,19 +17,12 @@ def digests(cwd: Path, names: Iterable[str], *, with_hidden: bool = False) -> di
     """One for each file or folder that exists, by its absolute path."""
     found = {}
     for path in (cwd / Path(name).expanduser() for name in names):
-        files = (
-            list((_all_files if with_hidden else walk)(path))
-            if path.is_dir()
-            else [path]
-            if path.is_file()
-            else None
-        )
-        if files is not None:
-            by_content = len(files) <= _MOST_FILES_READ
-            listed = "\n".join(
-                f"{file.relative_to(path.parent)} {_digest(file, by_content)}" for file in files
-            )
-            found[str(path)] = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:24]
+        if not (path.is_dir() or path.is_file()):
+            continue
+        files = list((_all_files if with_hidden else walk)(path)) if path.is_dir() else [path]
+        by_content = len(files) <= _MOST_FILES_READ
+        listed = "\n".join(f"{file.relative_to(path.parent)} {_digest(file, by_content)}" for file in files)
+        found[str(path)] = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:24]
     return found
 
 

@@ -77,7 +77,7 @@ class Outcome(Result, frozen=True, kw_only=True):
     @property
     def is_unstarted(self) -> bool:
         """The run was cancelled, or its budget or its provider's credit was gone, before the child's turn."""
-        was_held_back = self.out_of_budget or self.status == "cancelled" or lasting_refusal(self.error)
+        was_held_back = self.out_of_budget or self.error == "cancelled" or lasting_refusal(self.error)
         return bool(was_held_back) and not (self.attempts or self.children or self.text or self.files_changed)
 
     @property

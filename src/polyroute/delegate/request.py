@@ -64,7 +64,8 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
         lives = (Life(Run(folder), str(number + 1)) for number in range(len(self.task.parts) or 1))
         rounds = (judging.standing(life.rounds) for life in lives)
         is_changed = any(each.kind == "undo" or inputs.have_changed(each.inputs) for each in rounds)
-        return is_changed or self.resumed(folder).task != self.task
+        is_gone = self.out is not None and not os.path.exists(self.out)
+        return is_changed or is_gone or self.resumed(folder).task != self.task
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """A task: what to do, its size and nature, and what the caller chose."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -317,6 +318,10 @@ def _check_questions(task: Task, whole: Task) -> None:
         )
     if not all(map(str.strip, task.ask)) or len({*task.ask}) < len(task.ask):
         raise PolyrouteError("a question of ask is empty, or is given twice", hint="Take it out.")
+    if any(re.search(r"\S\s*\n\s*\S|\? (?:\d+[.)]|[-•*])", each) for each in task.ask):
+        raise PolyrouteError(
+            "several questions are read as one", hint="Give each its own --ask, or in YAML its own `- `."
+        )
     for name in ("schema", "check", "worktree", "write_allowed", "toolsets", "domains"):
         if getattr(task, name) or (name == "domains" and whole.domains):
             raise PolyrouteError(

@@ -34,7 +34,7 @@ class Request(Struct, frozen=True, kw_only=True, tag_field="kind"):
         return self
 
     def is_outdated(self, folder: Path) -> bool:
-        """Whether the finished run in that folder rests on input that has changed since."""
+        """Whether the finished run in that folder rests on changed input, or lacks its output."""
         return False
 
 
