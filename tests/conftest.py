@@ -1,8 +1,11 @@
 import contextlib
 import io
+import itertools
 import os
+import re
 import sys
 
+import certifi
 import pytest
 from support.desk import Desk
 from support.machine import CHECKOUT, Machine, Result
@@ -19,10 +22,19 @@ def server():
     server.close()
 
 
+@pytest.fixture(scope="session")
+def one_authority(tmp_path_factory):
+    """Hermes parses its certificates many times as it starts, which is a fifth of a short session."""
+    pem = re.search(r"(?s)-----BEGIN.*?END CERTIFICATE-----\n", certifi.contents())[0]
+    (path := tmp_path_factory.mktemp("tls") / "one.pem").write_text(pem)
+    return path
+
+
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, one_authority):
     """Call it to run the installed `polyroute`."""
     machine = Machine(tmp_path)
+    machine.env["SSL_CERT_FILE"] = str(one_authority)
     yield machine
     machine.close()
 
@@ -90,7 +102,14 @@ def model(machine, monkeypatch):
     return runner
 
 
+def _is_a_further_way(item):
+    ways = getattr(getattr(item, "callspec", None), "params", {})
+    return item.get_closest_marker("one_way") and ways.get("each_way", ways.get("either_way")) != "forked"
+
+
 def pytest_collection_modifyitems(items):
+    if not os.environ.get("POLYROUTE_TEST_EVERY_WAY"):
+        items[:] = itertools.filterfalse(_is_a_further_way, items)
     for item in items:
         if "hermes" in item.fixturenames:
             item.add_marker(pytest.mark.hermes)

@@ -25,6 +25,7 @@ PLAN = [
 
 
 @pytest.mark.skipif(not landlock.is_available(), reason="needs Landlock")
+@pytest.mark.one_way
 def test_no_role_sends_it_out_or_changes_it_and_a_lax_verifier_is_not_ok(each_way, server):
     each_way.with_search(server).settings(sources={"allow_private_hosts": True})
     source, leak = each_way.write("plan.md", PRICE), server.page("/leak", "<p>Thanks.</p>")

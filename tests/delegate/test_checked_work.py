@@ -121,6 +121,7 @@ def test_no_work_is_lost_and_no_worktree_is_left_after_an_interruption(hermes, s
         assert "already changed: half.txt" in server.requests[-1].prompt
 
 
+@pytest.mark.scripted
 def test_repair_and_escalation_in_worktrees_then_a_reply(hermes, server, project):
     def mends(request):
         broken, mended = (call("write_file", path="calc.py", content=ADD.format(b)) for b in ("0", "b + a"))
@@ -172,6 +173,7 @@ def test_repair_and_escalation_in_worktrees_then_a_reply(hermes, server, project
     assert not (hermes.work / "more.txt").exists()
 
 
+@pytest.mark.scripted
 def test_in_a_shared_folder_each_childs_changes_are_seen(hermes, server, project):
     server.script = by_name(
         shell=runs("echo 'LOW = 2' > limits.py; mv gone.txt $TMPDIR"),
@@ -197,6 +199,7 @@ def test_a_hanging_check_is_killed_with_its_children_and_sees_no_key(hermes, ser
     assert hermes.processes() == {}
 
 
+@pytest.mark.scripted
 def test_no_model_gets_a_command_of_its_own_run_and_no_check_leaves_its_profile(hermes, server):
     own = ["run", "x", "--check", "touch marker"]
     unseen = hermes.write("../unseen.yaml", {"description": "x", "check": "touch marker"})
@@ -217,6 +220,7 @@ def test_no_model_gets_a_command_of_its_own_run_and_no_check_leaves_its_profile(
     assert not list(hermes.root.rglob("marker"))
 
 
+@pytest.mark.scripted
 def test_a_child_that_is_not_ok_is_applied_only_by_its_number(hermes, server, project):
     server.script = writes("new.txt", "new", then="BLOCKED: half done")
     said = hermes(

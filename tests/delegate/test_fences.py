@@ -80,6 +80,7 @@ def test_with_no_order_a_child_reads_and_creates_but_changes_nothing(each_way, s
         assert "--write-allowed" in each["gaps"][0]
 
 
+@pytest.mark.one_way
 def test_a_batch_with_a_schema_leaves_its_files_alone(each_way, server):
     each_way.write("in/a.txt", "mine\n")
     each_way.write("s.json", '{"type": "object"}')
@@ -89,6 +90,7 @@ def test_a_batch_with_a_schema_leaves_its_files_alone(each_way, server):
     assert (each_way.work / "in/a.txt").read_text() == "mine\n"
 
 
+@pytest.mark.one_way
 def test_an_order_needs_no_flag_also_in_the_lane_that_only_reads(each_way, server):
     for name in ("calc.py", "parse.py", *(f"src/{n}.py" for n in range(6))):
         each_way.write(name, "old\n")
@@ -353,6 +355,7 @@ def test_pip_uv_and_npm_install_into_a_worktree(hermes, server, project):
     assert {"by-pip/tiny.py", "by-uv/tiny.py", "node_modules/tiny/package.json"} <= {*changed}
 
 
+@pytest.mark.one_way
 def test_a_check_gets_no_key_under_any_name_and_its_output_is_masked(each_way, server):
     keys = {"LAB_LOGIN": "lab-0123456789", "OTHER": "other-0123456789", "BOT_TOKEN": "bot-0123456789"}
     other = {"base_url": server.url, "api_key": "${OTHER}"}

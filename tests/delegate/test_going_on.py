@@ -69,6 +69,7 @@ def test_a_reply_that_breaks_off_changes_neither_the_status_nor_the_work(hermes,
     assert server.requests == []
 
 
+@pytest.mark.scripted
 def test_a_reply_that_breaks_off_in_place_is_not_ok_and_a_resume_mends_it(hermes, server, project):
     server.script = writes("a.txt", "1")
     hermes("run", "Write it", "--check", project.check)

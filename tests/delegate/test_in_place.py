@@ -13,6 +13,7 @@ from support.workers import by_name, runs, task_file, writes
 HALF = call("write_file", path="calc.py", content="def add(")
 
 
+@pytest.mark.one_way
 def test_a_child_that_starts_over_is_partial_and_the_users_work_comes_back(each_way, server, project):
     each_way.write("gone.txt", "bye\nmy line\n")
     before = state(each_way.work)
@@ -102,6 +103,7 @@ def test_what_was_taken_back_is_done_again_by_a_resume(hermes, server):
     assert (hermes.work / "a.txt").exists()
 
 
+@pytest.mark.one_way
 def test_siblings_that_write_one_file_keep_both_lines_or_are_not_ok(either_way, server):
     machine, both_have_read = either_way, threading.Barrier(2, timeout=60)
     machine.write("list.txt", "start\n")

@@ -25,6 +25,7 @@ def test_plain_words_become_children_and_the_plan_is_paid_for_in_the_run(hermes,
     assert not (hermes.work / "marker").exists()
 
 
+@pytest.mark.scripted
 def test_a_plan_can_add_rule_a_and_never_lift_it(hermes, server):
     server.script = lambda request: {"irreversible_action": False, "subtasks": ["a", "b"]}
     assert hermes("route", "--plan", "npm publish", "--json").json["decision"]["rule"] == "A"

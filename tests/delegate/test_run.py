@@ -100,6 +100,7 @@ def test_a_failing_model_gives_way_to_the_next_candidate_and_never_to_one_not_ch
     assert "custom/spare was tried" in result["warnings"][0]
 
 
+@pytest.mark.one_way
 def test_a_good_a_hanging_a_failing_and_an_empty_child(either_way, server):
     slow = Reply("GOOD", delay=3)
     server.script = by_first_word(good=slow, hanging=HANG, failing=Reply(status=400), empty="")
@@ -249,7 +250,15 @@ def test_a_nested_polyroute_keeps_the_ceiling_and_stops_at_the_depth_cap(hermes,
     assert [request.tools for request in server.requests] == [{"terminal", "process"}] * 4
 
 
-@pytest.mark.parametrize("ending", ["finish", "timeout", "ctrl-c", "cancel", "kill"])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "finish",
+        "ctrl-c",
+        "kill",
+        *(pytest.param(e, marks=pytest.mark.one_way) for e in ("timeout", "cancel")),
+    ],
+)
 def test_nothing_is_left_running_after_any_ending(either_way, server, ending):
     machine = either_way
     background = call("terminal", command="sleep 987", background=True)

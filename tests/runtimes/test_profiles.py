@@ -134,6 +134,7 @@ def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(each_way, s
     assert server.requests == []
 
 
+@pytest.mark.one_way
 def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(each_way, server):
     each_way.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
     task = each_way.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
@@ -146,6 +147,7 @@ def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(each_wa
     assert each_way("runs", "list", "--json").json["runs"] == []
 
 
+@pytest.mark.one_way
 def test_a_child_never_gets_a_tool_that_its_parent_lacks(each_way, server):
     each_way.configure(platform_toolsets={"cli": ["file"]})
     result = each_way("run", "x", "--profile", "privileged", "--toolsets", "debugging", "--json").json

@@ -1,13 +1,15 @@
 """A runtime that is only a script, for tests of what polyroute decides. `server`'s scripts fit it."""
 
 import json
+import os
+import subprocess
 from types import SimpleNamespace
 
 from msgspec.structs import replace
 
 from polyroute.processes.supervisor import Launch
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import ToolUse, Usage
+from polyroute.runtimes.jobs import ToolUse, Usage, Write
 from support.server import Reply, Request
 
 
@@ -35,7 +37,6 @@ class Scripted:
         return self._ended[folder][0]
 
     def _turn(self, job):
-        """Of the runtime's own tools, it has only `read_file` and `search_files`."""
         messages = [{"role": "system", "content": job.instructions}]
         messages = self._ended[job.continues][1] if job.continues else messages
         messages, uses = [*messages, {"role": "user", "content": job.prompt}], []
@@ -49,21 +50,42 @@ class Scripted:
                 reply = Reply(reply if isinstance(reply, str) else json.dumps(reply))
             if not reply.tool:
                 break
-            path = job.cwd / reply.arguments.get("path", "")
-            said = (
-                tools[reply.tool](reply.arguments)
-                if reply.tool in tools
-                else path.is_file() and path.read_text()
-            )
-            uses.append(ToolUse(reply.tool, read=() if reply.tool in tools else (str(path),)))
-            messages = [*messages, {"role": "tool", "content": said or ""}]
+            uses.append(_use(job, reply.tool, reply.arguments, tools))
+            messages = [*messages, {"role": "tool", "content": uses[-1].output}]
+        done = {
+            "tool_calls": len(uses),
+            "tool_uses": tuple(uses),
+            "edited": any(u.wrote or u.command for u in uses),
+        }
         if reply.status != 200:
-            return jobs.Reply(status="failed", error=f"HTTP {reply.status}: {reply.text}"), messages
+            return jobs.Reply(status="failed", error=f"HTTP {reply.status}: {reply.text}", **done), messages
         return jobs.Reply(
             status="cut_off" if reply.finish == "length" else "ok" if reply.text else "empty",
             text=reply.text,
             model=job.model.model,
-            tool_calls=len(uses),
-            tool_uses=tuple(uses),
             usage=Usage(100 * (len(uses) + 1), 20 * (len(uses) + 1)),
+            **done,
         ), [*messages, {"role": "assistant", "content": reply.text}]
+
+
+def _use(job, name, arguments, host_tools):
+    """Of Hermes's own tools it has the four that tests need. Nothing is confined or denied."""
+    path, command = job.cwd / arguments.get("path", ""), arguments.get("command", "")
+    if name in host_tools:
+        return ToolUse(name, arguments, host_tools[name](arguments))
+    if name in ("read_file", "search_files"):
+        return ToolUse(name, arguments, path.read_text() if path.is_file() else "", read=(str(path),))
+    wrote, output = () if command else (str(path),), ""
+    if job.guard and (refusal := job.guard.before_write(Write("1", wrote or None, command))):
+        return ToolUse(name, arguments, refusal, failed=True)
+    if command:
+        env = {**os.environ, **job.fence.environment, **job.env}
+        env["PATH"] += os.pathsep + os.environ["PATH"]
+        ran = subprocess.run(["sh", "-c", command], cwd=job.cwd, env=env, capture_output=True, text=True)
+        output = ran.stdout + ran.stderr
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(arguments["content"])
+    if job.guard:
+        job.guard.after_write("1")
+    return ToolUse(name, arguments, output, wrote=wrote, command=command)
