@@ -110,6 +110,21 @@ def test_only_a_setting_that_bears_on_answers_ends_a_cached_one(cli, machine, mo
     assert cli("run", "Say it", "--cache", "--json").json["cached"] is is_kept
 
 
+@pytest.mark.parametrize(
+    ("runtime", "file", "text"),
+    [
+        ("codex", ".codex/config.toml", 'model_reasoning_effort = "%s"\n[tui]\ntheme = "%s"'),
+        ("opencode", ".config/opencode/opencode.json", '{"instructions": ["%s"], "theme": "%s"}'),
+    ],
+)
+def test_the_same_holds_for_the_other_runtimes_settings(cli, machine, model, runtime, file, text):
+    def is_cached(*values):
+        machine.write(machine.home / file, text % values)
+        return cli("run", "Say it", "--cache", "--runtime", runtime, "--json").json["cached"]
+
+    assert [is_cached("low", "a"), is_cached("low", "b"), is_cached("high", "b")] == [False, True, False]
+
+
 @pytest.mark.parametrize("file", [".github/ci.yml", "node_modules/a/index.js"])
 @pytest.mark.parametrize("tool", ["read_file", "search_files"])
 def test_a_cached_answer_ends_with_a_hidden_file_that_it_rests_on(cli, machine, model, file, tool):
