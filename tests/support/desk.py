@@ -1,6 +1,5 @@
 """The stages of a brief in this process, with a scripted crew in place of Hermes's children."""
 
-import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,7 +20,7 @@ from polyroute.runs.store import Run
 from polyroute.runtimes import jobs
 from polyroute.settings import BrainLimits, Candidate, Sources
 from support import briefs
-from support.server import Reply, Request
+from support.server import Request, as_reply
 
 TOKENS_A_CALL = 100
 
@@ -46,8 +45,7 @@ class _Calls(Calls):
         reply = desk.script(request)
         if isinstance(reply, Answer):
             return replace(reply, folder=folder)
-        if not isinstance(reply, Reply):
-            reply = Reply(reply if isinstance(reply, str) else json.dumps(reply))
+        reply = as_reply(reply)
         if reply.status != 200:
             return Answer(status="failed", error=f"HTTP {reply.status}")
         cut = reply.finish == "length"

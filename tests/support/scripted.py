@@ -1,6 +1,5 @@
 """A runtime that is only a script, for tests of what polyroute decides. `server`'s scripts fit it."""
 
-import json
 import os
 import subprocess
 from types import SimpleNamespace
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from polyroute.processes.supervisor import Launch
 from polyroute.runtimes import jobs
 from polyroute.runtimes.jobs import ToolUse, Usage, Write
-from support.server import Reply, Request
+from support.server import Request, as_reply
 
 
 class Scripted:
@@ -18,9 +17,6 @@ class Scripted:
 
     def __init__(self):
         self.script, self.requests, self._ended = lambda request: "OK", [], {}
-
-    def asked(self, words):
-        return [request for request in self.requests if words in request.prompt]
 
     def inventory(self):
         return replace(jobs.common_inventory(), can_search=True)
@@ -45,9 +41,7 @@ class Scripted:
         while True:
             body = {"model": job.model.model, "messages": messages, "tools": offered}
             self.requests.append(request := Request("", body, 0))
-            reply = self.script(request)
-            if not isinstance(reply, Reply):
-                reply = Reply(reply if isinstance(reply, str) else json.dumps(reply))
+            reply = as_reply(self.script(request))
             if not reply.tool:
                 break
             uses.append(_use(job, reply.tool, reply.arguments, tools))

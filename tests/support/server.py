@@ -44,6 +44,13 @@ def call(tool, **arguments):
     return Reply(tool=tool, arguments=arguments)
 
 
+def as_reply(said):
+    """What a script gave: a `Reply`, a text, or data to send as JSON."""
+    if isinstance(said, Reply):
+        return said
+    return Reply(said if isinstance(said, str) else json.dumps(said, ensure_ascii=False))
+
+
 def text_of(content):
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content or [])
 
@@ -183,9 +190,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(path, json.loads(raw), len(raw), {k.lower(): v for k, v in self.headers.items()})
         with self.server.counting():
             self.server.requests.append(request)
-            reply = self.server.script(request)
-            if not isinstance(reply, Reply):
-                reply = Reply(reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False))
+            reply = as_reply(self.server.script(request))
             self.server.closing.wait(reply.delay)
         if reply.status != 200:
             said = {"message": reply.text or "scripted failure", **reply.error}

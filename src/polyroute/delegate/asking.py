@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +61,7 @@ class Questionnaire:
         self._pager = Pager(lambda _: self._index, self._note, queries=False)
         self._is_long = len(self._page.text) > paging.WHOLE
         self._ids = {f"q{number}": question for number, question in enumerate(task.ask, start=1)}
+        self._prompt = cache(self._prompt_for)  # the cache's key needs it too, before and after the call
         self.go_on_from((), "task")
 
     def go_on_from(self, standing: Sequence[CheckedAnswer], kind: RoundKind) -> None:
@@ -72,9 +73,11 @@ class Questionnaire:
         self._faults = {id: each.reason for id, each in self._cells.items() if each.status == "failed"}
 
     def prompt(self, *, only_open: bool = False) -> str:
+        return self._prompt(tuple(id for id in self._ids if id in self._faults or not only_open))
+
+    def _prompt_for(self, ids: tuple[str, ...]) -> str:
         """What siblings share comes first, so that a provider can cache it."""
-        task = self._task
-        asked = {id: each for id, each in self._ids.items() if id in self._faults or not only_open}
+        task, asked = self._task, {id: self._ids[id] for id in ids}
         questions = "\n".join(["Questions:", *(f"{id}: {question}" for id, question in asked.items())])
         page, spans, more = self._page, [(0, len(self._page.text))], []
         if self._is_long:

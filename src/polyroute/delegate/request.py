@@ -82,12 +82,13 @@ _PLAIN, _NOBODY = RunOptions(), Watcher()
 
 def route(task: Task, caller: Caller, options: RunOptions = _PLAIN, watcher: Watcher = _NOBODY) -> Routed:
     caller = caller.within_environment()
-    task, left_out = _with_each_file(task, caller, options)
-    routed = _routed(task, caller, options, watcher)[0]
+    machine = Machine.load(options.preset)
+    task, left_out = _with_each_file(task, caller, machine, options.out)
+    routed = _routed(task, caller, machine, options, watcher)[0]
     decision = replace(routed.decision, warnings=(*left_out, *routed.decision.warnings))
     routed = replace(routed, task=with_settled_flags(routed.task), decision=decision)
     if caller.through_mcp:
-        settings = Machine.load(options.preset).config.settings.delegation
+        settings = machine.config.settings.delegation
         routed = replace(routed, decision=tooling.capped(routed.decision, settings))
     return routed
 
@@ -105,8 +106,9 @@ def for_task(
     if caller.may_give_commands:  # so that an agent can go on with a person's run
         caller = replace(caller, commands=task.checks)
     out, forced = _checked_out(options.out, task, options.force) if options.out else (None, "")
-    task, left_out = _with_each_file(task, caller, replace(options, out=out))
-    routed, planning = _routed(task, caller, options, watcher)
+    machine = Machine.load(options.preset)
+    task, left_out = _with_each_file(task, caller, machine, out)
+    routed, planning = _routed(task, caller, machine, options, watcher)
     _check_runnable(routed)
     return DelegateRequest(
         cwd=os.getcwd(),
@@ -123,18 +125,20 @@ def for_task(
     )
 
 
-def _with_each_file(task: Task, caller: Caller, options: RunOptions) -> tuple[Task, tuple[str, ...]]:
+def _with_each_file(
+    task: Task, caller: Caller, machine: Machine, out: str | Path | None
+) -> tuple[Task, tuple[str, ...]]:
     if task.each_in is None:
         return task, ()
-    if not caller.may_read_files(Machine.load(options.preset).config.settings.delegation):
+    if not caller.may_read_files(machine.config.settings.delegation):
         raise PolyrouteError(f"{task.each_in}: this caller may not read files", hint="Widen mcp_max_profile.")
-    return batches.with_each_file(task, Path.cwd(), options.out)
+    return batches.with_each_file(task, Path.cwd(), out)
 
 
 def _routed(
-    task: Task, caller: Caller, options: RunOptions, watcher: Watcher
+    task: Task, caller: Caller, machine: Machine, options: RunOptions, watcher: Watcher
 ) -> tuple[Routed, tuple[Entry, ...]]:
-    router = Machine.load(options.preset).router(Path.cwd(), caller, options.runtime)
+    router = machine.router(Path.cwd(), caller, options.runtime)
     for schema in (each.schema for each in (task, *task.parts) if each.schema is not None):
         from polyroute.delegate import schemas
 

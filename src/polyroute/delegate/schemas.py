@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -69,9 +69,14 @@ def check(schema: Mapping[str, Any]) -> None:
             "the schema holds no JSON Schema keyword, so anything would fit it",
             hint=f"Write it as in {_EXAMPLE}.",
         )
-    keys = dict.fromkeys(key for part in parts for key in part if key not in kind.VALIDATORS)
+    _refuse_unknown_keywords(parts, kind.VALIDATORS, text)
+
+
+def _refuse_unknown_keywords(parts: Sequence[Mapping[str, Any]], known: Collection[str], text: str) -> None:
+    """A key that a reference in the schema's `text` leads through is a place for parts."""
+    keys = dict.fromkeys(key for part in parts for key in part if key not in known)
     if unknown := [key for key in keys if not (_NO_RULES.fullmatch(key) or f'"#/{key}' in text)]:
-        meant = nearest(unknown[0].lower(), kind.VALIDATORS, 0.85)
+        meant = nearest(unknown[0].lower(), known, 0.85)
         raise PolyrouteError(
             f"the schema has unknown keywords, which would check nothing: {listed(unknown)}",
             hint=f"Did you mean '{meant}'?"

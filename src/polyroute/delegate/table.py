@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,19 +66,15 @@ def _json_line(row: _Row) -> str:
 def _csv(columns: Sequence[str], rows: Sequence[_Row]) -> str:
     """After the answers come each one's quote, or why it has none, and its place."""
     asked = [name for name in columns if any(isinstance(row.get(name), CheckedAnswer) for row in rows)]
-    lines: list[Iterable[Any]] = [
-        [*columns, *(f"{q} [{what}]" for q in asked for what in ("quote", "place"))]
-    ]
-    for row in rows:
-        answers = (row.get(name) or CheckedAnswer(name) for name in asked)
-        beside = (
-            text
-            for each in answers
-            for text in (each.quoted or (each.reason and f"[{each.reason}]"), each.locator)
-        )
-        lines.append([*map(row.get, columns), *beside])
     out = io.StringIO()
-    csv.writer(out).writerows(map(_cell, line) for line in lines)
+    writer = csv.writer(out)
+    writer.writerow(map(_cell, [*columns, *(f"{q} [{what}]" for q in asked for what in ("quote", "place"))]))
+    for row in rows:
+        line = [row.get(name) for name in columns]
+        for answer in (row.get(name) or CheckedAnswer(name) for name in asked):
+            why_none = f"[{answer.reason}]" if answer.reason else ""
+            line += [answer.quoted or why_none, answer.locator]
+        writer.writerow(map(_cell, line))
     text = out.getvalue()
     return text if text.isascii() else f"\ufeff{text}"  # without the mark, Excel guesses the encoding
 

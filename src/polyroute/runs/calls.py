@@ -124,7 +124,7 @@ class Calls:
         """By model, since a provider may still serve its free ones, and an alias has its own key."""
         route = call.runtime, str(job.model)
         if why := self._closed.get(route):
-            return Tried(move, Reply(status="failed", error=why), why, is_shut_out=True)
+            return Tried(move, Reply(status="failed", error=why), why)
         tried = attempt(self.session, self.budget, call, job, move)
         if cause := recovery.lasting_refusal(tried.reply.error):
             self._closed[route] = f"{job.model} {cause} ({tried.error})"

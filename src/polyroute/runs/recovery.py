@@ -50,8 +50,6 @@ class Tried(Struct, frozen=True):
     """None if no child was started."""
     folder: str = ""
     out_of_budget: bool = False
-    is_shut_out: bool = False
-    """It was not started, since its provider had refused another for good."""
 
 
 def lasting_refusal(error: str | None) -> str | None:
@@ -80,7 +78,8 @@ def next_move(call: Call, tried: Sequence[Tried]) -> Move:
     follow_ups = 0 if spent else max(call.retries, 1) if call.persistent else 1
     answered = reply.status in _ANSWERED
     is_over = reply.out_of_turns or reply.status in ("cancelled", "refused")
-    if not last.error or is_over or not (last.attempt or last.is_shut_out):
+    is_shut_out = lasting_refusal(reply.error)  # it may not have been started, and another model still can
+    if not last.error or is_over or not (last.attempt or is_shut_out):
         return replace(same, kind="stop")
     # A follow-up to some text goes on in the same conversation, and so repeats no work.
     if answered and made.count("follow_up") < follow_ups and (reply.text or not reply.edited):
@@ -94,7 +93,7 @@ def next_move(call: Call, tried: Sequence[Tried]) -> Move:
         why = f"the writable sandbox failed ({last.error}), so it ran read-only"
         return replace(same, kind="read_only", read_only=True, warning=why)
     may_retry = not answered and not spent and (call.persistent or reply.status == "timeout")
-    is_futile = TOO_LONG.search(last.error) or lasting_refusal(reply.error)
+    is_futile = TOO_LONG.search(last.error) or is_shut_out
     if may_retry and not is_futile and made.count("retry") < call.retries:
         return replace(same, kind="retry")
     failed, *others = call.candidates[same.candidate :]
