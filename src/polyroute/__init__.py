@@ -1,3 +1,3 @@
 """Routed delegation and checked research briefs. The public Python surface is `polyroute.api`."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -10,6 +10,7 @@ import click
 
 from polyroute import __version__
 from polyroute.cli import output
+from polyroute.cli.help import Group
 from polyroute.errors import PolyrouteError, suggest
 
 # Each command's module, imported only when the command is used.
@@ -27,7 +28,16 @@ _COMMANDS = {
 }
 
 
-class _Commands(click.Group):
+_SECTIONS = {
+    "Delegate work": ["run", "route", "runs"],
+    "Write and check briefs": ["brain", "verify", "read"],
+    "Install": ["setup", "doctor", "uninstall"],
+    "Models, tools and settings": ["roles", "profiles", "config"],
+    "More": ["skills", "completion", "mcp"],
+}
+
+
+class _Commands(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -36,20 +46,29 @@ class _Commands(click.Group):
             if ctx.resilient_parsing:
                 return None
             raise PolyrouteError(f"unknown command '{cmd_name}'", hint=suggest(cmd_name, _COMMANDS))
-        command: click.Command = getattr(
-            import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name.replace("-", "_")
-        )
+        module = import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    sections=_SECTIONS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="polyroute", message="%(prog)s %(version)s")
 @click.option("--hermes-home", metavar="PATH", help="Use exactly this Hermes home.")
 @click.pass_context
 def polyroute(context: click.Context, hermes_home: str | None) -> None:
-    """Send each job to the right model with only the tools it needs, and write checked briefs."""
+    """Hand work to a model and have code prove it. Write and check briefs with cited figures.
+
+    In Hermes: `hermes -s polybrain`, or `/skill delegation-routing-v2`.
+
+    polyroute setup --runtime hermes
+    polyroute run "Fix the date bug" --check "pytest -q" --worktree
+    polyroute brain "How did the third quarter go?" --source reports
+    polyroute verify report.docx
+    """
     if hermes_home is None:
         return
     folder = os.path.abspath(os.path.expanduser(hermes_home))

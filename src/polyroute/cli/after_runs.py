@@ -8,6 +8,7 @@ import click
 
 from polyroute import dispatch
 from polyroute.cli import output, progress, results, stdin
+from polyroute.cli.help import Command
 from polyroute.cli.output import say
 from polyroute.formats.text import counted, listed, one_line
 
@@ -21,12 +22,15 @@ _NUMBER = click.IntRange(min=1)
 _child = click.option("--child", type=_NUMBER, metavar="N", help="The N-th child, from 1.")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("run_id", metavar="ID")
 @click.argument("child", metavar="[N]", type=_NUMBER, required=False)
 @output.json_option
 def diff(run_id: str, child: int | None, as_json: bool) -> None:
-    """Show a run's changes, or those of its N-th child."""
+    """Show what a run changed, or its N-th child.
+
+    polyroute runs diff last
+    """
     from polyroute.delegate import changes
 
     output.show(changes.diff(results.found(run_id), [child] if child else []), as_json, _show_diff)
@@ -36,24 +40,32 @@ def _show_diff(shown: "Diff") -> None:
     """Piped, the patches go out byte for byte, so that `git apply` can take them."""
     colours = {"+": "green", "-": "red", "@": "cyan"}
     for each in shown.children:
-        unshown = f" changed {listed(each.files_changed)}, of which no copy was kept"
-        said = f"# child {each.child} ({each.status})"
-        said += "" if each.patch else unshown if each.files_changed else " changed nothing"
-        if len(shown.children) > 1 or not each.patch:
-            say(said, err=not each.patch)
+        heading = f"# child {each.child} ({each.status})"
+        if not each.patch:
+            changed = f"{listed(each.files_changed)}, of which no copy was kept"
+            say(f"{heading} changed {changed if each.files_changed else 'nothing'}", err=True)
+            continue
+        if len(shown.children) > 1:
+            say(heading)
         if sys.stdout.isatty():
-            for line in each.patch.removesuffix("\n").split("\n") if each.patch else ():
+            for line in each.patch.removesuffix("\n").split("\n"):
                 say(lead=line.removesuffix("\r"), colour=colours.get(line[:1]))
         else:
             click.echo(each.patch.encode("utf-8", "surrogateescape"), nl=False)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("run_id", metavar="ID")
 @click.argument("children", metavar="[N]...", type=_NUMBER, nargs=-1)
 @output.json_option
 def apply(run_id: str, children: tuple[int, ...], as_json: bool) -> int:
-    """Merge children's changes (by default all that are ok), check them together, then change your tree."""
+    """Bring the changes from a run's worktrees into your files, if its check passes on them.
+
+    With no N, it takes each child that is ok.
+
+    polyroute runs apply last
+    polyroute runs apply last 1 3
+    """
     from polyroute.delegate import applying
 
     with progress.display() as watcher:
@@ -75,11 +87,14 @@ def _show_applied(applied: "ApplyResult") -> None:
         say(f"to take it back: polyroute runs undo {applied.run_id}", err=True)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("run_id", metavar="[ID]", default="last")
 @output.json_option
 def undo(run_id: str, as_json: bool) -> int:
-    """Take back what a run changed in place, or its apply. Your later edits stay."""
+    """Take back what a run did to your files, and keep your later edits.
+
+    polyroute runs undo
+    """
     from polyroute.delegate import undoing
 
     undone = undoing.undo(dispatch.find(run_id, only_here=True))
@@ -94,8 +109,7 @@ def _show_written(written: "Written", heading: str) -> None:
         if files[_MOST_NAMED:]:
             say(f"  and {len(files) - _MOST_NAMED:,} more")
     output.warn(written.warnings)
-    for gap in written.gaps:
-        say(gap, lead="gap: ", colour="yellow", err=True)
+    output.warn(written.gaps, "gap")
 
 
 def _ending(written: "Written") -> int:
@@ -104,13 +118,16 @@ def _ending(written: "Written") -> int:
     return output.EXIT_CODES[written.status]
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("run_id", metavar="ID")
 @click.argument("words", metavar="TEXT", nargs=-1)
 @_child
 @output.json_option
 def reply(run_id: str, words: tuple[str, ...], child: int | None, as_json: bool) -> int:
-    """Go on with a child's conversation, on its model and within its limits."""
+    """Send a child a further message, on its model and within its limits.
+
+    polyroute runs reply last "Also handle an empty list"
+    """
     text = stdin.or_argument(words)
     stdin.refuse_unread("Put it into the reply's text")
     with progress.display() as watcher:
@@ -122,12 +139,15 @@ def reply(run_id: str, words: tuple[str, ...], child: int | None, as_json: bool)
     return show_child(view, child or 1)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("run_id", metavar="ID")
 @_child
 @output.json_option
 def log(run_id: str, child: int | None, as_json: bool) -> None:
-    """Show what was asked, which tools ran, and what came back."""
+    """Show what was asked, which tools ran, and what came back.
+
+    polyroute runs log last --child 2
+    """
     from polyroute.runs.log import read
 
     output.show(read(results.found(run_id), child), as_json, _show_log)
@@ -141,8 +161,9 @@ def _show_log(shown: "Log") -> None:
         say(f"asked:\n{_indented(call.prompt)}")
         for use in call.tool_uses:
             given = use.command or json.dumps(use.arguments, ensure_ascii=False)
-            unended = use.failed and not use.output and call.status in ("running", "interrupted")
-            state = " (not ended)" if unended else " (failed)" if use.failed else ""
+            state = " (failed)" if use.failed else ""
+            if use.failed and not use.output and call.status in ("running", "interrupted"):
+                state = " (not ended)"
             say(f"tool{state}: {use.name} {one_line(given, 160)}")
             if use.output:
                 say(_indented(one_line(use.output, 160)))

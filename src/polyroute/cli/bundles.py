@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from polyroute.cli import output
+from polyroute.cli.help import Group
 from polyroute.cli.output import say
 from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import as_json as to_json
@@ -13,9 +14,12 @@ from polyroute.formats.text import counted
 from polyroute.skills import frontmatter, locator
 
 
-@click.group()
+@click.group(cls=Group)
 def skills() -> None:
-    """Inspect the shipped skills, and validate any."""
+    """Show polyroute's two skills, or validate any skill.
+
+    polyroute skills show polybrain
+    """
 
 
 def _described(name: str) -> dict[str, Any]:
@@ -27,7 +31,10 @@ def _described(name: str) -> dict[str, Any]:
 @skills.command("list")
 @output.json_option
 def list_skills(as_json: bool) -> None:
-    """List the shipped skills."""
+    """List polyroute's skills.
+
+    polyroute skills list
+    """
     listed = {"skills": [_described(name) for name in locator.bundles()]}
     output.show(
         listed, as_json, lambda _: output.table([(s["name"], s["description"]) for s in listed["skills"]])
@@ -38,7 +45,10 @@ def list_skills(as_json: bool) -> None:
 @click.argument("name")
 @output.json_option
 def show(name: str, as_json: bool) -> None:
-    """Print a shipped skill."""
+    """Print one of them.
+
+    polyroute skills show polybrain
+    """
     skill = locator.bundle(name)
     result = {**_described(name), "frontmatter": skill.header.data, "body": skill.body}
     output.show(result, as_json, lambda _: say(f"{skill.header.text}---\n{skill.body.rstrip()}"))
@@ -48,7 +58,10 @@ def show(name: str, as_json: bool) -> None:
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @output.json_option
 def validate(paths: tuple[Path, ...], as_json: bool) -> int:
-    """Validate a SKILL.md, a skill's folder or a tree of skills; by default, the shipped ones."""
+    """Validate a SKILL.md, a skill's folder or a tree of skills; by default, polyroute's.
+
+    polyroute skills validate .
+    """
     files: list[Path] = []
     for path in paths or [Path(str(bundle)) for bundle in locator.bundles().values()]:
         if not (found := [path] if path.is_file() else list(locator.skill_files(path))):

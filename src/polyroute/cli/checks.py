@@ -7,6 +7,7 @@ import click
 
 from polyroute import dispatch
 from polyroute.cli import output, progress, results, stdin
+from polyroute.cli.help import Command
 from polyroute.cli.output import say
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import counted, listed, one_line
@@ -22,15 +23,17 @@ _MOST_PLACES = 8
 _DOUBTS = {"unconfirmed": "Not confirmed, and may be right", "not_stated": "Not stated in the sources"}
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("document", metavar="[FILE_OR_URL]", required=False)
-@click.option("--claims", metavar="FILE.jsonl", help='Lines of {"id", "text", "url", "quotes"}.')
+@click.option(
+    "--claims", metavar="FILE.jsonl", help='In place of a document, lines of {"id", "text", "url", "quotes"}.'
+)
 @click.option(
     "--source",
     "sources",
     metavar="PATH_OR_URL",
     multiple=True,
-    help="Check uncited figures and quotations against this file, folder or page. Repeatable.",
+    help="Check what cites nothing against this file, folder or page; repeatable.",
 )
 @click.option("--report", metavar="FILE.html", help="Write the document with each sentence marked.")
 @output.force_option
@@ -45,9 +48,12 @@ def verify(
     no_model: bool,
     as_json: bool,
 ) -> int:
-    """Check a document's citations against the cited pages.
+    """Check anyone's report against the pages that it cites, or against your files.
 
-    It reads Markdown, text, HTML, Word and PDF.
+    It reads Markdown, text, HTML, Word and PDF. It exits with 1 for a fault, and with 3 for a doubt.
+
+    polyroute verify report.docx --report checked.html
+    polyroute verify memo.md --source figures.xlsx --no-model
     """
     path = document or claims
     if not path or (document and claims):

@@ -5,6 +5,7 @@ from collections import Counter
 import click
 
 from polyroute.cli import output
+from polyroute.cli.help import Command
 from polyroute.cli.output import say
 from polyroute.formats.schema import as_json as to_json
 from polyroute.formats.text import counted
@@ -19,12 +20,16 @@ _DONE = {
     "move": "moved",
 }
 _runtimes = click.option(
-    "--runtime", "runtimes", multiple=True, type=click.Choice(list(RUNTIMES)), help="Repeatable."
+    "--runtime",
+    "runtimes",
+    multiple=True,
+    type=click.Choice(list(RUNTIMES)),
+    help="The agent; repeatable. By default, all that are found.",
 )
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing.")
 
 
-@click.command()
+@click.command(cls=Command)
 @_runtimes
 @_dry_run
 @click.option("--force", is_flag=True, help="Back up what you edited or what is in the way, then replace it.")
@@ -34,17 +39,24 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show the plan, and chan
 def setup(
     runtimes: tuple[str, ...], dry_run: bool, force: bool, prune: bool, no_plugin: bool, as_json: bool
 ) -> None:
-    """Install or upgrade the skills, the plugin and the MCP entry."""
+    """Add the skills and their tools to Hermes or another agent, or upgrade them.
+
+    polyroute setup --runtime hermes
+    polyroute setup --runtime codex --dry-run
+    """
     result = commands.setup(runtimes, dry_run=dry_run, force=force, prune=prune, plugin=not no_plugin)
     output.show(result, as_json, _plainly)
 
 
-@click.command()
+@click.command(cls=Command)
 @_runtimes
 @_dry_run
 @output.json_option
 def uninstall(runtimes: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
-    """Remove what setup added, and nothing else."""
+    """Remove what setup added, and nothing else.
+
+    polyroute uninstall --runtime hermes
+    """
     output.show(commands.uninstall(runtimes, dry_run=dry_run), as_json, _plainly)
 
 
@@ -82,11 +94,14 @@ def _outline(diff: list[str]) -> list[str]:
     return list(dict.fromkeys(".".join(line.split(".")[:2]) for line in diff))
 
 
-@click.command()
-@click.option("--live", is_flag=True, help="Also send one tiny prompt down each lane.")
+@click.command(cls=Command)
+@click.option("--live", is_flag=True, help="Also send seven tiny prompts, to try each way of running a task.")
 @output.json_option
 def doctor(live: bool, as_json: bool) -> int:
-    """Prove that the install works, and name the fix for each fault."""
+    """Check the install, and name the fix for each fault.
+
+    polyroute doctor
+    """
     from polyroute.cli.lane_probe import probe_lanes
     from polyroute.install.doctor import examine
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from polyroute.cli import output
+from polyroute.cli.help import Command, Group
 from polyroute.cli.output import say
 from polyroute.errors import PolyrouteError, nearest
 from polyroute.formats.resources import default_names
@@ -20,11 +21,15 @@ from polyroute.routing.task import Task
 from polyroute.settings import config
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Group, invoke_without_command=True)
 @output.json_option
 @click.pass_context
 def roles(context: click.Context, as_json: bool) -> None:
-    """Show what each model role resolves to here, and choose a matrix."""
+    """Show or choose the model behind each role, such as fast or coding.
+
+    polyroute roles set fast anthropic/claude-haiku-4-5
+    polyroute roles use balanced
+    """
     if not context.invoked_subcommand:
         context.invoke(show, as_json=as_json)
 
@@ -32,7 +37,10 @@ def roles(context: click.Context, as_json: bool) -> None:
 @roles.command()
 @output.json_option
 def show(as_json: bool) -> None:
-    """Show every candidate of every role, usable or not."""
+    """Show each role's models, and why each can or cannot be used.
+
+    polyroute roles show
+    """
     router = Machine.load().router(Path.cwd())
     catalog = router.catalog("hermes")
     listed: dict[str, list[dict[str, Any]]] = {}
@@ -66,7 +74,10 @@ def show(as_json: bool) -> None:
 @roles.command("list")
 @output.json_option
 def list_matrices(as_json: bool) -> None:
-    """List the shipped matrices."""
+    """List the matrices, which are ready-made choices of a model for each role.
+
+    polyroute roles list
+    """
     loaded = Machine.load().config
     active = loaded.settings.matrix
     matrices = [
@@ -85,7 +96,10 @@ def list_matrices(as_json: bool) -> None:
 @click.argument("matrix")
 @output.json_option
 def use(matrix: str, as_json: bool) -> None:
-    """Make a shipped matrix, or a matrix file, the one in use."""
+    """Choose a matrix, by its name or its file.
+
+    polyroute roles use balanced
+    """
     if matrix not in default_names("matrices") and os.path.isfile(matrix):
         matrix = os.path.abspath(matrix)
     path = config.settings_path()
@@ -120,7 +134,10 @@ def _models_now() -> dict[str, str]:
 @click.argument("model", metavar="PROVIDER/MODEL")
 @output.json_option
 def set_role(role: str, model: str, as_json: bool) -> None:
-    """Give a role this model, whatever the matrix says."""
+    """Give one role a model, whatever the matrix says.
+
+    polyroute roles set fast anthropic/claude-haiku-4-5
+    """
     machine = Machine.load()
     router, path = machine.router(Path.cwd()), machine.config.path
     if role not in router.roles.candidates and (meant := nearest(role, router.roles.candidates, 0.75)):
@@ -134,10 +151,13 @@ def set_role(role: str, model: str, as_json: bool) -> None:
     output.show({**result, "path": str(path)}, as_json, lambda _: say(f"{role}: {now} (saved in {path})"))
 
 
-@click.command()
+@click.command(cls=Command)
 @output.json_option
 def profiles(as_json: bool) -> None:
-    """Show the capability profiles."""
+    """Show the profiles, which limit the tools that delegated work gets.
+
+    polyroute profiles
+    """
     delegation = Machine.load().config.settings.delegation
     default = delegation.default_profile or config.DEFAULT_PROFILE
     rows = [("", "profile", "toolsets", "memory", "provider tools", "terminal")]

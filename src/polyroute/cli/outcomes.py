@@ -21,7 +21,6 @@ _CELLS = {
 }
 _PROOFS = {
     None: "check passed",
-    "failed": "check failed",
     "fixed": "check passed (fixed)",
     "kept": "check passed (kept: it passed before too)",
     "altered": "check passed only with protected files changed",
@@ -66,12 +65,13 @@ def _proof(outcome: Outcome) -> None:
     if before := outcome.check_before:
         say(f"before any child, `{before.command}` {'passed' if before.passed else 'failed'}", err=True)
     for number, child in enumerate(children, start=1):
-        check = _PROOFS[child.check.proof if child.check.passed else "failed"] if child.check else ""
-        review = "approved in review" if child.review and child.review.verdict == "APPROVE" else ""
-        escalated = "escalated" if child.escalated else ""
-        facts = "; ".join(filter(None, [check, _changes(child.files_changed), review, escalated]))
-        lead = f"{f'{number:>2} ' if len(children) > 1 else ''}{child.status:<10}"
-        say(facts, lead=lead, colour=output.COLOURS.get(child.status), err=True)
+        place = f"{number:>2} " if len(children) > 1 else ""
+        say(
+            _facts(child),
+            lead=f"{place}{child.status:<10}",
+            colour=output.COLOURS.get(child.status),
+            err=True,
+        )
     if len(children) == 1 and outcome.check and not outcome.check.holds:
         show_failure(outcome.check)
 
@@ -83,8 +83,16 @@ def show_failure(check: CheckResult) -> None:
         say(line, lead="  | ", err=True)
 
 
-def _changes(files: tuple[str, ...]) -> str:
-    return f"changed {listed(files, _NAMED_FILES)}" if files else "changed nothing"
+def _facts(child: Outcome) -> str:
+    facts = []
+    if child.check:
+        facts.append(_PROOFS[child.check.proof] if child.check.passed else "check failed")
+    facts.append(f"changed {listed(child.files_changed, _NAMED_FILES) or 'nothing'}")
+    if child.review and child.review.verdict == "APPROVE":
+        facts.append("approved in review")
+    if child.escalated:
+        facts.append("escalated")
+    return "; ".join(facts)
 
 
 def _next_steps(view: RunView) -> list[str]:

@@ -19,7 +19,9 @@ EXIT_CODES = {"ok": 0, "running": 0, "failed": 1, "interrupted": 1, "partial": 3
 COLOURS = {"ok": "green", "supported": "green", "partial": "yellow", "cancelled": "yellow", "failed": "red"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-force_option = click.option("--force", is_flag=True, help="Replace an output file that is yours.")
+force_option = click.option(
+    "--force", is_flag=True, help="Replace the output file, even if polyroute did not write it."
+)
 
 
 def prepare_streams() -> None:
@@ -33,15 +35,16 @@ def prepare_streams() -> None:
 
 def say(text: str = "", *, lead: str = "", colour: str | None = None, err: bool = False) -> None:
     """Print a line; `lead` comes first, in `colour`. click drops the colour when piped."""
-    lead = printable(lead)
-    if lead and colour and not os.environ.get("NO_COLOR"):
-        lead = click.style(lead, fg=colour)
-    click.echo(lead + printable(text), err=err)
+    click.echo(coloured(printable(lead), colour) + printable(text), err=err)
 
 
-def warn(warnings: Sequence[str]) -> None:
+def coloured(text: str, colour: str | None) -> str:
+    return click.style(text, fg=colour) if text and colour and not os.environ.get("NO_COLOR") else text
+
+
+def warn(warnings: Sequence[str], word: str = "warning") -> None:
     for warning in warnings:
-        say(warning, lead="warning: ", colour="yellow", err=True)
+        say(warning, lead=f"{word}: ", colour="yellow", err=True)
 
 
 def table(rows: Sequence[Sequence[object]]) -> None:

@@ -5,8 +5,9 @@ import os
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
+
+import click
 
 from polyroute.cli import output
 from polyroute.formats.text import one_line, printable
@@ -15,45 +16,65 @@ from polyroute.runs.watching import Tally, Watcher
 _BUSY = ("running", "working", "retrying")
 _MOST_LINES = 20
 _BAR = 24
+_CLEAR, _UP, _NO_WRAP, _WRAP = "\r\x1b[J", "\x1b[A", "\x1b[?7l", "\x1b[?7h"
 
 
 @contextlib.contextmanager
 def display(*, plain: bool = False) -> Iterator[Watcher]:
-    if plain or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+    is_old_console = sys.platform == "win32" and "WT_SESSION" not in os.environ
+    if plain or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb" or is_old_console:
         lines = _Lines()
         yield Watcher(lines.report, lines.tally)
         return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
+    board = _Board()
+    painter = threading.Thread(target=board.paint, daemon=True)
+    painter.start()
+    try:
+        yield Watcher(board.report, board.tally)
+    finally:
+        board.ended.set()
+        painter.join()
 
-    children: dict[str, tuple[str, str, float]] = {}
-    tallies: deque[Tally] = deque(maxlen=1)
-    lock = threading.Lock()
 
-    def report(label: str, state: str, detail: str) -> None:
-        with lock:
-            children[label] = (state, detail, children.get(label, ("", "", time.monotonic()))[2])
+class _Board:
+    """On a terminal. The cursor rests at its first line, so clearing from there down erases it."""
 
-    def render() -> Text:
-        with lock:
-            latest = sorted(children.items(), key=lambda child: child[1][0] in _BUSY)[-_MOST_LINES:]
-            shown = [child for child in children.items() if child in latest]
-        text = Text(no_wrap=True, overflow="ellipsis")
-        for label, (state, detail, since) in shown:
-            clock = f"{time.monotonic() - since:.0f} s  " if state in _BUSY else ""
-            text.append(f"{label:<14} ").append(f"{state:<9}", output.COLOURS.get(state, "cyan"))
-            text.append(f" {clock}{printable(one_line(detail))}\n")
-        for tally in list(tallies):
+    def __init__(self) -> None:
+        self.ended = threading.Event()
+        self._children: dict[str, tuple[str, str]] = {}
+        self._began: dict[str, float] = {}
+        self._tally: Tally | None = None
+
+    def report(self, label: str, state: str, detail: str) -> None:
+        self._began.setdefault(label, time.monotonic())
+        self._children[label] = (state, printable(one_line(detail)))
+
+    def tally(self, tally: Tally) -> None:
+        self._tally = tally
+
+    def paint(self) -> None:
+        with contextlib.suppress(OSError):  # the terminal was closed
+            while not self.ended.wait(0.2):
+                lines = self._lines()
+                text = "\n".join(lines) + _UP * (len(lines) - 1)
+                click.echo(f"{_CLEAR}{_NO_WRAP}{text}{_WRAP}\r", nl=False, err=True)
+            click.echo(_CLEAR, nl=False, err=True)
+
+    def _lines(self) -> list[str]:
+        children = self._children.copy()
+        height = os.get_terminal_size(sys.stderr.fileno()).lines or _MOST_LINES
+        room = min(_MOST_LINES, max(height - 2, 1))
+        shown = sorted(children, key=lambda label: children[label][0] in _BUSY)[-room:]
+        lines = []
+        for label in sorted(shown, key=self._began.__getitem__):
+            state, detail = children[label]
+            clock = f"{time.monotonic() - self._began[label]:.0f} s  " if state in _BUSY else ""
+            word = output.coloured(f"{state:<9}", output.COLOURS.get(state, "cyan"))
+            lines.append(f"{printable(label):<14} {word} {clock}{detail}")
+        if tally := self._tally:
             filled = _BAR * tally.done // max(tally.total, 1)
-            text.append("━" * filled, "green").append("━" * (_BAR - filled), "dim").append(
-                f" {_count(tally)}"
-            )
-        text.rstrip()
-        return text if text else Text("starting…", "dim")
-
-    with Live(get_renderable=render, console=Console(stderr=True), transient=True, redirect_stdout=False):
-        yield Watcher(report, tallies.append)
+            lines.append(f"{output.coloured('━' * filled, 'green')}{'─' * (_BAR - filled)} {_count(tally)}")
+        return lines or ["starting…"]
 
 
 class _Lines:

@@ -54,8 +54,8 @@ def remarks(view: RunView, *, gaps: bool = True) -> None:
     """The warnings, gaps and error."""
     if result := view.result:
         output.warn(result.warnings)
-        for gap in (each for each in result.gaps if gaps and each != result.error):
-            say(gap, lead="gap: ", colour="yellow", err=True)
+        if gaps:
+            output.warn([gap for gap in result.gaps if gap != result.error], "gap")
     if view.error:
         output.explain(*view.error)
 
@@ -66,15 +66,15 @@ def footer(view: RunView, *lines: str, usage: Mapping[str, Usage] | None = None,
         return
     run_id = view.summary.run_id
     say(f" · run {run_id}", lead=word or view.status, colour=output.COLOURS.get(view.status), err=True)
-    spent = usage if usage is not None else view.accounts.usage_by_model if view.accounts else {}
-    again = [view.way_on] if view.way_on else []
-    for line in (*(f"{name}: {_spent(each)}" for name, each in spent.items()), *lines, *again):
+    if usage is None:
+        usage = view.accounts.usage_by_model if view.accounts else {}
+    for name, each in usage.items():
+        say(
+            f"  {name}: {each.input_tokens:,} in, {each.output_tokens:,} out, {cost(each.cost_usd)}", err=True
+        )
+    for line in filter(None, [*lines, view.way_on]):
         say(f"  {line}", err=True)
 
 
 def cost(dollars: float | None) -> str:
     return "cost unknown" if dollars is None else f"${dollars:.4f}"
-
-
-def _spent(usage: Usage) -> str:
-    return f"{usage.input_tokens:,} in, {usage.output_tokens:,} out, {cost(usage.cost_usd)}"

@@ -7,11 +7,16 @@ from pathlib import Path
 
 import click
 
+from polyroute.cli.help import Command
 
-@click.command()
+
+@click.command(cls=Command)
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def mcp() -> None:
-    """Serve the MCP tools on stdin and stdout."""
+    """Serve the tools over MCP, on stdin and stdout. Setup has your agent start this.
+
+    polyroute mcp
+    """
     from polyroute.serve import mcp_server
 
     mcp_server.serve(sys.stdin.buffer, sys.stdout.buffer)

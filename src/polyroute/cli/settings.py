@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from polyroute.cli import output
+from polyroute.cli.help import Command, Group
 from polyroute.cli.output import say
 from polyroute.formats.schema import as_json as to_json
 from polyroute.formats.text import one_line
@@ -13,15 +14,21 @@ from polyroute.machine import Machine
 from polyroute.settings.config import flattened, settings_path
 
 
-@click.group()
+@click.group(cls=Group)
 def config() -> None:
-    """Show and check the settings."""
+    """Show and check the settings.
+
+    polyroute config show
+    """
 
 
 @config.command()
 @output.json_option
 def path(as_json: bool) -> None:
-    """Print where the settings file is, or would be."""
+    """Print where the settings file is, or would be.
+
+    polyroute config path
+    """
     file = settings_path()
     output.show({"path": str(file), "exists": file.exists()}, as_json, lambda _: say(str(file)))
 
@@ -29,7 +36,10 @@ def path(as_json: bool) -> None:
 @config.command()
 @output.json_option
 def show(as_json: bool) -> None:
-    """Show every setting, and where its value came from."""
+    """Show every setting, and where its value came from.
+
+    polyroute config show
+    """
     loaded = Machine.load().config
     settings = to_json(loaded.settings)
     values = dict(flattened(settings))
@@ -48,7 +58,10 @@ def show(as_json: bool) -> None:
 @config.command()
 @output.json_option
 def validate(as_json: bool) -> None:
-    """Check the settings, the matrix, the agents and polybrain's config.yaml."""
+    """Check the settings, the matrix, the agents and polybrain's config.yaml.
+
+    polyroute config validate
+    """
     machine = Machine.load()
     warnings = machine.validate(Path.cwd())
 
@@ -60,12 +73,15 @@ def validate(as_json: bool) -> None:
     output.show({"valid": True, "path": str(machine.config.path), "warnings": warnings}, as_json, plainly)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @output.json_option
 @click.pass_context
 def completion(context: click.Context, shell: str, as_json: bool) -> None:
-    """Print a shell's completion script."""
+    """Print a shell's completion script.
+
+    polyroute completion bash >> ~/.bashrc
+    """
     from click.shell_completion import get_completion_class
 
     kind = get_completion_class(shell)

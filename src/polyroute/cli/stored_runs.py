@@ -7,11 +7,18 @@ import click
 
 from polyroute import dispatch
 from polyroute.cli import after_runs, exporting, output, progress, results
+from polyroute.cli.help import Group
 from polyroute.formats.text import counted
 from polyroute.runs.views import RunList
 
 
 @click.group(
+    cls=Group,
+    sections={
+        "Look at runs": ["list", "show", "log", "export"],
+        "Their changes to your files": ["diff", "apply", "undo"],
+        "Go on, or clean up": ["reply", "resume", "cancel", "prune"],
+    },
     commands=[
         after_runs.diff,
         after_runs.apply,
@@ -19,16 +26,27 @@ from polyroute.runs.views import RunList
         after_runs.reply,
         after_runs.log,
         exporting.export,
-    ]
+    ],
 )
 def runs() -> None:
-    """Look at stored runs, and go on with them. `last` is the newest run of this repository or folder."""
+    """Look at earlier runs, take or undo their changes, and go on with them.
+
+    For an ID, `last` is the newest run of this repository or folder. A child is one agent of a run;
+    they count from 1.
+
+    polyroute runs diff last
+    polyroute runs apply last
+    polyroute runs undo
+    """
 
 
 @runs.command("list")
 @output.json_option
 def list_runs(as_json: bool) -> None:
-    """List the stored runs, newest first."""
+    """List the runs, newest first.
+
+    polyroute runs list
+    """
 
     def plainly(result: RunList) -> None:
         rows = [
@@ -59,7 +77,10 @@ def _short(folder: str) -> str:
 @click.option("--force", is_flag=True, help="Also those whose proven changes wait to be applied.")
 @output.json_option
 def prune(older_than: str, dry_run: bool, force: bool, as_json: bool) -> None:
-    """Remove old runs. Their changes can then no longer be applied or undone."""
+    """Remove old runs. Their changes can then no longer be applied or undone.
+
+    polyroute runs prune --older-than 30d --dry-run
+    """
     pruning = dispatch.prune(older_than, dry_run=dry_run, force=force)
 
     def plainly(_: object) -> None:
@@ -82,7 +103,10 @@ def _size(count: int) -> str:
 @click.option("--wait", is_flag=True, help="Wait for the run to end, and exit with its status.")
 @output.json_option
 def show(run_id: str, wait: bool, as_json: bool) -> int:
-    """Show a run's result, or its progress."""
+    """Show a run's result, or its progress.
+
+    polyroute runs show last --wait
+    """
     code = results.finish(dispatch.status(results.found(run_id), math.inf if wait else 0), as_json)
     return code if wait else 0
 
@@ -91,7 +115,10 @@ def show(run_id: str, wait: bool, as_json: bool) -> int:
 @click.argument("run_id", metavar="ID")
 @output.json_option
 def resume(run_id: str, as_json: bool) -> int:
-    """Run again what had not finished, reusing what had."""
+    """Do again what had not finished, and keep what had.
+
+    polyroute runs resume last
+    """
     with progress.display() as watcher:
         view = dispatch.resume(dispatch.find(run_id, only_here=True), watcher)
     return results.finish(view, as_json)
@@ -101,7 +128,10 @@ def resume(run_id: str, as_json: bool) -> int:
 @click.argument("run_id", metavar="ID")
 @output.json_option
 def cancel(run_id: str, as_json: bool) -> int:
-    """Stop a run and its children."""
+    """Stop a run and its children.
+
+    polyroute runs cancel last
+    """
     run = results.found(run_id)
     view = dispatch.cancel(run)
     output.show(view.as_json(), as_json, lambda _: output.say(f"{run.id} is {view.status}"))

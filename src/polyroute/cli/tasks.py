@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 import click
 
 from polyroute.cli import output, stdin
+from polyroute.cli.help import Command
 from polyroute.delegate import request
 from polyroute.errors import PolyrouteError
 from polyroute.formats import json_file
@@ -22,6 +23,26 @@ from polyroute.runtimes import RUNNABLE
 
 F = TypeVar("F", bound=Callable[..., Any])
 _MAY_BE_EMPTY = ("description", "context", "agent", "profile")
+_HEADINGS = {
+    "What": "The task",
+    "Proof": "Prove the work",
+    "Batch": "Many files",
+    "Choice": "Choose the model and the tools",
+    "Cost": "Limit the cost",
+    "Nature": "Describe the task, where its words mislead the router",
+    "Size": "Give its size, where its paths do not",
+}
+_ALSO = {
+    "What": ["file", "write_allowed", "plan"],
+    "Proof": ["no_protect"],
+    "Batch": ["each", "out", "force"],
+    "Choice": ["model", "provider", "runtime", "preset"],
+}
+"""The options that are no field of a task, or are looked for under another heading than their group's."""
+_SECTIONS = {
+    heading: [name for name, about in FIELDS.items() if about.group == group] + _ALSO.get(group, [])
+    for group, heading in _HEADINGS.items()
+}
 
 
 def _flag_for(name: str) -> Callable[[F], F]:
@@ -34,7 +55,7 @@ def _flag_for(name: str) -> Callable[[F], F]:
         name,
         type=_value_type(kind),
         multiple=kind == Names or get_origin(kind) is tuple,
-        metavar=None if get_origin(kind) is Literal else about.value,
+        metavar=about.value,
         hidden=name == "description",
         help=about.help + (" `-` reads it from stdin." if name == "context" else ""),
     )
@@ -54,15 +75,15 @@ def _task_options(command: F) -> F:
     options = [
         click.argument("words", metavar="[DESCRIPTION]", nargs=-1),
         click.option("--file", metavar="TASK", help="A task as JSON or YAML; flags win over it."),
-        click.option("--each", multiple=True, metavar="PATH", help="One subtask for each path."),
+        click.option(
+            "--each", multiple=True, metavar="PATH", help="One child for each such path; repeatable."
+        ),
         *(_flag_for(name) for name in FIELDS if name not in (*PARTS, "provider_preferences")),
         click.option("--no-protect", is_flag=True, help="Let changes to the tests count for the check."),
-        click.option("--provider", metavar="NAME", help="The model's provider; the default is the parent's."),
-        click.option("--model", metavar="NAME", help="An exact model, or a pattern."),
-        click.option(
-            "--plan", is_flag=True, help="Have the `fast` role fill in the task's type, size and parts."
-        ),
-        click.option("--preset", metavar="NAME", help="Lane names, models and limits: default or kael."),
+        click.option("--provider", metavar="NAME", help="Its provider; by default, Hermes's own."),
+        click.option("--model", metavar="NAME", help="An exact model, or a pattern such as claude-sonnet-*."),
+        click.option("--plan", is_flag=True, help="First have a fast model split the task into parts."),
+        click.option("--preset", metavar="NAME", help="A set of routing rules: default or kael."),
         output.json_option,
     ]
     for add in reversed(options):
@@ -80,11 +101,17 @@ def _task(
     **flags: Any,
 ) -> Task:
     words, more = _without_paths(words, bool(each), bool(flags["paths"]))
-    each, flags["paths"] = (each + more, flags["paths"]) if each else (each, flags["paths"] + more)
+    if each:
+        each += more
+    else:
+        flags["paths"] += more
     if flags["context"] == "-":
         flags["context"] = stdin.or_argument(("-",))
-    for name in (name for name, value in flags.items() if value == "" and name not in _MAY_BE_EMPTY):
-        raise PolyrouteError(f"--{name.replace('_', '-')} is empty", hint="Give it a value, or leave it out.")
+    for name, value in flags.items():
+        if value == "" and name not in _MAY_BE_EMPTY:
+            raise PolyrouteError(
+                f"--{name.replace('_', '-')} is empty", hint="Give it a value, or leave it out."
+            )
     if flags["schema"]:
         flags["schema"] = _schema_in(Path(flags["schema"]))
     task = _from_file(file) if file else {}
@@ -111,7 +138,9 @@ def _without_paths(
     words: tuple[str, ...], each: bool, paths: bool
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A shell turns `--each *.py` into one value and more arguments, which are no part of the description."""
-    more = tuple(filter(os.path.exists if len(words) > 1 else os.path.isfile, words)) if each or paths else ()
+    if not (each or paths):
+        return words, ()
+    more = tuple(filter(os.path.exists if len(words) > 1 else os.path.isfile, words))
     rest = tuple(word for word in words if word not in more)
     if more and (len(rest) > 1 or (each and paths)):
         raise PolyrouteError(
@@ -134,11 +163,15 @@ def _from_file(name: str) -> dict[str, Any]:
     return task
 
 
-@click.command()
+@click.command(cls=Command, sections=_SECTIONS)
 @_task_options
 @click.option("--examples", is_flag=True, help="Route the five worked examples.")
 def route(preset: str | None, as_json: bool, examples: bool, plan: bool, **given: Any) -> None:
-    """Decide a task's lane, model and tools, and say why. Starts nothing."""
+    """Show which model and tools `run` would give a task, and why. It starts nothing.
+
+    polyroute route "Review the diff of auth.py"
+    polyroute route --examples
+    """
     options = request.RunOptions(preset=preset, plan=plan and not examples)
     if not examples:
         output.show(request.route(_task(**given), PERSON, options), as_json, _explain)
@@ -154,14 +187,26 @@ def route(preset: str | None, as_json: bool, examples: bool, plan: bool, **given
     output.show([request.route(task, PERSON, options) for task in tasks], as_json, plainly)
 
 
-@click.command()
+@click.command(cls=Command, sections=_SECTIONS)
 @_task_options
-@click.option("--runtime", type=click.Choice(RUNNABLE), help="Run every child on this runtime.")
+@click.option(
+    "--runtime",
+    type=click.Choice(RUNNABLE),
+    metavar="NAME",
+    help=f"Run every child on one of: {', '.join(RUNNABLE)}.",
+)
 @click.option("--out", metavar="FILE", help="Write a row for each child, as .xlsx, .csv or .jsonl.")
 @output.force_option
 @click.option("--detach", is_flag=True, help="Go on in the background, and print the run's id.")
 def run(as_json: bool, detach: bool, **given: Any) -> int:
-    """Decide, and do it."""
+    """Hand a task to other agents, and have code prove their work.
+
+    Each such agent is called a child. It changes no file unless the task tells it to.
+
+    polyroute run "Fix the date bug" --check "pytest -q" --worktree
+    polyroute run "Review this file" --each auth.py --each db.py --model-role fast
+    polyroute run --each-in invoices --ask "What is the total?" --out totals.xlsx
+    """
     from polyroute import dispatch
     from polyroute.cli import progress, results
 
@@ -195,12 +240,13 @@ def _explain(routed: Routed) -> None:
     }
     output.say(one_line(routed.task.description, 100) or "(no description)")
     output.table([(f"  {name}", value) for name, value in rows.items() if value])
-    for number, part in enumerate(routed.task.parts if chosen.proposed.keys() & {*PARTS} else (), start=1):
-        output.say(f"  {number}. {one_line(part.description, 100)}")
+    if chosen.proposed.keys() & {*PARTS}:
+        for number, part in enumerate(routed.task.parts, start=1):
+            output.say(f"  {number}. {one_line(part.description, 100)}")
     output.warn(chosen.warnings)
 
 
 def _briefly(value: object) -> object:
-    return (
-        (len(value) if isinstance(value[0], dict) else " ".join(value)) if isinstance(value, list) else value
-    )
+    if not isinstance(value, list):
+        return value
+    return len(value) if isinstance(value[0], dict) else " ".join(value)

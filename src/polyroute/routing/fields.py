@@ -5,7 +5,7 @@ from typing import Literal
 
 from polyroute.formats.schema import FieldNote
 
-Group = Literal["What", "Size", "Nature", "Choice", "Proof", "Cost"]
+Group = Literal["What", "Batch", "Size", "Nature", "Choice", "Proof", "Cost"]
 Setter = Literal["plan", "orchestrator", "session", "client", "part"]
 """A person and an MCP client may set every field. These are offered only some: the model behind
 `--plan`, an orchestrator for its leaves, Hermes's `delegate_task`, and a task or subtask in an MCP schema."""

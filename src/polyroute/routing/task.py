@@ -48,9 +48,10 @@ class Task(Struct, frozen=True):
         TaskType | None,
         About(
             "What",
-            "Picks the specialist's tools; the default is inspection.",
+            "Picks the tools: code, research or inspection (the default).",
             inherited=True,
             set_by=["plan", "orchestrator"],
+            value="TYPE",
         ),
     ] = None
     paths: Annotated[
@@ -71,7 +72,7 @@ class Task(Struct, frozen=True):
     each_in: Annotated[
         str | None,
         About(
-            "What",
+            "Batch",
             "A folder: one subtask for each file in it.",
             inherited=True,
             set_by=["client"],
@@ -81,7 +82,7 @@ class Task(Struct, frozen=True):
     ask: Annotated[
         tuple[str, ...] | None,
         About(
-            "What",
+            "Batch",
             "Questions for each file; code checks each answer's quote and figures.",
             inherited=True,
             set_by=["client"],
@@ -170,9 +171,9 @@ class Task(Struct, frozen=True):
             value="NAMES",
         ),
     ] = None
-    timeout_seconds: Annotated[Seconds | None, About("Choice", "Each child's deadline.", inherited=True)] = (
-        None
-    )
+    timeout_seconds: Annotated[
+        Seconds | None, About("Choice", "Each child's deadline, in seconds.", inherited=True)
+    ] = None
     project_rules: Annotated[
         Flag,
         About(
@@ -224,7 +225,7 @@ class Task(Struct, frozen=True):
     schema: Annotated[
         JsonObject | None,
         About(
-            "Proof",
+            "Batch",
             "A JSON Schema that each answer must fit.",
             inherited=True,
             set_by=["client", "session"],
@@ -245,7 +246,7 @@ class Task(Struct, frozen=True):
     cache: Annotated[
         Flag, About("Cost", "Reuse earlier answers for the same task, model and files.", inherited=True)
     ] = None
-    max_tokens: Annotated[Positive | None, About("Cost", "A budget for the whole run.")] = None
+    max_tokens: Annotated[Positive | None, About("Cost", "A budget for the whole run, in tokens.")] = None
     max_cost: Annotated[
         Cost | None, About("Cost", "A budget for the whole run, in dollars.", value="DOLLARS")
     ] = None
