@@ -1,5 +1,6 @@
-"""polyroute against Hermes's own children, side by side: python scripts/bench_speed.py [ROUNDS]
+"""polyroute against Hermes's own children, side by side: python scripts/bench_speed.py [ROUNDS] [OTHER]
 
+OTHER is the `polyroute` of another release, which then takes turns with this one in each round.
 Uses the Hermes that scripts/test.sh installs (or POLYROUTE_TEST_HERMES), in a scratch home, with the
 tests' scripted model, which answers at once. Linux only, since it reads PSS. Run it on an idle machine.
 """
@@ -25,11 +26,17 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import briefs
-from support.machine import Machine
+from support.machine import POLYROUTE, Machine
 from support.server import Server, call
 
 Stages = Sequence[Sequence[Sequence[Any]]]
 """Commands: those of one stage run at once, and the stages one after another."""
+CHAT = ["hermes", "chat", "-Q", "-q", "Say OK"]
+PLAIN: dict[str, Stages] = {
+    "plain fan-out": [[[*CHAT, "-t", "file"]] * 10],
+    "plain brief": [[CHAT] * count for count in (1, 3, 1, 1)],
+    "config path": [[["hermes", "config", "path"]]],
+}
 
 
 def run(machine: Any, stages: Stages) -> None:
@@ -160,72 +167,88 @@ def workloads(machine: Any) -> dict[str, Stages]:
         return [[[*machine.command, "run", "--file", machine.write(f"{count}.yaml", task)]]]
 
     quick = ["--depth", "quick"] if "--depth" in machine("brain", "--help").stdout else []
-    chat = ["hermes", "chat", "-Q", "-q", "Say OK"]
     return {
         "fan-out": fan_out(10),
-        "plain fan-out": [[[*chat, "-t", "file"]] * 10],
         "fan-out of 100": fan_out(100),
         "brief": [[[*machine.command, "brain", "How did the bike shop do?", *quick]]],
-        "plain brief": [[chat] * count for count in (1, 3, 1, 1)],
         "route": [[[*machine.command, "route", "Review the diff of one module"]]],
-        "config path": [[["hermes", "config", "path"]]],
     }
 
 
-def measure(rounds: int, folder: Path, server: Any) -> dict[str, float]:
-    machine = Machine(folder / "machine").with_hermes(server).with_search(server)
-    machine.settings(sources={"allow_private_hosts": True})
-    facts = ("It sold 12,000 bikes in 2025.", "Revenue was $4.2 million.", "The shop opened in Leeds.")
-    tasks = {
-        f"t{n}": [briefs.claim(fact, server.page(f"/{n}", briefs.BIKES))] for n, fact in enumerate(facts)
-    }
-    server.script = briefs.crew(tasks, reads=True)
-    work = workloads(machine)
-    run(machine, [*work["brief"], work["plain brief"][0]])  # Hermes fills a new home on first use
+class Release:
+    """One `polyroute`, with a machine for its commands and one on which it is set up in Hermes."""
 
-    installed = Machine(folder / "installed").with_hermes(server)
-    # No compression, whose requests would be counted as children.
-    installed.configure(
-        delegation={"max_concurrent_children": 10, "oneshot_max_children": 0},
-        agent={"max_turns": 500},
-        compression={"enabled": False},
-    )
-    installed("setup", "--runtime", "hermes")
+    def __init__(self, program: Path, folder: Path, server: Any) -> None:
+        self.server, self.folder = server, folder
+        self.samples: dict[str, list[float]] = defaultdict(list)
+        self.machine = Machine(folder / "machine").with_hermes(server).with_search(server)
+        self.installed = Machine(folder / "installed").with_hermes(server)
+        self.machine.command = self.installed.command = [program]
+        self.machine.settings(sources={"allow_private_hosts": True})
+        # No compression, whose requests would be counted as children.
+        self.installed.configure(
+            delegation={"max_concurrent_children": 10, "oneshot_max_children": 0},
+            agent={"max_turns": 500},
+            compression={"enabled": False},
+        )
+        self.installed("setup", "--runtime", "hermes")
+        self.work = workloads(self.machine)
+        run(self.machine, [*self.work["brief"], [CHAT]])  # Hermes fills a new home on first use
 
-    samples: dict[str, list[float]] = defaultdict(list)
-    for number in range(rounds):
-        home = folder / f"home-{number}"
-        machine.write(home / "config.yaml", machine.config.read_bytes())
-        work["setup"] = [[[*machine.command, "--hermes-home", home, "setup", "--runtime", "hermes"]]]
+    def take(self, work: dict[str, Stages]) -> None:
         for name, stages in work.items():
-            server.requests.clear()
+            self.server.requests.clear()
             began, used = time.monotonic(), cpu_seconds()
-            run(machine, stages)
-            samples[f"{name} s"].append(time.monotonic() - began)
-            samples[f"{name} CPU s"].append(cpu_seconds() - used)
-            samples[f"{name} KB"].append(sum(request.size for request in server.requests) / 1e3)
+            run(self.machine, stages)
+            requests = self.server.requests
+            self.samples[f"{name} s"].append(time.monotonic() - began)
+            self.samples[f"{name} CPU s"].append(cpu_seconds() - used)
+            self.samples[f"{name} KB"].append(sum(request.size for request in requests) / 1e3)
             if name == "fan-out":
-                samples[f"{name} shared"].append(shared_start(server.requests))
+                self.samples["fan-out shared"].append(shared_start(requests))
             if name == "brief":
-                research = [each for each in server.requests if briefs.stage_of(each) == "research"]
-                samples["researchers shared"].append(
-                    shared_start([each for each in research if not each.results])
-                )
-            if "fan-out" in name and number == 0:
-                samples[f"{name} MB"].append(peak_megabytes(partial(run, machine, stages)))
-        in_session(installed, server, samples)
-        print(f"round {number + 1} of {rounds}", file=sys.stderr)
-    memory = idle_memory(installed, server)
-    machine.close()
-    installed.close()
-    return {name: statistics.median(values) for name, values in samples.items()} | memory
+                first = [
+                    each for each in requests if briefs.stage_of(each) == "research" and not each.results
+                ]
+                self.samples["researchers shared"].append(shared_start(first))
+            if "fan-out" in name and not self.samples[f"{name} MB"]:
+                self.samples[f"{name} MB"].append(peak_megabytes(partial(run, self.machine, stages)))
+
+    def round(self, number: int) -> None:
+        home = self.folder / f"home-{number}"
+        self.machine.write(home / "config.yaml", self.machine.config.read_bytes())
+        setup = [*self.machine.command, "--hermes-home", home, "setup", "--runtime", "hermes"]
+        self.take({**self.work, "setup": [[setup]]})
+        in_session(self.installed, self.server, self.samples)
+
+    def medians(self) -> dict[str, float]:
+        memory = idle_memory(self.installed, self.server)
+        self.machine.close()
+        self.installed.close()
+        return {name: statistics.median(values) for name, values in self.samples.items()} | memory
 
 
 def main() -> None:
     rounds = int(sys.argv[1]) if sys.argv[1:] else 3
+    programs = [POLYROUTE, *(Path(each).absolute() for each in sys.argv[2:])]
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Server()) as server:
-        median = measure(rounds, Path(folder), server)
+        facts = ("It sold 12,000 bikes in 2025.", "Revenue was $4.2 million.", "The shop opened in Leeds.")
+        claims = [briefs.claim(fact, server.page(f"/{n}", briefs.BIKES)) for n, fact in enumerate(facts)]
+        server.script = briefs.crew({f"t{n}": [claim] for n, claim in enumerate(claims)}, reads=True)
+        releases = [Release(program, Path(folder, str(n)), server) for n, program in enumerate(programs)]
+        for number in range(rounds):
+            releases[0].take(PLAIN)
+            for release in reversed(releases) if number % 2 else releases:
+                release.round(number)
+            print(f"round {number + 1} of {rounds}", file=sys.stderr)
+        medians = [release.medians() for release in releases]
     print(f"Medians of {rounds} round(s) on {os.cpu_count()} cores. The ratio is the second over the first.")
+    for program, median in zip(programs, medians, strict=True):
+        print(program)
+        report(medians[0] | median)
+
+
+def report(median: dict[str, float]) -> None:
     for first, second, unit, target in (
         ("1 in session", "native 1 in session", "s", "at least 2"),
         ("10 in session", "native 10 in session", "s", "at least 6"),

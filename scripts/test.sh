@@ -5,6 +5,7 @@
 set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
 tools=$PWD/.tools
+case $OSTYPE in msys* | cygwin*) bin=.venv/Scripts ;; *) bin=.venv/bin ;; esac
 fast=
 if [ "${1:-}" = --fast ]; then
     fast=1
@@ -24,9 +25,9 @@ once() {
 
 install_python_packages() {
     "${PYTHON:-python3}" -m venv .venv
-    .venv/bin/python -m pip install --quiet --constraint requirements.lock uv
-    .venv/bin/uv pip install --quiet --python .venv --compile-bytecode --requirement requirements.lock
-    .venv/bin/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
+    $bin/python -m pip install --quiet --constraint requirements.lock uv
+    $bin/uv pip install --quiet --python .venv --compile-bytecode --requirement requirements.lock
+    $bin/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
 }
 
 install_system_programs() {
@@ -49,9 +50,9 @@ install_system_programs() {
 
 # Hermes gets an environment of its own, as its users have it. Its source package has real skills.
 install_hermes() {
-    .venv/bin/uv venv --quiet --clear --python .venv/bin/python "$tools/hermes"
-    .venv/bin/uv pip install --quiet --python "$tools/hermes" --compile-bytecode "hermes-agent[mcp,anthropic]==$1"
-    .venv/bin/python -m pip download --quiet --no-deps --no-binary hermes-agent --dest "$tools" "hermes-agent==$1"
+    $bin/uv venv --quiet --clear --python $bin/python "$tools/hermes"
+    $bin/uv pip install --quiet --python "$tools/hermes" --compile-bytecode "hermes-agent[mcp,anthropic]==$1"
+    $bin/python -m pip download --quiet --no-deps --no-binary hermes-agent --dest "$tools" "hermes-agent==$1"
 }
 
 # OpenCode's install step starts OpenCode, so it gets a scratch home; npm keeps its own settings.
@@ -65,7 +66,7 @@ install_node_runtimes() {
         npm install --silent --userconfig "$config" --cache "$cache" --prefix "$tools/node" --save-exact "$@"
 }
 
-[ -x .venv/bin/polyroute ] || rm -f "$tools/python.stamp"
+[ -x $bin/polyroute ] || rm -f "$tools/python.stamp"
 once python "$(cksum pyproject.toml requirements.lock) $PWD" install_python_packages
 if [ -z "$fast" ]; then
     install_system_programs
@@ -74,10 +75,10 @@ if [ -z "$fast" ]; then
     once node "${runtimes[*]}" install_node_runtimes "${runtimes[@]}"
 fi
 
-.venv/bin/ruff check .
-.venv/bin/ruff format --check .
-.venv/bin/mypy
-.venv/bin/lint-imports
+$bin/ruff check .
+$bin/ruff format --check .
+$bin/mypy
+$bin/lint-imports
 
 # The tests point every proxy variable at a closed port. Where it can, this cuts the network off as well,
 # and keeps their scratch homes in memory, which is quicker.
@@ -88,4 +89,4 @@ isolate='ip link set lo up && mount -t tmpfs none "$0" && TMPDIR=$0 exec "$@"'
 if unshare --net --mount sh -c "$isolate" "$scratch" true 2>/dev/null; then
     isolated=(unshare --net --mount sh -c "$isolate" "$scratch")
 fi
-${isolated[@]+"${isolated[@]}"} .venv/bin/python -m pytest --numprocesses 3 --dist worksteal "$@"
+${isolated[@]+"${isolated[@]}"} $bin/python -m pytest --numprocesses 3 --dist worksteal "$@"

@@ -80,15 +80,16 @@ def cli(machine, monkeypatch):
     """Runs the command line in this process, on the scratch machine. For commands that start no child."""
 
     def run(*arguments, code=0, stdin="", env=None):
-        out, err = io.StringIO(), io.StringIO()
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True) for _ in range(2))
         with monkeypatch.context() as patch, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
             patch.setattr(os, "environ", {**machine.env, **(env or {})})
             patch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
             patch.chdir(machine.work)
             with pytest.raises(SystemExit) as ended:
                 main(list(map(str, arguments)))
-        assert code is None or ended.value.code == code, out.getvalue() + err.getvalue()
-        return Result(arguments, ended.value.code, out.getvalue(), err.getvalue())
+        printed = [stream.buffer.getvalue().decode(errors="surrogateescape") for stream in (out, err)]
+        assert code is None or ended.value.code == code, "".join(printed)
+        return Result(arguments, ended.value.code, *printed)
 
     return run
 

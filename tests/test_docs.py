@@ -1,23 +1,18 @@
-"""The manual's tables, against the code."""
+"""The manual's names and tables, against the code."""
 
-import inspect
 import json
 import re
 import runpy
 from typing import get_args
 
-import click
 import pytest
-from support.machine import CHECKOUT
+from support.machine import CHECKOUT, RELEASES
 
-from polyroute import api
+from polyroute import __version__
 from polyroute.checking.claims import ClaimStatus, ClaimVerdict
-from polyroute.cli import polyroute
 from polyroute.delegate.outcome import Outcome
 from polyroute.routing.decision import Decision
-from polyroute.routing.task import Task
 from polyroute.runtimes import RUNNABLE, RUNTIMES
-from polyroute.serve import mcp_tools
 from polyroute.settings.config import flattened
 
 PAGES = [
@@ -31,47 +26,50 @@ def text(page):
     return (CHECKOUT / "docs" / page).read_text("utf-8")
 
 
+def section(heading):
+    return text("reference.md").partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+
+
 def table(page, header):
     block = re.findall(rf"(?m)^\| {re.escape(header)} \|.*\n.*\n((?:\|.*\n)+)", text(page))[0]
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in block.splitlines()]
 
 
-def codes(cell):
-    return re.findall("`(.*?)`", cell)
+def words(names):
+    return set(re.findall(r"-*[a-z][\w-]*", " ".join(names)))
 
 
-def commands(group=polyroute, prefix=""):
-    for name in group.list_commands(click.Context(group)):
-        command = group.get_command(click.Context(group), name)
-        if isinstance(command, click.Group):
-            yield from commands(command, f"{name} ")
-        elif not command.hidden:
-            yield prefix + name, command
+def codes(markdown):
+    return re.findall("`([^`]+)`", markdown.replace("```", "`"))
 
 
-def test_commands_and_their_options():
-    documented = {codes(row[0])[0]: row[1] for row in table("commands.md", "Command")}
-    task_options = {f"--{name.replace('_', '-')}" for name in Task.__struct_fields__}
-    task_options |= set(
-        re.findall(r"--[\w-]+", text("commands.md").split("The task options are")[1].split("Before")[0])
-    )
-    assert set(documented) == {name for name, _ in commands()}
-    for name, command in commands():
-        options = {param.opts[0] for param in command.params if isinstance(param, click.Option)}
-        shared = task_options if "task options" in documented[name] else set()
-        assert options - shared == {"--json", *codes(documented[name])}, name
+def test_the_manual_takes_half_an_hour_and_the_changelog_has_this_version():
+    pages = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]
+    assert sum(len(page.read_text("utf-8").split()) for page in pages) <= 10_000
+    assert f"\n## {__version__}\n" in (CHECKOUT / "CHANGELOG.md").read_text("utf-8")
+
+
+def test_what_derives_from_the_declarations_is_up_to_date():
+    for path, content in runpy.run_path(str(CHECKOUT / "scripts" / "derive.py"))["derived"]().items():
+        assert path.read_text("utf-8") == content, "run scripts/derive.py"
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_the_reference_has_every_name_that_a_release_promised(release):
+    surface = json.loads((release / "surface.json").read_bytes())
+    names = [name for part in surface.values() for each in part.values() for name in each]
+    bare = [re.sub(r"^(keyword|\d+) |^required.*|[=:].*", "", name) for name in names]
+    assert words([*bare, *surface["functions"]]) - words(codes(text("reference.md"))) == set()
 
 
 def test_settings_and_their_defaults(cli):
     actual = dict(flattened(cli("config", "show", "--json").json["settings"]))
-    rows = {codes(row[0])[0]: row[1] for row in table("settings.md", "Key")}
-    patterns = {key: re.escape(key).replace(r"\*", r"\w+") + r"(\..*)?" for key in rows}
-    assert {next((key for key in rows if re.fullmatch(patterns[key], name)), name) for name in actual} == set(
-        rows
-    )
-    for key, default in rows.items():
+    listed = re.findall(r"`([a-z_.*]+)`(?: \((\S+)\))?", section("Settings").partition("\n- ")[2])
+    patterns = [re.escape(key).replace(r"\*", r"\w+") + r"(\..*)?" for key, _ in listed]
+    assert [key for key in actual if not re.fullmatch("|".join(patterns), key)] == []
+    for key, default in listed:
         if default:
-            assert codes(default) == [json.dumps(actual[key]).strip('"').removesuffix(".0")], key
+            assert default == json.dumps(actual[key]).strip('"').removesuffix(".0"), key
 
 
 def test_runtimes(cli, machine):
@@ -88,7 +86,7 @@ def test_runtimes(cli, machine):
 
 
 def test_profiles(cli):
-    assert table("profiles.md", "Profile") == [
+    assert table("reference.md", "Profile") == [
         [
             f"`{name}`",
             ", ".join(each["toolsets"]),
@@ -99,42 +97,17 @@ def test_profiles(cli):
     ]
 
 
-def test_what_derives_from_the_declarations_is_up_to_date():
-    for path, content in runpy.run_path(str(CHECKOUT / "scripts" / "derive.py"))["derived"]().items():
-        assert path.read_text("utf-8") == content, "run scripts/derive.py"
-
-
-def test_fields_statuses_and_tools():
-    assert {name for row in table("commands.md", "In a decision") for name in codes(row[0])} == set(
-        Decision.__struct_fields__
-    )
-    assert set(codes(text("commands.md"))) >= set(Outcome.__struct_fields__)
-    assert tuple(codes(row[0])[0] for row in table("checks.md", "`status`")) == get_args(ClaimStatus)
-    assert tuple(codes(row[0])[0] for row in table("checks.md", "`verdict`")) == get_args(ClaimVerdict)
-    assert {codes(row[0])[0]: set(codes(row[1])) for row in table("mcp-and-api.md", "Tool")} == {
-        name: {*tool.arguments.__struct_fields__}
-        - {*Task.__struct_fields__ * issubclass(tool.arguments, Task)}
-        for name, tool in mcp_tools.TOOLS.items()
-    }
-
-
-def test_the_python_api():
-    documented = {
-        re.match(r"`(\w+)", row[0])[1]: re.findall(r"\w+", " ".join(row))[1:]
-        for row in table("mcp-and-api.md", "Function")
-    }
-    assert documented == {
-        name: [each for each in inspect.signature(getattr(api, name)).parameters if not each.startswith("_")]
-        for name in api.__all__
-        if name != "PolyrouteError"
-    }
+def test_fields_and_statuses():
+    names = {*Decision.__struct_fields__, *Outcome.__struct_fields__}
+    assert names | {*get_args(ClaimStatus), *get_args(ClaimVerdict)} <= set(codes(section("JSON")))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)(?:#([^)]+))?\)", prose):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)(?:#([^)]+))?\)", prose):
+        linked = page.parent / target if target else page
+        assert linked.exists()
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text("utf-8"))
-            assert anchor in [heading.lower().replace(",", "").replace(" ", "-") for heading in headings]
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8"))
+            assert anchor in [re.sub("[,`]", "", each.lower()).replace(" ", "-") for each in headings]

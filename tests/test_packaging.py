@@ -1,7 +1,6 @@
 """polyroute as it is installed: from a wheel, an sdist, a git URL, or in editable mode."""
 
 import os
-import pty
 import shutil
 import subprocess
 import sys
@@ -84,7 +83,7 @@ def test_the_skills_script_needs_no_polyroute_on_path_and_no_settings_file(herme
         in hermes.run(*python, scripts / "orchestrate_debug.py", "an objective", "--plan-only").stderr
     )
     assert "valid" in hermes.run(*python, scripts / "validate_config.py").stdout
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     asking = hermes.start(*python, scripts / "orchestrate.py", stdin=terminal, env=env)
     os.write(keyboard, b"a typed objective\n")
     assert "Objective: " in "".join(asking.communicate())

@@ -23,7 +23,9 @@ def test_help_opens_with_an_example_that_parses_and_lists_each_option_once(cli, 
             "polyroute", words[depth:], **polyroute.context_settings
         )
     listed = re.findall(r"(?m)^  (--\S+)", shown.replace("[no-]", ""))
-    assert sorted(listed) == sorted(each.opts[0] for each in options(COMMANDS[name]))
+    assert [each for each in sorted(listed) if each != "--help"] == sorted(
+        each.opts[0] for each in options(COMMANDS[name])
+    )
 
 
 @pytest.mark.parametrize("name", ["", "runs"])

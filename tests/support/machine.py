@@ -84,6 +84,9 @@ class Machine:
             **dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"], proxy),
             **dict.fromkeys(["NO_PROXY", "no_proxy"], "127.0.0.1,localhost"),
         }
+        if sys.platform == "win32":
+            folders = ["LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "USERPROFILE"]
+            self.env |= dict.fromkeys(folders, str(self.home)) | {"SYSTEMROOT": os.environ["SYSTEMROOT"]}
 
     def close(self):
         for process in self.processes():
@@ -165,6 +168,9 @@ class Machine:
         }
         config = json.dumps({"model": "mock/open-own", "provider": {"mock": mock}}, indent=2)
         self.write(self.home / ".config" / "opencode" / "opencode.json", config)
+        # Its JavaScript engine then compiles and collects less, which is a fifth of a short run.
+        self.env |= {"BUN_JSC_useFTLJIT": "0", "BUN_JSC_thresholdForOptimizeAfterWarmUp": "30000"}
+        self.env |= dict.fromkeys(["BUN_JSC_smallHeapSize", "BUN_JSC_largeHeapSize"], str(10**9))
         return self
 
     def released_run(self, release, name):
