@@ -2,6 +2,9 @@
 
 Each function returns the JSON document that its command prints with `--json`. Bad input raises
 `PolyrouteError`; a child's failure is in the result.
+
+`progress` is called from any thread. In the main thread, Ctrl-C ends a run's children, and the result is
+then `cancelled`.
 """
 
 from collections.abc import Mapping, Sequence

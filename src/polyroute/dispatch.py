@@ -89,23 +89,22 @@ def start(request: Request, *, detach: bool = False, watcher: Watcher = _NOBODY,
 def run_prompt(
     task: Task, options: "RunOptions", watcher: Watcher, *, detach: bool, caller: Caller = PERSON
 ) -> RunView | Intercepted:
-    """`run` at the command line and in the API: a person's prompt may name a skill, and so an operation."""
+    """`run` at the command line and in the API: a person's prompt may name a skill, and so an operation.
+
+    Text from a model is never intercepted.
+    """
     from polyroute.delegate import request as delegating
 
     notes: tuple[str, ...] = ()
     if task.description.startswith("/") and not PERSON.within_environment().is_agent:
         try:
-            name, rest = intercept.operation_for(task.description, _skill_roots(options.runtime)) or (
-                None,
-                "",
-            )
-            if name == "route":
-                routed = delegating.route(replace(task, description=rest), PERSON, options)
-                return Intercepted(*msgspec.structs.astuple(routed))
-            if name:
-                return replace(
-                    start(_from_prompt(name, rest, task), detach=detach, watcher=watcher), operation=name
-                )
+            if named := intercept.operation_for(task.description, _skill_roots(options.runtime)):
+                name, rest = named
+                if name == "route":
+                    routed = delegating.route(replace(task, description=rest), PERSON, options)
+                    return Intercepted(*msgspec.structs.astuple(routed))
+                view = start(_from_prompt(name, rest, task), detach=detach, watcher=watcher)
+                return replace(view, operation=name)
         except PolyrouteError as error:
             if error.exit_code != 2:
                 raise
@@ -117,9 +116,9 @@ def run_prompt(
 def execute(folder: Path, handed_over: bytes) -> None:
     """The detached process's side of `start`."""
     run = store.Run(folder)
-    module = _module(run.record())
-    logins = json.loads(handed_over or b"{}")
-    Execution(module, run, _NOBODY, logins).recorded(run.decoded(run.record().request, module.REQUEST))
+    record, logins = run.record(), json.loads(handed_over or b"{}")
+    module = _module(record)
+    Execution(module, run, _NOBODY, logins).recorded(run.decoded(record.request, module.REQUEST))
 
 
 def find(run_id: str, *, kind: str = "", only_here: bool = False) -> store.Run:
@@ -135,9 +134,8 @@ def list_runs() -> RunList:
             warnings.append(error.message)
             continue
         spent = total(entry.attempt.usage for entry in run.entries("calls", Entry))
-        listed.append(
-            ListedRun(**msgspec.structs.asdict(summary), cost_usd=spent.cost_usd if spent.tokens else 0)
-        )
+        cost = spent.cost_usd if spent.tokens else 0
+        listed.append(ListedRun(**msgspec.structs.asdict(summary), cost_usd=cost))
     return RunList(sorted(listed, key=lambda each: each.created, reverse=True), warnings)
 
 
@@ -192,17 +190,19 @@ def resume(
 
 
 def _advised(view: RunView, run: store.Run) -> RunView:
-    return (
-        view
-        if view.status in ("ok", "running")
-        else replace(view, way_back=_own_step("way_back", run, view.kind))
-    )
+    if view.status in ("ok", "running"):
+        return view
+    return replace(view, way_back=_own_step("way_back", run, view.kind))
 
 
 def _own_step(name: str, run: store.Run, kind: str) -> str | None:
-    """A function that only some operations have."""
-    step = getattr(OPERATIONS[kind].module, name, None) if kind in OPERATIONS else None
+    step = _optional(name, kind)
     return step(run) if step else None
+
+
+def _optional(name: str, kind: str) -> Any:
+    """A function that only some operations have, or None."""
+    return getattr(OPERATIONS[kind].module, name, None) if kind in OPERATIONS else None
 
 
 def _skill_roots(runtime: str | None) -> list[Path]:
@@ -211,7 +211,7 @@ def _skill_roots(runtime: str | None) -> list[Path]:
 
 
 def _from_prompt(name: str, words: str, task: Task) -> Request:
-    build = getattr(OPERATIONS[name].module, "from_prompt", None) if name in OPERATIONS else None
+    build = _optional("from_prompt", name)
     if not build:
         raise PolyrouteError(f"it names the unknown operation '{name}'")
     request: Request = build(words, task.paths)

@@ -11,11 +11,11 @@ import platformdirs
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.errors import PolyrouteError, suggest
+from polyroute.errors import PolyrouteError, nearest, suggest
 from polyroute.formats.resources import default_data
 from polyroute.formats.yaml_file import Document, section
 from polyroute.routing.agents import Agents
-from polyroute.routing.caller import Caller
+from polyroute.routing.caller import PERSON, Caller
 from polyroute.routing.models import Catalog
 from polyroute.routing.roles import choose, role_table
 from polyroute.routing.router import Router
@@ -34,9 +34,7 @@ _OF_ANSWERS = re.compile(
 
 def _without_keys(value: Any) -> Any:
     if isinstance(value, dict):
-        return {
-            name: _without_keys(each) for name, each in value.items() if name not in ("api_key", "apiKey")
-        }
+        return {key: _without_keys(each) for key, each in value.items() if key not in ("api_key", "apiKey")}
     return list(map(_without_keys, value)) if isinstance(value, list) else value
 
 
@@ -62,35 +60,25 @@ class Machine(Struct, frozen=True):
             found = interpreter.calling_hermes()
         return found and os.path.abspath(found)
 
-    def router(self, cwd: Path, caller: Caller | None = None, runtime: str | None = None) -> Router:
+    def router(self, cwd: Path, caller: Caller = PERSON, runtime: str | None = None) -> Router:
         """The one place where the model resolver is wired, so that no front end can go without it."""
         settings, folder = self.config.settings, self.config.path.parent
         lanes = [getattr(settings.lanes, name).runtime for name in settings.lanes.__struct_fields__]
         for name in filter(None, [runtime, *lanes, *settings.executables]):
             if name not in RUNNABLE:
-                raise PolyrouteError(
-                    f"'{name}' is no runtime that runs children", hint=suggest(name, RUNNABLE)
-                )
+                hint = suggest(name, RUNNABLE)
+                raise PolyrouteError(f"'{name}' is no runtime that runs children", hint=hint)
 
         @cache
         def catalog(name: str) -> Catalog:
             if name != "hermes":
                 return RUNTIMES[name].target.catalog()
             found = providers.read_catalog(self.hermes_home, section(self.hermes_config.data))
-            return replace(found, parent=caller.model) if caller and caller.model else found
+            return replace(found, parent=caller.model) if caller.model else found
 
         installed = cache(lambda name: bool(self.executable(name)))
-        table = role_table(settings.matrix, settings.roles, folder)
-        return Router(
-            settings,
-            table,
-            Agents(folder / "agents"),
-            catalog,
-            installed,
-            cwd,
-            runtime,
-            bool(caller and caller.shares_tools),
-        )
+        table, agents = role_table(settings.matrix, settings.roles, folder), Agents(folder / "agents")
+        return Router(settings, table, agents, catalog, installed, cwd, runtime, caller.shares_tools)
 
     def config_file(self, runtime: str) -> Path:
         if runtime == "hermes":
@@ -99,12 +87,8 @@ class Machine(Struct, frozen=True):
 
     def model_settings(self, runtime: str) -> dict[str, Any]:
         """Those of a runtime's config that bear on what its model answers."""
-        config = (
-            section(self.hermes_config.data) if runtime == "hermes" else RUNTIMES[runtime].target.config()
-        )
-        return {
-            name: _without_keys(value) for name, value in config.items() if _OF_ANSWERS.fullmatch(str(name))
-        }
+        read = section(self.hermes_config.data) if runtime == "hermes" else RUNTIMES[runtime].target.config()
+        return {key: _without_keys(value) for key, value in read.items() if _OF_ANSWERS.fullmatch(str(key))}
 
     def key_variables(self) -> set[str]:
         """The known providers', those that a runtime's config names, and the keys in Hermes's `.env`."""
@@ -130,10 +114,10 @@ class Machine(Struct, frozen=True):
         known = default_data("toolsets")
         names = {*known, *(tool for tools in known.values() for tool in tools), "all"}
         for name, profile in self.config.settings.delegation.profiles.items():
-            for toolset in (each for each in profile.toolsets if each not in names):
+            for toolset in profile.toolsets:
                 # Only Hermes knows its plugins' and servers' toolsets, so just flag likely slips.
-                if (hint := suggest(toolset, names)).startswith("Did you mean"):
-                    warnings.append(f"profile '{name}' names '{toolset}'. {hint}")
+                if toolset not in names and (meant := nearest(toolset, names)):
+                    warnings.append(f"profile '{name}' names '{toolset}'. Did you mean '{meant}'?")
         return warnings
 
     @property
@@ -149,4 +133,5 @@ class Machine(Struct, frozen=True):
 
     @property
     def roots(self) -> list[Path]:
+        """With the default one for briefs, which may hold some from before another was set."""
         return [self.runs_root, self.briefs_root, self.hermes_home / "plans" / "polybrain"]

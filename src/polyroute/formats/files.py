@@ -27,11 +27,12 @@ def patiently(act: Callable[[], T], platform: str = sys.platform) -> T:
 
     Windows refuses to replace a file that is open, and to open one that is being replaced.
     """
-    for _ in range(_WINDOWS_TRIES if platform == "win32" else 0):
-        try:
-            return act()
-        except PermissionError:
-            time.sleep(0.02)
+    if platform == "win32":
+        for _ in range(_WINDOWS_TRIES):
+            try:
+                return act()
+            except PermissionError:
+                time.sleep(0.02)
     return act()
 
 
@@ -81,7 +82,8 @@ def remove_folder(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if os.path.lexists(folder):
         for top, folders, names in os.walk(folder):
-            for path in (Path(top, name) for name in (*folders, *names)):
+            for name in (*folders, *names):
+                path = Path(top, name)
                 if not path.is_symlink():
                     path.chmod(stat.S_IRWXU)
         shutil.rmtree(folder)
@@ -140,5 +142,6 @@ def write_text(path: Path, text: str) -> None:
     write_atomic(path, text.encode("utf-8", "replace"))
 
 
-def write_json(path: Path, data: Any) -> None:
-    write_text(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+def write_json(path: Path, data: Any, *, durable: bool = True) -> None:
+    text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    write_atomic(path, text.encode("utf-8", "replace"), durable=durable)

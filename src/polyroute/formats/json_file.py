@@ -24,7 +24,8 @@ def parse(text: str, name: str) -> Document:
             ignored.append(token.span())
             continue
         if token[0] in "]}":
-            ignored += [comma] if comma and stack[-1].children else []
+            if comma and stack[-1].children:
+                ignored.append(comma)
             if len(stack) > 1:
                 stack.pop().end = token.end()
         elif token[0] != ",":

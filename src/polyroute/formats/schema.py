@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -13,7 +12,8 @@ from polyroute.errors import PolyrouteError, nearest, suggest
 from polyroute.formats.yaml_file import SPACE_AFTER_COLON, Document, slip_in
 
 T = TypeVar("T")
-Path = tuple[object, ...]
+Keys = tuple[object, ...]
+"""The way to a value: keys of mappings, and places in lists."""
 
 Names = Annotated[tuple[str, ...], "names"]
 """A list of names, which may also be written as one string with commas."""
@@ -70,83 +70,87 @@ def conform(document: Document, kind: Any) -> Any:
     - `one_a_line`: in a list of it, neither a blank nor a text of several lines is an item;
     - `lenient`, to ignore unknown keys, or `catches_slips`, to ignore all but misspelt ones.
     """
+    return _value(document, {} if document.data is None else document.data, kind, ())
 
-    def fail(path: Path, problem: str, hint: str) -> PolyrouteError:
-        place = document.where(path) if document.root else document.name
-        key = ".".join(map(str, path))
-        return PolyrouteError(f"{place}: {key + ': ' if key else ''}{problem}", hint=hint)
 
-    def mapping(data: Any, path: Path) -> Iterable[tuple[str, Any]]:
-        if not isinstance(data, dict):
-            found = "a list" if isinstance(data, list) else "a single value"
-            hint = slip_in(document.source(path)) or "Write it as `key: value` lines."
-            raise fail(path, f"expected a mapping, found {found}", hint)
-        if decimals := [key for key, value in data.items() if isinstance(key, int) and value is None]:
-            raise fail(path, f"the comma before {decimals[0]} ends a value", _PLAIN_NUMBER)
-        return ((str(key), value) for key, value in data.items())
+def _value(document: Document, data: Any, kind: Any, path: Keys) -> Any:
+    kind = required_type(kind)
+    if kind == Names:
+        items = _list(document, data, str, path)
+        return [name.strip() for item in items for name in item.split(",") if name.strip()]
+    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        return _struct(document, data, kind, path)
+    if get_origin(kind) is tuple:
+        return _list(document, data, get_args(kind)[0], path)
+    if get_origin(kind) is dict:
+        pairs = [(key, value) for key, value in _pairs(document, data, path) if value is not None]
+        return {key: _value(document, value, get_args(kind)[1], (*path, key)) for key, value in pairs}
+    return _scalar(document, data, kind, path)
 
-    def struct(data: Any, kind: Any, path: Path) -> dict[str, Any]:
-        fields = fields_of(kind)
-        if isinstance(data, str) and hasattr(kind, "shorthand"):
-            if keys := fields.keys() & re.findall(r"(?m)^\s*(\w+):\S", document.source(path)):
-                raise fail(path, f"`{min(keys)}:` is read as a part of the text", SPACE_AFTER_COLON)
-            data = {kind.shorthand: data}
-        shaped = {}
-        for key, value in mapping(data, path):
-            if key not in fields and (hint := _objection(key, data, kind)):
-                raise fail((*path, key), "unknown key", hint)
-            if key in fields and value not in (None, ""):
-                shaped[key] = visit(value, fields[key].type, (*path, key))
-        for name, known in getattr(kind, "kinds", {}).items():
-            for key in known.keys() & shaped.get(name, {}).keys():
-                shaped[name][key] = visit(shaped[name][key], known[key], (*path, name, key))
-        for name, field in fields.items():
-            if field.required and name not in shaped:
-                raise fail(path, f"'{name}' is missing", f"Add `{name}`.")
-        return shaped
 
-    def visit(data: Any, kind: Any, path: Path) -> Any:
-        kind = required_type(kind)
-        if kind == Names:
-            items = visit(data, tuple[str, ...], path)
-            return [name.strip() for item in items for name in item.split(",") if name.strip()]
-        if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
-            return struct(data, kind, path)
-        if get_origin(kind) is tuple:
-            return listed(data, get_args(kind)[0], path)
-        if get_origin(kind) is dict:
-            inner = get_args(kind)[1]
-            return {k: visit(v, inner, (*path, k)) for k, v in mapping(data, path) if v is not None}
-        return scalar(data, kind, path)
+def _pairs(document: Document, data: Any, path: Keys) -> list[tuple[str, Any]]:
+    if not isinstance(data, dict):
+        found = "a list" if isinstance(data, list) else "a single value"
+        hint = slip_in(document.source(path)) or "Write it as `key: value` lines."
+        raise _fault(document, path, f"expected a mapping, found {found}", hint)
+    if decimals := [key for key, value in data.items() if isinstance(key, int) and value is None]:
+        raise _fault(document, path, f"the comma before {decimals[0]} ends a value", _PLAIN_NUMBER)
+    return [(str(key), value) for key, value in data.items()]
 
-    def listed(data: Any, kind: Any, path: Path) -> list[Any]:
-        items = data if isinstance(data, list | tuple) else [data]
-        if hasattr(kind, "one_a_line"):
-            if isinstance(data, str) and "\n" in (document.source(path) + data).strip():
-                raise fail(
-                    path, "these lines are read as one text", "Start each with `- `, a dash and a space."
-                )
-            if blanks := [index for index, item in enumerate(items) if _is_blank(item)]:
-                raise fail((*path, blanks[0]), "this item is empty", "Fill it in, or take it out.")
-        return [visit(item, kind, (*path, index)) for index, item in enumerate(items)]
 
-    def scalar(data: Any, kind: Any, path: Path) -> Any:
-        base, typed = (*get_args(kind), kind)[0], data if isinstance(data, str) else document.source(path)
-        is_whole = base is int or kind == Seconds  # 1.250 dollars are what they seem
-        if (base in (int, float) and _OCTAL.fullmatch(typed)) or (is_whole and _THOUSANDS.fullmatch(typed)):
-            raise fail(path, f"{typed} can be read in two ways", _PLAIN_NUMBER)
-        try:
-            return msgspec.convert(data, kind, strict=False)
-        except msgspec.ValidationError as error:
-            if get_origin(kind) is Literal:
-                raise fail(
-                    path, f"{data!r} is not allowed", suggest(str(data), map(str, get_args(kind)))
-                ) from None
-            hints = {str: "Put the text in quotes.", int: _PLAIN_NUMBER, float: _PLAIN_NUMBER}
-            hint = hints.get(base, "Write a plain value of that kind.")
-            raise fail(path, f"{error} (found {str(data)[:40]!r})", hint) from None
+def _struct(document: Document, data: Any, kind: Any, path: Keys) -> dict[str, Any]:
+    fields = fields_of(kind)
+    if isinstance(data, str) and hasattr(kind, "shorthand"):
+        if keys := fields.keys() & re.findall(r"(?m)^\s*(\w+):\S", document.source(path)):
+            raise _fault(document, path, f"`{min(keys)}:` is read as a part of the text", SPACE_AFTER_COLON)
+        data = {kind.shorthand: data}
+    shaped = {}
+    for key, value in _pairs(document, data, path):
+        if key not in fields and (hint := _objection(key, data, kind)):
+            raise _fault(document, (*path, key), "unknown key", hint)
+        if key in fields and value not in (None, ""):
+            shaped[key] = _value(document, value, fields[key].type, (*path, key))
+    for name, known in getattr(kind, "kinds", {}).items():
+        for key in known.keys() & shaped.get(name, {}).keys():
+            shaped[name][key] = _value(document, shaped[name][key], known[key], (*path, name, key))
+    for name, field in fields.items():
+        if field.required and name not in shaped:
+            raise _fault(document, path, f"'{name}' is missing", f"Add `{name}`.")
+    return shaped
 
-    return visit({} if document.data is None else document.data, kind, ())
+
+def _list(document: Document, data: Any, kind: Any, path: Keys) -> list[Any]:
+    items = data if isinstance(data, list | tuple) else [data]
+    if hasattr(kind, "one_a_line"):
+        if isinstance(data, str) and "\n" in (document.source(path) + data).strip():
+            hint = "Start each with `- `, a dash and a space."
+            raise _fault(document, path, "these lines are read as one text", hint)
+        if blanks := [index for index, item in enumerate(items) if _is_blank(item)]:
+            raise _fault(document, (*path, blanks[0]), "this item is empty", "Fill it in, or take it out.")
+    return [_value(document, item, kind, (*path, index)) for index, item in enumerate(items)]
+
+
+def _scalar(document: Document, data: Any, kind: Any, path: Keys) -> Any:
+    base = get_args(kind)[0] if get_args(kind) else kind
+    typed = data if isinstance(data, str) else document.source(path)
+    is_whole = base is int or kind == Seconds  # 1.250 dollars are what they seem
+    if (base in (int, float) and _OCTAL.fullmatch(typed)) or (is_whole and _THOUSANDS.fullmatch(typed)):
+        raise _fault(document, path, f"{typed} can be read in two ways", _PLAIN_NUMBER)
+    try:
+        return msgspec.convert(data, kind, strict=False)
+    except msgspec.ValidationError as error:
+        if get_origin(kind) is Literal:
+            hint = suggest(str(data), map(str, get_args(kind)))
+            raise _fault(document, path, f"{data!r} is not allowed", hint) from None
+        hints = {str: "Put the text in quotes.", int: _PLAIN_NUMBER, float: _PLAIN_NUMBER}
+        hint = hints.get(base, "Write a plain value of that kind.")
+        raise _fault(document, path, f"{error} (found {str(data)[:40]!r})", hint) from None
+
+
+def _fault(document: Document, path: Keys, problem: str, hint: str) -> PolyrouteError:
+    place = document.where(path) if document.root else document.name
+    key = ".".join(map(str, path))
+    return PolyrouteError(f"{place}: {key}: {problem}" if key else f"{place}: {problem}", hint=hint)
 
 
 def _is_blank(item: Any) -> bool:

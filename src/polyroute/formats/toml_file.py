@@ -25,6 +25,7 @@ def _check_size(text: str, name: str) -> None:
     """Before parsing, which would take many seconds on a file past the limits."""
     nodes = depth = 0
     for token in _TOKEN.finditer(text):
-        nodes += token[0] in ("=", ",", "[", "{")
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if token[0] in ("=", ",", "[", "{"):
+            nodes += 1
+        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
         check_limits(name, nodes, depth)

@@ -57,14 +57,8 @@ class Node(Struct):
         for child in self.children:
             yield from child.walk()
 
-    def repeated_keys(self) -> Iterator[Node]:
-        for node in self.walk():
-            seen = set()
-            for key, value in node.pairs():
-                is_decimal = key.value.isdigit() and value.start == value.end  # the 5 of `{a: 0,5}`
-                if key.value in seen and key.value != "<<" and not is_decimal:
-                    yield key
-                seen.add(key.value)
+    def all_pairs(self) -> list[tuple[Node, Node]]:
+        return [pair for node in self.walk() for pair in node.pairs()]
 
 
 class Document(Struct, frozen=True):
@@ -79,33 +73,43 @@ class Document(Struct, frozen=True):
 
     def where(self, path: Sequence[object] = ()) -> str:
         """`file:line` of a key, or of its nearest ancestor that is written out."""
-        node, offset = self.root, self.root.start if self.root else 0
+        if not self.root:
+            return self.at(0)
+        node, offset = self.root, self.root.start
         for step in path:
-            if node and node.kind == "list" and isinstance(step, int) and step < len(node.children):
+            if node.kind == "list" and isinstance(step, int) and step < len(node.children):
                 node = node.children[step]
                 offset = node.start
-            elif node and (pair := node.pair(step)):
+            elif pair := node.pair(step):
                 offset, node = pair[0].start, pair[1]
         return self.at(offset)
 
     def source(self, path: Sequence[object]) -> str:
         """A scalar that has no quotes, as it was typed; empty for anything else."""
+        if not self.root:
+            return ""
         node = self.root
         for step in path:
-            if node and node.kind == "list":
-                node = node.children[step] if isinstance(step, int) and step < len(node.children) else None
-            elif node:
-                node = (node.pair(step) or (None, None))[1]
-        return self.text[node.start : node.end] if node and self._is_plain(node) else ""
+            if node.kind == "list" and isinstance(step, int) and step < len(node.children):
+                node = node.children[step]
+            elif pair := node.pair(step):
+                node = pair[1]
+            else:
+                return ""
+        return self.text[node.start : node.end] if self._is_plain(node) else ""
 
     def _is_plain(self, node: Node) -> bool:
         return node.kind == "scalar" and not self.text.startswith(tuple("'\"|>"), node.start)
 
     def cut_texts(self, keys: Container[str]) -> Iterator[PolyrouteError]:
         """The texts under those keys that end at ` #42`. YAML takes that for a comment, and people don't."""
-        pairs = (pair for node in (self.root.walk() if self.root else ()) for pair in node.pairs())
-        texts = [each for key, value in pairs if key.value in keys for each in (value, *value.children)]
-        for node in filter(None, [self.root, *texts]):
+        if not self.root:
+            return
+        texts = [self.root]
+        for key, value in self.root.all_pairs():
+            if key.value in keys:
+                texts += [value, *value.children]
+        for node in texts:
             if self._is_plain(node) and (cut := _HASH_IN_TEXT.match(self.text, node.end)):
                 yield PolyrouteError(
                     f"{self.at(node.end)}: `{cut[1]}` and what follows it is taken for a comment",
@@ -113,10 +117,18 @@ class Document(Struct, frozen=True):
                 )
 
     def refuse_repeated_keys(self) -> None:
-        for key in self.root.repeated_keys() if self.root else ():
-            raise PolyrouteError(
-                f"{self.at(key.start)}: '{key.value}' is given twice", hint="Keep one of the two."
-            )
+        if not self.root:
+            return
+        for node in self.root.walk():
+            seen = set()
+            for key, value in node.pairs():
+                is_decimal = key.value.isdigit() and value.start == value.end  # the 5 of `{a: 0,5}`
+                if key.value in seen and key.value != "<<" and not is_decimal:
+                    place = self.at(key.start)
+                    raise PolyrouteError(
+                        f"{place}: '{key.value}' is given twice", hint="Keep one of the two."
+                    )
+                seen.add(key.value)
 
 
 def load(path: Path, limit: int = CONFIG_LIMIT) -> Document:
@@ -164,15 +176,17 @@ def parse(text: str, name: str) -> Document:
 
 def with_json_values(document: Document, key: str | None) -> Document:
     """In a JSON Schema, `NO`, `01` and `2024-03-01` are text. It is under `key`, or else the whole."""
-    nodes = list(document.root.walk()) if document.root else []
-    pairs = [pair for node in nodes for pair in node.pairs()]
+    if not document.root:
+        return document
+    pairs = document.root.all_pairs()
     if key:
-        schemas = (value for name, value in pairs if name.value == key)
-        pairs = [pair for schema in schemas for node in schema.walk() for pair in node.pairs()]
+        schemas = [value for name, value in pairs if name.value == key]
+        pairs = [pair for schema in schemas for pair in schema.all_pairs()]
     texts = [name for name, _ in pairs if name.value != "<<"]
-    for name, value in (pair for pair in pairs if pair[0].value in _OF_VALUES):
-        items = value.children if value.kind == "list" else [value]
-        texts += [each for each in items if name.value == "type" or not _AS_IN_JSON.fullmatch(each.value)]
+    for name, value in pairs:
+        if name.value in _OF_VALUES:
+            items = value.children if value.kind == "list" else [value]
+            texts += [each for each in items if name.value == "type" or not _AS_IN_JSON.fullmatch(each.value)]
     pieces, position = [], 0
     for node in sorted(texts, key=lambda node: node.start):
         if node.value and node.start >= position and document.text[node.start : node.end] == node.value:
@@ -217,11 +231,13 @@ def _outline(text: str, name: str) -> Node | None:
 
 
 def check_limits(place: str, nodes: int, depth: int) -> None:
-    if nodes > MAX_NODES or depth > MAX_DEPTH:
-        limit = (
-            f"{MAX_NODES:,} nodes (with any aliases expanded)" if nodes > MAX_NODES else f"{MAX_DEPTH} levels"
-        )
-        raise PolyrouteError(f"{place}: past the limit of {limit}", hint="Make it smaller.")
+    if nodes > MAX_NODES:
+        limit = f"{MAX_NODES:,} nodes (with any aliases expanded)"
+    elif depth > MAX_DEPTH:
+        limit = f"{MAX_DEPTH} levels"
+    else:
+        return
+    raise PolyrouteError(f"{place}: past the limit of {limit}", hint="Make it smaller.")
 
 
 def value_at(data: Any, keys: KeyPath) -> Any:

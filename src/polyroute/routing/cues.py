@@ -1,4 +1,4 @@
-"""Infers a task's size and nature from a bare description."""
+"""Infers a task's size and nature from a bare description. It is a heuristic, and mostly for English."""
 
 import re
 from collections.abc import Sequence
@@ -31,10 +31,12 @@ _A_WHOLE_CODEBASE = 500_000  # tokens
 
 def with_cues(task: Task, cues: Cues, reach: Reach) -> tuple[Task, dict[str, Any]]:
     """The task with what its description implies, and those fields. Its parts are read for rule A alone."""
-    reach = "nothing" if task.only_asks else reach
+    if task.only_asks:
+        reach = "nothing"
     reads = reach != "nothing" and not _sets_rule_a(task)
     inferred = _rule_a(task, cues) if reads else {}
-    inferred |= _size_and_nature(task, cues) if reach == "all" else {}
+    if reach == "all":
+        inferred |= _size_and_nature(task, cues)
     task = _settled(task, inferred)
     for name in PARTS:
         parts = []
@@ -65,8 +67,12 @@ def _settled(task: Task, found: dict[str, Any]) -> Task:
 
 def _rule_a(task: Task, cues: Cues) -> dict[str, Any]:
     text = task.description[:READ_CHARACTERS]
-    tests = (orders.writes_shared_state, orders.is_irreversible)
-    return {name: True for name, holds in zip(RULE_A, tests, strict=True) if text and holds(text, cues)}
+    found = {}
+    if text and orders.writes_shared_state(text, cues):
+        found["shared_state_write"] = True
+    if text and orders.is_irreversible(text, cues):
+        found["irreversible_action"] = True
+    return found
 
 
 def _size_and_nature(task: Task, cues: Cues) -> dict[str, Any]:
@@ -74,43 +80,52 @@ def _size_and_nature(task: Task, cues: Cues) -> dict[str, Any]:
     if any(getattr(task, name) is not None for name in SIZES) or any(getattr(task, n) for n in NATURES):
         return {}
     text = task.description[:READ_CHARACTERS]
-
-    def says(pattern: str) -> bool:
-        return bool(re.search(pattern, text, re.IGNORECASE))
-
     found: dict[str, Any] = {
-        "clean_room": says(any_of(cues.clean_room)),
-        "structured_output": says(rf"(?:{_CLAUSE}|\bwith ){any_of(cues.structured)}"),
-        "code_review": says(any_of(cues.review)) and not task.worktree,
+        "clean_room": _says(text, any_of(cues.clean_room)),
+        "structured_output": _says(text, rf"(?:{_CLAUSE}|\bwith ){any_of(cues.structured)}"),
+        "code_review": _says(text, any_of(cues.review)) and not task.worktree,
     }
     if not (task.paths or task.parts):
         files = _count(text, cues.file_nouns)
-        items = files or _count(text, cues.item_nouns)
-        if 2 <= items <= MAX_SUBTASKS and says(any_of(cues.independent)):
-            found["parallel_subtasks"] = items
-        elif not orders.changes_files(text, cues):  # an edit takes its files one by one
-            whole = _A_WHOLE_CODEBASE if says(any_of(cues.whole_codebase)) else 0
-            found |= {"file_count": files, "estimated_tokens": _volume(text) or whole}
-        found["broad_domains"] = _compared_areas(text, cues.comparison)
-        if len(text) < 80 and not (task.schema or task.profile or task.toolsets is not None):
-            found["single_tool_call"] = (
-                says(rf"^\s*{any_of(cues.tiny)}") and not files and not says(r" and (?:then|fix|add)")
-            )
+        found |= _size(text, files, cues)
+        if len(text) < 80 and not (files or task.schema or task.profile or task.toolsets is not None):
+            goes_on = _says(text, r" and (?:then|fix|add)")
+            found["single_tool_call"] = _says(text, rf"^\s*{any_of(cues.tiny)}") and not goes_on
     if task.task_type is None and not found.get("single_tool_call"):
-        code = found["code_review"] or says(any_of(cues.code))
-        found["task_type"] = "code" if code else "research" if says(any_of(cues.research)) else None
+        if found["code_review"] or _says(text, any_of(cues.code)):
+            found["task_type"] = "code"
+        elif _says(text, any_of(cues.research)):
+            found["task_type"] = "research"
     return {name: value for name, value in found.items() if value and getattr(task, name) is None}
+
+
+def _says(text: str, pattern: str) -> bool:
+    return bool(re.search(pattern, text, re.IGNORECASE))
+
+
+def _size(text: str, files: int, cues: Cues) -> dict[str, int]:
+    found = {}
+    items = files or _count(text, cues.item_nouns)
+    if 2 <= items <= MAX_SUBTASKS and _says(text, any_of(cues.independent)):
+        found["parallel_subtasks"] = items
+    elif not orders.changes_files(text, cues):  # an edit takes its files one by one
+        whole = _A_WHOLE_CODEBASE if _says(text, any_of(cues.whole_codebase)) else 0
+        found = {"file_count": files, "estimated_tokens": _volume(text) or whole}
+    return found | {"broad_domains": _compared_areas(text, cues.comparison)}
 
 
 def _volume(text: str) -> int:
     """The tokens in "2GB of logs", if that is more than a specialist could take."""
     found = _VOLUME.search(text)
-    tokens = int(float(found[1]) * (1e9 if found[2] in "gG" else 1e6) / 4) if found else 0
+    if not found:
+        return 0
+    tokens = int(float(found[1]) * (1e9 if found[2] in "gG" else 1e6) / 4)
     return tokens if tokens >= _A_WHOLE_CODEBASE else 0
 
 
 def _count(text: str, nouns: Sequence[str]) -> int:
-    number = rf"(?<![\w.,-])(\d{{1,3}}(?:,\d{{3}})+|\d{{1,6}}|{'|'.join(_NUMBERS)})"
+    """The largest number of such things that the text names. A year is none."""
+    number = rf"(?<![\w.,-])(\d{{1,3}}(?:,\d{{3}})+|\d{{1,6}}|(?a:{'|'.join(_NUMBERS)}))"
     pattern = rf"{number}\s+(?:(?!{_UNITS})[\w.-]+\s+){{0,2}}?{any_of(nouns)}"
     words = (word.lower().replace(",", "") for word in re.findall(pattern, text, re.IGNORECASE))
     counts = (_NUMBERS.get(word) or int(word) for word in words)
@@ -127,5 +142,5 @@ def _compared_areas(text: str, verbs: Sequence[str]) -> int:
     listed = _END_OF_LIST.split(found[1])[0]
     areas = [area for area in re.split(r",|\b(?:and|versus|vs)\b", listed) if area.strip()]
     names = all(len(area.split()) == 1 for area in areas)  # "orjson, ujson and msgspec" are no areas
-    decides = re.search(r"\b(?:decide|policy|plan|strategy|roadmap)\b", text, re.IGNORECASE)
+    decides = _says(text, r"\b(?:decide|policy|plan|strategy|roadmap)\b")
     return len(areas) if len(areas) >= 3 and (decides or not names) else 0

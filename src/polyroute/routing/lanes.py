@@ -44,10 +44,10 @@ _ASKED = LaneChoice("C", "specialist", ("questions for one file, which polyroute
 def pick(task: Task, limits: Thresholds) -> LaneChoice:
     """The first rule that matches. F and E come before D, so that split work keeps its shape."""
     tokens = task.estimated_tokens or 0
+    if task.only_asks and task.parts:
+        return LaneChoice("E", "fanout", (f"questions for {len(task.parts)} files",))
     if task.only_asks:
-        return (
-            LaneChoice("E", "fanout", (f"questions for {len(task.parts)} files",)) if task.parts else _ASKED
-        )
+        return _ASKED
     if kept := _kept_by_parent(task):
         return kept
     small = task.single_tool_call or (task.pure_reasoning and tokens <= limits.reasoning_max_tokens)

@@ -30,23 +30,28 @@ class Catalog(Struct, frozen=True):
     default_models: Mapping[str, str] = field(default_factory=dict)
     aliases: Mapping[str, Candidate] = field(default_factory=dict)
 
+    def parents_models(self) -> list[str]:
+        return [*self.models_of(self.parent.provider or ""), self.parent.model or ""]
+
     def alias(self, name: str | None) -> Candidate | None:
         """Hermes matches an alias in any case."""
         return next((each for key, each in self.aliases.items() if key.lower() == (name or "").lower()), None)
 
 
 def with_provider(candidate: Candidate, catalog: Catalog) -> Candidate:
-    """Read `provider/model` as polyroute prints it, unless the slash is part of the model's own name."""
-    name, parent = candidate.model or "", catalog.parent.provider or ""
+    """Read `provider/model` as polyroute prints it, unless the slash is part of the model's own name.
+
+    Only a provider that the user has counts, so `Qwen/Qwen3-8B` stays one name.
+    """
+    name = candidate.model or ""
     prefix, _, rest = name.partition("/")
     if candidate.provider or not rest or catalog.alias(name):
         return candidate
-    at_parent = [*catalog.models_of(parent), catalog.parent.model or ""]
     providers = _providers_named(prefix, catalog)
-    if not providers or newest(name, at_parent):
+    if not providers or newest(name, catalog.parents_models()):
         return candidate
     # Such a parent names its models by their makers: there, `anthropic/claude-opus` is one name.
-    resells = parent in _RESELLERS or "/" in (catalog.parent.model or "")
+    resells = catalog.parent.provider in _RESELLERS or "/" in (catalog.parent.model or "")
     listed = any(newest(rest, catalog.models_of(provider)) for provider in providers)
     is_meant = listed or (providers[0].lower() == prefix.lower() and (not resells or "/" in rest))
     return Candidate(rest, prefix, candidate.config) if is_meant else candidate
@@ -55,8 +60,7 @@ def with_provider(candidate: Candidate, catalog: Catalog) -> Candidate:
 def named_with_provider(name: str, catalog: Catalog) -> tuple[Candidate, Candidate]:
     """`PROVIDER/MODEL`, or a model of the parent's: as it is to be stored, and what it means now."""
     prefix, slash, rest = name.strip().partition("/")
-    at_parent = [*catalog.models_of(catalog.parent.provider or ""), catalog.parent.model or ""]
-    whole = not slash or (name in at_parent and not _providers_named(prefix, catalog))
+    whole = not slash or (name in catalog.parents_models() and not _providers_named(prefix, catalog))
     candidate = Candidate(name.strip()) if whole else Candidate(rest, prefix)
     found = resolve(candidate, catalog) if candidate.model and prefix else "it is not PROVIDER/MODEL"
     if isinstance(found, str):

@@ -1,4 +1,7 @@
-"""Tells an order from talk about one: an order to change files, or one that falls under rule A."""
+"""Tells an order from talk about one: an order to change files, or one that falls under rule A.
+
+The cues miss some orders, so they are no safeguard.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -75,17 +78,19 @@ _NO_VERB = r"(?<!\bthe )(?<!\bnot )(?<!n['’]t )(?<!\bnever )(?<!\bwithout )"
 
 def any_of(phrases: Sequence[str]) -> str:
     """A pattern for any of the phrases, as whole words."""
+    spaced = "|".join(_spaced(phrase) for phrase in phrases if not _UNSPACED.search(phrase)) or "(?!)"
+    unspaced = [_with_gaps(phrase, ".{0,12}?") for phrase in phrases if _UNSPACED.search(phrase)]
+    return "(?:" + "|".join([rf"(?<![\w-])(?:{spaced})(?![\w-])", *unspaced]) + ")"
 
-    def pattern(phrase: str) -> str:
-        if _UNSPACED.search(phrase):
-            return ".{0,12}?".join(map(re.escape, phrase.split("*")))
-        parts = (part.split() for part in phrase.split(" * "))
-        spelled = ((r"\S*".join(map(re.escape, word.split("*"))) for word in part) for part in parts)
-        return r"(?:\s+\S+){0,4}?\s+".join(map(r"\s+".join, spelled))
 
-    spaced = [pattern(phrase) for phrase in phrases if not _UNSPACED.search(phrase)]
-    unspaced = [pattern(phrase) for phrase in phrases if _UNSPACED.search(phrase)]
-    return "(?:" + "|".join([rf"(?<![\w-])(?:{'|'.join(spaced) or '(?!)'})(?![\w-])", *unspaced]) + ")"
+def _spaced(phrase: str) -> str:
+    """Alone, `*` stands for up to four words, and in a word for any letters."""
+    parts = [r"\s+".join(_with_gaps(word, r"\S*") for word in part.split()) for part in phrase.split(" * ")]
+    return r"(?:\s+\S+){0,4}?\s+".join(parts)
+
+
+def _with_gaps(text: str, gap: str) -> str:
+    return gap.join(map(re.escape, text.split("*")))
 
 
 def writes_shared_state(text: str, cues: Cues) -> bool:
@@ -124,7 +129,8 @@ def _orders(text: str, cues: Cues) -> Iterator[str]:
                 break
             rest = clause
             while lead := _LEAD_IN.match(rest):
-                yield rest if rest[0].isalpha() else ""
+                if rest[0].isalpha():
+                    yield rest
                 rest = rest[lead.end() :]
             yield rest
             # "when the tests pass, deploy" still orders; "explain how we build, tag and deploy" does not.

@@ -68,7 +68,9 @@ def resolve(names: Iterable[str], toolsets: Toolsets) -> set[str]:
 
 
 def limits_of(profile: Profile, toolsets: Toolsets) -> Limits:
-    tools = resolve(profile.toolsets, toolsets) | ({"memory"} if profile.memory == "write" else set())
+    tools = resolve(profile.toolsets, toolsets)
+    if profile.memory == "write":
+        tools.add("memory")
     return Limits(tuple(sorted(tools)), profile.memory, profile.memory_provider_tools, profile.terminal)
 
 

@@ -1,10 +1,10 @@
-"""Role matrices, and the cascade that picks a model."""
+"""Role matrices, and the cascade that picks a model, always among those that the user chose."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from polyroute.errors import PolyrouteError, suggest
 from polyroute.formats import yaml_file
@@ -40,7 +40,7 @@ class Matrix(Struct, frozen=True):
 
 class RoleTable(Struct, frozen=True):
     matrix: str
-    candidates: Mapping[str, Sequence[Candidate]] = field(default_factory=dict)
+    candidates: Mapping[str, Sequence[Candidate]]
 
 
 class Choice(Struct, frozen=True):
@@ -75,8 +75,10 @@ def role_table(name: str, overrides: Mapping[str, Sequence[Candidate]], folder: 
     table: dict[str, Sequence[Candidate]] = dict.fromkeys(standard.roles, ())
     table |= {role: entry.candidates for role, entry in _in_any_case(matrix.roles, table).items()}
     for role, listed in _in_any_case(overrides, table).items():
-        base = table.get(role, ())
-        table[role] = [each for item in listed for each in (base if item == Candidate("base") else [item])]
+        candidates: list[Candidate] = []
+        for each in listed:
+            candidates += table.get(role, ()) if each == Candidate("base") else [each]
+        table[role] = candidates
     return RoleTable(matrix.name or name, table)
 
 
@@ -86,7 +88,7 @@ def _in_any_case(roles: Mapping[str, T], known: Container[str]) -> dict[str, T]:
 
 
 def choose(task: Task, agent: Agent, table: RoleTable, catalog: Catalog) -> Choice:
-    """The first of the five steps that gives a model."""
+    """The first step that gives a model, in the order of `ModelSource`. Its other models are fallbacks."""
     for role in (*task.model_role, *agent.model_role, *filter(None, [task.escalate, task.review])):
         if role not in table.candidates:
             raise PolyrouteError(f"unknown model role '{role}'", hint=suggest(role, table.candidates))

@@ -20,6 +20,13 @@ from polyroute.routing.task import FIELDS, Task, as_child, as_code_change, check
 from polyroute.settings import Candidate, Lane, Profile, Settings
 from polyroute.settings.config import DEFAULT_PROFILE
 
+_WHOLE_TASK_FIELDS = [
+    name
+    for name, about in FIELDS.items()
+    if about.group in ("Size", "Nature", "Cost") and not about.inherited
+]
+_SHOWN_FOR_FANOUT = ("runtime", "model", "provider", "model_source", "candidates", "toolsets", "command")
+
 
 class Router(Struct, frozen=True):
     settings: Settings
@@ -151,11 +158,13 @@ class Router(Struct, frozen=True):
 
     def _is_for_coding_role(self, task: Task, lane: Lane, agent: Agent) -> bool:
         """Work on code goes to the user's `coding` role, unless anything more particular was chosen."""
-        unchosen = not (task.chooses_model or lane.model or lane.provider) and agent.model_role == (
-            "general",
-        )
-        candidates = self.roles.candidates.get("coding", ()) if unchosen and task.task_type == "code" else ()
-        return any(isinstance(resolve(each, self.catalog("hermes")), Candidate) for each in candidates)
+        if task.task_type != "code" or task.chooses_model or lane.model or lane.provider:
+            return False
+        candidates = self.roles.candidates.get("coding", ())
+        return agent.model_role == ("general",) and any(self._can_run("hermes", each) for each in candidates)
+
+    def _can_run(self, runtime: str, model: Candidate) -> bool:
+        return isinstance(resolve(model, self.catalog(runtime)), Candidate)
 
     def _runtime(self, task: Task, lane: Lane, agent: Agent, profile: Profile) -> tuple[str, tuple[str, ...]]:
         """The lane's runtime, unless only Hermes can honour what the caller chose."""
@@ -166,37 +175,29 @@ class Router(Struct, frozen=True):
         if task.chooses_model or "coding" in agent.model_role:
             wanted = roles.choose(task, agent, self.roles, self.catalog("hermes"))
             pins = task.provider_preferences if wanted.source == "caller_preferences" else wanted.candidates
-            usable = isinstance(resolve(pins[0], self.catalog(lane.runtime)), Candidate)
-            if wanted.source != "parent" and not usable:
+            if wanted.source != "parent" and not self._can_run(lane.runtime, pins[0]):
                 return "hermes", (f"{lane.runtime} cannot run {wanted.candidates[0]}, so Hermes runs it",)
         return lane.runtime, ()
 
     def _choose(self, task: Task, lane: Lane, agent: Agent, runtime: str) -> Choice:
         catalog = self.catalog(runtime)
-        if runtime == "hermes" and (parents := self.settings.lanes.parent.provider):
-            pins = (
-                pin if pin.provider or catalog.alias(pin.model) else replace(pin, provider=parents)
-                for pin in (with_provider(each, catalog) for each in task.provider_preferences)
-            )
-            task = replace(task, provider_preferences=tuple(pins))
-        if not task.agent and runtime != "hermes":
-            agent = replace(
-                agent, model_role=tuple({"coding"} & {*agent.model_role})
-            )  # `general` is for Hermes
-        if not (task.agent and (agent.model_role or agent.provider_preferences)):
-            pin = resolve(Candidate(lane.model, lane.provider), catalog)
-            if runtime == lane.runtime or isinstance(pin, Candidate):
-                agent = agent.pinned_to(lane.model, lane.provider)
-            elif lane.model:
-                choice = roles.choose(task, agent, self.roles, catalog)
-                note = f"the lane's model {lane.model} is for {lane.runtime}, and is unused on {runtime}"
-                return replace(choice, warnings=(*choice.warnings, note))
-        return roles.choose(task, agent, self.roles, catalog)
+        if runtime == "hermes" and (provider := self.settings.lanes.parent.provider):
+            pins = tuple(_at_provider(each, provider, catalog) for each in task.provider_preferences)
+            task = replace(task, provider_preferences=pins)
+        if not task.agent and runtime != "hermes":  # the lane's `general` role is for Hermes
+            agent = replace(agent, model_role=("coding",) if "coding" in agent.model_role else ())
+        if task.agent and (agent.model_role or agent.provider_preferences):
+            return roles.choose(task, agent, self.roles, catalog)
+        if runtime == lane.runtime or self._can_run(runtime, Candidate(lane.model, lane.provider)):
+            return roles.choose(task, agent.pinned_to(lane.model, lane.provider), self.roles, catalog)
+        choice = roles.choose(task, agent, self.roles, catalog)
+        if not lane.model:
+            return choice
+        note = f"the lane's model {lane.model} is for {lane.runtime}, and is unused on {runtime}"
+        return replace(choice, warnings=(*choice.warnings, note))
 
 
-_WHOLE_TASK_FIELDS = [
-    name
-    for name, about in FIELDS.items()
-    if about.group in ("Size", "Nature", "Cost") and not about.inherited
-]
-_SHOWN_FOR_FANOUT = ("runtime", "model", "provider", "model_source", "candidates", "toolsets", "command")
+def _at_provider(pin: Candidate, provider: str, catalog: Catalog) -> Candidate:
+    """That provider's model, unless it names another or is an alias."""
+    pin = with_provider(pin, catalog)
+    return pin if pin.provider or catalog.alias(pin.model) else replace(pin, provider=provider)

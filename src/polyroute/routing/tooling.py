@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from polyroute.formats.resources import default_data
+from polyroute.formats.resources import default_document
 from polyroute.routing import lanes
 from polyroute.routing.decision import ROUTING_SKILL, Decision
 from polyroute.routing.lanes import LaneKind
@@ -33,20 +33,21 @@ def toolsets_for(
 
 
 def _tools(names: Sequence[str]) -> set[str]:
-    known = default_data("toolsets")
+    known = default_document("toolsets").data
     return {tool for name in names for tool in known.get(name, ["*" if name == "all" else name])}
 
 
 def can_write(toolsets: Sequence[str]) -> bool:
     """A toolset that only the runtime knows may."""
-    return not _tools(toolsets) <= _tools(default_data("toolsets")) - WRITING_TOOLS
+    return not _tools(toolsets) <= _tools(default_document("toolsets").data) - WRITING_TOOLS
 
 
 def capped(decision: Decision, settings: DelegationSettings) -> Decision:
     """What an MCP caller's child would really get, as far as that is known without starting a runtime."""
     cap = settings.profiles[settings.mcp_max_profile].toolsets
     kept: list[str] = []
-    for name in cap if "all" in decision.toolsets else decision.toolsets:
+    wanted = cap if "all" in decision.toolsets else decision.toolsets
+    for name in wanted:
         allowed = intersect(_tools([name]), _tools(cap))
         kept += [name] if allowed == _tools([name]) else sorted(allowed - _tools(kept))
     children = tuple(capped(child, settings) for child in decision.children)
@@ -54,12 +55,13 @@ def capped(decision: Decision, settings: DelegationSettings) -> Decision:
     if not cut or decision.kind == "parent":
         return replace(decision, children=children)
     why = f"delegation.mcp_max_profile is '{settings.mcp_max_profile}', which cuts down: {', '.join(cut)}"
-    command = decision.command and re.sub(
-        r"-t \S+", lambda _: f"-t {','.join(kept) or 'context_engine'}", decision.command
-    )
-    decision = replace(decision, may_change=decision.may_change and can_write(kept))
     return replace(
-        decision, toolsets=tuple(kept), command=command, children=children, warnings=(*decision.warnings, why)
+        decision,
+        toolsets=tuple(kept),
+        may_change=decision.may_change and can_write(kept),
+        command=decision.command and re.sub(r"-t \S+", lambda _: _toolsets_flag(kept), decision.command),
+        children=children,
+        warnings=(*decision.warnings, why),
     )
 
 
@@ -69,18 +71,20 @@ def command_for(
     """What a person would type for about the same child. It is for reading, and is never run."""
     if kind == "parent":
         return None
+    if runtime == "hermes":
+        provider = f" --provider {chosen.provider}" if chosen.provider else ""
+        model = f" --model {chosen.model}" if chosen.model else ""
+        scope = f"-s {ROUTING_SKILL}" if kind == "orchestrator" else _toolsets_flag(toolsets)
+        return f"hermes chat{provider}{model} {scope} -Q -q '<prompt>'"
     if runtime == "codex":
-        words = ["codex exec --skip-git-repo-check --sandbox", "workspace-write" if writes else "read-only"]
-        words += [
-            "--ephemeral",
-            "--json" if task.json_mode else "",
-            f"-m {chosen.model}" if chosen.model else "",
-        ]
-    elif runtime == "hermes":
-        words = ["hermes chat", f"--provider {chosen.provider}" if chosen.provider else ""]
-        words += [f"--model {chosen.model}" if chosen.model else ""]
-        scope = f"-t {','.join(toolsets) or 'context_engine'}"
-        words += [f"-s {ROUTING_SKILL}" if kind == "orchestrator" else scope, "-Q -q"]
-    else:
-        words = [f"{runtime} run", f"-m {chosen}" if chosen.model else ""]
-    return " ".join([*filter(None, words), "'<prompt>'"])
+        sandbox = "workspace-write" if writes else "read-only"
+        json = " --json" if task.json_mode else ""
+        model = f" -m {chosen.model}" if chosen.model else ""
+        return f"codex exec --skip-git-repo-check --sandbox {sandbox} --ephemeral{json}{model} '<prompt>'"
+    model = f" -m {chosen}" if chosen.model else ""
+    return f"{runtime} run{model} '<prompt>'"
+
+
+def _toolsets_flag(toolsets: Sequence[str]) -> str:
+    """To Hermes, no toolset would mean all. `context_engine` is one that is empty."""
+    return f"-t {','.join(toolsets) or 'context_engine'}"

@@ -36,7 +36,8 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
             return Tried(move, reply, reply.error, out_of_budget=reply.status == "refused")
         started = time.time()
         session.runner(call.runtime).check(job)
-        (children := session.run.folder / "children").mkdir(exist_ok=True)
+        children = session.run.folder / "children"
+        children.mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"{slug(call.label)}-", dir=children))
         keys = tuple(sorted(secret_names(os.environ) | session.key_variables))
         begun = Started(call.label, call.role, started, call.runtime, job.model.model, job.prompt, keys)
@@ -70,9 +71,11 @@ def attempt(session: Session, budget: Budget, call: Call, job: Job, move: Move) 
 
 def _size(job: Job) -> int:
     """The most bytes that its first request adds to what every request has."""
-    earlier = [job.continues / name for name in ("stdin", "stdout")] if job.continues else []
-    own = (job.instructions + job.prompt).encode("utf-8", "replace")
-    return len(own) + sum(each.stat().st_size for each in earlier if each.exists())
+    size = len((job.instructions + job.prompt).encode("utf-8", "replace"))
+    if job.continues:
+        earlier = job.continues / "stdin", job.continues / "stdout"
+        size += sum(each.stat().st_size for each in earlier if each.exists())
+    return size
 
 
 @contextlib.contextmanager
@@ -86,16 +89,16 @@ def _with_own_temp(job: Job) -> Iterator[Job]:
 
 
 def _refused_writes(job: Job, reply: Reply) -> Iterator[str]:
+    """What a confined child meant to write, and the user will not find."""
+    if not job.fence.temp:
+        return
     for use in reply.tool_uses:
-        if (
-            job.fence.temp
-            and may_have_written(use.command)
-            and (line := lost_write(use.command or "", use.output))
-        ):
+        if may_have_written(use.command) and (line := lost_write(use.command, use.output)):
             yield job.fence.refusal(one_line(line, 160))
-    for file in Path(job.fence.temp).glob("*") if job.fence.temp and not job.fence.may_change else ():
-        if file.is_file() and f"/{file.name}" in reply.text:
-            yield f"it saved {file.name} in a temporary folder, which is gone: {TO_ALLOW_CHANGES}"
+    if not job.fence.may_change:
+        for file in Path(job.fence.temp).glob("*"):
+            if file.is_file() and f"/{file.name}" in reply.text:
+                yield f"it saved {file.name} in a temporary folder, which is gone: {TO_ALLOW_CHANGES}"
 
 
 def _run(
@@ -109,17 +112,17 @@ def _run(
     env |= job.fence.environment | _for_its_shell(job, call.runtime, folder)
     session.report(call.label, "running", str(job.model))
     launch = runner.launch(job, folder, meter)
-    as_one_write = not runner.asks_guard and job.limits.writes
-    as_one_write &= job.fence.may_change  # such a runtime then lets it write nothing
+    # Where a runtime cannot ask before each write, the whole turn is one, unless it may change nothing.
+    as_one_write = not runner.asks_guard and job.limits.writes and job.fence.may_change
     if job.guard and as_one_write and (refusal := job.guard.before_write(Write("turn"))):
         raise PolyrouteError(refusal)
-    known = None
+    reply = None
     try:
         exit = session.supervisor.run(launch, folder, times, lambda: session.stopped() or meter.halted, env)
-        known = reply = runner.read(job, folder, exit)
+        reply = runner.read(job, folder, exit)
     finally:
         if job.guard:
-            job.guard.after_turn(known if as_one_write else None)
+            job.guard.after_turn(reply if as_one_write else None)
     reply = meter.settled(replace(reply, blocked=(*reply.blocked, *_refused_writes(job, reply))))
     if reply.status == "ok":  # an answer that came before the end still counts
         return reply, False
@@ -134,11 +137,13 @@ def _for_its_shell(job: Job, runtime: str, folder: Path) -> dict[str, str]:
     """A login shell resets PATH, and then reads `BASH_ENV`. Hermes is Python, and must not get them."""
     if not job.env or os.name == "nt":
         return dict(job.env)
-    lines = [f"export {name}={shlex.quote(value)}" for name, value in job.env.items() if name != "PATH"]
+    lines = [f". {shlex.quote(os.environ['BASH_ENV'])}"] if os.environ.get("BASH_ENV") else []
+    lines += [f"export {name}={shlex.quote(value)}" for name, value in job.env.items() if name != "PATH"]
     lines += [f'export PATH={shlex.quote(job.env["PATH"])}:"$PATH"', "unset BASH_ENV", ""]
-    own = [f". {shlex.quote(os.environ['BASH_ENV'])}"] if os.environ.get("BASH_ENV") else []
-    (folder / "environment.sh").write_bytes(os.fsencode("\n".join([*own, *lines])))
-    return {"BASH_ENV": str(folder / "environment.sh"), **({} if runtime == "hermes" else job.env)}
+    script = folder / "environment.sh"
+    script.write_bytes(os.fsencode("\n".join(lines)))
+    env = {"BASH_ENV": str(script)}
+    return env if runtime == "hermes" else {**env, **job.env}
 
 
 def _too_long(ending: Ending, times: Times) -> str | None:

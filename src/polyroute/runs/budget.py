@@ -22,6 +22,7 @@ class Budget:
         self.uncounted = ""
         """Why it cannot be held, once a model has answered and reported no tokens."""
         self._usable = 1.0
+        """The share that requests may use. A subclass keeps some back by lowering it."""
         self._lock = threading.Condition()
         self._running = self._ended = 0
         self._used_by_ended = 0.0
@@ -47,8 +48,10 @@ class Budget:
             yield
         finally:
             with self._lock:
-                self._running, self._used_by_ended = self._running - 1, self.used()
-                self._ended += bool(self.tokens)
+                self._running -= 1
+                self._used_by_ended = self.used()
+                if self.tokens:  # until something is spent, nothing is known of a piece's cost
+                    self._ended += 1
                 self._lock.notify_all()
 
     def admits(self, holder: object, size: int, price: Price | None, stopped: Callable[[], bool]) -> bool:
@@ -96,5 +99,6 @@ def priced(usage: Usage, price: Price | None) -> Usage:
         return usage
     cost = usage.input_tokens * price.input + usage.output_tokens * price.output
     for count, rate in ((usage.cached_tokens, price.cached), (usage.cache_write_tokens, price.cache_write)):
-        cost += 0 if rate is None else count * (rate - price.input)
+        if rate is not None:
+            cost += count * (rate - price.input)  # they are among the input tokens
     return replace(usage, cost_usd=cost / 1e6)

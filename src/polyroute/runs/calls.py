@@ -47,8 +47,8 @@ class Calls:
                 f"the budget cannot be held, because {which} reports tokens only once a child has ended",
                 hint=f"{way}, or leave the budget out.",
             )
-        for model in models if self.budget.max_cost else ():
-            if not self.session.price(runtime, model):
+        for model in models:
+            if self.budget.max_cost and not self.session.price(runtime, model):
                 raise PolyrouteError(
                     f"max_cost cannot be held, because the price of {model} is unknown",
                     hint=f'Add `prices: {{"{model}": {{input: 3, output: 15}}}}` to the settings, in dollars '
@@ -89,7 +89,7 @@ class Calls:
         return self.session.run.load(_step_file(call), Answer) or self.carried(call)
 
     def carried(self, call: Call) -> Answer | None:
-        """From here on it is an ordinary step, with this call's basis."""
+        """What a migration left for the call's label. From here on it is an ordinary step."""
         run, name = self.session.run, f"carried/{quote(call.label)}.json"
         carried = run.load(name, Carried)
         if not carried:

@@ -19,7 +19,7 @@ from polyroute.runs.ledger import Accounts, Entry, accounts
 from polyroute.runs.requests import Request, Result
 from polyroute.runs.session import Session
 from polyroute.runs.store import Failure, Record, Run
-from polyroute.runs.views import RunView, Summary
+from polyroute.runs.views import RunView
 from polyroute.runs.watching import Watcher
 
 _CANCELLED = Failure("cancelled", "", 130)
@@ -51,39 +51,48 @@ class Execution(msgspec.Struct, frozen=True):
         with _stopping_on_signals(stop):
             try:
                 return self._work(request, stop, lambda: None)[0]
-            except PolyrouteError as error:
-                raise _CANCELLED.raised() if stop.is_set() else error from None
+            except PolyrouteError:
+                if stop.is_set():
+                    raise _CANCELLED.raised() from None
+                raise
 
     def recorded(self, request: Request, before: Record | None = None) -> RunView:
         """A refusal before any model call is raised, and undone. Any other ending is a view.
 
         `before` is the record of a run that is being taken up again.
         """
-        run, stop = self.run, threading.Event()
-        record, calls = replace(run.record(), request=as_json(request)), self._paid_calls()
+        run, stop, paid_before = self.run, threading.Event(), self._paid_calls()
+        record = replace(run.record(), request=as_json(request))
         with _stopping_on_signals(stop):
             try:
                 result, spent = self._work(request, stop, lambda: run.save(replace(record, ready=True)))
             except Exception as error:
                 failure = _CANCELLED if stop.is_set() else self._failure(error)
-                refused = failure.exit_code != 1 and self._paid_calls() == calls
-                failure = failure if refused or stop.is_set() else replace(failure, exit_code=1)
                 record = replace(record, status="cancelled" if stop.is_set() else "failed", error=failure)
-                run.save(before if refused and before else record)
-                if refused:
+                if failure.exit_code != 1 and self._paid_calls() == paid_before:
+                    run.save(before or record)
                     raise failure.raised() from None
-                return view_of(run, record, self.operation)
-            result = _no_worse(result, view_of(run, before, self.operation).result if before else None)
-            stored = {"run_id": run.id, "run_dir": str(run.folder), **as_json(result), **as_json(spent)}
-            record = replace(record, ready=True, status=result.status, result=stored)
-            run.save(record)
-            if run.unwritten:
-                hint = "The answers shown are not all stored. Free space there, or mend the permissions."
-                status = "partial" if result.status == "ok" else result.status
-                record = replace(record, status=status, error=Failure(run.unwritten, hint, 1))
+                if not stop.is_set():
+                    record = replace(record, error=replace(failure, exit_code=1))
                 run.save(record)
-        view = RunView(kind=record.kind, status=record.status, result=result, accounts=spent)
-        return replace(view, summary=Summary.of(run, record), failure=record.error)
+                return view_of(run, record, self.operation)
+            if before:
+                result = _no_worse(result, view_of(run, before, self.operation).result)
+            record = self._finish(record, result, spent)
+        return replace(RunView.of(run, record), result=result, accounts=spent)
+
+    def _finish(self, record: Record, result: Result, spent: Accounts) -> Record:
+        """Store the result. A run that could not be stored whole is not `ok`."""
+        run = self.run
+        stored = {"run_id": run.id, "run_dir": str(run.folder), **as_json(result), **as_json(spent)}
+        record = replace(record, ready=True, status=result.status, result=stored)
+        run.save(record)
+        if run.unwritten:
+            hint = "The answers shown are not all stored. Free space there, or mend the permissions."
+            status = "partial" if result.status == "ok" else result.status
+            record = replace(record, status=status, error=Failure(run.unwritten, hint, 1))
+            run.save(record)
+        return record
 
     def _work(
         self, request: Request, stop: threading.Event, ready: Callable[[], None]
@@ -96,9 +105,8 @@ class Execution(msgspec.Struct, frozen=True):
             work = self.operation.prepare(request, session)
             ready()
             result = work()
-        return replace(result, warnings=(*machine.config.warnings, *result.warnings)), accounts(
-            session.ledger
-        )
+        warnings = (*machine.config.warnings, *result.warnings)
+        return replace(result, warnings=warnings), accounts(session.ledger)
 
     def _paid_calls(self) -> int:
         return sum(entry.attempt.status != "refused" for entry in self.run.entries("calls", Entry))
@@ -116,18 +124,15 @@ class Execution(msgspec.Struct, frozen=True):
 
 
 def view_of(run: Run, record: Record, operation: OperationModule) -> RunView:
-    view = RunView(
-        kind=record.kind, status=record.status, summary=Summary.of(run, record), failure=record.error
-    )
+    view = RunView.of(run, record)
     if record.status in ("running", "interrupted"):
         states = run.entries("progress", tuple[str, str, str])
-        view = replace(
-            view, progress={label: f"{state} {one_line(detail)}".strip() for label, state, detail in states}
-        )
+        progress = {label: f"{state} {one_line(detail)}".strip() for label, state, detail in states}
+        view = replace(view, progress=progress)
     if record.result is None or record.status == "running":
         return view
-    result, spent = (run.decoded(record.result, kind) for kind in (operation.RESULT, Accounts))
-    return replace(view, result=result, accounts=spent)
+    result = run.decoded(record.result, operation.RESULT)
+    return replace(view, result=result, accounts=run.decoded(record.result, Accounts))
 
 
 def _no_worse(result: Result, earlier: Result | None) -> Result:
@@ -144,12 +149,13 @@ def _no_worse(result: Result, earlier: Result | None) -> Result:
 @contextlib.contextmanager
 def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
     """Ctrl-C, SIGTERM and a closed terminal end the children first, and keep what has finished."""
-    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    wanted = [
-        n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
-    ]  # as under nohup
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in wanted}
+    previous = {}
+    if threading.current_thread() is threading.main_thread():
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            # One that is ignored, as under nohup, stays so.
+            if number and (name == "SIGINT" or signal.getsignal(number) != signal.SIG_IGN):
+                previous[number] = signal.signal(number, lambda *_: stop.set())
     try:
         yield
     finally:

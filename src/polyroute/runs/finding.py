@@ -9,8 +9,6 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
 from polyroute.runs.store import RUN_FILE, Record, Run
 
-NEWEST = "last"
-
 
 def stored(roots: Sequence[Path]) -> list[Run]:
     """By id, the newest first."""
@@ -29,16 +27,17 @@ def find(roots: Sequence[Path], run_id: str, *, kind: str = "", only_here: bool 
             run.record()  # which brings its folder up to date
             return run
     every = stored(roots)
-    if run_id != NEWEST or not every:
+    if run_id != "last" or not every:
         newest = ", ".join(run.id for run in every[:3])
-        choices = f"Use `{NEWEST}` or an id. The newest are {newest}; `polyroute runs list` shows all."
+        choices = f"Use `last` or an id. The newest are {newest}; `polyroute runs list` shows all."
         raise PolyrouteError(f"no run '{run_id}'", hint=choices if every else "There are no runs yet.")
     here, elsewhere = repository_or(Path.cwd()), []
     for run, record in _newest_first(every, strict=only_here):
-        if record.kind == (kind or record.kind):
-            if repository_or(Path(record.started_in)) == here:
-                return run
-            elsewhere.append((run, record.started_in))
+        if kind and record.kind != kind:
+            continue
+        if repository_or(Path(record.started_in)) == here:
+            return run
+        elsewhere.append((run, record.started_in))
     if not elsewhere:
         raise PolyrouteError(
             f"there is no run of `{kind}`", hint="`polyroute runs list` shows each run's kind."

@@ -2,7 +2,7 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -19,6 +19,8 @@ class Kept:
         self._scratch = scratch
         self._runner: HermesRunner | None = None
         self._settings: object = None
+        self._stop: Callable[[], bool] = lambda: False
+        """That of the run which has the runner now."""
 
     def hermes(self, run: Workplace) -> HermesRunner:
         """The runner of the runs before, unless anything that it was made from has changed."""
@@ -27,7 +29,8 @@ class Kept:
         if not self._runner or settings != self._settings or not self._runner.is_current():
             self.close()
             lasting = replace(run, supervisor=self.supervisor, scratch=self._scratch, lasts=True)
-            self._runner, self._settings = HermesRunner(replace(lasting, stop=lambda: self._stop())), settings
+            self._runner = HermesRunner(replace(lasting, stop=lambda: self._stop()))
+            self._settings = settings
         return self._runner
 
     def close(self) -> None:

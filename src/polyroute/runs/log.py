@@ -18,8 +18,6 @@ from polyroute.runtimes.hermes import home
 from polyroute.runtimes.jobs import Job, ToolUse, Usage, only_named
 from polyroute.runtimes.keys import dotenv
 
-_NUMBERED = re.compile(r"(?:subtask|domain) (\d+)")
-
 
 class LoggedCall(Struct, frozen=True, kw_only=True):
     child: int
@@ -41,20 +39,17 @@ class Log(Struct, frozen=True):
 
 
 def read(run: Run, child: int | None = None) -> Log:
-    """The children of `run` keep their numbers. The calls of a brief are numbered by label, as they began."""
     record = run.record()
-    unended = list(_unended(run, record))
+    unended = list(_unended(run, record))  # before the ledger, so that one which ends meanwhile is not missed
     every = [(entry, _exchange(run, entry)) for entry in run.entries("calls", Entry)]
     ended = {entry.folder for entry, _ in every}
-    every += [each for each in unended if each[0].folder not in ended]
+    every += [(entry, said) for entry, said in unended if entry.folder not in ended]
     every.sort(key=lambda each: each[0].started)
-    labels, is_task = list(dict.fromkeys(entry.label for entry, _ in every)), record.kind == "run"
+    labels = list(dict.fromkeys(entry.label for entry, _ in every))
     calls = []
     for entry, said in every:
-        numbered = _NUMBERED.match(entry.label)
-        number = labels.index(entry.label) + 1
-        if is_task:
-            number = int(numbered[1]) if numbered else 0 if entry.role == "planner" else 1
+        # A brief has no children, so its calls are numbered by label, as they began.
+        number = _child_of(entry) if record.kind == "run" else labels.index(entry.label) + 1
         if child in (None, number):
             calls.append(_logged(entry, said, number))
     if child is not None and not calls:
@@ -64,31 +59,32 @@ def read(run: Run, child: int | None = None) -> Log:
     return Log(run.id, record.started_in, sorted(calls, key=lambda call: call.child))
 
 
+def _child_of(entry: Entry) -> int:
+    if numbered := re.match(r"(?:subtask|domain) (\d+)", entry.label):
+        return int(numbered[1])
+    return 0 if entry.role == "planner" else 1
+
+
 def _exchange(run: Run, entry: Entry) -> Exchange:
     return next(run.entries(f"children/{entry.folder}/exchange", Exchange), Exchange("", (), ""))
 
 
 def _unended(run: Run, record: Record) -> Iterator[tuple[Entry, Exchange]]:
     """The attempts that are at work, or were when the run was killed, as far as they have come."""
-    for folder in (path.parent for path in run.folder.glob("children/*/started.jsonl")):
-        for begun in run.entries(f"children/{folder.name}/started", Started):
-            output = folder / "stdout"
+    for path in run.folder.glob("children/*/started.jsonl"):
+        folder, output = path.parent.name, path.with_name("stdout")
+        for begun in run.entries(f"children/{folder}/started", Started):
             printed = output.read_text("utf-8", "replace") if output.exists() else ""
             job = Job(prompt=begun.prompt, cwd=Path(record.started_in))
             reply = RUNTIMES[begun.runtime].runner.so_far(job, Exit("stopped", None, printed, ""))
-            if {*begun.keys} - {*os.environ, *dotenv(home.find())}:
+            if {*begun.keys} - {*os.environ, *dotenv(home.find())}:  # a key that is unknown cannot be masked
                 reply = only_named(reply)
             is_live = record.status == "running" and begun.started >= (record.pid_started or 0)
-            attempt = Attempt(
-                begun.model, None, "running" if is_live else "interrupted", None, None, 0, reply.usage
-            )
-            seconds = round(
-                (output.stat().st_mtime if printed and not is_live else time.time()) - begun.started, 3
-            )
-            yield (
-                Entry(begun.label, begun.role, begun.started, seconds, attempt, folder.name),
-                Exchange(begun.prompt, reply.tool_uses, ""),
-            )
+            status = "running" if is_live else "interrupted"
+            end = output.stat().st_mtime if printed and not is_live else time.time()
+            made = Attempt(begun.model, None, status, None, None, 0, reply.usage)
+            entry = Entry(begun.label, begun.role, begun.started, round(end - begun.started, 3), made, folder)
+            yield entry, Exchange(begun.prompt, reply.tool_uses, "")
 
 
 def _logged(entry: Entry, said: Exchange, number: int) -> LoggedCall:

@@ -34,13 +34,15 @@ class AttemptMeter:
     def settled(self, reply: Reply) -> Reply:
         """With its cost, which is charged."""
         self._charge(reply.usage, was_answered=bool(reply.text))
-        uncounted = [self._budget.uncounted] if reply.text and not reply.usage.tokens else []
-        return replace(reply, usage=self._charged, warnings=(*reply.warnings, *filter(None, uncounted)))
+        if self._budget.uncounted and reply.text and not reply.usage.tokens:
+            reply = replace(reply, warnings=(*reply.warnings, self._budget.uncounted))
+        return replace(reply, usage=self._charged)
 
     def close(self) -> None:
         self._budget.release(self)
 
     def _charge(self, usage: Usage, *, was_answered: bool) -> None:
+        """`usage` is the attempt's so far. A price in the settings wins over the runtime's own figure."""
         if self._own_price or usage.cost_usd is None:
             usage = priced(usage, self._price)
         before, self._charged = self._charged, usage

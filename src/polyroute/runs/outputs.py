@@ -36,7 +36,8 @@ def write_or_put_aside(path: Path, data: bytes, forced: str, run_folder: Path) -
     try:
         write(path, data, forced)
     except PolyrouteError:
-        write_atomic(path := run_folder / f"output{path.suffix}", data)
+        path = run_folder / f"output{path.suffix}"
+        write_atomic(path, data)
     return path
 
 

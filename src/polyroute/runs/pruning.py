@@ -76,13 +76,13 @@ class _Space:
 
     def freed_with(self, folder: Path) -> int:
         size = 0
-        for status in (
-            os.lstat(os.path.join(top, name)) for top, _, names in os.walk(folder) for name in names
-        ):
-            file = status.st_dev, status.st_ino
-            left = self._names_left.pop(file, status.st_nlink) - 1
-            if left > 0:
-                self._names_left[file] = left
-            else:
-                size += status.st_size
+        for top, _, names in os.walk(folder):
+            for name in names:
+                status = os.lstat(os.path.join(top, name))
+                file = status.st_dev, status.st_ino
+                left = self._names_left.pop(file, status.st_nlink) - 1
+                if left > 0:
+                    self._names_left[file] = left
+                else:
+                    size += status.st_size
         return size

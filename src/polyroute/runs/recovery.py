@@ -1,7 +1,7 @@
 """What to do after an attempt, and what the attempts add up to. Pure functions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from polyroute.formats.text import one_line
 from polyroute.runs.answers import TOO_LONG, Answer, Call
 from polyroute.runs.ledger import Attempt
 from polyroute.runs.requests import RunStatus
-from polyroute.runtimes.jobs import Reply
+from polyroute.runtimes.jobs import Reply, ToolUse
 
 _RESTARTS = 3
 _ANSWERED = ("ok", "cut_off", "empty")
@@ -75,14 +75,14 @@ def next_move(call: Call, tried: Sequence[Tried]) -> Move:
     same = replace(last.move, warning="")
     # A persistent call's fallback gets one try.
     spent = call.persistent and "fallback" in made
-    follow_ups = 0 if spent else max(call.retries, 1) if call.persistent else 1
+    follow_ups = max(call.retries, 1) if call.persistent else 1
     answered = reply.status in _ANSWERED
     is_over = reply.out_of_turns or reply.status in ("cancelled", "refused")
     is_shut_out = lasting_refusal(reply.error)  # it may not have been started, and another model still can
     if not last.error or is_over or not (last.attempt or is_shut_out):
         return replace(same, kind="stop")
     # A follow-up to some text goes on in the same conversation, and so repeats no work.
-    if answered and made.count("follow_up") < follow_ups and (reply.text or not reply.edited):
+    if answered and not spent and made.count("follow_up") < follow_ups and (reply.text or not reply.edited):
         return replace(same, kind="follow_up")
     if any(each.reply.edited for each in tried):
         why = f"{call.label} was not run again, because it may have changed files"
@@ -123,17 +123,19 @@ def conclusion(call: Call, tried: Sequence[Tried], stop: Move, login_hint: str) 
         out_of_budget=tried[-1].out_of_budget,
         attempts=tuple(each.attempt for each in tried if each.attempt),
         folder=best.folder,
-        tool_uses=tuple(
-            use if use.command else replace(use, output="", arguments=use.arguments if use.wrote else {})
-            for each in tried
-            for use in each.reply.tool_uses
-        ),
+        tool_uses=tuple(_to_keep(use) for each in tried for use in each.reply.tool_uses),
         edited=any(each.reply.edited for each in tried),
         denied=denied,
         blocked=blocked,
         missing_tools=reply.missing_tools,
         warnings=tuple(dict.fromkeys(filter(None, [*warnings, stop.warning]))),
     )
+
+
+def _to_keep(use: ToolUse) -> ToolUse:
+    if use.command:
+        return use
+    return replace(use, output="", arguments=use.arguments if use.wrote else {})
 
 
 def _hint(tried: Tried, login_hint: str) -> str | None:
@@ -154,9 +156,9 @@ def _status(call: Call, best: Tried, *, hindered: bool) -> RunStatus:
     return "failed" if call.persistent and status == "partial" else status
 
 
-def _warnings(call: Call, tried: Tried) -> list[str]:
+def _warnings(call: Call, tried: Tried) -> Iterator[str]:
+    yield tried.move.warning
+    yield from tried.reply.warnings
     asked, answered = call.candidates[tried.move.candidate].model, tried.reply.model
-    other = (
-        f"{asked} was asked for, and {answered} answered" if asked and answered not in (None, asked) else ""
-    )
-    return [tried.move.warning, *tried.reply.warnings, other]
+    if asked and answered not in (None, asked):
+        yield f"{asked} was asked for, and {answered} answered"

@@ -34,7 +34,9 @@ def whole_json(text: str) -> Any:
         with contextlib.suppress(ValueError, RecursionError):
             value, end = _DECODER.raw_decode(prose, start.start())
             is_alone = _ENDS_A_LINE.match(prose, end) and not _JSON_START.search(prose, end)
-            return value if is_alone and prose[: start.start()].rstrip(" ")[-1:] in "\n:" else None
+            before = prose[: start.start()].rstrip(" ")
+            if is_alone and (not before or before.endswith(("\n", ":"))):
+                return value
     return None
 
 
@@ -47,16 +49,16 @@ def items(text: str, keys: Collection[str], *, cut_off: bool) -> list[dict[str, 
     found: list[dict[str, Any]] = []
     position = 0
     while opening := _OBJECT_START.search(text, position):
-        value, position = _object_at(text, opening.start(), cut_off)
-        found += _matching(value, keys)
+        position = opening.start() + 1
+        with contextlib.suppress(ValueError, RecursionError):  # as from a model that repeats `[` without end
+            value, position = _object_at(text, opening.start(), cut_off)
+            found += _matching(value, keys)
     return found
 
 
 def _object_at(text: str, start: int, cut_off: bool) -> tuple[Any, int]:
-    try:
+    with contextlib.suppress(ValueError, RecursionError):
         return _DECODER.raw_decode(text, start)
-    except (ValueError, RecursionError):
-        pass
     brace = _BRACE.search(text, start + 1)
     piece = text[start : brace.end() if brace else len(text)].rstrip("` \r\n")
     closed = bool(brace) and piece.endswith("}")
@@ -69,30 +71,29 @@ def _object_at(text: str, start: int, cut_off: bool) -> tuple[Any, int]:
 
 
 def _matching(value: Any, keys: Collection[str]) -> Iterator[dict[str, Any]]:
+    """An object that has a list of items is only their wrapper, whatever keys it has itself."""
     if isinstance(value, dict):
         value = {str(key).lower(): inner for key, inner in value.items()}
-        nests = any(
-            isinstance(v, list) and any(isinstance(i, dict) and set(i) & set(keys) for i in v)
-            for key, v in value.items()
-            if key != "quotes"
-        )
-        if set(value) & set(keys) and not nests:
+        lists = [inner for key, inner in value.items() if isinstance(inner, list) and key != "quotes"]
+        if _is_item(value, keys) and not any(_is_item(each, keys) for inner in lists for each in inner):
             yield value
             return
         value = list(value.values())
-    for inner in value if isinstance(value, list) else ():
-        yield from _matching(inner, keys)
+    if isinstance(value, list):
+        for inner in value:
+            yield from _matching(inner, keys)
+
+
+def _is_item(value: Any, keys: Collection[str]) -> bool:
+    return isinstance(value, dict) and any(key in value for key in keys)
 
 
 def strings_under(key: str, text: str) -> list[str]:
     """The list of texts that a key has anywhere in the reply, even if the JSON around it is broken."""
     for found in re.finditer(rf'"{key}"\s*:\s*', text):
         with contextlib.suppress(ValueError, RecursionError):
-            return list(
-                dict.fromkeys(
-                    " ".join(each.split()) for each in strings(_DECODER.raw_decode(text, found.end())[0])
-                )
-            )
+            value, _ = _DECODER.raw_decode(text, found.end())
+            return list(dict.fromkeys(" ".join(each.split()) for each in strings(value)))
     return []
 
 

@@ -15,12 +15,13 @@ import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats.files import patiently, remove_folder, write_atomic, write_json, write_text
+from polyroute.formats.files import patiently, remove_folder, write_json, write_text
 
 FORMAT_VERSION = 3
 """Covers the whole folder. `migrations/` brings an earlier one up to it."""
 RUN_FILE = "run.json"
 _SHARED_FROM_BYTES = 100_000
+_DAMAGE = (ValueError, msgspec.ValidationError)
 T = TypeVar("T")
 
 
@@ -70,7 +71,7 @@ class Run:
         now = datetime.now(UTC)
         run = cls(root / (run_id or f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"))
         try:
-            run.folder.mkdir(mode=0o700, parents=True)
+            run.folder.mkdir(mode=0o700, parents=True)  # it will hold prompts and answers
             created = now.isoformat(timespec="milliseconds")
             record = Record(run_id=run.id, kind=kind, title=title, created=created, request=request)
             run._write(replace(record, started_in=os.getcwd(), **_owner(os.getpid())))
@@ -105,11 +106,12 @@ class Run:
         with FileLock(self.folder / "lock"):
             record = self.record()
             if record.status == "running":
-                hint = (
-                    f"Wait with `polyroute runs show --wait {self.id}`, or `polyroute runs cancel {self.id}`."
+                raise PolyrouteError(
+                    f"run {self.id} is still running",
+                    hint=f"Wait with `polyroute runs show --wait {self.id}`, "
+                    f"or `polyroute runs cancel {self.id}`.",
                 )
-                raise PolyrouteError(f"run {self.id} is still running", hint=hint)
-            self.withdraw_cancel()
+            (self.folder / "cancel").unlink(missing_ok=True)
             yield record
 
     @contextlib.contextmanager
@@ -142,11 +144,14 @@ class Run:
 
     def share(self, files: Iterable[Path]) -> None:
         """Keep one copy of a large file that other runs have too. Its name must tell its contents."""
-        for path in (path for path in files if path.stat().st_size >= _SHARED_FROM_BYTES):
+        link = self.folder / "link"
+        for path in files:
+            if path.stat().st_size < _SHARED_FROM_BYTES:
+                continue
             twins = self.folder.parent.glob(f"*/{path.relative_to(self.folder).as_posix()}")
             if twin := next((each for each in twins if each != path), None):
                 with contextlib.suppress(OSError):  # not every file system has hard links
-                    os.link(twin, link := self.folder / "link")
+                    os.link(twin, link)
                     os.replace(link, path)
 
     def discard(self) -> None:
@@ -155,9 +160,6 @@ class Run:
     def ask_to_cancel(self) -> None:
         """A file and no signal, so that it works the same on Windows."""
         (self.folder / "cancel").touch()
-
-    def withdraw_cancel(self) -> None:
-        (self.folder / "cancel").unlink(missing_ok=True)
 
     def cancel_asked(self) -> bool:
         return os.path.exists(self.folder / "cancel")
@@ -184,14 +186,13 @@ class Run:
     def write(self, name: str, value: object) -> None:
         """Without waiting for the disk, since `load` takes a damaged file for a missing one."""
         with self.writing(self.folder / name):
-            text = json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False) + "\n"
-            write_atomic(self.folder / name, text.encode("utf-8", "replace"), durable=False)
+            write_json(self.folder / name, msgspec.to_builtins(value), durable=False)
 
     def load(self, name: str, kind: type[T]) -> T | None:
         """None for a file that is missing or damaged: its work is then done again."""
         try:
             return msgspec.convert(json.loads((self.folder / name).read_bytes()), kind)
-        except (OSError, ValueError, msgspec.ValidationError):
+        except (OSError, *_DAMAGE):
             return None
 
     def decoded(self, stored: Any, kind: type[T]) -> T:
@@ -215,11 +216,11 @@ class Run:
 
     def entries(self, log: str, kind: type[T]) -> Iterator[T]:
         path = self.folder / f"{log}.jsonl"
-        for line in path.read_bytes().splitlines() if path.is_file() else []:
-            try:
+        if not path.is_file():
+            return
+        for line in path.read_bytes().splitlines():
+            with contextlib.suppress(*_DAMAGE):
                 yield msgspec.convert(json.loads(line), kind)
-            except (ValueError, msgspec.ValidationError):
-                continue
 
     def _read(self) -> Record:
         path = self.folder / RUN_FILE
@@ -232,14 +233,7 @@ class Run:
             if record.format_version == FORMAT_VERSION or (record.status == "running" and _is_alive(record)):
                 return record
             self._migrate()
-        except (
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            msgspec.ValidationError,
-        ) as error:
+        except (OSError, LookupError, TypeError, AttributeError, *_DAMAGE) as error:
             raise self.damaged(RUN_FILE, error) from None
         return self._read()
 
@@ -275,8 +269,7 @@ def _is_alive(record: Record) -> bool:
         return False
     try:
         process = psutil.Process(record.pid)
-        return (
-            abs(process.create_time() - record.pid_started) < 2 and process.status() != psutil.STATUS_ZOMBIE
-        )
+        is_same = abs(process.create_time() - record.pid_started) < 2
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False

@@ -52,6 +52,12 @@ class RunView(Struct, frozen=True, kw_only=True):
     operation: str | None = None
     """Set where a prompt named a skill, and went straight to its operation."""
 
+    @classmethod
+    def of(cls, run: Run, record: Record) -> "RunView":
+        """Without its result, whose type only its operation knows."""
+        summary = Summary.of(run, record)
+        return cls(kind=record.kind, status=record.status, summary=summary, failure=record.error)
+
     @property
     def error(self) -> tuple[str, str | None] | None:
         if self.failure:
@@ -66,10 +72,14 @@ class RunView(Struct, frozen=True, kw_only=True):
         return f"to try the rest again: polyroute runs resume {self.summary.run_id}"
 
     def as_json(self) -> Any:
+        """A promise to programs: a later release may add a field, and never renames one."""
         document: dict[str, Any] = {"operation": self.operation} if self.operation else {}
         for part in filter(None, [self.summary, self.result, self.accounts]):
             document |= as_json(part)
-        document |= {} if self.progress is None else {"progress": self.progress}
-        document |= {"next": self.way_back} if self.way_back else {}
-        document |= {"error": self.failure.message, "hint": self.failure.hint} if self.failure else {}
+        if self.progress is not None:
+            document["progress"] = self.progress
+        if self.way_back:
+            document["next"] = self.way_back
+        if self.failure:
+            document |= {"error": self.failure.message, "hint": self.failure.hint}
         return document | {"status": self.status}

@@ -21,5 +21,5 @@ class Tally(Struct, frozen=True):
 class Watcher(Struct, frozen=True):
     progress: Progress = lambda label, state, detail: None
     tally: Callable[[Tally], None] = lambda tally: None
-    gave_up: Callable[[], bool] = bool
+    gave_up: Callable[[], bool] = lambda: False
     """Once that holds, the run is cancelled."""

@@ -55,6 +55,7 @@ class DelegationSettings(Struct, frozen=True):
     warm_worker: bool = True
     worker_idle_seconds: Seconds = 600
     kernel_confinement: bool = True
+    """A confined child cannot use `sudo`."""
     unconfined_builders: bool = False
     profiles: dict[str, Profile] = field(default_factory=dict)
 
@@ -177,6 +178,7 @@ class Settings(Struct, frozen=True):
     thresholds: Thresholds = Thresholds()
     cues: Cues = Cues()
     route_as_if_installed: bool = False
+    """`route` then names a lane's runtime even where it is missing."""
     polybrain: Polybrain = Polybrain()
     sources: Sources = Sources()
     checks: dict[str, str] = field(default_factory=dict)

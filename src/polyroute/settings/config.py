@@ -12,7 +12,7 @@ from polyroute.errors import PolyrouteError, suggest
 from polyroute.formats import yaml_file
 from polyroute.formats.resources import default_data, default_names
 from polyroute.formats.schema import conform
-from polyroute.formats.yaml_file import Document, overlaid
+from polyroute.formats.yaml_file import Document, overlaid, section
 from polyroute.settings import Polybrain, Profile, RoleTools, Settings
 
 DEFAULT_PROFILE = "friendly"
@@ -63,7 +63,7 @@ def settings_path() -> Path:
     return next(filter(os.path.exists, [usual, usual.with_suffix(".yml")]), usual)
 
 
-def load(hermes: Document, skill_config: Path | None, preset: str | None = None) -> Config:
+def load(hermes: Document, skill_config: Path, preset: str | None = None) -> Config:
     path = settings_path()
     # Children always carry the variable, whether or not the user has a file.
     if variable("POLYROUTE_CONFIG") and not path.exists() and not variable("POLYROUTE_DEPTH"):
@@ -71,39 +71,35 @@ def load(hermes: Document, skill_config: Path | None, preset: str | None = None)
             f"POLYROUTE_CONFIG names {path}, which does not exist", hint="Create it, or unset the variable."
         )
     own, slips = _read(path, Settings)
-    from_hermes = conform(hermes, _HermesSections)
-    if "kael_delegation" in (hermes.data or {}):
-        from_hermes["preset"] = "kael"
+    from_hermes, ignored = _hermes_layer(hermes)
     skill, warnings = _skill_layer(skill_config)
-    warnings += slips
-    for profile, read in from_hermes.get("delegation", {}).get("profiles", {}).items():
-        written = yaml_file.value_at(hermes.data, ("delegation", "profiles", profile)) or read
-        if ignored := [str(key) for key in written if key not in Profile.__struct_fields__]:
-            warnings += (f"{hermes.name}: profile '{profile}': ignored: {', '.join(ignored)}",)
-    layers = [(hermes.name, from_hermes), (str(skill_config), skill), (str(path), own)]
-    if preset:
-        layers.append(("--preset", {"preset": preset}))
     name = preset or own.get("preset") or from_hermes.get("preset", "default")
     if name not in default_names("presets"):
         raise PolyrouteError(f"unknown preset '{name}'", hint=suggest(name, default_names("presets")))
-    presets = [
-        (f"preset {each}", default_data(f"presets/{each}")) for each in dict.fromkeys(["default", name])
-    ]
-
-    merged: dict[str, Any] = {}
-    origins: dict[str, str] = {}
-    for source, layer in [*presets, *layers]:
-        for profile in layer.get("delegation", {}).get("profiles", {}):
-            # A profile is replaced whole: what it omits must not be inherited from a wider one.
-            merged.get("delegation", {}).get("profiles", {}).pop(profile, None)
-            origins = {
-                k: v for k, v in origins.items() if not k.startswith(f"delegation.profiles.{profile}.")
-            }
-        merged = overlaid(merged, layer)
-        origins.update((key, source) for key, _ in flattened(layer))
-    config = Config(msgspec.convert(merged, Settings), path, origins, warnings)
+    presets = dict.fromkeys(["default", name])
+    layers = [(f"preset {each}", default_data(f"presets/{each}")) for each in presets]
+    layers += [(hermes.name, from_hermes), (str(skill_config), skill), (str(path), own)]
+    if preset:
+        layers.append(("--preset", {"preset": preset}))
+    merged, origins = _merged(layers)
+    config = Config(msgspec.convert(merged, Settings), path, origins, (*warnings, *slips, *ignored))
     _check_profiles(config)
     return config
+
+
+def _merged(layers: list[tuple[str, dict[str, Any]]]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Later layers win. Gives the settings, and the source of each key."""
+    merged: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for source, layer in layers:
+        for profile in section(layer, "delegation", "profiles"):
+            # A profile is replaced whole: what it omits must not be inherited from a wider one.
+            section(merged, "delegation", "profiles").pop(profile, None)
+            prefix = f"delegation.profiles.{profile}."
+            origins = {key: origin for key, origin in origins.items() if not key.startswith(prefix)}
+        merged = overlaid(merged, layer)
+        origins.update((key, source) for key, _ in flattened(layer))
+    return merged, origins
 
 
 def flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -114,18 +110,16 @@ def flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield f"{prefix}{key}", value
 
 
-def _read(path: Path | None, kind: type) -> tuple[dict[str, Any], tuple[str, ...]]:
+def _read(path: Path, kind: type) -> tuple[dict[str, Any], list[str]]:
     """The file's settings, and warnings of what in it or beside it goes unread."""
-    if path is None:
-        return {}, ()
     others = {path.parent / name for name in _OTHER_NAMES if path.stem == "config"} - {path}
     slips = [f"{each} is not read; only {path.name} is" for each in sorted(filter(os.path.exists, others))]
     if not path.exists():
-        return {}, tuple(slips)
+        return {}, slips
     document = yaml_file.load(path)
     document.refuse_repeated_keys()
     slips += [f"{each.message}. {each.hint}" for each in document.cut_texts(["checks"])]
-    return _without_placeholders(conform(document, kind)), tuple(slips)
+    return _without_placeholders(conform(document, kind)), slips
 
 
 def _without_placeholders(data: dict[str, Any]) -> dict[str, Any]:
@@ -136,18 +130,27 @@ def _without_placeholders(data: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _skill_layer(path: Path | None) -> tuple[dict[str, Any], tuple[str, ...]]:
+def _hermes_layer(hermes: Document) -> tuple[dict[str, Any], list[str]]:
+    data, warnings = conform(hermes, _HermesSections), []
+    if "kael_delegation" in section(hermes.data):
+        data["preset"] = "kael"
+    for profile in section(data, "delegation", "profiles"):
+        written = section(hermes.data, "delegation", "profiles", profile)
+        if ignored := [str(key) for key in written if key not in Profile.__struct_fields__]:
+            warnings.append(f"{hermes.name}: profile '{profile}': ignored: {', '.join(ignored)}")
+    return data, warnings
+
+
+def _skill_layer(path: Path) -> tuple[dict[str, Any], list[str]]:
     """An agent can edit the skill's file, so its toolsets may narrow a role's and never widen them."""
-    data, slips = _read(path, Polybrain)
-    known = default_data("toolsets") if "toolsets" in data else {}
-    warnings = list(slips)
+    data, warnings = _read(path, Polybrain)
     for role, names in data.get("toolsets", {}).items():
-        sets = getattr(RoleTools(), role)
+        known, sets = default_data("toolsets"), getattr(RoleTools(), role)
         allowed = {*sets, *(tool for name in sets for tool in known[name])}
         if wider := [name for name in names if not allowed.issuperset(known.get(name, [name]))]:
             warnings.append(f"{path}: toolsets.{role} can only narrow; ignored: {', '.join(wider)}")
         data["toolsets"][role] = [name for name in names if name not in wider]
-    return {"polybrain": data}, tuple(warnings)
+    return {"polybrain": data}, warnings
 
 
 def _check_profiles(config: Config) -> None:

@@ -51,10 +51,8 @@ def findings(folder: OldFolder) -> dict[str, Any]:
 
 
 def _source(url: str, page: Any) -> dict[str, Any]:
-    return {
-        "addresses": [url],
-        **{key: page[key] for key in ("title", "published", "retrieved") if key in page},
-    }
+    known = {key: page[key] for key in ("title", "published", "retrieved") if key in page}
+    return {"addresses": [url], **known}
 
 
 def _passage(claim: Any, pages: dict[str, Any]) -> str:
@@ -63,7 +61,8 @@ def _passage(claim: Any, pages: dict[str, Any]) -> str:
     for line in pages.get(canonical(claim["url"]), {}).get("text", "").split("\n"):
         header = (header or line) if " | " in line else ""
         if held := [sentence for sentence in claim["sentences"] if sentence in line]:
-            kept += [header, *([line] if len(line) < 1000 else held)]
+            kept.append(header)
+            kept += [line] if len(line) < 1000 else held
     return "\n".join(dict.fromkeys(filter(None, kept)))
 
 
@@ -87,22 +86,17 @@ def _blocks(body: str, cited: Iterator[list[str]]) -> Iterator[dict[str, Any]]:
             {"text": (text + stop).strip(), "cites": next(cited), "header": header if line["row"] else ""}
             for text, stop in zip(pieces[::2], pieces[1::2], strict=True)
         ]
-        block: dict[str, Any] = {
-            "kind": "paragraph",
-            "statements": statements or [{"text": rest, "kind": "title"}],
-        }
+        block: dict[str, Any] = {"kind": "paragraph"}
         if line["lead"]:
             indent = len(line[0]) - len(line[0].lstrip())
             indents = [*(each for each in indents if each < indent), indent]
-            yield block | {
-                "kind": "item",
-                "level": len(indents),
-                "numbered": line["lead"].strip()[0].isdigit(),
-            }
-            continue
-        indents = []
-        if line["row"]:
-            header = header if statements else rest
-            yield block | {"kind": "row" if statements else "header"}
+            block = {"kind": "item", "level": len(indents), "numbered": line["lead"].strip()[0].isdigit()}
         else:
-            yield block | ({"kind": "heading", "level": len(line["hashes"])} if line["hashes"] else {})
+            indents = []
+        if line["hashes"]:
+            block = {"kind": "heading", "level": len(line["hashes"])}
+        elif line["row"] and statements:
+            block = {"kind": "row"}
+        elif line["row"]:
+            block, header = {"kind": "header"}, rest
+        yield block | {"statements": statements or [{"text": rest, "kind": "title"}]}

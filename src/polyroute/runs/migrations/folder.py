@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -42,12 +42,10 @@ class OldFolder:
         """A line for each value."""
         write_atomic(self.path / name, "\n".join(map(json.dumps, values)).encode())
 
-    def steps(self, label: str, digits: int) -> list[Path]:
-        return sorted(self.path.glob(f"steps/{slug(label)}-{'?' * digits}.json"))
-
     def step_of(self, entry: Any, digits: int) -> Any:
         """The stored answer that ended with that line of the ledger."""
-        answers = filter(None, map(self.read, self.steps(entry["label"], digits)))
+        steps = sorted(self.path.glob(f"steps/{slug(entry['label'])}-{'?' * digits}.json"))
+        answers = filter(None, map(self.read, steps))
         return next((each for each in answers if each["attempts"][-1:] == [entry["attempt"]]), None)
 
     def carry(self, label: str, answer: Any, until: Iterable[str]) -> None:
@@ -55,11 +53,7 @@ class OldFolder:
         carried = {"answer": answer, "until": [*until], "since": len(self.ledger)}
         self.write(f"carried/{quote(label)}.json", carried)
 
-    def children(self) -> Sequence[Any]:
-        """Of a delegated run's result."""
-        result = self.record.get("result")
-        return [] if not result else result["children"] if result["decision"]["children"] else [result]
-
 
 def slug(label: str) -> str:
+    """As earlier releases named files, whatever today's do."""
     return re.sub(r"[^A-Za-z0-9.]+", "-", label)[:40]

@@ -10,16 +10,14 @@ from polyroute.runs.migrations.folder import OldFolder, slug
 from polyroute.sources.fetching.addresses import canonical, is_url
 
 _KEY_DIGITS = 16
-# In the verifier's prompt: "s3: Hull | 14 (a table row under: Depot | Vans)\n  Judge by: P1"
 _FAULTS = {"number_mismatch", "quote_missing", "unsupported", "not_found"}
 
 
 def migrate(folder: OldFolder) -> None:
-    kind, request, result = (folder.record.get(key) for key in ("kind", "request", "result"))
-    assert request
+    kind, request, result = folder.record["kind"], folder.record["request"], folder.record.get("result")
     _rename_pages(folder)
-    if kind == "run":
-        _keep_children(folder)
+    if kind == "run" and result:
+        _keep_children(folder, result)
     if kind == "brain" and not request.get("depth"):
         request |= {"depth": "quick", "strict": True}
         if result and not request["plan_only"] and not (folder.path / "findings.json").exists():
@@ -33,10 +31,8 @@ def migrate(folder: OldFolder) -> None:
             _write_exchange(folder, entry["folder"])
         _carry_answers(folder, old)
         judged = [entry for entry in old if entry["role"] == "verifier"]
-        answers = (folder.step_of(entry, _KEY_DIGITS) or {} for entry in judged)
-        verdicts.carry(
-            folder, zip((_prompt(folder, each["folder"]) for each in judged), answers, strict=True)
-        )
+        said = [(_prompt(folder, each["folder"]), folder.step_of(each, _KEY_DIGITS) or {}) for each in judged]
+        verdicts.carry(folder, said)
         folder.write("calls.jsonl", *folder.ledger)  # last, since it is the sign that this is still to do
 
 
@@ -51,9 +47,10 @@ def _rename_pages(folder: OldFolder) -> None:
                     folder.write(f"pages/{name}.json", page)
 
 
-def _keep_children(folder: OldFolder) -> None:
+def _keep_children(folder: OldFolder, result: Any) -> None:
     """A child was kept only in the run's result."""
-    for number, outcome in enumerate(folder.children(), start=1):
+    outcomes = result["children"] if result["decision"]["children"] else [result]
+    for number, outcome in enumerate(outcomes, start=1):
         if outcome["attempts"] and not (folder.path / f"outcomes/{number}.json").exists():
             conversation = _conversation(folder, "", outcome["attempts"][-1])
             folder.write(f"outcomes/{number}.json", {"outcome": outcome, "conversation": conversation})
@@ -61,10 +58,11 @@ def _keep_children(folder: OldFolder) -> None:
 
 def _conversation(folder: OldFolder, label: str, attempt: Any) -> str:
     """The folder of the attempt, by its session."""
-    outputs = sorted(folder.path.glob(f"children/{slug(label)}*/stdout")) if attempt["session_id"] else []
-    return next(
-        (path.parent.name for path in outputs if json.dumps(attempt["session_id"]) in folder.text(path)), ""
-    )
+    if attempt["session_id"]:
+        for output in sorted(folder.path.glob(f"children/{slug(label)}*/stdout")):
+            if json.dumps(attempt["session_id"]) in folder.text(output):
+                return output.parent.name
+    return ""
 
 
 def _prompt(folder: OldFolder, conversation: str) -> str:
@@ -78,13 +76,10 @@ def _write_exchange(folder: OldFolder, conversation: str) -> None:
     if not conversation:
         return
     said = [each for each in folder.lines(f"children/{conversation}/stdout") if isinstance(each, dict)]
+    uses = [each for each in said if each.get("type") == "tool"]
     exchange = {
         "prompt": _prompt(folder, conversation),
-        "tool_uses": [
-            {"name": each["name"], "command": each.get("command", "")}
-            for each in said
-            if each.get("type") == "tool"
-        ],
+        "tool_uses": [{"name": each["name"], "command": each.get("command", "")} for each in uses],
         "text": "".join(each.get("text", "") for each in said if each.get("type") == "result"),
     }
     folder.write(f"children/{conversation}/exchange.jsonl", exchange)
@@ -92,15 +87,15 @@ def _write_exchange(folder: OldFolder, conversation: str) -> None:
 
 def _carry_answers(folder: OldFolder, old: list[Any]) -> None:
     """Each label's last answer, unless it or a call that it builds on has been answered since."""
-    for label, entry in {entry["label"]: entry for entry in old if entry["role"] != "verifier"}.items():
+    last = {entry["label"]: entry for entry in old if entry["role"] != "verifier"}
+    for label, entry in last.items():
         until = _builds_on(folder, label)
         later = folder.ledger[folder.ledger.index(entry) + 1 :]
         if any(each["label"] in (label, *until) and each["attempt"]["status"] == "ok" for each in later):
             continue
         if answer := folder.step_of(entry, _KEY_DIGITS):
-            folder.carry(
-                label, answer | {"model": entry["attempt"]["model"], "folder": entry["folder"]}, until
-            )
+            answer |= {"model": entry["attempt"]["model"], "folder": entry["folder"]}
+            folder.carry(label, answer, until)
 
 
 def _builds_on(folder: OldFolder, label: str) -> list[str]:

@@ -51,15 +51,14 @@ def migrate(folder: OldFolder) -> None:
 
 
 def _child_of(entry: Any) -> int:
-    numbered = re.match(r"(?:subtask|domain) (\d+)", entry["label"])
-    return int(numbered[1]) if numbered else 0 if entry["role"] == "planner" else 1
+    if numbered := re.match(r"(?:subtask|domain) (\d+)", entry["label"]):
+        return int(numbered[1])
+    return 0 if entry["role"] == "planner" else 1
 
 
 def _edits(root: str, names: list[str], by: list[str]) -> list[dict[str, Any]]:
-    paths = (os.path.join(os.path.realpath(root), name) for name in names)
-    return [
-        {"path": Path(path).as_posix(), "before": _UNKNOWN, "after": _UNKNOWN, "by": by} for path in paths
-    ]
+    paths = (Path(os.path.realpath(root), name).as_posix() for name in names)
+    return [{"path": path, "before": _UNKNOWN, "after": _UNKNOWN, "by": by} for path in paths]
 
 
 def _after_outcome(ledger: list[Any], record: Any) -> list[Any]:
@@ -71,10 +70,10 @@ def _after_outcome(ledger: list[Any], record: Any) -> list[Any]:
 
 def _carry_unjudged(folder: OldFolder, ledger: list[Any], record: Any) -> None:
     """The answers of a go that was broken off. Of a task, its repair and its escalation, the last stands."""
-    broke_off = record and (
-        record["outcome"]["status"] == "cancelled" or record["outcome"].get("out_of_budget")
-    )
-    for entry in ledger if broke_off else _after_outcome(ledger, record):
+    outcome = record["outcome"] if record else {}
+    broke_off = outcome.get("status") == "cancelled" or outcome.get("out_of_budget")
+    unjudged = ledger if broke_off else _after_outcome(ledger, record)
+    for entry in unjudged:
         label, answer = re.sub(" (repair|escalated)", "", entry["label"]), folder.step_of(entry, _KEY_DIGITS)
         if answer and answer["status"] == "ok" and not label.endswith(" reply"):
             leaves = [each["label"] for each in ledger if "." in each["label"] and label.endswith(" summary")]
@@ -87,11 +86,8 @@ def _rounds(folder: OldFolder, number: int, record: Any, ledger: list[Any]) -> l
         write_atomic(patch.with_name(f"{number}-{commit[:12]}.patch"), patch.read_bytes())
         folder.obsolete.append(patch)
     rounds = [_round(record, commit)] if record else []
-    later = _after_outcome(ledger, record)
-    went_on = any(_may_have_written(folder, entry) for entry in later) or _was_killed_in_a_reply(
-        folder, number
-    )
-    if commit and (went_on or not record):
+    went_on = any(_may_have_written(folder, entry) for entry in _after_outcome(ledger, record))
+    if commit and (not record or went_on or _was_killed_in_a_reply(folder, number)):
         files = record["outcome"].get("files_changed", []) if record else []
         work = {"commit": commit, "files_changed": files, "moved": True}
         rounds.append({"number": len(rounds), "kind": "task", "work": work})  # one that gave no answer

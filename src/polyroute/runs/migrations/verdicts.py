@@ -11,13 +11,16 @@ from polyroute.runs import replies
 from polyroute.runs.migrations.folder import OldFolder
 
 _FILE = "carried/verdicts.jsonl"
+# In the verifier's prompt: "s3: Hull | 14 (a table row under: Depot | Vans)\n  Judge by: P1"
 _STATEMENT = re.compile(r"(?m)^([sh]\d+): (.*?)(?: \((?:a table row under|a heading): .*\))?\n  ")
 
 
 def carry(folder: OldFolder, exchanges: Iterable[tuple[str, Any]]) -> None:
     """Each exchange is a prompt and its answer. Of two verdicts in one answer, a FAIL stands."""
-    answers = (sorted(_given(*each), key=lambda pair: not pair[1]["passed"]) for each in exchanges)
-    if not folder.text(_FILE) and (found := [pair for answer in answers for pair in answer]):
+    found = []
+    for prompt, answer in exchanges:
+        found += sorted(_given(prompt, answer), key=lambda pair: not pair[1]["passed"])
+    if found and not folder.text(_FILE):
         folder.write(_FILE, *found)
 
 
