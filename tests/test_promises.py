@@ -4,6 +4,7 @@ scripts/store_samples.py makes a release's folder. Add one for each release, and
 """
 
 import json
+import os
 
 import pytest
 import yaml
@@ -42,10 +43,13 @@ def test_commands_and_flags(release):
     assert broken(promised(release, "flags"), promises.flags()) == {}
 
 
-def test_mcp_arguments(release, machine):
-    assert broken(promised(release, "mcp_arguments"), promises.mcp_arguments(machine)) == {}
+def test_mcp_arguments(machine):
+    now = promises.mcp_arguments(machine)
+    for release in RELEASES:
+        assert broken(promised(release, "mcp_arguments"), now) == {}
 
 
+@pytest.mark.scripted
 def test_json_fields(hermes, server):
     promises.furnish(hermes, server)
     now = promises.json_fields(hermes, server)
@@ -114,12 +118,12 @@ def test_a_partial_run_pays_only_for_its_unfinished_child(hermes, server, releas
     assert len(server.requests) == 1
 
 
-def test_a_child_of_a_partial_run_can_be_replied_to(hermes, server, release):
+def test_a_child_of_a_partial_run_can_be_replied_to(hermes, cli, server, release):
     run = hermes.released_run(release, "run-partial")
     hermes.write("notes.txt", "It has 3 shops.")
     assert hermes("runs", "reply", run.name, "And then?", "--child", 1).stdout == "OK\n"
     assert "FIRST" in json.dumps(server.requests[0].messages)
-    assert "Say second" in hermes("runs", "log", run.name, "--child", 2).stdout
+    assert "Say second" in cli("runs", "log", run.name, "--child", 2).stdout
 
 
 @each_sample("domains-*")
@@ -161,12 +165,13 @@ def test_a_partial_check_pays_only_for_its_missing_verdicts(hermes, server, rele
 
 
 @each_sample("changes-waiting", "changes-applied")
-def test_changes_that_wait_are_shown_and_applied(machine, release, name):
+@pytest.mark.skipif(os.name == "nt", reason="their check is a shell script")
+def test_changes_that_wait_are_shown_and_applied(cli, machine, release, name):
     run_id = machine.released_run(release, name).name
-    children = machine("runs", "diff", run_id, "--json").json["children"]
+    children = cli("runs", "diff", run_id, "--json").json["children"]
     assert [child["status"] for child in children] == ["ok", "ok", "failed"]
     assert "+BROKEN" in children[2]["patch"]
-    machine("runs", "apply", run_id)
+    cli("runs", "apply", run_id)
     assert {path.name: path.read_text() for path in machine.work.glob("*.txt")} == {
         "a.txt": "a\nuncommitted\n",
         "b.txt": "b\n",
@@ -182,6 +187,7 @@ def test_what_a_broken_reply_left_under_an_ok_status_is_no_longer_ok(cli, machin
 
 
 @each_sample("changes-killed")
+@pytest.mark.scripted
 def test_killed_children_go_on_from_their_changes_and_an_answer_is_only_checked(
     hermes, server, release, name
 ):

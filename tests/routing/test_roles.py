@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -97,6 +98,7 @@ def test_a_callers_choice_is_never_dropped_in_silence(decide, cli, machine):
     assert "absent.yaml does not exist" in cli("route", "x", code=2).stderr
 
 
+@pytest.mark.skipif(os.name == "nt", reason="its Codex is a script with a #! line")
 def test_a_role_that_codex_cannot_run_moves_the_child_to_hermes(decide, machine):
     machine.script("codex", "")
     machine.settings(roles={"fast": [{"provider": "lab", "model": "small-*"}]})

@@ -128,6 +128,7 @@ def test_a_fanout_child_goes_by_its_own_size(decide, flags, lane):
         ("Compare a.py and b.py and tell me the differences", "C"),
         ("Fix the contrast of the header, footer and sidebar", "C"),
         ("Write 5 pages on Rome", "C"),
+        ("READ SİX FILES", "C"),
     ],
 )
 def test_cues_read_what_is_meant(decide, description, rule):
@@ -170,11 +171,11 @@ def test_a_pattern_that_the_shell_expanded_gives_each_file(cli, machine, line):
     assert "in quotes" in cli("route", "Now", *line.split(), code=2).stderr
 
 
-def test_piped_input_is_the_context_if_asked_for_and_never_dropped_in_silence(machine):
-    assert (
-        machine("route", "Review", "--context", "-", "--json", stdin="+ 1").json["task"]["context"] == "+ 1"
-    )
-    assert machine("route", "Review").stderr == ""
+def test_piped_input_is_the_context_if_asked_for(cli):
+    assert cli("route", "Review", "--context", "-", "--json", stdin="+ 1").json["task"]["context"] == "+ 1"
+
+
+def test_piped_input_is_never_dropped_in_silence(machine):
     reading, writing = os.pipe()
     with open(reading) as piped, open(writing, "wb", buffering=0) as pipe:
         pipe.write(b"+ 1")
@@ -202,6 +203,7 @@ def test_sizes_are_measured_from_paths(cli, machine):
     assert routed["decision"]["lane"] == "long_context"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="its Codex is a script with a #! line")
 def test_without_codex_the_decision_says_that_hermes_runs_it(decide, machine):
     decision = decide("x", "--clean-room")
     assert decision["runtime"] == "hermes"

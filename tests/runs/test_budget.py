@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 from support.server import Reply, call, steps
 
 from polyroute.runs.budget import Budget, priced
@@ -13,6 +14,7 @@ from polyroute.runtimes.jobs import Usage
 from polyroute.settings import Price
 
 BATCH = ["run", "Sum it up", "--each-in", "in", "--json"]
+UNCOUNTED = "3 of 4 were not started: the budget cannot be counted, since custom/big"
 NO_CREDIT = "You exceeded your current quota, please check your plan and billing details."
 
 
@@ -119,15 +121,21 @@ def test_hermes_own_price_of_cached_tokens_holds_under_a_budget(hermes, server):
     assert result["usage"]["cost_usd"] == pytest.approx(0.006786)
 
 
-@pytest.mark.parametrize(
-    "first", [Reply("OK", usage={}), Reply(tool="read_file", arguments={"path": "a"}, usage={})]
-)
-def test_a_budget_that_cannot_be_counted_ends_with_the_first_request(hermes, server, first):
+def test_a_budget_that_cannot_be_counted_ends_with_the_first_request(hermes, server):
     files(hermes, 4)
-    server.script = lambda request: first
+    server.script = lambda request: Reply(tool="read_file", arguments={"path": "a"}, usage={})
     result = hermes(*BATCH, "--max-tokens", 100, code=3).json
     assert len(server.requests) == 1
-    assert "3 of 4 were not started: the budget cannot be counted, since custom/big" in result["gaps"][-1]
+    assert UNCOUNTED in result["gaps"][-1]
+
+
+def test_a_budget_that_cannot_be_counted_ends_with_the_first_answer(cli, machine, model):
+    files(machine, 4)
+    read = model.read
+    model.read = lambda *ended: replace(read(*ended), usage=Usage())
+    result = cli(*BATCH, "--max-tokens", 100, code=3).json
+    assert len(model.requests) == 1
+    assert UNCOUNTED in result["gaps"][-1]
 
 
 @pytest.mark.slow
@@ -142,7 +150,7 @@ def test_codex_refuses_a_budget_and_opencode_is_stopped_between_requests(machine
     assert len(server.requests) <= 3
 
 
-def test_a_batch_stops_when_the_credit_is_gone_and_a_resume_pays_for_the_rest(hermes, server):
+def test_a_batch_stops_when_the_credit_is_gone_and_a_resume_pays_for_the_rest(hermes, server, cli, model):
     files(hermes, 12)
     hermes.settings(delegation={"max_concurrent_children": 2})
     gone = Reply(NO_CREDIT, status=429, error={"type": "insufficient_quota", "code": "insufficient_quota"})
@@ -152,9 +160,8 @@ def test_a_batch_stops_when_the_credit_is_gone_and_a_resume_pays_for_the_rest(he
     assert "were not started: custom/big has no credit left" in result["gaps"][-1]
     assert len(result["gaps"]) <= 3
     done = (hermes.work / "t.csv").read_text().count(",ok,OK")
-    server.script, before = lambda request: "OK", len(server.requests)
-    hermes("runs", "resume", "last")
-    assert (done > 0, len(server.requests) - before) == (True, 12 - done)
+    cli("runs", "resume", "last")
+    assert (done > 0, len(model.requests)) == (True, 12 - done)
 
 
 def test_a_wrong_key_is_tried_once_and_the_roles_next_model_takes_the_rest(cli, machine, model):

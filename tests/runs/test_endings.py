@@ -1,9 +1,9 @@
 """However a run ends, its status is true and what had finished is kept."""
 
 import json
+import os
 import shutil
 import signal
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +11,8 @@ from support import briefs
 from support.machine import POLYROUTE, wait_for
 from support.server import HANG, Reply
 from support.workers import by_name, task_file
+
+from polyroute import api
 
 
 @pytest.mark.slow
@@ -29,17 +31,22 @@ def test_a_fault_in_a_late_childs_config_costs_only_that_child(machine, server):
     assert len(server.requests) == 2
 
 
-@pytest.mark.parametrize("error", ["ValueError('BOOM')", "api.PolyrouteError('BOOM')"])
-def test_an_error_after_a_model_call_fails_the_run_with_its_cause_and_keeps_the_answer(hermes, server, error):
-    program = "import json; from polyroute import api\n"
-    program += f"def progress(label, state, detail):\n    if state == 'ok': raise {error}\n"
-    program += "print(json.dumps(api.run('Say OK', progress=progress)))"
-    assert "BOOM" in hermes.run(sys.executable, "-c", program).json["error"]
-    shown = hermes("runs", "show", "last", "--json").json
+@pytest.mark.parametrize("error", [ValueError, api.PolyrouteError])
+def test_an_error_after_a_model_call_fails_the_run_with_its_cause_and_keeps_the_answer(
+    cli, machine, model, monkeypatch, error
+):
+    def progress(label, state, detail):
+        if state == "ok":
+            raise error("BOOM")
+
+    monkeypatch.setattr(os, "environ", machine.env)
+    monkeypatch.chdir(machine.work)
+    assert "BOOM" in api.run("Say OK", progress=progress)["error"]
+    shown = cli("runs", "show", "last", "--json").json
     assert shown["status"] == "failed"
     assert "BOOM" in shown["error"]
-    assert hermes("runs", "resume", "last").stdout == "OK\n"
-    assert len(server.requests) == 1
+    assert cli("runs", "resume", "last").stdout == "OK\n"
+    assert len(model.requests) == 1
 
 
 @pytest.mark.scripted
@@ -73,8 +80,10 @@ def test_when_the_runs_folder_cannot_be_written_the_answers_are_still_printed(he
     assert f"error: {hermes.home}/.local/share/polyroute/runs/" in result.stderr
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.scripted
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
 def test_the_earlier_brief_still_shows_after_a_resume_is_interrupted(hermes, server, ending):
+    """Only the resume, which has a process of its own, starts Hermes."""
     source = str(hermes.write("bikes.html", briefs.BIKES))
     tasks = {"t1": [briefs.claim("Revenue was $4.2 million.", source)], "t2": Reply(status=400)}
     server.script = briefs.crew(tasks)
@@ -84,7 +93,7 @@ def test_the_earlier_brief_still_shows_after_a_resume_is_interrupted(hermes, ser
     server.requests.clear()
     process = hermes.start(POLYROUTE, "runs", "resume", "last")
     wait_for(lambda: "synthesis" in map(briefs.stage_of, server.requests))
-    process.send_signal(ending)
+    process.send_signal(signal.Signals[ending])
     process.communicate()
     assert "$4.2 million" in hermes("runs", "show", "last").stdout
     assert "$4.2 million" in (folder / "synthesis.md").read_text()
@@ -100,7 +109,7 @@ def test_a_resume_that_fares_worse_keeps_the_earlier_answer(hermes, server):
     assert "tried again in vain" in result.stderr
 
 
-def test_an_mcp_call_that_is_withdrawn_cancels_its_run(hermes, server):
+def test_an_mcp_call_that_is_withdrawn_cancels_its_run(hermes, server, cli):
     server.script = lambda request: HANG
     hermes.settings(delegation={"max_concurrent_children": 1})
     process = hermes.start(POLYROUTE, "mcp")
@@ -109,7 +118,7 @@ def test_an_mcp_call_that_is_withdrawn_cancels_its_run(hermes, server):
     wait_for(lambda: server.requests)
     withdrawal = {"method": "notifications/cancelled", "params": {"requestId": 7}}
     print(json.dumps(withdrawal), file=process.stdin, flush=True)
-    assert hermes("runs", "show", "last", "--wait", "--json", code=130).json["status"] == "cancelled"
+    assert cli("runs", "show", "last", "--wait", "--json", code=130).json["status"] == "cancelled"
     assert len(server.requests) == 1
     assert process.communicate()[0] == ""
 

@@ -13,7 +13,14 @@ from polyroute.errors import PolyrouteError
 from polyroute.runs.store import FORMAT_VERSION, Run
 from polyroute.sources.fetching.copies import Copies
 
-SAMPLES = [(each, path.parent.parent.name) for each in RELEASES for path in sorted(each.glob("*/*/run.json"))]
+QUICK = [("0.1.0", "run-partial"), ("0.2.0", "changes-waiting")]
+
+
+def samples():
+    for release in RELEASES:
+        for name in sorted(path.parent.parent.name for path in release.glob("*/*/run.json")):
+            marks = [] if (release.name, name) in QUICK else [pytest.mark.slow]
+            yield pytest.param(release, name, marks=marks, id=f"{release.name}-{name}")
 
 
 class Killed(BaseException):
@@ -26,7 +33,7 @@ def contents(folder):
     return {name: path.read_bytes() for name, path in names.items() if not name.endswith((".lock", ".tmp"))}
 
 
-@pytest.mark.parametrize(("release", "name"), SAMPLES, ids=lambda each: getattr(each, "name", each))
+@pytest.mark.parametrize(("release", "name"), list(samples()))
 def test_a_migration_that_is_killed_at_any_write_loses_nothing(machine, monkeypatch, release, name):
     monkeypatch.setattr(os, "fsync", lambda _: None)
     folder = machine.released_run(release, name)
@@ -62,6 +69,12 @@ def test_a_folder_that_cannot_be_written_says_so_and_stays_as_it_was(machine):
     with pytest.raises(PolyrouteError, match="cannot be brought up"):
         Run(folder).record()
     assert contents(folder) == before
+
+
+def test_an_earlier_run_that_has_lost_its_request_is_named_as_damaged(machine, cli):
+    record = machine.released_run(RELEASES[0], "run-whole") / "run.json"
+    record.write_text(json.dumps(json.loads(record.read_bytes()) | {"request": None}))
+    assert "run.json: damaged" in cli("runs", "list", "--json").json["warnings"][0]
 
 
 def test_a_run_that_an_earlier_release_still_works_on_is_left_alone(machine):

@@ -1,5 +1,6 @@
 """An output replaces only what polyroute wrote, and holds nothing private."""
 
+import os
 import shutil
 
 import pytest
@@ -40,6 +41,7 @@ def test_an_export_replaces_only_an_unedited_export(exported, machine, extension
     assert b"My edit." not in path.read_bytes()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it makes a symlink")
 def test_a_source_is_never_replaced_under_any_of_its_names(exported, desk, machine):
     source = desk.folder / "deal room" / "plan.md"
     (machine.work / "link.md").symlink_to(source)

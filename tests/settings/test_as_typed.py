@@ -3,9 +3,13 @@
 import json
 import os
 import subprocess
+import sys
 
+import psutil
 import pytest
-from support.machine import POLYROUTE
+from support.machine import POLYROUTE, wait_for
+
+with_shell = pytest.mark.skipif(os.name == "nt", reason="it needs a POSIX shell")
 
 
 @pytest.mark.parametrize(
@@ -122,19 +126,30 @@ def test_a_claims_address_under_another_name_is_named(cli, machine, key):
     assert "Did you mean 'url'" in cli("verify", claims, "--no-model", code=2).stderr
 
 
-@pytest.mark.parametrize(
-    "line", ["echo + 1 | {} run Review", "(sleep 2; echo + 1) | {} run Review", "{} brain Why < a.txt"]
-)
+@with_shell
+@pytest.mark.parametrize("line", ["echo + 1 | {} run Review", "{} brain Why < a.txt"])
 def test_piped_input_that_would_go_unread_is_refused(machine, line):
     machine.write("a.txt", "+ 1")
     assert "would not be read" in machine.run("sh", "-c", line.format(POLYROUTE), code=2).stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells that a command prints to the pipe")
+def test_the_output_of_a_slow_command_is_waited_for_and_refused_too(machine):
+    slow = machine.start("cat")
+    process = machine.start(POLYROUTE, "run", "Review", stdin=slow.stdout)
+    wait_for(lambda: psutil.Process(process.pid).status() in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE))
+    print("+ 1", file=slow.stdin, flush=True)
+    assert "would not be read" in process.communicate()[1]
+    assert process.returncode == 2
+    slow.communicate()
+
+
+@with_shell
 def test_an_idle_or_empty_pipe_is_no_input(machine):
     reading, writing = os.pipe()
     with open(reading) as idle, open(writing, "wb"):
         assert (
             machine.start(POLYROUTE, "route", "Review", stdin=idle, stdout=subprocess.DEVNULL).wait(60) == 0
         )
-    machine.run("sh", "-c", f"true | {POLYROUTE} route Review")
+    assert machine.run("sh", "-c", f"true | {POLYROUTE} route Review").stderr == ""
     machine.run("sh", "-c", f"echo Review > t.yaml; {POLYROUTE} route --file /dev/stdin < t.yaml")

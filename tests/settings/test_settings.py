@@ -135,15 +135,15 @@ def test_a_child_never_leaves_its_parents_box_or_gains_memory():
     assert limits == Limits(("terminal",), "none", False, box)
 
 
-def test_completion_and_version(machine):
-    assert "_POLYROUTE_COMPLETE" in machine("completion", "bash").stdout
+def test_completion_and_version(cli, machine):
+    assert "_POLYROUTE_COMPLETE" in cli("completion", "bash").stdout
     env = {
         "_POLYROUTE_COMPLETE": "bash_complete",
         "COMP_WORDS": "polyroute setup --runtime co",
         "COMP_CWORD": "3",
     }
     assert machine(env=env).stdout.strip() == "plain,codex"
-    assert machine("--version").stdout.startswith("polyroute 0.")
+    assert cli("--version").stdout.startswith("polyroute 0.")
 
 
 def test_a_profile_in_hermess_config_may_have_other_keys_but_no_misspelt_one(cli, machine):

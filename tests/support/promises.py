@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+from functools import partial
 
 import click
 import msgspec
@@ -71,17 +72,12 @@ def fields(value, prefix=""):
     """The path of each field, with the type of its value unless that is null."""
     if isinstance(value, list):
         return {path for item in value for path in fields(item, f"{prefix}[]")}
-    if not isinstance(value, dict):
-        return (
-            set()
-            if value is None
-            else {f"{prefix}: {'float' if type(value) is int else type(value).__name__}"}
-        )
-    return {
-        path
-        for key, inner in value.items()
-        for path in (f"{prefix}.{key}", *fields(inner, f"{prefix}.{key}"))
-    }
+    if isinstance(value, dict):
+        own = {f"{prefix}.{key}" for key in value}
+        return own.union(*(fields(inner, f"{prefix}.{key}") for key, inner in value.items()))
+    if value is None:
+        return set()
+    return {f"{prefix}: {'float' if type(value) is int else type(value).__name__}"}
 
 
 def functions():
@@ -121,13 +117,16 @@ def mcp_arguments(machine):
 
 
 def json_fields(machine, server):
-    found = {}
+    """Even on a scripted machine, `run` starts the real Hermes: only that gives a session, or can detach."""
+    found, really = {}, partial(machine.run, *machine.command)
     for kind, command in RUNS.items():
         server.script = script(kind, whole=True, verifier=briefs.pass_all)  # which gives a brief a warning
-        result = machine(*command, "--json", code=None).json
+        start = really if kind == "run" else machine
+        result = start(*command, "--json", code=None).json
         found[kind] = fields(result)
         found[f"runs show, {kind}"] = fields(machine("runs", "show", result["run_id"], "--json").json)
-    found["run --detach"] = fields(started := machine("run", "Say first", "--detach", "--json").json)
+    started = really("run", "Say first", "--detach", "--json").json
+    found["run --detach"] = fields(started)
     machine("runs", "show", started["run_id"], "--wait")
     server.script = script("brain", whole=True)
     found["brain --plan-only"] = fields(machine(*RUNS["brain"], "--plan-only", "--json").json)
