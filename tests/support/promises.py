@@ -134,7 +134,7 @@ def json_fields(machine, server):
         found[command] = fields(machine(*command.split(), "--json", code=None).json)
     machine.run("git", "init", "-q")
     server.script = writes("new.txt", "new")
-    found["run --worktree"] = fields(machine("run", "Write it", "--worktree", "--check=true", "--json").json)
+    found["run --worktree"] = fields(really("run", "Write it", "--worktree", "--check=true", "--json").json)
     for command in ("log", "diff", "apply"):
         found[f"runs {command}"] = fields(machine("runs", command, "last", "--json").json)
     return {name: sorted(paths) for name, paths in found.items()}
