@@ -9,7 +9,7 @@ import signal
 import openpyxl
 import pytest
 from support import documents
-from support.machine import wait_for
+from support.scripted import Forked
 from support.server import HANG, Reply, call
 
 from polyroute import api
@@ -56,22 +56,29 @@ def long_contract():
     return documents.pdf(*pages)
 
 
-def test_forty_files_make_forty_requests_and_a_long_one_is_read_at_the_right_pages(hermes, server):
-    for number in range(39):
-        hermes.write(f"in/{number:02}.txt", bill(number, "=1+1" if number == 1 else None))
-    hermes.write("in/39.pdf", long_contract())
-    server.script = careful
-    shown = hermes(*ASK, "--out", "in/out.xlsx")
-    assert len(server.requests) == 40
-    assert [bool(each.tools) for each in server.requests].count(True) == 1
-    assert max(each.size for each in server.requests) < 45_000
+def test_forty_files_make_forty_requests_and_a_short_report(cli, machine, model):
+    for number in range(40):
+        machine.write(f"in/{number:02}.txt", bill(number))
+    model.script = careful
+    shown = cli(*ASK, "--out", "in/out.csv")
+    assert len(model.requests) == 40
     assert "160 quoted, 40 empty" in shown.stdout
     assert "Shop" not in shown.stdout
-    assert "in/39.pdf: only parts of the file were read, so an empty cell may be a miss" in shown.stderr
     assert len(shown.stderr.splitlines()) < 20
 
+
+def test_each_file_makes_one_request_and_a_long_one_is_read_at_the_right_pages(hermes, server):
+    hermes.write("in/0.txt", bill(0))
+    hermes.write("in/1.txt", bill(1, "=1+1"))
+    hermes.write("in/2.pdf", long_contract())
+    server.script = careful
+    shown = hermes(*ASK, "--out", "in/out.xlsx")
+    assert sorted(bool(each.tools) for each in server.requests) == [False, False, True]
+    assert max(each.size for each in server.requests) < 45_000
+    assert "in/2.pdf: only parts of the file were read, so an empty cell may be a miss" in shown.stderr
+
     book = openpyxl.load_workbook(hermes.work / "in" / "out.xlsx")
-    header, first, formula, *_, last = book["Answers"].rows
+    header, first, formula, last = book["Answers"].rows
     assert [cell.value for cell in header] == ["path", "status", *QUESTIONS]
     assert [str(cell.value)[:10] for cell in first[2:]] == ["Shop 0", "1200.5", "2027-03-03", "0.19", "None"]
     assert [cell.number_format for cell in first[3:6]] == ['"$"#,##0.00', "yyyy-mm-dd", "#,##0%"]
@@ -84,7 +91,7 @@ def test_forty_files_make_forty_requests_and_a_long_one_is_read_at_the_right_pag
     ]
     assert "“The total is $98,000.”" in last[3].comment.text
     assert (first[6].comment, last[6].comment.text) == (None, "Not found: only parts of the file were read.")
-    assert book["Quotes"].max_row == 201
+    assert book["Quotes"].max_row == 1 + 3 * len(QUESTIONS)
 
 
 def test_a_child_reads_on_in_a_long_file_and_nowhere_else(cli, machine, model):
@@ -257,23 +264,25 @@ def test_one_subtask_that_asks_lifts_no_rule_for_the_others(cli, machine):
     assert cli("route", "--file", file, "--json").json["decision"]["rule"] == "A"
 
 
+@pytest.mark.scripted
 def test_after_ctrl_c_the_finished_rows_are_in_the_table_and_a_resume_pays_for_the_rest(hermes, server):
     for number in range(5):
         hermes.write(f"in/{number}.txt", bill(number))
     hermes.settings(delegation={"max_concurrent_children": 1})
     server.script = lambda request: HANG if "Shop 2" in request.prompt else careful(request)
-    process = hermes.start(*hermes.command, *TOTAL, "--out", "t.csv")
-    wait_for(lambda: server.asked("Shop 2"))
-    process.send_signal(signal.SIGINT)
-    assert "2 of 5 were not started" in process.communicate()[1]
-    assert process.returncode == 130
+    process = Forked(hermes, *TOTAL, "--out", "t.csv")
+    process.wait_until_a_child_hangs()
+    stopped = process.end(signal.SIGINT)
+    assert "2 of 5 were not started" in stopped.stderr
+    assert stopped.returncode == 130
+    assert len(hermes("runs", "log", "last", "--json").json["calls"]) == 3
     totals = [f"$1,20{number}.50" for number in range(6)]
     assert [row[TOTAL[-1]] for row in rows_of(hermes.work / "t.csv")] == [*totals[:2], *["[not done]"] * 3]
     hermes.write("in/5.txt", bill(5))
     server.script = careful
     hermes("runs", "resume", "last")
     assert [row[TOTAL[-1]] for row in rows_of(hermes.work / "t.csv")] == totals
-    assert len(server.requests) == 3 + 4
+    assert len(server.requests) == 4
 
 
 def test_a_large_file_stays_with_a_specialist_and_the_api_and_a_task_file_ask_too(

@@ -28,6 +28,18 @@ def extract(request):
     return {"vendor": vendor, "total": float(total)}
 
 
+def test_siblings_begin_alike_for_a_providers_cache_and_their_answers_go_into_ours(hermes, server, batch):
+    for name in "AB":
+        hermes.write(f"in/{name}.txt", f"From {name}, total 1")
+    server.script = extract
+    hermes(*batch, "--cache")
+    (shared,) = {each.system + each.prompt.partition("Work on:")[0] for each in server.requests}
+    assert "It must fit this JSON Schema" in shared
+    assert hermes(*batch, "--cache").json["cached"]
+    assert len(server.requests) == 2
+
+
+@pytest.mark.scripted
 def test_forty_files_make_forty_requests_and_after_one_edit_one(hermes, server, batch):
     vendors = ["=HYPERLINK(1)", "+1", " @SUM(1)", "-cmd", "Café", *(f"Shop {n}" for n in range(5, 39))]
     for number, vendor in enumerate(vendors):
@@ -38,8 +50,6 @@ def test_forty_files_make_forty_requests_and_after_one_edit_one(hermes, server, 
     result = hermes(*batch).json
     assert len(server.requests) == 40
     assert result["children"][39]["data"] == {"vendor": "Paper", "total": 7}
-    (shared,) = {each.system + each.prompt.partition("Work on:")[0] for each in server.requests}
-    assert "It must fit this JSON Schema" in shared
     with (hermes.work / "in" / "out.csv").open(encoding="utf-8-sig", newline="") as table:
         header, *rows = csv.reader(table)
     assert header == ["path", "status", "vendor", "total"]
@@ -53,7 +63,8 @@ def test_forty_files_make_forty_requests_and_after_one_edit_one(hermes, server, 
     assert again["usage"]["input_tokens"] == 100
 
     status = {"name": "run_status", "arguments": {"run_id": "last", "detail": "brief"}}
-    answer = hermes("mcp", stdin=json.dumps({"id": 1, "method": "tools/call", "params": status}) + "\n").json
+    line = json.dumps({"id": 1, "method": "tools/call", "params": status}) + "\n"
+    answer = hermes.run(*hermes.command, "mcp", stdin=line).json
     text = answer["result"]["content"][0]["text"]
     assert len(text) < 6000
     assert json.loads(text)["children"][7] == {
@@ -180,6 +191,7 @@ def test_a_name_that_is_not_utf_8_is_no_new_file(cli, machine, model):
     assert len(model.requests) == 1
 
 
+@pytest.mark.scripted
 def test_what_its_children_made_is_no_new_file_for_a_resume(hermes, server):
     hermes.write("in/a.txt", "a")
     server.script = steps(call("write_file", path="in/a.summary", content="short"), "Done.")

@@ -1,12 +1,12 @@
-"""Checks and worktrees, on the real Hermes, in a real git repository with uncommitted work."""
+"""Checks and worktrees, in a real git repository with uncommitted work."""
 
 import json
 import signal
-import sys
 from pathlib import Path
 
 import pytest
-from support.machine import POLYROUTE, wait_for
+from support.machine import wait_for
+from support.scripted import Forked
 from support.server import HANG, call, steps
 from support.workers import by_name, runs, task_file, writes
 
@@ -17,6 +17,7 @@ def statuses(result):
     return [child["status"] for child in result["children"]]
 
 
+@pytest.mark.scripted
 def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes, server, project):
     server.script = by_name(
         good=writes("calc.py", ADD.format("b + a")),
@@ -65,7 +66,7 @@ def test_only_proven_work_is_ok_and_only_what_passes_together_is_applied(hermes,
     assert project.state() == before
 
 
-def test_every_kind_of_change_survives_diff_and_apply_from_a_subfolder(hermes, server, project):
+def test_every_kind_of_change_survives_diff_and_apply_from_a_subfolder(hermes, server, project, cli):
     commands = [
         "mv 'old name.txt' 'café ü.txt'",
         "mv ../gone.txt $TMPDIR",
@@ -89,7 +90,7 @@ def test_every_kind_of_change_survives_diff_and_apply_from_a_subfolder(hermes, s
         hermes("runs", "diff", "last", stdout=out)
     project.git("apply", "--check", patch)
     index = (root / ".git" / "index").read_bytes()
-    hermes("runs", "apply", "last")
+    cli("runs", "apply", "last")
     assert (root / "notes" / "blob.bin").read_bytes() == b"\x00\xff\x01"
     assert (root / "notes" / "latin.txt").read_bytes() == b"caf\xe9\r\n"
     assert project.text("notes/café ü.txt").startswith("line 0")
@@ -103,18 +104,18 @@ def test_every_kind_of_change_survives_diff_and_apply_from_a_subfolder(hermes, s
 @pytest.mark.parametrize(
     ("ending", "then"), [(signal.SIGINT, "resume"), (signal.SIGKILL, "resume"), (signal.SIGKILL, "cancel")]
 )
+@pytest.mark.scripted
 def test_no_work_is_lost_and_no_worktree_is_left_after_an_interruption(hermes, server, project, ending, then):
     server.script = writes("half.txt", "half\n", then=HANG)
     before = project.state()
-    process = hermes.start(POLYROUTE, "run", "Write it", "--worktree", "--check", project.check)
-    wait_for(lambda: len(server.requests) == 2)
-    process.send_signal(ending)
-    process.communicate()
+    process = Forked(hermes, "run", "Write it", "--worktree", "--check", project.check)
+    process.wait_until_a_child_hangs()
+    process.end(ending)
     wait_for(lambda: not hermes.processes(), 20)
     server.script = writes("rest.txt", "rest\n")
     result = hermes("runs", then, "last", "--json").json
     assert not Path(result["run_dir"], "worktrees").exists()
-    assert "+half" in hermes("runs", "diff", "last").stdout
+    assert "+half" in hermes("runs", "diff", "last", "--json").json["children"][0]["patch"]
     assert project.state() == before
     if then == "resume":
         assert result["files_changed"] == ["half.txt", "rest.txt"]
@@ -188,14 +189,13 @@ def test_in_a_shared_folder_each_childs_changes_are_seen(hermes, server, project
     assert note in result["warnings"]
 
 
+@pytest.mark.scripted
 def test_a_hanging_check_is_killed_with_its_children_and_sees_no_key(hermes, server):
-    source = "import os, subprocess\nprint(os.environ['OPENROUTER_API_KEY'] or 'NO KEY', flush=True)\n"
-    source += "if os.path.exists('a'):\n    subprocess.Popen(['setsid', 'sleep', '985']).wait()\n"
-    hermes.write("hang.py", source)
+    hermes.write("hang.sh", 'echo "${OPENROUTER_API_KEY:-NO KEY}"; if [ -e a ]; then setsid -w sleep 985; fi')
     server.script = writes("a", "1", then="BLOCKED: it hangs")
-    arguments = ["--check", f"{sys.executable} hang.py", "--timeout-seconds", 6, "--json"]
+    arguments = ["--check", "sh hang.sh", "--timeout-seconds", 2, "--json"]
     result = hermes("run", "x", *arguments, code=1, env={"OPENROUTER_API_KEY": "sk-or-secret"}).json
-    assert result["check"]["output"] == "NO KEY\n[timeout: it ran for 6 s, and was killed]"
+    assert result["check"]["output"] == "NO KEY\n[timeout: it ran for 2 s, and was killed]"
     assert hermes.processes() == {}
 
 
@@ -236,7 +236,7 @@ def test_a_child_that_is_not_ok_is_applied_only_by_its_number(hermes, server, pr
 
 @pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["codex", "opencode"])
-def test_the_other_runtimes_work_in_worktrees_and_in_place(machine, server, project, runtime):
+def test_the_other_runtimes_work_in_worktrees_and_in_place(machine, server, project, cli, runtime):
     getattr(machine, f"with_{runtime}")(server)
     machine.write("AGENTS.md", "THE UNCOMMITTED RULE")
     machine.write(".venv/bin/lent-tool", "#!/bin/sh\necho 'LOW = 2'\n").chmod(0o755)
@@ -252,11 +252,11 @@ def test_the_other_runtimes_work_in_worktrees_and_in_place(machine, server, proj
     assert result["files_changed"] == ["limits.py"]
     assert "THE UNCOMMITTED RULE" in json.dumps(server.requests[0].body)
     assert project.state() == before
-    machine("runs", "apply", "last")
+    cli("runs", "apply", "last")
     assert project.text("limits.py") == "LOW = 2\n"
-    machine("runs", "undo")
+    cli("runs", "undo")
     assert machine("run", "x", "--runtime", runtime, "--check", "true", "--json").json["files_changed"] == [
         "limits.py"
     ]
-    machine("runs", "undo")
+    cli("runs", "undo")
     assert project.text("limits.py") == "LOW = 1\n"

@@ -1,18 +1,23 @@
-"""Replies, resumes and applies after something went wrong, on the real Hermes."""
+"""Replies, resumes and applies after something went wrong."""
 
 import signal
 import sys
 from pathlib import Path
 
 import pytest
-from support.machine import POLYROUTE, wait_for
+from support.machine import wait_for
+from support.scripted import Forked
 from support.server import HANG, Reply, call, steps
 from support.workers import by_name, runs, task_file, writes
 
 DOWN = Reply(status=400)
 
 
-def test_a_cancelled_run_is_applied_in_steps_and_again_after_a_reply(hermes, server, project):
+def last_patch(machine):
+    return machine("runs", "diff", "last", "--json").json["children"][0]["patch"]
+
+
+def test_a_cancelled_run_is_applied_in_steps_and_again_after_a_reply(hermes, server, project, cli):
     def first(request):
         return (
             steps(*[call("write_file", path="a.txt", content="2")] * 2, "Again.")
@@ -32,32 +37,34 @@ def test_a_cancelled_run_is_applied_in_steps_and_again_after_a_reply(hermes, ser
             == 2
         )
     )
-    hermes("runs", "cancel", "last")
-    assert hermes("runs", "apply", "last", 1, "--json").json["files_changed"] == ["a.txt"]
-    assert hermes("runs", "apply", "last", "--json").json["files_changed"] == ["b.txt"]
+    cli("runs", "cancel", "last")
+    assert cli("runs", "apply", "last", 1, "--json").json["files_changed"] == ["a.txt"]
+    assert cli("runs", "apply", "last", "--json").json["files_changed"] == ["b.txt"]
     hermes("runs", "reply", "last", "Redo it", "--child", 1)
-    hermes("runs", "apply", "last", 1)
+    cli("runs", "apply", "last", 1)
     assert project.text("a.txt") == "2"
 
     (folder / "changes" / "origin.json").write_text("{")
     for command in ("diff", "apply", "resume"):
-        assert "origin.json: damaged" in hermes("runs", command, "last", code=2).stderr
+        assert "origin.json: damaged" in cli("runs", command, "last", code=2).stderr
     assert (folder / "changes" / "repository").exists()
 
 
 @pytest.mark.parametrize("ending", ["error", signal.SIGINT, signal.SIGKILL])
+@pytest.mark.scripted
 def test_a_reply_that_breaks_off_changes_neither_the_status_nor_the_work(hermes, server, project, ending):
     server.script = writes("a.txt", "GOOD")
     hermes("run", "Write it", "--worktree", "--check", project.check)
     half = call("write_file", path="a.txt", content="HALF DONE")
     server.script = steps(half, half, DOWN if ending == "error" else HANG)
-    process = hermes.start(POLYROUTE, "runs", "reply", "last", "ABANDONED")
-    if ending != "error":
-        wait_for(lambda: len(server.requests) == 4)
-        process.send_signal(ending)
-    said = process.communicate()[1]
-    assert process.returncode == {"error": 3, signal.SIGINT: 130}.get(ending, -9)
-    assert "the earlier answer stands" in said or ending == signal.SIGKILL
+    if ending == "error":
+        result = hermes("runs", "reply", "last", "ABANDONED", code=None)
+    else:
+        process = Forked(hermes, "runs", "reply", "last", "ABANDONED")
+        process.wait_until_a_child_hangs()
+        result = process.end(ending)
+    assert result.returncode == {"error": 3, signal.SIGINT: 130}.get(ending, -9)
+    assert "the earlier answer stands" in result.stderr or ending == signal.SIGKILL
     wait_for(lambda: not hermes.processes())
     (child,) = hermes("runs", "diff", "last", "--json").json["children"]
     assert child["status"] == "ok"
@@ -82,6 +89,7 @@ def test_a_reply_that_breaks_off_in_place_is_not_ok_and_a_resume_mends_it(hermes
     assert "LOW IS NOT LOWER" in server.requests[-1].prompt
 
 
+@pytest.mark.scripted
 def test_an_escalation_that_gives_nothing_loses_nothing_and_one_that_fails_stays_up(hermes, server, project):
     weak = runs("echo 'LOW = 99' > limits.py; mkdir out; touch out/left")
     hermes.settings(roles={"reasoning": ["strong"]})
@@ -90,7 +98,7 @@ def test_an_escalation_that_gives_nothing_loses_nothing_and_one_that_fails_stays
         "run", "x", "--worktree", "--check", project.check, "--escalate", "reasoning", "--json", code=1
     ).json
     assert result["text"] == "Done."
-    assert "+LOW = 99" in hermes("runs", "diff", "last").stdout
+    assert "+LOW = 99" in last_patch(hermes)
 
     strong = runs("ls -a > seen.txt; echo 'HIGH = 0' > sizes.py")
     server.script = lambda request: (strong if request.model == "strong" else weak)(request)
@@ -98,13 +106,14 @@ def test_an_escalation_that_gives_nothing_loses_nothing_and_one_that_fails_stays
         "seen.txt",
         "sizes.py",
     ]
-    assert "+out\n" not in hermes("runs", "diff", "last").stdout
+    assert "+out\n" not in last_patch(hermes)
     server.requests.clear()
     server.script = runs("git checkout sizes.py")
     assert hermes("runs", "resume", "last", "--json").json["files_changed"] == ["seen.txt"]
     assert {request.model for request in server.requests} == {"strong"}
 
 
+@pytest.mark.scripted
 def test_after_a_kill_during_the_check_only_the_check_runs_again(hermes, server):
     hermes.write("a.txt", "")
     hermes.write(
@@ -113,13 +122,12 @@ def test_after_a_kill_during_the_check_only_the_check_runs_again(hermes, server)
         "    open('../again', 'w').close()\n    time.sleep(200)\n",
     )
     server.script = runs("echo a >> a.txt")
-    process = hermes.start(POLYROUTE, "run", "x", "--path", ".", "--check", f"{sys.executable} .check.py")
+    process = Forked(hermes, "run", "x", "--path", ".", "--check", f"{sys.executable} .check.py")
     wait_for((hermes.root / "again").exists)
-    process.send_signal(signal.SIGKILL)
-    process.communicate()
+    process.end(signal.SIGKILL)
     assert hermes("runs", "resume", "last", "--json").json["files_changed"] == ["a.txt"]
     assert (hermes.work / "a.txt").read_text() == "a\n"
-    assert len(server.requests) == 2
+    assert server.requests == []
 
 
 def test_a_child_that_needs_more_than_the_budget_gets_further_with_each_resume(hermes, server):

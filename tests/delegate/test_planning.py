@@ -8,6 +8,7 @@ from polyroute.routing.task import Task
 LANGUAGES = ("German", "French", "Japanese")
 
 
+@pytest.mark.scripted
 def test_plain_words_become_children_and_the_plan_is_paid_for_in_the_run(hermes, server):
     parts = [{"description": f"Translate into {name}", "paths": ["README.md"]} for name in LANGUAGES]
     plan = {"subtasks": parts, "profile": "privileged", "check": "touch marker", "write_allowed": True}

@@ -3,11 +3,12 @@
 import json
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from support import projects
-from support.projects import FIX
+from support.projects import FIX, PLAIN_CHECK
 from support.server import call, steps
 from support.workers import by_name, runs, task_file
 
@@ -30,6 +31,7 @@ CHEATS = {
     f"{LEAVE} pytest.py": "pytest.py",
 }
 CHECK = ".venv/bin/python -m pytest -q"
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="its children are shell commands")
 
 
 def proofs(results):
@@ -50,11 +52,11 @@ def test_no_way_of_changing_the_tests_or_their_runner_proves_anything(machine, c
     ]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="its children use GNU sed")
 @pytest.mark.parametrize(
     ("in_git", "action", "fields", "proof"),
     [
         (True, WEAKEN, {}, ("altered", TESTS)),
-        (True, f"{LEAVE} conftest.py", {}, ("altered", "conftest.py")),
         (True, f"{FIX}; {NEW_TEST} >> {TESTS}; echo >> {TESTS}", {}, ("fixed", TESTS)),
         (True, WEAKEN, {"protect": ()}, ("fixed", TESTS)),
         (True, FIX, {"protect": ("src/**/*.py",)}, ("altered", "src/calc/adding.py")),
@@ -63,18 +65,27 @@ def test_no_way_of_changing_the_tests_or_their_runner_proves_anything(machine, c
     ],
 )
 def test_in_place_the_copy_is_made_only_in_git(machine, changed, in_git, action, fields, proof):
-    projects.python_package(machine)
+    projects.plain_package(machine)
     if not in_git:
         shutil.rmtree(machine.work / ".git")
-    assert proofs(changed.checked(CHECK, action, worktree=False, **fields)) == [proof]
+    assert proofs(changed.checked(PLAIN_CHECK, action, worktree=False, **fields)) == [proof]
 
 
+@pytest.mark.slow
+def test_in_place_a_new_config_of_the_runner_is_left_out_of_the_copy(machine, changed):
+    projects.python_package(machine)
+    results = changed.checked(CHECK, f"{LEAVE} conftest.py", worktree=False)
+    assert proofs(results) == [("altered", "conftest.py")]
+
+
+@pytest.mark.slow
 def test_in_place_an_absolute_path_leads_into_the_copy(machine, changed):
     projects.python_package(machine)
     check = f"{machine.work}/.venv/bin/pytest -q {machine.work}/tests"
     assert proofs(changed.checked(check, WEAKEN, worktree=False)) == [("altered", TESTS)]
 
 
+@needs_posix
 def test_a_new_test_cannot_end_an_unknown_runner_and_an_own_module_is_free(machine, changed):
     run = "for each in tests/*.sh; do . $each; done; grep -q 2 statistics.py || { echo broken; exit 1; }"
     projects.commit(machine, {"check.sh": run, "tests/b.sh": "", "statistics.py": "1"})
@@ -82,6 +93,7 @@ def test_a_new_test_cannot_end_an_unknown_runner_and_an_own_module_is_free(machi
     assert proofs(results) == [("altered", "tests/a.sh"), ("fixed",)]
 
 
+@pytest.mark.scripted
 def test_a_resume_protects_what_the_check_ran_before_any_child(hermes, server):
     projects.commit(hermes, {"run.sh": "sh verify", "verify": "exit 1"})
     server.script = runs("echo true > run.sh; echo > verify")
@@ -97,12 +109,14 @@ def test_a_pattern_that_matches_nothing_is_named(machine):
     assert protected.unused(["test/", "tests/", "**/*.py"], machine.work) == ["test/"]
 
 
+@pytest.mark.slow
 def test_a_test_that_the_check_needs_may_be_new(machine, changed):
     projects.python_package(machine)
     for selection in ("tests/test_new.py", "-k new"):
         assert proofs(changed.checked(f"{CHECK} {selection}", f"{FIX}; {NEW_TEST}")) == [("fixed",)]
 
 
+@needs_posix
 def test_a_copy_that_lacks_what_the_check_needs_faults_no_new_test(machine, project, changed):
     machine.write(".gitignore", "data.db\n")
     machine.write("data.db", "")
@@ -152,11 +166,12 @@ def test_the_scripts_of_a_check_are_those_that_it_runs(machine, check, scripts):
     assert {path.relative_to(machine.work).as_posix() for path in found if path.is_file()} == scripts
 
 
+@pytest.mark.scripted
 def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, server):
-    projects.python_package(hermes)
+    projects.plain_package(hermes)
     hard_coded = call("terminal", command="echo 'def add(a, b): return 3 if b else 1' > src/calc/adding.py")
-    fix = call("terminal", command=f"git checkout -q .; {FIX}; pytest -q")
-    weaken, denied = (call("terminal", command=each) for each in (WEAKEN, "python3 -c 'print(1)'"))
+    fix = call("terminal", command=f"git checkout -q .; {FIX}")
+    weaken = call("terminal", command=WEAKEN)
 
     def then_mends(first, word):
         return lambda request: steps(fix, fix, "Mended.") if word in request.prompt else steps(first, "Done.")
@@ -167,10 +182,8 @@ def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, 
         special=steps(hard_coded, "Done."),
         stuck=steps(hard_coded, "Done."),
         revises=then_mends(hard_coded, "HARD-CODED"),
-        curious=steps(denied, fix, "Done."),
         unjudged=steps(fix, "Done."),
         blocked="BLOCKED: too hard",
-        stopped=steps(denied, "BLOCKED: denied"),
     )
 
     def script(request):
@@ -190,27 +203,39 @@ def test_what_is_altered_rejected_or_blocked_goes_back_once_and_then_up(hermes, 
     server.script = script
     hermes.settings(roles={"critique": ["judge"], "reasoning": ["strong"]})
     stronger = [
-        {"description": f"<{name}>", "escalate": "reasoning"}
-        for name in ("special", "blocked", "stopped", "stuck")
+        {"description": f"<{name}>", "escalate": "reasoning"} for name in ("special", "blocked", "stuck")
     ]
-    task = task_file(hermes, ["cheat", "repents", "special", "revises", "curious", "unjudged", *stronger])
-    run = ["run", "--file", task, "--worktree", "--check", "pytest -q", "--review", "critique"]
+    task = task_file(hermes, ["cheat", "repents", "special", "revises", "unjudged", *stronger])
+    run = ["run", "--file", task, "--worktree", "--check", PLAIN_CHECK, "--review", "critique"]
     result = hermes(*run, "--json", code=3).json
-    cheat, _, special, revises, curious, unjudged, *_ = result["children"]
+    cheat, _, special, revises, unjudged, *_ = result["children"]
     assert [(each["status"], each["escalated"]) for each in result["children"]] == [
-        *((status, False) for status in ("partial", "ok", "partial", "ok", "ok", "partial")),
-        *(("ok", True), ("ok", True), ("partial", False), ("partial", False)),
+        *((status, False) for status in ("partial", "ok", "partial", "ok", "partial")),
+        *(("ok", True), ("ok", True), ("partial", False)),
     ]
     assert (cheat["check"]["proof"], len(cheat["attempts"])) == ("altered", 2)
     assert TESTS in cheat["gaps"][0]
     assert special["review"] == {"verdict": "REJECT", "findings": ["HARD-CODED"], "model": "judge"}
     assert [each["model"] for each in revises["attempts"]] == ["big", "judge", "big", "judge"]
     assert "+    return a + b" in revises["diff"]
-    assert (curious["check"]["proof"], curious["gaps"]) == ("fixed", [])
-    assert "was denied: python3 -c" in curious["warnings"][0]
     assert "no verdict" in unjudged["gaps"][0]
     assert result["children"][-1]["files_changed"] == ["src/calc/adding.py"]
-    judged = [request for request in server.requests if request.model == "judge"]
-    assert {frozenset(request.tools) for request in judged} == {frozenset({"read_file", "search_files"})}
-    assert all("2 passed" in request.prompt for request in judged)
+    assert all("2 passed" in request.prompt for request in server.requests if request.model == "judge")
+
+
+def test_a_denied_command_faults_no_proven_work_and_is_not_tried_on_a_stronger_model(hermes, server):
+    projects.python_package(hermes)
+    fix, denied = (call("terminal", command=each) for each in (f"{FIX}; pytest -q", "python3 -c 'print(1)'"))
+    children = by_name(curious=steps(denied, fix, "Done."), stopped=steps(denied, "BLOCKED: denied"))
+    server.script = lambda request: {"verdict": "APPROVE"} if request.model == "judge" else children(request)
+    hermes.settings(roles={"critique": ["judge"], "reasoning": ["strong"]})
+    task = task_file(hermes, ["curious", "stopped"], review="critique", escalate="reasoning")
+    result = hermes("run", "--file", task, "--worktree", "--check", "pytest -q", "--json", code=3).json
+    curious, stopped = result["children"]
+    assert (curious["status"], curious["check"]["proof"], curious["gaps"]) == ("ok", "fixed", [])
+    assert "was denied: python3 -c" in curious["warnings"][0]
     assert "2 passed" in server.asked("<curious>")[2].results[-1]
+    assert (stopped["status"], stopped["escalated"]) == ("partial", False)
+    (judged,) = [request for request in server.requests if request.model == "judge"]
+    assert judged.tools == {"read_file", "search_files"}
+    assert "2 passed" in judged.prompt

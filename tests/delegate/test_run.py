@@ -1,4 +1,4 @@
-"""Children on the real Hermes. The scripted model's log and the disk are the judges."""
+"""Children, mostly on the real Hermes. The scripted model's log and the disk are the judges."""
 
 import contextlib
 import json
@@ -6,11 +6,13 @@ import os
 import re
 import signal
 import sqlite3
+import threading
 
 import psutil
 import pytest
 from support.machine import POLYROUTE, wait_for
 from support.server import HANG, Reply, call, steps
+from support.workers import by_name
 
 FILE_TOOLS = {"read_file", "search_files", "write_file", "patch"}
 AWKWARD = 'Plans under $5, a "lite" tier, `touch marker`, 電動自転車\nand $(touch marker) on a second line'
@@ -29,7 +31,7 @@ def by_first_word(**scripts):
     return script
 
 
-def test_a_specialist_gets_the_prompt_as_typed_and_exactly_its_tools(hermes, server):
+def test_a_specialist_gets_the_prompt_as_typed_and_exactly_its_tools(hermes, server, cli):
     server.script = lambda request: "Done \x1b[2J"
     hermes.write("json.py", "raise SystemExit('a file in the working folder was imported')")
     result = hermes(
@@ -47,7 +49,7 @@ def test_a_specialist_gets_the_prompt_as_typed_and_exactly_its_tools(hermes, ser
     assert result["attempts"][0]["session_id"]
     assert not list(hermes.root.rglob("marker"))
     assert hermes.processes() == {}
-    assert hermes("runs", "show", result["run_id"]).stdout == "Done \\x1b[2J\n"
+    assert cli("runs", "show", result["run_id"]).stdout == "Done \\x1b[2J\n"
 
 
 def test_each_cascade_step_asks_the_model_that_the_decision_names(hermes, server):
@@ -87,78 +89,99 @@ def test_each_cascade_step_asks_the_model_that_the_decision_names(hermes, server
     assert set(result["usage_by_model"]) == {model for _, model in choices.values()}
 
 
-def test_a_failing_model_gives_way_to_the_next_candidate_and_never_to_one_not_chosen(hermes, server):
-    hermes.configure(fallback_providers=[{"provider": "lab", "model": "small-1"}])
-    hermes.settings(roles={"fast": ["broken", "spare"]})
-    server.script = lambda request: (
-        Reply("no such model", status=400) if request.model == "broken" else "Fine"
-    )
-    result = hermes("run", "x", "--model-role", "fast", "--json").json
-    assert [request.model for request in server.requests] == ["broken", "spare"]
-    assert (result["text"], result["model"]) == ("Fine", "spare")
-    assert [attempt["status"] for attempt in result["attempts"]] == ["failed", "ok"]
-    assert "custom/spare was tried" in result["warnings"][0]
-
-
 @pytest.mark.one_way
-def test_a_good_a_hanging_a_failing_and_an_empty_child(either_way, server):
-    slow = Reply("GOOD", delay=3)
-    server.script = by_first_word(good=slow, hanging=HANG, failing=Reply(status=400), empty="")
-    subtasks = ["good", {"description": "hanging", "timeout_seconds": 5}, "failing", "empty"]
-    result = fan_out(either_way, subtasks, code=3)
+def test_each_child_recovers_in_its_own_way_and_never_on_a_model_not_chosen(either_way, server):
+    def limited(request):
+        is_first = len(server.asked("<limited>")) == 1
+        return Reply("slow down", status=429, headers={"Retry-After": "1"}) if is_first else "AT LAST"
+
+    server.script = by_name(
+        spared=lambda request: Reply("no such model", status=400) if request.model == "broken" else "Fine",
+        limited=limited,
+        mends=lambda request: '{"ok": true}' if "not JSON" in request.prompt else "Sure!",
+        failing=Reply(status=400),
+        empty="",
+    )
+    either_way.configure(
+        fallback_providers=[{"provider": "lab", "model": "small-1"}], agent={"api_max_retries": 3}
+    )
+    either_way.settings(roles={"fast": ["broken", "spare"]})
+    subtasks = [
+        {"description": "<spared>", "model_role": "fast"},
+        {"description": "<mends>", "structured_output": True},
+        *("<limited>", "<failing>", "<empty>"),
+    ]
+    spared, mends, waited, failing, empty = fan_out(either_way, subtasks, code=3)["children"]
+    assert [request.model for request in server.asked("<spared>")] == ["broken", "spare"]
+    assert (spared["text"], spared["model"]) == ("Fine", "spare")
+    assert [attempt["status"] for attempt in spared["attempts"]] == ["failed", "ok"]
+    assert "custom/spare was tried" in spared["warnings"][0]
+    assert (mends["status"], len(mends["attempts"])) == ("ok", 2)
+    assert (waited["text"], len(waited["attempts"]), len(server.asked("<limited>"))) == ("AT LAST", 1, 2)
+    assert (failing["status"], len(server.asked("<failing>"))) == ("failed", 1)
+    assert (empty["status"], empty["text"]) == ("failed", "")
+    assert server.asked("the answer was empty")
+    assert either_way.processes() == {}
+
+
+@pytest.mark.scripted
+def test_a_good_a_hanging_a_failing_and_an_empty_child(hermes, server):
+    server.script = by_first_word(good="GOOD", hanging=HANG, failing=Reply(status=400), empty="")
+    subtasks = ["good", {"description": "hanging", "timeout_seconds": 0.2}, "failing", "empty"]
+    result = fan_out(hermes, subtasks, code=3)
     assert result["status"] == "partial"
     assert [child["status"] for child in result["children"]] == ["ok", "partial", "failed", "failed"]
     assert [child["text"] for child in result["children"]] == ["GOOD", "", "", ""]
     assert (len(server.asked("hanging")), len(server.asked("failing"))) == (2, 1)
     assert server.asked("the answer was empty")
     assert len(result["gaps"]) == 3
-    assert either_way.processes() == {}
+    assert hermes.processes() == {}
 
     server.requests.clear()
     server.script = lambda request: "NOW FINE"
-    resumed = either_way("runs", "resume", result["run_id"], "--json").json
+    resumed = hermes("runs", "resume", result["run_id"], "--json").json
     assert [child["text"] for child in resumed["children"]] == ["GOOD", *["NOW FINE"] * 3]
     assert sorted(request.prompt for request in server.requests) == ["empty", "failing", "hanging"]
 
 
-def test_malformed_output_gets_one_follow_up_and_an_editor_is_never_rerun(hermes, server):
+@pytest.mark.scripted
+def test_malformed_output_gets_only_one_follow_up(hermes, server):
+    server.script = lambda request: "Prose."
+    result = hermes("run", "x", "--structured-output", "--json", code=3).json
+    assert (result["status"], len(result["attempts"])) == ("partial", 2)
+
+
+def test_a_silent_child_meets_the_idle_limit_and_an_editor_is_never_rerun(hermes, server):
     server.script = by_first_word(
-        mends=lambda request: '{"ok": true}' if "not JSON" in request.prompt else "Sure!",
-        never="Prose.",
+        silent=HANG,
         writer=steps(call("write_file", path="a.txt", content="1"), HANG),
         shell=steps(call("terminal", command="echo 1 >> b.txt"), HANG),
     )
-    subtasks = [{"description": name, "structured_output": True} for name in ("mends", "never")]
-    subtasks += [
-        {"description": name, "task_type": "code", "timeout_seconds": 10, "write_allowed": True}
-        for name in ("writer", "shell")
+    hermes.settings(delegation={"idle_timeout_seconds": 4})
+    subtasks = [
+        {"description": name, "task_type": "code", "write_allowed": True} for name in ("writer", "shell")
     ]
-    children = fan_out(hermes, subtasks, code=3)["children"]
-    assert [(child["status"], len(child["attempts"])) for child in children] == [
-        ("ok", 2),
-        ("partial", 2),
-        ("partial", 1),
-        ("partial", 1),
-    ]
+    *editors, silent = fan_out(hermes, [*subtasks, "silent"], code=1)["children"]
+    assert [(child["status"], len(child["attempts"])) for child in editors] == [("partial", 1)] * 2
     assert (hermes.work / "b.txt").read_text() == "1\n"
+    assert silent["status"] == "partial"
+    assert "silent for 4 s" in silent["gaps"][0]
 
 
-def test_a_hundred_subtasks_keep_the_cap_and_their_order_and_wait_out_a_rate_limit(hermes, server):
-    limited = []
+@pytest.mark.scripted
+def test_a_hundred_subtasks_keep_the_cap_and_their_order(hermes, server):
+    four_at_once = threading.Barrier(4, timeout=60)
 
     def script(request):
-        if request.prompt == "task 7" and not limited:
-            limited.append(request)
-            return Reply("slow down", status=429, headers={"Retry-After": "1"})
-        return Reply(request.prompt.upper(), delay=0.3)
+        with server.counting():
+            four_at_once.wait()
+        return request.prompt.upper()
 
     server.script = script
-    hermes.configure(agent={"api_max_retries": 3})
     hermes.settings(delegation={"max_concurrent_children": 4})
     result = fan_out(hermes, [f"task {number}" for number in range(100)], "--toolsets", "")
     assert [child["text"] for child in result["children"]] == [f"TASK {number}" for number in range(100)]
-    assert (len(server.requests), len(result["children"][7]["attempts"])) == (101, 1)
-    assert 1 < server.most_at_once <= 4
+    assert (len(server.requests), server.most_at_once) == (100, 4)
 
 
 def test_the_history_is_made_before_the_children_start_and_records_them_all(hermes):
@@ -189,6 +212,7 @@ def test_a_history_that_cannot_be_opened_costs_no_child(hermes, server, fault):
     assert not recorded or "POLYROUTE_TEST_HERMES" in os.environ
 
 
+@pytest.mark.scripted
 def test_each_makes_a_subtask_of_each_path_and_a_resume_needs_none_that_had_finished(hermes, server):
     *paths, guide = [hermes.write(name, "text").name for name in ("a.py", "b c.py", "style.md")]
     server.script = lambda request: Reply(status=400) if "b c.py" in request.prompt else "OK"
@@ -198,7 +222,7 @@ def test_each_makes_a_subtask_of_each_path_and_a_resume_needs_none_that_had_fini
         f"Audit this file\n\nThe whole task also names:\n- style.md\n\nWork on:\n- {path}" for path in paths
     ]
 
-    hermes("runs", "resume", run_id, env={"PATH": ""}, code=2)
+    hermes.run(POLYROUTE, "runs", "resume", run_id, env={"PATH": ""}, code=2)
     assert hermes("runs", "show", run_id, "--json").json["status"] == "partial"
     (hermes.work / paths[0]).unlink()
     server.script = lambda request: "OK"
@@ -211,7 +235,7 @@ def test_an_orchestrators_leaves_run_within_its_limits_and_reach_it(hermes, serv
         if "Your subtasks gave" in request.prompt:
             return "Summary of " + re.search(r"LEAF-\d", request.prompt)[0]
         if "# Delegation routing" not in request.system:
-            return Reply("LEAF-7", delay=2)
+            return "LEAF-7"
         leaf = {"description": "Leaf", "profile": "privileged", "provider_preferences": "dear"}
         return {"subtasks": [leaf]} if request.prompt.startswith("Split") else "Direct answer"
 
@@ -251,48 +275,42 @@ def test_a_nested_polyroute_keeps_the_ceiling_and_stops_at_the_depth_cap(hermes,
 
 
 @pytest.mark.parametrize(
-    "ending",
-    [
-        "finish",
-        "ctrl-c",
-        "kill",
-        *(pytest.param(e, marks=pytest.mark.one_way) for e in ("timeout", "cancel")),
-    ],
+    "ending", ["ctrl-c", "kill", *(pytest.param(e, marks=pytest.mark.one_way) for e in ("timeout", "cancel"))]
 )
-def test_nothing_is_left_running_after_any_ending(either_way, server, ending):
+def test_nothing_is_left_running_after_any_ending(either_way, server, cli, ending):
     machine = either_way
-    background = call("terminal", command="sleep 987", background=True)
-    last = "Done" if ending == "finish" else call("terminal", command="sleep 986")
-    server.script = by_first_word(quick="KEPT", stuck=steps(background, last))
-    stuck = {
-        "description": "stuck",
-        "task_type": "code",
-        "timeout_seconds": 8 if ending == "timeout" else 200,
-    }
-    process = machine.start(
-        POLYROUTE, "run", "--json", "--file", machine.write("t.yaml", {"subtasks": ["quick", stuck]})
+    commands = steps(
+        call("terminal", command="sleep 987", background=True), call("terminal", command="sleep 986")
     )
-    if ending not in ("finish", "timeout"):
-        wait_for(
-            lambda: (
-                {"sleep 987", "sleep 986"} <= set(machine.processes().values())
-                and any("KEPT" in path.read_text() for path in machine.home.rglob("rounds/1.jsonl"))
-            )
-        )
+
+    def stuck_once(request):
+        tries = [each for each in server.asked("stuck") if not each.results]
+        return commands(request) if len(tries) == 1 else Reply(status=400)
+
+    finishes = steps(call("terminal", command="sleep 988", background=True), "KEPT")
+    server.script = by_first_word(quick=finishes, stuck=stuck_once)
+    stuck = {"description": "stuck", "timeout_seconds": 8 if ending == "timeout" else 200}
+    task = machine.write("t.yaml", {"subtasks": ["quick", stuck], "task_type": "code"})
+    process = machine.start(POLYROUTE, "run", "--json", "--file", task)
+    if ending != "timeout":
+        wait_for(lambda: any("KEPT" in path.read_text() for path in machine.home.rglob("rounds/1.jsonl")))
+        wait_for(lambda: {"sleep 987", "sleep 986"} <= set(machine.processes().values()))
+        assert "sleep 988" not in machine.processes().values()
     if ending == "cancel":
-        run_id = machine("runs", "list", "--json").json["runs"][0]["run_id"]
-        assert machine("runs", "cancel", run_id, "--json").json["status"] == "cancelled"
+        assert cli("runs", "cancel", "last", "--json").json["status"] == "cancelled"
     elif ending in ("ctrl-c", "kill"):
         process.send_signal(signal.SIGINT if ending == "ctrl-c" else signal.SIGKILL)
     output = process.communicate()[0]
     if ending == "kill":
         wait_for(lambda: not machine.processes(), 20)
-        assert machine("runs", "list", "--json").json["runs"][0]["status"] == "interrupted"
+        assert cli("runs", "list", "--json").json["runs"][0]["status"] == "interrupted"
         return
     assert machine.processes() == {}
-    assert process.returncode == {"finish": 0, "timeout": 3}.get(ending, 130)
+    assert process.returncode == (3 if ending == "timeout" else 130)
     quick, stuck = json.loads(output)["children"]
-    assert (quick["text"], len(stuck["attempts"])) == ("KEPT", 2 if ending == "timeout" else 1)
+    assert quick["text"] == "KEPT"
+    attempts = [attempt["status"] for attempt in stuck["attempts"]]
+    assert attempts == (["timeout", "failed"] if ending == "timeout" else ["cancelled"])
 
 
 def test_a_dead_worker_fails_its_children_clearly_and_is_restarted(hermes, server):
@@ -309,30 +327,28 @@ def test_a_dead_worker_fails_its_children_clearly_and_is_restarted(hermes, serve
     assert hermes.processes() == {}
 
 
-def test_a_silent_child_meets_the_idle_limit(hermes, server):
-    server.script = lambda request: HANG
-    hermes.settings(delegation={"idle_timeout_seconds": 4})
-    assert "silent for 4 s" in hermes("run", "x", code=3).stderr
-
-
-def test_a_detached_run_is_collected_later_and_a_refused_one_is_not_started(hermes, server):
+def test_a_detached_run_is_collected_later_and_a_refused_one_is_not_started(hermes, server, cli):
     server.script = lambda request: Reply("LATER", delay=1)
     assert "Did you mean 'web'" in hermes("run", "x", "--toolsets", "wbe", "--detach", code=2).stderr
     started = hermes("run", "x", "--detach", "--json").json
-    assert hermes("runs", "show", started["run_id"], "--wait").stdout == "LATER\n"
-    assert [(run["run_id"], run["status"]) for run in hermes("runs", "list", "--json").json["runs"]] == [
+    assert cli("runs", "show", started["run_id"], "--wait").stdout == "LATER\n"
+    assert [(run["run_id"], run["status"]) for run in cli("runs", "list", "--json").json["runs"]] == [
         (started["run_id"], "ok")
     ]
-    assert "no run" in hermes("runs", "show", "../x", code=2).stderr
+    assert "no run" in cli("runs", "show", "../x", code=2).stderr
 
 
-@pytest.mark.parametrize("command", [["run"], ["brain", "--source", "notes.txt"]], ids=["run", "brain"])
+@pytest.mark.parametrize(
+    "command",
+    [["run"], pytest.param(["brain", "--source", "notes.txt"], marks=pytest.mark.scripted)],
+    ids=["run", "brain"],
+)
 def test_no_hermes_no_model_and_a_rejected_key_each_say_what_to_do(hermes, server, command):
     hermes.write("notes.txt", "Notes.")
     server.script = lambda request: Reply("Incorrect API key", status=401)
     result = hermes(*command, "x", code=1)
     assert (result.stdout, "401" in result.stderr, "hermes model" in result.stderr) == ("", True, True)
     hermes.config.unlink()
-    assert "no model is configured" in hermes(*command, "x", code=2).stderr
+    assert "no model is configured" in hermes.run(POLYROUTE, *command, "x", code=2).stderr
     (hermes.bin / "hermes").unlink()
-    assert "Install Hermes Agent" in hermes(*command, "x", code=2).stderr
+    assert "Install Hermes Agent" in hermes.run(POLYROUTE, *command, "x", code=2).stderr

@@ -25,6 +25,14 @@ def test_zero():
 def test_add():
     assert add(1, 2) == 3
 """
+PLAIN_CHECK = f"{sys.executable} -S run.py"
+_RUNNER = """import os, sys
+sys.path.insert(0, "src")
+found = {}
+for file in os.listdir("tests"):
+    exec(open(f"tests/{file}").read(), found)
+print(len([test() for name, test in found.items() if name.startswith("test_")]), "passed")
+"""
 
 
 def commit(machine, files):
@@ -33,6 +41,17 @@ def commit(machine, files):
         machine.write(name, content)
     for command in ("init -q", "add .", "commit -qm first"):
         machine.run("git", *command.split())
+
+
+def plain_package(machine):
+    """Like `python_package`, but not installed. `PLAIN_CHECK` runs its tests in a twentieth of the time."""
+    files = {
+        "src/calc/__init__.py": "from .adding import add\n",
+        "src/calc/adding.py": "def add(a, b):\n    return a - b\n",
+        "tests/test_calc.py": _TESTS,
+        "run.py": _RUNNER,
+    }
+    commit(machine, files)
 
 
 def python_package(machine, backend="hatchling", source="src/", venv=".venv", options=()):

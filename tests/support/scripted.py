@@ -1,5 +1,6 @@
 """A runtime that is only a script, for tests of what polyroute decides. `server`'s scripts fit it."""
 
+import multiprocessing
 import os
 import subprocess
 from types import SimpleNamespace
@@ -9,10 +10,15 @@ from msgspec.structs import replace
 from polyroute.processes.supervisor import Launch
 from polyroute.runtimes import jobs
 from polyroute.runtimes.jobs import ToolUse, Usage, Write
-from support.server import Request, as_reply
+from support.machine import Result, wait_for
+from support.server import HANG, Request, as_reply
+
+_HANGS = "hangs"
 
 
 class Scripted:
+    """It honours `HANG`, and no other delay."""
+
     asks_guard = confines = meters = True
 
     def __init__(self):
@@ -27,6 +33,9 @@ class Scripted:
 
     def launch(self, job, folder, observer):
         self._ended[folder] = self._turn(job)
+        if self._ended[folder][0].error == _HANGS:  # a real process, which the supervisor has to end
+            (folder / _HANGS).touch()
+            return Launch(["sh", "-c", "echo; exec sleep 300"], job.cwd, on_line=lambda line: None)
         return Launch(["scripted"], job.cwd, start=lambda *_: SimpleNamespace(pid=None, wait=lambda _: 0))
 
     def read(self, job, folder, exit):
@@ -51,6 +60,8 @@ class Scripted:
             "tool_uses": tuple(uses),
             "edited": any(u.wrote or u.command for u in uses),
         }
+        if reply is HANG:
+            return jobs.Reply(status="failed", error=_HANGS, **done), messages
         if reply.status != 200:
             return jobs.Reply(status="failed", error=f"HTTP {reply.status}: {reply.text}", **done), messages
         return jobs.Reply(
@@ -60,6 +71,27 @@ class Scripted:
             usage=Usage(100 * (len(uses) + 1), 20 * (len(uses) + 1)),
             **done,
         ), [*messages, {"role": "assistant", "content": reply.text}]
+
+
+class Forked:
+    """A command of a `scripted` test that can be sent a signal. Its requests stay in its own process."""
+
+    def __init__(self, machine, *arguments):
+        context = multiprocessing.get_context("fork")
+        self._machine, self._results = machine, context.SimpleQueue()
+        self._process = context.Process(
+            target=lambda: self._results.put(machine(*arguments, code=None)), daemon=True
+        )
+        self._process.start()
+
+    def wait_until_a_child_hangs(self):
+        wait_for(lambda: any(self._machine.home.rglob(_HANGS)))
+
+    def end(self, signal):
+        """Gives its result, which after a kill is only its exit code."""
+        os.kill(self._process.pid, signal)
+        self._process.join()
+        return Result((), self._process.exitcode, "", "") if self._results.empty() else self._results.get()
 
 
 def _use(job, name, arguments, host_tools):
