@@ -183,6 +183,27 @@ def test_a_resume_takes_the_files_that_have_come_since(cli, machine, model, batc
     assert (machine.work / "in" / "out.csv").read_text().splitlines()[-1] == "in/a.txt,ok,New,9.0"
 
 
+def test_a_resume_of_a_finished_batch_names_the_new_files_that_it_leaves_out(
+    cli, machine, model, monkeypatch
+):
+    machine.write("in/a.txt", "a")
+    cli("run", "Sum it up", "--each-in", "in")
+    machine.write("in/b.txt", "b")
+    monkeypatch.setattr("polyroute.delegate.batches.MAX_SUBTASKS", 1)
+    for _ in range(2):
+        (warning,) = cli("runs", "resume", "last", "--json").json["warnings"]
+        assert warning == "left out, as new files, and past the limit of 1 subtasks: in/b.txt"
+    assert len(model.requests) == 1
+
+
+def test_a_file_whose_name_begins_with_a_tilde_is_in_nobodys_home(cli, machine, model):
+    machine.write("~draft.txt", "THE DRAFT")
+    cli("run", "Sum it up", "--each-in", ".")
+    cli("runs", "resume", "last")
+    (request,) = model.requests
+    assert "THE DRAFT" in request.prompt
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_name_that_is_not_utf_8_is_no_new_file(cli, machine, model):
     machine.write(os.fsdecode(b"in/caf\xe9.txt"), "a")

@@ -1,7 +1,6 @@
 """`each_in`: a subtask for each file of a folder, and on a resume for each that has come since."""
 
 from collections.abc import Container
-from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,13 +8,21 @@ from msgspec.structs import replace
 from polyroute.errors import PolyrouteError
 from polyroute.formats.folders import LEFT_OUT, FolderReader
 from polyroute.formats.text import listed
+from polyroute.machine import Machine
+from polyroute.routing.caller import Caller
 from polyroute.routing.task import MAX_SUBTASKS, Task, measured
 from polyroute.runs.store import Run
 
 
-def with_each_file(task: Task, cwd: Path, out: str | Path | None) -> tuple[Task, tuple[str, ...]]:
+def with_each_file(
+    task: Task, caller: Caller, machine: Machine, out: str | Path | None
+) -> tuple[Task, tuple[str, ...]]:
     """And warnings on what was left out. `out` is the run's own table."""
-    assert task.each_in is not None
+    if task.each_in is None:
+        return task, ()
+    if not caller.may_read_files(machine.config.settings.delegation):
+        raise PolyrouteError(f"{task.each_in}: this caller may not read files", hint="Widen mcp_max_profile.")
+    cwd = Path.cwd()
     if not (cwd / Path(task.each_in).expanduser()).is_dir():
         raise PolyrouteError(
             f"{task.each_in}: no such folder", hint=f"Paths start at {cwd}. --each takes files."
@@ -40,9 +47,8 @@ def with_new_files(task: Task, cwd: Path, out: str | None, run: Run) -> tuple[Ta
     if not names:
         return task, warnings
     if task.worktree or len(parts) + len(names) > MAX_SUBTASKS:
-        why = (
-            "the run's worktrees lack them" if task.worktree else f"past the limit of {MAX_SUBTASKS} subtasks"
-        )
+        too_many = f"past the limit of {MAX_SUBTASKS} subtasks"
+        why = "the run's worktrees lack them" if task.worktree else too_many
         return task, (*warnings, f"{LEFT_OUT} new files, and {why}: {listed(names)}")
     whole = task if task.subtasks else replace(task, paths=(), file_count=None, estimated_tokens=None)
     parts = (*parts, *(measured(Task(paths=(name,)), cwd) for name in names))
@@ -54,9 +60,15 @@ def _files(
 ) -> tuple[list[str], tuple[str, ...]]:
     """As paths that start with the folder's `name`. Past the limit, only one too many."""
     folder, listing = cwd / Path(name).expanduser(), FolderReader()
-    files = (file for file in listing.files(folder, name) if str(file.resolve()) not in own)
-    paths = (Path(name, file.relative_to(folder)).as_posix() for file in files)
-    new = (
-        each for each in paths if each not in known and each.encode("utf-8", "replace").decode() not in known
-    )
-    return list(islice(new, MAX_SUBTASKS + 1)), listing.warnings
+    new = []
+    for file in listing.files(folder, name):
+        path = Path(name, file.relative_to(folder)).as_posix()
+        if path.startswith("~") and not name.startswith("~"):  # it would be taken for somebody's home
+            path = file.as_posix()
+        as_stored = path.encode("utf-8", "replace").decode()  # a name need not be UTF-8
+        if str(file.resolve()) in own or path in known or as_stored in known:
+            continue
+        new.append(path)
+        if len(new) > MAX_SUBTASKS:
+            break
+    return new, listing.warnings

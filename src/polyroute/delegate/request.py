@@ -63,9 +63,12 @@ class DelegateRequest(Request, frozen=True, kw_only=True, tag="run"):
 
         lives = (Life(Run(folder), str(number + 1)) for number in range(len(self.task.parts) or 1))
         rounds = (judging.standing(life.rounds) for life in lives)
-        is_changed = any(each.kind == "undo" or inputs.have_changed(each.inputs) for each in rounds)
-        is_gone = self.out is not None and not os.path.exists(self.out)
-        return is_changed or is_gone or self.resumed(folder).task != self.task
+        if any(each.kind == "undo" or inputs.have_changed(each.inputs) for each in rounds):
+            return True
+        if self.out is not None and not os.path.exists(self.out):
+            return True
+        resumed = self.resumed(folder)  # a new file is either taken, or named in a note
+        return resumed.task != self.task or not {*resumed.notes} <= {*self.notes}
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):
@@ -83,7 +86,7 @@ _PLAIN, _NOBODY = RunOptions(), Watcher()
 def route(task: Task, caller: Caller, options: RunOptions = _PLAIN, watcher: Watcher = _NOBODY) -> Routed:
     caller = caller.within_environment()
     machine = Machine.load(options.preset)
-    task, left_out = _with_each_file(task, caller, machine, options.out)
+    task, left_out = batches.with_each_file(task, caller, machine, options.out)
     routed = _routed(task, caller, machine, options, watcher)[0]
     decision = replace(routed.decision, warnings=(*left_out, *routed.decision.warnings))
     routed = replace(routed, task=with_settled_flags(routed.task), decision=decision)
@@ -107,9 +110,10 @@ def for_task(
         caller = replace(caller, commands=task.checks)
     out, forced = _checked_out(options.out, task, options.force) if options.out else (None, "")
     machine = Machine.load(options.preset)
-    task, left_out = _with_each_file(task, caller, machine, out)
+    task, left_out = batches.with_each_file(task, caller, machine, out)
     routed, planning = _routed(task, caller, machine, options, watcher)
     _check_runnable(routed)
+    plan_warnings = routed.decision.warnings if planning else ()
     return DelegateRequest(
         cwd=os.getcwd(),
         caller=caller,
@@ -119,20 +123,10 @@ def for_task(
         inferred=routed.decision.inferred,
         proposed=routed.decision.proposed,
         planning=planning,
-        notes=(*left_out, *(routed.decision.warnings if planning else ())),
+        notes=(*left_out, *plan_warnings),
         out=str(out) if out else None,
         forced=forced,
     )
-
-
-def _with_each_file(
-    task: Task, caller: Caller, machine: Machine, out: str | Path | None
-) -> tuple[Task, tuple[str, ...]]:
-    if task.each_in is None:
-        return task, ()
-    if not caller.may_read_files(machine.config.settings.delegation):
-        raise PolyrouteError(f"{task.each_in}: this caller may not read files", hint="Widen mcp_max_profile.")
-    return batches.with_each_file(task, Path.cwd(), out)
 
 
 def _routed(
@@ -149,16 +143,15 @@ def _routed(
     from polyroute.delegate import planning
 
     proposal = planning.propose(task, caller, options.preset, watcher)
-    planned, is_ordered = proposal.task, bool(routed.task.write_allowed or routed.decision.may_change)
-    routed = router.route(planned, reading="rule_a")
+    is_ordered = bool(routed.task.write_allowed or routed.decision.may_change)
+    routed = router.route(proposal.task, reading="rule_a")
     has_order = any(each.write_allowed for each in (routed.task, *routed.task.parts))
     if proposal.fields.keys() & {*PARTS, *RULE_A} and (is_ordered or has_order):
         # A model's words are no order to change files, and take none away.
-        routed = router.route(replace(planned, write_allowed=is_ordered), reading="rule_a")
+        routed = router.route(replace(proposal.task, write_allowed=is_ordered), reading="rule_a")
     warnings = (*proposal.warnings, *routed.decision.warnings)
-    return replace(
-        routed, decision=replace(routed.decision, proposed=proposal.fields, warnings=warnings)
-    ), proposal.calls
+    decision = replace(routed.decision, proposed=proposal.fields, warnings=warnings)
+    return replace(routed, decision=decision), proposal.calls
 
 
 def _checked_out(name: str | Path, task: Task, force: bool) -> tuple[Path, str]:
@@ -172,8 +165,9 @@ def _checked_out(name: str | Path, task: Task, force: bool) -> tuple[Path, str]:
 
 def _check_runnable(routed: Routed) -> None:
     task, decision = routed.task, routed.decision
-    planned_parts = decision.children if decision.proposed.keys() & {"subtasks", "domains"} else ()
-    if decision.proposed and (risky := next((d for d in (decision, *planned_parts) if d.rule == "A"), None)):
+    planned_parts = decision.children if decision.proposed.keys() & PARTS else ()
+    risky = next((each for each in (decision, *planned_parts) if each.rule == "A"), None)
+    if decision.proposed and risky:
         raise PolyrouteError(
             f"the plan puts this under rule A ({'; '.join(risky.reasons)}), so nothing was run",
             hint="Do it yourself, or run it without --plan. `route --plan` shows what the model proposes.",
@@ -190,7 +184,6 @@ def _check_runnable(routed: Routed) -> None:
                 hint=f"Add --plan to have a model list them; {each} them under `{parts}:` in a file "
                 f"for --file. To run it as one task, give --{count.replace('_', '-')} 1.",
             )
-    if not all(
-        each.ask or each.description.strip() for each in (as_child(p, task) for p in task.parts or [task])
-    ):
+    children = (as_child(part, task) for part in task.parts or [task])
+    if not all(each.ask or each.description.strip() for each in children):
         raise PolyrouteError("the task has no description", hint="Give one, or pipe it in.")
