@@ -41,19 +41,25 @@ class Assignment(Struct, frozen=True):
 
     def do(self, reply: str = "") -> None:
         rounds, session = self.life.rounds, self.children.calls.session
-        step: judging.NextStep | None = "reply" if reply else judging.first_step(rounds, self.child)
-        if not reply and inputs.have_changed(judging.standing(rounds).inputs):
-            step = "task"
-        cache, first = Cache(session.machine, self.child, self.life, self._calls_for_cache), len(rounds)
-        if not reply and self._took_from(cache):
+        cache = Cache(session.machine, self.child, self.life, self._calls_for_cache)
+        first = len(rounds)
+        step: judging.NextStep | None
+        if reply:
+            step = "reply"
+        elif self._took_from(cache):
             return
+        elif inputs.have_changed(judging.standing(rounds).inputs):
+            step = "task"
+        else:
+            step = judging.first_step(rounds, self.child)
         while step and not session.stopped():
             if step == "review":
                 self._review()
-            elif step != "check":
+            elif step == "check":
+                if not self._check():
+                    break
+            else:
                 self._round(step, reply if step == "reply" else "")
-            elif not self._check():
-                break
             step = judging.next_step(rounds, self.child)
         if rounds[first:]:
             cache.keep(rounds[first:], is_ok=self._is_ok())
@@ -62,7 +68,8 @@ class Assignment(Struct, frozen=True):
         """The task as the child reads it, and a warning about a file that should have been in it."""
         if self.questions:
             return self.questions.prompt(), None
-        child, task, text, note = self.child, self.child.task, None, None
+        child, task = self.child, self.child.task
+        text = note = None
         if child.may_read and len(task.paths) == 1:
             file = self.place.workspace.folder / Path(self.place.own(task.paths[0])).expanduser()
             if file.is_file():
@@ -70,11 +77,11 @@ class Assignment(Struct, frozen=True):
         check = child.command.text if child.command else ""
         prompt = prompts.for_task(child.whole, child.part, check=check, file_text=text)
         # The check stays as it is: it is the very command that will run.
-        return check.join(map(self.place.own, prompt.split(check) if check else [prompt])), note
+        around_check = prompt.split(check) if check else [prompt]
+        return check.join(map(self.place.own, around_check)), note
 
     def ask(self, call: Call) -> Answer:
-        calls = self.children.calls
-        space = self.place.workspace
+        calls, space = self.children.calls, self.place.workspace
         fence = replace(call.job.fence, apart=space.apart)
         call = replace(call, job=replace(call.job, guard=self.place.guard, fence=fence, env=space.env))
         return calls.carried(call) or calls.make(call)
@@ -92,34 +99,37 @@ class Assignment(Struct, frozen=True):
         round = life.begin(
             kind, started=time.time(), start=start, order=order, escalated=escalated, inputs=digests
         )
+        if self.questions:
+            self.questions.go_on_from(now.answers if digests == now.inputs else (), kind)
 
-        note, questions = None, self.questions
-        if questions:
-            questions.go_on_from(now.answers if digests == now.inputs else (), kind)
+        note = None
         if kind == "summary":
             said = self.lead(self, worker)
         elif kind in ("task", "escalation"):
-            prompt, note = (questions.prompt(only_open=True), None) if questions else self.prompt()
+            prompt, note = (self.questions.prompt(only_open=True), None) if self.questions else self.prompt()
             said = Said(self.ask(self._opening(worker, kind, prompt, changed, earlier)))
         else:
             said = Said(self.ask(self._next_turn(worker, kind, order, earlier)))
         if kind == "escalation" and said.answer.text:
             why, model = judging.shortfall(now, worker.task), worker.decision.candidates[0]
             note = f"{self.child.label} {why}, and was done again on {model}"
-        answer, splits = _as_request(said.answer, worker, kind)
-        answer = questions.settled(answer) if questions else answer
-        answer = replace(answer, warnings=unique([*answer.warnings, note, self._unavailable(worker, answer)]))
-        round = life.add(
+        self._store(self._record(round, worker, said, note), before)
+
+    def _record(self, round: Round, worker: Child, said: Said, note: str | None) -> Round:
+        answer, splits = _as_request(said.answer, worker, round.kind)
+        if self.questions:
+            answer = self.questions.settled(answer)
+        warnings = unique([*answer.warnings, note, self._unavailable(worker, answer)])
+        return self.life.add(
             round,
             terms=self._terms(worker),
-            answer=answer,
-            answers=questions.answers if questions else (),
+            answer=replace(answer, warnings=warnings),
+            answers=self.questions.answers if self.questions else (),
             splits=splits,
             leaves=said.leaves,
             gaps=said.gaps,
-            data=None if splits else self._data(answer, kind),
+            data=None if splits else self._data(answer, round.kind),
         )
-        self._store(round, before)
 
     def _store(self, round: Round, before: RoundWork) -> None:
         task = self.child.task
@@ -128,34 +138,29 @@ class Assignment(Struct, frozen=True):
                 return
             if task.worktree and round.kind == "reply":  # what an earlier worktree dropped is still missing
                 work = replace(work, gaps=unique([*before.gaps, *work.gaps]))
-            # What it did to its own inputs is no reason to do it again.
-            self.life.add(round, work=work, **({"inputs": self._digests()} if work.moved else {}))
+            if work.moved:  # what it did to its own inputs is no reason to do it again
+                self.life.add(round, work=work, inputs=self._digests())
+            else:
+                self.life.add(round, work=work)
 
     def _opening(
         self, worker: Child, kind: RoundKind, prompt: str, changed: tuple[str, ...], earlier: list[Round]
     ) -> Call:
         """What a budget stopped midway goes on from there, so that each resume gets further."""
-        tried = next(
-            (each.answer for each in reversed(earlier) if each.answer and each.answer.attempts), None
-        )
-        now = judging.standing(earlier)
-        check = now.check if kind == "task" or changed else None
+        answers = (each.answer for each in reversed(earlier))
+        tried = next((each for each in answers if each and each.attempts), None)
         if kind == "task" and tried and tried.out_of_budget and tried.folder and not tried.text:
             call = self._in_conversation(worker, tried.attempts[-1].model, tried.folder, prompts.GO_ON)
         else:
-            notes = [prompts.after_failed_try(check)] if check and not check.holds else []
-            review = now.review if changed else None
-            notes += (
-                [prompts.after_rejection(review.findings)] if review and review.verdict == "REJECT" else []
-            )
-            notes += [prompts.KEPT_CHANGES.format(", ".join(changed[:50]))] if changed else []
-            prompt = "\n\n".join([prompt, *notes])
-            call = self._call(worker, prompt)
+            now = judging.standing(earlier)
+            check = now.check if kind == "task" or changed else None
+            call = self._call(worker, prompts.after_earlier_try(prompt, check, now.review, changed))
         return replace(call, label=self.child.label, reports_end=False) if kind == "task" else call
 
     def _next_turn(self, worker: Child, kind: RoundKind, order: str, earlier: list[Round]) -> Call:
         """Once a child has given its data, it may answer a question about that in prose."""
-        now, said = judging.standing(earlier), judging.answer_of(judging.last_said(earlier) or earlier[-1])
+        now = judging.standing(earlier)
+        said = judging.answer_of(judging.last_said(earlier) or earlier[-1])
         prompt = self.place.own(order)
         if kind == "repair" and now.check:
             prompt = prompts.after_failed_check(now.check)
@@ -178,8 +183,9 @@ class Assignment(Struct, frozen=True):
     def _in_conversation(self, worker: Child, model: str | None, conversation: str, prompt: str) -> Call:
         """And so on the same model."""
         call = self._call(worker, prompt)
-        same = [each for each in call.candidates if each.model == model]
-        candidate = same[0] if same else replace(call.candidates[0], model=model or call.candidates[0].model)
+        first = call.candidates[0]
+        same = (each for each in call.candidates if each.model == model)
+        candidate = next(same, replace(first, model=model or first.model))
         earlier = self.children.calls.session.run.folder / "children" / conversation
         job = replace(call.job, continues=earlier if conversation else None)
         return replace(call, job=job, candidates=[candidate])
@@ -195,19 +201,19 @@ class Assignment(Struct, frozen=True):
         except (OSError, GitFailure) as error:
             self.life.add(now, work=replace(now.work, warnings=(*now.work.warnings, f"its check: {error}")))
             return False
-        if not session.stopped():
-            self.life.add(now, check=result)
-        return not session.stopped()
+        if session.stopped():
+            return False
+        self.life.add(now, check=result)
+        return True
 
     def _review(self) -> None:
         child, rounds, now = self.child, self.life.rounds, judging.standing(self.life.rounds)
         assert child.reviewer and now.work
         self.place.hold(now.work.commit, child.leeway)
         orders = "\n\n".join(filter(None, [self.prompt()[0], *(each.order for each in rounds)]))
-        patch, said = self.place.patch(now.work.commit), judging.answer_of(now).text
-        answer = self.children.calls.make(
-            self._call(child.reviewer, prompts.for_reviewer(orders, said, patch, now.check))
-        )
+        patch = self.place.patch(now.work.commit)
+        prompt = prompts.for_reviewer(orders, judging.answer_of(now).text, patch, now.check)
+        answer = self.children.calls.make(self._call(child.reviewer, prompt))
         if answer.status == "ok" and not prompts.why_blocked(answer.text):
             data = structured.data_in(answer.text)
             review = Review(data["verdict"], tuple(data.get("findings", ())), answer.model)
@@ -268,11 +274,8 @@ class Assignment(Struct, frozen=True):
 
 def _as_request(answer: Answer, worker: Child, kind: RoundKind) -> tuple[Answer, bool]:
     """The answer, and whether it is a request for leaves that can be carried out."""
-    if (
-        worker.decision.kind != "orchestrator"
-        or kind == "summary"
-        or not prompts.asks_for_leaves(answer.text)
-    ):
+    may_ask = worker.decision.kind == "orchestrator" and kind != "summary"
+    if not (may_ask and prompts.asks_for_leaves(answer.text)):
         return answer, False
     if worker.may_split and not answer.error:
         return answer, True

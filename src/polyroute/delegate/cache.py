@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -19,6 +19,7 @@ from polyroute.delegate.rounds import Life, Round
 from polyroute.formats.files import write_atomic
 from polyroute.machine import Machine
 from polyroute.runs.answers import Call
+from polyroute.runtimes.jobs import Job
 
 _RULE_FILES = ("AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", "HERMES.md", ".hermes.md", ".cursorrules")
 _IMPURE = "an answer was not cached, since its child changed something or read more than its paths"
@@ -45,24 +46,19 @@ class Cache:
 
     @cached_property
     def key(self) -> str:
+        """As it was before the child began."""
         return self._key()
 
     def _key(self) -> str:
         """Of all that reaches the models, what the runtime adds to the prompt included."""
-        calls, home = self._calls(), self._machine.hermes_home
+        calls = self._calls()
         job = calls[0].job
-        added = [home / "SOUL.md", *([home / "memories"] if job.limits.memory != "none" else [])]
-        folders = (job.cwd, *job.cwd.parents) if job.context_files else ()
-        added += [folder / name for folder in folders for name in (*_RULE_FILES, ".cursor/rules")]
-        added = [file for path in added for file in (path.glob("*.md*") if path.is_dir() else [path])]
         asked = [
             (call.runtime, call.candidates, call.job.prompt, call.job.instructions, call.job.limits)
             for call in calls
         ]
         settings = [self._machine.model_settings(call.runtime) for call in calls]
-        files = inputs.digests(
-            job.cwd, [*self._paths, *(str(each) for each in added if each.suffix != ".lock")]
-        )
+        files = inputs.digests(job.cwd, [*self._paths, *_added_by_runtime(job, self._machine.hermes_home)])
         whole = msgspec.to_builtins([asked, settings, str(job.cwd), job.context_files, files], str_keys=True)
         return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
@@ -72,14 +68,17 @@ class Cache:
 
     def keep(self, rounds: Sequence[Round], *, is_ok: bool) -> None:
         """After those rounds of the child's."""
-        if self._is_used and rounds[0].kind == "reply":
+        if not self._is_used:
+            return
+        if rounds[0].kind == "reply":
             self._correct(is_ok)
-        elif self._is_used and judging.has_text(rounds[-1]) and not rounds[-1].leaves:
+        elif judging.has_text(rounds[-1]) and not rounds[-1].leaves:
             self._enter(rounds, is_ok)
 
     def _enter(self, rounds: Sequence[Round], is_ok: bool) -> None:
         last, read = rounds[-1], self._read(rounds)
-        answer, note = judging.answer_of(last), _IMPURE if is_ok else ""
+        answer = judging.answer_of(last)
+        note = _IMPURE if is_ok else ""
         if read is not None and self.key == self._key():
             last = self._life.add(last, cache_key=self.key)
             entry = Cached(text=answer.text, model=answer.model, escalated=last.escalated, read=read)
@@ -115,6 +114,19 @@ class Cache:
             and all(any(map(each.is_relative_to, given)) for each in read)
         )
         return inputs.digests(Path(), map(str, read), with_hidden=True) if is_pure else None
+
+
+def _added_by_runtime(job: Job, home: Path) -> Iterator[str]:
+    """The files whose text it may put into the prompt. They need not exist."""
+    paths = [home / "SOUL.md"]
+    if job.limits.memory != "none":
+        paths.append(home / "memories")
+    if job.context_files:
+        for folder in (job.cwd, *job.cwd.parents):
+            paths += [folder / name for name in (*_RULE_FILES, ".cursor/rules")]
+    for path in paths:
+        files = path.glob("*.md*") if path.is_dir() else [path]
+        yield from (str(file) for file in files if file.suffix != ".lock")
 
 
 def _load(key: str) -> Cached | None:

@@ -72,11 +72,9 @@ class Command(msgspec.Struct, frozen=True):
     def refuse_unless_it_can_start(self, folder: Path, task: str) -> None:
         """A script that does not exist yet is fine if the task speaks of it: the child may write it."""
         path = folder / self.words[0]
-        if (
-            os.path.dirname(self.words[0])
-            and not shutil.which(path)
-            and (path.exists() or path.name not in task)
-        ):
+        if not os.path.dirname(self.words[0]) or shutil.which(path):
+            return
+        if path.exists() or path.name not in task:
             problem = "is not executable" if path.exists() else "does not exist"
             raise PolyrouteError(
                 f"the check's program {path} {problem}",
@@ -85,6 +83,7 @@ class Command(msgspec.Struct, frozen=True):
 
 
 def refuse_unless_allowed(check: str, caller: Caller, machine: Machine) -> None:
+    """An agent may give only a command that has passed the hooks and approvals of its own terminal."""
     named = machine.config.settings.checks
     if check in named or caller.may_give_commands:
         return
@@ -124,11 +123,10 @@ def plain(check: str) -> str:
 def command_for(check: str, named: Mapping[str, str], folder: Path) -> Command:
     text = plain(named.get(check, check))
     try:
-        words = (
-            [word.strip('"') for word in shlex.split(text, posix=False)]
-            if os.name == "nt"
-            else shlex.split(text)
-        )
+        if os.name == "nt":
+            words = [word.strip('"') for word in shlex.split(text, posix=False)]
+        else:
+            words = shlex.split(text)
     except ValueError as error:
         raise PolyrouteError(
             f"the check `{text}` cannot be split into words: {error}", hint=_NO_SHELL
@@ -139,7 +137,8 @@ def command_for(check: str, named: Mapping[str, str], folder: Path) -> Command:
     program = os.path.expanduser(words[0]) if words else ""
     if not os.path.dirname(program) and not shutil.which(program, path=variables(folder)["PATH"]):
         hint = f"To set a variable, begin with `env {program}`." if "=" in program else "Give its full path."
-        hint += f" The named checks are: {', '.join(named)}." if named else ""
+        if named:
+            hint += f" The named checks are: {', '.join(named)}."
         raise PolyrouteError(f"the check's program '{program}' is not on PATH", hint=hint)
     return Command(text, (program, *words[1:]))
 
@@ -162,18 +161,18 @@ def run(command: Command, session: Session, space: Workspace, leeway: Leeway) ->
         exit = session.supervisor.run(
             Launch([found or program, *arguments], folder, writable=apart if session.by_kernel else ()),
             Path(files),
-            Times(*[seconds] * 3),
+            Times(seconds, seconds, seconds),
             lambda: session.stopped() or time.monotonic() > deadline or _flooded(outputs),
             env,
         )
-        why = (
-            f"it printed more than {_MOST_BYTES >> 20} MB"
-            if _flooded(outputs)
-            else f"it ran for {seconds:g} s"
-        )
+        why = f"it ran for {seconds:g} s"
+        if _flooded(outputs):
+            why = f"it printed more than {_MOST_BYTES >> 20} MB"
     exit = keys_of(session.machine.hermes_home, session.key_variables).masked(exit)
     output = "\n".join(filter(None, [exit.stdout.strip(), exit.stderr.strip()]))
-    output = _shortened(output.replace(apart[0] + os.sep, "") if apart else output)  # that copy will be gone
+    if apart:
+        output = output.replace(apart[0] + os.sep, "")  # that copy will be gone
+    output = _shortened(output)
     if exit.code is None and exit.ending != "lost":
         output += "\n[cancelled]" if session.stopped() else f"\n[timeout: {why}, and was killed]"
     if exit.code and apart and (lines := denials_in(output)):

@@ -65,12 +65,8 @@ class Child(Struct, frozen=True, kw_only=True):
     @property
     def title(self) -> str:
         paths = self.task.paths
-        name = (
-            paths[0]
-            if len(paths) == 1 and (self.task.ask or not self.part.description)
-            else self.task.description
-        )
-        return f"{self.label} ({one_line(name, 80)})"
+        goes_by_path = len(paths) == 1 and (self.task.ask or not self.part.description)
+        return f"{self.label} ({one_line(paths[0] if goes_by_path else self.task.description, 80)})"
 
     @property
     def may_split(self) -> bool:
@@ -118,22 +114,19 @@ class Children(Struct, frozen=True):
             command.refuse_unless_it_can_start(child.folder, f"{task.description} {task.context}")
             scripts = tuple({*scripts_of(command.words, child.folder)})
             child = replace(child, command=command, scripts=scripts)
-        child = self._with_reviewer(child) if task.review else child
-        return self._with_stronger(child) if task.escalate else child
+        if task.review:
+            child = self._with_reviewer(child, task.review)
+        if task.escalate:
+            child = self._with_stronger(child, task.escalate)
+        return child
 
     def call(self, child: Child, prompt: str, folder: Path, *, splits: bool = False) -> Call:
         task, decision = child.task, child.decision
         agent = self.router.agents.get(decision.agent).instructions if decision.agent else ""
         named = tuple(str(child.folder / Path(path).expanduser()) for path in child.named_paths)
-        where = prompts.IN_A_WORKTREE if task.worktree else ""
-        if task.check and decision.runtime == "hermes":
-            where = f"{where} {DENIED_FORMS}".strip()
-        if child.granted.writes and not decision.may_change:
-            creates = self.calls.session.runner(decision.runtime).asks_guard
-            where = prompts.ONLY_CREATES if creates else prompts.CANNOT_WRITE
         job = Job(
             prompt=prompt,
-            instructions=prompts.instructions(agent, where, splits=splits),
+            instructions=prompts.instructions(agent, self._where_it_may_write(child), splits=splits),
             model=decision.candidates[0],
             limits=child.granted,
             cwd=folder,
@@ -156,18 +149,22 @@ class Children(Struct, frozen=True):
     def inventory(self, child: Child) -> Inventory:
         return self.calls.session.runner(child.decision.runtime).inventory()
 
+    def _where_it_may_write(self, child: Child) -> str:
+        task, decision = child.task, child.decision
+        if child.granted.writes and not decision.may_change:
+            creates = self.calls.session.runner(decision.runtime).asks_guard
+            return prompts.ONLY_CREATES if creates else prompts.CANNOT_WRITE
+        where = prompts.IN_A_WORKTREE if task.worktree else ""
+        return f"{where} {DENIED_FORMS}".strip() if task.check and decision.runtime == "hermes" else where
+
     def _grant(self, child: Child, asked: tuple[str, ...] | None) -> Grant:
         profile, delegation = self.router.profile(child.decision.profile), self.router.settings.delegation
         return child.caller.grant(asked, profile, self.inventory(child), delegation)
 
     def _limited(self, child: Child) -> Child:
-        decision = child.decision
-        profile = self.router.profile(decision.profile)
-        asked = (
-            None
-            if child.task.toolsets is None and not child.task.ask and decision.toolsets == profile.toolsets
-            else decision.toolsets
-        )
+        task, decision = child.task, child.decision
+        is_usual = decision.toolsets == self.router.profile(decision.profile).toolsets
+        asked = None if is_usual and task.toolsets is None and not task.ask else decision.toolsets
         grant = self._grant(child, asked)
         if grant.trimmed and not grant.limits.tools:
             raise PolyrouteError(
@@ -175,22 +172,22 @@ class Children(Struct, frozen=True):
                 f"limits allow none of {', '.join(decision.toolsets)}",
                 hint="Ask for other toolsets or a wider profile. An MCP caller is capped at mcp_max_profile.",
             )
-        box = grant.limits.terminal
+        terminal, folder = grant.limits.terminal, self.router.cwd
+        if terminal.cwd and not terminal.is_box:
+            folder /= Path(terminal.cwd).expanduser()
+        wants_text = (task.each_in or task.ask) and not terminal.is_box
         child = replace(
             child,
-            limits=replace(grant.limits, memory="none") if child.task.ask else grant.limits,
-            folder=self.router.cwd / (Path(box.cwd).expanduser() if box.cwd and not box.is_box else Path()),
+            limits=replace(grant.limits, memory="none") if task.ask else grant.limits,
+            folder=folder,
             trimmed=grant.trimmed,
             asked=asked or (),
-            may_read=bool(
-                (child.task.each_in or child.task.ask)
-                and not box.is_box
-                and self._grant(child, ("read_file",)).limits.tools
-            ),
+            may_read=bool(wants_text and self._grant(child, ("read_file",)).limits.tools),
             warnings=(*self.inventory(child).warnings, *decision.warnings, *_cuts(child, grant, asked)),
         )
         _refuse_order_without_tools(child)
-        child = child if decision.may_change else self._held_to_reading(child)
+        if not decision.may_change:
+            child = self._held_to_reading(child)
         job = self.call(child, prompts.for_task(child.whole, child.part), child.folder).job
         self.calls.session.runner(decision.runtime).check(job)
         self.calls.check_budget(decision.runtime, decision.candidates, has_tools=bool(child.granted.tools))
@@ -226,7 +223,7 @@ class Children(Struct, frozen=True):
                 f"{what} needs a local terminal, and under profile '{profile}' commands run on {backend}",
                 hint="Use a profile with `terminal: {backend: local}`.",
             )
-        if child.task.check and not self._grant(child, ("terminal",)).limits.tools.count("terminal"):
+        if child.task.check and "terminal" not in self._grant(child, ("terminal",)).limits.tools:
             raise PolyrouteError(
                 f"a check needs a local terminal, which profile '{profile}' or the caller's limits forbid",
                 hint=_to_widen(child),
@@ -237,15 +234,13 @@ class Children(Struct, frozen=True):
                 hint=_to_widen(child),
             )
 
-    def _with_stronger(self, child: Child) -> Child:
-        assert child.task.escalate
-        decision = self._on_role(child.task.escalate, child.task, replace(child.decision, rule="escalate"))
+    def _with_stronger(self, child: Child, role: str) -> Child:
+        decision = self._on_role(role, child.task, replace(child.decision, rule="escalate"))
         stronger = self._limited(replace(child, label=f"{child.label} escalated", decision=decision))
         return replace(child, stronger=stronger, warnings=(*child.warnings, *decision.warnings))
 
-    def _with_reviewer(self, child: Child) -> Child:
+    def _with_reviewer(self, child: Child, role: str) -> Child:
         """It gets no rule files, since the child may have written those."""
-        assert child.task.review
         task = Task(
             toolsets=tuple(sorted(intersect({"read_file", "search_files"}, {*child.granted.tools}))),
             write_allowed=False,
@@ -255,9 +250,7 @@ class Children(Struct, frozen=True):
             timeout_seconds=child.task.timeout_seconds,
             schema=prompts.VERDICT_SCHEMA,
         )
-        decision = self._on_role(
-            child.task.review, task, replace(child.decision, rule="review", kind="specialist")
-        )
+        decision = self._on_role(role, task, replace(child.decision, rule="review", kind="specialist"))
         decision = replace(decision, agent=None)
         reviewer = Child(
             label=f"{child.label} review",
@@ -266,9 +259,10 @@ class Children(Struct, frozen=True):
             part=task,
             decision=decision,
             caller=child.caller,
+            leader_paths=child.leader_paths,
         )
-        reviewer = self._limited(replace(reviewer, leader_paths=child.leader_paths))
-        return replace(child, reviewer=reviewer, warnings=(*child.warnings, *decision.warnings))
+        warnings = (*child.warnings, *decision.warnings)
+        return replace(child, reviewer=self._limited(reviewer), warnings=warnings)
 
     def _on_role(self, role: str, task: Task, like: Decision) -> Decision:
         router, by_role = self.router, replace(task, model_role=(role,), provider_preferences=())

@@ -9,7 +9,7 @@ from pathlib import Path
 from polyroute.formats.files import DOCUMENT_LIMIT
 from polyroute.formats.folders import is_media, walk
 
-INLINE_CHARACTERS = 32_000
+_INLINE_CHARACTERS = 32_000  # a text in the prompt saves the request that would read it
 _MOST_FILES_READ = 2000
 
 
@@ -17,9 +17,12 @@ def digests(cwd: Path, names: Iterable[str], *, with_hidden: bool = False) -> di
     """One for each file or folder that exists, by its absolute path."""
     found = {}
     for path in (cwd / Path(name).expanduser() for name in names):
-        if not (path.is_dir() or path.is_file()):
+        if path.is_file():
+            files = [path]
+        elif path.is_dir():
+            files = list(_all_files(path) if with_hidden else walk(path))
+        else:
             continue
-        files = list((_all_files if with_hidden else walk)(path)) if path.is_dir() else [path]
         by_content = len(files) <= _MOST_FILES_READ
         listed = "\n".join(f"{file.relative_to(path.parent)} {_digest(file, by_content)}" for file in files)
         found[str(path)] = hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:24]
@@ -43,9 +46,9 @@ def _digest(file: Path, by_content: bool) -> str:
     try:
         facts = file.stat()
         stamp = f"{facts.st_size} {facts.st_mtime_ns}"
-        return (
-            _hash(file, stamp, facts.st_ctime_ns) if by_content and facts.st_size <= DOCUMENT_LIMIT else stamp
-        )
+        if by_content and facts.st_size <= DOCUMENT_LIMIT:
+            return _hash(file, stamp, facts.st_ctime_ns)
+        return stamp
     except OSError as error:
         return str(error.errno)
 
@@ -70,14 +73,13 @@ def text_of(file: Path, *, is_code: bool) -> tuple[str | None, str | None]:
             return None, None
         source = File(file.read_bytes(), "", file.name)
         kind = formats.format_of(source)
-        page = (
-            as_page(source.data, "", file.name)
-            if kind.start or (kind.module == "html" and not is_code)
-            else None
-        )
-        content = page.text if page else text.decoded(source)
+        if kind.start or (kind.module == "html" and not is_code):
+            page = as_page(source.data, "", file.name)
+            content, reason = page.text, page.reason
+        else:
+            content, reason = text.decoded(source), ""
     except (Unreadable, OSError) as error:
         return None, f"{file.name} is not in the prompt: {error}"
-    if len(content) > INLINE_CHARACTERS:
+    if len(content) > _INLINE_CHARACTERS:
         return None, None
-    return content, f"{file.name}: {page.reason}" if page and page.reason else None
+    return content, f"{file.name}: {reason}" if reason else None

@@ -45,6 +45,10 @@ def broke_off(round: Round) -> bool:
     return answer_of(round).status == "cancelled" or answer_of(round).out_of_budget
 
 
+def _moved(round: Round) -> bool:
+    return bool(round.work and round.work.moved)
+
+
 def counted(rounds: Sequence[Round]) -> list[Round]:
     """Without the rounds that gave nothing in place of something: what was there before them stands.
 
@@ -54,11 +58,9 @@ def counted(rounds: Sequence[Round]) -> list[Round]:
     for each in rounds:
         if kept and kept[-1].answers and each.inputs and each.inputs != kept[-1].inputs:
             kept.clear()  # their quotes are of a file that has changed
-        has_work = bool(each.work and each.work.moved) and not (each.kind == "reply" and each.start)
+        has_work = _moved(each) and not (each.kind == "reply" and each.start)
         may_lapse = each.kind == "escalation" or any(map(has_text, kept))
-        is_in_vain = (
-            each.kind == "escalation" and _gave_up(each) and any(one.work and one.work.moved for one in kept)
-        )
+        is_in_vain = each.kind == "escalation" and _gave_up(each) and any(map(_moved, kept))
         if (answer_of(each).text and not is_in_vain) or has_work or not may_lapse:
             kept.append(each)
     return kept
@@ -89,21 +91,28 @@ def _since(rounds: Sequence[Round], *kinds: RoundKind) -> list[Round]:
 
 
 def verdict(rounds: Sequence[Round], task: Task) -> Judgement:
-    """The one place where a child's status is decided."""
+    """The one place where a child's status is decided. A review can fail work, and never passes any."""
     judged, review = _unreviewed(rounds, task), standing(rounds).review
     if not task.review or judged.status != "ok" or (review and review.verdict == "APPROVE"):
         return judged
     if not review:
         return Judgement("partial", None, ("it has not been reviewed",))
     what = "the review rejected it" if review.verdict else "the review gave no verdict"
-    return Judgement(
-        "partial", None, (f"{what}: {one_line('; '.join(review.findings), 600)}".removesuffix(": "),)
-    )
+    gap = f"{what}: {one_line('; '.join(review.findings), 600)}".removesuffix(": ")
+    return Judgement("partial", None, (gap,))
+
+
+def status_of_lapsed_reply(standing_status: RunStatus, reply: Round) -> RunStatus:
+    """Only `runs reply` shows it. What is stored keeps its status."""
+    if answer_of(reply).status == "cancelled":
+        return "cancelled"
+    return "failed" if standing_status == "failed" else "partial"
 
 
 def _unreviewed(rounds: Sequence[Round], task: Task) -> Judgement:
     now, said = standing(rounds), last_said(rounds)
-    answer, gaps = answer_of(now), unique(_gaps(rounds, task))
+    answer = answer_of(now)
+    gaps = unique([*_check_gaps(now.check), *_answer_gaps(rounds), *_work_gaps(rounds, task)])
     if answer.status == "cancelled":
         status: RunStatus = "cancelled"
     elif answer_of(_last_try(rounds)).out_of_budget:
@@ -117,44 +126,54 @@ def _unreviewed(rounds: Sequence[Round], task: Task) -> Judgement:
     return Judgement(status, _failure(now.check) or answer.error, gaps)
 
 
-def _gaps(rounds: Sequence[Round], task: Task) -> Iterator[str | None]:
+def _check_gaps(check: CheckResult | None) -> Iterator[str | None]:
+    yield _failure(check)
+    if check and check.proof == "altered":
+        yield f"its check counts for nothing, since it rests on its own changes to {listed(check.protected)}"
+
+
+def _answer_gaps(rounds: Sequence[Round]) -> Iterator[str | None]:
     now, said = standing(rounds), last_said(rounds)
-    answer, blocked = answer_of(now), prompts.why_blocked(answer_of(now).text)
-    is_for_changes = task.check or (task.worktree and not task.code_review)
-    yield _failure(now.check)
-    if now.check and now.check.proof == "altered":
-        files = listed(now.check.protected)
-        yield f"its check counts for nothing, since it rests on its own changes to {files}"
+    answer = answer_of(now)
     if now.splits:
         yield "its subtasks have not been run"
+    elif said and said is not now and now.kind != "undo":
+        yield _no_answer(now)
     else:
-        yield _no_answer(now) if said and said is not now and now.kind != "undo" else answer.error
+        yield answer.error
     if not answer.error and (failed := _failed_answers(now)):
         yield f"no answer stands for: {listed(failed)}"
     if answer.cut_off:
         yield f"the answer was cut off: {answer.cut_by}".removesuffix(": ")
-    yield from () if now.check and now.check.holds else _denials(rounds)
-    yield from (note for each in _answers_behind(rounds) for note in each.blocked)
-    if blocked:
+    if not (now.check and now.check.holds):  # where it holds, a denied command is only a warning
+        yield from _denials(rounds)
+    for each in _answers_behind(rounds):
+        yield from each.blocked
+    if blocked := prompts.why_blocked(answer.text):
         yield f"it was blocked: {one_line(blocked)}"
+
+
+def _work_gaps(rounds: Sequence[Round], task: Task) -> Iterator[str]:
+    now = standing(rounds)
+    is_for_changes = task.check or (task.worktree and not task.code_review)
     if not now.work:
         yield "its changes are not stored yet; `runs diff` or `runs resume` takes them up"
-    elif is_for_changes and has_text(now) and not (now.work.files_changed or blocked):
+    elif is_for_changes and not (now.work.files_changed or _gave_up(now)):
         yield "it changed no file"
     if _awaits_check(now, task) and not broke_off(now):
         yield "its check has not been run"
     for round in _since(rounds, "summary", *_FRESH_STARTS):
         yield from round.gaps
-    yield from now.work.gaps if now.work else ()
+    if now.work:
+        yield from now.work.gaps
     if _last_try(rounds) is not now:
         yield _no_answer(_last_try(rounds))
 
 
 def _answers_behind(rounds: Sequence[Round]) -> list[Answer]:
     """Those that led to the standing work."""
-    return [
-        answer_of(each) for each in _since(rounds, *_FRESH_STARTS) if each.number <= standing(rounds).number
-    ]
+    last = standing(rounds).number
+    return [answer_of(each) for each in _since(rounds, *_FRESH_STARTS) if each.number <= last]
 
 
 def _denials(rounds: Sequence[Round]) -> list[str]:
@@ -212,18 +231,25 @@ def next_step(rounds: Sequence[Round], child: Child) -> NextStep | None:
         return None
     if now.splits:
         return "summary" if last is now else None
-    turns = {each.kind for each in _since(rounds, *_FRESH_STARTS)}
-    if last is now and not _gave_up(now):
-        if now.check and not now.check.holds and "repair" not in turns:
-            return "repair"
-        if child.task.review and not now.review and _unreviewed(rounds, child.task).status == "ok":
-            return "review"
-        if now.review and now.review.verdict == "REJECT" and "revision" not in turns:
-            return "revision"
+    if last is now and not _gave_up(now) and (step := _step_on_own_model(rounds, child.task)):
+        return step
     # Another model would be stopped too, or would look for a way around.
     was_stopped = _gave_up(now) and any(each.denied or each.blocked for each in _answers_behind(rounds))
     may_escalate = child.stronger and not (now.escalated or was_stopped) and last.kind != "escalation"
     return "escalation" if may_escalate and shortfall(now, child.task) else None
+
+
+def _step_on_own_model(rounds: Sequence[Round], task: Task) -> NextStep | None:
+    """A failed check and a rejection each go back once."""
+    now = standing(rounds)
+    turns = {each.kind for each in _since(rounds, *_FRESH_STARTS)}
+    if now.check and not now.check.holds and "repair" not in turns:
+        return "repair"
+    if task.review and not now.review and _unreviewed(rounds, task).status == "ok":
+        return "review"
+    if now.review and now.review.verdict == "REJECT" and "revision" not in turns:
+        return "revision"
+    return None
 
 
 def shortfall(round: Round, task: Task) -> str | None:
@@ -250,16 +276,19 @@ def first_step(rounds: Sequence[Round], child: Child) -> NextStep:
         return "summary"
     if (review := standing(ended).review) and not review.verdict:
         return "review"
-    return (next_step(ended, child) if answer_of(last).text else None) or "task"
+    if not answer_of(last).text:
+        return "task"
+    return next_step(ended, child) or "task"
 
 
 def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
-    now, task, judged = standing(rounds), child.task, verdict(rounds, child.task)
-    said, go = answer_of(last_said(rounds) or now), _since(rounds, "task")
-    terms, work = terms_of(rounds) or Terms(child.decision), now.work or RoundWork()
+    task, now, go = child.task, standing(rounds), _since(rounds, "task")
+    judged = verdict(rounds, task)
+    said, last = answer_of(last_said(rounds) or now), answer_of(_last_try(rounds))
+    terms = terms_of(rounds) or Terms(child.decision)
+    work = now.work or RoundWork()
     attempts = tuple(attempt for each in go for attempt in (*answer_of(each).attempts, *each.review_attempts))
     leaves = next((each.leaves for each in reversed(go) if each.leaves), ())
-    last = _last_try(rounds)
     warnings = [
         *terms.warnings,
         *(note for each in go for note in answer_of(each).warnings),
@@ -279,7 +308,7 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         decision=terms.decision,
         model=said.model,
         error=judged.error,
-        hint=answer_of(last).hint,
+        hint=last.hint,
         attempts=attempts,
         children=leaves,
         usage=total([*(each.usage for each in attempts), *(leaf.usage for leaf in leaves)]),
@@ -296,7 +325,7 @@ def outcome_of(rounds: Sequence[Round], child: Child) -> Outcome:
         review=now.review,
         cached=now.cached,
         escalated=now.escalated,
-        out_of_budget=answer_of(last).out_of_budget,
+        out_of_budget=last.out_of_budget,
         gaps=judged.gaps,
         warnings=unique(warnings),
     )
@@ -309,13 +338,13 @@ def _unanswered(round: Round, task: Task) -> tuple[CheckedAnswer, ...]:
 
 
 def _changed_tests(check: CheckResult, child: Child) -> str | None:
+    if not check.protected:
+        return None
     who = child.label if child.whole.parts else "the child"
-    what = (
-        "which were not protected" if child.task.protect == () else "though the check passes without that too"
-    )
-    return (
-        f"{who} changed tests or their config, {what}: {listed(check.protected)}" if check.protected else None
-    )
+    what = "though the check passes without that too"
+    if child.task.protect == ():
+        what = "which were not protected"
+    return f"{who} changed tests or their config, {what}: {listed(check.protected)}"
 
 
 def handed_back(child: Child) -> Outcome:

@@ -22,12 +22,12 @@ from polyroute.runtimes.fences import Fence
 class Leaves:
     def __init__(self, children: Children) -> None:
         self._children, self._session = children, children.calls.session
-        self._left: Iterator[int] = iter(range(MAX_SUBTASKS))
+        self._left: Iterator[int] = iter(range(MAX_SUBTASKS))  # for all orchestrators, each in its own thread
 
     def run(self, parent: Assignment, worker: Child) -> Said:
         """A leaf that was `ok` before an interruption is not run again."""
-        place, request = parent.place, next(each for each in reversed(parent.life.rounds) if each.splits)
-        space = place.workspace
+        place, space = parent.place, parent.place.workspace
+        request = next(each for each in reversed(parent.life.rounds) if each.splits)
         leaves, refused = self._prepared(worker, prompts.leaves(judging.answer_of(request).text), place)
         keys = {
             leaf.label: f"{parent.life.key}.{request.number}-{leaf.label.rpartition('.')[2]}"
@@ -51,10 +51,8 @@ class Leaves:
             outcomes = self._children.calls.each(run_leaf, leaves)
             overlaps = clashes(watch.edits, {key: label for label, key in keys.items()}, space.folder)
         titles = [leaf.title for leaf in leaves]
-        results, gaps = joined(titles, outcomes), (*refused, *gaps_of(titles, outcomes), *overlaps)
-        answer = Answer(status="failed", error="none of its subtasks succeeded")
-        if results:
-            answer = self._summary(parent, worker, results, gaps)
+        gaps = (*refused, *gaps_of(titles, outcomes), *overlaps)
+        answer = self._summary(parent, worker, joined(titles, outcomes), gaps)
         if self._session.stopped():
             answer = replace(answer, status="cancelled")
         unpaid = answer.out_of_budget or any(each.out_of_budget for each in outcomes)
@@ -78,11 +76,11 @@ class Leaves:
         return leaves, refused
 
     def _summary(self, parent: Assignment, child: Child, results: str, gaps: Sequence[str]) -> Answer:
+        if not results:
+            return Answer(status="failed", error="none of its subtasks succeeded")
         prompt = prompts.summing_up(parent.prompt()[0], results, gaps, as_json=child.task.wants_json)
-        call = self._children.call(
-            replace(child, label=f"{child.label} summary"), prompt, parent.place.workspace.folder
-        )
-        summary = parent.ask(call)
+        child = replace(child, label=f"{child.label} summary")
+        summary = parent.ask(self._children.call(child, prompt, parent.place.workspace.folder))
         if summary.text and not prompts.asks_for_leaves(summary.text):
             return summary
         why = f"no summary: {summary.error or 'it asked for subtasks again'}"

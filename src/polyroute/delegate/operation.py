@@ -24,10 +24,11 @@ REQUEST, RESULT = DelegateRequest, Outcome
 
 def prepare(request: DelegateRequest, session: Session) -> Callable[[], Outcome]:
     settings, task, run = session.settings, request.task, session.run
-    budget = Budget(task.max_tokens, task.max_cost)
-    for entry in request.planning if not session.ledger else ():
-        session.record(entry)
-        budget.add(entry.attempt.usage)
+    budget = Budget(task.max_tokens, task.max_cost)  # each resume may spend as much again
+    if not session.ledger:
+        for entry in request.planning:
+            session.record(entry)
+            budget.add(entry.attempt.usage)
     router = session.machine.router(Path(request.cwd), request.caller, request.runtime)
     router = replace(router, settings=replace(settings, route_as_if_installed=False))
     routed = router.decide(task, request.inferred)
@@ -54,13 +55,13 @@ def _with_table(outcome: Outcome, path: Path, request: DelegateRequest, run: Run
     if earlier and "out" not in earlier:  # a release that noted no outputs may have written it
         children = run.decoded(earlier, Outcome).of_each_child
         outputs.note(path, table.rendered(path, children, request.task.schema))
-    with run.writing(path):
-        if (written := outputs.write_or_put_aside(path, data, request.forced, run.folder)) != path:
-            gaps = (*outcome.gaps, f"{path} was changed meanwhile and stays, so the table is in {written}")
-            outcome = replace(
-                outcome, status="partial" if outcome.status == "ok" else outcome.status, gaps=gaps
-            )
-        return replace(outcome, out=str(written))
+    with run.writing(path):  # the run reports a failure to write, and keeps its answers
+        written = outputs.write_or_put_aside(path, data, request.forced, run.folder)
+        outcome = replace(outcome, out=str(written))
+        if written != path:
+            gap = f"{path} was changed meanwhile and stays, so the table is in {written}"
+            status = "partial" if outcome.status == "ok" else outcome.status
+            outcome = replace(outcome, status=status, gaps=(*outcome.gaps, gap))
     return outcome
 
 
@@ -72,11 +73,10 @@ def way_back(run: Run) -> str | None:
     """For a run that is not `ok`: how to take back what it did in place."""
     history = History(run)
     edits = net(edit for batch in history.standing() if batch.kind == "work" for edit in batch.edits)
+    files = {edit.path for edit in edits if edit.is_of_a_file and history.copies.can_restore(edit.before)}
     if Watch.was_cut_short(history):
         what = "may have changed your files"
-    elif files := {
-        edit.path for edit in edits if edit.is_of_a_file and history.copies.can_restore(edit.before)
-    }:
+    elif files:
         what = f"changed {len(files):,} of your files"
     else:
         return None

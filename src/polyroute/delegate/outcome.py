@@ -27,6 +27,7 @@ _NEEDS_A_WORD = (
     "the review rejected it",
     "the reply got no answer",
 )
+"""How the gaps begin that a resume would not close."""
 
 
 class Review(Struct, frozen=True):
@@ -99,12 +100,7 @@ def unique(notes: Iterable[str | None]) -> tuple[str, ...]:
 def combined(
     decision: Decision, titles: Sequence[str], outcomes: Sequence[Outcome], clashes: Sequence[str]
 ) -> Outcome:
-    good = [outcome.status == "ok" and not outcome.handed_back for outcome in outcomes]
-    unpaid = any(outcome.out_of_budget for outcome in outcomes)
-    usable = any(good) or unpaid or any(each.status == "partial" and each.text for each in outcomes)
-    status: RunStatus = "ok" if all(good) and not clashes else "partial" if usable else "failed"
-    if any(outcome.status == "cancelled" for outcome in outcomes):
-        status = "cancelled"
+    status = _joint_status(outcomes, clashes)
     models = {outcome.model for outcome in outcomes if outcome.model}
     befores = {outcome.check_before for outcome in outcomes if outcome.check_before}
     return Outcome(
@@ -120,10 +116,20 @@ def combined(
         worktree=any(outcome.worktree for outcome in outcomes),
         check_before=befores.pop() if len(befores) == 1 else None,
         cached=all(outcome.cached for outcome in outcomes),
-        out_of_budget=unpaid,
+        out_of_budget=any(outcome.out_of_budget for outcome in outcomes),
         gaps=(*gaps_of(titles, outcomes), *clashes),
         warnings=unique(note for outcome in outcomes for note in outcome.warnings),
     )
+
+
+def _joint_status(outcomes: Sequence[Outcome], clashes: Sequence[str]) -> RunStatus:
+    if any(each.status == "cancelled" for each in outcomes):
+        return "cancelled"
+    good = [each.status == "ok" and not each.handed_back for each in outcomes]
+    if all(good) and not clashes:
+        return "ok"
+    has_begun = any(each.out_of_budget or (each.status == "partial" and each.text) for each in outcomes)
+    return "partial" if any(good) or has_begun else "failed"
 
 
 def joined(titles: Sequence[str], outcomes: Sequence[Outcome]) -> str:
@@ -140,14 +146,18 @@ def gaps_of(titles: Sequence[str], outcomes: Sequence[Outcome]) -> tuple[str, ..
     owners: dict[tuple[str, bool], list[str]] = {}
     for title, each in zip(titles, outcomes, strict=True):
         own = ["not delegated; do it yourself"] if each.handed_back else each.gaps
-        for gap in own[:1] if each.is_unstarted else own:
+        if each.is_unstarted:
+            own = own[:1]
+        for gap in own:
             owners.setdefault((gap, each.is_unstarted), []).append(title)
     gaps = []
     for (gap, is_unstarted), names in owners.items():
         if is_unstarted:
             gaps.append(f"{len(names)} of {len(outcomes)} were not started: {gap}")
+        elif len(names) > 3:
+            gaps.append(f"{listed(names, 3)}: {gap}")
         else:
-            gaps += [f"{name}: {gap}" for name in (names if len(names) < 4 else [listed(names, 3)])]
+            gaps += [f"{name}: {gap}" for name in names]
     return tuple(gaps)
 
 

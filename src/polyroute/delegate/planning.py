@@ -27,7 +27,7 @@ from polyroute.runs.session import Session
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
 from polyroute.runtimes import fences
-from polyroute.runtimes.jobs import Job
+from polyroute.runtimes.jobs import Job, Reply
 from polyroute.settings import TaskType
 
 _SMALL = ("single_tool_call", "pure_reasoning")
@@ -76,6 +76,7 @@ class _Planning:
         task, cwd = request.task, Path(request.cwd)
         router = session.machine.router(cwd, request.caller)
         choice = roles.choose(Task(model_role=("fast",)), Agent(), router.roles, router.catalog("hermes"))
+        warnings = () if router.roles.matrix == "inherit" else choice.warnings
         calls = Calls(session, 1, Budget(task.max_tokens, task.max_cost))
         may_list = request.caller.may_read_files(session.settings.delegation)
         job = Job(
@@ -94,9 +95,7 @@ class _Planning:
             candidates=choice.candidates,
             timeout=session.settings.polybrain.settings.orchestrator_timeout_sec,
             depth=request.caller.depth + 1,
-            complaint=lambda reply: (
-                None if isinstance(_object_in(reply.text), dict) else "it is not a JSON object"
-            ),
+            complaint=_complaint,
         )
 
         def work() -> Proposal:
@@ -111,7 +110,7 @@ class _Planning:
                 task=replace(task, **{name: getattr(filled, name) for name in fields}),
                 fields=fields,
                 calls=tuple(session.ledger),
-                warnings=(*(choice.warnings if router.roles.matrix != "inherit" else ()), *answer.warnings),
+                warnings=(*warnings, *answer.warnings),
             )
 
         return work
@@ -129,19 +128,26 @@ def proposed_fields(said: dict[str, Any], task: Task, cwd: Path) -> dict[str, An
     """Only what describes the work, and only where the task is silent: no model, tool, right or check."""
     fields = _described(said, cwd) | {name: True for name in _FLAGS if said.get(name) is True}
     fields |= {name: said[name] for name in _SIZES if type(said.get(name)) is int and said[name] > 0}
-    for name in () if task.parts else PARTS:
+    moot: set[str] = set()
+    if task.parts:
+        moot = {*_SMALL, *_SIZES, "paths"}
+    elif parts := _parts(said, cwd):
+        fields |= parts
+        moot = {*_SMALL}
+    if fields.get("paths") or task.paths:  # then they are measured
+        moot.update(_SIZES)
+    unset = (name for name in fields if getattr(task, name) in (None, ()))
+    return {name: fields[name] for name in unset if name not in moot}
+
+
+def _parts(said: dict[str, Any], cwd: Path) -> dict[str, Any]:
+    """Its subtasks, or else its domains, if there are several."""
+    for name in PARTS:
         listed = said[name] if isinstance(said.get(name), list) else []
         parts = [part for each in listed if (part := _part(each, cwd))]
         if len(parts) > 1:
-            fields = {key: value for key, value in fields.items() if key not in (*PARTS, *_SMALL)} | {
-                name: parts
-            }
-            break
-    if task.parts:
-        fields = {key: value for key, value in fields.items() if key not in (*_SMALL, *_SIZES, "paths")}
-    if fields.get("paths") or task.paths:  # then they are measured
-        fields = {key: value for key, value in fields.items() if key not in _SIZES}
-    return {name: value for name, value in fields.items() if getattr(task, name) in (None, ())}
+            return {name: parts}
+    return {}
 
 
 def _part(said: Any, cwd: Path) -> dict[str, Any] | None:
@@ -153,15 +159,21 @@ def _part(said: Any, cwd: Path) -> dict[str, Any] | None:
 
 def _described(said: dict[str, Any], cwd: Path) -> dict[str, Any]:
     """A path counts if it exists in the folder; the model may also name a file that is yet to be written."""
-    named = (name for name in replies.strings(said.get("paths")) if os.path.exists(cwd / name))
+    fields: dict[str, Any] = {}
+    if said.get("task_type") in get_args(TaskType):
+        fields["task_type"] = said["task_type"]
     top = cwd.resolve()
     hidden = [each for each in fences.private() if not top.is_relative_to(each)]
-    found = ((name, (cwd / name).resolve()) for name in named)
-    paths = [
-        name for name, path in found if path.is_relative_to(top) and not any(map(path.is_relative_to, hidden))
-    ]
-    kind = {"task_type": said["task_type"]} if said.get("task_type") in get_args(TaskType) else {}
-    return kind | ({"paths": paths} if paths else {})
+    for name in replies.strings(said.get("paths")):
+        if os.path.exists(cwd / name):
+            path = (cwd / name).resolve()
+            if path.is_relative_to(top) and not any(map(path.is_relative_to, hidden)):
+                fields.setdefault("paths", []).append(name)
+    return fields
+
+
+def _complaint(reply: Reply) -> str | None:
+    return None if isinstance(_object_in(reply.text), dict) else "it is not a JSON object"
 
 
 def _object_in(text: str) -> Any:
@@ -185,4 +197,6 @@ def _listing(folder: Path) -> str:
     """The shallowest first, so that a large tree still shows its shape."""
     files = sorted(islice(walk(folder), 20 * _LISTED_FILES), key=lambda file: len(file.parts))
     lines = [f"{file.relative_to(folder).as_posix()} {file.stat().st_size}" for file in files[:_LISTED_FILES]]
-    return "\n".join([*lines, *(["(and more)"] if len(files) > _LISTED_FILES else [])])
+    if len(files) > _LISTED_FILES:
+        lines.append("(and more)")
+    return "\n".join(lines)

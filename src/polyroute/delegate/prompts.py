@@ -3,20 +3,22 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import get_args
 
 from msgspec.structs import replace
 
 from polyroute.delegate import structured
 from polyroute.delegate.checks import CheckResult
+from polyroute.delegate.outcome import Review
 from polyroute.errors import PolyrouteError
 from polyroute.formats.schema import from_data
 from polyroute.formats.text import listed
 from polyroute.routing.decision import ROUTING_SKILL
 from polyroute.routing.task import Task, as_child, offered_to
 from polyroute.runs import replies
+from polyroute.settings import TaskType
 from polyroute.skills import locator
 
-KEPT_CHANGES = "An earlier try at this has already changed: {}. Look at that first, and go on from there."
 GO_ON = "You were stopped before you had finished. Go on from where you were, and give your whole answer."
 _MAY_SPLIT = (
     "Do not call polyroute yourself. Answer with your result; or, if the work needs splitting, answer with "
@@ -48,7 +50,9 @@ _LEAF_REQUEST = re.compile(r"""\{\s*["']?subtasks["']?\s*:\s*\[""")
 
 
 def instructions(agent: str, where: str, *, splits: bool) -> str:
-    return _joined([agent, *([_lanes(), _MAY_SPLIT] if splits else []), _BLOCKED, where])
+    if splits:
+        return _joined([agent, _lanes(), _MAY_SPLIT, _BLOCKED, where])
+    return _joined([agent, _BLOCKED, where])
 
 
 def _lanes() -> str:
@@ -71,10 +75,9 @@ def for_task(whole: Task, part: Task, *, check: str = "", file_text: str | None 
         _listed("Its parts:", parts),
         _listed("Work on:", part.paths),
         f"Context:\n{part.context}" if part.context else "",
-        ""
-        if file_text is None
-        else f"Its whole text, so that you need not read it:\n<file>\n{file_text}\n</file>",
     ]
+    if file_text is not None:
+        own.append(f"Its whole text, so that you need not read it:\n<file>\n{file_text}\n</file>")
     task = as_child(part, whole)
     demands = [_form(task), _goal(check, task) if check else ""]
     return _joined([*shared, *demands, *own] if any(shared) else [*own, *demands])
@@ -102,16 +105,27 @@ def after_failed_check(check: CheckResult) -> str:
     return f"{_fault_in(check)}\n{mend} Then give your whole answer again."
 
 
-def after_failed_try(check: CheckResult) -> str:
-    return f"There was an earlier try. {_fault_in(check)}"
+def after_earlier_try(
+    prompt: str, check: CheckResult | None, review: Review | None, changed: Sequence[str]
+) -> str:
+    """For a new conversation. `changed` are the files that it finds changed by that try."""
+    sections = [prompt]
+    if check and not check.holds:
+        sections.append(f"There was an earlier try. {_fault_in(check)}")
+    if changed:
+        if review and review.verdict == "REJECT":
+            sections.append(after_rejection(review.findings))
+        files = ", ".join(changed[:50])
+        sections.append(
+            f"An earlier try at this has already changed: {files}. Look at that first, and go on from there."
+        )
+    return "\n\n".join(sections)
 
 
 def _fault_in(check: CheckResult) -> str:
-    fault = (
-        f"counts for nothing with the changes to {listed(check.protected)}"
-        if check.passed
-        else "failed after the work"
-    )
+    fault = "failed after the work"
+    if check.passed:
+        fault = f"counts for nothing with the changes to {listed(check.protected)}"
     return f"The check `{check.command}` {fault}:\n<output>\n{check.output}\n</output>"
 
 
@@ -161,15 +175,12 @@ def leaves(text: str) -> list[Task]:
         items = replies.items(text, ("description", "goal"), cut_off=True)
     found = []
     for item in items:
-        fields = (
-            {"description": item.get("goal"), **item} if isinstance(item, dict) else {"description": item}
-        )
-        if fields.get("task_type") not in ("code", "research", "inspection"):
+        said = {"description": item.get("goal"), **item} if isinstance(item, dict) else {"description": item}
+        fields = {key: said.get(key) for key in offered_to("orchestrator")}
+        if fields["task_type"] not in get_args(TaskType):
             fields["task_type"] = None
         try:
-            found.append(
-                from_data({key: fields.get(key) for key in offered_to("orchestrator")}, Task, "subtask")
-            )
+            found.append(from_data(fields, Task, "subtask"))
         except PolyrouteError:
             return []
     return found if all(task.description for task in found) else []
@@ -177,15 +188,8 @@ def leaves(text: str) -> list[Task]:
 
 def summing_up(task: str, results: str, gaps: Sequence[str], *, as_json: bool) -> str:
     missing = "\n".join(["Gaps, which your summary must name:", *gaps]) if gaps else ""
-    return _joined(
-        [
-            task,
-            "Your subtasks gave:",
-            results,
-            missing,
-            "Sum them up." if as_json else "Sum them up in prose.",
-        ]
-    )
+    order = "Sum them up." if as_json else "Sum them up in prose."
+    return _joined([task, "Your subtasks gave:", results, missing, order])
 
 
 def complaint(task: Task, text: str, *, splits: bool) -> str | None:

@@ -56,10 +56,12 @@ class Protection:
 
 def unused(patterns: Sequence[str], folder: Path) -> list[str]:
     """Those that match no file, and so may be mistyped."""
-    paths = list(map(Path, scan([repository_or(folder).as_posix()], ()).stamps)) if patterns else []
-    protections = {pattern: Protection([pattern], folder, ()) for pattern in patterns}
-    return [
-        pattern
-        for pattern, each in protections.items()
-        if not any(each.covers(path, is_new=False) for path in paths)
-    ]
+    if not patterns:
+        return []
+    paths = list(map(Path, scan([repository_or(folder).as_posix()], ()).stamps))
+
+    def is_used(pattern: str) -> bool:
+        protection = Protection([pattern], folder, ())
+        return any(protection.covers(path, is_new=False) for path in paths)
+
+    return [pattern for pattern in patterns if not is_used(pattern)]

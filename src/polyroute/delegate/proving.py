@@ -1,4 +1,8 @@
-"""Runs a child's check, and tells what its passing proves."""
+"""Runs a child's check, and tells what its passing proves.
+
+It does not see a cheat in the code itself, such as a hard-coded answer or a test that lives in a source file,
+nor what a child in place did to the user's `.venv`. A worktree and a review are for those.
+"""
 
 import re
 from collections.abc import Collection
@@ -52,15 +56,13 @@ class Proving:
         result = result or checks.run(self._command, self._session, self._place.workspace, child.leeway)
         if not result.passed:
             return result
-        touched = {
-            path: was
-            for path, was in self._place.touched(self._commit).items()
-            if protection.covers(path, is_new=not was)
-        }
+        changed = self._place.touched(self._commit).items()
+        touched = {path: was for path, was in changed if protection.covers(path, is_new=not was)}
         new = {path for path, was in touched.items() if not was and not protection.is_runners(path)}
         goalposts = touched.keys() - new
-        proof = ("kept" if before.passed else "fixed") if before else None
-        result = replace(result, proof=proof, protected=self._shown(goalposts))
+        result = replace(result, protected=self._shown(goalposts))
+        if before:
+            result = replace(result, proof="kept" if before.passed else "fixed")
         # If the check names a test that the child was to write, that may need its other new files.
         tests = set() if any(map(protection.is_script, new)) else new
         if child.task.protect == () or not (goalposts or tests):
@@ -71,6 +73,7 @@ class Proving:
         if strict and (child.task.worktree or self._passes_in_a_copy()):
             output = f"[with the protected files as they were]\n{strict.output}"
             return replace(result, proof="altered", output=output, protected=self._shown(goalposts or tests))
+        # No copy could tell, as outside git. Then only new tests get the benefit of the doubt.
         return replace(result, proof="altered") if goalposts else result
 
     def _without(self, goalposts: set[Path], tests: set[Path], as_it_is: CheckResult) -> CheckResult | None:
@@ -84,7 +87,8 @@ class Proving:
 
     def _passes_in_a_copy(self) -> bool:
         """If not, the copy lacks something that the check needs, and its failure shows nothing."""
-        return bool((control := self._in_a_copy(())) and control.passed)
+        control = self._in_a_copy(())
+        return bool(control and control.passed)
 
     def _in_a_copy(self, without: Collection[Path]) -> CheckResult | None:
         leeway = self._child.leeway

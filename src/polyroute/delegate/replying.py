@@ -1,13 +1,18 @@
-"""`runs reply`: what is added to a stored request, so that one child's conversation goes on."""
+"""`runs reply`: one child's conversation goes on, on its model and within the limits that it had."""
+
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from polyroute.delegate import judging
+from polyroute.delegate import inputs, judging
+from polyroute.delegate.children import Child, Children
 from polyroute.delegate.outcome import Outcome
 from polyroute.delegate.request import DelegateRequest, FurtherTurn
-from polyroute.delegate.rounds import Life
+from polyroute.delegate.rounds import Life, Round
 from polyroute.errors import PolyrouteError
-from polyroute.runs.requests import Request, Result, RunStatus
+from polyroute.routing import orders
+from polyroute.routing.profiles import intersect
+from polyroute.runs.requests import Request, Result
 from polyroute.runs.store import Run
 from polyroute.runs.views import RunView
 
@@ -33,23 +38,51 @@ def with_reply(request: Request, result: Result | None, text: str, child: int | 
     return replace(request, reply=FurtherTurn(child or 1, text))
 
 
+def prepared(children: Children, child: Child, rounds: Sequence[Round], text: str) -> Child:
+    """A reply may be the order to change files that its task lacked, but it adds no tool."""
+    said = judging.last_said(rounds)
+    if not (said and said.terms and (said.cached or judging.answer_of(said).folder)):
+        raise PolyrouteError(
+            f"{child.label} has no conversation to go on with: it gave no answer",
+            hint="Resume the run, or start a new one.",
+        )
+    if child.task.ask and inputs.have_changed(said.inputs):
+        raise PolyrouteError(
+            f"{child.task.paths[0]} has changed since it was asked", hint="Run `polyroute runs resume` first."
+        )
+    replies, cues = [*(each.order for each in rounds), text], children.calls.session.settings.cues
+    is_open = child.task.write_allowed is None and not child.task.ask
+    ordered = [is_open and orders.changes_files(each, cues, after_reading=True) for each in replies]
+    decision = replace(said.terms.decision, may_change=child.decision.may_change or any(ordered))
+    child = children.prepare(replace(child, decision=decision, task=replace(child.task, escalate=None)))
+    if not child.limits:
+        raise PolyrouteError(f"{child.label} ran on the parent's lane", hint="Do this yourself.")
+    tools = tuple(sorted(intersect({*child.limits.tools}, {*said.terms.tools})))
+    child = replace(child, limits=replace(child.limits, tools=tools))
+    if ordered[-1] and child.only_reads:
+        raise PolyrouteError(
+            f"{child.label} is told to change files, but its tools only read, and a reply adds none",
+            hint="Start a new run with that order. If no file is to change, reword the reply.",
+        )
+    return child
+
+
 def as_replied(view: RunView, run: Run, child: int | None) -> RunView:
     """A reply that got no answer leaves the run as it was, but is itself not `ok`."""
-    rounds = Life(run, str(child or 1)).rounds
+    number = child or 1
+    rounds = Life(run, str(number)).rounds
     gap = judging.lapsed_reply(rounds)
     if not (gap and isinstance(view.result, Outcome)):
         return view
-    status: RunStatus = "cancelled" if judging.answer_of(rounds[-1]).status == "cancelled" else "partial"
 
     def marked(outcome: Outcome) -> Outcome:
-        worst = "failed" if outcome.status == "failed" and status == "partial" else status
+        status = judging.status_of_lapsed_reply(outcome.status, rounds[-1])
         warnings = tuple(note for note in outcome.warnings if note != gap)
-        return replace(outcome, status=worst, gaps=(*outcome.gaps, gap), warnings=warnings)
+        return replace(outcome, status=status, gaps=(*outcome.gaps, gap), warnings=warnings)
 
     result = marked(view.result)
     if result.decision.children:
-        children = (
-            marked(each) if n == (child or 1) else each for n, each in enumerate(result.children, start=1)
-        )
+        children = list(result.children)
+        children[number - 1] = marked(children[number - 1])
         result = replace(result, children=tuple(children))
     return replace(view, status=result.status, result=result)

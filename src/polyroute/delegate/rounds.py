@@ -90,9 +90,8 @@ class Life:
             raise run.damaged(f"{self._log}.jsonl", error) from None
 
     def begin(self, kind: RoundKind, **fields: Any) -> Round:
-        self.rounds.append(
-            Round(number=self.rounds[-1].number + 1 if self.rounds else 0, kind=kind, **fields)
-        )
+        number = self.rounds[-1].number + 1 if self.rounds else 0
+        self.rounds.append(Round(number=number, kind=kind, **fields))
         self._run.append(self._log, self.rounds[-1])
         return self.rounds[-1]
 

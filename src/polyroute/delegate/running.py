@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from polyroute.delegate import changes, inputs, judging
+from polyroute.delegate import changes, inputs, judging, replying
 from polyroute.delegate.assignment import Assignment
 from polyroute.delegate.children import Child, Children
 from polyroute.delegate.leaves import Leaves
@@ -16,9 +16,7 @@ from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.rounds import Life, RoundWork
 from polyroute.delegate.sites import Sites
 from polyroute.errors import PolyrouteError
-from polyroute.routing import orders
 from polyroute.routing.decision import Routed
-from polyroute.routing.profiles import intersect
 from polyroute.routing.task import Task, as_child
 from polyroute.runs.answers import Answer
 from polyroute.runs.ledger import total
@@ -46,19 +44,17 @@ class Delegation:
         self._tally, self._lock = Tally("children", len(self._listed)), threading.Lock()
 
     def run(self) -> Outcome:
-        if len(self._due) > 1:
-            self._session.watcher.tally(self._tally)
+        self._show_tally()
         self._sites.check_beforehand()
         outcomes = self._with_diffs(self._children.calls.each(self._outcome, list(self._listed)))
         self._note_siblings_changes()
-        whole, ledger = outcomes[0], self._session.ledger
+        whole = outcomes[0]
+        statuses = {entry.attempt.status for entry in self._session.ledger}
         if self._decision.children:
             keys, cwd = {str(number): str(number) for number in self._listed}, self._children.router.cwd
             titles = [child.title for child in self._listed.values()]
             whole = combined(self._decision, titles, outcomes, clashes(self._sites.watch.edits, keys, cwd))
-        elif (
-            ledger and all(entry.attempt.status == "refused" for entry in ledger) and not whole.out_of_budget
-        ):
+        elif statuses == {"refused"} and not whole.out_of_budget:
             raise PolyrouteError(
                 whole.error or "refused", hint="No model was called. Try `polyroute doctor`."
             )
@@ -86,37 +82,10 @@ class Delegation:
         return not is_ok or inputs.have_changed(judging.standing(rounds).inputs)
 
     def _prepared(self, number: int) -> Child:
-        child, rounds = self._listed[number], self._lives[number].rounds
-        if not self._reply:
-            return self._children.prepare(child)
-        said = judging.last_said(rounds)
-        if not (said and said.terms and (said.cached or judging.answer_of(said).folder)):
-            raise PolyrouteError(
-                f"{child.label} has no conversation to go on with: it gave no answer",
-                hint="Resume the run, or start a new one.",
-            )
-        if child.task.ask and inputs.have_changed(said.inputs):
-            raise PolyrouteError(
-                f"{child.task.paths[0]} has changed since it was asked",
-                hint="Run `polyroute runs resume` first.",
-            )
-        replies, cues = [*(each.order for each in rounds), self._reply.text], self._session.settings.cues
-        is_open = child.task.write_allowed is None and not child.task.ask
-        ordered = [is_open and orders.changes_files(text, cues, after_reading=True) for text in replies]
-        decision = replace(said.terms.decision, may_change=child.decision.may_change or any(ordered))
-        child = self._children.prepare(
-            replace(child, decision=decision, task=replace(child.task, escalate=None))
-        )
-        if not child.limits:
-            raise PolyrouteError(f"{child.label} ran on the parent's lane", hint="Do this yourself.")
-        tools = tuple(sorted(intersect({*child.limits.tools}, {*said.terms.tools})))
-        child = replace(child, limits=replace(child.limits, tools=tools))
-        if ordered[-1] and child.only_reads:
-            raise PolyrouteError(
-                f"{child.label} is told to change files, but its tools only read, and a reply adds none",
-                hint="Start a new run with that order. If no file is to change, reword the reply.",
-            )
-        return child
+        if self._reply:
+            rounds = self._lives[number].rounds
+            return replying.prepared(self._children, self._listed[number], rounds, self._reply.text)
+        return self._children.prepare(self._listed[number])
 
     def _outcome(self, number: int) -> Outcome:
         child, life = self._due.get(number) or self._listed[number], self._lives[number]
@@ -130,14 +99,19 @@ class Delegation:
         else:
             outcome, detail = judging.handed_back(child), "handed back"
         self._session.report(child.label, outcome.status, detail)
-        with self._lock:
-            failed = self._tally.failed + (
-                outcome.status in ("failed", "partial") and not outcome.is_unstarted
-            )
-            self._tally = replace(self._tally, done=self._tally.done + 1, failed=failed, spent=self._spent())
-            if len(self._due) > 1:
-                self._session.watcher.tally(self._tally)
+        self._count(outcome)
         return outcome
+
+    def _count(self, outcome: Outcome) -> None:
+        with self._lock:
+            self._tally = replace(self._tally, done=self._tally.done + 1, spent=self._spent())
+            if outcome.status in ("failed", "partial") and not outcome.is_unstarted:
+                self._tally = replace(self._tally, failed=self._tally.failed + 1)
+            self._show_tally()
+
+    def _show_tally(self) -> None:
+        if len(self._due) > 1:
+            self._session.watcher.tally(self._tally)
 
     def _work(self, number: int, child: Child) -> None:
         if self._session.stopped():
@@ -152,10 +126,8 @@ class Delegation:
                 if gap:
                     life.add(now, gaps=(*now.gaps, gap))
         except (PolyrouteError, OSError) as error:  # its worktree, say; that costs no sibling
-            failure, last = (
-                Answer(status="failed", error=str(error)),
-                life.rounds[-1] if life.rounds else None,
-            )
+            failure = Answer(status="failed", error=str(error))
+            last = life.rounds[-1] if life.rounds else None
             if last and not last.work:
                 life.add(last, answer=last.answer or failure)
             else:
@@ -165,7 +137,9 @@ class Delegation:
 
     def _note_siblings_changes(self) -> None:
         """What the children did to each other's inputs is no reason to do them again."""
-        for life in (self._lives[number] for number in self._due if self._sites.watch.edits):
+        if not self._sites.watch.edits:
+            return
+        for life in (self._lives[number] for number in self._due):
             now = judging.standing(life.rounds)
             if now.work and now.work.files_changed and inputs.have_changed(now.inputs):
                 life.add(now, inputs=inputs.digests(self._children.router.cwd, now.inputs))
@@ -191,14 +165,8 @@ def _listed(routed: Routed, request: DelegateRequest) -> list[Child]:
             Child(label=decision.lane, task=task, whole=Task(), part=task, decision=decision, caller=caller)
         ]
     noun = "domain" if task.domains else "subtask"
-    return [
-        Child(
-            label=f"{noun} {number}",
-            task=as_child(part, task),
-            whole=task,
-            part=part,
-            decision=own,
-            caller=caller,
-        )
-        for number, (part, own) in enumerate(zip(task.parts, decision.children, strict=True), start=1)
-    ]
+    listed = []
+    for number, (part, own) in enumerate(zip(task.parts, decision.children, strict=True), start=1):
+        label, merged = f"{noun} {number}", as_child(part, task)
+        listed.append(Child(label=label, task=merged, whole=task, part=part, decision=own, caller=caller))
+    return listed

@@ -37,7 +37,8 @@ def _is_pattern(value: object) -> bool:
 def check(schema: Mapping[str, Any]) -> None:
     """Refuse a schema that is invalid, refers outside itself, or does not hold what it seems to."""
     try:
-        if json.loads(text := json.dumps(schema, default=repr)) != _as_lists(schema):
+        text = json.dumps(schema, default=repr)
+        if json.loads(text) != _as_lists(schema):
             raise PolyrouteError(
                 "the schema has a key or a value that JSON lacks, such as a date", hint="Put it in quotes."
             )
@@ -49,8 +50,9 @@ def check(schema: Mapping[str, Any]) -> None:
         for part, resolver in found.values():  # one that leads back to itself does so for any value
             list(validator.descend({}, part, resolver=resolver))
         parts = [part for part, _ in found.values()]
-        for part in parts if "unevaluatedProperties" in text else ():  # jsonschema alone reads those
-            list(map(re.compile, part.get("patternProperties", ())))
+        if "unevaluatedProperties" in text:  # for that, jsonschema reads the patterns itself, with `re`
+            for pattern in (each for part in parts for each in part.get("patternProperties", ())):
+                re.compile(pattern)
     except SchemaError as error:
         raise PolyrouteError(
             f"the schema is invalid at {error.json_path}: {one_line(error.message)}", hint=_MEND
@@ -76,12 +78,11 @@ def _refuse_unknown_keywords(parts: Sequence[Mapping[str, Any]], known: Collecti
     """A key that a reference in the schema's `text` leads through is a place for parts."""
     keys = dict.fromkeys(key for part in parts for key in part if key not in known)
     if unknown := [key for key in keys if not (_NO_RULES.fullmatch(key) or f'"#/{key}' in text)]:
-        meant = nearest(unknown[0].lower(), known, 0.85)
+        hint = f"Fields go under `properties`, as in {_EXAMPLE}. Start a keyword of your own with `x-`."
+        if meant := nearest(unknown[0].lower(), known, 0.85):
+            hint = f"Did you mean '{meant}'?"
         raise PolyrouteError(
-            f"the schema has unknown keywords, which would check nothing: {listed(unknown)}",
-            hint=f"Did you mean '{meant}'?"
-            if meant
-            else f"Fields go under `properties`, as in {_EXAMPLE}. Start a keyword of your own with `x-`.",
+            f"the schema has unknown keywords, which would check nothing: {listed(unknown)}", hint=hint
         )
 
 
@@ -128,12 +129,8 @@ def _kind(schema: Mapping[str, Any]) -> Any:
 @cache
 def _exact(draft: str) -> Any:
     """The draft's validator, with decimals as they are written, and with JavaScript's patterns too."""
-    address = (
-        f"http://json-schema.org/{draft}/schema"
-        if "d" in draft
-        else f"https://json-schema.org/draft/{draft}/schema"
-    )
-    kind = validators.validator_for({"$schema": address}, default=Draft202012Validator)
+    site = "http://json-schema.org" if draft.startswith("draft") else "https://json-schema.org/draft"
+    kind = validators.validator_for({"$schema": f"{site}/{draft}/schema"}, default=Draft202012Validator)
 
     def multiple_of(validator: Any, step: float, value: Any, _: object) -> Iterator[ValidationError]:
         if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
@@ -144,13 +141,17 @@ def _exact(draft: str) -> Any:
             yield ValidationError(f"{value!r} does not match {wanted!r}")
 
     def by_pattern(validator: Any, rules: dict[str, Any], value: Any, _: object) -> Iterator[ValidationError]:
-        for name in value if isinstance(value, dict) else ():
+        if not isinstance(value, dict):
+            return
+        for name in value:
             for wanted in (each for each in rules if regex.search(each, name)):
                 yield from validator.descend(value[name], rules[wanted], path=name, schema_path=wanted)
 
     def others(validator: Any, rule: Any, value: Any, schema: dict[str, Any]) -> Any:
-        patterns, names = schema.get("patternProperties", ()), value if isinstance(value, dict) else ()
-        matched = (name for name in names if any(regex.search(each, name) for each in patterns))
+        if not isinstance(value, dict):
+            return ()
+        patterns = schema.get("patternProperties", ())
+        matched = (name for name in value if any(regex.search(each, name) for each in patterns))
         known = {"properties": {*schema.get("properties", ()), *matched}}
         return kind.VALIDATORS["additionalProperties"](validator, rule, value, known)
 

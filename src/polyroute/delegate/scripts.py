@@ -1,4 +1,7 @@
-"""The files that a check's command runs, as far as its words and those of its scripts tell."""
+"""The files that a check's command runs, as far as its words and those of its scripts tell.
+
+What those files import is not followed.
+"""
 
 import contextlib
 import json
@@ -22,28 +25,28 @@ _DEEPEST, _MOST_FOLDERS = 5, 8
 
 def scripts_of(words: Sequence[str], folder: Path, depth: int = 0) -> Iterator[str]:
     """The files that a command runs, also through a shell script, `npm` or `make`. They need not exist."""
-    runs_all, runs_next = False, True
-    for place, word in enumerate(words if depth < _DEEPEST else ()):
+    if depth >= _DEEPEST:
+        return
+    runs_all, runs_next = False, True  # a test runner runs all the files after it, an interpreter the next
+    for place, word in enumerate(words):
+        before = words[place - 1] if place else ""
         name, rest = Path(word).name.removesuffix(".exe"), words[place + 1 :]
         if _NODE_CLIENT.fullmatch(name):
             yield from _in_node_scripts(rest, folder, depth + 1)
         if name == "make":
             yield from _in_recipes(rest, folder, depth + 1)
             return
-        if (
-            _INTERPRETER.fullmatch(name)
-            or _TEST_RUNNER.fullmatch(name)
-            or (runs_next and _VARIABLE.fullmatch(word))
-        ):
-            runs_all = runs_next = "--doctest-modules" not in rest  # those are the code itself
-            runs_all &= bool(_TEST_RUNNER.fullmatch(name))
+        is_runner = bool(_TEST_RUNNER.fullmatch(name))
+        if is_runner or _INTERPRETER.fullmatch(name) or (runs_next and _VARIABLE.fullmatch(word)):
+            runs_next = "--doctest-modules" not in rest  # those are the code itself
+            runs_all = runs_next and is_runner
         elif word == "-c" and rest:
             yield from _in_shell(rest[0], folder, depth + 1)
         elif (runs_next or runs_all) and not _WRAPPER.fullmatch(word):
-            is_module = place and words[place - 1] in ("-m", "unittest") and not word.endswith(".py")
+            is_module = before in ("-m", "unittest") and not word.endswith(".py")
             file = word.replace(".", "/") + ".py" if is_module else word.partition("::")[0]
             path = Path(os.path.realpath(folder / file))
-            runs_next = bool(place) and bool(_OPTION_WITH_A_VALUE.fullmatch(words[place - 1]))
+            runs_next = bool(_OPTION_WITH_A_VALUE.fullmatch(before))
             yield str(path)
             text = _text_of(path)
             if path.suffix == ".sh" or re.match(r"#!.*sh\b", text):
@@ -76,13 +79,17 @@ def _in_node_scripts(arguments: Sequence[str], folder: Path, depth: int) -> Iter
 
 
 def _in_recipes(arguments: Sequence[str], folder: Path, depth: int) -> Iterator[str]:
+    """Those of the named targets, or else of the first, and of what they need."""
+    if depth >= _DEEPEST:
+        return
     text = "\n".join(_text_of(folder / name) for name in ("GNUmakefile", "Makefile"))
     rules = re.findall(r"(?m)^(\w[^:=\n]*):(?!=)(.*)((?:\n(?:\t.*)?$)*)", text)
     wanted = {word for word in arguments if not _WRAPPER.fullmatch(word)}
-    for place, (targets, needs, recipe) in enumerate(rules if depth < _DEEPEST else ()):
+    for place, (targets, needs, recipe) in enumerate(rules):
         if wanted & {*targets.split()} or not (wanted or place):
             yield from _in_shell(re.sub(r"\$[({]PYTHON\w*[)}]", "python", recipe), folder, depth)
-            yield from _in_recipes(needs.split(), folder, depth + 1) if needs.strip() else ()
+            if needs.strip():
+                yield from _in_recipes(needs.split(), folder, depth + 1)
 
 
 def _text_of(path: Path) -> str:

@@ -59,8 +59,9 @@ def _column(name: str) -> str:
 
 def _json_line(row: _Row) -> str:
     answers = [as_json(each) for each in row.values() if isinstance(each, CheckedAnswer)]
-    fields = {name: row[name] for name in _OURS} | {"answers": answers} if answers else row
-    return json.dumps(fields, ensure_ascii=False) + "\n"
+    if answers:
+        row = {name: row[name] for name in _OURS} | {"answers": answers}
+    return json.dumps(row, ensure_ascii=False) + "\n"
 
 
 def _csv(columns: Sequence[str], rows: Sequence[_Row]) -> str:

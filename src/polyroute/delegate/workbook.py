@@ -1,4 +1,4 @@
-"""A batch's table as an Excel workbook. No cell is a formula."""
+"""A batch's table as an Excel workbook. No cell is a formula. It was tried in LibreOffice, not in Excel."""
 
 import io
 import json
@@ -28,22 +28,15 @@ def rendered(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> bytes
     book.remove(book.worksheets[0])
     _add_sheet(book, "Answers", columns, ([row.get(name) for name in columns] for row in rows))
     quoted = [
-        [
-            row["path"],
-            each.question,
-            each.shown,
-            each.status,
-            each.locator,
-            each.quoted,
-            each.reason,
-        ]
+        [row["path"], each.question, each.shown, each.status, each.locator, each.quoted, each.reason]
         for row in rows
         for each in row.values()
         if isinstance(each, CheckedAnswer)
     ]
     if quoted:
         _add_sheet(book, "Quotes", ["path", "question", "answer", "status", "place", "quote", "note"], quoted)
-    book.save(out := io.BytesIO())
+    out = io.BytesIO()
+    book.save(out)
     return out.getvalue()
 
 
@@ -70,7 +63,7 @@ def _add_sheet(book: Workbook, title: str, columns: Sequence[str], rows: Iterabl
 
 def _length(cell: Any) -> int:
     """With room for a number's marks and currency."""
-    return len(str(cell.value or "")) + 6 * isinstance(cell.value, float)
+    return len(str(cell.value or "")) + (6 if isinstance(cell.value, float) else 0)
 
 
 def _fill(cell: Any, value: Any) -> None:
@@ -85,9 +78,12 @@ def _fill(cell: Any, value: Any) -> None:
         value = _typed(value)
     if isinstance(value, dict | list) or (isinstance(value, int) and len(str(value)) > _MOST_DIGITS):
         value = json.dumps(value, ensure_ascii=False)
-    cell.value = _text(value) or None if isinstance(value, str) else value
+    if isinstance(value, str):
+        value = _text(value) or None
+    cell.value = value
     if isinstance(cell.value, str):
-        cell.data_type, cell.quotePrefix = "s", cell.value.startswith(tuple("=+-@"))  # also once it is edited
+        cell.data_type = "s"
+        cell.quotePrefix = cell.value.startswith(tuple("=+-@"))  # so it stays text once it is edited
 
 
 def _typed(answer: CheckedAnswer) -> float | date | str:
@@ -105,18 +101,23 @@ def _format(shown: str, value: float) -> str:
     size = abs(value) * (100 if "%" in after else 1)
     readings = filter(None, (notation.value_of(digits, comma) for comma in (False, True)))
     step = next((step for read, step in readings if math.isclose(read, size)), None)
-    after = word + after if step else after  # else the word is a scale, which the value holds
+    if step:  # else the word is a scale, which the value holds
+        after = word + after
     places = max(round(-math.log10(step or 1)), len(f"{size:.6f}".rstrip("0").partition(".")[2]))
     number = ("0" if shown.isdigit() else "#,##0") + f".{'0' * places}".rstrip(".")
-    return f"{number}%" if "%" in after else (before and f'"{before}"') + number + (after and f'"{after}"')
+    if "%" in after:
+        return f"{number}%"
+    before, after = (f'"{text}"' if text else "" for text in (before, after))
+    return before + number + after
 
 
 def _note(answer: CheckedAnswer) -> str:
     if answer.status != "quoted":
-        lead = "Failed" if answer.shown == "[failed]" else "Not done" if answer.shown else "Not found"
+        lead = {"[failed]": "Failed", "": "Not found"}.get(answer.shown, "Not done")
         return f"{lead}: {answer.reason}." if answer.reason else ""
     lines = [answer.locator, f"“{answer.quoted}”"]
-    if len(words.tokens(whole := "\n".join(answer.sentences))) > len(words.tokens(answer.quoted)):
+    whole = "\n".join(answer.sentences)
+    if len(words.tokens(whole)) > len(words.tokens(answer.quoted)):
         lines.append(f"In full: {whole}")
     return "\n".join(filter(None, lines))
 
