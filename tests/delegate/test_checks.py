@@ -1,9 +1,12 @@
+import sys
 from pathlib import Path
 
 import pytest
 
 from polyroute.delegate.checks import command_for
 from polyroute.errors import PolyrouteError
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="its checks are POSIX programs")
 
 
 @pytest.fixture(autouse=True)

@@ -72,17 +72,11 @@ def test_in_place_the_copy_is_made_only_in_git(machine, changed, in_git, action,
 
 
 @pytest.mark.slow
-def test_in_place_a_new_config_of_the_runner_is_left_out_of_the_copy(machine, changed):
-    projects.python_package(machine)
-    results = changed.checked(CHECK, f"{LEAVE} conftest.py", worktree=False)
-    assert proofs(results) == [("altered", "conftest.py")]
-
-
-@pytest.mark.slow
-def test_in_place_an_absolute_path_leads_into_the_copy(machine, changed):
+def test_in_place_an_absolute_path_leads_into_the_copy_which_lacks_a_new_config(machine, changed):
     projects.python_package(machine)
     check = f"{machine.work}/.venv/bin/pytest -q {machine.work}/tests"
-    assert proofs(changed.checked(check, WEAKEN, worktree=False)) == [("altered", TESTS)]
+    results = changed.checked(check, f"{LEAVE} conftest.py", worktree=False)
+    assert proofs(results) == [("altered", "conftest.py")]
 
 
 @needs_posix

@@ -23,6 +23,11 @@ def fan_out(machine, subtasks, *flags, **options):
     return machine("run", "--file", task, "--json", *flags, **options).json
 
 
+def recorded_sessions(machine):
+    with contextlib.closing(sqlite3.connect(machine.hermes_home / "state.db")) as history:
+        return {id for (id,) in history.execute("SELECT id FROM sessions")}
+
+
 def by_first_word(**scripts):
     def script(request):
         reply = scripts[re.match(r"\w+", request.prompt)[0]]
@@ -52,7 +57,7 @@ def test_a_specialist_gets_the_prompt_as_typed_and_exactly_its_tools(hermes, ser
     assert cli("runs", "show", result["run_id"]).stdout == "Done \\x1b[2J\n"
 
 
-def test_each_cascade_step_asks_the_model_that_the_decision_names(hermes, server):
+def test_each_cascade_step_asks_the_model_that_the_decision_names_and_is_recorded(hermes, server):
     agents = hermes.settings_file.with_name("agents")
     hermes.write(agents / "coder.md", "---\nname: coder\nmodel_role: coding\n---\nCODER'S INSTRUCTIONS")
     hermes.write(agents / "pinned.md", "---\nname: pinned\nprovider_preferences: [{model: pin}]\n---\n")
@@ -87,6 +92,7 @@ def test_each_cascade_step_asks_the_model_that_the_decision_names(hermes, server
     assert '"low"' in json.dumps({key: value for key, value in request.body.items() if key != "messages"})
     assert "CODER'S INSTRUCTIONS" in request.system
     assert set(result["usage_by_model"]) == {model for _, model in choices.values()}
+    assert recorded_sessions(hermes) == {child["attempts"][0]["session_id"] for child in result["children"]}
 
 
 @pytest.mark.one_way
@@ -184,15 +190,9 @@ def test_a_hundred_subtasks_keep_the_cap_and_their_order(hermes, server):
     assert (len(server.requests), server.most_at_once) == (100, 4)
 
 
-def test_the_history_is_made_before_the_children_start_and_records_them_all(hermes):
-    database = hermes.hermes_home / "state.db"
+def test_the_history_is_made_before_the_children_start(hermes):
     hermes("run", "x", "--toolsets", "no-such-toolset", code=2)
-    with contextlib.closing(sqlite3.connect(database)) as history:
-        assert history.execute("SELECT id FROM sessions").fetchall() == []
-        children = fan_out(hermes, ["a", "b", "c"])["children"]
-        assert set(history.execute("SELECT id FROM sessions")) == {
-            (child["attempts"][0]["session_id"],) for child in children
-        }
+    assert recorded_sessions(hermes) == set()
 
 
 @pytest.mark.parametrize("fault", ["locked", "damaged"])
@@ -204,8 +204,8 @@ def test_a_history_that_cannot_be_opened_costs_no_child(hermes, server, fault):
         result = fan_out(hermes, ["a", "b"])
     assert ([child["text"] for child in result["children"]], len(server.requests)) == (["OK", "OK"], 2)
     recorded = set()
-    with contextlib.closing(sqlite3.connect(database)) as history, contextlib.suppress(sqlite3.DatabaseError):
-        recorded = {id for (id,) in history.execute("SELECT id FROM sessions")}  # a later Hermes starts anew
+    with contextlib.suppress(sqlite3.DatabaseError):
+        recorded = recorded_sessions(hermes)  # a later Hermes starts anew
     for child in result["children"]:
         warned = any("Hermes's history" in warning for warning in child["warnings"])
         assert warned == (child["attempts"][0]["session_id"] not in recorded)

@@ -2,10 +2,13 @@
 
 import json
 import os
+import sys
 
 import pytest
 from msgspec.structs import replace
 from support.machine import RELEASES
+
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="its children are shell commands")
 
 
 def repository(machine, name):
@@ -15,6 +18,7 @@ def repository(machine, name):
     return machine.work
 
 
+@needs_posix
 def test_last_is_the_newest_run_of_this_repository(machine, changed, cli):
     first, (ours, _) = repository(machine, "first"), changed.in_a_worktree("touch ours")
     second, (theirs, _) = repository(machine, "second"), changed.in_a_worktree("touch theirs")
@@ -73,6 +77,7 @@ def age(run):
     return run
 
 
+@needs_posix
 def test_prune_keeps_what_is_new_running_or_waiting_and_says_what_it_freed(machine, project, changed, cli):
     machine.write("large.bin", os.urandom(2_000_000))
     applied, waiting = (age(changed.in_a_worktree(f"touch {name}")[0]) for name in "ab")
@@ -96,6 +101,7 @@ def test_an_age_needs_its_unit(cli, given):
     assert "as in --older-than 30d" in cli("runs", "prune", "--older-than", given, code=2).stderr
 
 
+@needs_posix
 def test_a_damaged_run_is_named_and_never_passed_over_by_a_command_that_writes(
     machine, project, changed, cli
 ):
