@@ -1,7 +1,7 @@
 """What a child's answer is, given how real models write: with reasoning, or before a last tool call."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _TAG = r"(?:think|thinking|reasoning|thought)"
 # Matches `Let me recount. </think> ` at the start. A tag in code, in quotes or within a sentence, as in
@@ -25,12 +25,19 @@ def without_reasoning(text: str) -> str:
     return re.sub(UNOPENED_REASONING, "", _OPENED_REASONING.sub("", text)).strip()
 
 
+def of_messages(texts: Iterable[str]) -> str:
+    """From all that the model wrote in its turn."""
+    said = [without_reasoning(text) for text in texts]
+    return whole(said[:-1], said[-1]) if said else ""
+
+
 def whole(earlier: Sequence[str], last: str) -> str:
     """The last message, after those earlier ones that hold the report which it only closes."""
     if not last or _is_data(last):
         return last
     points_back = len(last) <= _LONGEST_SIGN_OFF and bool(_POINTS_BACK.search(last))
     sizes = {text: len(_NARRATION.sub("", text).strip()) for text in earlier if text not in last}
+    # A last message that does not point back closes only what is twice as long.
     needed = max(_SHORTEST_REPORT, len(last) if points_back else 2 * len(last))
     reports = [text for text, size in sizes.items() if size >= needed]
     if points_back and not reports:

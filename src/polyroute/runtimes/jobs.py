@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -29,6 +30,9 @@ _ARGUMENTS = r"(?:>\s*(?:/dev/null|&\d)|(?![$<]\(|--output)[^;&|\n>`])*+"
 _READING_COMMAND = rf"[ \t]*+(?:(?:{_READING_PROGRAMS})(?![^\s;&|]){_ARGUMENTS})?"
 ONLY_READS = rf"{_READING_COMMAND}(?:[;&|\n]{_READING_COMMAND})*+"
 """Matches the whole of a shell command that is made of programs that only read."""
+
+Status = Literal["ok", "empty", "cut_off", "failed", "refused", "timeout", "cancelled"]
+"""`refused`: the runtime could not hold the job's limits, and called no model."""
 
 
 class HostTool(Struct, frozen=True):
@@ -116,8 +120,7 @@ class Usage(Struct, frozen=True):
 
 
 class Reply(Struct, frozen=True, kw_only=True):
-    status: Literal["ok", "empty", "cut_off", "failed", "refused", "timeout", "cancelled"]
-    """`refused`: the runtime could not hold the job's limits, and called no model."""
+    status: Status
     text: str = ""
     error: str | None = None
     """Why it failed; for `cut_off`, what cut it, if that was not the model's output limit."""
@@ -174,33 +177,54 @@ class Workplace(Struct, frozen=True):
             shutil.rmtree(folder, ignore_errors=True)
 
 
-class Runner(Protocol):
+class Runner(ABC):
+    """Timeouts, the environment, depth, retries and killing are the supervisor's, and not a runner's.
+
+    Nothing in the runtime's configs or plugins may widen a profile, and the user's limits there must hold.
+    """
+
     @property
     def asks_guard(self) -> bool:
-        """Whether a child asks its job's guard before each write. If not, that is done before it starts."""
+        """Whether a child asks its job's guard before each write. If not, its whole turn is one write."""
+        return False
 
     @property
     def confines(self) -> bool:
-        """Whether it can keep a child's commands within its job's fence."""
+        """Whether it keeps commands within the fence, as its file tools must in any case.
+
+        If not, a child with no order to change files gets no terminal.
+        """
+        return False
 
     @property
     def meters(self) -> bool:
-        """Whether it tells what a child has used after each request, and not only at the end."""
+        """Whether it tells what a child has `used` after each request, as a budget with tools needs."""
+        return False
 
-    def inventory(self) -> Inventory: ...
+    def inventory(self) -> Inventory:
+        return common_inventory()
 
+    @abstractmethod
     def check(self, job: Job) -> None:
         """Raise PolyrouteError for a job that cannot run here within its limits."""
 
     def price(self, model: Candidate) -> Price | None:
         """What the runtime knows offline."""
+        return None
 
-    def launch(self, job: Job, folder: Path, observer: Observer) -> Launch: ...
+    @abstractmethod
+    def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
+        """The prompt never goes through a shell."""
 
+    @abstractmethod
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
-        """Called for every ending, so that usage and edits are known after a timeout too."""
+        """Called for every ending, so that usage and edits are known after a timeout too.
 
-    def close(self) -> None: ...
+        Exit status 0 proves nothing: require a finished answer. Mask the user's `Keys` first.
+        """
+
+    def close(self) -> None:
+        return None
 
 
 class RunnerModule(Protocol):
@@ -235,6 +259,19 @@ def events(output: str) -> Iterator[dict[str, Any]]:
                 yield json.loads(line)
             except ValueError:
                 continue
+
+
+def last_events(output: str) -> dict[Any, dict[str, Any]]:
+    """The last one of each `type`."""
+    return {event.get("type"): event for event in events(output)}
+
+
+def status_of(text: str, error: str | None, *, is_cut: bool = False) -> Status:
+    if error:
+        return "failed"
+    if is_cut:
+        return "cut_off"
+    return "ok" if text else "empty"
 
 
 def only_named(reply: Reply) -> Reply:

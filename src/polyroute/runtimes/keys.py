@@ -1,4 +1,7 @@
-"""Masks the user's keys in what a child printed. Some providers quote a key when they reject it."""
+"""Masks the user's keys in what a child printed. Some providers quote a key when they reject it.
+
+A runtime's own logs are not changed.
+"""
 
 import os
 import re
@@ -19,20 +22,28 @@ _KEY_VARIABLE = re.compile(
     r"""(?i)(?:(?:key_env|env_key)["']?\s*[:=]\s*["']?"""
     r"""|(?:api_?key|authorization)["']?\s*[:=]\s*["']?(?:Bearer )?(?:\$\{(?:env:)?|\{env:))(\w+)"""
 )
-MASK = "***"
+_MASK = "***"
 
 
 class Keys:
-    def __init__(self, *sources: Any) -> None:
-        """`sources` are a runtime's settings and logins, as nested data. The environment counts too."""
-        found = {key for source in (dict(os.environ), *sources) for key in _secrets(source)}
+    def __init__(self, home: Path, names: Iterable[str], *settings: Any) -> None:
+        """Those in the environment, the `.env` in a runtime's home, and its settings and logins.
+
+        `names` are the variables that hold a key, though their names may not say so.
+        """
+        variables = [dict(os.environ), dotenv(home)]
+        named = [{"key": each.get(name)} for name in names for each in variables]
+        found = set(_secrets([*variables, *named, *settings]))
         patterns = map(_pattern, sorted(found, key=len, reverse=True))
         self._known = re.compile("|".join(patterns) or "(?!)")
 
+    def masked_text(self, text: str) -> str:
+        return self._known.sub(_MASK, text)
+
     def masked(self, exit: Exit, folder: Path | None = None) -> Exit:
         """The exit without the keys, which are also taken out of the child's output in `folder`."""
-        stdout = self._known.sub(MASK, exit.stdout)
-        stderr = _KEY_SHAPE.sub(MASK, self._known.sub(MASK, exit.stderr))
+        stdout = self.masked_text(exit.stdout)
+        stderr = _KEY_SHAPE.sub(_MASK, self.masked_text(exit.stderr))
         for name, before, after in (("stdout", exit.stdout, stdout), ("stderr", exit.stderr, stderr)):
             if folder and after != before:
                 (folder / name).write_bytes(after.encode())
@@ -56,12 +67,6 @@ def named_in(config: Path) -> set[str]:
 
 def secret_names(variables: Mapping[str, str]) -> set[str]:
     return {name for name, value in variables.items() if any(_secrets(value, name))}
-
-
-def values_of(names: Iterable[str], home: Path) -> list[dict[str, str]]:
-    """As a source for `Keys`: from the environment, and from the runtime's `.env`."""
-    sources = (os.environ, dotenv(home))
-    return [{"key": variables.get(name, "")} for name in names for variables in sources]
 
 
 def _secrets(data: Any, name: str = "") -> Iterator[str]:

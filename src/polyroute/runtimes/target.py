@@ -48,11 +48,12 @@ class TargetModule(Protocol):
     def target(self, command: Sequence[str]) -> Target:
         """Describe this machine's home of the runtime; `command` starts polyroute."""
 
+    # These two only if it runs children, and is not Hermes, whose config the machine holds.
     def catalog(self) -> Catalog:
-        """The runtime's providers and default model, from its files. Only if it runs children."""
+        """The runtime's providers and default model, from its files."""
 
     def config(self) -> dict[str, Any]:
-        """The user's own. Only if it runs children, and is not Hermes, whose config the machine holds."""
+        """The user's own."""
 
 
 def folder_from(variable: str, default: Path) -> Path:

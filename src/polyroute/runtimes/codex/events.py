@@ -15,17 +15,19 @@ _SANDBOX_FAULT = re.compile(r"sandbox|bwrap|bubblewrap|landlock|seatbelt", re.IG
 
 
 def reply(job: Job, exit: Exit, *, writable: bool) -> Reply:
-    last = {event.get("type"): event for event in jobs.events(exit.stdout)}
+    last = jobs.last_events(exit.stdout)
     calls = [item for item in _items(exit.stdout) if item.get("type") in _CALLS]
-    text, error = answer(exit.stdout), None
+    usage = section(last, "turn.completed", "usage")
+    failed = [item for item in calls if item.get("status") == "failed"]
+    refused = [] if writable else [change["path"] for item in failed for change in item.get("changes", ())]
+    text, error = "", None
     if exit.code != 0 or "turn.completed" not in last:
         error = section(last, "turn.failed", "error").get("message") or jobs.last_words(exit)
-    usage = section(last, "turn.completed", "usage")
-    failed = (item for item in calls if item.get("status") == "failed")
-    refused = [change["path"] for item in failed for change in item.get("changes", ()) if not writable]
+    else:
+        text = answer(exit.stdout)
     return Reply(
-        status="failed" if error else "ok" if text else "empty",
-        text="" if error else text,
+        status=jobs.status_of(text, error),
+        text=text,
         error=error,
         session_id=section(last, "thread.started").get("thread_id"),
         tool_calls=len(calls),
@@ -44,8 +46,7 @@ def reply(job: Job, exit: Exit, *, writable: bool) -> Reply:
 
 def answer(output: str) -> str:
     texts = [item.get("text", "") for item in _items(output) if item.get("type") == "agent_message"]
-    *earlier, last = map(answers.without_reasoning, texts or [""])
-    return answers.whole(earlier, last)
+    return answers.of_messages(texts)
 
 
 def _items(output: str) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from polyroute.formats import json_file, toml_file
 from polyroute.formats.files import read_text
 from polyroute.formats.yaml_file import section
 from polyroute.routing.models import Catalog
+from polyroute.runtimes.keys import Keys, named_in
 from polyroute.runtimes.target import FORWARDED, Target, folder_from
 from polyroute.settings import Candidate
 
@@ -27,9 +28,10 @@ def config() -> dict[str, Any]:
     return read_config(find())
 
 
-def logins() -> Any:
+def keys() -> Keys:
     path = find() / "auth.json"
-    return json_file.parse(read_text(path), str(path)).data if path.is_file() else {}
+    logins = json_file.parse(read_text(path), str(path)).data if path.is_file() else {}
+    return Keys(find(), named_in(find() / "config.toml"), config(), logins)
 
 
 def target(command: Sequence[str]) -> Target:
@@ -50,7 +52,9 @@ def target(command: Sequence[str]) -> Target:
 
 
 def catalog() -> Catalog:
-    config = read_config(find())
-    provider, model = str(config.get("model_provider", "openai")), config.get("model")
-    providers = [*section(config, "model_providers"), *(OPENAI if provider == "openai" else ())]
+    own = config()
+    provider, model = str(own.get("model_provider", "openai")), own.get("model")
+    providers = list(section(own, "model_providers"))
+    if provider == "openai":
+        providers += OPENAI
     return Catalog(Candidate(model, provider), providers, lambda _: [model] if model else [])

@@ -8,12 +8,9 @@ from typing import Any
 from polyroute.errors import PolyrouteError
 from polyroute.formats.yaml_file import section
 from polyroute.processes.supervisor import Exit, Launch
-from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.codex import events, home
-from polyroute.runtimes.jobs import Job, Observer, Reply, Workplace
-from polyroute.runtimes.keys import Keys, dotenv, named_in, values_of
-from polyroute.settings import Candidate
+from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Workplace
 
 INSTALL_HINT = "Install it with `npm install -g @openai/codex`."
 LOGIN_HINT = "Run `codex login`, or check the provider in Codex's config.toml."
@@ -22,25 +19,15 @@ _OUTSIDE_THE_SANDBOX = (
     *("plugins", "remote_plugin", "apps", "tool_suggest", "skill_mcp_dependency_install", "browser_use"),
     *("browser_use_external", "computer_use", "image_generation", "request_permissions_tool"),
 )
-"""Features that bring MCP servers or other tools which no sandbox holds."""
+"""Features that bring MCP servers or other tools which no sandbox holds. Hooks go with their plugins."""
 
 
-def sandbox_for(job: Job) -> str:
-    return "workspace-write" if job.fence.may_change and job.limits.writes else "read-only"
-
-
-class CodexRunner:
-    asks_guard, confines, meters = False, True, False
+class CodexRunner(Runner):
+    confines = True
 
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
-        self._keys = _keys()
-
-    def inventory(self) -> Inventory:
-        return jobs.common_inventory()
-
-    def price(self, model: Candidate) -> None:
-        return None
+        self._keys = home.keys()
 
     def check(self, job: Job) -> None:
         jobs.refuse_box(job, "Codex")
@@ -59,11 +46,13 @@ class CodexRunner:
         return [name for name in _OUTSIDE_THE_SANDBOX if name in known or "shell_tool" not in known]
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
-        argv = [self._workplace.executable, "exec", "--skip-git-repo-check", "--sandbox", sandbox_for(job)]
-        argv += ["--ephemeral", "--json", *([f"--model={job.model.model}"] if job.model.model else [])]
-        for key, value in (
-            _options(job) | {f"features.{name}": False for name in self._features_off}
-        ).items():
+        sandbox = "workspace-write" if _may_write(job) else "read-only"
+        argv = [self._workplace.executable, "exec", "--skip-git-repo-check", "--sandbox", sandbox]
+        argv += ["--ephemeral", "--json"]
+        if job.model.model:
+            argv.append(f"--model={job.model.model}")
+        options = _options(job) | {f"features.{name}": False for name in self._features_off}
+        for key, value in options.items():
             argv += ["-c", f"{key}={json.dumps(value)}"]
         if servers := _servers_off(job.cwd):
             argv += ["-c", servers]
@@ -77,10 +66,11 @@ class CodexRunner:
         return Launch([*argv, "-"], job.cwd, prompt, on_line=on_line)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
-        return events.reply(job, self._keys.masked(exit, folder), writable=sandbox_for(job) != "read-only")
+        return events.reply(job, self._keys.masked(exit, folder), writable=_may_write(job))
 
-    def close(self) -> None:
-        pass
+
+def _may_write(job: Job) -> bool:
+    return job.fence.may_change and job.limits.writes
 
 
 def _options(job: Job) -> dict[str, Any]:
@@ -97,7 +87,7 @@ def _options(job: Job) -> dict[str, Any]:
         options |= {"features.shell_tool": False, "features.view_image": False}
     if job.limits.memory == "none":
         options["features.memories"] = False
-    if not job.context_files:
+    if not job.context_files:  # the user's global AGENTS.md is read all the same
         options["project_doc_max_bytes"] = 0
     if job.model.provider:
         options["model_provider"] = "openai" if job.model.provider in home.OPENAI else job.model.provider
@@ -113,19 +103,13 @@ def _servers_off(cwd: Path) -> str | None:
     for folder in dict.fromkeys([Path("/etc/codex"), home.find(), *projects]):
         for name, server in section(home.read_config(folder), "mcp_servers").items():
             # An untrusted project's entry is never loaded, and `enabled` alone is no valid entry.
-            transport = 'url="http://localhost"' if "url" in server else 'command="true"'
+            transport = 'url="http://localhost"' if "url" in section(server) else 'command="true"'
             entries[name] = f"{json.dumps(name)}={{{transport},enabled=false}}"
     return f"mcp_servers={{{','.join(entries.values())}}}" if entries else None
 
 
-def _keys() -> Keys:
-    folder = home.find()
-    named = values_of(named_in(folder / "config.toml"), folder)
-    return Keys(home.read_config(folder), home.logins(), dotenv(folder), named)
-
-
 def so_far(job: Job, exit: Exit) -> Reply:
-    return events.reply(job, _keys().masked(exit), writable=False)
+    return events.reply(job, home.keys().masked(exit), writable=False)
 
 
 runner = CodexRunner

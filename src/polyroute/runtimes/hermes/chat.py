@@ -9,7 +9,7 @@ import os
 import re
 import sqlite3
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -22,9 +22,9 @@ from polyroute.processes.supervisor import Exit, Launch
 from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import history, home, overlay, providers
-from polyroute.runtimes.jobs import Job, Observer, Reply, Usage, Workplace
+from polyroute.runtimes.hermes.loaded import Loaded
+from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Usage
 from polyroute.runtimes.keys import dotenv
-from polyroute.settings import Candidate
 
 _MAX_ARGUMENT_BYTES = 30_000 if sys.platform == "win32" else 131_000
 _FAILURE = re.compile(r"HTTP \d{3}:|API call failed after|Error: Unknown")
@@ -34,68 +34,65 @@ _SAFE_ROOT = "HERMES_WRITE_SAFE_ROOT"
 _SEARCH_KEYS = ("SEARXNG_URL", "BRAVE_SEARCH_API_KEY", "TAVILY_API_KEY", "EXA_API_KEY", "FIRECRAWL_API_KEY")
 
 
-class ChatRunner:
-    asks_guard = confines = meters = False
-
-    def __init__(
-        self, workplace: Workplace, folder: Path, problem: str, ask: Callable[[Sequence[str]], str]
-    ) -> None:
-        self._executable, self._home, self._problem, self._ask = workplace.executable, folder, problem, ask
-        self._config = section(home.read_config(folder).data)
-        self._variables = providers.variables(folder)
+class ChatRunner(Runner):
+    def __init__(self, executable: str, hermes: Loaded) -> None:
+        self._executable, self._hermes, self._home = executable, hermes, hermes.home
+        self._why = f"the Hermes worker cannot start ({hermes.facts.problem})"
+        self._config = section(home.read_config(self._home).data)
         self._toolsets = jobs.common_inventory().toolsets
 
     @cached_property
     def _reads_stdin(self) -> bool:
-        return "--query-file" in self._ask(["chat", "--help"])
+        return "--query-file" in self._hermes.ask_hermes(["chat", "--help"])
 
     def inventory(self) -> Inventory:
         enabled = section(self._config, "platform_toolsets").get("cli") or ["hermes-cli"]
         disabled = section(self._config, "agent").get("disabled_toolsets") or []
         names = [n for n in self._toolsets if (n in enabled or "hermes-cli" in enabled) and n not in disabled]
-        return Inventory(
-            self._toolsets,
-            sorted({tool for name in names for tool in self._toolsets[name]}),
-            any(map(self._variables.get, _SEARCH_KEYS)) or any(section(self._config, "web").values()),
-            [
-                f"the Hermes worker cannot start ({self._problem}), so children run through `hermes chat`: "
-                "slower, and with fewer tools"
-            ],
-        )
+        tools = sorted({tool for name in names for tool in self._toolsets[name]})
+        has_key = any(map(providers.variables(self._home).get, _SEARCH_KEYS))
+        can_search = has_key or any(section(self._config, "web").values())
+        warning = f"{self._why}, so children run through `hermes chat`: slower, and with fewer tools"
+        return Inventory(self._toolsets, tools, can_search, [warning])
 
     def _whole_toolsets(self, job: Job) -> list[str]:
-        tools = {*job.limits.tools, *(["web_extract"] if job.host_tools else [])}
+        tools = set(job.limits.tools)
+        if job.host_tools:
+            tools.add("web_extract")
         names = [name for name, members in self._toolsets.items() if tools.issuperset(members)]
         return [name for name in names if name != "search" or "web" not in names]
 
-    def check(self, job: Job) -> None:
+    def _obstacles(self, job: Job) -> Iterator[str]:
+        """What the job needs, and `hermes chat` cannot do."""
+        config, limits, own = self._config, job.limits, dotenv(self._home)
+        tools = set(limits.tools)
         covered = {tool for name in self._whole_toolsets(job) for tool in self._toolsets[name]}
-        limits = job.limits
-        own = dotenv(self._home)
+        if tools - covered:
+            yield f"offer only {', '.join(sorted(tools - covered))}"
+        if providers.alias_of(job.model):
+            yield "reach the endpoint of a model alias"
+        if section(config, "model").get("openai_runtime") == "codex_app_server":
+            yield "hold a profile under `model.openai_runtime`"
+        if limits.terminal.backend or limits.terminal.cwd:
+            yield "set a terminal backend"
         yolo = own.get("HERMES_YOLO_MODE", "").lower() in ("1", "true", "yes", "on")
-        is_manual = section(self._config, "approvals").get("mode") == "manual"
-        approves = yolo or not is_manual or self._config.get("command_allowlist")
-        fenced = job.fence.is_closed and limits.writes
-        runtime = section(self._config, "model").get("openai_runtime")
-        obstacles = {
-            f"offer only {', '.join(sorted(set(limits.tools) - covered))}": not covered >= set(limits.tools),
-            "reach the endpoint of a model alias": providers.alias_of(job.model),
-            "hold a profile under `model.openai_runtime`": runtime == "codex_app_server",
-            "set a terminal backend": any((limits.terminal.backend, limits.terminal.cwd)),
-            "deny dangerous commands, unless `approvals.mode` is `manual` with no allowlist": approves
-            and "terminal" in limits.tools,
-            "keep to one model while you have `fallback_providers`": self._config.get("fallback_providers")
-            or self._config.get("fallback_model"),
-            "limit where a child writes": fenced and (_SAFE_ROOT in own or self._reads_stdin),
-            "keep your logins from a child that reads files and the web": "terminal" not in limits.tools
-            and {"read_file", "web_search"} <= {*limits.tools},
-            "switch the external memory provider off": limits.memory != "none"
-            and not limits.memory_provider_tools
-            and section(self._config, "memory").get("provider"),
-        }
-        for obstacle in (text for text, holds in obstacles.items() if holds):
+        is_manual = section(config, "approvals").get("mode") == "manual"
+        if "terminal" in tools and (yolo or not is_manual or config.get("command_allowlist")):
+            yield "deny dangerous commands, unless `approvals.mode` is `manual` with no allowlist"
+        if config.get("fallback_providers") or config.get("fallback_model"):
+            yield "keep to one model while you have `fallback_providers`"
+        if job.fence.is_closed and limits.writes and (_SAFE_ROOT in own or self._reads_stdin):
+            yield "limit where a child writes"
+        if "terminal" not in tools and {"read_file", "web_search"} <= tools:
+            yield "keep your logins from a child that reads files and the web"
+        has_provider = section(config, "memory").get("provider")
+        if has_provider and limits.memory != "none" and not limits.memory_provider_tools:
+            yield "switch the external memory provider off"
+
+    def check(self, job: Job) -> None:
+        if obstacle := next(self._obstacles(job), None):
             raise PolyrouteError(
-                f"the Hermes worker cannot start ({self._problem}), and `hermes chat` cannot {obstacle}",
+                f"{self._why}, and `hermes chat` cannot {obstacle}",
                 hint="Run `polyroute doctor`, or ask for whole toolsets under a plainer profile.",
             )
         size = len(_prompt(job).encode("utf-8", "replace"))
@@ -105,25 +102,19 @@ class ChatRunner:
                 hint="Shorten it, upgrade Hermes, or mend the worker (see `polyroute doctor`).",
             )
 
-    def price(self, model: Candidate) -> None:
-        return None
-
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
         argv = [self._executable]
         if (self._home / "active_profile").exists():
             argv += ["-p", "default"]
         # `context_engine` is the one toolset that is empty; no toolset at all would mean all of them.
-        argv += [
-            "chat",
-            "-Q",
-            "--source",
-            "tool",
-            "-t",
-            ",".join(self._whole_toolsets(job)) or "context_engine",
-        ]
-        argv += ["--model", job.model.model] if job.model.model else []
-        argv += ["--provider", job.model.provider] if job.model.provider else []
-        argv += ["--ignore-rules"] if job.limits.memory == "none" else []
+        toolsets = ",".join(self._whole_toolsets(job)) or "context_engine"
+        argv += ["chat", "-Q", "--source", "tool", "-t", toolsets]
+        if job.model.model:
+            argv += ["--model", job.model.model]
+        if job.model.provider:
+            argv += ["--provider", job.model.provider]
+        if job.limits.memory == "none":
+            argv.append("--ignore-rules")
         env = home.environment(self._home)
         if job.fence.writable:
             env[_SAFE_ROOT] = os.pathsep.join(job.fence.writable)
@@ -136,18 +127,15 @@ class ChatRunner:
         return Launch([*argv, f"--query={prompt.decode()}"], job.cwd, prompt, env)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
-        reply = read_output(exit)
-        writes = job.limits.writes
         warnings = jobs.unapplied(job.model.config, (), "`hermes chat`")
-        reply = replace(reply, warnings=warnings, edited=writes and exit.ending != "exited")
-        reply = _with_session(reply, self._home / "state.db", job) if reply.session_id else reply
+        edited = job.limits.writes and exit.ending != "exited"
+        reply = replace(_printed(exit), warnings=warnings, edited=edited)
+        if reply.session_id:
+            reply = _with_session(reply, self._home / "state.db", job)
         if reply.status == "cut_off" and "Reached maximum iterations" in exit.stdout + exit.stderr:
             error = "it reached its limit of turns (`agent.max_turns` in Hermes's config)"
             return replace(reply, error=error, out_of_turns=True)
         return reply
-
-    def close(self) -> None:
-        pass
 
 
 def _prompt(job: Job) -> str:
@@ -158,7 +146,7 @@ def _prompt(job: Job) -> str:
     return head + earlier + jobs.NEXT_MESSAGE + job.prompt
 
 
-def read_output(exit: Exit) -> Reply:
+def _printed(exit: Exit) -> Reply:
     """Quiet mode prints notices before the answer, and some failures as if they were one."""
     lines = exit.stdout.replace("\r\n", "\n").split("\n")
     while lines and (not lines[0].strip() or _NOTICE.match(lines[0])):

@@ -24,14 +24,18 @@ def reply(job: Job, exit: Exit) -> Reply:
     last = {event.get("type"): event for event in events}
     died = "the Hermes worker died" if exit.ending == "lost" and events else jobs.last_words(exit)
     result = last.get("result", {"status": "failed", "error": died})
-    started, denied = last.get("started", {}), [event["command"] for event in every("denied")]
+    started = last.get("started", {})
+    denied = [event["command"] for event in every("denied")]
     earlier = _said_with_calls(last.get("conversation", {}).get("messages", []), job.prompt)
     warnings = [event["text"] for event in every("warning")]
     blocked = [f"your hook blocked {each['name']}: {one_line(each['reason'])}" for each in every("blocked")]
     blocked += [job.fence.refusal(each["what"]) for each in every("refused")]
     for each in every("private"):
         note = f"it was kept from {each['path']}, which is private; --path gives it to a child"
-        (blocked if each["writes"] else warnings).append(note)
+        if each["writes"]:
+            blocked.append(note)
+        else:
+            warnings.append(note)
     return Reply(
         status=result["status"],
         text=answers.whole(earlier, result.get("text", "")),

@@ -15,7 +15,7 @@ def messages(folder: Path) -> list[Message]:
     request = _worker_request(prompt)
     if request is None:  # it ran through `hermes chat`
         return _exchange(prompt, output.strip())
-    last = {event.get("type"): event for event in jobs.events(output)}
+    last = jobs.last_events(output)
     said = last.get("conversation", {}).get("messages") or []
     answer = last.get("result", {}).get("text", "")
     if not said:

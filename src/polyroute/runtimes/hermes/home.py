@@ -10,8 +10,6 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats import yaml_file
 from polyroute.formats.files import read_text
 from polyroute.formats.yaml_file import section
-from polyroute.routing.models import Catalog
-from polyroute.runtimes.hermes.providers import read_catalog
 from polyroute.runtimes.target import FORWARDED, NAME, Target, folder_from
 from polyroute.settings.config import variable
 
@@ -33,7 +31,9 @@ def default_root(platform: str = sys.platform) -> Path:
 def find() -> Path:
     """Hermes's own order: a profile named by `HERMES_HOME`, then `active_profile`, then the root."""
     session = os.environ.get(_SESSION_HOME, "")
-    if exact := session if os.path.isdir(session) else variable(EXACT_HOME):
+    if os.path.isdir(session):
+        return Path(session)
+    if exact := variable(EXACT_HOME):
         return Path(exact)
     root = folder_from("HERMES_HOME", default_root())
     marker = root / "active_profile"
@@ -89,15 +89,12 @@ def environment(home: Path) -> dict[str, str]:
     return {"HERMES_HOME": str(home), EXACT_HOME: str(home)}
 
 
-def catalog() -> Catalog:
-    home = find()
-    return read_catalog(home, section(read_config(home).data))
-
-
 def target(command: Sequence[str]) -> Target:
     home = find()
     external = section(read_config(home).data, "skills").get("external_dirs") or []
-    env = {**environment(home), **{name: f"${{{name}}}" for name in FORWARDED}}
+    if not isinstance(external, list):
+        external = [external]
+    env = environment(home) | {name: f"${{{name}}}" for name in FORWARDED}
     env[_SESSION_HOME] = "${HERMES_HOME}"
     root = home.parents[1] if home.parent.name == "profiles" else home
     return Target(
@@ -108,10 +105,7 @@ def target(command: Sequence[str]) -> Target:
         servers_key="mcp_servers",
         entry={"command": command[0], "args": [*command[1:], "mcp"], "env": env},
         categories=CATEGORIES,
-        other_skill_roots=[
-            home / os.path.expanduser(os.path.expandvars(str(folder)))
-            for folder in (external if isinstance(external, list) else [external])
-        ],
+        other_skill_roots=[home / os.path.expanduser(os.path.expandvars(str(each))) for each in external],
         other_homes=[root, *root.glob("profiles/*")],
         has_plugin=True,
         passes_env=(*_MCP_ENVIRONMENT, *_WINDOWS_ENVIRONMENT),

@@ -32,7 +32,9 @@ def find(hermes: str, ask: Callable[[Sequence[str]], str]) -> Interpreter | None
         command = None
     if isinstance(command, list) and command and Path(str(command[0])).is_file():
         return Interpreter(command[0], str(code or ""))
-    for folder in (code, *code.parents) if code else ():
+    if not code:
+        return None
+    for folder in (code, *code.parents):
         for environment in (folder / "venv", folder / ".venv", folder):
             if python := _python_of(environment):
                 return Interpreter(python, str(code))

@@ -22,7 +22,7 @@ _ALIAS = "alias:"
 """An alias with an endpoint of its own counts as a provider: `alias:NAME`."""
 
 
-class Endpoint(Struct, frozen=True):
+class _Endpoint(Struct, frozen=True):
     name: str
     url: str
     default_model: str | None
@@ -39,7 +39,7 @@ def expand(text: str, env: Mapping[str, str]) -> str:
     return re.sub(r"\$\{(\w+)\}", lambda found: env.get(found[1], found[0]), text)
 
 
-def endpoints(config: dict[str, Any]) -> list[Endpoint]:
+def _endpoints(config: dict[str, Any]) -> list[_Endpoint]:
     named = dict(section(config, "providers"))
     for entry in _entries(config.get("custom_providers")):
         named.setdefault(str(entry.get("name", "")).strip().lower().replace(" ", "-"), entry)
@@ -50,21 +50,23 @@ def endpoints(config: dict[str, Any]) -> list[Endpoint]:
             default = entry.get("default_model") or entry.get("model")
             listed = entry["models"] if isinstance(entry.get("models"), dict | list) else []
             models = [str(model) for model in [*listed, default] if model and not isinstance(model, dict)]
-            found.append(Endpoint(str(name), str(url).rstrip("/"), default and str(default), models))
+            found.append(_Endpoint(str(name), str(url).rstrip("/"), default and str(default), models))
     return found
 
 
 def read_catalog(home: Path, config: dict[str, Any]) -> Catalog:
     env = variables(home)
     known = default_data("providers")
-    named = endpoints(config)
+    named = _endpoints(config)
     parent = _parent(config, env)
     aliases = _aliases(config, parent.provider)
     parent = aliases.get((parent.model or "").lower(), parent)
-    used = [*_entries(config.get("fallback_providers")), section(config, "delegation")]
+    entries = [*_entries(config.get("fallback_providers")), section(config, "delegation")]
+    used = [Candidate(entry.get("model"), entry.get("provider")) for entry in entries]
     listed: dict[str, list[str]] = defaultdict(list, {each.name: list(each.models) for each in named})
-    for each in (parent, *aliases.values(), *(Candidate(e.get("model"), e.get("provider")) for e in used)):
-        listed[each.provider or parent.provider or ""] += [str(each.model)] if each.model else []
+    for each in (parent, *aliases.values(), *used):
+        if each.model:
+            listed[each.provider or parent.provider or ""].append(str(each.model))
 
     providers = [parent.provider or "", *(each.name for each in named), *logins(home)]
     providers += [each.provider or "" for each in aliases.values() if alias_of(each)]
@@ -101,25 +103,24 @@ def _alias_entries(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def _aliases(config: dict[str, Any], default_provider: str | None) -> dict[str, Candidate]:
-    return {
-        name: Candidate(
-            str(entry["model"]),
-            _ALIAS + name if entry.get("base_url") else entry.get("provider") or default_provider,
-        )
-        for name, entry in _alias_entries(config).items()
-    }
+    aliases = {}
+    for name, entry in _alias_entries(config).items():
+        provider = _ALIAS + name if entry.get("base_url") else entry.get("provider")
+        aliases[name] = Candidate(str(entry["model"]), provider or default_provider)
+    return aliases
 
 
 def session_model(config: dict[str, Any], model: Candidate, base_url: str) -> Candidate:
     """A live session calls every named endpoint `custom`; its address tells which one it is."""
-    own = str(section(config, "model").get("base_url", "")).rstrip("/")
-    if model.provider == "custom" and base_url.rstrip("/") != own:
-        names = [each.name for each in endpoints(config) if each.url == base_url.rstrip("/")]
-        urls = {
-            name: str(entry.get("base_url")).rstrip("/") for name, entry in _alias_entries(config).items()
-        }
-        names += [_ALIAS + name for name, url in urls.items() if url == base_url.rstrip("/")]
-        return replace(model, provider=names[0]) if names else model
+    url = base_url.rstrip("/")
+    if model.provider != "custom" or url == str(section(config, "model").get("base_url", "")).rstrip("/"):
+        return model
+    for endpoint in _endpoints(config):
+        if endpoint.url == url:
+            return replace(model, provider=endpoint.name)
+    for name, entry in _alias_entries(config).items():
+        if str(entry.get("base_url")).rstrip("/") == url:
+            return replace(model, provider=_ALIAS + name)
     return model
 
 
@@ -140,13 +141,11 @@ def stores(home: Path) -> list[Any]:
 
 
 def logins(home: Path) -> list[str]:
-    return [
-        name
-        for store in stores(home)
-        for key in ("providers", "credential_pool")
-        for name, login in section(store, key).items()
-        if login or key == "providers"
-    ]
+    names: list[str] = []
+    for store in stores(home):
+        names += section(store, "providers")
+        names += [name for name, pool in section(store, "credential_pool").items() if pool]
+    return names
 
 
 def _entries(value: Any) -> list[dict[str, Any]]:

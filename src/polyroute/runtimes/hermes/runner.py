@@ -21,7 +21,7 @@ from polyroute.runtimes.hermes import events, history, home, overlay, providers,
 from polyroute.runtimes.hermes.chat import ChatRunner
 from polyroute.runtimes.hermes.loaded import Facts, Loaded
 from polyroute.runtimes.jobs import Guard, Job, Observer, Reply, Runner, Usage, Workplace, Write
-from polyroute.runtimes.keys import Keys, dotenv, named_in, values_of
+from polyroute.runtimes.keys import Keys, named_in
 from polyroute.settings import Candidate, Price
 
 INSTALL_HINT = (
@@ -35,7 +35,7 @@ SEARCH_HINT = (
 )
 
 
-class HermesRunner:
+class HermesRunner(Runner):
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
         self._hermes = Loaded(workplace)
@@ -55,8 +55,7 @@ class HermesRunner:
 
     @cached_property
     def _fallback(self) -> Runner | None:
-        problem = self.facts.problem
-        return ChatRunner(self._workplace, self._home, problem, self._hermes.ask_hermes) if problem else None
+        return ChatRunner(self._workplace.executable, self._hermes) if self.facts.problem else None
 
     @cached_property
     def _keys(self) -> Keys:
@@ -98,7 +97,8 @@ class HermesRunner:
         tools = set(job.limits.tools)
         servers = {name: bool(intersect(tools, {own})) for name, own in self.facts.servers.items()}
         config, env = overlay.for_child(job.limits, job.cwd, servers)
-        env |= {"HERMES_VERIFY_ON_STOP": "0"} if job.is_checked else {}
+        if job.is_checked:
+            env["HERMES_VERIFY_ON_STOP"] = "0"
         overlay.write(folder / "overlay", config, env | job.fence.environment)  # over the user's `.env`
 
         def answer(event: dict[str, Any]) -> None:
@@ -170,7 +170,8 @@ class HermesRunner:
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
         exit = self._keys.masked(exit, folder)
         if self._fallback:
-            return self._fallback.read(job, folder, exit)
+            reply = self._fallback.read(job, folder, exit)
+            return replace(reply, text=self._keys.masked_text(reply.text))  # it may be from Hermes's history
         shutil.rmtree(folder / "overlay", ignore_errors=True)
         return events.reply(job, exit)
 
@@ -180,11 +181,10 @@ class HermesRunner:
 
 def _unasked(fence: Fence) -> dict[str, Any]:
     """The calls that cannot change the user's files, and so do not wait for the guard."""
-    return {
-        "tools": [*events.READING_TOOLS, *(() if fence.may_change else COMMAND_TOOLS)],
-        "commands": jobs.ONLY_READS,
-        "folders": [fence.temp] if fence.temp else [],
-    }
+    tools = list(events.READING_TOOLS)
+    if not fence.may_change:
+        tools += COMMAND_TOOLS
+    return {"tools": tools, "commands": jobs.ONLY_READS, "folders": [fence.temp] if fence.temp else []}
 
 
 def _ask_guard(guard: Guard, event: dict[str, Any], folder: Path) -> None:
@@ -198,8 +198,8 @@ def _ask_guard(guard: Guard, event: dict[str, Any], folder: Path) -> None:
 
 
 def keys_of(folder: Path, variables: Iterable[str] = ()) -> Keys:
-    named = values_of({*variables, *named_in(folder / "config.yaml")}, folder)
-    return Keys(home.read_config(folder).data, dotenv(folder), providers.stores(folder), named)
+    names = {*variables, *named_in(folder / "config.yaml")}
+    return Keys(folder, names, home.read_config(folder).data, providers.stores(folder))
 
 
 def so_far(job: Job, exit: Exit) -> Reply:

@@ -1,4 +1,7 @@
-"""Where forking is unsafe: one process that has loaded Hermes waits to become the next child."""
+"""Where forking is unsafe: one process that has loaded Hermes waits to become the next child.
+
+A session's call then does not wait for that import, which is over four fifths of its time.
+"""
 
 import contextlib
 import subprocess
@@ -34,11 +37,11 @@ class Spare:
     def start(self, launch: Launch, env: Mapping[str, str], folder: Path) -> Handle:
         """The first launch gets a process of its own, whose stderr tells if Hermes cannot load."""
         with self._lock:
-            is_first, self._has_loaded = not self._has_loaded, True
-            process = self._waiting
-            if not is_first:
-                self._waiting = self._begin()
-        if not is_first and process.stdin and process.poll() is None:
+            if not self._has_loaded:
+                self._has_loaded = True
+                return supervisor.spawn(launch, env, folder)
+            process, self._waiting = self._waiting, self._begin()
+        if process.stdin and process.poll() is None:
             with contextlib.suppress(OSError), process.stdin as stdin:
                 stdin.write(order(launch, env, folder))
                 stdin.flush()

@@ -25,8 +25,8 @@ def order(launch: Launch, env: Mapping[str, str], folder: Path) -> bytes:
 class _Child:
     """A forked child, as the supervisor's `Handle`."""
 
-    def __init__(self) -> None:
-        self.pid = 0
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
         self.code: int | None = None
         self.ended = threading.Event()
 
@@ -52,21 +52,23 @@ class _Worker:
             )
         self.dead = False
         self.forked: queue.SimpleQueue[_Child | None] = queue.SimpleQueue()
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._reader.start()
+        threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
         assert self.process.stdout
         children: dict[int, _Child] = {}
         with self.process.stdout as lines:
-            for message in (json.loads(line) for line in lines if line.startswith(b'{"pid"')):
+            for line in lines:
+                if not line.startswith(b'{"pid"'):  # Hermes's bootstrap may print before it starts anew
+                    continue
+                message = json.loads(line)
                 if "code" in message:
                     child = children.pop(message["pid"])
                     child.code = message["code"]
                     child.ended.set()
                 else:
-                    child = children[message["pid"]] = _Child()
-                    child.pid = message["pid"]
+                    child = _Child(message["pid"])
+                    children[child.pid] = child
                     self.forked.put(child)
         self.dead = True
         self.forked.put(None)

@@ -1,4 +1,7 @@
-"""What `hermes chat` applies and a child does not get. Everything else reaches a child."""
+"""What `hermes chat` applies and a child does not get. Everything else reaches a child.
+
+Nor is Hermes's question before an expensive model asked: the user chose the model, in a role or a flag.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -78,7 +81,8 @@ SECTIONS = sorted({key.partition(".")[0] for row in WITHHELD for key in row.sett
 def overrides() -> dict[str, Any]:
     """The table's settings, as a config to lay over the user's."""
     config: dict[str, Any] = {}
-    for key, value in (pair for row in WITHHELD for pair in row.settings.items() if pair[1] is not None):
+    settings = {key: value for row in WITHHELD for key, value in row.settings.items() if value is not None}
+    for key, value in settings.items():
         *parents, last = key.split(".")
         inner = config
         for parent in parents:

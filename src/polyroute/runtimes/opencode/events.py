@@ -30,7 +30,7 @@ def reply(job: Job, exit: Exit) -> Reply:
     # A tool is reported only when it has finished, so one may have been at work when the child died.
     unseen = exit.ending != "exited" and "terminal" in job.limits.tools and bool(events)
     return Reply(
-        status="failed" if error else "cut_off" if reason == "length" else "ok" if text else "empty",
+        status=jobs.status_of(text, error, is_cut=reason == "length"),
         text="" if error else text,
         error=error,
         session_id=events[0].get("sessionID") if events else None,
@@ -49,8 +49,7 @@ def answer(output: str) -> str:
     for part in _parts(output, "text"):
         if part.get("messageID") in said:
             said[part.get("messageID")] += part["text"]
-    *earlier, last = map(answers.without_reasoning, said.values() or [""])
-    return answers.whole(earlier, last)
+    return answers.of_messages(said.values())
 
 
 def _parts(output: str, kind: str) -> list[dict[str, Any]]:

@@ -10,30 +10,33 @@ from polyroute.formats import json_file
 from polyroute.formats.files import read_text
 from polyroute.formats.yaml_file import overlaid, section
 from polyroute.routing.models import Catalog
+from polyroute.runtimes.keys import Keys, named_in
 from polyroute.runtimes.target import Target, folder_from
 from polyroute.settings import Candidate
 
-CONFIG_NAMES = ("opencode.json", "opencode.jsonc")
+_CONFIG_NAMES = ("opencode.json", "opencode.jsonc")
 
 
 def find() -> Path:
     return folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
 
 
-def read_config() -> dict[str, Any]:
+def config() -> dict[str, Any]:
     merged: dict[str, Any] = {}
-    for path in (find() / name for name in CONFIG_NAMES):
+    for path in (find() / name for name in _CONFIG_NAMES):
         if path.is_file():
             merged = overlaid(merged, section(json_file.parse(read_text(path), str(path)).data))
     return merged
 
 
-config = read_config
-
-
-def logins() -> dict[str, Any]:
+def _logins() -> dict[str, Any]:
     path = folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode" / "auth.json"
     return section(json_file.parse(read_text(path), str(path)).data) if path.is_file() else {}
+
+
+def keys(settings: dict[str, Any]) -> Keys:
+    names = [name for file in _CONFIG_NAMES for name in named_in(find() / file)]
+    return Keys(find(), names, settings, _logins())
 
 
 def state_folders() -> list[str]:
@@ -48,23 +51,24 @@ def state_folders() -> list[str]:
 
 
 def has_more_config(cwd: Path) -> bool:
-    """Whether a project, a plugin or a variable may add to what `read_config` gives."""
+    """Whether a project, a plugin or a variable may add to what `config` gives."""
     variables = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION")
-    paths = [folder / name for folder in (cwd, *cwd.parents) for name in (*CONFIG_NAMES, ".opencode")]
+    paths = [folder / name for folder in (cwd, *cwd.parents) for name in (*_CONFIG_NAMES, ".opencode")]
     paths += [find() / name for name in ("plugin", "plugins", "config.json")]
     paths += [Path.home() / ".opencode", Path("/etc/opencode")]
-    config = read_config()
-    refers = "{file:" in json.dumps(config)
-    return any([*map(os.environ.get, variables), *map(Path.exists, paths), config.get("plugin"), refers])
+    own = config()
+    if own.get("plugin") or "{file:" in json.dumps(own):
+        return True
+    return any(map(os.environ.get, variables)) or any(map(Path.exists, paths))
 
 
 def target(command: Sequence[str]) -> Target:
-    present = [path for name in CONFIG_NAMES if (path := find() / name).exists()]
+    present = [path for name in _CONFIG_NAMES if (path := find() / name).exists()]
     holding = [path for path in present if '"polyroute"' in read_text(path)]
     return Target(
         runtime="opencode",
         home=find(),
-        config=(holding or present or [find() / CONFIG_NAMES[0]])[0],
+        config=(holding or present or [find() / _CONFIG_NAMES[0]])[0],
         syntax="json",
         servers_key="mcp",
         entry={"type": "local", "command": [*command, "mcp"]},
@@ -78,8 +82,8 @@ def target(command: Sequence[str]) -> Target:
 
 
 def catalog() -> Catalog:
-    config = read_config()
-    provider, _, model = str(config.get("model", "")).partition("/")
-    providers = [*section(config, "provider"), *logins()]
+    own = config()
+    provider, _, model = str(own.get("model", "")).partition("/")
+    providers = [*section(own, "provider"), *_logins()]
     parent = Candidate(model or None, provider or None)
-    return Catalog(parent, providers, lambda name: section(config, "provider", name, "models"))
+    return Catalog(parent, providers, lambda name: section(own, "provider", name, "models"))

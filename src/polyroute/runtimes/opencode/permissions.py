@@ -29,30 +29,39 @@ def for_child(job: Job, users: Any) -> dict[str, Any]:
     """`users` is the `permission` of the user's config. What it would ask about is denied."""
     own = users if isinstance(users, dict) else {"*": users or "allow"}
     permission: dict[str, Any] = {"*": "deny"}
-    for name in (name for tool in job.limits.tools for name in _NAMES.get(tool, ())):
-        rules = [("*", "allow"), *_BUILT_IN.get(name, {}).items()]
-        for rule in (rule for pattern, rule in own.items() if fnmatchcase(name, pattern)):
-            rules += rule.items() if isinstance(rule, dict) else [("*", rule)]
-        rules += [(pattern, "deny") for pattern in _DANGEROUS if name == "bash"]
-        rules += _fenced(name, job)
-        patterns: dict[str, str] = {}
-        for pattern, action in rules:
-            patterns.pop(pattern, None)  # so that it moves to the end
-            patterns[pattern] = "allow" if action == "allow" else "deny"
-        is_plain = list(patterns)[-1] == "*"  # the web's take no patterns
-        permission[name] = patterns["*"] if is_plain else patterns
+    for tool in job.limits.tools:
+        for name in _NAMES.get(tool, ()):
+            permission[name] = _patterns(name, job, own)
     return permission
 
 
-def _fenced(name: str, job: Job) -> list[tuple[str, str]]:
-    """OpenCode keeps to its project, so only a project that holds the home has private files in it."""
+def _patterns(name: str, job: Job, users: dict[str, Any]) -> dict[str, str] | str:
+    rules = [("*", "allow"), *_BUILT_IN.get(name, {}).items()]
+    for names, rule in users.items():
+        if fnmatchcase(name, names):
+            rules += rule.items() if isinstance(rule, dict) else [("*", rule)]
+    if name == "bash":
+        rules += [(pattern, "deny") for pattern in _DANGEROUS]
+    rules += [(pattern, "deny") for pattern in _fenced(name, job)]
+    patterns: dict[str, str] = {}
+    for pattern, action in rules:
+        patterns.pop(pattern, None)  # so that it moves to the end
+        patterns[pattern] = "allow" if action == "allow" else "deny"
+    is_plain = list(patterns)[-1] == "*"  # the web's take no patterns
+    return patterns["*"] if is_plain else patterns
+
+
+def _fenced(name: str, job: Job) -> list[str]:
+    """What is denied. OpenCode keeps to its project, which has private files only if it holds the home."""
+    if name not in ("read", "edit", "grep"):
+        return []
     if name == "edit" and not job.fence.may_change:
-        return [("*", "deny")]  # it cannot tell a new file from an old one
+        return ["*"]  # it cannot tell a new file from an old one
     cwd, hidden = job.cwd.resolve(), fences.private()
     project = next((each for each in (cwd, *cwd.parents) if (each / ".git").exists()), cwd)
     excepted = fences.excepted(job.fence, job.cwd, hidden)
     inside = [each for each in hidden if Path(each).is_relative_to(project) and each not in excepted]
     if name == "grep" and inside:
-        return [("*", "deny")]  # its patterns are those of the search, and no paths
-    names = (Path(each).relative_to(project).as_posix() for each in inside if name in ("read", "edit"))
-    return [(pattern, "deny") for each in names for pattern in (f"*{each}", f"*{each}/*")]
+        return ["*"]  # its patterns are those of the search, and no paths
+    paths = [Path(each).relative_to(project).as_posix() for each in inside]
+    return [pattern for path in paths for pattern in (f"*{path}", f"*{path}/*")]

@@ -11,12 +11,9 @@ from polyroute.formats import json_file
 from polyroute.formats.resources import packaged
 from polyroute.formats.yaml_file import overlaid, section
 from polyroute.processes.supervisor import Exit, Launch
-from polyroute.routing.profiles import Inventory
 from polyroute.runtimes import jobs
-from polyroute.runtimes.jobs import Job, Observer, Reply, Workplace
-from polyroute.runtimes.keys import Keys
+from polyroute.runtimes.jobs import Job, Observer, Reply, Runner, Workplace
 from polyroute.runtimes.opencode import events, home, permissions
-from polyroute.settings import Candidate
 
 INSTALL_HINT = "Install it with `npm install -g opencode-ai`."
 LOGIN_HINT = "Run `opencode auth login`, or check the provider in OpenCode's config."
@@ -25,21 +22,19 @@ _MOST_CUTS = 4
 _INLINE = "OPENCODE_CONFIG_CONTENT"
 
 
-class OpenCodeRunner:
-    asks_guard, meters = False, True
+class OpenCodeRunner(Runner):
+    meters = True
 
     def __init__(self, workplace: Workplace) -> None:
-        self._workplace, self.confines = workplace, workplace.by_kernel
+        self._workplace = workplace
         # An agent of our own, under a name that no config can know, has a permission map that none can widen.
         self._agent = f"polyroute-{os.urandom(4).hex()}"
         self._configs: dict[Path, dict[str, Any]] = {}
         self._lock = threading.Lock()
 
-    def inventory(self) -> Inventory:
-        return jobs.common_inventory()
-
-    def price(self, model: Candidate) -> None:
-        return None
+    @property
+    def confines(self) -> bool:
+        return self._workplace.by_kernel
 
     def check(self, job: Job) -> None:
         jobs.refuse_box(job, "OpenCode")
@@ -51,9 +46,7 @@ class OpenCodeRunner:
         """All that OpenCode would apply in a folder. Asking it takes seconds, so it is seldom asked."""
         with self._lock:
             if cwd not in self._configs:
-                self._configs[cwd] = (
-                    self._ask_for_config(cwd) if home.has_more_config(cwd) else home.read_config()
-                )
+                self._configs[cwd] = self._ask_for_config(cwd) if home.has_more_config(cwd) else home.config()
             return self._configs[cwd]
 
     def _ask_for_config(self, cwd: Path) -> dict[str, Any]:
@@ -82,13 +75,15 @@ class OpenCodeRunner:
             _INLINE: json.dumps(overlaid(inline, own)),
             "POLYROUTE_OPENCODE_AGENT": json.dumps(own["agent"]),
         }
-        return env if job.context_files else {**env, "OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
+        if not job.context_files:  # that also drops the project's config, whose permissions are in ours
+            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+        return env
 
     def launch(self, job: Job, folder: Path, observer: Observer) -> Launch:
         argv = [self._workplace.executable, "run", "--format", "json", "--title", "polyroute"]
         argv += ["--agent", self._agent, "--dir", str(job.cwd)]
-        argv += [f"--model={job.model}"] if job.model.model else []
-
+        if job.model.model:
+            argv.append(f"--model={job.model}")
         steps: list[dict[str, Any]] = []
 
         def on_line(line: str) -> None:
@@ -109,15 +104,12 @@ class OpenCodeRunner:
         return Launch(argv, job.cwd, prompt, env, on_line, writable=writable, is_futile=is_futile)
 
     def read(self, job: Job, folder: Path, exit: Exit) -> Reply:
-        return events.reply(job, Keys(self._config(job.cwd), home.logins()).masked(exit, folder))
-
-    def close(self) -> None:
-        pass
+        return events.reply(job, home.keys(self._config(job.cwd)).masked(exit, folder))
 
 
 def so_far(job: Job, exit: Exit) -> Reply:
     """Only OpenCode can tell the keys of a config beyond the user's own. With one, tools are just named."""
-    reply = events.reply(job, Keys(home.read_config(), home.logins()).masked(exit))
+    reply = events.reply(job, home.keys(home.config()).masked(exit))
     return jobs.only_named(reply) if home.has_more_config(job.cwd) else reply
 
 

@@ -75,7 +75,10 @@ def share_certificates() -> None:
 
 
 def warm_up() -> None:
-    for module in (_LATE_IMPORTS + (_LATE_IMPORTS_OF_LATER_BUILDS if modules.is_later() else "")).split():
+    late = _LATE_IMPORTS.split()
+    if modules.is_later():
+        late += _LATE_IMPORTS_OF_LATER_BUILDS.split()
+    for module in late:
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
     # Whatever fails here is met again by a child, which then reports it.
@@ -93,10 +96,11 @@ def warm_up_for(job_file: Path) -> None:
     """Load the SDK that a job is likely to need, so that no child has to. A wrong guess only costs time."""
     with contextlib.suppress(Exception):
         job = json.loads(job_file.read_bytes())
-        wanted = [
-            module for words, module in _SDKS.items() if re.search(words, f"{job['provider']}/{job['model']}")
-        ]
-        for module in [*wanted, *(["mcp"] if job["needs_mcp"] else [])]:
+        model = f"{job['provider']}/{job['model']}"
+        wanted = [module for words, module in _SDKS.items() if re.search(words, model)]
+        if job["needs_mcp"]:
+            wanted.append("mcp")
+        for module in wanted:
             if module not in sys.modules:
                 importlib.import_module(module)
                 gc.freeze()
@@ -105,17 +109,13 @@ def warm_up_for(job_file: Path) -> None:
 def _exercise_openai() -> None:
     """The SDK builds its types on first use. This request is answered in memory, and goes nowhere."""
     httpx, openai = map(importlib.import_module, ("httpx", "openai"))
-    delta = {
-        "role": "assistant",
-        "content": "",
-        "tool_calls": [{"type": "function", "function": {"name": ""}}],
-    }
+    call = {"type": "function", "function": {"name": ""}}
+    delta = {"role": "assistant", "content": "", "tool_calls": [call]}
     choice = {"index": 0, "delta": delta, "finish_reason": "stop"}
     chunk = json.dumps({"choices": [choice], "usage": {"total_tokens": 0}})
     transport = httpx.MockTransport(lambda _: httpx.Response(200, text=f"data: {chunk}\n\n"))
-    with openai.OpenAI(
-        api_key="none", http_client=httpx.Client(transport=transport, trust_env=False)
-    ) as client:
+    http = httpx.Client(transport=transport, trust_env=False)
+    with openai.OpenAI(api_key="none", http_client=http) as client:
         tools = [{"type": "function", "function": {"name": "", "parameters": {}}}]
         messages = [{"role": "user", "content": ""}]
         list(client.chat.completions.create(model="", messages=messages, tools=tools, stream=True))

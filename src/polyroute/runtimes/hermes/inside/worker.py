@@ -70,9 +70,9 @@ def become_child(request: dict[str, Any], inherited: dict[str, str]) -> NoReturn
             opened = os.open(Path(request["folder"], name), flags | getattr(os, "O_BINARY", 0))
             os.dup2(opened, number)
             os.close(opened)
-        os.environ.update(
-            {name: value for name, value in request["env"].items() if inherited.get(name) != value}
-        )
+        for name, value in request["env"].items():
+            if inherited.get(name) != value:  # the others keep what Hermes's `.env` has made of them
+                os.environ[name] = value
     except BaseException:
         traceback.print_exc()
         os._exit(1)
@@ -146,7 +146,9 @@ def main() -> None:
     if "--spare" in sys.argv:
         with open(0, "rb", closefd=False) as stdin:
             line = stdin.readline()
-        become_child(json.loads(line), inherited) if line else os._exit(0)
+        if not line:
+            os._exit(0)
+        become_child(json.loads(line), inherited)
     run_child(events)
 
 

@@ -61,9 +61,10 @@ def _build_agent(job: dict[str, Any], config: dict[str, Any], emit: Emit) -> tup
     wanted = limits.define_toolset(job, held, emit)
     agent_class = hermes("run_agent").AIAgent
     pause = inspect.signature(agent_class).parameters.get("tool_delay")
+    if pause and pause.default:  # 0.19.0 waits a second between tools; later builds warn of the argument
+        arguments["tool_delay"] = 0
     agent = agent_class(
         **arguments,
-        **({"tool_delay": 0} if pause and pause.default else {}),
         **uses.callbacks(emit, job["task_id"]),
         enabled_toolsets=[limits.TOOLSET],
         session_db=_open_history(emit),
@@ -86,7 +87,8 @@ def _follow_delegation_settings(arguments: dict[str, Any], config: dict[str, Any
     """What the user has set for Hermes's own children. Returns words for the limit of turns."""
     own = config["delegation"]
     written = hermes("hermes_cli.config").read_raw_config().get("delegation") or {}
-    if (effort := hermes("hermes_constants").parse_reasoning_effort(own.get("reasoning_effort"))) is not None:
+    effort = hermes("hermes_constants").parse_reasoning_effort(own.get("reasoning_effort"))
+    if effort is not None:
         arguments["reasoning_config"] = effort
     key, turns = "agent.max_turns", int(arguments["max_iterations"])
     if written.get("max_iterations") and 0 < int(own["max_iterations"]) < turns:
@@ -98,13 +100,16 @@ def _follow_delegation_settings(arguments: dict[str, Any], config: dict[str, Any
 def _follow_model_settings(arguments: dict[str, Any], options: dict[str, Any], emit: Emit) -> None:
     """A role's own settings for its model."""
     if "reasoning_effort" in options:
-        if (effort := hermes("hermes_constants").parse_reasoning_effort(options["reasoning_effort"])) is None:
+        effort = hermes("hermes_constants").parse_reasoning_effort(options["reasoning_effort"])
+        if effort is None:
             emit("warning", text=f"Hermes knows no reasoning_effort '{options['reasoning_effort']}'")
         arguments["reasoning_config"] = effort or arguments["reasoning_config"]
     if "max_tokens" in options:
         arguments["max_tokens"] = options["max_tokens"]
     mode = arguments["api_mode"]
-    for key in (key for key in ("temperature", "top_p") if key in options):
+    for key in ("temperature", "top_p"):
+        if key not in options:
+            continue
         if key in _SAMPLING.get(mode, ()):
             arguments["request_overrides"] = {**(arguments["request_overrides"] or {}), key: options[key]}
         else:
@@ -115,9 +120,12 @@ def _follow_job(arguments: dict[str, Any], job: dict[str, Any], config: dict[str
     profile = job["limits"]
     arguments["skip_memory"] |= profile["memory"] == "none" and not profile["memory_provider_tools"]
     arguments["skip_context_files"] |= not job["context_files"]
-    coding = "" if arguments["skip_context_files"] else config["agent"].get("coding_instructions") or ""
-    texts = [arguments["ephemeral_system_prompt"], *(coding if isinstance(coding, list) else [coding])]
-    arguments["ephemeral_system_prompt"] = "\n\n".join(map(str, filter(None, [*texts, job["instructions"]])))
+    texts = [arguments["ephemeral_system_prompt"]]
+    if not arguments["skip_context_files"]:
+        coding = config["agent"].get("coding_instructions")
+        texts += coding if isinstance(coding, list) else [coding]
+    texts.append(job["instructions"])
+    arguments["ephemeral_system_prompt"] = "\n\n".join(str(text) for text in texts if text)
 
 
 def _shorten_system_prompt(agent: Any) -> None:

@@ -17,7 +17,8 @@ _LANDLOCK = runpy.run_path(str(Path(__file__).parents[4] / "processes" / "landlo
 def install(job: dict[str, Any], emit: Emit) -> None:
     """At the registry, which the calls of `execute_code` pass too."""
     fence, registry = job["fence"], hermes("tools.registry").registry
-    dispatch, open_calls = registry.dispatch, list[str]()
+    dispatch = registry.dispatch
+    open_calls: list[str] = []
 
     def is_private(path: str) -> bool:
         hidden = is_within(path, fence["private"]) and not is_within(path, fence["excepted"])
@@ -25,13 +26,15 @@ def install(job: dict[str, Any], emit: Emit) -> None:
 
     def fenced(name: str, arguments: dict[str, Any], **options: Any) -> Any:
         written = uses.files_written(name, arguments, job["task_id"])
-        for path in (path for path in written if fence["apart"] and not is_within(path, fence["writable"])):
-            emit("refused", what=path)
-            return json.dumps({"error": f"Not written: {path} is outside your folder, {os.getcwd()}."})
+        for path in written:
+            if fence["apart"] and not is_within(path, fence["writable"]):
+                emit("refused", what=path)
+                return json.dumps({"error": f"Not written: {path} is outside your folder, {os.getcwd()}."})
         read = [uses.absolute(arguments.get("path", ""), job["task_id"])] if name == "read_file" else []
-        for path in filter(is_private, [*written, *read]):
-            emit("private", path=path, writes=bool(written))
-            return json.dumps({"error": _kept_from(path)})
+        for path in (*written, *read):
+            if is_private(path):
+                emit("private", path=path, writes=bool(written))
+                return json.dumps({"error": _kept_from(path)})
         if not (name in fence["commands"] or (written and fence["apart"])):
             return dispatch(name, arguments, **options)
         open_calls.append(name)
@@ -65,7 +68,10 @@ def _confine_while(open_calls: list[str], writable: list[str], offline: bool) ->
 
     def confined(*arguments: Any, **options: Any) -> None:
         starting = functools.partial(start, *arguments, **options)
-        _LANDLOCK["started"](starting, writable, offline) if open_calls else starting()
+        if open_calls:
+            _LANDLOCK["started"](starting, writable, offline)
+        else:
+            starting()
 
     def after_fork() -> None:
         """That is how a pty's process starts. Python would only print an error that is raised here."""

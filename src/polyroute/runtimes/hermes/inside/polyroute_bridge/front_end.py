@@ -51,10 +51,12 @@ def arguments(job: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
         _refuse_training_tier(front, config)
     found = {"request_overrides": front._resolve_turn_agent_config("").get("request_overrides")}
     for name in inspect.signature(hermes("run_agent").AIAgent).parameters:
-        if name not in job["withheld"] and not name.endswith("_callback"):
-            spellings = [_ATTRIBUTES.get(name, name), f"_{name}"]
-            if spelling := next(filter(vars(front).__contains__, spellings), None):
+        if name in job["withheld"] or name.endswith("_callback"):
+            continue
+        for spelling in (_ATTRIBUTES.get(name, name), f"_{name}"):
+            if spelling in vars(front):
                 found[name] = getattr(front, spelling)
+                break
     return found
 
 

@@ -18,7 +18,8 @@ _LEAVES_A_PROCESS = re.compile(r"""(?s)(?:'[^']*'|"[^"]*"|[^'"])*?(?<![&>|])&\s*
 def install(job: dict[str, Any], emit: Emit, *, is_local: bool) -> None:
     """At the registry, which the calls of `execute_code` pass too. Reading waits for nothing."""
     registry, unasked = hermes("tools.registry").registry, job["guard"]
-    dispatch, numbers, read_at = registry.dispatch, itertools.count(1), dict[str, float]()
+    dispatch, numbers = registry.dispatch, itertools.count(1)
+    read_at: dict[str, float] = {}
 
     def ask(kind: str, id: str, **fields: Any) -> str | None:
         answer = Path(job["folder"], f"{kind}-{id}")
@@ -31,9 +32,11 @@ def install(job: dict[str, Any], emit: Emit, *, is_local: bool) -> None:
 
     def guarded(name: str, arguments: dict[str, Any], **options: Any) -> Any:
         command = uses.command_in(name, arguments)
-        if name == "read_file" and is_local:
-            read_at[uses.absolute(arguments.get("path", ""), job["task_id"])] = time.time()
-        paths = (uses.files_written(name, arguments, job["task_id"]) or None) if is_local else None
+        paths = None
+        if is_local:
+            paths = uses.files_written(name, arguments, job["task_id"]) or None
+            if name == "read_file":
+                read_at[uses.absolute(arguments.get("path", ""), job["task_id"])] = time.time()
         if (
             name.startswith(tuple(unasked["tools"]))
             or (name == "terminal" and re.fullmatch(unasked["commands"], command))
@@ -47,9 +50,8 @@ def install(job: dict[str, Any], emit: Emit, *, is_local: bool) -> None:
         try:
             return dispatch(name, arguments, **options)
         finally:
-            if not (
-                arguments.get("background") or _LEAVES_A_PROCESS.match(command)
-            ):  # else, to the turn's end
+            # What goes on in the background counts as writing until the turn's end.
+            if not (arguments.get("background") or _LEAVES_A_PROCESS.match(command)):
                 ask("written", id)
 
     registry.dispatch = guarded

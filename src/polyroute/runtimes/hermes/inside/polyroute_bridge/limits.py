@@ -27,8 +27,15 @@ def enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
     config: dict[str, Any] = settings.load_config()
     if (config.get("network") or {}).get("force_ipv4"):
         hermes("hermes_constants").apply_ipv4_preference(force=True)
-    terminal = hermes("tools.terminal_tool")
-    limits, box = job["limits"], job["limits"]["terminal"]
+    _hold_terminal(job["limits"], config)
+    keeps_provider = job["limits"]["memory"] != "none" and config["memory"].get("provider")
+    if keeps_provider and not job["limits"]["memory_provider_tools"]:
+        raise Refusal("a managed Hermes setting keeps the external memory provider on")
+    return config
+
+
+def _hold_terminal(limits: dict[str, Any], config: dict[str, Any]) -> None:
+    terminal, box = hermes("tools.terminal_tool"), limits["terminal"]
     if terminal._get_env_config()["env_type"] == "local":
         os.environ["TERMINAL_CWD"] = os.getcwd()
     actual = terminal._get_env_config()
@@ -43,14 +50,7 @@ def enter_overlay(job: dict[str, Any]) -> dict[str, Any]:
     bypassed = getattr(hermes("tools.approval"), "_YOLO_MODE_FROZEN", asked_for)
     if "terminal" in limits["tools"] and (bypassed or config["approvals"]["mode"] != "manual"):
         raise Refusal("a managed Hermes setting would let dangerous commands run unasked")
-    if (
-        limits["memory"] != "none"
-        and not limits["memory_provider_tools"]
-        and config["memory"].get("provider")
-    ):
-        raise Refusal("a managed Hermes setting keeps the external memory provider on")
     terminal.set_approval_callback(lambda *_, **__: "deny")
-    return config
 
 
 def _require_readable(settings: Any) -> None:
@@ -108,8 +108,9 @@ def _host_tool(name: str, folder: Path, held: HeldBack, emit: Emit) -> Callable[
         if not await_file(answer):
             return "Interrupted."
         said = json.loads(answer.read_bytes())
-        released = held.release() if said["releases"] else []
-        return str(said["text"]) + (f"\n\nYou now also have: {', '.join(released)}." if released else "")
+        if said["releases"] and (released := held.release()):
+            return f"{said['text']}\n\nYou now also have: {', '.join(released)}."
+        return str(said["text"])
 
     return call
 

@@ -2,12 +2,12 @@
 
 Whoever refreshes an Anthropic login voids the old token. Hermes 0.19.0 takes no lock for that, and a
 process that still holds the old token writes it back. Its own lock on `auth.json` is used here.
+For its other single-use logins, Hermes takes turns by itself.
 """
 
 import contextlib
 import dataclasses
 import json
-from collections.abc import Callable
 from typing import Any
 
 from . import names
@@ -35,7 +35,7 @@ def guard_refreshes() -> None:
     if "anthropic" in getattr(pools, "_SINGLE_USE_REFRESH_PROVIDERS", ()):
         return
     pool = pools.CredentialPool
-    refresh, persist = pool._refresh_entry, pool._persist
+    refresh, persist, refresh_token = pool._refresh_entry, pool._persist, adapter._refresh_oauth_token
 
     def refresh_once(self: Any, entry: Any, *, force: bool) -> Any:
         if self.provider != "anthropic":
@@ -53,17 +53,17 @@ def guard_refreshes() -> None:
             persist(self, **options)
             return
         with _lock():
-            stored = [pools.PooledCredential.from_dict("anthropic", each) for each in _stored()]
+            entries = hermes("hermes_cli.auth").read_credential_pool("anthropic")
+            stored = [pools.PooledCredential.from_dict("anthropic", each) for each in entries]
             self._entries = [_newest(entry, stored) for entry in self._entries]
             persist(self, **options)
 
+    def refresh_claude_codes(*arguments: Any, **options: Any) -> Any:
+        with _lock():  # this one reads its file again before it refreshes
+            return refresh_token(*arguments, **options)
+
     pool._refresh_entry, pool._persist = refresh_once, persist_newest
-    # This one, for Claude Code's login, reads its file again before it refreshes.
-    adapter._refresh_oauth_token = _locked(adapter._refresh_oauth_token)
-
-
-def _stored() -> list[dict[str, Any]]:
-    return list(hermes("hermes_cli.auth").read_credential_pool("anthropic"))
+    adapter._refresh_oauth_token = refresh_claude_codes
 
 
 def _newest(entry: Any, stored: list[Any]) -> Any:
@@ -83,11 +83,3 @@ def _keep_in_own_file(entry: Any) -> Any:
         tokens = {key: getattr(entry, field) for key, field in zip(keys, _TOKENS, strict=True)}
         hermes("utils").atomic_json_write(path, json.loads(path.read_bytes()) | tokens, mode=0o600)
     return entry
-
-
-def _locked(function: Callable[..., Any]) -> Callable[..., Any]:
-    def locked(*arguments: Any, **options: Any) -> Any:
-        with _lock():
-            return function(*arguments, **options)
-
-    return locked

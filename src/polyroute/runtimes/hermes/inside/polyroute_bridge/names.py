@@ -28,6 +28,15 @@ _CHORES = "each child does the chores of a person's session"
 _UNGUARDED = "a check is not held to the terminal's rule against ending the gateway"
 _LONGER = "a child's prompt is longer"
 
+REFRESHING = _Use(
+    _LOGGED_OUT,
+    {
+        _POOL: "_refresh_entry _persist _replace_entry _entry_needs_refresh",
+        f"{_POOL}()": "_entries",
+        "agent.anthropic_adapter": "_refresh_oauth_token _get_hermes_oauth_file",
+    },
+    "first",
+)
 USES = (
     _Use(
         "no child can be built from your settings",
@@ -86,15 +95,7 @@ USES = (
     _Use("your `on_session_finalize` hooks do not run for children", {"cli": "_notify_session_finalize"}),
     _Use(_LOGGED_OUT, {"hermes_cli.auth": "_auth_store_lock"}),
     _Use(_LOGGED_OUT, {"agent.credential_pool": "_SINGLE_USE_REFRESH_PROVIDERS"}, "later"),
-    REFRESHING := _Use(
-        _LOGGED_OUT,
-        {
-            _POOL: "_refresh_entry _persist _replace_entry _entry_needs_refresh",
-            f"{_POOL}()": "_entries",
-            "agent.anthropic_adapter": "_refresh_oauth_token _get_hermes_oauth_file",
-        },
-        "first",
-    ),
+    REFRESHING,
     _Use(
         _CHORES,
         {"cli": "_run_state_db_auto_maintenance _run_checkpoint_auto_maintenance", _FRONT: "_console_print"},
@@ -172,5 +173,6 @@ def require(owner: Any, *names: str) -> None:
 
 def lacks() -> list[str]:
     """For `doctor`: what this build should have and has not."""
-    expected = [use for use in USES if use.builds in ("all", "later" if is_later() else "first")]
+    build = "later" if is_later() else "first"
+    expected = [use for use in USES if use.builds in ("all", build)]
     return [_lack(use, names) for use in expected if (names := absent(use, of_objects=True))]

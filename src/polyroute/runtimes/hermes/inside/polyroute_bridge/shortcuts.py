@@ -1,4 +1,8 @@
-"""Makes Hermes start faster, with the same result. Each is passed over where a build is made otherwise."""
+"""Makes Hermes start faster, with the same result. Each is passed over where a build is made otherwise.
+
+Measured on 0.19.0, the last two each save a fifth or more of the time to load Hermes, and the other
+three each a tenth or more of a forked child's.
+"""
 
 import ast
 import contextlib
@@ -6,7 +10,6 @@ import copy
 import functools
 import importlib
 import importlib.util
-import re
 import sys
 import types
 from pathlib import Path
@@ -74,22 +77,23 @@ def _find_tools_by_text() -> None:
 
     def registers(path: Path) -> bool:
         source = path.read_bytes()
-        return b"\nregistry.register(" in source or (
-            bool(re.search(rb"\.register\(", source)) and parse(path)
-        )
+        if b"\nregistry.register(" in source:
+            return True
+        return b".register(" in source and bool(parse(path))
 
     registry._module_registers_tools = registers
 
 
 def _load_openai_on_demand() -> None:
     """These packages of the SDK import all of their part of its API, of which an agent uses little."""
-    if "openai" in sys.modules or not (sdk := importlib.util.find_spec("openai")) or not sdk.origin:
+    sdk = importlib.util.find_spec("openai")
+    if "openai" in sys.modules or not sdk or not sdk.origin:
         return
     for name in ("types", "types.responses", "types.beta", "resources"):
         index = Path(sdk.origin).parent.joinpath(*name.split("."), "__init__.py")
-        if (origins := _exports(index)) and (
-            spec := importlib.util.spec_from_file_location(f"openai.{name}", index)
-        ):
+        origins = _exports(index)
+        spec = importlib.util.spec_from_file_location(f"openai.{name}", index)
+        if origins and spec:
             sys.modules[spec.name] = _on_demand(importlib.util.module_from_spec(spec), origins)
 
 

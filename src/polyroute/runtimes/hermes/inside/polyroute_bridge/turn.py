@@ -85,13 +85,19 @@ def verdict(result: dict[str, Any], was_cut: bool, turn_limit: str) -> dict[str,
     if result.get("interrupted"):
         return {"status": "failed", "error": "interrupted"}
     if reason.startswith(("text_response", "fallback_prior_turn")) and not result.get("failed"):
-        return {"status": "cut_off" if "length" in reason else "ok" if text else "empty", "text": text}
+        if "length" in reason:
+            return {"status": "cut_off", "text": text}
+        return {"status": "ok" if text else "empty", "text": text}
     if reason.startswith("empty_response"):
         return {"status": "empty"}
     if reason.startswith(("max_iterations", "budget_exhausted")):
         return {"status": "cut_off", "text": text, "error": f"it reached {turn_limit}", "out_of_turns": True}
-    if was_cut or reason.startswith("partial_stream") or "truncated" in error:
-        cause = _CUT if was_cut or reason.startswith("partial_stream") else None
-        return {"status": "cut_off", "text": "" if text == error else text, "error": cause}
+    was_cut = was_cut or reason.startswith("partial_stream")
+    if was_cut or "truncated" in error:
+        return {
+            "status": "cut_off",
+            "text": "" if text == error else text,
+            "error": _CUT if was_cut else None,
+        }
     error = error or text or f"the turn ended with {reason}"
     return {"status": "failed", "error": f"{_CUT}: {error}" if _CUT_ERROR.search(error) else error}

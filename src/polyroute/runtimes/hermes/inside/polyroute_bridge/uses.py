@@ -13,7 +13,8 @@ _COMMAND_ARGUMENT = {
     "process": "data",
     "process_manage": "data",
 }
-_READERS = {"read_file": "path", "search_files": "path"}
+_READERS = ("read_file", "search_files")
+_WRITERS = ("write_file", "patch")
 # Matches `*** Update File: a.py` and `*** Move File: a.py -> b.py`.
 _PATCHED = re.compile(r"(?m)^\*\*\*\s*(?:Update|Add|Delete|Move)\s+File:\s*(.+?)(?:\s*->\s*(.+?))?\s*$")
 
@@ -32,19 +33,11 @@ def callbacks(emit: Emit, task_id: str) -> dict[str, Any]:
             emit("denied", command=str(arguments.get("command", "")))
         if name in _COMMAND_ARGUMENT and "output" in data:
             output = "\n".join(str(data[key]) for key in ("output", "error") if data.get(key))
-        read = (
-            [absolute(arguments.get(_READERS[name]) or ".", task_id)]
-            if name in _READERS and not failed
-            else []
-        )
-        changes = [] if failed else [data.get(f"files_{how}") for how in ("modified", "created", "deleted")]
-        wrote = [
-            absolute(path, task_id)
-            for paths in changes
-            for each in paths or []
-            for path in each.split(" -> ")
-        ]
-        wrote = list(dict.fromkeys(wrote)) if name in ("write_file", "patch") else []
+        read, wrote = [], []
+        if name in _READERS and not failed:
+            read = [absolute(arguments.get("path") or ".", task_id)]
+        if name in _WRITERS and not failed:
+            wrote = _files_changed(data, task_id)
         emit("tool_end", id=id, output=output, failed=failed, read=read, wrote=wrote)
 
     return {"tool_start_callback": started, "tool_complete_callback": ended}
@@ -56,10 +49,16 @@ def command_in(name: str, arguments: dict[str, Any]) -> str:
 
 def files_written(name: str, arguments: dict[str, Any], task_id: str) -> list[str]:
     """Those that a file tool's call names."""
-    if name not in ("write_file", "patch"):
+    if name not in _WRITERS:
         return []
     patched = (path for pair in _PATCHED.findall(str(arguments.get("patch") or "")) for path in pair)
     return [absolute(path, task_id) for path in (arguments.get("path"), *patched) if path]
+
+
+def _files_changed(result: dict[str, Any], task_id: str) -> list[str]:
+    """A move is given as `a.py -> b.py`."""
+    names = [name for how in ("modified", "created", "deleted") for name in result.get(f"files_{how}") or []]
+    return list(dict.fromkeys(absolute(path, task_id) for name in names for path in name.split(" -> ")))
 
 
 def _text_of(result: object) -> str:
