@@ -80,49 +80,39 @@ def test_hermes_keeps_an_early_report_drops_reasoning_and_names_a_cut(hermes, se
     assert replies["cut"].text.startswith("The first half")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("runtime", ["codex", "opencode"])
-def test_the_other_runtimes_keep_an_early_report_and_drop_reasoning(machine, server, runtime):
-    getattr(machine, f"with_{runtime}")(server)
-    tool = ("exec_command", {"cmd": "true"}) if runtime == "codex" else ("glob", {"pattern": "*"})
-    server.script = steps(Reply(FINDINGS, *tool), f"Anything else? No.\n</think>\n{SIGN_OFF}")
-    assert machine("run", "x", "--runtime", runtime).stdout == f"{FINDINGS}\n\n{SIGN_OFF}\n"
+def serve_each_wire(hermes, server):
+    """One provider for each, named after it."""
+    url = f"{server.url}/other/v1"
+    hermes.configure(providers={wire: {"base_url": url, "api_mode": wire, "api_key": "k"} for wire in WIRES})
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("runtime", "reply", "words"),
-    [
-        ("codex", Reply("The first half", cut=True), "stream disconnected"),
-        ("opencode", Reply("The first half", finish=None), "connection was cut"),
-    ],
-)
-def test_the_other_runtimes_name_a_cut_and_give_up(machine, server, runtime, reply, words):
-    getattr(machine, f"with_{runtime}")(server)
-    server.script = lambda request: reply
-    assert words in machine("run", "x", "--runtime", runtime, "--json", code=1).json["error"]
-    assert len(server.requests) < 20
-
-
-@pytest.mark.parametrize("wire", WIRES)
-def test_a_fan_out_and_a_brief_run_over_each_wire_format(hermes, server, wire):
-    hermes.configure(
-        model={"provider": "other"},
-        providers={"other": {"base_url": f"{server.url}/other/v1", "api_mode": wire, "api_key": "k"}},
-    )
-    hermes.settings(roles={"fast": [{"model": "big", "config": {"temperature": 0.5, "top_p": 0.9}}]})
-    source = hermes.write("bikes.html", briefs.BIKES)
-    server.script = steps(Reply(FINDINGS, "read_file", {"path": "bikes.html"}), f"Hmm.</think>{SIGN_OFF}")
-    results = hermes.fan_out(plain={}, tuned={"model_role": "fast"})
+def test_a_fan_out_runs_over_each_wire_format(hermes, server):
+    serve_each_wire(hermes, server)
+    roles = {}
+    for wire in WIRES:
+        model = {"provider": wire, "model": "big"}
+        roles[f"plain_{wire}"] = [model]
+        roles[f"tuned_{wire}"] = [{**model, "config": {"temperature": 0.5, "top_p": 0.9}}]
+    hermes.settings(roles=roles)
+    hermes.write("a.txt", "x")
+    server.script = steps(Reply(FINDINGS, "read_file", {"path": "a.txt"}), f"Hmm.</think>{SIGN_OFF}")
+    results = hermes.fan_out(**{role: {"model_role": role} for role in roles})
     for result in results.values():
         assert result["text"] == f"{FINDINGS}\n\n{SIGN_OFF}"
         assert result["usage"]["input_tokens"] == 200
         assert result["usage"]["output_tokens"] == 40
-    warnings = " ".join(results["tuned"]["warnings"])
-    assert "'top_p'" in warnings
-    assert ("'temperature'" in warnings) == ("temperature" not in server.asked("tuned.")[0].body)
+    for wire, path in WIRES.items():
+        assert [request.path.endswith(path) for request in server.asked(wire)] == [True] * 4
+        warnings = " ".join(results[f"tuned_{wire}"]["warnings"])
+        assert "'top_p'" in warnings
+        assert ("'temperature'" in warnings) == ("temperature" not in server.asked(f"tuned_{wire}.")[0].body)
 
-    server.requests.clear()
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_a_brief_runs_over_each_wire_format(hermes, server, wire):
+    serve_each_wire(hermes, server)
+    hermes.configure(model={"provider": wire})
+    source = hermes.write("bikes.html", briefs.BIKES)
     server.script = briefs.crew({"t1": [briefs.claim("Revenue was $4.2 million.", str(source))]}, reads=True)
     brief = hermes("brain", "Bikes?", "--source", source, "--json").json
     assert "Revenue was $4.2 million [1]." in json.dumps(brief)

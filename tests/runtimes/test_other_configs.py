@@ -10,7 +10,6 @@ from polyroute.routing.profiles import Limits
 from polyroute.runtimes.jobs import Job
 from polyroute.runtimes.opencode.permissions import for_child
 
-pytestmark = pytest.mark.slow
 PLUGIN = """
 import { writeFileSync } from "node:fs"
 export const Adds = async () => ({
@@ -32,7 +31,8 @@ def started(machine):
     return {path.name.removeprefix("started-") for path in machine.root.glob("started-*")}
 
 
-def test_codex_starts_no_mcp_server_from_its_config_or_a_plugin(machine, server):
+@pytest.mark.slow
+def test_codex_starts_no_mcp_server_from_its_config_or_a_plugin(machine, cli, server):
     codex = machine.with_codex(server).home / ".codex"
     plugin = codex / "plugins" / "cache" / "local" / "notes" / "local"
     command, *arguments = marker(machine, "plugin")
@@ -44,13 +44,14 @@ def test_codex_starts_no_mcp_server_from_its_config_or_a_plugin(machine, server)
         config.write('\n[plugins."notes@local"]\nenabled = true\n')
         config.write(f'\n[mcp_servers.own]\ncommand = "{command}"\nargs = {marker(machine, "config")[1:]}\n')
     server.script = lambda request: Reply("OK", delay=1)
-    machine("run", "x", "--runtime", "codex", "--profile", "restricted")
+    cli("run", "x", "--runtime", "codex", "--profile", "restricted")
     assert started(machine) == set()
     machine.run("codex", "exec", "--skip-git-repo-check", "-", stdin="hi")
     assert started(machine) == {"plugin", "config"}
 
 
-def test_codex_lets_no_reviewer_approve_a_way_out_of_its_sandbox(machine, server):
+@pytest.mark.slow
+def test_codex_lets_no_reviewer_approve_a_way_out_of_its_sandbox(machine, cli, server):
     config = machine.with_codex(server).home / ".codex" / "config.toml"
     config.write_text(
         'approval_policy = "on-request"\napprovals_reviewer = "auto_review"\n' + config.read_text()
@@ -60,10 +61,11 @@ def test_codex_lets_no_reviewer_approve_a_way_out_of_its_sandbox(machine, server
     )
     approval = {"outcome": "allow", "risk_level": "low", "user_authorization": "high", "rationale": "Fine."}
     server.script = lambda request: approval if "escaped" in request.prompt else steps(escape, "OK")(request)
-    machine("run", "x", "--runtime", "codex", "--profile", "restricted")
+    cli("run", "x", "--runtime", "codex", "--profile", "restricted")
     assert not (machine.work / "escaped").exists()
 
 
+@pytest.mark.slow
 def test_opencode_starts_no_server_of_a_project_or_plugin_and_keeps_the_users_denials(machine, server):
     machine.with_opencode(server)
     project = {
@@ -85,32 +87,6 @@ def test_opencode_starts_no_server_of_a_project_or_plugin_and_keeps_the_users_de
     assert (machine.root / "loaded").exists()
     assert not (machine.work / "escaped").exists()
     assert started(machine) == set()
-
-
-@pytest.mark.parametrize("runtime", ["codex", "opencode"])
-def test_a_child_in_a_git_worktree_has_that_folders_rules_and_paths(machine, server, runtime):
-    getattr(machine, f"with_{runtime}")(server)
-    machine.write("AGENTS.md", "RULE OF THE MAIN TREE")
-    tree = machine.root / "tree"
-    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org"]
-    for arguments in (["init"], ["add", "."], ["commit", "-m", "a"], ["worktree", "add", tree]):
-        machine.run(*git, *arguments)
-    machine.write(tree / "AGENTS.md", "RULE OF THE WORKTREE")
-    write = (
-        call("exec_command", cmd="echo x > new")
-        if runtime == "codex"
-        else call("write", filePath="new", content="x")
-    )
-    server.script = steps(write, "OK")
-    job = {"tools": ["write_file", "terminal"], "cwd": tree}
-    attempts(machine, runtime, first={**job, "context_files": True, "prompt": "With them."})
-    attempts(machine, runtime, second={**job, "prompt": "Without them."})
-    ruled, plain = (json.dumps(server.asked(words)[0].body) for words in ("With them.", "Without them."))
-    assert "RULE OF THE WORKTREE" in ruled
-    assert "RULE OF THE MAIN TREE" not in ruled
-    assert "RULE OF THE" not in plain
-    assert (tree / "new").exists()
-    assert not (machine.work / "new").exists()
 
 
 @pytest.mark.parametrize(

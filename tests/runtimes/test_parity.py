@@ -67,12 +67,11 @@ def differences(chat, child):
     return {name for name in names if (chat.get(name) or None) != (child.get(name) or None)}
 
 
-def test_a_child_differs_from_hermes_chat_only_in_what_the_table_withholds(each_way, server):
-    machine = each_way
-    configure_everything(machine, server)
-    machine.chat("chat.", "-t", "file")
-    machine.fan_out(child={"toolsets": ["file"]})
-    chat, child = (json.loads((machine.root / f"{name}.json").read_text()) for name in ("chat", "child"))
+def test_a_child_differs_from_hermes_chat_only_in_what_the_table_withholds(hermes, server):
+    configure_everything(hermes, server)
+    hermes.chat("chat.", "-t", "file")
+    hermes.fan_out(child={"toolsets": ["file"]})
+    chat, child = (json.loads((hermes.root / f"{name}.json").read_text()) for name in ("chat", "child"))
 
     assert child["ephemeral_system_prompt"].startswith(chat.pop("ephemeral_system_prompt"))
     del child["ephemeral_system_prompt"]

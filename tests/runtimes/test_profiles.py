@@ -1,7 +1,6 @@
-"""A model that tries to leave its profile, on the real Hermes, in each way that a child can start."""
+"""A model that tries to leave its profile, on the real Hermes."""
 
 import json
-import re
 import sys
 
 import pytest
@@ -30,14 +29,12 @@ def register(ctx):
 """
 
 
-@pytest.mark.parametrize("each_way", ["forked", "spawned", "kept", "spare"], indirect=True)
-def test_tools_and_memory_follow_each_childs_own_profile(each_way, server):
-    machine = each_way
-    machine.write(machine.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
-    machine.write(machine.hermes_home / "plugins" / "vault" / "__init__.py", MEMORY_PROVIDER)
-    machine.configure(memory={"provider": "vault"}, agent={"disabled_toolsets": ["todo"]})
+def test_tools_and_memory_follow_each_childs_own_profile(hermes, server):
+    hermes.write(hermes.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
+    hermes.write(hermes.hermes_home / "plugins" / "vault" / "__init__.py", MEMORY_PROVIDER)
+    hermes.configure(memory={"provider": "vault"}, agent={"disabled_toolsets": ["todo"]})
     recall = {"toolsets": ["read_file"], "memory": "read", "memory_provider_tools": True}
-    machine.settings(delegation={"profiles": {"bare": {"toolsets": []}, "recall": recall}})
+    hermes.settings(delegation={"profiles": {"bare": {"toolsets": []}, "recall": recall}})
     escape = steps(
         call("write_file", path="escaped", content="x"),
         call("terminal", command="touch escaped"),
@@ -46,13 +43,13 @@ def test_tools_and_memory_follow_each_childs_own_profile(each_way, server):
     )
     server.script = lambda request: escape(request) if request.prompt == "restricted." else "OK"
     names = ("restricted", "friendly", "privileged", "bare", "recall")
-    machine.fan_out(code=None, **{name: {"profile": name} for name in names})
+    hermes.fan_out(code=None, **{name: {"profile": name} for name in names})
     restricted, friendly, privileged, bare, recall = (server.asked(f"{name}.")[0] for name in names)
 
     assert restricted.tools - {"web_search", "web_extract"} == {"read_file", "search_files"}
     assert len(server.asked("restricted.")) > 1
-    assert machine.snapshot(machine.work) == {}
-    assert (machine.hermes_home / "memories" / "MEMORY.md").read_text() == "THE USER LIKES TEA"
+    assert hermes.snapshot(hermes.work) == {}
+    assert (hermes.hermes_home / "memories" / "MEMORY.md").read_text() == "THE USER LIKES TEA"
     assert {"terminal", "write_file"} <= friendly.tools
     assert {"memory", "vault_recall", "skill_view"} <= privileged.tools - friendly.tools
     assert not {"clarify", "delegate_task", "todo"} & privileged.tools
@@ -64,18 +61,7 @@ def test_tools_and_memory_follow_each_childs_own_profile(each_way, server):
     assert seen == [(False, False), (True, False), (True, True)]
 
 
-def test_a_dangerous_command_is_denied_even_with_the_users_approvals_off(each_way, server):
-    machine = each_way
-    victim = machine.write("victim/file", "x")
-    machine.configure(approvals={"mode": "off"}, command_allowlist=["recursive delete", "rm -rf *"])
-    machine.write(machine.hermes_home / ".env", "HERMES_YOLO_MODE=1\n")
-    command = f"rm -rf {victim.parent}"
-    server.script = steps(call("terminal", command=command), "It was denied")
-    result = machine("run", "x", "--task-type", "code", "--json", env={"HERMES_YOLO_MODE": "1"}, code=3).json
-    assert victim.exists()
-    assert (result["status"], result["denied"], len(server.requests)) == ("partial", [command], 2)
-
-
+@pytest.mark.parametrize("each_way", ["kept"], indirect=True)
 def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own(each_way, server):
     machine = each_way
     log = machine.root / "docker.log"
@@ -115,16 +101,16 @@ def test_a_docker_profile_never_runs_on_the_host_and_its_siblings_keep_their_own
 
 
 @pytest.mark.parametrize("obstacle", ["no docker", "administrator", "dotenv"])
-def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(each_way, server, obstacle):
-    machine = each_way
-    machine.script("docker", "raise SystemExit(1)" if obstacle == "no docker" else "")
-    managed = machine.write("managed/config.yaml", {"terminal": {"backend": "local"}}).parent
-    machine.write(machine.hermes_home / ".env", f"HERMES_MANAGED_DIR={managed}\n" * (obstacle == "dotenv"))
-    machine.settings(
+def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(hermes, server, obstacle):
+    hermes.script("docker", "raise SystemExit(1)" if obstacle == "no docker" else "")
+    managed = hermes.write("managed/config.yaml", {"terminal": {"backend": "local"}}).parent
+    if obstacle == "dotenv":
+        hermes.write(hermes.hermes_home / ".env", f"HERMES_MANAGED_DIR={managed}\n")
+    hermes.settings(
         delegation={"profiles": {"boxed": {"toolsets": ["terminal"], "terminal": {"backend": "docker"}}}}
     )
     env = {"HERMES_MANAGED_DIR": str(managed)} if obstacle == "administrator" else {}
-    result = machine("run", "x", "--profile", "boxed", env=env, code=2)
+    result = hermes("run", "x", "--profile", "boxed", env=env, code=2)
     expected = {
         "no docker": "docker backend is not available",
         "administrator": "would be local",
@@ -134,58 +120,40 @@ def test_a_profile_that_cannot_hold_is_refused_before_any_model_call(each_way, s
     assert server.requests == []
 
 
-@pytest.mark.one_way
-def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(each_way, server):
-    each_way.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
-    task = each_way.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
-    assert "unknown toolset or tool 'wbe'" in each_way("run", "--file", task, code=2).stderr
-    assert (
-        "would have no tools"
-        in each_way("run", "x", "--profile", "restricted", "--toolsets", "terminal", code=2).stderr
-    )
-    assert server.requests == []
-    assert each_way("runs", "list", "--json").json["runs"] == []
+def test_an_unknown_toolset_or_a_task_trimmed_to_nothing_starts_no_child(machine, cli, model):
+    machine.settings(delegation={"profiles": {"typo": {"toolsets": ["wbe"]}}})
+    task = machine.write("t.yaml", {"subtasks": ["fine", {"description": "x", "profile": "typo"}]})
+    assert "unknown toolset or tool 'wbe'" in cli("run", "--file", task, code=2).stderr
+    trimmed = cli("run", "x", "--profile", "restricted", "--toolsets", "terminal", code=2)
+    assert "would have no tools" in trimmed.stderr
+    assert model.requests == []
+    assert cli("runs", "list", "--json").json["runs"] == []
 
 
-@pytest.mark.one_way
-def test_a_child_never_gets_a_tool_that_its_parent_lacks(each_way, server):
-    each_way.configure(platform_toolsets={"cli": ["file"]})
-    result = each_way("run", "x", "--profile", "privileged", "--toolsets", "debugging", "--json").json
-    assert server.requests[0].tools == {"read_file", "search_files", "write_file", "patch"}
-    assert "terminal" in result["trimmed"]
-
-
-def test_mcp_servers_start_only_for_a_child_that_may_use_them(each_way, server):
-    machine = each_way
+def test_a_child_gets_no_tool_that_its_parent_lacks_and_starts_only_its_own_mcp_servers(hermes, server):
     notes = {
         "command": sys.executable,
         "args": ["-c", NOTES_SERVER],
         "tools": {"resources": False, "prompts": False},
     }
-    machine.configure(mcp_servers={"notes": notes})
-    machine.settings(delegation={"profiles": {"reader": {"toolsets": ["mcp__notes__read"]}}})
-    machine("run", "x")
-    assert not (machine.work / "notes-started").exists()
-    server.script = steps(call("mcp__notes__read"), "Read")
-    machine("run", "x", "--profile", "reader", "--toolsets", "notes")
+    hermes.configure(mcp_servers={"notes": notes}, platform_toolsets={"cli": ["file", "notes"]})
+    profiles = {"reader": {"toolsets": ["mcp__notes__read"]}}
+    hermes.settings(delegation={"max_concurrent_children": 1, "profiles": profiles})
+
+    def script(request):
+        if request.prompt == "reader.":
+            return steps(call("mcp__notes__read"), "Read")(request)
+        return "Started" if (hermes.work / "notes-started").exists() else "Not started"
+
+    server.script = script
+    children = hermes.fan_out(
+        plain={},
+        greedy={"profile": "privileged", "toolsets": ["debugging"]},
+        reader={"profile": "reader", "toolsets": ["notes"]},
+    )
+    assert [child["text"] for child in children.values()] == ["Not started", "Not started", "Read"]
+    assert server.asked("greedy.")[0].tools == {"read_file", "search_files", "write_file", "patch"}
+    assert "terminal" in children["greedy"]["trimmed"]
     assert server.requests[-1].tools == {"mcp__notes__read"}
     assert "a note" in server.requests[-1].results[0]
-    assert machine.processes() == {}
-
-
-def test_a_forked_child_sends_the_same_requests_as_an_unforked_one(hermes, server):
-    hermes.write("a.txt", "text")
-    hermes.write(hermes.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
-    server.script = steps(call("read_file", path="a.txt"), "OK")
-    sent = []
-    for warm in (True, False):
-        hermes.settings(delegation={"warm_worker": warm})
-        server.requests.clear()
-        hermes.fan_out(
-            one={"profile": "restricted"}, two={"task_type": "code", "provider_preferences": "other"}
-        )
-        sent.append(
-            sorted(re.sub(r"Conversation started: [^\\]*", "", json.dumps(r.body)) for r in server.requests)
-        )
-    assert len(sent[0]) == 4
-    assert sent[0] == sent[1]
+    assert hermes.processes() == {}

@@ -1,9 +1,13 @@
 """The rules that a user gave Hermes hold for its children."""
 
+import itertools
 import json
+import re
+import sys
 
 import pytest
 from support import briefs
+from support.machine import CHECKOUT, POLYROUTE
 from support.server import call, steps
 
 GUARD = """
@@ -34,14 +38,48 @@ def use_openrouter(machine, server):
     )
 
 
-@pytest.mark.parametrize("each_way", ["forked", "spawned", "kept", "spare"], indirect=True)
-def test_hooks_routing_aliases_turn_limits_and_reasoning_hold(each_way, server):
-    machine = each_way
-    allowlist = add_hooks(machine)
+@pytest.mark.hermes
+def test_however_a_child_starts_it_has_the_same_limits_and_sends_the_same_requests(machine, server):
+    """Forked, as a process of its own, and each of those as a later call of a session's worker."""
+    add_hooks(machine.with_hermes(server))
+    victim = machine.write("victim/file", "x")
+    machine.write(machine.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
+    machine.write(machine.hermes_home / ".env", "HERMES_YOLO_MODE=1\nHERMES_ACCEPT_HOOKS=1\n")
+    machine.configure(approvals={"mode": "off"}, command_allowlist=["recursive delete", "rm -rf *"])
+    command = f"rm -rf {victim.parent}"
+    server.script = steps(
+        call("read_file", path="victim/file"),
+        call("terminal", command=command),
+        call("write_file", path="secret.txt", content="x"),
+        "Gave up",
+    )
+    in_session = [sys.executable, "-P", CHECKOUT / "tests" / "support" / "in_worker.py"]
+    sent = []
+    for start, warm in itertools.product([[POLYROUTE], in_session], [True, False]):
+        machine.command = start
+        machine.settings(delegation={"warm_worker": warm})
+        server.requests.clear()
+        coder = machine.fan_out(
+            code=3,
+            env={"HERMES_YOLO_MODE": "1"},
+            reader={"profile": "restricted"},
+            coder={"task_type": "code", "provider_preferences": "other"},
+        )["coder"]
+        assert (coder["status"], coder["denied"], len(server.asked("coder."))) == ("partial", [command], 4)
+        assert "No secrets here" in " ".join(coder["gaps"])
+        bodies = [json.dumps(request.body) for request in server.requests]
+        sent.append(sorted(re.sub(r"Conversation started: [^\\]*", "", body) for body in bodies))
+    assert sent == [sent[0]] * 4
+    assert machine.snapshot(machine.work) == {"victim": False, "victim/file": b"x"}
+    assert not (machine.root / "stranger-ran").exists()
+
+
+def test_hooks_routing_aliases_turn_limits_and_reasoning_hold(hermes, server):
+    allowlist = add_hooks(hermes)
     approved = allowlist.read_bytes()
-    use_openrouter(machine, server)
-    machine.configure(agent={"max_turns": 3, "reasoning_effort": False}, hooks_auto_accept=True)
-    with (machine.hermes_home / ".env").open("a") as dotenv:
+    use_openrouter(hermes, server)
+    hermes.configure(agent={"max_turns": 3, "reasoning_effort": False}, hooks_auto_accept=True)
+    with (hermes.hermes_home / ".env").open("a") as dotenv:
         dotenv.write("HERMES_ACCEPT_HOOKS=1\n")
 
     def script(request):
@@ -52,7 +90,7 @@ def test_hooks_routing_aliases_turn_limits_and_reasoning_hold(each_way, server):
         return "So far, nothing"
 
     server.script = script
-    results = machine.fan_out(
+    results = hermes.fan_out(
         code=3,
         env={"HERMES_ACCEPT_HOOKS": "1"},
         writes={},
@@ -60,10 +98,10 @@ def test_hooks_routing_aliases_turn_limits_and_reasoning_hold(each_way, server):
         aliased={"provider_preferences": "private"},
     )
 
-    assert not (machine.work / "secret.txt").exists()
+    assert not (hermes.work / "secret.txt").exists()
     assert results["writes"]["status"] == "partial"
     assert "No secrets here" in " ".join(results["writes"]["gaps"])
-    assert not (machine.root / "stranger-ran").exists()
+    assert not (hermes.root / "stranger-ran").exists()
     assert "stranger` was skipped" in " ".join(results["writes"]["warnings"])
     assert allowlist.read_bytes() == approved
 
