@@ -218,6 +218,13 @@ def test_a_profile_with_a_terminal_backend_is_refused(machine, cli, runtime):
 
 
 @posix
+def test_a_server_entry_that_is_no_table_is_left_to_codex(machine, cli):
+    machine.script("codex", "raise SystemExit('Error: invalid type')")
+    machine.write(machine.home / ".codex" / "config.toml", "[mcp_servers]\nnotes = true\n")
+    assert "invalid type" in cli("run", "x", "--runtime", "codex", code=1).stderr
+
+
+@posix
 def test_a_failing_sandbox_is_retried_narrower_and_never_wider(machine, cli):
     machine.script("codex", FAILING_SANDBOX)
     assert cli("run", "x", "--clean-room", "--write-allowed", code=3).stdout == "Read only\n"

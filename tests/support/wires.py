@@ -31,25 +31,30 @@ def _chat_completions(request, reply):
 
 
 def _responses(request, reply):
-    """OpenAI's Responses API, which is the only one that Codex speaks."""
+    """OpenAI's Responses API, which is the only one that Codex speaks.
+
+    Events have every required field: for one that lacks any, the SDK takes a second to build its types.
+    """
     number, items = len(request.results), []
     if reply.text or not reply.tool:
-        content = [{"type": "output_text", "text": reply.text}]
-        items.append({"type": "message", "role": "assistant", "id": f"m{number}", "content": content})
+        content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        message = {"role": "assistant", "id": f"m{number}", "status": "completed", "content": content}
+        items.append({"type": "message", **message})
     if reply.tool:
         namespace, _, name = reply.tool.rpartition(".")
         call = {"call_id": f"call_{number}", "name": name, "arguments": json.dumps(reply.arguments)}
         items.append({"type": "function_call", **call, **({"namespace": namespace} if namespace else {})})
     usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
     usage["input_tokens_details"] = {"cached_tokens": 40}
-    whole = {"id": "r1", "status": "completed", "model": request.model, "output": items, "usage": usage}
-    return whole, _lines(
-        [
-            {"type": "response.created", "response": {"id": "r1"}},
-            *({"type": "response.output_item.done", "item": item} for item in items),
-            {"type": "response.completed", "response": whole},
-        ]
-    )
+    usage["output_tokens_details"] = {"reasoning_tokens": 0}
+    head = {"id": "r1", "object": "response", "created_at": 1, "model": request.model, "output": []}
+    head |= {"parallel_tool_calls": False, "tool_choice": "auto", "tools": []}
+    whole = {**head, "status": "completed", "output": items, "usage": usage}
+    events = [{"type": "response.created", "response": head}]
+    for index, item in enumerate(items):
+        events.append({"type": "response.output_item.done", "output_index": index, "item": item})
+    events.append({"type": "response.completed", "response": whole})
+    return whole, _lines([{**event, "sequence_number": index} for index, event in enumerate(events)])
 
 
 def _messages(request, reply):
