@@ -7,10 +7,10 @@ import pytest
 from support.machine import DATA
 
 from polyroute.brain import plan
+from polyroute.brain.blocks import changed, pruned
 from polyroute.brain.drafts import parsing
-from polyroute.brain.drafts.blocks import changed, pruned
 from polyroute.brain.research import researchers
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.checking import verifier
 from polyroute.settings import Sources
 

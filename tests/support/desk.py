@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from polyroute.brain import pipeline
 from polyroute.brain.commission import Allowance, Commission
 from polyroute.brain.request import BrainRequest
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.checking.crew import ROLES, Crew, _Member
 from polyroute.formats.resources import packaged
 from polyroute.formats.schema import as_json

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Iterator
 
-from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings
+from polyroute.brain.grounds import Grounds
 from polyroute.brain.request import BrainRequest
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.checking.crew import Crew
 from polyroute.errors import PolyrouteError
 from polyroute.runs.budget import Budget

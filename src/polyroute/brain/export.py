@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.brain import stored
-from polyroute.brain.drafts.blocks import Statement, changed
+from polyroute.brain.blocks import Statement, changed
 from polyroute.brain.findings import Findings, Work
 from polyroute.checking.claims import Claim
 from polyroute.checking.reports import marking

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from polyroute.brain.drafts.blocks import DraftBlock, Statement
+from polyroute.brain.blocks import DraftBlock, Statement
 from polyroute.brain.plan import Plan, PlannedTask
 from polyroute.checking.claims import Claim, VerifierTest
 

@@ -22,7 +22,7 @@ def prepare(request: BrainRequest, session: Session) -> Callable[[], Brief]:
     session.runner("hermes")  # so that Hermes loads while the imports below do
     from polyroute.brain import pipeline
     from polyroute.brain.commission import Allowance, Commission
-    from polyroute.brain.research.sources import GivenSources
+    from polyroute.brain.sources import GivenSources
     from polyroute.checking.crew import Crew, at_once
 
     settings, cwd = session.settings, Path(request.cwd)

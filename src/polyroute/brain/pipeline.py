@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from polyroute.brain import records, result
+from polyroute.brain.blocks import facts
 from polyroute.brain.commission import Commission
 from polyroute.brain.drafts import assembly, judging, parts, writing
-from polyroute.brain.drafts.blocks import facts
 from polyroute.brain.findings import Findings
 from polyroute.brain.outputs import audit, html, markdown
 from polyroute.brain.research import follow_up, planning, rounds

@@ -6,7 +6,7 @@ A change to a type that it holds needs a default, or a step in `runs/migrations/
 import msgspec
 from msgspec import Struct
 
-from polyroute.brain.drafts.blocks import Queried
+from polyroute.brain.blocks import Queried
 from polyroute.brain.findings import CitedPage, Computation, Coverage, Findings, Gap
 from polyroute.brain.plan import PlannedTask
 from polyroute.checking.claims import Claim, Worked

@@ -60,7 +60,7 @@ def of_plan(plan: Plan, findings: Findings, warnings: tuple[str, ...]) -> Brief:
 def of_findings(
     findings: Findings, status: RunStatus, text: str, warnings: tuple[str, ...], report: Path
 ) -> Brief:
-    from polyroute.brain.drafts.inline import plain
+    from polyroute.brain.inline import plain
 
     statements: list[ListedStatement] = []
     for each in findings.statements:

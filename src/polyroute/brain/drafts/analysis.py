@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from polyroute.brain.drafts.blocks import CELL_BREAK, Statement
-from polyroute.brain.drafts.grounds import Grounds, sentence_of, years_in
+from polyroute.brain.blocks import CELL_BREAK, Statement
+from polyroute.brain.grounds import Grounds, sentence_of, years_in
 from polyroute.checking.proofs import Cited
 from polyroute.checking.rulings import Checker, has_figures
 from polyroute.citations import quotations

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
+from polyroute.brain.blocks import facts, fallen, pruned
 from polyroute.brain.commission import Commission
 from polyroute.brain.drafts import writing
-from polyroute.brain.drafts.blocks import facts, fallen, pruned
 from polyroute.brain.drafts.judging import NO_VERDICT
 from polyroute.brain.findings import CitedPage, Findings, Gap
 from polyroute.checking.claims import Claim

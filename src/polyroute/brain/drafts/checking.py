@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from polyroute.brain.drafts import inline
+from polyroute.brain import inline
+from polyroute.brain.blocks import DraftBlock, Statement, changed, facts, fallen
 from polyroute.brain.drafts.analysis import Premises
-from polyroute.brain.drafts.blocks import DraftBlock, Statement, changed, facts, fallen
-from polyroute.brain.drafts.grounds import Grounds
 from polyroute.brain.findings import Findings
+from polyroute.brain.grounds import Grounds
 from polyroute.figures import notation
 
 

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from polyroute.brain import records
+from polyroute.brain import inline, records
+from polyroute.brain.blocks import CELL_BREAK, DraftBlock, Statement, changed, facts, standing
+from polyroute.brain.citations import DraftMarker
 from polyroute.brain.commission import Commission
-from polyroute.brain.drafts import checking, inline, parts, questions
-from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, changed, facts, standing
-from polyroute.brain.drafts.citations import DraftMarker
-from polyroute.brain.drafts.grounds import Grounds
+from polyroute.brain.drafts import checking, parts, questions
 from polyroute.brain.findings import Findings, Gap
+from polyroute.brain.grounds import Grounds
 from polyroute.checking import judging, verifier
 from polyroute.checking.passages import REFERS_BACK
 from polyroute.checking.rulings import Ruling

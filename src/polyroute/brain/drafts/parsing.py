@@ -8,8 +8,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement, StatementKind
-from polyroute.brain.drafts.citations import Backing, DraftMarker
+from polyroute.brain.blocks import CELL_BREAK, DraftBlock, Statement, StatementKind
+from polyroute.brain.citations import Backing, DraftMarker
 from polyroute.citations.blocks import walk
 from polyroute.citations.marks import MARK, OPEN, cited_sentences, is_sources_title
 from polyroute.figures import words

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from polyroute.brain.blocks import pruned
 from polyroute.brain.commission import Commission
 from polyroute.brain.drafts import source_text
-from polyroute.brain.drafts.blocks import pruned
 from polyroute.brain.findings import Findings, Gap
 from polyroute.checking import verifier
 from polyroute.checking.verifier import Question, Verdict

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from polyroute.brain.drafts import inline
-from polyroute.brain.drafts.blocks import DraftBlock, Statement, facts
-from polyroute.brain.drafts.grounds import Grounds
+from polyroute.brain import inline
+from polyroute.brain.blocks import DraftBlock, Statement, facts
 from polyroute.brain.findings import Findings
+from polyroute.brain.grounds import Grounds
 from polyroute.checking import judging
 from polyroute.checking.rulings import Ruling, has_figures
 from polyroute.checking.verifier import Question

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Statement
+from polyroute.brain.blocks import CELL_BREAK, DraftBlock, Statement
 
 
 def of(blocks: Sequence[DraftBlock], *, with_marks: bool) -> str:

@@ -8,12 +8,13 @@ from datetime import date
 
 from msgspec.structs import replace
 
+from polyroute.brain import inline
+from polyroute.brain.blocks import DraftBlock, Queried, Statement, changed, facts, fallen
+from polyroute.brain.citations import DraftMarker
 from polyroute.brain.commission import Commission
-from polyroute.brain.drafts import checking, inline, judging, parsing, source_text
-from polyroute.brain.drafts.blocks import DraftBlock, Queried, Statement, changed, facts, fallen
-from polyroute.brain.drafts.citations import DraftMarker
-from polyroute.brain.drafts.grounds import Grounds
+from polyroute.brain.drafts import checking, judging, parsing, source_text
 from polyroute.brain.findings import Findings, Gap, Notice, task_of
+from polyroute.brain.grounds import Grounds
 from polyroute.checking.claims import Claim
 from polyroute.formats.text import one_line
 from polyroute.runtimes.jobs import Reply

@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from polyroute.brain.drafts import inline
-from polyroute.brain.drafts.blocks import Statement
+from polyroute.brain import inline
+from polyroute.brain.blocks import Statement
 from polyroute.brain.findings import Findings, Work
 from polyroute.brain.outputs.markdown import inert, section
 from polyroute.checking.claims import Claim

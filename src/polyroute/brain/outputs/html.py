@@ -7,10 +7,10 @@ from itertools import zip_longest
 
 from markupsafe import Markup, escape
 
-from polyroute.brain.drafts import inline
-from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock
-from polyroute.brain.drafts.inline import Stretch
+from polyroute.brain import inline
+from polyroute.brain.blocks import CELL_BREAK, DraftBlock
 from polyroute.brain.findings import Findings
+from polyroute.brain.inline import Stretch
 from polyroute.brain.outputs import charts
 from polyroute.brain.outputs.layout import Layout, Shown, SourceMark
 from polyroute.checking.reports.page import render

@@ -8,10 +8,10 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from polyroute.brain.drafts import inline
-from polyroute.brain.drafts.blocks import CELL_BREAK, DraftBlock, Queried, Statement
-from polyroute.brain.drafts.inline import Stretch
+from polyroute.brain import inline
+from polyroute.brain.blocks import CELL_BREAK, DraftBlock, Queried, Statement
 from polyroute.brain.findings import CitedPage, Computation, Findings, Gap
+from polyroute.brain.inline import Stretch
 from polyroute.brain.outputs.folders import Folders
 from polyroute.brain.outputs.language import language_of, phrases
 from polyroute.checking.claims import Claim, Worked

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from polyroute.brain.drafts.inline import Stretch
 from polyroute.brain.findings import Findings
+from polyroute.brain.inline import Stretch
 from polyroute.brain.outputs.layout import Layout, Shown, SourceEntry
 from polyroute.checking.reports.naming import is_web
 from polyroute.formats.text import printable

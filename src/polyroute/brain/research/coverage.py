@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from polyroute.brain.findings import Coverage, Findings, Gap
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.checking.reports.naming import place_of
 from polyroute.formats.text import counted, listed
 from polyroute.runs.store import Run

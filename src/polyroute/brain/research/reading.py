@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from polyroute.brain.research import coverage
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import counted, listed
 from polyroute.runs.store import Run

@@ -8,13 +8,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from polyroute.brain.citations import DraftMarker
 from polyroute.brain.commission import Commission
-from polyroute.brain.drafts.citations import DraftMarker
 from polyroute.brain.findings import Work, has_passed
 from polyroute.brain.plan import PlannedTask
 from polyroute.brain.research import reading
 from polyroute.brain.research.reading import Reader
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.checking.claims import Claim
 from polyroute.figures import words
 from polyroute.formats.text import counted, one_line

@@ -6,7 +6,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from msgspec import Struct
 
-from polyroute.brain.drafts.blocks import CELL_BREAK
+from polyroute.brain.blocks import CELL_BREAK
 
 # Left over from emphasis that ran across sentences: the stars in "**It grew." and in "It sold 5*".
 _UNPAIRED = re.compile(r"\*\*+|^\*(?=\S)|(?<=\S)\*(?=[.!?]?$)")

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from polyroute.brain.drafts import inline
-from polyroute.brain.drafts.blocks import Queried, Statement
+from polyroute.brain import inline
+from polyroute.brain.blocks import Queried, Statement
 from polyroute.brain.findings import Findings
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.checking import rulings
 from polyroute.checking.claims import Operand
 from polyroute.checking.proofs import Cited
