@@ -55,9 +55,7 @@ class DraftMarker:
         line = _FORMULA.sub(self._formula, re.sub(r"\\([\[\]])", r"\1", own(line)))
         line = ASSUMPTION.sub(lambda _: self._mark(Backing(is_assumption=True)), line.replace("†", ""))
         line = _URL.sub("", _LINK.sub(r"\1", _BRACKETS.sub(self._bracket, line)))
-        return self._reference.sub(
-            lambda each: self._cite([each]) if each[0].lower() in self._ids and each[2] else each[0], line
-        )
+        return self._reference.sub(self._bare, line)
 
     def unmarked(self, text: str) -> str:
         return " ".join(MARK.sub("", self.marked(" ".join(text.split()))).split())
@@ -73,10 +71,16 @@ class DraftMarker:
     def _cite(self, found: list[re.Match[str]]) -> str:
         names: list[str] = []
         for each in found:
-            first, last = int(each[2] or 0), int(each[3] or each[2] or 0)
-            numbers = range(first, min(last, first + _LONGEST_RANGE) + 1)
-            names += [f"{each[1].lower()}.{n}" for n in numbers] if each[2] else [each[1].lower()]
+            if not each[2]:
+                names.append(each[1].lower())
+                continue
+            first, last = int(each[2]), int(each[3] or each[2])
+            names += [f"{each[1].lower()}.{n}" for n in range(first, min(last, first + _LONGEST_RANGE) + 1)]
         return self._mark(Backing(tuple(names)))
+
+    def _bare(self, found: re.Match[str]) -> str:
+        """Outside brackets, only the id of a claim that exists is a citation."""
+        return self._cite([found]) if found[2] and found[0].lower() in self._ids else found[0]
 
     def _bracket(self, group: re.Match[str]) -> str:
         inside, square = group[1].strip("[]()（）【】{}^"), group[1][0] not in "(（"

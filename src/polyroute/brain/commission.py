@@ -15,6 +15,7 @@ from polyroute.runtimes.hermes.runner import SEARCH_HINT
 MOST_READ_WHOLE = 5_000_000
 _FOR_WRITING = 0.25
 _FOR_MORE_RESEARCH = 0.5
+"""Once this share of the budget is gone, no further round and no researcher's repair starts."""
 
 
 class Allowance(Budget):
@@ -47,8 +48,6 @@ class Commission:
         self.session = crew.calls.session
         self._grounds: Grounds | None = None
         crew.warnings += sources.listing.warnings
-        may_search = "web_search" in crew.tools("researcher")
-        self.has_web = may_search and crew.inventory.can_search and not request.sources_only
         if request.read_all and (size := sources.size) > MOST_READ_WHOLE:
             raise PolyrouteError(
                 f"the sources have {size:,} characters, past the limit of {MOST_READ_WHOLE:,} for --read-all",
@@ -56,21 +55,32 @@ class Commission:
             )
         if request.revise and not all(each.blocks for each in sources.earlier.values()):
             raise PolyrouteError(f"run {request.from_run} has no brief to revise", hint="Name another.")
-        if not (self.has_web or request.sources_only or request.revise):
-            why = (
-                "Hermes has no working web search"
-                if may_search
-                else "researchers may not use web_search here"
-            )
-            if not sources.addresses and not sources.earlier:
-                raise PolyrouteError(f"{why}, and no --source was given", hint=SEARCH_HINT)
+        self.has_web = not request.sources_only and self._can_search()
+        self.roles = self._roles()
+
+    def _can_search(self) -> bool:
+        if "web_search" not in self.crew.tools("researcher"):
+            why = "researchers may not use web_search here"
+        elif not self.crew.inventory.can_search:
+            why = "Hermes has no working web search"
+        else:
+            return True
+        if not (self.sources.addresses or self.sources.earlier):
+            raise PolyrouteError(f"{why}, and no --source was given", hint=SEARCH_HINT)
+        if not self.request.revise:
             self.warn(f"{why}, so only the given sources are used")
-        is_held = crew.confines or self.session.settings.delegation.unconfined_builders
-        has_builder = is_held and "terminal" in crew.tools("builder")
-        self.roles = ["researcher", "builder"] if has_builder else ["researcher"]
-        if request.plan and any(task.role not in self.roles for task in request.plan.work):
-            why = "has no terminal here" if is_held else "here needs delegation.unconfined_builders"
+        return False
+
+    def _roles(self) -> list[str]:
+        if not (self.crew.confines or self.session.settings.delegation.unconfined_builders):
+            why = "here needs delegation.unconfined_builders"
+        elif "terminal" not in self.crew.tools("builder"):
+            why = "has no terminal here"
+        else:
+            return ["researcher", "builder"]
+        if self.request.plan and any(task.role == "builder" for task in self.request.plan.work):
             raise PolyrouteError(f"the plan has a builder, which {why}", hint="Remove that task.")
+        return ["researcher"]
 
     @property
     def revised(self) -> Findings | None:
@@ -86,6 +96,7 @@ class Commission:
         return self._grounds
 
     def _given(self) -> str:
+        """The texts whose figures a formula may use without a source."""
         request, earlier = self.request, self.revised.statements if self.revised else ()
         before = (figure for each in earlier for worked in each.worked for figure in worked.given)
         return "\n".join([request.objective, request.revise, request.today, *before])

@@ -3,7 +3,6 @@
 It has no local folder's path, nothing that was rejected, not the question, and of a local file only quotes.
 """
 
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from polyroute.brain import stored
 from polyroute.brain.blocks import Statement, changed
-from polyroute.brain.findings import Findings, Work
+from polyroute.brain.findings import Findings, Gap, Work
 from polyroute.checking.claims import Claim
 from polyroute.checking.reports import marking
 from polyroute.checking.reports.naming import is_web
@@ -43,12 +42,10 @@ def export(run: Run, path: Path, *, force: bool = False) -> Exported:
     if not findings.blocks:
         why = f": {findings.error}" if findings.error else ""
         raise PolyrouteError(f"run {run.id} has no brief{why}", hint=f"See `polyroute runs show {run.id}`.")
-    exported: Callable[[Findings], bytes] = import_module(
-        f"polyroute.brain.outputs.{FORMATS[extension]}"
-    ).exported
+    writer = import_module(f"polyroute.brain.outputs.{FORMATS[extension]}")
     try:
         forced = outputs.check(path, findings.given, force=force)
-        outputs.write(path, exported(_for_others(findings)), forced)
+        outputs.write(path, writer.exported(_for_others(findings)), forced)
     except OSError as error:
         raise PolyrouteError(
             f"{path}: cannot be written ({error.strerror or error})",
@@ -58,32 +55,32 @@ def export(run: Run, path: Path, *, force: bool = False) -> Exported:
 
 
 def _for_others(findings: Findings) -> Findings:
-    question, has_files = findings.objective.strip(" ?.").casefold(), not all(map(is_web, findings.given))
+    question = findings.objective.strip(" ?.").casefold()
 
-    def without_commands(work: Work) -> Work:
-        """A builder may have typed or printed any part of a file."""
-        return replace(work, computation=work.computation and replace(work.computation, commands=()))
+    def without_question(gap: Gap) -> Gap:
+        is_repeated = gap.kind == "unanswered" and question in gap.subject.casefold()
+        return replace(gap, subject="") if is_repeated else gap
 
-    def with_used_rows(statement: Statement) -> Statement:
-        """A query's result may be the whole file."""
-        queries = (
-            replace(each, result=marking.used(each.result, statement.text)) for each in statement.queries
-        )
-        return replace(statement, queries=tuple(queries))
+    gaps, claims = tuple(map(without_question, findings.gaps)), tuple(map(_only_quoted, findings.claims))
+    findings = replace(findings, objective="", gaps=gaps, claims=claims)
+    if all(map(is_web, findings.given)):
+        return findings
+    work = tuple(map(_without_commands, findings.work))
+    return replace(findings, work=work, blocks=changed(findings.blocks, _with_used_rows))
 
-    def quoted(claim: Claim) -> Claim:
-        return replace(claim, passage="", sentences=() if claim.sql else claim.sentences)
 
-    return replace(
-        findings,
-        objective="",
-        blocks=changed(findings.blocks, with_used_rows) if has_files else findings.blocks,
-        claims=tuple(each if is_web(each.url) else quoted(each) for each in findings.claims),
-        work=tuple(map(without_commands, findings.work)) if has_files else findings.work,
-        gaps=tuple(
-            replace(gap, subject="")
-            if gap.kind == "unanswered" and question in gap.subject.casefold()
-            else gap
-            for gap in findings.gaps
-        ),
-    )
+def _only_quoted(claim: Claim) -> Claim:
+    if is_web(claim.url):
+        return claim
+    return replace(claim, passage="", sentences=() if claim.sql else claim.sentences)
+
+
+def _without_commands(work: Work) -> Work:
+    """A builder may have typed or printed any part of a file."""
+    return replace(work, computation=work.computation and replace(work.computation, commands=()))
+
+
+def _with_used_rows(statement: Statement) -> Statement:
+    """A query's result may be the whole file."""
+    queries = (replace(each, result=marking.used(each.result, statement.text)) for each in statement.queries)
+    return replace(statement, queries=tuple(queries))

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from polyroute.brain.blocks import DraftBlock, Statement
 from polyroute.brain.plan import Plan, PlannedTask
@@ -105,6 +106,11 @@ class Findings(Struct, frozen=True, kw_only=True):
         return [statement for block in self.blocks for statement in block.statements]
 
     @property
+    def tasks(self) -> list[PlannedTask]:
+        """Those that are done, by this run or an earlier one."""
+        return [each.task for each in self.work]
+
+    @property
     def passed(self) -> list[Claim]:
         return [claim for claim in self.claims if has_passed(claim)]
 
@@ -119,11 +125,18 @@ class Findings(Struct, frozen=True, kw_only=True):
     @property
     def unanswered(self) -> list[PlannedTask]:
         answered = {*map(task_of, self.passed), *self.computations}
-        return [each.task for each in self.work if each.task.id not in answered]
+        return [task for task in self.tasks if task.id not in answered]
 
     @property
     def reported_gaps(self) -> list[str]:
         return list(dict.fromkeys(gap for each in self.work for gap in each.gaps))
+
+    @property
+    def unfinished(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.kind == "unfinished"]
+
+    def with_gaps(self, *gaps: Gap) -> "Findings":
+        return replace(self, gaps=(*self.gaps, *gaps))
 
     def claims_of(self, task_id: str) -> list[Claim]:
         return [claim for claim in self.claims if task_of(claim) == task_id]

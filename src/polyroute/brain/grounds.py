@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from polyroute.brain import inline
-from polyroute.brain.blocks import Queried, Statement
+from polyroute.brain.blocks import CELL_BREAK, Queried, Statement
 from polyroute.brain.findings import Findings
 from polyroute.brain.sources import GivenSources
 from polyroute.checking import rulings
@@ -22,9 +22,9 @@ class Grounds:
     def __init__(self, findings: Findings, sources: GivenSources, given: str) -> None:
         """`given` is as that of a `Sentence`."""
         self.objective, self._given = findings.objective, given
-        self.ids = {*(claim.id for claim in findings.claims), *(each.task.id for each in findings.work)}
+        self.ids = {*(claim.id for claim in findings.claims), *(task.id for task in findings.tasks)}
         self.source_names = {claim.id: sources.name_of(claim.url) for claim in findings.passed}
-        self._library, self._computed = sources.library, findings.computations
+        self._sources, self._computed = sources, findings.computations
         self._texts = {id: Index("\n".join(each.figures)) for id, each in self._computed.items()}
         # A command seldom prints the year that its figure is for.
         known = " ".join([self.objective, *(each.text for each in findings.passed)])
@@ -41,7 +41,7 @@ class Grounds:
         self.checker = Checker(self.index_of)
 
     def index_of(self, address: str) -> Index:
-        return self._texts.get(address) or self._library.open(address)[1]
+        return self._texts.get(address) or self._sources.index(address)
 
     def ruling(self, statement: Statement, before: str = "") -> Ruling:
         """On a statement that cites only what passed. The quotes from one page are one source."""
@@ -83,25 +83,33 @@ class Grounds:
             return replace(operand, support=claim_for(ruling.proofs[operand.support].cited, operand.unit))
 
         worked = tuple(replace(each, operands=tuple(map(placed, each.operands))) for each in ruling.worked)
-        formulas, last_cell = tuple(ruling.sentence.formulas), statement.text.count(" | ")
-        added = [(each, last_cell) for each in formulas[len(statement.formulas) :] if statement.header]
-        kind = "derived" if formulas or self._computed.keys() & statement.cites else "fact"
+        formulas, columns = tuple(ruling.sentence.formulas), statement.columns
+        if statement.header:  # the verifier's formulas go into the row's last cell
+            last = statement.text.count(CELL_BREAK)
+            columns += tuple((each, last) for each in formulas[len(statement.formulas) :])
         queries = tuple(
             Queried(each.claim.sql, statement.cites[claim_for(each.cited)], each.claim.passage)
             for each in ruling.proofs
             if each.cited.sql
         )
-        statement = replace(statement, kind=kind) if statement.is_cited else statement
-        columns = (*statement.columns, *added)
+        if statement.is_cited:
+            is_derived = formulas or self._computed.keys() & statement.cites
+            statement = replace(statement, kind="derived" if is_derived else "fact")
         return replace(statement, formulas=formulas, worked=worked, columns=columns, queries=queries)
 
 
 def sentence_of(statement: Statement) -> Sentence:
     header, text = inline.plain(statement.header), inline.plain(statement.text)
-    header, text = cells.with_units(header, text) if header else ("", text)
-    sentence = Sentence("", text, formulas=statement.formulas, context=statement.context, header=header)
-    return replace(
-        sentence, quotations=quotations.attributed(text), is_assumption=statement.kind == "assumption"
+    if header:
+        header, text = cells.with_units(header, text)
+    return Sentence(
+        "",
+        text,
+        formulas=statement.formulas,
+        context=statement.context,
+        header=header,
+        quotations=quotations.attributed(text),
+        is_assumption=statement.kind == "assumption",
     )
 
 

@@ -26,9 +26,11 @@ def _parser() -> MarkdownIt:
 def stretches(markdown: str) -> list[Stretch]:
     found, bold = [], 0
     for token in _parser().parseInline(markdown)[0].children or ():
-        bold += token.nesting if token.tag == "strong" else 0
+        if token.tag == "strong":
+            bold += token.nesting
         code = token.type == "code_inline"
-        if text := token.content if code else _UNPAIRED.sub("", token.content):
+        text = token.content if code else _UNPAIRED.sub("", token.content)
+        if text:
             found.append(Stretch(text, bold > 0, code))
     return found
 

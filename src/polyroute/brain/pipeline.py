@@ -45,9 +45,9 @@ def run(commission: Commission) -> Brief:
     if status == "cancelled":  # what had been drafted was not yet checked
         findings = replace(findings, blocks=(), error=None, hint=None)
     if _gives_less(findings, status, session.run):
-        why = findings.error or next((gap.message for gap in findings.gaps if gap.kind == "unfinished"), None)
         if status == "cancelled":
             return Brief(status=status, warnings=warnings)
+        why = findings.error or findings.unfinished[0].message
         return Brief(status="failed", error=why, hint=findings.hint, warnings=warnings)
     text = markdown.brief(findings) if status in ("ok", "partial") else ""
     _write(findings, text, status, session)
@@ -57,8 +57,9 @@ def run(commission: Commission) -> Brief:
 def _status(findings: Findings, session: Session) -> RunStatus:
     if session.stopped():
         return "cancelled"
-    is_partial = any(gap.resumable or gap.hint for gap in findings.gaps)
-    return "failed" if findings.error else "partial" if is_partial else "ok"
+    if findings.error:
+        return "failed"
+    return "partial" if any(gap.resumable or gap.hint for gap in findings.gaps) else "ok"
 
 
 def _gives_less(findings: Findings, status: RunStatus, run: Run) -> bool:
@@ -70,13 +71,14 @@ def _gives_less(findings: Findings, status: RunStatus, run: Run) -> bool:
 
     if status in ("cancelled", "failed"):
         return (run.folder / ("report.html" if status == "cancelled" else "synthesis.md")).exists()
-    earlier = records.load(run) if any(gap.kind == "unfinished" for gap in findings.gaps) else None
+    earlier = records.load(run) if findings.unfinished else None
     return bool(earlier and worth(findings) < worth(earlier))
 
 
 def _write(findings: Findings, text: str, status: RunStatus, session: Session) -> None:
     files = {f"task_{each.task.id}.md": audit.task_file(each, findings) for each in findings.work}
-    files |= {"synthesis.md": text} if text else {}
+    if text:
+        files["synthesis.md"] = text
     files["verification.md"] = audit.verification(findings)
     files["report.html"] = html.report(findings, status, session.run.id, session.ledger)
     for name, content in files.items():

@@ -1,7 +1,7 @@
 """The plan: asked of a model, or read from a file that a person has edited."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from pathlib import Path
@@ -99,9 +99,8 @@ def from_reply(
     if done and not unique and not re.search(r"\[\s*\]", text):
         raise BadPlan("it holds no list of tasks in the JSON form asked for")
     parts = tuple(replies.strings_under("parts", text))
-    return Plan(
-        parts=parts, tasks=_sound(_new(unique, done), roles, mended.append, done), notes=notes
-    ), mended
+    sound = _sound(_new(unique, done), roles, mended.append, done)
+    return Plan(parts=parts, tasks=sound, notes=notes), mended
 
 
 def from_file(path: Path) -> Plan:
@@ -119,9 +118,18 @@ def beside(plan: Plan, done: Sequence[PlannedTask], name: str = "the plan") -> P
         raise BadPlan(problem)
 
     try:
-        return replace(plan, tasks=_sound(_renamed(plan.tasks, done), _WORKERS, refuse, done))
+        return replace(plan, tasks=_sound(_renamed(plan.tasks, done, {}), _WORKERS, refuse, done))
     except BadPlan as error:
         raise PolyrouteError(f"{name}: {error}", hint="Edit the plan, then start again.") from None
+
+
+def free_ids(taken: Collection[str]) -> Iterator[str]:
+    """`t3`, `t4` and so on, after two tasks."""
+    return (f"t{n}" for n in count(len(taken) + 1) if f"t{n}" not in taken)
+
+
+def with_suffix(id: str, taken: Container[str]) -> str:
+    return next(f"{id}_{n}" for n in count(2) if f"{id}_{n}" not in taken)
 
 
 def _new(tasks: Sequence[PlannedTask], done: Sequence[PlannedTask]) -> list[PlannedTask]:
@@ -136,16 +144,16 @@ def _new(tasks: Sequence[PlannedTask], done: Sequence[PlannedTask]) -> list[Plan
 
 
 def _renamed(
-    tasks: Sequence[PlannedTask], done: Sequence[PlannedTask], known: Mapping[str, str] | None = None
+    tasks: Sequence[PlannedTask], done: Sequence[PlannedTask], known: Mapping[str, str]
 ) -> list[PlannedTask]:
     """An id that is taken gives way to the next free one, since earlier claims keep theirs."""
     taken, own = {task.id for task in done}, [_safe_id(task.id) for task in tasks]
-    free = (id for n in count(len(taken) + 1) if (id := f"t{n}") not in taken and id not in own)
+    free = (id for id in free_ids(taken) if id not in own)
     names = {id: next(free) for id in own if id in taken}
     renamed = []
     for id, task in zip(own, tasks, strict=True):
         # A task cannot depend on itself, so there its id means the earlier task.
-        meant = {**(known or {}), **{old: new for old, new in names.items() if old != id}}
+        meant = {**known, **{old: new for old, new in names.items() if old != id}}
         needs = tuple(meant.get(_safe_id(name), name) for name in task.depends_on)
         renamed.append(replace(task, id=names.get(id, task.id), depends_on=needs))
     return renamed
@@ -169,21 +177,31 @@ def _sound(
         id = _safe_id(task.id)
         if id in by_id:
             fault(f"the id '{task.id}' is used twice")
-            id = next(new for n in count(2) if (new := f"{id}_{n}") not in {*by_id, *earlier})
+            id = with_suffix(id, {*by_id, *earlier})
         by_id[id] = replace(task, id=id, role=role)
     if not done and not any(task.role == "researcher" for task in by_id.values()):
         raise BadPlan('it has no task with the role "researcher" and a goal')
-    needs: dict[str, list[str]] = {}
-    for id, task in by_id.items():
+    return _with_sound_needs(by_id, earlier, fault)
+
+
+def _with_sound_needs(
+    tasks: Mapping[str, PlannedTask], earlier: Mapping[str, PlannedTask], fault: Callable[[str], None]
+) -> tuple[PlannedTask, ...]:
+    """A task can wait only for a researcher or builder that exists, and does not wait for it in turn."""
+    known, needs = {**earlier, **tasks}, dict[str, list[str]]()
+    for id, task in tasks.items():
         needs[id] = []
         for name in task.depends_on:
-            if (other := by_id.get(_safe_id(name)) or earlier.get(_safe_id(name))) is None:
+            other = known.get(_safe_id(name))
+            if other is None:
                 fault(f"task '{id}' depends on '{name}', which does not exist")
-            elif other.role in _WORKERS and _has_cycle({**needs, id: [*needs[id], other.id]}):
+            elif other.role not in _WORKERS:
+                continue
+            elif _has_cycle({**needs, id: [*needs[id], other.id]}):
                 fault(f"task '{id}' depends on '{name}' in a cycle")
-            elif other.role in _WORKERS:
+            else:
                 needs[id].append(other.id)
-    return tuple(replace(task, depends_on=tuple(needs[id])) for id, task in by_id.items())
+    return tuple(replace(task, depends_on=tuple(needs[id])) for id, task in tasks.items())
 
 
 def _safe_id(text: str) -> str:

@@ -1,6 +1,7 @@
 """`findings.json`: the part of the findings that outlives a run.
 
-A change to a type that it holds needs a default, or a step in `runs/migrations/`; a test pins their fields.
+Its types repeat those of the findings without the fields that only a stage needs, which can so change
+freely. A change here needs a default, or a step in `runs/migrations/`; a test pins the fields.
 """
 
 import msgspec

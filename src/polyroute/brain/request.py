@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from polyroute.brain import plan as planning
 from polyroute.brain.plan import Plan
@@ -87,47 +88,7 @@ def for_objective(
         raise PolyrouteError("--web and --sources-only say the opposite", hint="Leave one out.")
     if revise is not None:
         _check_revision(revise, from_run, researches=bool(sources or plan or plan_only or read_all or web))
-    edited = planning.from_file(Path(plan)) if plan else None
-    if edited:
-        objective, style = objective or edited.objective, style or edited.style
-        web = web or (edited.web and not (sources or from_run or sources_only))
-        sources, sources_only = sources or edited.sources, sources_only or (edited.sources_only and not web)
-        strict, from_run = strict or edited.strict, from_run or edited.from_run
-        read_all = read_all or edited.read_all
-        if not from_run and not any(os.path.isfile(os.path.join(each, store.RUN_FILE)) for each in sources):
-            edited = planning.beside(edited, (), str(plan))
-    # Looked up now, since `last` would later be this run itself.
-    followed = finding.find(Machine.load().roots, from_run, kind="brain") if from_run else None
-    if revise and followed and followed.record().kind == "brain":
-        earlier = followed.decoded(followed.record().request, BrainRequest)
-        objective, style, strict = (
-            objective or earlier.objective,
-            style or earlier.style,
-            strict or earlier.strict,
-        )
-    if not objective.strip() and not revise:
-        raise PolyrouteError("there is no objective", hint="Give one, or pipe it in.")
-    if len(objective.encode("utf-8", "replace")) > DOCUMENT_LIMIT:
-        raise PolyrouteError(
-            f"the objective is past the limit of {DOCUMENT_LIMIT // MB} MB", hint="Use --source."
-        )
-    if not all(str(each).strip() for each in sources):
-        raise PolyrouteError("a --source is empty", hint="Take it out, as it would mean the whole folder.")
-    if sources_only and not sources and not from_run:
-        raise PolyrouteError("--sources-only needs a source", hint="Add --source PATH_OR_URL.")
-    if read_all and not sources and not from_run:
-        raise PolyrouteError("--read-all needs a source", hint="Add --source PATH_OR_URL.")
-    limits = {
-        "depth": depth or ("quick" if edited else "standard"),
-        "max_tokens": max_tokens,
-        "max_cost": max_cost,
-    }
-    checked = from_data(limits, _Limits, "brain")
-    notes = [followed.remark] if followed and followed.remark else []
-    if not (web or sources_only):
-        web, sources_only = _web_choice(sources, followed)
-        notes += [_WEB_IS_OFF] if sources_only and not revise else []
-    return BrainRequest(
+    request = BrainRequest(
         cwd=os.getcwd(),
         caller=caller.within_environment(),
         objective=objective,
@@ -136,18 +97,77 @@ def for_objective(
         web=web,
         style=style,
         plan_only=plan_only,
-        plan=edited,
         debug=debug,
-        max_tokens=checked.max_tokens,
-        max_cost=checked.max_cost,
-        depth=checked.depth,
         strict=strict,
-        from_run=followed.id if followed else "",
+        from_run=from_run or "",
         read_all=read_all,
         revise=revise or "",
         today=date.today().isoformat(),
-        notes=tuple(notes),
     )
+    if plan:
+        request = _with_plan(request, plan)
+    followed = None
+    if request.from_run:  # looked up now, since `last` would later be this run itself
+        followed = finding.find(Machine.load().roots, request.from_run, kind="brain")
+        request = _following(request, followed)
+    _check(request)
+    depth = depth or ("quick" if plan else "standard")
+    limits = from_data({"depth": depth, "max_tokens": max_tokens, "max_cost": max_cost}, _Limits, "brain")
+    request = replace(request, **asdict(limits))
+    if request.web or request.sources_only:
+        return request
+    web, sources_only = _web_choice(request.sources, followed)
+    if sources_only and not revise:
+        request = replace(request, notes=(*request.notes, _WEB_IS_OFF))
+    return replace(request, web=web, sources_only=sources_only)
+
+
+def _with_plan(asked: BrainRequest, file: str | Path) -> BrainRequest:
+    plan = planning.from_file(Path(file))
+    sources, from_run = asked.sources or plan.sources, asked.from_run or plan.from_run
+    # The plan's leave to use the web was not given for other sources.
+    web = asked.web or (plan.web and not (asked.sources or asked.from_run or asked.sources_only))
+    if not from_run and not any(os.path.isfile(os.path.join(each, store.RUN_FILE)) for each in sources):
+        plan = planning.beside(plan, (), str(file))  # otherwise its tasks may depend on an earlier run's
+    return replace(
+        asked,
+        plan=plan,
+        objective=asked.objective or plan.objective,
+        sources=sources,
+        sources_only=asked.sources_only or (plan.sources_only and not web),
+        web=web,
+        style=asked.style or plan.style,
+        strict=asked.strict or plan.strict,
+        from_run=from_run,
+        read_all=asked.read_all or plan.read_all,
+    )
+
+
+def _following(asked: BrainRequest, run: store.Run) -> BrainRequest:
+    asked = replace(asked, from_run=run.id, notes=(run.remark,) if run.remark else ())
+    if not asked.revise or run.record().kind != "brain":
+        return asked
+    earlier = run.decoded(run.record().request, BrainRequest)
+    return replace(
+        asked,
+        objective=asked.objective or earlier.objective,
+        style=asked.style or earlier.style,
+        strict=asked.strict or earlier.strict,
+    )
+
+
+def _check(request: BrainRequest) -> None:
+    if not request.objective.strip() and not request.revise:
+        raise PolyrouteError("there is no objective", hint="Give one, or pipe it in.")
+    if len(request.objective.encode("utf-8", "replace")) > DOCUMENT_LIMIT:
+        raise PolyrouteError(
+            f"the objective is past the limit of {DOCUMENT_LIMIT // MB} MB", hint="Use --source."
+        )
+    if not all(each.strip() for each in request.sources):
+        raise PolyrouteError("a --source is empty", hint="Take it out, as it would mean the whole folder.")
+    if (request.sources_only or request.read_all) and not (request.sources or request.from_run):
+        flag = "--sources-only" if request.sources_only else "--read-all"
+        raise PolyrouteError(f"{flag} needs a source", hint="Add --source PATH_OR_URL.")
 
 
 def _check_revision(text: str, from_run: str | None, *, researches: bool) -> None:
@@ -164,7 +184,7 @@ def _check_revision(text: str, from_run: str | None, *, researches: bool) -> Non
 
 def _web_choice(sources: Sequence[str], followed: store.Run | None) -> tuple[bool, bool]:
     """`web` and `sources_only`, where the user gave neither. A search would carry a local file's words."""
-    if not all(is_url(str(each)) for each in sources):
+    if not all(map(is_url, sources)):
         return False, True
     if not followed or followed.record().kind != "brain":
         return False, False

@@ -60,7 +60,7 @@ def of_plan(plan: Plan, findings: Findings, warnings: tuple[str, ...]) -> Brief:
 def of_findings(
     findings: Findings, status: RunStatus, text: str, warnings: tuple[str, ...], report: Path
 ) -> Brief:
-    from polyroute.brain.inline import plain
+    from polyroute.brain.inline import plain  # here, since showing a run needs no Markdown parser
 
     statements: list[ListedStatement] = []
     for each in findings.statements:
@@ -68,13 +68,14 @@ def of_findings(
             id, formula = f"s{len(statements) + 1}", "; ".join(each.formulas) or None
             sql = "; ".join(query.sql for query in each.queries) or UNSET
             statements.append(ListedStatement(id, plain(each.text), each.kind, each.cites, formula, sql))
-    is_resumable = any(gap.resumable for gap in findings.gaps)
-    hints = () if is_resumable else dict.fromkeys(gap.hint for gap in findings.gaps if gap.hint)
+    hint = findings.hint
+    if not hint and not any(gap.resumable for gap in findings.gaps):
+        hint = "; ".join(dict.fromkeys(gap.hint for gap in findings.gaps if gap.hint))
     return Brief(
         status=status,
         text=text,
         error=findings.error,
-        hint=findings.hint or "; ".join(hints) or None,
+        hint=hint or None,
         claims=tuple(each.listed(ListedClaim) for each in findings.claims),
         statements=tuple(statements),
         gaps=tuple(gap.message for gap in findings.gaps),

@@ -22,6 +22,7 @@ from polyroute.sources.fetching.addresses import is_url
 from polyroute.sources.fetching.library import Library
 from polyroute.sources.fetching.logins import taken_out
 from polyroute.sources.index import Index
+from polyroute.sources.page import Page
 from polyroute.sources.shelf import MAX_SOURCES, Shelf
 
 _NEAREST = 3
@@ -42,7 +43,7 @@ class GivenSources:
         stop: Callable[[], bool] = bool,
     ) -> None:
         """A run that it `follows`, or whose folder is named, gives its claims and its own given sources."""
-        self.only = only
+        self._only = only
         self.named = tuple(str(_local(name, cwd) or name) for name in named)
         self.listing = FolderReader(only_text=True)
         references, runs = _expanded(named, cwd, self.listing)
@@ -69,7 +70,7 @@ class GivenSources:
         self.library.prefetch(given)
         self._take({**dict.fromkeys(map(self.library.address, inherited), ""), **given}, named)
         self.folders = [each for each in self.named if not is_url(each) and os.path.isdir(each)]
-        self.shelf = Shelf(self.addresses, lambda address: self.library.open(address)[1])
+        self.shelf = Shelf(self.addresses, self.index)
         if named and not self.addresses and not runs:
             empty = "; ".join(["the folder has no documents", *self.listing.warnings])
             reason = self.gaps[0].message if self.gaps else empty
@@ -93,19 +94,27 @@ class GivenSources:
                     self.gaps.append(Gap("unread", message, address, resumable=False))
         self._allowed = {*given, *identities}
 
+    def page(self, address: str) -> Page:
+        return self.library.open(address)[0]
+
+    def index(self, address: str) -> Index:
+        return self.library.open(address)[1]
+
     def name_of(self, address: str) -> str:
         """Its name and date, for a model."""
-        page = self.library.open(address)[0]
+        page = self.page(address)
         return f"{naming.name_of(page.url, page.title)}, {page.published or 'undated'}"
 
     @property
     def size(self) -> int:
-        return sum(len(self.library.open(address)[0].text) for address in self.addresses)
+        return sum(len(self.page(address).text) for address in self.addresses)
 
     def within(self, folder: str) -> list[str]:
         """The given files under a folder; all given sources, if none is named."""
+        if is_url(folder):
+            return []
         start = os.path.join(self.library.address(folder), "") if folder else ""
-        return [] if is_url(folder) else [each for each in self.addresses if each.startswith(start)]
+        return [each for each in self.addresses if each.startswith(start)]
 
     def meant(self, reference: str) -> str:
         """A model may name a given file without its folder."""
@@ -113,7 +122,7 @@ class GivenSources:
         return alike[0] if len(alike) == 1 and not is_url(reference) else reference
 
     def is_allowed(self, reference: str) -> bool:
-        return not self.only or self.library.address(reference) in self._allowed
+        return not self._only or self.library.address(reference) in self._allowed
 
     def prefetch(self, claims: Sequence[Claim]) -> None:
         self.library.prefetch(
@@ -130,39 +139,41 @@ class GivenSources:
             return rulings.checked(replace(claim, url=page.url, quotes=()), index)
         if not claim.quotes:
             return replace(claim, status="quote_missing", reason="it came with no quote")
+        return self._quoted(claim)
+
+    def _quoted(self, claim: Claim) -> Claim:
         own = [self.library.address(claim.url)] if claim.url and self.is_allowed(claim.url) else []
         results = []
         for mend_quotes in (False, True):
             for url in dict.fromkeys([*own, *self.addresses]):
-                index = self.library.open(url)[1]
+                index = self.index(url)
                 quotes = tuple(_mended(each, claim, index) if mend_quotes else each for each in claim.quotes)
                 result = rulings.checked(replace(claim, url=url, quotes=quotes), index)
-                results.append(replace(result, reason=result.reason or _MENDED * (quotes != claim.quotes)))
-                if results[-1].status == "unjudged" or (results[-1].sentences and url in own):
-                    return results[-1]
+                if quotes != claim.quotes and not result.reason:
+                    result = replace(result, reason=_MENDED)
+                if result.status == "unjudged" or (result.sentences and url in own):
+                    return result
+                results.append(result)
         if not results:
             return replace(claim, status="uncited", reason="it names no source")
-        return next(
-            (result for result in results if result.sentences),
-            replace(results[0], url=own[0] if own else claim.url),
-        )
+        unfound = replace(results[0], url=own[0] if own else claim.url)
+        return next((result for result in results if result.sentences), unfound)
 
     def nearest(self, claim: Claim) -> list[str]:
         """The sentences of its page that a failed claim may have meant."""
-        if (
-            claim.status in ("not_found", "unreachable", "uncited")
-            or claim.sql
-            or not self.is_allowed(claim.url)
-        ):
+        has_no_page = claim.status in ("not_found", "unreachable", "uncited")
+        if has_no_page or claim.sql or not self.is_allowed(claim.url):
             return []
-        index = self.library.open(claim.url)[1]
+        index = self.index(claim.url)
         best = index.best(" ".join([claim.text, *claim.quotes]), _NEAREST)
         return list(dict.fromkeys([*claim.sentences, *(index.units[unit] for unit in best)]))[:_NEAREST]
 
 
 def _mended(quote: str, claim: Claim, index: Index) -> str:
     """The sentence that a quote paraphrases: most of its words and the claim's, and the same facts."""
-    for unit in [] if index.find(quote) else index.best(quote, _NEAREST):
+    if index.find(quote):
+        return quote
+    for unit in index.best(quote, _NEAREST):
         sentence = index.units[unit]
         if all(
             words.share(set(words.terms(text)), set(words.terms(sentence))) >= least

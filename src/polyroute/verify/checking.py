@@ -1,7 +1,7 @@
 """Which pages each sentence is held against. It goes page by page, so that memory does not grow with them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
 from itertools import filterfalse, islice
 from pathlib import Path
@@ -48,7 +48,8 @@ class Examination:
         wanted: dict[int, Sequence[str]] = {}
         is_own_work, self_cited = cache(self._is_own_work), set()
         for number, each in enumerate(self._sentences):
-            if (reason := _why_not(each)) and (each.urls or each.covered_by or given):
+            reason = _why_not(each)
+            if reason and (each.urls or each.covered_by or given):
                 self._leave(number, reason)
             elif others := list(filterfalse(is_own_work, each.urls or each.covered_by)):
                 wanted[number] = others
@@ -58,27 +59,31 @@ class Examination:
         named = dict.fromkeys([*(url for urls in wanted.values() for url in urls), *given])
         self._library.prefetch(named, lambda done, total: watcher.tally(Tally("pages", total, done)))
         self._rule(wanted)
-        if (usable := self._usable(given)) and not self._stop():
-            shelf, wanted = Shelf(usable, self.checker.index_of), {}
-            for number, ruling in enumerate(self._found):
-                sentence = ruling.sentence
-                if number in self_cited or (
-                    standing.claims_of(ruling)[0].status == "uncited" and not sentence.urls
-                ):
-                    figures = [each.figure for each in self._stated(number)]
-                    if sentence.queries:
-                        wanted[number] = usable
-                    elif (figures or sentence.quotations or self._request.use_model) and not self._stop():
-                        wanted[number] = shelf.about(f"{sentence.text} {sentence.header}", figures)
-            self._rule(wanted)
+        usable = self._usable(given)
+        if usable and not self._stop():
+            self._rule(self._among(usable, self_cited))
         if names := listed([place_of(each) for each in self.passed_over]):
             self.warnings.append(f"passed over, as polyroute's exports or copies of the document: {names}")
         return self._found
 
+    def _among(self, given: Sequence[str], self_cited: Container[int]) -> dict[int, Sequence[str]]:
+        """For each sentence that is still without a source, those of the given ones that speak of it."""
+        shelf, wanted = Shelf(given, self.checker.index_of), dict[int, Sequence[str]]()
+        for number, ruling in enumerate(self._found):
+            sentence = ruling.sentence
+            is_uncited = not sentence.urls and standing.claims_of(ruling)[0].status == "uncited"
+            if not is_uncited and number not in self_cited:
+                continue
+            figures = [each.figure for each in self._stated(number)]
+            if sentence.queries:
+                wanted[number] = given
+            elif (figures or sentence.quotations or self._request.use_model) and not self._stop():
+                wanted[number] = shelf.about(f"{sentence.text} {sentence.header}", figures)
+        return wanted
+
     def _leave(self, number: int, reason: str) -> None:
-        self._found[number] = Ruling(
-            self._sentences[number], [marks.unchecked(self._sentences[number], reason)]
-        )
+        sentence = self._sentences[number]
+        self._found[number] = Ruling(sentence, [marks.unchecked(sentence, reason)])
 
     def _is_own_work(self, url: str) -> bool:
         address, own = self.address(url), self.address(self._request.address)
@@ -93,20 +98,24 @@ class Examination:
         for source in given:
             page, name = self._library.page(source), place_of(source)
             if page.status != "ok":
-                self.gaps += [] if self._stop() else [f"{name} could not be checked against: {page.reason}"]
+                if not self._stop():
+                    self.gaps.append(f"{name} could not be checked against: {page.reason}")
                 continue
             self._note(source, page.reason)
             likeness = own_work.likeness(own, page.text)
-            (self.passed_over if likeness == "copy" else usable).append(source)
+            if likeness == "copy":
+                self.passed_over.append(source)
+                continue
+            usable.append(source)
             if likeness == "draft" and source not in self._request.against:
                 self.gaps.append(f"{name} may be a draft of the document; move it, or name it as a --source")
         return usable
 
     def _note(self, source: str, unread_part: str) -> None:
-        if (
-            unread_part
-            and (warning := f"{place_of(self.address(source))}: {unread_part}") not in self.warnings
-        ):
+        if not unread_part:
+            return
+        warning = f"{place_of(self.address(source))}: {unread_part}"
+        if warning not in self.warnings:
             self.warnings.append(warning)
 
     def _rule(self, wanted: Mapping[int, Sequence[str]]) -> None:
@@ -126,13 +135,18 @@ class Examination:
                 sentence, stated, done = self._sentences[number], self._stated(number), pending[number]
                 done[url] = proofs.with_queries(sentence, stated, Cited(url, sentence.quotes), index)
                 if len(done) == len(wanted[number]):
-                    in_order = [proof for each in wanted[number] for proof in done[each]]
-                    needed = proofs.needed(sentence, stated, in_order)
-                    self._found[number] = self.checker.ruling(sentence, stated, needed)
-                    for each in (each for each in needed if each.cited.sql and each.is_read):
-                        self._note(each.cited.url, each.claim.reason)
+                    self._conclude(number, [proof for each in wanted[number] for proof in done[each]])
                     del pending[number]
-            self._note(address, page.reason if page.status == "ok" else "")
+            if page.status == "ok":
+                self._note(address, page.reason)
+
+    def _conclude(self, number: int, found: Sequence[Proof]) -> None:
+        sentence, stated = self._sentences[number], self._stated(number)
+        needed = proofs.needed(sentence, stated, found)
+        self._found[number] = self.checker.ruling(sentence, stated, needed)
+        for each in needed:
+            if each.cited.sql and each.is_read:
+                self._note(each.cited.url, each.claim.reason)
 
 
 def _why_not(sentence: Sentence) -> str:

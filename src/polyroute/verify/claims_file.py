@@ -34,18 +34,7 @@ def claims_in_lines(text: str, name: str) -> list[Sentence]:
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
-        try:
-            data = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise PolyrouteError(
-                f"{name}:{number}: not valid JSON: {getattr(error, 'msg', error)}",
-                hint=_FORM,
-            ) from None
-        if not isinstance(data, dict):
-            raise PolyrouteError(f"{name}:{number}: not a JSON object", hint=_FORM)
-        if isinstance(data.get("id"), int):
-            data["id"] = str(data["id"])
-        entry = from_data(data, _Line, f"{name}:{number}")
+        entry = _parsed(line, f"{name}:{number}")
         quotes = tuple(quote for quote in entry.quotes if quote.strip())
         id, urls = entry.id or f"c{len(claims) + 1}", [entry.url] if entry.url else []
         claims.append(
@@ -60,3 +49,15 @@ def claims_in_lines(text: str, name: str) -> list[Sentence]:
             )
         )
     return claims
+
+
+def _parsed(line: str, place: str) -> _Line:
+    try:
+        data = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise PolyrouteError(f"{place}: not valid JSON: {getattr(error, 'msg', error)}", hint=_FORM) from None
+    if not isinstance(data, dict):
+        raise PolyrouteError(f"{place}: not a JSON object", hint=_FORM)
+    if isinstance(data.get("id"), int):
+        data["id"] = str(data["id"])
+    return from_data(data, _Line, place)

@@ -23,6 +23,8 @@ class FileFinder:
         self._find = cache(self._found)
 
     def resolved(self, sentence: Sentence) -> Sentence:
+        """The same sentence, changed so that each of its citations is an address."""
+
         def target(cited: str) -> str:
             if not isinstance(cited, FileName):
                 return self._target(cited)

@@ -16,17 +16,18 @@ def judged(
 ) -> tuple[list[Ruling], VerifierTest, list[str]]:
     """The rulings after the verdicts, how the verifier's test went, and the gaps."""
     by_id = {f"s{number}": each for number, each in enumerate(found, start=1)}
-    # By page, since only a few are in memory at a time.
-    ids = sorted(
-        (id for id, each in by_id.items() if _is_asked(each)), key=lambda id: by_id[id].claims[0].url
-    )
+    ids = [id for id, each in by_id.items() if _is_asked(each)]
+    ids.sort(key=lambda id: by_id[id].claims[0].url)  # since only a few pages are in memory at a time
     asked = [(judging.question(id, by_id[id], checker), by_id[id]) for id in ids]
     result = judging.judged(asked, checker, crew, "verification", tested=True)
-    gaps = [*result.gaps, *([judging.FAILED_ITS_TEST] if result.test == "failed" else [])]
+    gaps = list(result.gaps)
+    if result.test == "failed":
+        gaps.append(judging.FAILED_ITS_TEST)
     by_id |= result.rulings
-    for id in (id for id in ids if id in result.verdicts and not result.verdicts[id].passed):
-        if not crew.calls.session.stopped():
-            by_id[id] = _with_suggestion(by_id[id], result.verdicts[id].correction, checker)
+    for id in ids:
+        verdict = result.verdicts.get(id)
+        if verdict and not verdict.passed and not crew.calls.session.stopped():
+            by_id[id] = _with_suggestion(by_id[id], verdict.correction, checker)
     return list(by_id.values()), result.test, gaps
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -49,6 +49,7 @@ class Manuscript(Struct, frozen=True):
 
 
 def library_for(request: VerifyRequest, session: Session, logins: dict[str, str]) -> Library:
+    """The logins are never stored, so a resumed run cannot fetch a page that needs one."""
     allowed = () if request.is_fetched else request.local_sources
 
     def may_read(path: Path) -> bool:
@@ -92,32 +93,21 @@ def _fetched(request: VerifyRequest, session: Session, logins: dict[str, str]) -
 def _read(
     request: VerifyRequest, source: MarkdownDocument, logins: dict[str, str], given: Sequence[str]
 ) -> Manuscript:
+    def target(link: str) -> str:
+        return taken_out(_on_the_web(link, source.url) if request.is_fetched else link, logins)
+
+    finder = FileFinder(given, None if request.is_fetched else Path(request.cwd), target)
     if request.is_claims_file:
-        sentences = claims_in_lines(source.text, request.name)
-        return Manuscript(
-            request.name, source, list(_resolved(sentences, lambda url: taken_out(url, logins)))
-        )
+        claims = claims_in_lines(source.text, request.name)
+        return Manuscript(request.name, source, list(map(finder.resolved, claims)))
     from polyroute.citations.document import read
 
     try:
         cited = read(source.text)
     except PolyrouteError as error:
         raise PolyrouteError(f"{request.name}: {error.message}", hint=error.hint) from None
-
-    def target(link: str) -> str:
-        return taken_out(_on_the_web(link, source.url) if request.is_fetched else link, logins)
-
-    finder = FileFinder(given, None if request.is_fetched else Path(request.cwd), target)
-    return Manuscript(
-        request.name, source, list(map(finder.resolved, cited.sentences)), cited.portions, cited.unread
-    )
-
-
-def _resolved(sentences: Sequence[Sentence], target: Callable[[str], str]) -> Iterator[Sentence]:
-    for sentence in sentences:
-        sentence.urls = list(dict.fromkeys(map(target, sentence.urls)))
-        sentence.covered_by = list(dict.fromkeys(map(target, sentence.covered_by)))
-        yield sentence
+    sentences = list(map(finder.resolved, cited.sentences))
+    return Manuscript(request.name, source, sentences, cited.portions, cited.unread)
 
 
 def _on_the_web(link: str, base: str) -> str:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from polyroute.checking.rulings import Ruling
 from polyroute.formats.folders import FolderReader
 from polyroute.routing.caller import PERSON
 from polyroute.runs import outputs
@@ -13,7 +12,6 @@ from polyroute.runs.session import Session
 from polyroute.sources.fetching.addresses import is_url
 from polyroute.verify import opening, summary
 from polyroute.verify.checking import Examination
-from polyroute.verify.opening import Manuscript
 from polyroute.verify.request import VerifyRequest, for_document
 from polyroute.verify.result import Verification
 
@@ -57,35 +55,25 @@ def prepare(request: VerifyRequest, session: Session) -> Callable[[], Verificati
         result = replace(result, verifier_test=test, by_model=request.use_model)
         if session.stopped():
             return replace(result, status="cancelled")
-        return (
-            _with_report(result, manuscript, rulings, request, forced, session.run.folder)
-            if request.report
-            else result
+        if not request.report:
+            return result
+        from polyroute.verify.report import marked_up
+
+        return _with_report(
+            result, marked_up(manuscript, rulings, result), report, forced, session.run.folder
         )
 
     return work
 
 
-def _with_report(
-    result: Verification,
-    manuscript: Manuscript,
-    rulings: Sequence[Ruling],
-    request: VerifyRequest,
-    forced: str,
-    run_folder: Path,
-) -> Verification:
-    from polyroute.verify.report import marked_up
-
-    path = run_folder / request.report
-    page = marked_up(manuscript, rulings, result)
+def _with_report(result: Verification, page: str, path: Path, forced: str, run_folder: Path) -> Verification:
     try:
         written = outputs.write_or_put_aside(path, page.encode("utf-8", "replace"), forced, run_folder)
     except OSError as error:
         gap = f"the report could not be written to {path}: {error.strerror}"
-        return replace(
-            result, status="partial" if result.status == "ok" else result.status, gaps=(*result.gaps, gap)
-        )
-    aside = (
-        [f"{path} may have been changed and stays, so the report is in {written}"] if written != path else []
-    )
-    return replace(result, report=str(written), warnings=(*result.warnings, *aside))
+        status = "partial" if result.status == "ok" else result.status
+        return replace(result, status=status, gaps=(*result.gaps, gap))
+    if written != path:
+        aside = f"{path} may have been changed and stays, so the report is in {written}"
+        result = replace(result, warnings=(*result.warnings, aside))
+    return replace(result, report=str(written))

@@ -53,11 +53,9 @@ def is_same_file(one: Path, other: Path) -> bool:
     """Also a copy whose line ends differ."""
     try:
         sizes = sorted(each.stat().st_size for each in (one, other) if each.is_file())
-        return (
-            len(sizes) == 2
-            and sizes[1] <= 2 * sizes[0]
-            and one.read_bytes().split() == other.read_bytes().split()
-        )
+        if len(sizes) < 2 or sizes[1] > 2 * sizes[0]:
+            return False
+        return one.read_bytes().split() == other.read_bytes().split()
     except (OSError, ValueError):
         return False
 

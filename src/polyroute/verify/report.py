@@ -109,7 +109,9 @@ def _label(claims: Sequence[Claim], standing: Standing) -> str:
 
 def _exhibit(claim: Claim, title: str) -> Exhibit:
     lines = claim.found.split("\n") if claim.found else nearest(claim.text, claim.sentences, _MOST_LINES)
-    headers = [header for line in lines if (header := header_of(line, claim.passage))]
-    headers = claim.passage.split("\n") if claim.sql and claim.passage else headers
+    if claim.sql and claim.passage:
+        headers = claim.passage.split("\n")
+    else:
+        headers = list(filter(None, (header_of(line, claim.passage) for line in lines)))
     shown = [one_line(each, 600) for each in dict.fromkeys([*headers[:1], *lines])]
     return Exhibit(claim, title, shown, bool(claim.found) and claim.status in FAULTS)

@@ -70,6 +70,8 @@ def for_document(
     is_fetched = text is None and is_url(name) and not os.path.exists(name)
     if is_fetched and claims:
         raise PolyrouteError("a file of claims cannot be a URL", hint="Save it, and give its path.")
+    if local_sources is not None:
+        local_sources = tuple(map(os.path.realpath, filter(None, local_sources)))
     request = VerifyRequest(
         cwd=os.getcwd() if is_fetched else str(Path(path).absolute().parent),
         caller=caller.within_environment(),
@@ -77,12 +79,10 @@ def for_document(
         text=text or "",
         is_claims_file=claims,
         use_model=use_model,
-        local_sources=None
-        if local_sources is None
-        else tuple(map(os.path.realpath, filter(None, local_sources))),
+        local_sources=local_sources,
         is_fetched=is_fetched,
         against=tuple(map(_source, [against] if isinstance(against, str | Path) else against)),
-        report="report.html" if report is True else _report(Path(report), name) if report else "",
+        report=_report(report, name),
         force=force,
     )
     if text is None and not is_fetched:
@@ -127,7 +127,12 @@ def _source(given: str | Path) -> str:
     return path
 
 
-def _report(path: Path, document: str) -> str:
+def _report(asked: str | Path | bool | None, document: str) -> str:
+    if asked is True:
+        return "report.html"
+    if not asked:
+        return ""
+    path = Path(asked)
     target = Path(os.path.realpath(path.expanduser()))
     if path.suffix.lower() not in (".html", ".htm") or target.is_dir():
         raise PolyrouteError(f"{path}: the report is an HTML file", hint="Give a name such as checked.html.")

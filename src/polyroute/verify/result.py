@@ -24,11 +24,9 @@ FAULTS: dict[ClaimStatus, str] = {
 def name_of_fault(claim: ListedClaim) -> str:
     if claim.status == "number_mismatch" and claim.found:
         return "figure differs"
-    return (
-        "contradicted"
-        if claim.status == "unsupported" and claim.verdict == "contradicted"
-        else FAULTS[claim.status]
-    )
+    if claim.status == "unsupported" and claim.verdict == "contradicted":
+        return "contradicted"
+    return FAULTS[claim.status]
 
 
 def standing_of(claims: Sequence[ListedClaim]) -> Standing:

@@ -18,19 +18,16 @@ def summed_up(
     claims = list(map(standing.claims_of, rulings))
     counts = Counts.of(map(standing_of, claims))
     gaps = [*manuscript.unread, *gaps]
-    is_whole = counts.checked and not (
-        gaps or counts.could_not_check or counts.unconfirmed or counts.not_stated
-    )
-    status: RunStatus = "failed" if counts.faults else "ok" if is_whole else "partial"
-    places = (manuscript.position(each.sentence) for each in rulings)
+    has_doubts = gaps or counts.could_not_check or counts.unconfirmed or counts.not_stated
+    status: RunStatus = "ok" if counts.checked and not has_doubts else "partial"
+    placed = []
+    for ruling, own in zip(rulings, claims, strict=True):
+        place = manuscript.position(ruling.sentence)
+        placed += [claim.listed(PlacedClaim, *place) for claim in own]
     return Verification(
-        status=status,
+        status="failed" if counts.faults else status,
         counts=counts,
-        claims=tuple(
-            claim.listed(PlacedClaim, *place)
-            for own, place in zip(claims, places, strict=True)
-            for claim in own
-        ),
+        claims=tuple(placed),
         gaps=tuple(gaps),
         warnings=tuple(filter(None, [*_remarks(rulings, counts), manuscript.source.warning, *warnings])),
     )
@@ -41,11 +38,8 @@ def _remarks(rulings: Sequence[Ruling], counts: Counts) -> Iterator[str]:
     if lost:
         named = listed(lost, _MOST_NAMED)
         yield f"a citation mark leads to no link or file, so these were not checked: {named}"
-    if (
-        counts.checked
-        or counts.not_stated
-        or any(proof.is_read for each in rulings if each.sentence.urls for proof in each.proofs)
-    ):
+    cited = (proof for each in rulings if each.sentence.urls for proof in each.proofs)
+    if counts.checked or counts.not_stated or any(proof.is_read for proof in cited):
         return
     if counts.could_not_check:
         yield "nothing could be checked, for the reasons given with its sentences"

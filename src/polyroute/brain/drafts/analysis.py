@@ -62,12 +62,16 @@ class Premises:
             return "it cites nothing, and has a quotation" if sentence.quotations else None
         if earlier := self._comes_back(text):
             return f"it cites nothing, and repeats what was removed: “{one_line(earlier)}”"
+        return self._borrowing_objection(text, sentence.header)
+
+    def _borrowing_objection(self, text: str, header: str) -> str | None:
+        """Its figures, dates and quotations must all be those of one fact."""
         # One word in quotation marks is a scare quote, unless someone is said to have used it.
         is_speech = _REPORTS_SPEECH.search(text)
         quoted = [each for each in quotations.every(text) if is_speech or len(words.tokens(each)) > 1]
         if not quoted and not has_figures(text):
             return None
-        sentence = Sentence("", text, header=sentence.header)
+        sentence = Sentence("", text, header=header)
         fitting = [fact for fact in self._nearest(text) if self._fits(sentence, fact)]
         if not fitting:
             return "it cites nothing, and no one fact of the brief has its figures and dates together"
@@ -94,11 +98,9 @@ class Premises:
     def _title_objection(self, title: Statement) -> str | None:
         if self.sound_cells(title) != title.text:
             return "it is a heading with a figure that no claim gives"
-        text = title.text
-        is_topic = (
-            len(_terms(text)) <= 3 or CELL_BREAK in text or _terms(text) <= _terms(self._grounds.objective)
-        )
-        if earlier := not is_topic and self._comes_back(text):
+        terms = _terms(title.text)
+        is_topic = len(terms) <= 3 or CELL_BREAK in title.text or terms <= _terms(self._grounds.objective)
+        if not is_topic and (earlier := self._comes_back(title.text)):
             return f"it is a heading that repeats what was removed: “{one_line(earlier)}”"
         return None
 
@@ -138,8 +140,9 @@ class Premises:
     def _comes_back(self, text: str) -> str:
         """What it restates, perhaps without its figure, unless a standing fact says as much."""
         terms = _terms(text)
-        is_known = any(terms <= fact.terms for fact in self._facts)
-        for earlier, its_terms in () if is_known else self._thrown_out:
+        if any(terms <= fact.terms for fact in self._facts):
+            return ""
+        for earlier, its_terms in self._thrown_out:
             restates = len(terms) >= 3 and words.share(terms, its_terms) >= _SAME
             if restates or words.share(its_terms, terms) >= (_SAME if len(its_terms) >= 3 else 1):
                 return earlier

@@ -1,17 +1,18 @@
-"""The last stage: what stands becomes the brief, with its sources, and each claim gets its final status."""
+"""What stands becomes the brief, with its sources, and each claim gets its final status."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from polyroute.brain.blocks import facts, fallen, pruned
+from polyroute.brain.blocks import Statement, facts, fallen, pruned
 from polyroute.brain.commission import Commission
 from polyroute.brain.drafts import writing
 from polyroute.brain.drafts.judging import NO_VERDICT
 from polyroute.brain.findings import CitedPage, Findings, Gap
+from polyroute.brain.sources import GivenSources
 from polyroute.checking.claims import Claim
 from polyroute.checking.judging import FAILED_ITS_TEST
-from polyroute.sources.fetching.library import Library
 
 
 def assemble(findings: Findings, commission: Commission) -> Findings:
@@ -23,18 +24,23 @@ def assemble(findings: Findings, commission: Commission) -> Findings:
         findings = replace(findings, blocks=pruned(findings.blocks))
     elif was_judged:
         gap = Gap("unfinished", "no statement passed verification")
-        findings = replace(findings, blocks=(), gaps=(*findings.gaps, gap))
+        findings = replace(findings.with_gaps(gap), blocks=())
     else:
         findings = writing.as_list(findings, "unverified")
         removed = tuple(each for each in removed if each.is_cited and each.reason != NO_VERDICT)
     if findings.verifier_test == "failed":
         commission.warn(FAILED_ITS_TEST)
         gap = Gap("unfinished", "no statement was judged by a verifier that passed its test")
-        findings = replace(findings, notes=(*findings.notes, "test_failed"), gaps=(*findings.gaps, gap))
-    kept = {(each.text, each.cites, each.formulas) for each in findings.statements}
+        findings = replace(findings.with_gaps(gap), notes=(*findings.notes, "test_failed"))
+    findings = replace(findings, removed=_gone(removed, findings.statements))
+    return replace(findings, claims=_claims(findings), sources=_sources(findings, commission.sources))
+
+
+def _gone(removed: Sequence[Statement], kept: Sequence[Statement]) -> tuple[Statement, ...]:
+    """Each once, with the reason for which it first fell, and none that a repair brought back."""
+    known = {(each.text, each.cites, each.formulas) for each in kept}
     once = {(each.text, each.cites, each.formulas): each for each in reversed(removed)}
-    findings = replace(findings, removed=tuple(once[key] for key in reversed(once) if key not in kept))
-    return replace(findings, claims=_claims(findings), sources=_sources(findings, commission.sources.library))
+    return tuple(once[key] for key in reversed(once) if key not in known)
 
 
 def _claims(findings: Findings) -> tuple[Claim, ...]:
@@ -43,7 +49,7 @@ def _claims(findings: Findings) -> tuple[Claim, ...]:
     judged = dict(claims)
     is_trusted = findings.verifier_test != "failed"
     for statement in (*findings.removed, *findings.statements):
-        for id in filter(claims.__contains__, statement.cites):
+        for id in claims.keys() & statement.cites:
             claim = claims[id]
             if statement.verdict == "PASS" and is_trusted:
                 status = "supported" if claim.is_confirmed else claim.status
@@ -56,12 +62,10 @@ def _claims(findings: Findings) -> tuple[Claim, ...]:
     return tuple(judged.values())
 
 
-def _sources(findings: Findings, library: Library) -> tuple[CitedPage, ...]:
+def _sources(findings: Findings, sources: GivenSources) -> tuple[CitedPage, ...]:
     urls = {claim.id: claim.url for claim in findings.claims}
     by_page = defaultdict(list)
     for url in dict.fromkeys(urls[id] for each in findings.statements for id in each.cites if id in urls):
-        by_page[library.identity(url)].append(url)
-    pages = ((tuple(addresses), library.open(addresses[0])[0]) for addresses in by_page.values())
-    return tuple(
-        CitedPage(addresses, page.title, page.published, page.retrieved) for addresses, page in pages
-    )
+        by_page[sources.library.identity(url)].append(url)
+    pages = ((tuple(own), sources.page(own[0])) for own in by_page.values())
+    return tuple(CitedPage(own, page.title, page.published, page.retrieved) for own, page in pages)

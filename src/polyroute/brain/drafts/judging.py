@@ -25,7 +25,8 @@ _MOST_PASSES = 4
 def verify(findings: Findings, commission: Commission) -> Findings:
     """A resume asks anew what a verifier had said that failed its test."""
     run = commission.session.run
-    if (earlier := records.load(run)) and earlier.verifier_test == "failed":
+    earlier = records.load(run)
+    if earlier and earlier.verifier_test == "failed":
         verifier.forget(run)
     return _judged(findings, commission, "verification", tested=True)
 
@@ -63,16 +64,16 @@ def _judged(findings: Findings, commission: Commission, label: str, *, tested: b
     if len(facts(blocks)) < len(facts(findings.blocks)):
         blocks = _reopened(findings.blocks, blocks)
     gaps = (*findings.gaps, *(Gap("unfinished", gap) for gap in judged.gaps))
-    return _checked(replace(findings, blocks=blocks, gaps=tuple(dict.fromkeys(gaps))), commission, grounds)
+    return _checked(replace(findings, blocks=blocks, gaps=tuple(dict.fromkeys(gaps))), commission)
 
 
 def _with(
     statement: Statement, verdict: verifier.Verdict | None, ruling: Ruling | None, grounds: Grounds
 ) -> Statement:
-    if verdict is None:  # only an outright FAIL removes a title
-        return (
-            replace(statement, verdict="PASS") if statement.kind == "title" else statement.removed(NO_VERDICT)
-        )
+    if verdict is None and statement.kind == "title":  # only an outright FAIL removes one
+        return replace(statement, verdict="PASS")
+    if verdict is None:
+        return statement.removed(NO_VERDICT)
     if verdict.kind == "no_claim":  # it stands only if the rules for analysis let it
         return replace(statement, kind="analysis" if ruling else statement.kind, cites=(), verdict="PASS")
     if verdict.passed and ruling and not ruling.is_confirmed:
@@ -80,9 +81,13 @@ def _with(
     if verdict.passed:
         statement = grounds.with_formulas(statement, ruling) if ruling else statement
         return replace(statement, verdict="PASS", reason=verdict.reason)
-    statement = replace(statement, is_contradicted=verdict.kind == "contradicted")
-    reason = verdict.reason or "the verifier failed it"
-    return replace(statement, verdict="FAIL", reason=reason, correction=verdict.correction)
+    return replace(
+        statement,
+        verdict="FAIL",
+        reason=verdict.reason or "the verifier failed it",
+        correction=verdict.correction,
+        is_contradicted=verdict.kind == "contradicted",
+    )
 
 
 def _reopened(before: Sequence[DraftBlock], blocks: Sequence[DraftBlock]) -> tuple[DraftBlock, ...]:
@@ -126,9 +131,8 @@ def reopened_by_revision(
 
 def _may_conclude(statement: Statement, block: DraftBlock) -> bool:
     """A heading of a few words only names a topic."""
-    return statement.kind in ("analysis", "assumption") or (
-        block.kind == "heading" and len(statement.text.split()) > 4
-    )
+    is_long_heading = block.kind == "heading" and len(statement.text.split()) > 4
+    return is_long_heading or statement.kind in ("analysis", "assumption")
 
 
 def _corrected(findings: Findings, commission: Commission) -> Findings:
@@ -151,11 +155,11 @@ def _corrected(findings: Findings, commission: Commission) -> Findings:
     if not replaced:
         return findings
     findings = replace(findings, blocks=blocks, removed=(*findings.removed, *replaced))
-    return _checked(findings, commission, grounds)
+    return _checked(findings, commission)
 
 
-def _checked(findings: Findings, commission: Commission, grounds: Grounds) -> Findings:
-    blocks = checking.checked(findings.blocks, findings, grounds, commission.request.strict)
+def _checked(findings: Findings, commission: Commission) -> Findings:
+    blocks = checking.checked(findings.blocks, findings, commission)
     if not any(each.kind != "title" for each in standing(blocks)):  # no title is worth a call by itself
         blocks = changed(blocks, lambda each: each if each.verdict else replace(each, verdict="PASS"))
     return replace(findings, blocks=blocks)

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from polyroute.brain.blocks import CELL_BREAK, DraftBlock, Statement, StatementKind
-from polyroute.brain.citations import Backing, DraftMarker
+from polyroute.brain.citations import DraftMarker
 from polyroute.citations.blocks import walk
 from polyroute.citations.marks import MARK, OPEN, cited_sentences, is_sources_title
 from polyroute.figures import words
@@ -43,12 +43,19 @@ def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple
     raws = _with_charts(_without_sources(_read(lines)))
     if len(raws) > 1 and _is_preamble(*raws[:2]):
         del raws[0]
-    blocks, header, level = [], "", 1
+    return tuple(_with_statements(raws, marker, strict))
+
+
+def _with_statements(raws: Sequence[_Raw], marker: DraftMarker, strict: bool) -> Iterator[DraftBlock]:
+    header, level = "", 1
     for before, (block, marked), following in zip([None, *raws], raws, [*raws[1:], None], strict=False):
         text = MARK.sub("", marked)
-        if block.kind == "heading":
-            level, block = block.level or level, replace(block, level=block.level or min(level + 1, 6))
-        header = text if block.kind == "header" else header
+        if block.kind == "header":
+            header = text
+        elif block.kind == "heading" and block.level == _BY_A_LINE:
+            block = replace(block, level=min(level + 1, 6))
+        elif block.kind == "heading":
+            level = block.level
         nests = block.kind == "item" and following and block.holds(following.block)
         if block.kind in ("heading", "header") or (nests and text == marked and _is_short(text, 3)):
             statements = [Statement(text, "title")]
@@ -58,8 +65,7 @@ def parse(markdown: str, ids: Collection[str], *, strict: bool = False) -> tuple
             in_series = any(each and _RUN_IN_LABEL.match(each.text) for each in (before, following))
             statements = list(_sentences(marked, marker, strict and block.kind == "item", in_series))
         if statements and (text.strip() or block.kind == "header"):
-            blocks.append(replace(block, statements=tuple(statements)))
-    return tuple(blocks)
+            yield replace(block, statements=tuple(statements))
 
 
 def _read(lines: Sequence[str], depth: int = 0) -> Iterator[_Raw]:
@@ -107,7 +113,8 @@ def _without_sources(raws: Iterator[_Raw]) -> Iterator[_Raw]:
     listed = False
     for raw in raws:
         if raw.block.kind == "heading":
-            title, listed = raw.block if is_sources_title(raw.text) else None, False
+            title = raw.block if is_sources_title(raw.text) else None
+            listed = False
         elif title and title.level == _BY_A_LINE and listed and raw.block.kind not in ("item", "row"):
             title = None
         else:
@@ -161,19 +168,19 @@ def _row(marked: str, header: str, marker: DraftMarker) -> Statement:
     backings = [(marker.backings[number], place) for number, place in numbers]
     columns = tuple((name, place) for each, place in backings for name in (*each.ids, each.formula) if name)
     text = CELL_BREAK.join(MARK.sub("", cell).strip() for cell in cells)
-    return replace(
-        _statement(text, [number for number, _ in numbers], marker), header=header, columns=columns
-    )
+    statement = _statement(text, [number for number, _ in numbers], marker)
+    return replace(statement, header=header, columns=columns)
 
 
 def _statement(text: str, numbers: Sequence[int], marker: DraftMarker) -> Statement:
-    backings: list[Backing] = [marker.backings[number] for number in numbers]
+    backings = [marker.backings[number] for number in numbers]
     cites = tuple(dict.fromkeys(id for each in backings for id in each.ids))
     formulas = tuple(dict.fromkeys(each.formula for each in backings if each.formula is not None))
-    computed = any("." not in id for id in cites)
-    kind: StatementKind = "derived" if formulas or computed else "fact" if backings else "analysis"
+    kind: StatementKind = "fact" if backings else "analysis"
     if any(each.is_assumption for each in backings):
         kind = "assumption"
+    elif formulas or any("." not in id for id in cites):  # a builder's id has no point
+        kind = "derived"
     return Statement(text.replace("**", "") if text.count("**") % 2 else text, kind, cites, formulas)
 
 

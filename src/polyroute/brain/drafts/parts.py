@@ -46,7 +46,7 @@ def judge(findings: Findings, commission: Commission) -> Findings:
     hint = f"to research what is not answered, ask for it with --from {commission.session.run.id}"
     gaps = [Gap("unfinished", each) for each in missing]
     gaps += [
-        Gap("unanswered", f"not answered: {part}", part, False, hint)
+        Gap("unanswered", f"not answered: {part}", part, resumable=False, hint=hint)
         for part, _ in failed(findings, verdicts)
     ]
     for number, text in enumerate(findings.reported_gaps, start=1):

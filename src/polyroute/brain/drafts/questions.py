@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from polyroute.brain import inline
-from polyroute.brain.blocks import DraftBlock, Statement, facts
+from polyroute.brain.blocks import DraftBlock, Statement, facts, standing
 from polyroute.brain.findings import Findings
 from polyroute.brain.grounds import Grounds
 from polyroute.checking import judging
@@ -39,13 +39,15 @@ def questions(findings: Findings, grounds: Grounds) -> Iterator[tuple[Statement,
         letter = "h" if statement.kind == "title" else "s"
         counts[letter] += 1
         id = f"{letter}{counts[letter]}"
-        if statement.has_ruling and not statement.verdict:
+        if statement.verdict:
+            continue
+        if statement.has_ruling:
             ruling = grounds.ruling(statement, before)
             question = judging.question(id, ruling, grounds.checker)
             if not statement.is_cited:
                 question = replace(question, passages=[*question.passages, _passage(premises, question.text)])
             yield statement, replace(question, basis=question.basis + statement.now_follows), ruling
-        elif not statement.verdict:
+        else:
             yield statement, _question(id, statement, before, premises), None
 
 
@@ -53,7 +55,9 @@ def _in_context(blocks: Sequence[DraftBlock]) -> Iterator[tuple[Statement, str]]
     """Each standing statement that can assert something, with the one before it."""
     before = ""
     for block in blocks:
-        for each in (each for each in block.statements if each.stands and block.kind != "header"):
+        if block.kind == "header":
+            continue
+        for each in standing([block]):
             if each.kind != "title" or len(words.tokens(each.text)) > 1:
                 yield each, before
             before = inline.plain(each.text)
@@ -61,21 +65,25 @@ def _in_context(blocks: Sequence[DraftBlock]) -> Iterator[tuple[Statement, str]]
 
 def _question(id: str, statement: Statement, before: str, premises: Mapping[str, set[str]]) -> Question:
     text = inline.plain(statement.text)
-    passages, may_skip = [_passage(premises, text)], not has_figures(text)
+    passages = [_passage(premises, text)]
     if statement.kind == "title":
         note = "A heading: PASS if it names a topic, or says only what follows from the facts."
         return Question(id, text, passages, [note], optional=True)
-    notes = [f"Comes after: {one_line(before)}"] if before else []
-    notes = [f"A table row under: {inline.plain(statement.header)}"] if statement.header else notes
-    return Question(id, text, passages, ["Analysis.", *notes], statement.now_follows, may_skip=may_skip)
+    notes = ["Analysis."]
+    if statement.header:
+        notes.append(f"A table row under: {inline.plain(statement.header)}")
+    elif before:
+        notes.append(f"Comes after: {one_line(before)}")
+    return Question(id, text, passages, notes, statement.now_follows, may_skip=not has_figures(text))
 
 
 def _premises(findings: Findings, grounds: Grounds) -> list[str]:
     """What analysis may rest on: the facts that stand, where they come from, and what is missing."""
-    standing = facts(findings.blocks)
-    names = (grounds.source_names.get(id) for each in standing for id in each.cites)
+    stated = facts(findings.blocks)
+    texts = (f"{each.text} (under: {each.header})" if each.header else each.text for each in stated)
+    names = (grounds.source_names.get(id) for each in stated for id in each.cites)
     return [
-        *(inline.plain(each.text + f" (under: {each.header})" * bool(each.header)) for each in standing),
+        *map(inline.plain, texts),
         *(f"A source: {name}" for name in dict.fromkeys(filter(None, names))),
         *(f"Nothing was found on: {task.goal}" for task in findings.unanswered),
         *(f"Nothing was found on: {gap}" for gap in findings.reported_gaps),
@@ -88,6 +96,7 @@ def _passage(premises: Mapping[str, set[str]], text: str) -> str:
     if sum(map(len, premises)) > _PREMISE_CHARACTERS:
         wanted, chosen = set(words.terms(text)), set()
         for premise in sorted(premises, key=lambda each: -len(wanted & premises[each])):
-            if (room := room - len(premise)) >= 0 or not chosen:
+            room -= len(premise)
+            if room >= 0 or not chosen:
                 chosen.add(premise)
     return "\n".join(["(The brief's facts)", *(f"- {each}" for each in premises if each in chosen)])

@@ -28,19 +28,20 @@ def of(blocks: Sequence[DraftBlock], *, with_marks: bool) -> str:
     return "\n".join(lines).strip()
 
 
-def _marks(statement: Statement, names: Iterable[str], is_last: bool) -> str:
-    marks = [f" [{name}]" if name in statement.cites else f" [= {name}]" for name in names]
-    return "".join(marks) + (" [assumption]" if is_last and statement.kind == "assumption" else "")
+def _marks(statement: Statement, names: Iterable[str]) -> str:
+    return "".join(f" [{name}]" if name in statement.cites else f" [= {name}]" for name in names)
+
+
+def _label(statement: Statement) -> str:
+    return " [assumption]" if statement.kind == "assumption" else ""
 
 
 def _sentence(statement: Statement) -> str:
     text = statement.text.rstrip(".:!?。")
-    return (
-        text + _marks(statement, (*statement.cites, *statement.formulas), True) + statement.text[len(text) :]
-    )
+    marks = _marks(statement, (*statement.cites, *statement.formulas))
+    return text + marks + _label(statement) + statement.text[len(text) :]
 
 
 def _row(row: Statement) -> str:
-    cells = row.text.split(CELL_BREAK)
-    marks = (_marks(row, row.marks_in(place), place == len(cells) - 1) for place in range(len(cells)))
-    return CELL_BREAK.join(cell + own for cell, own in zip(cells, marks, strict=True))
+    cells = enumerate(row.text.split(CELL_BREAK))
+    return CELL_BREAK.join(cell + _marks(row, row.marks_in(place)) for place, cell in cells) + _label(row)

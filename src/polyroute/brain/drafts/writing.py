@@ -17,6 +17,7 @@ from polyroute.brain.findings import Findings, Gap, Notice, task_of
 from polyroute.brain.grounds import Grounds
 from polyroute.checking.claims import Claim
 from polyroute.formats.text import one_line
+from polyroute.runs.answers import Answer
 from polyroute.runtimes.jobs import Reply
 
 _FORM = """\
@@ -59,6 +60,31 @@ conclusion without its premise, no lead-in without its list. Keep every other se
 
 
 def write(findings: Findings, commission: Commission) -> Findings:
+    answer, shown = _asked(findings, commission)
+    if answer.error:
+        why = f"{answer.error}. {answer.hint}" if answer.hint else answer.error
+        return as_list(findings.with_gaps(Gap("unfinished", f"the synthesis failed: {why}")), "unwritten")
+    if shown < len(findings.passed):
+        message = f"the writer's model had room for only {shown} of the {len(findings.passed)} claims"
+        again = f"polyroute runs resume {commission.session.run.id}"
+        hint = f"name a larger model in polybrain.models.synthesizer, then: {again}"
+        findings = findings.with_gaps(Gap("unanswered", message, resumable=False, hint=hint))
+    try:
+        blocks = _read(answer.text, answer.cut_off, findings, commission)
+    except parsing.TooDeep as error:  # a stored answer has not been through `complaint`
+        return as_list(findings.with_gaps(Gap("unfinished", str(error))), "unwritten")
+    if answer.cut_off:
+        message = "the synthesis was cut off, so the brief may be incomplete"
+        findings = findings.with_gaps(Gap("unfinished", message))
+    revised = commission.revised
+    if revised and revised.verifier_test != "failed":
+        earlier = tuple(checking.in_context(revised.blocks))
+        blocks = judging.reopened_by_revision(earlier, _with_verdicts(blocks, earlier))
+    return replace(findings, blocks=blocks, draft_folder=answer.folder)
+
+
+def _asked(findings: Findings, commission: Commission) -> tuple[Answer, int]:
+    """The draft, and how many claims its writer was shown."""
     grounds, request = commission.grounds(findings), commission.request
     example = next(iter(grounds.cited))
 
@@ -72,9 +98,8 @@ def write(findings: Findings, commission: Commission) -> Findings:
         reasons = "".join(f"; {each.reason}" for each in fallen(blocks)[:5] if each.is_cited)
         return f"no sentence both cites a claim, as in [{example}], and keeps to its figures{reasons}"
 
-    form = (_FORM + (_NO_ANALYSIS if request.strict else _ANALYSIS)).format(
-        id=example, today=request.today or date.today()
-    )
+    form = _FORM + (_NO_ANALYSIS if request.strict else _ANALYSIS)
+    form = form.format(id=example, today=request.today or date.today())
     for divisor in _FEWER:
         claims = _first_of_each_task(findings, divisor)
         material = _material(findings, claims, grounds, request.style)
@@ -83,28 +108,7 @@ def write(findings: Findings, commission: Commission) -> Findings:
         answer = commission.crew.ask("synthesizer", "synthesis", prompt, complaint, basis=basis)
         if not answer.is_too_long or len(claims) <= len(findings.work):
             break
-    if len(claims) < len(findings.passed) and not answer.error:
-        message = f"the writer's model had room for only {len(claims)} of the {len(findings.passed)} claims"
-        again = f"polyroute runs resume {commission.session.run.id}"
-        hint = f"name a larger model in polybrain.models.synthesizer, then: {again}"
-        findings = replace(
-            findings, gaps=(*findings.gaps, Gap("unanswered", message, resumable=False, hint=hint))
-        )
-    if answer.error:
-        gap = Gap(
-            "unfinished",
-            f"the synthesis failed: {answer.error}" + (f". {answer.hint}" if answer.hint else ""),
-        )
-        return as_list(replace(findings, gaps=(*findings.gaps, gap)), "unwritten")
-    cut = [Gap("unfinished", "the synthesis was cut off, so the brief may be incomplete")] * answer.cut_off
-    try:
-        blocks = _read(answer.text, answer.cut_off, findings, commission)
-    except parsing.TooDeep as error:  # a stored answer has not been through `complaint`
-        return as_list(replace(findings, gaps=(*findings.gaps, Gap("unfinished", str(error)))), "unwritten")
-    if (revised := commission.revised) and revised.verifier_test != "failed":
-        earlier = replace(revised, blocks=tuple(checking.in_context(revised.blocks)))
-        blocks = judging.reopened_by_revision(earlier.blocks, _with_verdicts(blocks, earlier))
-    return replace(findings, blocks=blocks, draft_folder=answer.folder, gaps=(*findings.gaps, *cut))
+    return answer, len(claims)
 
 
 def repair(findings: Findings, commission: Commission) -> Findings:
@@ -112,7 +116,7 @@ def repair(findings: Findings, commission: Commission) -> Findings:
     faults = fallen(findings.blocks)
     lines = ["The checks took these out of your draft:", "", *map(_fault_line, faults)] if faults else []
     lines += [f"Your draft does not answer: {part}\n  Why: {reason}" for part, reason in findings.open_parts]
-    if not lines or not findings.draft_folder or any(gap.kind == "unfinished" for gap in findings.gaps):
+    if not lines or not findings.draft_folder or findings.unfinished:
         return findings
     prompt = _REPAIR.format(faults="\n".join(lines))
     if findings.verifier_test == "failed":
@@ -122,10 +126,10 @@ def repair(findings: Findings, commission: Commission) -> Findings:
     )
     if answer.error or answer.cut_off:
         gap = Gap("unfinished", f"the draft was not repaired: {answer.error or 'the answer was cut off'}")
-        return replace(findings, gaps=(*findings.gaps, gap))
+        return findings.with_gaps(gap)
     mended = replace(findings, removed=(*findings.removed, *faults))
     try:
-        blocks = _with_verdicts(_read(answer.text, False, mended, commission), findings)
+        blocks = _with_verdicts(_read(answer.text, False, mended, commission), findings.blocks)
     except parsing.TooDeep:
         blocks = ()
     if not facts(blocks) or 2 * len(facts(blocks)) < len(facts(findings.blocks)):
@@ -139,16 +143,13 @@ def repair(findings: Findings, commission: Commission) -> Findings:
 def as_list(findings: Findings, note: Notice) -> Findings:
     """The checked claims, in place of a brief."""
     marker = DraftMarker({claim.id for claim in findings.claims})
-    confirmed = (claim for claim in findings.passed if claim.is_confirmed)
-    items = (
-        Statement(
-            marker.unmarked(claim.text),
-            cites=(claim.id,),
-            queries=(Queried(claim.sql, claim.id, claim.passage),) if claim.sql else (),
-        )
-        for claim in confirmed
-    )
-    return replace(findings, blocks=tuple(DraftBlock("item", (each,), 1) for each in items), notes=(note,))
+    items = []
+    for claim in findings.passed:
+        if claim.is_confirmed:
+            queries = (Queried(claim.sql, claim.id, claim.passage),) if claim.sql else ()
+            statement = Statement(marker.unmarked(claim.text), cites=(claim.id,), queries=queries)
+            items.append(DraftBlock("item", (statement,), 1))
+    return replace(findings, blocks=tuple(items), notes=(note,))
 
 
 def _first_of_each_task(findings: Findings, divisor: int) -> list[Claim]:
@@ -164,11 +165,8 @@ def _earlier_briefs(commission: Commission) -> list[str]:
         brief = source_text.of(revised.blocks, with_marks=True)
         return [_REVISE.format(brief=brief, instruction=commission.request.revise)]
     briefs = (source_text.of(each.blocks, with_marks=False) for each in commission.sources.earlier.values())
-    return [
-        f"The reader already has this earlier brief, and asks on from it:\n\n{each}"
-        for each in briefs
-        if each
-    ]
+    lead = "The reader already has this earlier brief, and asks on from it:"
+    return [f"{lead}\n\n{each}" for each in briefs if each]
 
 
 def _material(findings: Findings, claims: Sequence[Claim], grounds: Grounds, style: str) -> str:
@@ -182,16 +180,14 @@ def _material(findings: Findings, claims: Sequence[Claim], grounds: Grounds, sty
         by_source["Computed; cite the id with no formula, beside the claims of any other figure:"].append(
             f"[{id}] (computed, not from a source) {computation.summary}"
         )
-    missing = [
-        f"- {each}" for each in (*(task.goal for task in findings.unanswered), *findings.reported_gaps)
-    ]
+    missing = [*(task.goal for task in findings.unanswered), *findings.reported_gaps]
     parts = [
         f"Objective:\n{findings.objective}",
         "\n- ".join(["Answer each of these:", *findings.parts]) if findings.parts else "",
         f"Style: {style}" if style else "",
         findings.plan.guidance("synthesizer") if findings.plan else "",
         "Checked claims:\n" + "\n".join(line for name, lines in by_source.items() for line in (name, *lines)),
-        "\n".join(["Nothing was found on these:", *missing]) if missing else "",
+        "\n- ".join(["Nothing was found on these:", *missing]) if missing else "",
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -199,25 +195,27 @@ def _material(findings: Findings, claims: Sequence[Claim], grounds: Grounds, sty
 def _read(markdown: str, cut_off: bool, findings: Findings, commission: Commission) -> tuple[DraftBlock, ...]:
     grounds, strict = commission.grounds(findings), commission.request.strict
     blocks = tuple(checking.in_context(parsing.parse(markdown, grounds.ids, strict=strict)))
-    blocks = checking.without_cut_end(blocks, markdown) if cut_off else blocks
-    return checking.checked(blocks, findings, grounds, strict)
+    if cut_off:
+        blocks = checking.without_cut_end(blocks, markdown)
+    return checking.checked(blocks, findings, commission)
 
 
 def _fault_line(statement: Statement) -> str:
-    offer = (
-        f"\n  The verifier suggests: {one_line(statement.correction, 600)}" if statement.correction else ""
-    )
-    return f"- {one_line(statement.text, 600)}\n  Why: {statement.reason}{offer}"
+    line = f"- {one_line(statement.text, 600)}\n  Why: {statement.reason}"
+    if statement.correction:
+        line += f"\n  The verifier suggests: {one_line(statement.correction, 600)}"
+    return line
 
 
-def _with_verdicts(blocks: tuple[DraftBlock, ...], first: Findings) -> tuple[DraftBlock, ...]:
+def _with_verdicts(blocks: tuple[DraftBlock, ...], first: Sequence[DraftBlock]) -> tuple[DraftBlock, ...]:
     """An unchanged statement keeps its verdict, but for analysis whose premise has now been mended."""
 
     def identity(each: Statement) -> object:
         return inline.plain(each.text), each.kind, each.cites, each.formulas, each.header, each.context
 
-    earlier = {identity(each): each for each in first.statements if each.verdict != "REMOVED"}
-    premise_lost = any(each.is_cited for each in fallen(first.blocks))
+    statements = (each for block in first for each in block.statements)
+    earlier = {identity(each): each for each in statements if each.verdict != "REMOVED"}
+    premise_lost = any(each.is_cited for each in fallen(first))
     premise_mended = premise_lost and any(identity(each) not in earlier for each in facts(blocks))
 
     def carried(each: Statement) -> Statement:

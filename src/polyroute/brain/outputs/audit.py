@@ -52,14 +52,17 @@ def _statement_lines(statement: Statement, id: str = "") -> str:
     lines = [f"- **{statement.verdict or 'NOT JUDGED'}** {id}{inert(inline.plain(statement.text))} ({basis})"]
     lines += [f"  - Formula: {inert(formula)}" for formula in statement.formulas]
     lines += [f"  - Query: {inert(query.sql)}" for query in statement.queries]
-    lines += [f"  - Why: {inert(statement.reason)}"] if statement.reason else []
-    lines += [f"  - A correction of: {inert(statement.corrected_from)}"] if statement.corrected_from else []
+    lines += _details({"Why": statement.reason, "A correction of": statement.corrected_from})
     return "\n".join(lines)
 
 
 def _claim_lines(claim: Claim) -> str:
     source = ", ".join(filter(None, [claim.url, claim.locator])) or "none"
-    lines = [f"- **{claim.status}** {claim.id}: {inert(claim.text)}", f"  - Source: {inert(source)}"]
-    lines += [f"  - Query: {inert(claim.sql)}"] if claim.sql else []
-    lines += [f"  - Why: {inert(claim.reason)}"] if claim.reason else []
-    return "\n".join([*lines, *(f"  - > {inert(sentence)}" for sentence in claim.sentences)])
+    lines = [f"- **{claim.status}** {claim.id}: {inert(claim.text)}"]
+    lines += _details({"Source": source, "Query": claim.sql, "Why": claim.reason})
+    lines += [f"  - > {inert(sentence)}" for sentence in claim.sentences]
+    return "\n".join(lines)
+
+
+def _details(texts: dict[str, str]) -> list[str]:
+    return [f"  - {name}: {inert(text)}" for name, text in texts.items() if text]

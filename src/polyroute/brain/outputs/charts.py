@@ -23,31 +23,37 @@ class Series(Struct, frozen=True):
     texts: Sequence[str]
 
 
-def series_of(header: Sequence[str], rows: Sequence[Sequence[str]], decimal_comma: bool) -> list[Series]:
+def _series_of(header: Sequence[str], rows: Sequence[Sequence[str]], decimal_comma: bool) -> list[Series]:
     """The columns of amounts that have the unit of the first. Other units would need another axis."""
-    columns = [cells.heading((words.plain(name),), decimal_comma) for name in header]
-    figures: dict[int, list[Figure | None]] = {number: [] for number in range(1, len(header))}
-    for row in rows:
-        for number, own in figures.items():
-            pair = ["", words.plain("".join(row[number : number + 1]))]
-            found = list(
-                cells.in_row(pair, [cells.Heading(), columns[number]], cells.Heading(), decimal_comma)
-            )
-            own.append(found[0].figure if len(found) == 1 and found[0].figure.is_amount else None)
-    series, unit = [], None
-    for number, own in figures.items():
-        units = {frozenset(each.unit.items()) - {("", 1)} for each in own if each}
+    series, first_kind = [], None
+    for number, name in enumerate(header[1:], start=1):
+        heading = cells.heading((words.plain(name),), decimal_comma)
+        texts = [row[number] if number < len(row) else "" for row in rows]
+        amounts = [_amount(text, heading, decimal_comma) for text in texts]
+        units = {frozenset(each.unit.items()) - {("", 1)} for each in amounts if each}
+        if len(units) != 1 or sum(map(bool, amounts)) < 2:
+            continue
         # Without a unit that code knows, only the brackets of "Wind (m/s)" tell columns apart.
-        kind = units, "" if any(units) else header[number].partition("(")[2]
-        if len(units) == 1 and sum(map(bool, own)) > 1 and kind == (unit := unit or kind):
-            values = [each.size * (-1 if each.is_negative else 1) if each else None for each in own]
-            series.append(Series(header[number], values, ["".join(row[number : number + 1]) for row in rows]))
+        kind = units, "" if any(units) else name.partition("(")[2]
+        first_kind = first_kind or kind
+        if kind == first_kind:
+            series.append(Series(name, [_signed(each) if each else None for each in amounts], texts))
     return series[:_MOST_SERIES]
+
+
+def _amount(cell: str, heading: cells.Heading, decimal_comma: bool) -> Figure | None:
+    row, headings = ["", words.plain(cell)], [cells.Heading(), heading]
+    found = [each.figure for each in cells.in_row(row, headings, cells.Heading(), decimal_comma)]
+    return found[0] if len(found) == 1 and found[0].is_amount else None
+
+
+def _signed(amount: Figure) -> float:
+    return -amount.size if amount.is_negative else amount.size
 
 
 def figure(kind: str, header: Sequence[str], rows: Sequence[Sequence[str]], decimal_comma: bool) -> str:
     """Empty if the table has no column that can be drawn."""
-    series, labels = series_of(header, rows, decimal_comma), [row[0] for row in rows]
+    series, labels = _series_of(header, rows, decimal_comma), [row[0] for row in rows]
     if not series:
         return ""
     said = ". ".join(
@@ -69,7 +75,7 @@ def _text(x: float, y: float, text: str, anchor: str = "start") -> str:
 
 def _range(series: Sequence[Series]) -> tuple[float, float]:
     values = [value for each in series for value in each.values if value is not None]
-    return min(0, *values), max(0, *values) or (0 if min(values) else 1)
+    return (min(0, *values), max(0, *values)) if any(values) else (0, 1)
 
 
 def _bars(labels: Sequence[str], series: Sequence[Series]) -> tuple[int, list[str]]:
@@ -84,7 +90,7 @@ def _bars(labels: Sequence[str], series: Sequence[Series]) -> tuple[int, list[st
         for number, each in enumerate(series):
             if (value := each.values[place]) is not None:
                 length = abs(value) / (high - low) * room
-                x = zero - length * (value < 0)
+                x = zero - length if value < 0 else zero
                 shapes.append(
                     f'<rect class="s{number}" x="{x:.1f}" y="{y}" width="{length:.1f}" height="{_BAR}"/>'
                 )

@@ -69,10 +69,10 @@ def _chart(layout: Layout, table: Sequence[DraftBlock]) -> str:
 
 def _body(layout: Layout) -> Iterator[str]:
     lists: list[str] = []
-    blocks, table = layout.blocks[layout.has_title :], list[DraftBlock]()
-    for block, following, draft in zip_longest(
-        blocks, blocks[1:], layout.findings.blocks[layout.has_title :]
-    ):
+    table: list[DraftBlock] = []
+    first = 1 if layout.has_title else 0
+    blocks, drafts = layout.blocks[first:], layout.findings.blocks[first:]
+    for block, following, draft in zip_longest(blocks, blocks[1:], drafts):
         tags = ["ol" if number else "ul" for number in block.items]
         while lists != tags[: len(lists)]:
             yield f"</li></{lists.pop()}>\n"
@@ -80,16 +80,22 @@ def _body(layout: Layout) -> Iterator[str]:
             yield "</li>\n<li>" if lists == tags else f"<{tags[-1]}>\n<li>"
             yield " ".join(map(_part, block.cells))
             lists = tags
-        elif block.in_table:
-            cell = "th" if block.kind == "header" else "td"
-            row = "".join(f"<{cell}>{_part(each)}</{cell}>" for each in block.cells)
-            yield f"<table>\n<thead><tr>{row}</tr></thead>\n" if cell == "th" else f"<tr>{row}</tr>\n"
-            table = [*table, draft] if cell == "td" else [draft]
-            yield "" if following and following.kind == "row" else f"</table>\n{_chart(layout, table)}"
+        elif block.kind == "header":
+            yield f"<table>\n<thead>{_row('th', block.cells)}</thead>\n"
+            table = [draft]
+        elif block.kind == "row":
+            yield f"{_row('td', block.cells)}\n"
+            table.append(draft)
         else:
             tag = f"h{max(block.heading, 2)}" if block.heading else "p"
             yield f"<{tag}>{' '.join(map(_part, block.cells))}</{tag}>\n"
+        if block.in_table and not (following and following.kind == "row"):
+            yield f"</table>\n{_chart(layout, table)}"
     yield from (f"</li></{tag}>\n" for tag in reversed(lists))
+
+
+def _row(tag: str, cells: Sequence[Shown]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{_part(each)}</{tag}>" for each in cells) + "</tr>"
 
 
 def _part(part: Shown) -> str:
@@ -101,7 +107,8 @@ def _part(part: Shown) -> str:
     marks = [_BUTTON.format("", _id(each), each.label) for each in part.citations]
     for each in part.calculations:  # on a screen, the source's own mark opens a query
         marks.append(_BUTTON.format(" query" if each.query else " formula", f"f{each.number}", each.name))
-    marks += [Markup(' <span class="assumption">{}</span>').format(part.label)] if part.label else []
+    if part.label:
+        marks.append(Markup(' <span class="assumption">{}</span>').format(part.label))
     return f'{text}<span class="marks">{"".join(marks)}{escape(part.stop)}</span>' if marks else text
 
 
@@ -111,9 +118,9 @@ def _stretch(stretch: Stretch, derived: Sequence[str]) -> str:
     text = "".join(
         f"<u>{escape(each)}</u>" if place % 2 else escape(each) for place, each in enumerate(pieces)
     )
-    for tag, wanted in (("code", stretch.code), ("strong", stretch.bold)):
-        text = f"<{tag}>{text}</{tag}>" if wanted else text
-    return text
+    if stretch.code:
+        text = f"<code>{text}</code>"
+    return f"<strong>{text}</strong>" if stretch.bold else text
 
 
 def _timeline(ledger: Sequence[Entry]) -> list[tuple[Entry, float, float]]:

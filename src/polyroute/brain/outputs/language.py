@@ -49,11 +49,11 @@ def language_of(text: str, question: str = "") -> str:
     for code, each in phrases().items():
         if each.script and not each.common and len(re.findall(each.script, text)) > _LEAST_SHARE * letters:
             return code
-    hits = {
-        code: [word for word in words if word in common]
-        for code, each in phrases().items()
-        if (common := set(each.common.split())) and re.search(each.script, text)
-    }
+    hits = {}
+    for code, each in phrases().items():
+        if each.common and re.search(each.script, text):
+            common = set(each.common.split())
+            hits[code] = [word for word in words if word in common]
     best = max(hits, key=lambda code: (len(set(hits[code])), len(hits[code])))
     # A neighbouring language shares a few of the words, and uses them often.
     varied = len(set(hits[best])) >= min(len(words) / 12, _LEAST_KINDS * len(phrases()[best].common.split()))

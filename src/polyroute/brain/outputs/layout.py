@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import count, groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,10 +40,9 @@ class SourceMark(Struct, frozen=True):
     @property
     def label(self) -> str:
         """`1, p. 12` or `1, §8`. A row or heading is too long for a mark, and stands with the sources."""
-        pages = dict.fromkeys(
-            found[0] for each in _places(self.claims) if (found := _NUMBERED_PLACE.match(each))
-        )
-        return f"{self.number}, {_listed(list(pages))}" if pages else str(self.number)
+        numbered = filter(None, map(_NUMBERED_PLACE.match, _places(self.claims)))
+        pages = list(dict.fromkeys(found[0] for found in numbered))
+        return f"{self.number}, {_listed(pages)}" if pages else str(self.number)
 
 
 class OperandQuote(Struct, frozen=True):
@@ -88,7 +87,7 @@ class Shown(Struct, frozen=True):
     citations: list[SourceMark]
     calculations: list[Calculation]
     label: str
-    """What follows an analysis or an assumption, so that it is known without its italics."""
+    """What follows an analysis or an assumption, so that it is known where Hermes strips its italics."""
 
 
 class SourceEntry(Struct, frozen=True):
@@ -109,6 +108,7 @@ class Layout:
         self._claims = {claim.id: claim for claim in findings.claims}
         self._numbers = {url: n for n, page in enumerate(findings.sources, start=1) for url in page.addresses}
         self._calculations: dict[object, Calculation] = {}
+        self._query_numbers, self._formula_numbers = count(1), count(1)
         self.blocks = list(self._blocks())
         """One for each of the findings' blocks."""
         self.calculations = list(self._calculations.values())
@@ -118,9 +118,9 @@ class Layout:
         self.sources = self._entries()
         self.has_title = bool(self.blocks) and self.blocks[0].heading == 1
         self.question = one_line(self.folders.out_of(findings.objective), 400)
-        self.title = (
-            inline.plain(findings.statements[0].text) if self.has_title else one_line(self.question, 80)
-        )
+        self.title = one_line(self.question, 80)
+        if self.has_title:
+            self.title = inline.plain(findings.statements[0].text)
 
     def _blocks(self) -> Iterator[Block[Shown]]:
         """Items are numbered anew, since some may have been removed."""
@@ -138,7 +138,7 @@ class Layout:
     def _parts(self, block: DraftBlock) -> Iterator[Shown]:
         """A block's sentences, or a row's cells. A mark stays in the cell that it was written in."""
         if block.kind not in ("header", "row"):
-            yield from map(self._shown, block.statements)
+            yield from (self._shown(each, {*each.cites, *each.formulas}) for each in block.statements)
             return
         row = block.statements[0]
         cells = row.text.split(CELL_BREAK)
@@ -150,57 +150,64 @@ class Layout:
                 shown = replace(shown, citations=[replace(each, said=row.text) for each in shown.citations])
             yield shown if place == last else replace(shown, label="")
 
-    def _shown(self, statement: Statement, marks: Container[str] | None = None) -> Shown:
-        marks = {*statement.cites, *statement.formulas} if marks is None else marks
-        text = inline.stretches(self.folders.out_of_prose(statement.text))
-        by_source = defaultdict(list)
-        for claim in (self._claims[id] for id in statement.cites if id in self._claims and id in marks):
-            by_source[self._numbers[claim.url]].append(claim)
-        citations = [
-            SourceMark(
-                number,
-                tuple(claims),
-                tuple(each for each in statement.queries if any(each.cite == claim.id for claim in claims)),
-                statement.text,
-            )
-            for number, claims in sorted(by_source.items())
-        ]
+    def _shown(self, statement: Statement, marks: Container[str]) -> Shown:
+        """With only those of its ids and formulas that are in `marks`."""
+        text, stop = inline.stretches(self.folders.out_of_prose(statement.text)), ""
+        citations, calculations = (
+            self._citations_of(statement, marks),
+            self._calculations_of(statement, marks),
+        )
         label = {"analysis": "†", "assumption": f"[{self.phrases.assumption}]"}.get(statement.kind, "")
-        calculations, stop = self._calculations_of(statement, marks), ""
-        if (
-            (citations or calculations or label.startswith("["))
-            and text
-            and text[-1].text[-1] in ".!?:;。！？"
-            and not text[-1].code
-        ):
-            *rest, last = text
-            stop, text = last.text[-1], [*rest, replace(last, text=last.text[:-1])]
+        has_marks = citations or calculations or statement.kind == "assumption"
+        if has_marks and text and not text[-1].code and text[-1].text[-1] in ".!?:;。！？":
+            last = text.pop()
+            stop = last.text[-1]
+            text.append(replace(last, text=last.text[:-1]))
         return Shown(bool(label), text, stop, citations, calculations, label)
 
+    def _citations_of(self, statement: Statement, marks: Container[str]) -> list[SourceMark]:
+        citations = []
+        for number, claims in sorted(self._by_source(id for id in statement.cites if id in marks).items()):
+            ids = {claim.id for claim in claims}
+            queries = tuple(each for each in statement.queries if each.cite in ids)
+            citations.append(SourceMark(number, tuple(claims), queries, statement.text))
+        return citations
+
+    def _by_source(self, ids: Iterable[str]) -> dict[int, list[Claim]]:
+        """The claims among them, by the numbers of their sources. A builder has none."""
+        found = defaultdict(list)
+        for id in ids:
+            if claim := self._claims.get(id):
+                found[self._numbers[claim.url]].append(claim)
+        return found
+
     def _calculations_of(self, statement: Statement, marks: Container[str]) -> list[Calculation]:
+        """One that an earlier statement has too keeps its number."""
         found: dict[object, Calculation] = {}
-        for query in (each for each in statement.queries if each.cite in marks):
-            found[query.sql, self._claims[query.cite].url] = Calculation(0, query=query)
-        for worked in (each for each in statement.worked if each.formula in marks):
-            operands = tuple(self._operands(worked, statement))
-            found[worked.formula, worked.figure, operands] = Calculation(0, worked, operands)
-        for id in (id for id in statement.cites if id not in self._claims and id in marks):
-            found[id] = Calculation(0, task=id, computation=self.findings.computations.get(id))
-        known = self._calculations
+        for query in statement.queries:
+            if query.cite in marks:
+                found[query.sql, self._claims[query.cite].url] = Calculation(0, query=query)
+        for worked in statement.worked:
+            if worked.formula in marks:
+                operands = tuple(self._operands(worked, statement))
+                found[worked.formula, worked.figure, operands] = Calculation(0, worked, operands)
+        for id in statement.cites:
+            if id in marks and id not in self._claims:
+                found[id] = Calculation(0, task=id, computation=self.findings.computations.get(id))
         for key, each in found.items():
-            alike = sum(bool(other.query) == bool(each.query) for other in known.values())
-            known.setdefault(key, replace(each, number=alike + 1))
-        return [known[key] for key in found]
+            if key not in self._calculations:
+                number = next(self._query_numbers if each.query else self._formula_numbers)
+                self._calculations[key] = replace(each, number=number)
+        return [self._calculations[key] for key in found]
 
     def _operands(self, worked: Worked, statement: Statement) -> Iterator[OperandQuote]:
         by_sentence = defaultdict(list)
         for each in worked.operands:
             by_sentence[each.sentence, each.locator, statement.cites[each.support]].append(each.figure)
         for (sentence, locator, id), figures in by_sentence.items():
-            claim = self._claims.get(id)
-            source, head = (
-                (self._numbers[claim.url], header_of(sentence, claim.passage)) if claim else (None, "")
-            )
+            source, head = None, ""
+            if claim := self._claims.get(id):
+                source, head = self._numbers[claim.url], header_of(sentence, claim.passage)
             yield OperandQuote(tuple(figures), sentence, locator, source, head)
 
     def _gap(self, gap: Gap) -> str:
@@ -210,29 +217,22 @@ class Layout:
         return f"{getattr(self.phrases, gap.kind)}: {one_line(subject, 400)}"
 
     def _entries(self) -> list[SourceEntry]:
-        cited = defaultdict(list)
-        for id in dict.fromkeys(
-            id for each in self.findings.statements for id in each.cites if id in self._claims
-        ):
-            cited[self._numbers[self._claims[id].url]].append(self._claims[id])
+        cited = self._by_source(dict.fromkeys(id for each in self.findings.statements for id in each.cites))
         entries = []
         for number, page in enumerate(self.findings.sources, start=1):
             dates = ((self.phrases.published, page.published), (self.phrases.retrieved, page.retrieved))
-            details = [
-                _listed(_places(cited[number])),
-                *(f"{word} {date}".strip() for word, date in dates if date),
-            ]
+            dated = (f"{word} {date}".strip() for word, date in dates if date)
+            details = ", ".join(filter(None, [_listed(_places(cited[number])), *dated]))
             name = name_of(page.address, page.title)
-            entries.append(
-                SourceEntry(number, page, name, ", ".join(filter(None, details)), _quotes(cited[number]))
-            )
+            entries.append(SourceEntry(number, page, name, details, _quotes(cited[number])))
         return entries
 
 
 def _quotes(claims: Sequence[Claim]) -> list[tuple[str, str]]:
     found = []
     for claim in claims:
-        found += [(head, "") for each in claim.sentences[:1] if (head := header_of(each, claim.passage))]
+        if claim.sentences:
+            found.append((header_of(claim.sentences[0], claim.passage), ""))
         found.append((("; " if claim.sql else " ").join(claim.sentences), claim.locator))
     return [each for each in dict.fromkeys(found) if each[0]]
 

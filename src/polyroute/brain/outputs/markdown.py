@@ -1,12 +1,12 @@
 """The brief as Markdown: `synthesis.md`, which `verify` can check, and the export."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from polyroute.brain.findings import Findings
 from polyroute.brain.inline import Stretch
-from polyroute.brain.outputs.layout import Layout, Shown, SourceEntry
+from polyroute.brain.outputs.layout import Calculation, Layout, Shown, SourceEntry
 from polyroute.checking.reports.naming import is_web
 from polyroute.formats.text import printable
 
@@ -19,12 +19,12 @@ def brief(findings: Findings) -> str:
     """For the run's owner. It links to files, and in English says why a gap is."""
     layout = Layout(findings)
     gaps = [gap.message for gap in findings.gaps] if layout.language == "en" else layout.gaps
-    return _document(layout, gaps, bool)
+    return _document(layout, gaps, links_files=True)
 
 
 def exported(findings: Findings) -> bytes:
     layout = Layout(findings)
-    return printable(_document(layout, layout.gaps, is_web)).encode()
+    return printable(_document(layout, layout.gaps, links_files=False)).encode()
 
 
 def inert(text: str) -> str:
@@ -36,7 +36,7 @@ def section(title: str, lines: Sequence[str]) -> str:
     return "\n".join([f"## {title}\n", *lines]) if lines else ""
 
 
-def _document(layout: Layout, gaps: Sequence[str], is_linked: Callable[[str], bool]) -> str:
+def _document(layout: Layout, gaps: Sequence[str], *, links_files: bool) -> str:
     notes = [
         f"[^f{c.number}]: = `{c.worked.formula}`{inert(c.given)}" for c in layout.calculations if c.worked
     ]
@@ -46,9 +46,7 @@ def _document(layout: Layout, gaps: Sequence[str], is_linked: Callable[[str], bo
         "".join(_body(layout)).strip(),
         f"> † *{layout.phrases.analysis}*" if layout.has_analysis else "",
         section(layout.phrases.gaps, [f"- {inert(gap)}" for gap in gaps]),
-        section(
-            layout.phrases.sources, [_source(each, is_linked(each.page.address)) for each in layout.sources]
-        ),
+        section(layout.phrases.sources, [_source(each, links_files) for each in layout.sources]),
         "\n".join(notes),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -66,8 +64,10 @@ def _body(layout: Layout) -> Iterator[str]:
         yield "\n" if block.kind == "row" or (block.opens_item and follows_item) else "\n\n"
         if block.heading:
             yield f"{'#' * block.heading} {said}"
-        elif block.in_table:
-            yield f"| {said} |" + (f"\n|{' --- |' * len(block.cells)}" if block.kind == "header" else "")
+        elif block.kind == "header":
+            yield f"| {said} |\n|{' --- |' * len(block.cells)}"
+        elif block.kind == "row":
+            yield f"| {said} |"
         else:
             leads = [f"{number}. " if number else "- " for number in block.items]
             lead = leads.pop() if block.opens_item else ""
@@ -80,13 +80,14 @@ def _part(part: Shown) -> str:
     text = f"*{text}*" if part.is_analysis and text else text
     if part.label == "†":
         return f"{text}†"
-    marks = [f"[{each.label}]" for each in part.citations]
-    for each in part.calculations:
-        marks.append(
-            f"[computed: {each.task}]" if each.task else f"[^{'q' if each.query else 'f'}{each.number}]"
-        )
-    marks += [" " * bool(marks) + part.label] if part.label else []
-    return f"{text} {''.join(marks)}".strip() + part.stop
+    marks = "".join(f"[{each.label}]" for each in part.citations) + "".join(map(_mark, part.calculations))
+    return " ".join(filter(None, [text, marks, part.label])) + part.stop
+
+
+def _mark(calculation: Calculation) -> str:
+    if calculation.task:
+        return f"[computed: {calculation.task}]"
+    return f"[^{'q' if calculation.query else 'f'}{calculation.number}]"
 
 
 def _text(stretches: Sequence[Stretch]) -> str:
@@ -103,8 +104,9 @@ def _piece(stretch: Stretch) -> str:
     return _ACTIVE.sub(r"\\\g<0>", re.sub(r"\s+", " ", stretch.text))
 
 
-def _source(entry: SourceEntry, linked: bool) -> str:
+def _source(entry: SourceEntry, links_files: bool) -> str:
     name = re.sub(r"[][]", r"\\\g<0>", inert(entry.name))
-    url = re.sub(r"[<>\r\n]", lambda found: f"%{ord(found[0]):02X}", entry.page.address)
-    link = f"[{name}](<{url}>)" if re.search(r"[\s()]", url) else f"[{name}]({url})"
-    return f"{entry.number}. " + ", ".join(filter(None, [link if linked else name, inert(entry.details)]))
+    if links_files or is_web(entry.page.address):
+        url = re.sub(r"[<>\r\n]", lambda found: f"%{ord(found[0]):02X}", entry.page.address)
+        name = f"[{name}](<{url}>)" if re.search(r"[\s()]", url) else f"[{name}]({url})"
+    return f"{entry.number}. " + ", ".join(filter(None, [name, inert(entry.details)]))

@@ -1,5 +1,6 @@
 # The words that polyroute adds to a brief. A language is known by its `script` or by its `common` words.
 # `und` is for every other language, and has only marks.
+# `p.`, `row`, `slide` and the mark `[computed: …]` are never translated.
 und: {sources: "↗", gaps: "⚠", calculations: "ƒ", published: "", retrieved: "↓", computed: "ƒ",
   analysis: "✎", assumption: assumption, unread: "✗", unanswered: "?", unfinished: "…", unwritten: "⚠ ☰", unverified: "⚠ ✓?", test_failed: "⚠ ✓✗"}
 en:

@@ -1,4 +1,7 @@
-"""The brief as a Word file, with Word's own headings, lists, tables, footnotes and links."""
+"""The brief as a Word file, with Word's own headings, lists, tables, footnotes and links.
+
+Its files have been opened in LibreOffice, and not in Word.
+"""
 
 import io
 import math
@@ -18,6 +21,7 @@ from docx.table import Table
 from docx.text.paragraph import Paragraph
 
 from polyroute.brain.findings import Findings
+from polyroute.brain.outputs.language import UNKNOWN
 from polyroute.brain.outputs.layout import Layout, Shown, SourceEntry
 from polyroute.brain.outputs.word_notes import Footnotes, element, set_directions
 from polyroute.checking.reports.naming import is_web
@@ -66,8 +70,9 @@ def _blank(layout: Layout) -> Document:
     link, mark = (styles.add_style(name, WD_STYLE_TYPE.CHARACTER) for name in ("Hyperlink", "Citation Mark"))
     link.font.color.rgb, link.font.underline = _BLUE, True
     mark.font.color.rgb, mark.font.size = _GREY, Pt(8.5)
-    for language in styles.element.xpath("//w:lang") if layout.language != "und" else ():
-        language.set(qn("w:val"), layout.language)
+    if layout.language != UNKNOWN:
+        for language in styles.element.xpath("//w:lang"):
+            language.set(qn("w:val"), layout.language)
     return document
 
 
@@ -82,15 +87,14 @@ def _drop_template_traits(document: Document) -> None:
 
 
 def _body(document: Document, layout: Layout, notes: Footnotes) -> None:
-    blocks = layout.blocks[layout.has_title :]
+    blocks = layout.blocks[1:] if layout.has_title else layout.blocks
     top = min((block.heading for block in blocks if block.heading), default=1)
     numberings: dict[int, int] = {}
     for block in blocks:
         suffix = f" {min(block.depth, _DEEPEST_LIST)}" if block.depth > 1 else ""
         if block.in_table:
-            for cell, part in zip(
-                _row(document, len(block.cells), block.kind == "header"), block.cells, strict=False
-            ):
+            cells = _row(document, len(block.cells), block.kind == "header")
+            for cell, part in zip(cells, block.cells, strict=False):
                 _part(cell, part, layout, notes)
             continue
         if block.heading:
@@ -99,35 +103,32 @@ def _body(document: Document, layout: Layout, notes: Footnotes) -> None:
             paragraph = document.add_paragraph(style=f"List Continue{suffix}" if block.depth else None)
         elif number := block.items[-1]:
             paragraph = document.add_paragraph(style=f"List Number{suffix}")
-            numberings[block.depth] = _number(
-                document, paragraph, numberings[block.depth] if number > 1 else None
-            )
+            goes_on = numberings[block.depth] if number > 1 else None
+            numberings[block.depth] = _number(document, paragraph, goes_on)
         else:
             paragraph = document.add_paragraph(style=f"List Bullet{suffix}")
         if not block.heading and paragraph._p.xpath("preceding-sibling::*[1][self::w:tbl]"):
             paragraph.paragraph_format.space_before = Pt(10)
         for place, part in enumerate(block.cells):
-            paragraph.add_run(" " * bool(place))
+            paragraph.add_run(" " if place else "")
             _part(paragraph, part, layout, notes)
 
 
 def _fit_columns(table: Table) -> None:
     """Word would give a column of ticks as much room as one of sentences."""
     texts = zip(*([cell.text for cell in row.cells] for row in table.rows), strict=False)
-    needs = [
-        max(
-            math.sqrt(max(map(len, column))) * 2,
-            *(min(len(word), 14) for word in " ".join(column).split()),
-            1,
-        )
-        + 2
-        for column in texts
-    ]
+    needs = list(map(_need, texts))
     room = sum(column.width or 0 for column in table.columns)
     for column, need in zip(table.columns, needs, strict=True):
         column.width = width = Emu(round(room * need / sum(needs)))
         for cell in column.cells:
             cell.width = width
+
+
+def _need(column: Sequence[str]) -> float:
+    """In letters: a long cell may wrap, but a word should not."""
+    longest_word = max(map(len, " ".join(column).split()), default=1)
+    return max(math.sqrt(max(map(len, column))) * 2, min(longest_word, 14)) + 2
 
 
 def _row(document: Document, width: int, is_header: bool) -> list[Paragraph]:
@@ -153,17 +154,17 @@ def _part(paragraph: Paragraph, part: Shown, layout: Layout, notes: Footnotes) -
     paragraph.add_run(part.stop)
     marks: dict[object, Callable[[Paragraph], object]] = {}
     for mark in part.citations:
-        marks[mark.number, mark.places] = partial(
-            _source, entry=layout.sources[mark.number - 1], details=mark.places
-        )
+        entry = layout.sources[mark.number - 1]
+        marks[mark.number, mark.places] = partial(_source, entry=entry, details=mark.places)
     for each in part.calculations:
         if each.worked:
-            marks[each.number] = partial(
-                Paragraph.add_run, text=_text(f"= {each.worked.formula}{each.given}")
-            )
+            formula = _text(f"= {each.worked.formula}{each.given}")
+            marks[each.number] = partial(Paragraph.add_run, text=formula)
     for place, (key, write) in enumerate(marks.items()):
-        if place or paragraph.text[-1:].isdigit():  # right after a figure, it would look like an exponent
-            paragraph.add_run("," if place else "\u00a0", "footnote reference" if place else None)
+        if place:
+            paragraph.add_run(",", "footnote reference")
+        elif paragraph.text[-1:].isdigit():  # right after a figure, it would look like an exponent
+            paragraph.add_run("\u00a0")
         notes.refer(paragraph, key, write)
 
 
@@ -171,9 +172,8 @@ def _source(paragraph: Paragraph, entry: SourceEntry, details: str) -> None:
     run = paragraph.add_run(_text(entry.name))
     if is_web(entry.page.address):
         run.style, link = "Hyperlink", element("w:hyperlink")
-        link.set(
-            qn("r:id"), paragraph.part.relate_to(_text(entry.page.address), RELATIONSHIP_TYPE.HYPERLINK, True)
-        )
+        target = paragraph.part.relate_to(_text(entry.page.address), RELATIONSHIP_TYPE.HYPERLINK, True)
+        link.set(qn("r:id"), target)
         link.append(run._r)
         paragraph._p.append(link)
     paragraph.add_run(_text(f", {details}" if details else ""))

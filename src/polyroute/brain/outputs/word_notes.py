@@ -41,9 +41,8 @@ class Footnotes:
         style = document.styles.add_style("footnote text", WD_STYLE_TYPE.PARAGRAPH, builtin=True)
         style.base_style, style.font.size = document.styles["Normal"], Pt(8.5)
         style.paragraph_format.space_after, style.paragraph_format.line_spacing = Pt(1), 1
-        document.styles.add_style(
-            "footnote reference", WD_STYLE_TYPE.CHARACTER, builtin=True
-        ).font.superscript = True
+        mark = document.styles.add_style("footnote reference", WD_STYLE_TYPE.CHARACTER, builtin=True)
+        mark.font.superscript = True
         self._numbers: dict[object, int] = {}
 
     def refer(self, paragraph: Paragraph, key: object, write: Callable[[Paragraph], object]) -> None:
@@ -75,8 +74,9 @@ def set_directions(*roots: Any) -> None:
         return 2 * len(_FROM_THE_RIGHT.findall(text)) > len(_LETTER.findall(text))
 
     is_mostly = is_from_the_right("".join(each.text or "" for each in roots[0].iter(qn("w:t"))))
-    for table in roots[0].iter(qn("w:tbl")) if is_mostly else ():
-        table.bidiVisual_val = True
+    if is_mostly:
+        for table in roots[0].iter(qn("w:tbl")):
+            table.bidiVisual_val = True
     for paragraph in (each for root in roots for each in root.iter(qn("w:p"))):
         if not (is_mostly or is_from_the_right(paragraph.text)):
             continue

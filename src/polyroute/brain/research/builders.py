@@ -1,4 +1,7 @@
-"""A builder's task. Its words are no evidence: only a figure that its command worked out and printed is."""
+"""A builder's task. Its words are no evidence: only a figure that its command worked out and printed is.
+
+Code cannot tell whether the command computes the right thing, so the verifier and the report are shown it.
+"""
 
 import json
 import re
@@ -35,50 +38,49 @@ def build(task: PlannedTask, inputs: Mapping[str, str], commission: Commission) 
         folder.mkdir(parents=True, exist_ok=True)
     files = [each for each in commission.sources.addresses if not is_web(each)]
     given = f"The given files, which you may read: {listed(files, _MOST_FILES)}" if files else ""
-    answer = crew.ask(
-        "builder",
-        task.id,
-        "\n\n".join(
-            filter(None, [DENIED_FORMS, f"Objective:\n{commission.request.objective}", given, brief])
-        ),
-        tools=crew.tools("builder", task.toolsets),
-        cwd=folder,
-        basis=brief,
-    )
-    found = None if answer.error else computation(answer.text, answer.tool_uses, "\n".join(inputs.values()))
+    parts = [DENIED_FORMS, f"Objective:\n{commission.request.objective}", given, brief]
+    prompt, tools = "\n\n".join(filter(None, parts)), crew.tools("builder", task.toolsets)
+    answer = crew.ask("builder", task.id, prompt, tools=tools, cwd=folder, basis=brief)
+    found = None if answer.error else _computation(answer.text, answer.tool_uses, "\n".join(inputs.values()))
     return Work(task, (answer.text,) if answer.text else (), found, answer.hint), answer
 
 
-def computation(text: str, uses: Sequence[ToolUse], given: str) -> Computation | None:
+def _computation(text: str, uses: Sequence[ToolUse], given: str) -> Computation | None:
     """What of a builder's answer can be cited. `given` holds the checked figures that it started from."""
-    typed: set[Decimal] = set()
-    printed: set[Decimal] = set()
-    figures: list[str] = []
-    commands: list[BuilderStep] = []
-    written: list[str] = []
-    for use in uses:
-        own = use.command or "\n".join(_texts(use.arguments))
-        typed.update(value for digits in _DIGITS.findall(own) for value in _typed_values(digits))
-        found = list(_FIGURE.finditer(use.output))[-_MOST_FIGURES:] if use.command and not use.failed else []
-        new = [each for each in found if not _is_among(each[2], typed, [1])]
-        if new:
-            figures += [each[0] for each in new]
-            printed.update(value for each in new for value in _values(each[2]))
-            commands.append(
-                BuilderStep(_shortened("\n".join([*written, own.strip()])), _shortened(use.output))
-            )
-            written = []
-        elif use.command or use.wrote:
-            written.append(own.strip())
-    if not figures:
+    found, commands = _worked_out(uses)
+    if not found:
         return None
+    figures = [each[0] for each in found]
+    printed = {value for each in found for value in _values(each[2])}
     told = [each[0] for each in _FIGURE.finditer(text) if _is_among(each[2], printed, _scales(each[3]))]
     known = {value for each in _FIGURE.finditer(given) for value in _values(each[2])}
     summary = _FIGURE.sub(
         lambda each: each[0] if each[0] in told or known & _values(each[2]) else f"[…]{each[3]}", text
     )
-    summary += "" if told else f"\nIts command printed: {', '.join(figures[-20:])}"
+    if not told:
+        summary += f"\nIts command printed: {', '.join(figures[-20:])}"
     return Computation(summary, tuple(dict.fromkeys([*told, *figures])), tuple(commands))
+
+
+def _worked_out(uses: Sequence[ToolUse]) -> tuple[list[re.Match[str]], list[BuilderStep]]:
+    """The figures that were printed before the builder had typed them anywhere, and their commands."""
+    typed: set[Decimal] = set()
+    figures: list[re.Match[str]] = []
+    commands: list[BuilderStep] = []
+    written: list[str] = []
+    for use in uses:
+        own = use.command or "\n".join(_texts(use.arguments))
+        typed.update(value for digits in _DIGITS.findall(own) for value in _typed_values(digits))
+        if use.command or use.wrote:
+            written.append(own.strip())
+        if not use.command or use.failed:
+            continue
+        found = list(_FIGURE.finditer(use.output))[-_MOST_FIGURES:]
+        if new := [each for each in found if not _is_among(each[2], typed, [1])]:
+            figures += new
+            commands.append(BuilderStep(_shortened("\n".join(written)), _shortened(use.output)))
+            written = []
+    return figures, commands
 
 
 def _texts(arguments: Mapping[str, object]) -> Iterator[str]:
@@ -100,7 +102,9 @@ def _typed_values(digits: str) -> set[Decimal]:
 
 def _scales(unit: str) -> Sequence[Decimal | int]:
     """A printed ratio may be told as a percentage, and a printed sum in thousands or millions."""
-    return [1, 100] if "%" in unit or unit.strip().startswith("per") else _THOUSANDS if unit else [1]
+    if "%" in unit or unit.strip().startswith("per"):
+        return [1, 100]
+    return _THOUSANDS if unit else [1]
 
 
 def _is_among(digits: str, values: set[Decimal], scales: Sequence[Decimal | int]) -> bool:

@@ -38,11 +38,12 @@ def measured(findings: Findings, sources: GivenSources, run: Run) -> Findings:
     coverage = []
     for address in sources.addresses:
         before = earlier.get(address, Coverage(address, 0, False))
-        share = max(_share(sources.library.open(address)[0], spans[address]), before.shown)
+        share = max(_share(sources.page(address), spans[address]), before.shown)
         coverage.append(Coverage(address, share, address in searched or before.searched))
     new = sources.fresh - {each.url for each in findings.passed}
     unseen = [each.url for each in coverage if each.url in new and not (each.shown or each.searched)]
-    return replace(findings, coverage=tuple(coverage), gaps=(*findings.gaps, *_gaps(unseen, sources)))
+    findings = replace(findings, coverage=tuple(coverage))
+    return findings.with_gaps(_gap(unseen, sources)) if unseen else findings
 
 
 def _share(page: Page, shown: Sequence[Span]) -> float:
@@ -50,14 +51,14 @@ def _share(page: Page, shown: Sequence[Span]) -> float:
     whole = views.whole(page)
     missing = views.size(views.merged([*whole, *shown])) - views.size(views.merged(shown))
     share = 1 - missing / views.size(whole)
-    return max(math.floor(share * 10_000), share > 0) / 10_000
+    return max(math.floor(share * 10_000), 1) / 10_000 if share > 0 else 0.0
 
 
-def _gaps(unseen: Sequence[str], sources: GivenSources) -> list[Gap]:
+def _gap(unseen: Sequence[str], sources: GivenSources) -> Gap:
     """The few files of a folder that fit the question least are named, but leave the run whole."""
     names, given = listed(list(map(place_of, unseen)), _MOST_NAMED), len(sources.addresses)
     in_folders = {each for folder in sources.folders for each in sources.within(folder)}
     is_slight = 4 * len(unseen) <= given and in_folders.issuperset(unseen)
     message = f"{len(unseen):,} of {counted(given, 'given source')} went unread and unsearched: {names}"
     hint = "" if is_slight else "to have every source read whole, ask again with --read-all"
-    return [Gap("unread", message, names, resumable=False, hint=hint)] if unseen else []
+    return Gap("unread", message, names, resumable=False, hint=hint)

@@ -1,32 +1,29 @@
 """The first stage: a follow-up starts from the claims that passed in earlier runs."""
 
-from itertools import count
-
 from msgspec.structs import replace
 
 from polyroute.brain.commission import Commission
 from polyroute.brain.findings import Findings, Work, has_passed, task_of
-from polyroute.brain.plan import PlannedTask
+from polyroute.brain.plan import PlannedTask, with_suffix
 from polyroute.checking import rulings
 from polyroute.formats.text import counted
 
 
 def inherit(findings: Findings, commission: Commission) -> Findings:
-    """Each is checked again. It keeps its id, unless another earlier run has taken that."""
+    """Each is checked again. It keeps its id, unless another earlier run has taken that.
+
+    What was rejected there is no evidence here, and only a revision takes over builders' figures.
+    """
     work, claims = list(findings.work), list(findings.claims)
     for run_id, earlier in commission.sources.earlier.items():
-        again = (
-            rulings.checked(each, commission.sources.library.open(each.url)[1]) for each in earlier.passed
-        )
+        again = (rulings.checked(each, commission.sources.index(each.url)) for each in earlier.passed)
         passed = list(filter(has_passed, again))
         if lost := len(earlier.passed) - len(passed):
             commission.warn(f"{counted(lost, 'claim')} of run {run_id} did not pass the check again")
-        tasks = {each.task.id: each.task for each in earlier.work}
+        tasks = {task.id: task for task in earlier.tasks}
         for old in dict.fromkeys(map(task_of, passed)):
             taken = {each.task.id for each in work}
-            id = (
-                old if old not in taken else next(new for n in count(2) if (new := f"{old}_{n}") not in taken)
-            )
+            id = with_suffix(old, taken) if old in taken else old
             task = tasks.get(old, PlannedTask(old, "researcher", earlier.objective))
             work.append(Work(replace(task, id=id), from_run=run_id))
             claims += [replace(each, id=id + each.id[len(old) :]) for each in passed if task_of(each) == old]

@@ -1,15 +1,15 @@
 """What the orchestrator is asked: for the first plan and, after a round, for what is still missing."""
 
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from polyroute.brain import plan as plans
 from polyroute.brain.commission import Commission
-from polyroute.brain.findings import Findings, Gap
+from polyroute.brain.findings import Findings, Gap, has_passed
 from polyroute.brain.plan import MAX_TASKS, PLAN_FILE, BadPlan, Plan, PlannedTask
 from polyroute.brain.research import reading
+from polyroute.brain.sources import GivenSources
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.runtimes.jobs import Reply
@@ -38,26 +38,27 @@ _WHAT_IS_MISSING = (
 _CLAIM_CHARACTERS = (40_000, 10_000)
 """The second is for a model that the first does not fit."""
 _CUT = "it was cut off before its end; give the whole plan, more briefly"
+_KEPT_OPTIONS = ("objective", "sources_only", "web", "style", "strict", "from_run", "read_all")
 _MOST_SOURCES = 30
 _OUTLINE_CHARACTERS = 9000
 
 
 def plan(findings: Findings, commission: Commission) -> Findings:
-    request, run = commission.request, commission.session.run
+    request = commission.request
     if request.revise:
         return findings
-    found = _stored(findings, commission) or (request.plan and plans.beside(request.plan, _done(findings)))
-    findings = replace(findings, plan=found) if found else _asked(findings, commission)
-    if findings.plan:
-        asked = {
-            name: getattr(request, name)
-            for name in ("objective", "sources_only", "web", "style", "strict", "from_run", "read_all")
-        }
-        made = replace(findings.plan, **asked, sources=commission.sources.named)
-        made = _reading_all(made, findings) if request.read_all else made
-        findings = replace(findings, plan=made, parts=made.parts)
-        run.write(PLAN_FILE, made)
-    return findings
+    known = _stored(findings, commission)
+    if not known and request.plan:
+        known = plans.beside(request.plan, findings.tasks)
+    findings = replace(findings, plan=known) if known else _asked(findings, commission)
+    if not findings.plan:
+        return findings
+    options = {name: getattr(request, name) for name in _KEPT_OPTIONS}
+    made = replace(findings.plan, **options, sources=commission.sources.named)
+    if request.read_all:
+        made = _reading_all(made, findings)
+    commission.session.run.write(PLAN_FILE, made)
+    return replace(findings, plan=made, parts=made.parts)
 
 
 def _reading_all(made: Plan, findings: Findings) -> Plan:
@@ -66,7 +67,7 @@ def _reading_all(made: Plan, findings: Findings) -> Plan:
         return made
     if not any(task.role == "researcher" for task in made.tasks):
         added = PlannedTask("read", "researcher", one_line(findings.objective, 1000))
-        made = plans.beside(replace(made, tasks=(*made.tasks, added)), _done(findings))
+        made = plans.beside(replace(made, tasks=(*made.tasks, added)), findings.tasks)
     return replace(made, tasks=tuple(replace(t, read_all=t.role == "researcher") for t in made.tasks))
 
 
@@ -99,7 +100,7 @@ def _stored(findings: Findings, commission: Commission) -> Plan | None:
     if not path.exists() or (answer and answer.status != "ok"):
         return None
     try:
-        return plans.beside(plans.from_file(path), _done(findings), str(path))
+        return plans.beside(plans.from_file(path), findings.tasks, str(path))
     except PolyrouteError as error:
         commission.warn(f"{error.message}; the plan was made again")
         return None
@@ -110,7 +111,7 @@ def _asked(findings: Findings, commission: Commission) -> Findings:
         if _is_cut(reply.text, reply.status == "cut_off"):
             return _CUT
         try:
-            plans.from_reply(reply.text, False, commission.roles, _done(findings))
+            plans.from_reply(reply.text, False, commission.roles, findings.tasks)
         except BadPlan as error:
             return str(error)
         return None
@@ -127,10 +128,12 @@ def _asked(findings: Findings, commission: Commission) -> Findings:
         why = f"it was cut off, and {error}" if cut else error
         if findings.passed and not commission.request.plan_only:
             gap = Gap("unanswered", f"nothing new was researched, since there is no usable plan: {why}")
-            return replace(findings, gaps=(*findings.gaps, gap))
+            return findings.with_gaps(gap)
         return replace(findings, error=f"no usable plan: {why}", hint=answer.hint)
-    gap = Gap("unanswered", "the plan was cut off, so tasks may be missing; its finished ones are used")
-    return replace(findings, plan=made, gaps=(*findings.gaps, *[gap] * cut))
+    if cut:
+        message = "the plan was cut off, so tasks may be missing; its finished ones are used"
+        findings = findings.with_gaps(Gap("unanswered", message))
+    return replace(findings, plan=made)
 
 
 def _is_cut(text: str, cut_off: bool) -> bool:
@@ -139,53 +142,61 @@ def _is_cut(text: str, cut_off: bool) -> bool:
 
 
 def _read(text: str, cut_off: bool, findings: Findings, commission: Commission) -> Plan:
-    made, mended = plans.from_reply(text, cut_off, commission.roles, _done(findings))
-    for fault in mended if made.work else ():
-        commission.warn(f"the plan was mended: {fault}")
+    made, mended = plans.from_reply(text, cut_off, commission.roles, findings.tasks)
+    if made.work:
+        for fault in mended:
+            commission.warn(f"the plan was mended: {fault}")
     return made
-
-
-def _done(findings: Findings) -> list[PlannedTask]:
-    return [each.task for each in findings.work]
 
 
 def _prompt(findings: Findings, commission: Commission, room: int = _CLAIM_CHARACTERS[0]) -> str:
     """Every round's starts alike, so that a provider can cache that."""
-    addresses = commission.sources.addresses
-    shown = addresses[:_MOST_SOURCES]
-    given = [reading.described(commission.sources, each, _OUTLINE_CHARACTERS // len(shown)) for each in shown]
-    given += [f"and {len(addresses) - len(shown)} more"] if addresses != shown else []
-    is_long = commission.sources.size > reading.PART
-    unread = [gap.message for gap in commission.sources.gaps]
+    sources = commission.sources
     parts = [
         f"Roles: {', '.join(_OFFERS[role] for role in commission.roles)}. Writing and verifying need no "
         f"task. At most {MAX_TASKS} tasks; two to four usually do.\nAnswer with JSON only: {_FORMAT}",
         f"Objective:\n{findings.objective}",
-        "\n".join(["The researchers are given:", *given]) if given else "",
-        _READS_ALL if commission.request.read_all else _MAY_READ_ALL if is_long else "",
-        "" if commission.has_web else "They cannot search the web.",
-        f"Do not count on these: {'; '.join(unread[:_MOST_SOURCES])}" if unread else "",
-        *(
-            f"This follows up on: {one_line(each.objective, 1000)}"
-            for each in commission.sources.earlier.values()
-        ),
     ]
-    return "\n\n".join(
-        filter(None, [*parts, *(_so_far(findings, commission, room) if findings.work else ())])
-    )
+    if sources.addresses:
+        parts.append(_given(sources))
+    if commission.request.read_all:
+        parts.append(_READS_ALL)
+    elif sources.size > reading.PART:
+        parts.append(_MAY_READ_ALL)
+    if not commission.has_web:
+        parts.append("They cannot search the web.")
+    if unread := [gap.message for gap in sources.gaps[:_MOST_SOURCES]]:
+        parts.append(f"Do not count on these: {'; '.join(unread)}")
+    parts += [f"This follows up on: {one_line(each.objective, 1000)}" for each in sources.earlier.values()]
+    if findings.work:
+        parts += _so_far(findings, sources, room)
+    return "\n\n".join(parts)
 
 
-def _so_far(findings: Findings, commission: Commission, room: int) -> list[str]:
-    width, most = max(room // (len(findings.passed) or 1), 100), max(room // 160 // len(findings.work), 1)
-    names, parts = commission.sources.name_of, []
+def _given(sources: GivenSources) -> str:
+    shown, others = sources.addresses[:_MOST_SOURCES], sources.addresses[_MOST_SOURCES:]
+    lines = [reading.described(sources, each, _OUTLINE_CHARACTERS // len(shown)) for each in shown]
+    if others:
+        lines.append(f"and {len(others)} more")
+    return "\n".join(["The researchers are given:", *lines])
+
+
+def _so_far(findings: Findings, sources: GivenSources, room: int) -> Iterator[str]:
+    width = max(room // (len(findings.passed) or 1), 100)
+    most = max(room // 160 // len(findings.work), 1)
     for work in findings.work:
-        claims = [each for each in findings.passed if each.id.startswith(f"{work.task.id}.")]
-        lines = [f"[{each.id}] {one_line(each.text, width)} ({names(each.url)})" for each in claims[:most]]
-        lines += [f"and {len(claims) - most} more claims"] if claims[most:] else []
-        lines += [f"[{work.task.id}] {one_line(work.computation.summary, 2000)}"] if work.computation else []
-        parts.append("\n".join([f"Task {work.task.id} ({work.task.goal}) gave:", *(lines or ["nothing"])]))
+        claims = list(filter(has_passed, findings.claims_of(work.task.id)))
+        lines = [
+            f"[{each.id}] {one_line(each.text, width)} ({sources.name_of(each.url)})"
+            for each in claims[:most]
+        ]
+        if len(claims) > most:
+            lines.append(f"and {len(claims) - most} more claims")
+        if work.computation:
+            lines.append(f"[{work.task.id}] {one_line(work.computation.summary, 2000)}")
+        yield "\n".join([f"Task {work.task.id} ({work.task.goal}) gave:", *(lines or ["nothing"])])
     gaps = [f"- {gap.message}" for gap in findings.gaps if gap.kind != "unread"]
     gaps += [f"- not found: {gap}" for gap in findings.reported_gaps]
-    taken = {each.task.id for each in findings.work}
-    free = next(id for n in count(len(taken) + 1) if (id := f"t{n}") not in taken)
-    return [*parts, "\n".join(["Gaps:", *gaps]) if gaps else "", _WHAT_IS_MISSING.format(id=free)]
+    if gaps:
+        yield "\n".join(["Gaps:", *gaps])
+    yield _WHAT_IS_MISSING.format(id=next(plans.free_ids({task.id for task in findings.tasks})))

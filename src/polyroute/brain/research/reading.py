@@ -1,7 +1,7 @@
 """What a researcher is shown of the sources: at its start, through `read_page`, or all of them in parts."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from polyroute.formats.text import counted, listed
 from polyroute.runs.store import Run
 from polyroute.runtimes.jobs import HostTool
 from polyroute.sources import paging, views
+from polyroute.sources.page import Page
 from polyroute.sources.paging import REPLY, WHOLE, Pager, Sight
 from polyroute.sources.reading import Wanted
 from polyroute.sources.views import Span
@@ -38,7 +39,7 @@ def in_parts(sources: GivenSources, addresses: Sequence[str], characters: int) -
     parts: list[dict[str, Sequence[Span]]] = [{}]
     room = characters
     for address in addresses:
-        page = sources.library.open(address)[0]
+        page = sources.page(address)
         for spans in views.in_parts(page, views.whole(page), characters):
             size = views.size(spans) + len(address)
             if parts[-1] and (size > room or address in parts[-1]):
@@ -48,41 +49,48 @@ def in_parts(sources: GivenSources, addresses: Sequence[str], characters: int) -
     return list(parts)
 
 
+def _shown_whole(ranked: Mapping[str, Page]) -> set[str]:
+    whole, room = set(), WHOLE
+    for address, page in ranked.items():
+        if len(page.text) <= min(_SMALL, room) and _in_tables(page) <= _SMALL_TABLE:
+            whole.add(address)
+            room -= len(page.text) + len(address)
+    return whole
+
+
+def _in_tables(page: Page) -> int:
+    return sum(each.end - each.start for each in page.tables)
+
+
 class Reader:
     """One researcher's. What `read_page` shows is noted at once, so that it still counts after a resume."""
 
     def __init__(self, sources: GivenSources, run: Run) -> None:
-        self._sources, self._run, self._library = sources, run, sources.library
+        self._sources, self._run = sources, run
         self._failed = threading.Event()
-        self.pager = Pager(lambda address: self._library.open(address)[1], self.note, queries=True)
+        self.pager = Pager(sources.index, self.note, queries=True)
 
     def opening(self, query: str) -> tuple[str, Sight]:
         """The small sources whole, the best passages of the others, and what more there is."""
-        sources, room = self._sources, WHOLE
-        pages = {address: self._library.open(address)[0] for address in sources.addresses}
+        sources = self._sources
+        pages = {address: sources.page(address) for address in sources.addresses}
         ranked = sources.addresses
         if sum(len(page.text) + len(address) for address, page in pages.items()) > WHOLE:
             ranked = list(dict.fromkeys([*sources.shelf.matching(query), *ranked]))
-        whole, tabular = set(), set()
-        for address in ranked:
-            page = pages[address]
-            if (in_tables := sum(each.end - each.start for each in page.tables)) > len(page.text) * 0.8:
-                tabular.add(address)
-            if len(page.text) <= min(_SMALL, room) and in_tables <= _SMALL_TABLE:
-                whole.add(address)
-                room -= len(page.text) + len(address)
+        whole = _shown_whole({address: pages[address] for address in ranked})
         others = [address for address in ranked if address not in whole]
         cut, unseen = others[:_MOST_CUT], others[_MOST_CUT:]
         sight = {address: views.whole(page) for address, page in pages.items() if address in whole}
         parts = [self.pager.shown(sight)]
         for address in cut:
-            index, size = self._library.open(address)[1], _PASSAGES // (8 if address in tabular else len(cut))
-            sight[address] = views.best(index, "" if address in tabular else query, size)
-            outline = views.outline(index.page, (), _OUTLINES // len(cut))
-            parts += [
-                self.pager.shown({address: sight[address]}),
-                "\n".join(["Its outline:", *outline]) * bool(outline),
-            ]
+            index = sources.index(address)
+            if _in_tables(pages[address]) > len(pages[address].text) * 0.8:  # a sample will do, for a query
+                sight[address] = views.best(index, "", _PASSAGES // _MOST_CUT)
+            else:
+                sight[address] = views.best(index, query, _PASSAGES // len(cut))
+            parts.append(self.pager.shown({address: sight[address]}))
+            if outline := views.outline(index.page, (), _OUTLINES // len(cut)):
+                parts.append("\n".join(["Its outline:", *outline]))
         if unseen:
             folders = listed(list(dict.fromkeys(sources.folders)), 3) or '""'
             parts.append(
@@ -94,7 +102,7 @@ class Reader:
 
     def is_all(self, sight: Sight) -> bool:
         """Whether nothing is left to read or to query."""
-        opened = map(self._library.open, self._sources.addresses)
+        opened = map(self._sources.library.open, self._sources.addresses)
         return all(
             sight.get(page.url) == views.whole(page) and not index.database.tables for page, index in opened
         )
@@ -114,9 +122,10 @@ class Reader:
     def _read(self, url: str, choice: Wanted, number: int) -> str:
         if files := self._sources.within(url):
             return self._of_folder(files, choice, number)
-        if not self._sources.is_allowed(url := self._sources.meant(url)):
+        url = self._sources.meant(url)
+        if not self._sources.is_allowed(url):
             return "Not read: only the given sources may be used."
-        page, index = self._library.open(url)
+        page, index = self._sources.library.open(url)
         if page.status != "ok":
             self._failed.set()
             return f"Not read: {page.reason}"
@@ -126,9 +135,8 @@ class Reader:
         if choice.sql or choice.section or choice.pages:
             raise PolyrouteError("that is a folder", hint="Name one file; outline lists them.")
         if choice.outline and not choice.query:
-            return paging.listing(
-                [f"{each} ({views.extent(self._library.open(each)[0])})" for each in files], number
-            )
+            lines = [f"{each} ({views.extent(self._sources.page(each))})" for each in files]
+            return paging.listing(lines, number)
         if not choice.query:
             return self.pager.part(in_parts(self._sources, files, REPLY), number, [])
         shelf, parts = self._sources.shelf, list[Sight]()

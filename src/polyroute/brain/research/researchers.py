@@ -50,6 +50,7 @@ _NO_CLAIMS = re.compile(r"""claims["']?\s*:\s*\[\s*\]|^\s*\[\s*\]\s*$""")
 _ALIKE = 0.5
 _MOST_GAPS = 5
 _MOST_PARTS_UNASKED = 20
+"""Each costs a call. For more, the planner's `read_all` is not enough, and the user must ask."""
 
 
 def claims_in(text: str, cut_off: bool, task_id: str) -> list[Claim]:
@@ -70,8 +71,8 @@ def claims_in(text: str, cut_off: bool, task_id: str) -> list[Claim]:
 def research(
     task: PlannedTask, inputs: Mapping[str, str], commission: Commission
 ) -> tuple[Work, Answer, list[Claim]]:
-    sources, run = commission.sources, commission.session.run
-    reader = Reader(sources, run)
+    sources, brief = commission.sources, task.brief(inputs)
+    reader = Reader(sources, commission.session.run)
     parts = reading.in_parts(sources, sources.addresses, reading.PART) if task.read_all else []
     if len(parts) > _MOST_PARTS_UNASKED and not commission.request.read_all:
         commission.warn(
@@ -79,11 +80,11 @@ def research(
         )
         parts = []
     if len(parts) > 1:
-        work, answer, claims = _read_in_parts(task, inputs, parts, commission)
+        work, answer, claims = _read_in_parts(task, brief, parts, reader, commission)
     else:
         query = f"{task.goal} {task.context} {commission.request.objective}"
         text, sight = (reader.pager.shown(parts[0]), parts[0]) if parts else reader.opening(query)
-        work, answer, claims = _ask(task, task.id, task.brief(inputs), text, sight, commission)
+        work, answer, claims = _ask(task, task.id, brief, text, sight, commission)
     if claims:
         summary = f"{sum(map(has_passed, claims))} of {counted(len(claims), 'claim')} passed the check"
         commission.session.report(task.id, answer.status, summary)
@@ -91,15 +92,14 @@ def research(
 
 
 def _read_in_parts(
-    task: PlannedTask, inputs: Mapping[str, str], parts: Sequence[Sight], commission: Commission
+    task: PlannedTask, brief: str, parts: Sequence[Sight], reader: Reader, commission: Commission
 ) -> tuple[Work, Answer, list[Claim]]:
     """A researcher for each part. What one of them misses may be in another, so their gaps do not count."""
-    reader = Reader(commission.sources, commission.session.run)
 
     def read(number: int) -> tuple[Work, Answer, list[Claim]]:
-        sight, brief = parts[number - 1], f"{task.brief(inputs)}\n\n{_OF_A_PART.format(number, len(parts))}"
+        sight, own = parts[number - 1], f"{brief}\n\n{_OF_A_PART.format(number, len(parts))}"
         text = reader.pager.shown(sight, says_rest=False)
-        return _ask(task, f"{task.id} part {number}", brief, text, sight, commission)
+        return _ask(task, f"{task.id} part {number}", own, text, sight, commission)
 
     done = commission.crew.calls.each(read, range(1, len(parts) + 1))
     unique = {(each.text, each.url, has_passed(each)): each for _, _, own in done for each in own}
@@ -109,11 +109,8 @@ def _read_in_parts(
     if answer.error:
         lost = sum(bool(each.error) for each in answers)
         answer = replace(answer, error=f"{lost} of its {len(parts)} parts went unread ({answer.error})")
-    return (
-        Work(task, tuple(reply for work, _, _ in done for reply in work.replies), hint=answer.hint),
-        answer,
-        claims,
-    )
+    said = tuple(reply for work, _, _ in done for reply in work.replies)
+    return Work(task, said, hint=answer.hint), answer, claims
 
 
 def _ask(
@@ -132,27 +129,26 @@ def _ask(
         held_back=tuple(tool for tool in tools if tool.startswith("browser")),
     )
     # What siblings share comes first, so that a provider can cache it.
-    prompt = "\n\n".join(
-        filter(None, [_FORMAT, _QUERIES if reads else "", f"Objective:\n{objective}", text, brief])
-    )
+    parts = [_FORMAT, _QUERIES if reads else "", f"Objective:\n{objective}", text, brief]
     basis = json.dumps([brief, sources.addresses])
     earlier = crew.stored(label, basis)
-    answer = ask(label, prompt, _complaint, basis=basis)
-    reader.note({} if answer.error or (earlier and earlier.status == "ok") else sight)
+    answer = ask(label, "\n\n".join(filter(None, parts)), _complaint, basis=basis)
+    was_reused = earlier and earlier.status == "ok"  # what it was shown then need not be this
+    if not answer.error and not was_reused:
+        reader.note(sight)
     claims, said = _checked(answer, task, sources), [answer.text]
-    if (failed := [each for each in claims if not has_passed(each)]) and _may_repair(
-        label, answer, commission
-    ):
+    failed = [each for each in claims if not has_passed(each)]
+    if failed and _may_repair(label, answer, commission):
         prompt = _REPAIR.format(faults="\n".join(_fault_lines(each, sources) for each in failed))
         again = ask(f"{label} repair", prompt, continues=answer.folder, basis=answer.folder)
         if again.error:
             commission.warn(f"the failed claims of task {label} were not repaired: {again.error}")
-        claims, said = mended(claims, _checked(again, task, sources)), [*said, again.text]
+        claims, said = _mended(claims, _checked(again, task, sources)), [*said, again.text]
     gaps = tuple(one_line(each, 300) for each in replies.strings_under("gaps", answer.text)[:_MOST_GAPS])
     return Work(task, tuple(filter(None, said)), hint=answer.hint, gaps=gaps), answer, claims
 
 
-def mended(claims: Sequence[Claim], offered: Sequence[Claim]) -> list[Claim]:
+def _mended(claims: Sequence[Claim], offered: Sequence[Claim]) -> list[Claim]:
     """A claim that now passes takes the place and id of the one that it mends. Any other gets the next id."""
     by_id = {each.id: each for each in claims}
     passed = {each.text for each in claims if has_passed(each)}
@@ -192,9 +188,8 @@ def _checked(answer: Answer, task: PlannedTask, sources: GivenSources) -> list[C
 def _may_repair(label: str, answer: Answer, commission: Commission) -> bool:
     if not answer.folder or commission.session.stopped():
         return False
-    if commission.allowance.allows_more_research() or commission.crew.stored(
-        f"{label} repair", answer.folder
-    ):
+    is_paid_for = commission.crew.stored(f"{label} repair", answer.folder)
+    if is_paid_for or commission.allowance.allows_more_research():
         return True
     commission.warn(f"the failed claims of task {label} were not repaired, to leave the budget for writing")
     return False

@@ -17,32 +17,29 @@ from polyroute.runs.answers import Answer
 
 
 def research(findings: Findings, commission: Commission) -> Findings:
+    session, most_rounds = commission.session, ROUNDS[commission.request.depth]
     tasks: Sequence[PlannedTask] = findings.plan.work if findings.plan else ()
     while tasks:
-        with (
-            commission.allowance.saving() if findings.rounds and findings.passed else contextlib.nullcontext()
-        ):
+        could_write = findings.rounds and findings.passed
+        with commission.allowance.saving() if could_write else contextlib.nullcontext():
             findings = _round(tasks, findings, commission)
         # Where every call failed, the fault is the provider's, and more tasks would not mend it.
         answered = any(each.replies for each in findings.work)
-        goes_on = (
-            answered
-            and findings.rounds < ROUNDS[commission.request.depth]
-            and not commission.session.stopped()
-        )
-        tasks = planning.further_tasks(findings, commission) if goes_on else ()
-    findings = coverage.measured(findings, commission.sources, commission.session.run)
-    if findings.passed:
-        return findings
-    spent, hints = commission.allowance.spent(), [each.hint for each in findings.work if each.hint]
-    hints += (
-        [f"`polyroute runs resume {commission.session.run.id}` may spend as much again."] if spent else []
-    )
-    hint = next(
-        iter(hints), f"{commission.session.run.folder / 'verification.md'} and the task files say why."
-    )
-    error = f"no evidence was gathered{f' ({spent})' if spent else ''}, so there is no brief"
-    return replace(findings, error=error, hint=hint)
+        if not answered or findings.rounds >= most_rounds or session.stopped():
+            break
+        tasks = planning.further_tasks(findings, commission)
+    findings = coverage.measured(findings, commission.sources, session.run)
+    return findings if findings.passed else _without_evidence(findings, commission)
+
+
+def _without_evidence(findings: Findings, commission: Commission) -> Findings:
+    run = commission.session.run
+    if spent := commission.allowance.spent():
+        why, hint = f" ({spent})", f"`polyroute runs resume {run.id}` may spend as much again."
+    else:
+        why, hint = "", f"{run.folder / 'verification.md'} and the task files say why."
+    hint = next((each.hint for each in findings.work if each.hint), hint)
+    return replace(findings, error=f"no evidence was gathered{why}, so there is no brief", hint=hint)
 
 
 def _round(tasks: Sequence[PlannedTask], findings: Findings, commission: Commission) -> Findings:
@@ -51,7 +48,7 @@ def _round(tasks: Sequence[PlannedTask], findings: Findings, commission: Commiss
 
     def do(task: PlannedTask) -> tuple[Work, Sequence[Claim], Gap | None]:
         try:
-            for id in filter(ended.__contains__, task.depends_on):
+            for id in ended.keys() & task.depends_on:
                 ended[id].wait()
             inputs = {id: outputs.get(id, "") for id in task.depends_on}
             if task.role == "builder":
@@ -60,8 +57,8 @@ def _round(tasks: Sequence[PlannedTask], findings: Findings, commission: Commiss
             else:
                 work, answer, claims = researchers.research(task, inputs, commission)
             outputs[task.id] = _output(work, claims)
-            for hindrance in (*answer.denied, *answer.blocked)[:1]:  # a command or path is not for the brief
-                commission.warn(f"task {task.id} was refused: {one_line(hindrance)}")
+            if refused := answer.denied or answer.blocked:  # a command or path is not for the brief
+                commission.warn(f"task {task.id} was refused: {one_line(refused[0])}")
             return work, claims, _gap(task, answer, bool(outputs[task.id]))
         finally:
             ended[task.id].set()
