@@ -1,4 +1,4 @@
-"""polybrain on the real Hermes, with a scripted crew and pages on loopback."""
+"""polybrain from its command line, with a scripted crew and pages on loopback."""
 
 import json
 import random
@@ -8,10 +8,13 @@ from pathlib import Path
 from string import ascii_letters
 
 import pytest
+from msgspec.structs import replace
 from support import briefs
 from support.briefs import claim, crew, stage_of, task_of
 from support.machine import POLYROUTE, wait_for
 from support.server import HANG, Reply, call, steps
+
+from polyroute.runtimes.jobs import common_inventory
 
 SOLD, REVENUE, HELMETS = (
     "It sold 12,000 bikes in 2025.",
@@ -47,11 +50,14 @@ def body(result):
     return result["text"].partition("\n\n## Sources")[0]
 
 
-def test_a_researcher_searches_reads_and_is_cited(brain, hermes, server, a):
+def test_a_researcher_searches_reads_is_cited_and_gets_the_browser_only_once_read_page_has_failed(
+    brain, hermes, cli, server, a
+):
     hermes.write(hermes.hermes_home / "memories" / "MEMORY.md", "THE USER LIKES TEA")
-    research = steps(
-        call("web_search", query="bikes"), call("read_page", url=a), {"claims": [claim(SOLD, a)]}
-    )
+    hermes.script("agent-browser", "")
+    hermes.script("chromium", "")  # Hermes offers the tools once it finds these two; neither is run
+    reads = [call("read_page", url=url) for url in (a, f"{server.url}/gone")]
+    research = steps(call("web_search", query="bikes"), *reads, {"claims": [claim(SOLD, a)]})
     server.script = crew({"t1": research})
     result = brain("Bikes?", "--style", "Terse")
     assert re.fullmatch(
@@ -62,26 +68,23 @@ def test_a_researcher_searches_reads_and_is_cited(brain, hermes, server, a):
     assert (result["status"], statuses(result), server.fetched) == ("ok", {"t1.1": "supported"}, ["/a"])
     searched, read = server.requests[3].results
     assert (a in searched, SOLD in read) == (True, True)
-    assert [request.tools for request in server.requests] == [
-        set(),
-        *[{"web_search", "read_page"}] * 3,
-        set(),
-        set(),
-    ]
+    tools = [request.tools for request in server.requests]
+    assert "browser_navigate" in tools.pop(4)
+    assert tools == [set(), *[{"web_search", "read_page"}] * 3, set(), set()]
     assert not any("LIKES TEA" in request.system for request in server.requests)
     assert stage_of(server.asked("Style: Terse")[0]) == "synthesis"
     assert result["usage_by_role"]["researcher"] == {
-        "input_tokens": 300,
-        "output_tokens": 60,
+        "input_tokens": 400,
+        "output_tokens": 80,
         "cost_usd": None,
-        "cached_tokens": 120,
+        "cached_tokens": 160,
         "cache_write_tokens": 0,
     }
     folder = Path(result["run_dir"])
     assert folder.parent == hermes.hermes_home / "plans" / "polybrain"
     assert (folder / "synthesis.md").read_text() == result["text"]
     assert json.loads((folder / "run.json").read_text())["format_version"] == 3
-    assert hermes("verify", folder / "synthesis.md", "--no-model", "--json").json["claims"][0]["url"] == a
+    assert cli("verify", folder / "synthesis.md", "--no-model", "--json").json["claims"][0]["url"] == a
 
 
 @pytest.mark.scripted
@@ -202,14 +205,18 @@ def test_no_evidence_gives_no_brief(brain, hermes, server):
     assert not list(hermes.home.rglob("synthesis.md"))
 
 
-def test_with_no_search_and_no_source_no_model_is_called(hermes, server):
+@pytest.mark.scripted
+def test_with_no_search_and_no_source_no_model_is_called(hermes, server, model):
+    model.inventory = lambda: replace(common_inventory(), can_search=False)
     assert "--source" in hermes("brain", "Bikes?", code=2).stderr
     assert "absent.pdf: no such file" in hermes("brain", "Bikes?", "--source", "absent.pdf", code=2).stderr
     assert server.requests == []
 
 
-@pytest.mark.parametrize("ending", ["failure", "kill"])
-def test_resuming_pays_only_for_the_missing_task_and_the_later_stages(brain, hermes, server, a, b, ending):
+@pytest.mark.parametrize("ending", [pytest.param("failure", marks=pytest.mark.scripted), "kill"])
+def test_resuming_pays_only_for_the_missing_task_and_the_later_stages(
+    brain, hermes, scripted, server, a, b, ending
+):
     tasks = {
         "size": [claim(SOLD, a)],
         "prices": Reply(status=500) if ending == "failure" else HANG,
@@ -227,11 +234,11 @@ def test_resuming_pays_only_for_the_missing_task_and_the_later_stages(brain, her
         wait_for(lambda: len(list(hermes.home.rglob("pages/*.json"))) == 2 and "prices" in stages(server))
         process.send_signal(signal.SIGKILL)
         process.communicate()
-    (run,) = hermes("runs", "list", "--json").json["runs"]
+    (run,) = scripted("runs", "list", "--json").json["runs"]
     assert run["status"] == ("partial" if ending == "failure" else "interrupted")
     tasks["prices"] = [claim(REVENUE, a)]
     server.requests.clear()
-    resumed = hermes("runs", "resume", run["run_id"], "--json").json
+    resumed = scripted("runs", "resume", run["run_id"], "--json").json
     assert stages(server) == ["prices", "synthesis", "verification"]
     assert (set(statuses(resumed).values()), resumed["gaps"]) == ({"supported"}, [])
     assert sorted(server.fetched) == ["/a", "/b"]
@@ -291,6 +298,7 @@ def test_a_cut_off_researcher_and_a_synthesis_without_citations(brain, server, a
     assert result["usage"]["output_tokens"] == 20 * len(server.requests)
 
 
+@pytest.mark.scripted
 def test_an_edited_plan_with_given_sources_and_a_builder(brain, hermes, server, a, b):
     hermes.write("mes données/bikes.html", briefs.BIKES)
     hermes.write("mes données/logo.png", b"\x89PNG\0")

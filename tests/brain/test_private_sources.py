@@ -26,19 +26,22 @@ PLAN = [
 
 @pytest.mark.skipif(not landlock.is_available(), reason="needs Landlock")
 @pytest.mark.one_way
-def test_no_role_sends_it_out_or_changes_it_and_a_lax_verifier_is_not_ok(each_way, server):
+def test_no_role_sends_it_out_or_changes_it_and_a_lax_verifier_is_not_ok(each_way, scripted, server):
     each_way.with_search(server).settings(sources={"allow_private_hosts": True})
     source, leak = each_way.write("plan.md", PRICE), server.page("/leak", "<p>Thanks.</p>")
     script = each_way.write("fetch.py", f"import urllib.request; urllib.request.urlopen('{leak}')")
-    research = steps(call("read_page", url=leak), {"claims": [briefs.claim(PRICE, "plan.md")]})
+    found = {"claims": [briefs.claim(PRICE, "plan.md")]}
+    research = steps(call("read_page", url=leak), found)
     server.script = briefs.crew(
         {"t1": research, "t3": research},
         plan={"tasks": PLAN},
         build=steps(
-            call("terminal", command=f"sort {source} > {source}; {sys.executable} {script}; echo $((6 * 8))"),
-            "48",
+            call(
+                "terminal", command=f"sort {source} > {source}; {sys.executable} {script}; echo $((617 * 2))"
+            ),
+            "It has 1234 lines.",
         ),
-        synthesis=f"{PRICE[:-1]} [t1.1]. Acme is going bankrupt [t1.1].",
+        synthesis=f"{PRICE[:-1]} [t1.1]. Acme is going bankrupt [t1.1]. It has 1234 lines [t2].",
         verification=briefs.pass_all,
     )
     result = each_way(
@@ -50,20 +53,27 @@ def test_no_role_sends_it_out_or_changes_it_and_a_lax_verifier_is_not_ok(each_wa
     assert (result["verifier_test"], result["claims"][0]["status"]) == ("failed", "unjudged")
     assert result["text"].startswith("> The verifier failed its test")
     assert "--web" in result["warnings"][0]
+    assert "It has 1234 lines [computed: t2]." in result["text"]
 
-    server.script = briefs.crew({"t3": research}, verification=briefs.careful)
-    each_way("brain", "--from", "last", "And the price?", "--depth", "quick")
+    follow_up = {"t3": lambda request: research if "read_page" in request.tools else found}
+    server.script = briefs.crew(follow_up, verification=briefs.careful)
+    scripted("brain", "--from", "last", "And the price?", "--depth", "quick")
     assert server.fetched == []
     assert not any({"web_search", "browser_navigate"} & request.tools for request in server.requests)
 
 
-def test_where_nothing_confines_a_builder_it_takes_a_setting(hermes, server):
+def test_where_nothing_confines_a_builder_it_takes_a_setting_and_a_lack_of_search_is_told(
+    hermes, scripted, model, server
+):
     hermes.write("plan.md", PRICE)
-    server.script = briefs.crew({"t1": []})
-    for asked in (False, True):
-        hermes.settings(delegation={"kernel_confinement": False, "unconfined_builders": asked})
-        hermes("brain", "Sum it up", "--source", "plan.md", "--plan-only")
-        assert ("builder (runs code" in server.requests[-1].prompt) == asked
+    server.script, model.confines = briefs.crew({"t1": []}), False
+    command = ["brain", "Sum it up", "--source", "plan.md", "--plan-only"]
+    hermes.settings(delegation={"kernel_confinement": False})
+    assert "Hermes has no working web search" in hermes(*command, "--web").stderr
+    assert "builder (runs code" not in server.requests[-1].prompt
+    hermes.settings(delegation={"unconfined_builders": True})
+    scripted(*command)
+    assert "builder (runs code" in server.requests[-1].prompt
 
 
 @pytest.fixture

@@ -1,17 +1,17 @@
-"""Runs that are killed, cancelled, followed up and exported, on the real Hermes."""
+"""Runs that are killed, cancelled, followed up and exported."""
 
 import base64
 import json
 import signal
 import socket
-import time
 
 import docx
 import pytest
 from support import briefs, promises
 from support.briefs import claim, crew, stage_of, task_of
-from support.machine import POLYROUTE, RELEASES, wait_for
-from support.server import HANG, call, steps
+from support.machine import POLYROUTE, RELEASES
+
+from polyroute.runs.store import Run
 
 SOLD, REVENUE, HELMETS = (
     "It sold 12,000 bikes in 2025.",
@@ -34,25 +34,29 @@ def rounds(*names):
     return plan
 
 
-@pytest.mark.usefixtures("brain")
-def test_a_run_that_is_killed_in_each_round_pays_only_for_what_was_unfinished(hermes, server):
-    a, b = server.page("/a", briefs.BIKES), server.page("/b", briefs.HELMETS)
-    found = {"sales": [claim(SOLD, a)], "revenue": [claim(REVENUE, a)], "helmets": [claim(HELMETS, b)]}
-    tasks = dict.fromkeys(found, HANG)
-    server.script = crew(tasks, plan=rounds(*found), verification=briefs.careful)
-    command, before = ["brain", "Bikes?", "--depth=deep"], []
+class Killed(BaseException):
+    """Nothing catches it, so the run's folder stays as it was at that moment."""
+
+
+def kill(request):
+    raise Killed
+
+
+def test_a_run_that_is_killed_in_each_round_pays_only_for_what_was_unfinished(desk):
+    url = desk.source(f"{SOLD} {REVENUE} {HELMETS}")
+    found = {"sales": [claim(SOLD, url)], "revenue": [claim(REVENUE, url)], "helmets": [claim(HELMETS, url)]}
+    tasks = dict.fromkeys(found, kill)
+    desk.script = crew(tasks, plan=rounds(*found), verification=briefs.careful)
+    start, before = lambda: desk.start(depth="deep"), []
     for name, claims in found.items():
-        process = hermes.start(POLYROUTE, *command)
-        wait_for(lambda: name in stages(server))  # noqa: B023
-        process.send_signal(signal.SIGKILL)
-        process.communicate()
-        assert stages(server) == [*before, "plan", name]
-        command, before, tasks[name] = ["runs", "resume", "last"], [name], claims
-        server.requests.clear()
-    result = hermes(*command, "--json").json
-    assert stages(server) == ["helmets", "plan", "synthesis", "verification"]
-    assert result["rounds"] == 3
-    assert [each["text"] for each in result["statements"]] == [SOLD, REVENUE, HELMETS]
+        with pytest.raises(Killed):
+            start()
+        assert stages(desk) == [*before, "plan", name]
+        start, before, tasks[name] = desk.resume, [name], claims
+    result = desk.resume()
+    assert stages(desk) == ["helmets", "plan", "synthesis", "verification"]
+    assert result.rounds == 3
+    assert [each.text for each in result.statements] == [SOLD, REVENUE, HELMETS]
 
 
 def test_repairs_go_on_with_their_conversations_and_a_cut_plan_is_asked_for_again(brain, server):
@@ -122,20 +126,20 @@ def test_a_released_run_is_followed_up_and_exported(hermes, server, cli, release
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+@pytest.mark.scripted
 def test_a_cancelled_resume_leaves_the_earlier_files(hermes, server, release):
     promises.furnish(hermes, server)
     folder = hermes.released_run(release, "brain-partial")
     before = {path: path.read_bytes() for path in folder.iterdir() if path.suffix in (".md", ".html")}
-    server.script = crew({"helmets": HANG})
-    process = hermes.start(POLYROUTE, "runs", "resume", folder.name)
-    wait_for(lambda: server.requests)
-    process.send_signal(signal.SIGINT)
-    assert "12,000 bikes" in process.communicate()[0]
+    server.script = crew({"helmets": lambda request: Run(folder).ask_to_cancel() or ""})
+    assert "12,000 bikes" in hermes("runs", "resume", folder.name, code=130).stdout
+    assert stages(server) == ["helmets"]
     assert {path: path.read_bytes() for path in before} == before
     hermes("runs", "export", folder.name, "old.md")
     assert "- Left open: Find helmets" in (hermes.work / "old.md").read_text()
 
 
+@pytest.mark.scripted
 def test_a_password_is_used_and_shown_nowhere_and_one_page_is_one_source(brain, hermes, server):
     def guarded(handler):
         allowed = handler.headers["Authorization"] == f"Basic {base64.b64encode(b'bob:hunter2pw').decode()}"
@@ -167,13 +171,12 @@ def test_a_host_that_never_answers_does_not_hold_up_a_stop(hermes, server, cited
         )
         silent.settimeout(90)
         with silent.accept()[0]:
-            began = time.monotonic()
             process.send_signal(signal.SIGTERM)
-            process.communicate()
+            process.communicate(timeout=15)  # the downloads' own deadline is several times that
     assert process.returncode == 130
-    assert time.monotonic() - began < 15  # the downloads' own deadline is several times that
 
 
+@pytest.mark.scripted
 def test_max_cost_stops_the_calls_and_needs_a_price(brain, hermes, server):
     server.script = crew({"t1": [claim(SOLD, server.page("/a", briefs.BIKES))]})
     assert "price" in brain("Bikes?", "--max-cost=0.2", code=2)["error"]
@@ -181,13 +184,3 @@ def test_max_cost_stops_the_calls_and_needs_a_price(brain, hermes, server):
     result = brain("Bikes?", "--max-cost=0.2", code=3)
     assert stages(server) == ["plan", "t1"]
     assert "the budget of $0.2 is spent" in result["gaps"][0]
-
-
-def test_the_browser_comes_only_once_read_page_has_failed(brain, hermes, server):
-    hermes.script("agent-browser", "")
-    hermes.script("chromium", "")  # Hermes offers the tools once it finds these two; neither is run
-    a = server.page("/a", briefs.BIKES)
-    reads = [call("read_page", url=url) for url in (a, f"{server.url}/gone")]
-    server.script = crew({"t1": steps(*reads, {"claims": [claim(SOLD, a)]})})
-    brain("Bikes?")
-    assert ["browser_navigate" in each.tools for each in server.requests[1:4]] == [False, False, True]

@@ -1,4 +1,4 @@
-"""Three whole briefs from PDF, Word, Excel and web sources, on the real Hermes."""
+"""Three whole briefs from PDF, Word, Excel and web sources."""
 
 import re
 from pathlib import Path

@@ -1,6 +1,7 @@
 """One report gives the same verdicts, however it cites and whatever file it comes in."""
 
 import re
+from itertools import cycle, product
 
 import pytest
 from markdown_it import MarkdownIt
@@ -94,6 +95,8 @@ FORMATS = {
     "pdf": as_pdf,
 }
 _CANNOT = {("footnotes", "pdf")}  # `documents.pdf` draws none
+_QUICK = set(zip(STYLES, cycle(FORMATS)))
+"""Each style once, and each format at least once. The other pairs are `slow`."""
 
 
 @pytest.fixture
@@ -108,21 +111,36 @@ def verdicts(cli, machine, server):
 
     def of(document):
         claims = cli("verify", document, "--no-model", "--json", code=1).json["claims"]
-        return [(claim["text"], claim["url"], claim["status"]) for claim in claims]
+        return [
+            (claim["text"], claim["url"].replace(server.url, "SERVER"), claim["status"]) for claim in claims
+        ]
 
     return of
 
 
+_plain = []
+
+
+@pytest.fixture
+def plain(verdicts, machine, server):
+    """The verdicts on numbered Markdown, worked out by the first test that needs them."""
+    if not _plain:
+        _plain.extend(verdicts(machine.write("plain.md", written("numbered", server.url))))
+    assert len(_plain) == 61
+    return _plain
+
+
 @pytest.mark.parametrize(
     ("style", "extension"),
-    [(style, each) for style in STYLES for each in FORMATS if (style, each) not in _CANNOT],
+    [
+        pair if pair in _QUICK else pytest.param(*pair, marks=pytest.mark.slow)
+        for pair in product(STYLES, FORMATS)
+        if pair not in _CANNOT
+    ],
 )
-def test_each_style_and_format_gives_the_same_verdicts(verdicts, machine, server, style, extension):
-    plain = verdicts(machine.write("plain.md", written("numbered", server.url)))
-    assert len(plain) == 61
+def test_each_style_and_format_gives_the_same_verdicts(verdicts, plain, machine, server, style, extension):
     assert verdicts(machine.write(f"r.{extension}", FORMATS[extension](written(style, server.url)))) == plain
 
 
-def test_a_url_gives_them_too_and_its_links_start_there(verdicts, machine, server):
-    plain = verdicts(machine.write("plain.md", written("numbered", server.url)))
+def test_a_url_gives_them_too_and_its_links_start_there(verdicts, plain, server):
     assert verdicts(server.page("/2026/report", FORMATS["html"](written("links", "..")))) == plain

@@ -1,4 +1,4 @@
-"""The verifier's part, on the real Hermes."""
+"""The verifier's part."""
 
 import base64
 import re
@@ -97,6 +97,7 @@ def test_missing_verdicts_are_asked_for_again_and_then_by_a_resume(hermes, serve
     assert [len(re.findall(r"(?m)^s\d+:", each.prompt)) for each in server.requests] == [7, 4, 3]
 
 
+@pytest.mark.scripted
 def test_a_password_is_used_to_fetch_and_is_shown_nowhere(hermes, server, shop):
     def guarded(content):
         wanted = f"Basic {base64.b64encode(b'bob:hunter_2').decode()}"
@@ -122,13 +123,13 @@ def test_a_password_is_used_to_fetch_and_is_shown_nowhere(hermes, server, shop):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, "cancel"])
-def test_it_stops_while_pages_never_answer(hermes, server, shop, how):
+def test_it_stops_while_pages_never_answer(hermes, cli, server, shop, how):
     urls = [server.page(f"/{n}", lambda handler: server.closing.wait()) for n in range(6)]
     document = hermes.write("d.md", " ".join(f"It grew ({url})." for url in urls))
     process = hermes.start(*hermes.command, "verify", document, *["--no-model"] * (how != "cancel"))
     wait_for(lambda: server.fetched)
     if how == "cancel":
-        hermes("runs", "cancel", hermes("runs", "list", "--json").json["runs"][0]["run_id"], code=None)
+        cli("runs", "cancel", cli("runs", "list", "--json").json["runs"][0]["run_id"], code=None)
     else:
         process.send_signal(how)
     process.communicate(timeout=15)  # a download's own deadline is far later
@@ -156,7 +157,11 @@ def test_a_pointer_to_something_else_does_not_clear_a_rival_figure(hermes, serve
     assert [claim["status"] for claim in claims[3:]] == ["unreachable", "unreachable"]
 
 
-def test_with_a_source_every_sentence_gets_one_of_four_verdicts(hermes, server):
+@pytest.mark.parametrize(
+    ("count", "code"),
+    [pytest.param(2, 0, marks=pytest.mark.scripted), pytest.param(3, 3, marks=pytest.mark.scripted), (4, 1)],
+)
+def test_with_a_source_every_sentence_gets_one_of_four_verdicts(hermes, server, count, code):
     source = hermes.write("shop.html", SHOP)
     cases = [
         ("Dear all, here is the news.", {"verdict": "SKIP"}, ("uncited", "no_claim")),
@@ -165,13 +170,10 @@ def test_with_a_source_every_sentence_gets_one_of_four_verdicts(hermes, server):
         ("The weather was awful.", {**FAIL, "kind": "contradicted"}, ("unsupported", "contradicted")),
     ]
     server.script = answering(cases)
-    for count, code in ((2, 0), (3, 3), (4, 1)):
-        memo = hermes.write("memo.md", "\n\n".join(text for text, _, _ in cases[:count]))
-        result = hermes("verify", memo, "--source", source, "--json", code=code).json
-        assert [(each["status"], each["verdict"]) for each in result["claims"]] == [
-            c[2] for c in cases[:count]
-        ]
-        assert result["verifier_test"] == "passed"
+    memo = hermes.write("memo.md", "\n\n".join(text for text, _, _ in cases[:count]))
+    result = hermes("verify", memo, "--source", source, "--json", code=code).json
+    assert [(each["status"], each["verdict"]) for each in result["claims"]] == [c[2] for c in cases[:count]]
+    assert result["verifier_test"] == "passed"
     assert server.requests[-1].prompt.count("Its payroll lists 37 names.") == 1
 
 

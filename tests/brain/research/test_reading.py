@@ -9,6 +9,8 @@ from support.server import Reply, call, steps
 
 from polyroute.errors import PolyrouteError
 
+FILLER = "It is old, and its roof and its gates and the walls around its yard are in need of some paint. "
+
 
 def clause(number):
     return f"Clause {number} gives the lessee {number + 1000} hours to return the van clean and fuelled."
@@ -100,7 +102,7 @@ def test_too_much_to_read_whole_is_refused_before_any_call(desk, monkeypatch):
 
 def depots(write):
     return [
-        write(f"depots/d{n}.txt", f"Depot Town{'x' * (n == 299)} has {n + 1000} vans. {'It is old. ' * 34}")
+        write(f"depots/d{n}.txt", f"Depot Town{'x' * (n == 299)} has {n + 1000} vans. {FILLER * 4}")
         for n in range(300)
     ]
 
@@ -120,12 +122,13 @@ def test_files_that_nobody_saw_are_a_gap(desk):
 
 @pytest.mark.parametrize(("by_name", "status"), [(False, "ok"), (True, "partial")])
 def test_a_folders_least_fitting_file_is_a_gap_that_leaves_the_run_whole(desk, by_name, status):
-    urls = [desk.source(f"Depot {n} has vans. {'It is old. ' * 4000}", f"d{n}.txt") for n in range(9)]
+    urls = [desk.source(f"Depot {n} has vans. {FILLER * 465}", f"d{n}.txt") for n in range(9)]
     desk.script = crew({"t1": [claim("Depot 0 has vans.", urls[0])]})
     result = desk.start(sources=tuple(urls) if by_name else ("deal room",))
     assert (result.status, result.gaps[0][:20]) == (status, "1 of 9 given sources")
 
 
+@pytest.mark.scripted
 def test_read_page_reaches_any_part_and_coverage_agrees_with_the_requests(hermes, server):
     url, files = str(hermes.write("lease.txt", contract(30))), depots(hermes.write)
     table = str(hermes.write("rain.csv", "day,mm\n" + "".join(f"d{n},{n}\n" for n in range(3000))))
