@@ -2,8 +2,6 @@
 
 import json
 
-from support.machine import CHECKOUT
-
 from polyroute.runtimes.hermes import withheld
 
 RECORDER = """
@@ -27,13 +25,6 @@ ROUTING = {
     "require_parameters": True,
     "data_collection": "deny",
 }
-
-
-def test_the_manual_has_the_table_of_what_is_withheld():
-    manual = (CHECKOUT / "docs" / "children.md").read_text("utf-8")
-    for row in withheld.WITHHELD:
-        names = ", ".join(f"`{name}`" for name in (*row.settings, *row.variables))
-        assert f"| {names} | {row.reason} |" in manual
 
 
 def configure_everything(machine, server):

@@ -51,6 +51,7 @@ def test_tools_and_memory_follow_each_childs_own_profile(hermes, server):
     assert hermes.snapshot(hermes.work) == {}
     assert (hermes.hermes_home / "memories" / "MEMORY.md").read_text() == "THE USER LIKES TEA"
     assert {"terminal", "write_file"} <= friendly.tools
+    assert [str(hermes.home) in each.system for each in (restricted, bare)] == [True, False]
     assert {"memory", "vault_recall", "skill_view"} <= privileged.tools - friendly.tools
     assert not {"clarify", "delegate_task", "todo"} & privileged.tools
     assert (bare.tools, recall.tools) == (set(), {"read_file", "vault_recall"})

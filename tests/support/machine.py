@@ -168,6 +168,7 @@ class Machine:
         }
         config = json.dumps({"model": "mock/open-own", "provider": {"mock": mock}}, indent=2)
         self.write(self.home / ".config" / "opencode" / "opencode.json", config)
+        self.env["OPENCODE_MODELS_PATH"] = str(self.write(self.root / "no-models.json", "{}"))
         # Its JavaScript engine then compiles and collects less, which is a fifth of a short run.
         self.env |= {"BUN_JSC_useFTLJIT": "0", "BUN_JSC_thresholdForOptimizeAfterWarmUp": "30000"}
         self.env |= dict.fromkeys(["BUN_JSC_smallHeapSize", "BUN_JSC_largeHeapSize"], str(10**9))

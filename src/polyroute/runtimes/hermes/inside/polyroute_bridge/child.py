@@ -2,6 +2,7 @@
 
 import inspect
 import random
+import re
 import signal
 import sqlite3
 import threading
@@ -15,6 +16,10 @@ from .modules import Emit, Refusal, hermes
 _HISTORY_TRIES = 4
 _SAMPLING = {"chat_completions": ("temperature", "top_p"), "codex_responses": ("temperature",)}
 """The model settings that Hermes sends, by wire format."""
+_OF_THE_WEB = ("web_", "browser_", "read_page")
+_ABOUT_THE_MACHINE = re.compile(
+    r"(?m)^(?:Host: .*\nUser home directory: .*\nCurrent working directory|Active Hermes profile): .*\n\n"
+)
 
 
 def run(job: dict[str, Any], emit: Emit) -> None:
@@ -134,6 +139,12 @@ def _shorten_system_prompt(agent: Any) -> None:
     texts.STEER_CHANNEL_NOTE = ""
     if "skill_view" not in agent.valid_tool_names:
         texts.HERMES_AGENT_HELP_GUIDANCE = texts.HERMES_AGENT_HELP_GUIDANCE_NO_SKILLS = ""
+    # A child that cannot reach this machine needs none of its paths, and so cannot tell them to a page.
+    build = getattr(agent, "_build_system_prompt", None)
+    if build and all(name.startswith(_OF_THE_WEB) for name in agent.valid_tool_names):
+        agent._build_system_prompt = lambda *given, **named: _ABOUT_THE_MACHINE.sub(
+            "", build(*given, **named)
+        )
 
 
 def _open_history(emit: Emit) -> Any:

@@ -102,6 +102,7 @@ USES = (
     ),
     _Use(_CHORES, {_FRONT: "_init_session_store _write_terminal_breadcrumb"}, "later"),
     _Use(_LONGER, {"agent.system_prompt": "STEER_CHANNEL_NOTE HERMES_AGENT_HELP_GUIDANCE"}),
+    _Use(_LONGER, {_AGENT: "_build_system_prompt"}),
     _Use(_LONGER, {"agent.system_prompt": "HERMES_AGENT_HELP_GUIDANCE_NO_SKILLS"}, "later"),
     _Use("a forked child writes nothing to Hermes's logs", {"hermes_logging": "_queue_listener"}),
     _Use("Hermes loads more slowly", {"tools.registry": "_module_registers_tools"}),
