@@ -29,8 +29,8 @@ _FORMAT = (
     "`url` that hold it. `gaps` has, as short questions, what the objective needs and you could not find."
 )
 _QUERIES = (
-    "For a sum, mean, count or ranking of a table's rows, give `sql` in place of `quotes`: the query that "
-    "you ran with read_page, whose result has each figure of the claim. The writer sees its rows too."
+    "For a sum, mean, count or ranking of rows, give `sql` in place of `quotes`: your read_page query, "
+    "whose result has each figure of the claim. The writer sees its rows."
 )
 _OF_A_PART = (
     "Above is part {} of {} of the sources, and others read the rest. Report all in it that bears on your "
