@@ -6,6 +6,7 @@ import pytest
 from support import briefs
 
 LINKED = "left out, as linked folders, which are read only if you name them: "
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
 
 
 @pytest.fixture
@@ -64,3 +65,22 @@ def test_a_folder_of_nothing_else_is_refused_with_the_cause(cli, machine, inbox)
     machine.write("memo.md", "Our bill is $40.")
     assert LINKED in cli("run", "Sum it up", "--each-in", "inbox", code=2).stderr
     assert LINKED in cli("verify", "memo.md", "--source", "inbox", "--no-model", code=2).stderr
+
+
+@pytest.mark.parametrize("place", ["Library/Keychains", "AppData/Roaming", "dotfiles/aws"])
+def test_no_link_leads_into_what_file_tools_are_kept_from(cli, machine, place):
+    secret = machine.write(machine.home / place / "login.txt", "The bill's password is hunter2.")
+    (machine.home / ".aws").symlink_to("dotfiles/aws")
+    (machine.home / ".loop").symlink_to(".loop")
+    machine.write("inbox/bill.txt", "The bill is $40.")
+    (machine.work / "inbox/keys.txt").symlink_to(secret)
+    found = cli("read", "inbox", "--query", "bill", "--json")
+    assert "hunter2" not in found.stdout
+    assert "left out, as links to your home's hidden files: inbox/keys.txt" in found.json["warnings"]
+
+
+def test_a_named_folder_within_a_private_one_keeps_its_links(cli, machine):
+    bill = machine.write(machine.home / "Library/Drive/bill.txt", "The bill is $40.")
+    (inbox := bill.with_name("inbox")).mkdir()
+    (inbox / "linked.txt").symlink_to(bill)
+    assert "$40" in cli("read", inbox, "--query", "bill", "--json").stdout

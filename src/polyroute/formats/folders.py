@@ -1,8 +1,9 @@
-"""Which files a folder holds, for every job that is given one."""
+"""Which files a folder holds, for every job that is given one, and which of the home's are private."""
 
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from polyroute.formats.text import listed
@@ -52,10 +53,18 @@ class FolderReader:
     def _objection(self, path: Path, top: Path) -> str | None:
         if not os.path.isfile(path):
             return "links that lead nowhere" if os.path.islink(path) else "no ordinary files"
-        is_guarded = not self._any_link and path.is_symlink()
-        if is_guarded and _hidden_part(path.resolve()) not in (None, _hidden_part(top)):
+        if not self._any_link and path.is_symlink() and self._leads_to_private(path, top):
             return "links to your home's hidden files"
         return "pictures and other media" if self._only_text and is_media(path) else None
+
+    def _leads_to_private(self, link: Path, top: Path) -> bool:
+        """Whoever names a folder within a private one has opened that one."""
+        target = link.resolve()
+        return any(target.is_relative_to(each) and not top.is_relative_to(each) for each in self._private)
+
+    @cached_property
+    def _private(self) -> list[str]:
+        return private()
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -67,11 +76,11 @@ def walk(folder: Path) -> Iterator[Path]:
     return FolderReader(any_link=True).files(folder)
 
 
-def _hidden_part(path: Path) -> str | None:
-    """The `.aws` of `~/.aws/credentials`."""
+def private(*also: Path) -> list[str]:
+    """The home's own hidden files and folders, as their links lead, and `also` those."""
     home = Path.home().resolve()
-    first = path.relative_to(home).parts[:1] if path.is_relative_to(home) else ()
-    return first[0] if first and first[0].startswith(".") else None
+    hidden = map(os.path.realpath, (*home.glob(".*"), home / "Library", home / "AppData", *also))
+    return [each for each in hidden if not home.is_relative_to(each)]
 
 
 def is_media(path: Path) -> bool:

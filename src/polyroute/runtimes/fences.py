@@ -1,4 +1,7 @@
-"""What a child's tools are kept from: writing where they should not, and reading the user's logins."""
+"""What a child's tools are kept from: writing where they should not, and reading the user's logins.
+
+This stops a model's slips, and no attack: a terminal still reads whatever the user can.
+"""
 
 import os
 import re
@@ -10,6 +13,7 @@ from msgspec import Struct
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
+from polyroute.formats.folders import private as private
 
 NO_PUSH = "no-push::"
 """A URL that git rewrites to start with this leads nowhere."""
@@ -73,7 +77,7 @@ class Fence(Struct, frozen=True):
 
 
 def denials_in(output: str) -> list[str]:
-    """The kernel tells only the program that it refuses, so this goes by what a command printed."""
+    """The kernel tells only the program that it refuses, so this goes by what it printed, in English."""
     return _DENIED.findall(output[-20_000:])
 
 
@@ -87,31 +91,30 @@ def lost_write(command: str, output: str) -> str | None:
 def apart_in(own: Iterable[Path], tree: Path, extra: Sequence[str]) -> tuple[str, ...]:
     """Those folders, the usual caches, and the user's `extra` ones. None of them may hold the user's tree."""
     home, tree = Path.home(), tree.resolve()
-    for name in (name for name in extra if tree.is_relative_to((home / os.path.expanduser(name)).resolve())):
-        raise PolyrouteError(
-            f"worktrees.writable: {name} holds {tree}, which children are to be kept from",
-            hint="Name a narrower folder.",
-        )
-    for name in (".cache", *([".npm"] if shutil.which("npm") else [])):
+
+    def located(name: str) -> Path:
+        return (home / os.path.expanduser(name)).resolve()
+
+    for name in extra:
+        if tree.is_relative_to(located(name)):
+            raise PolyrouteError(
+                f"worktrees.writable: {name} holds {tree}, which children are to be kept from",
+                hint="Name a narrower folder.",
+            )
+    needed = [".cache", ".npm"] if shutil.which("npm") else [".cache"]
+    for name in needed:
         if os.access(home, os.W_OK) and not os.path.lexists(home / name):
             (home / name).mkdir(exist_ok=True)  # a confined program could not
     names = [*_CACHES, *filter(None, map(os.environ.get, _CACHE_VARIABLES)), *extra]
-    shared = ((home / os.path.expanduser(name)).resolve() for name in names)
-    folders = [*(each.resolve() for each in own), *(each for each in shared if not tree.is_relative_to(each))]
-    return tuple(map(str, folders))
-
-
-def private(*also: Path) -> list[str]:
-    """The home's own hidden files and folders, as their links lead, and `also` those."""
-    home = Path.home().resolve()
-    hidden = (each.resolve() for each in (*home.glob(".*"), home / "Library", home / "AppData", *also))
-    return [str(each) for each in hidden if not home.is_relative_to(each)]
+    shared = [each for each in map(located, names) if not tree.is_relative_to(each)]
+    return tuple(str(each.resolve()) for each in (*own, *shared))
 
 
 def excepted(fence: Fence, cwd: Path, hidden: Sequence[str], also: Iterable[Path] = ()) -> list[str]:
     """What lies within the `hidden` paths and is open to the child all the same. The home opens nothing."""
     project = repository_or(cwd)
-    links = () if Path.home().resolve().is_relative_to(project) else private()  # into a project of dotfiles
-    own = (each for each in links if Path(each).is_relative_to(project))
-    paths = (Path(each).resolve() for each in (project, fence.temp or cwd, *fence.named, *own, *also))
+    opened: list[Path | str] = [project, fence.temp or cwd, *fence.named]
+    if not Path.home().resolve().is_relative_to(project):  # hidden links may lead into a project of dotfiles
+        opened += [each for each in private() if Path(each).is_relative_to(project)]
+    paths = (Path(os.path.realpath(each)) for each in (*opened, *also))
     return [str(path) for path in paths if any(map(path.is_relative_to, hidden))]
