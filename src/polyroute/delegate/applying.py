@@ -2,6 +2,7 @@
 
 import stat
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -46,9 +47,8 @@ def apply(run: Run, numbers: Sequence[int], watcher: Watcher, caller: Caller = P
             raise PolyrouteError(f"run {run.id} used no worktrees", hint=hint)
         changes.tidy(stored)
         applying = _Applying(stored, repository, stored.chosen(numbers) or stored.proven())
-        applied = Execution(applying, run, watcher, {}).unrecorded(
-            Request(cwd=stored.request.cwd, caller=caller)
-        )
+        request = Request(cwd=stored.request.cwd, caller=caller)
+        applied = Execution(applying, run, watcher, {}).unrecorded(request)
     assert isinstance(applied, ApplyResult)
     return applied
 
@@ -62,9 +62,8 @@ class _Applying:
     def __init__(self, stored: Delegated, repository: Repository, numbers: list[int]) -> None:
         self._stored, self._repository, self._history = stored, repository, History(stored.run)
         self._commits = {number: commit for number in numbers if (commit := stored.work(number).commit)}
-        self._files = {
-            number: repository.changed(repository.base, each) for number, each in self._commits.items()
-        }
+        self._files = {n: repository.changed(repository.base, each) for n, each in self._commits.items()}
+        self._has_waited = False
         self._result = ApplyResult(
             status="ok", run_id=stored.run.id, folder=str(repository.root), children=numbers
         )
@@ -75,32 +74,27 @@ class _Applying:
         changes.require_tools(caller, ["write_file", "terminal"] if given else ["write_file"], "apply")
         folder = Path(self._stored.request.cwd)
         commands = [checks.command_for(check, session.settings.checks, folder) for check in given]
+        return partial(self._work, session, commands, caller)
 
-        def waiting() -> None:
-            _stop_if_asked(session)
-            if not told:
-                told.append(True)
-                session.watcher.progress("apply", "running", "waiting for another apply or undo here")
+    def _work(self, session: Session, commands: Sequence[Command], caller: Caller) -> ApplyResult:
+        with writing.held(self._repository.root, partial(self._waiting, session)) as writer:
+            try:
+                result = self._apply(writer, session, commands, caller)
+            except (_Refusal, GitFailure, SetupFailure) as error:
+                result = self._result.refused(error.message, error.hint)
+            except Collision as collision:
+                names = listed(self._result.named(collision.paths))
+                problem = f"{names} is in the way, or changed in your tree while this was being applied"
+                result = self._result.refused(problem, "Look at it, then run this again.")
+            except OSError as error:
+                result = self._result.refused_by(error)
+        return replace(result, warnings=(*writer.notes, *result.warnings))
 
-        def work() -> ApplyResult:
-            with writing.held(self._repository.root, waiting) as writer:
-                result = self._outcome(lambda: self._apply(writer, session, commands, caller))
-            return replace(result, warnings=(*writer.notes, *result.warnings))
-
-        told: list[bool] = []
-        return work
-
-    def _outcome(self, apply: Callable[[], ApplyResult]) -> ApplyResult:
-        try:
-            return apply()
-        except (_Refusal, GitFailure, SetupFailure) as error:
-            return self._result.refused(error.message, error.hint)
-        except Collision as collision:
-            names = listed(changes.from_top(collision.paths, self._repository.root))
-            problem = f"{names} is in the way, or changed in your tree while this was being applied"
-            return self._result.refused(problem, "Look at it, then run this again.")
-        except OSError as error:
-            return self._result.refused_by(error)
+    def _waiting(self, session: Session) -> None:
+        _stop_if_asked(session)
+        if not self._has_waited:
+            self._has_waited = True
+            session.watcher.progress("apply", "running", "waiting for another apply or undo here")
 
     def _apply(
         self, writer: Writer, session: Session, commands: Sequence[Command], caller: Caller
@@ -112,41 +106,35 @@ class _Applying:
         present = repository.present_state(own)
         for _ in range(2):  # once more if the tree changed meanwhile, so that the check has seen what results
             with Checkout(repository, "apply", present) as checkout:
-                edits = self._edits(
-                    repository.differences(present, self._merged(checkout, present)), checkout
-                )
+                merged = self._merged(checkout, present)
+                edits = self._edits(repository.differences(present, merged), checkout)
                 if commands and edits:
                     self._check(commands, session, checkout, caller)
             _stop_if_asked(session)
             checked, present = present, repository.present_state(own)
             if not (meanwhile := repository.changed(checked, present)):
                 break
-        if clashes := {edit.path for edit in edits} & {
-            (repository.root / name).as_posix() for name in meanwhile
-        }:
-            raise Collision(list(clashes))
+        moved = {(repository.root / name).as_posix() for name in meanwhile}
+        if clashes := [edit.path for edit in edits if edit.path in moved]:
+            raise Collision(clashes)
         commits = {str(number): commit for number, commit in self._commits.items()}
         writer.write(self._history, Batch("apply", edits, commits))
         notes = [] if edits else ["these changes are already in your tree"]
         if meanwhile and commands:
             notes.append(f"{listed(meanwhile)} kept changing while the check ran, which saw an earlier state")
-        files = changes.from_top((edit.path for edit in edits if edit.is_of_a_file), repository.root)
-        return replace(self._result, files_changed=files, warnings=tuple(notes))
+        return replace(self._result.having_made(edits), warnings=tuple(notes))
 
     def _nothing_to_apply(self) -> _Refusal:
         stored, numbers = self._stored, self._result.children
         hint = f"`polyroute runs diff {stored.run.id}` shows each child's changes."
-        others = [n for n, task in stored.tasks.items() if task.worktree and stored.work(n).files_changed]
+        others = [number for number in stored.in_worktrees if stored.work(number).files_changed]
         if numbers or not others:
             which = f"{_named(numbers)} changed nothing" if numbers else "no child is ok, or changed anything"
             return _Refusal(f"there is nothing to apply: {which}", hint=hint)
         statuses = listed([f"child {number} is {stored.status(number)}" for number in others])
-        by_number = (
-            f"To take one all the same, give its number: `polyroute runs apply {stored.run.id} {others[0]}`."
-        )
-        return _Refusal(
-            f"no child is ok ({statuses}), so nothing is applied unasked", hint=f"{hint} {by_number}"
-        )
+        command = f"`polyroute runs apply {stored.run.id} {others[0]}`"
+        hint += f" To take one all the same, give its number: {command}."
+        return _Refusal(f"no child is ok ({statuses}), so nothing is applied unasked", hint=hint)
 
     def _merged(self, checkout: Checkout, present: str) -> str:
         """The tree with each child's changes, merged three ways."""
@@ -161,8 +149,8 @@ class _Applying:
 
     def _conflict(self, number: int, rivals: Sequence[int], names: Sequence[str]) -> _Refusal:
         run_id = self._result.run_id
-        hint = f"Apply one of them: `polyroute runs apply {run_id} N`."
         if rivals:
+            hint = f"Apply one of them: `polyroute runs apply {run_id} N`."
             return _Refusal(f"{_named([*rivals, number])} conflict in {listed(names)}", hint=hint)
         left = {edit.path: edit.after for edit in self._history.edits()}
         paths = [(self._repository.root / name).as_posix() for name in names]
@@ -178,9 +166,8 @@ class _Applying:
 
     def _edits(self, differences: Sequence[TreeChange], checkout: Checkout) -> list[Edit]:
         root, wanted = self._repository.root, dict[str, Version | None]()
-        if absent := [
-            each.old for each in differences if each.old and not status_of((root / each.old).as_posix())
-        ]:
+        needed = (each.old for each in differences if each.old)
+        if absent := [name for name in needed if not status_of((root / name).as_posix())]:
             folders = dict.fromkeys(Path(name).parent.as_posix() for name in absent)
             raise _Refusal(
                 f"{listed(absent)} is outside your sparse checkout",
@@ -199,15 +186,15 @@ class _Applying:
     def _check(
         self, commands: Sequence[Command], session: Session, checkout: Checkout, caller: Caller
     ) -> None:
-        """Within the limits that the children had."""
+        """Within the limits that the children had. Without the kernel, its writes elsewhere go unseen."""
         delegation, results = session.settings.delegation, []
-        terms = next(
-            filter(None, (judging.terms_of(self._stored.rounds(each)) for each in self._commits)), None
-        )
-        seconds = terms.decision.timeout_seconds if terms else delegation.timeout_seconds
-        box = delegation.profiles.get(terms.decision.profile if terms else "")
-        folder = Path(self._stored.request.cwd, Path(box.terminal.cwd or "").expanduser() if box else "")
-        leeway = Leeway(seconds, Limits(terms.tools if terms else ()), caller.depth + 1)
+        all_terms = (judging.terms_of(self._stored.rounds(number)) for number in self._commits)
+        folder, depth = Path(self._stored.request.cwd), caller.depth + 1
+        leeway = Leeway(delegation.timeout_seconds, Limits(()), depth)
+        if terms := next(filter(None, all_terms), None):
+            leeway = Leeway(terms.decision.timeout_seconds, Limits(terms.tools), depth)
+            if profile := delegation.profiles.get(terms.decision.profile):
+                folder /= Path(profile.terminal.cwd or "").expanduser()
         space = Workshop(session, self._repository).furnish(checkout, folder, leeway)
         for command in commands:
             session.watcher.progress("check", "running", command.text)
@@ -215,9 +202,9 @@ class _Applying:
         self._result = replace(self._result, checks=results)
         _stop_if_asked(session)
         reply = f"`polyroute runs reply {self._result.run_id} TEXT`"
-        for failed in (result for result in results if not result.passed):
+        if failed := [result.command for result in results if not result.passed]:
             raise _Refusal(
-                f"the check `{failed.command}` fails with the changes of {_named(list(self._commits))}",
+                f"the check `{failed[0]}` fails with the changes of {_named(list(self._commits))}",
                 hint=f"Apply fewer of them, or have one mend it with {reply}.",
             )
 

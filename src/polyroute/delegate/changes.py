@@ -15,7 +15,7 @@ from polyroute.delegate.places.shared import SharedFolder
 from polyroute.delegate.request import DelegateRequest
 from polyroute.delegate.rounds import Life, Round, RoundWork
 from polyroute.delegate.tree import texts
-from polyroute.delegate.tree.history import History, net
+from polyroute.delegate.tree.history import Edit, History, net
 from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
@@ -49,6 +49,13 @@ class Written(Result, frozen=True, kw_only=True):
     files_changed: Sequence[str] = ()
     """Paths from `folder`, which is the top of the repository if there is one."""
 
+    def named(self, paths: Iterable[str]) -> list[str]:
+        top = Path(self.folder)
+        return sorted({shared.shown(Path(path), top, top) for path in paths})
+
+    def having_made(self, edits: Iterable[Edit]) -> Self:
+        return replace(self, files_changed=self.named(edit.path for edit in edits if edit.is_of_a_file))
+
     def refused(self, problem: str, hint: str) -> Self:
         return replace(self, status="failed", error=problem, hint=f"Nothing was changed. {hint}".strip())
 
@@ -69,6 +76,10 @@ class Delegated(Struct, frozen=True):
         repository = Repository.of(self.run)
         return repository.root if repository else repository_or(Path(self.request.cwd))
 
+    @property
+    def in_worktrees(self) -> list[int]:
+        return [number for number, task in self.tasks.items() if task.worktree]
+
     def rounds(self, number: int) -> list[Round]:
         return Life(self.run, str(number)).rounds
 
@@ -83,21 +94,19 @@ class Delegated(Struct, frozen=True):
 
     def proven(self) -> list[int]:
         """The children that `apply` takes by default."""
-        return [
-            number for number, task in self.tasks.items() if task.worktree and self.status(number) == "ok"
-        ]
+        return [number for number in self.in_worktrees if self.status(number) == "ok"]
 
     def unapplied(self) -> list[int]:
         """The children whose changes are only with the run."""
         applied = {commit for batch in History(self.run).standing() for commit in batch.commits.values()}
-        works = {number: self.work(number) for number, task in self.tasks.items() if task.worktree}
+        works = {number: self.work(number) for number in self.in_worktrees}
         return [number for number, work in works.items() if work.files_changed and work.commit not in applied]
 
     def chosen(self, numbers: Sequence[int]) -> list[int]:
-        for number in (number for number in numbers if number not in self.tasks):
-            raise PolyrouteError(
-                f"run {self.run.id} has no child {number}", hint=f"Use 1 to {len(self.tasks)}."
-            )
+        for number in numbers:
+            if number not in self.tasks:
+                hint = f"Use 1 to {len(self.tasks)}."
+                raise PolyrouteError(f"run {self.run.id} has no child {number}", hint=hint)
         return list(dict.fromkeys(numbers))
 
 
@@ -122,7 +131,7 @@ def tidy(stored: Delegated) -> None:
     Watch.take_up(history)
     if repository := Repository.of(run):
         worktree.salvage(repository, cwd, stored.tasks)
-    watch, was_undone = Watch(history, ()), any(batch.kind == "undo" for batch in history.batches())
+    watch, was_undone = Watch(history, ()), history.was_undone()
     for number, task in stored.tasks.items():
         life = Life(run, str(number))
         place = SharedFolder(watch, life.key, cwd, Workspace(cwd), Fence())
@@ -158,19 +167,15 @@ def diff_of(stored: Delegated, numbers: Sequence[int]) -> Diff:
             own = [edit for edit in edits if edit.is_by(str(number))]
             patch = texts.patch(net(own), root, history.copies)
             files = shared.work_of(own, str(number), 0, Path(stored.request.cwd)).files_changed
-        children.append(
-            ChildDiff(number, stored.status(number), files, patch.decode("utf-8", "surrogateescape"))
-        )
+        text = patch.decode("utf-8", "surrogateescape")
+        children.append(ChildDiff(number, stored.status(number), files, text))
     return Diff(run.id, str(root), children)
 
 
-def from_top(paths: Iterable[str], root: Path) -> list[str]:
-    return sorted({shared.shown(Path(path), root, root) for path in paths})
-
-
 def require_tools(caller: Caller, tools: Sequence[str], command: str) -> None:
-    for tool in (tool for tool in tools if not caller.has(tool)):
-        raise PolyrouteError(
-            f"to {command} a run takes `{tool}` on this machine, which this caller lacks",
-            hint=f"Ask the user to {command} it.",
-        )
+    for tool in tools:
+        if not caller.has(tool):
+            raise PolyrouteError(
+                f"to {command} a run takes `{tool}` on this machine, which this caller lacks",
+                hint=f"Ask the user to {command} it.",
+            )

@@ -21,6 +21,7 @@ from polyroute.delegate.places.workshop import Workshop
 from polyroute.delegate.places.worktree import UsersTree, Worktree
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.scan import is_within, scan
+from polyroute.delegate.tree.versions import name_in
 from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
@@ -67,15 +68,17 @@ class Sites:
                 _refuse_what_worktrees_lack(self._workshop, child)
 
     def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
-        loans = self._workshop.loans if self._workshop else None
-        if not loans:
+        if not self._workshop:
             return self._notes
-        has_failed = any(each.worktree and each.check and not each.check.passed for each in outcomes)
-        note = (
-            f"a worktree lacks what git ignores, which the check may need: {listed(list(loans.lacking), 5)}; "
-            "name that in .worktreeinclude, or have the setting `worktrees.setup` make it"
-        )
-        return [*self._notes, *loans.warnings, *([note] if has_failed and loans.lacking else [])]
+        loans = self._workshop.loans
+        notes = [*self._notes, *loans.warnings]
+        if loans.lacking and any(each.worktree and each.check and not each.check.passed for each in outcomes):
+            lacking = listed(list(loans.lacking), 5)
+            notes.append(
+                f"a worktree lacks what git ignores, which the check may need: {lacking}; "
+                "name that in .worktreeinclude, or have the setting `worktrees.setup` make it"
+            )
+        return notes
 
     def _holds(self, child: Child) -> bool:
         """Whether its commands and its check can be confined."""
@@ -90,11 +93,9 @@ class Sites:
 
         def direct(name: str) -> str:
             path = (child.folder / Path(name).expanduser()).resolve()
-            return (
-                Path(os.path.relpath(path, child.folder.resolve())).as_posix()
-                if path.is_relative_to(root)
-                else str(path)
-            )
+            if not path.is_relative_to(root):
+                return str(path)
+            return Path(os.path.relpath(path, child.folder.resolve())).as_posix()
 
         def of(task: Task) -> Task:
             return replace(task, paths=tuple(map(direct, task.paths)))
@@ -117,17 +118,13 @@ class Sites:
                     return
                 self._before[_name(child)] = replace(before, scripts=child.scripts)
                 session.run.write(_BEFORE_FILE, self._before)
-                session.report(
-                    "check", "ok", f"before any child, it {'passed' if before.result.passed else 'failed'}"
-                )
+                how = "passed" if before.result.passed else "failed"
+                session.report("check", "ok", f"before any child, it {how}")
 
     def explained(self, child: Child) -> Child:
-        before = self._before.get(_name(child)) if child.command else None
-        return (
-            replace(child, check_before=before.result, scripts=before.scripts or child.scripts)
-            if before
-            else child
-        )
+        if before := self._before.get(_name(child)):
+            return replace(child, check_before=before.result, scripts=before.scripts or child.scripts)
+        return child
 
     def trespass(self, child: Child, number: int) -> str | None:
         """Says so if a worktree's child was found to have changed the user's tree."""
@@ -140,13 +137,16 @@ class Sites:
         """In a shared folder a child inherits what the one before it broke. Call it within `place`."""
         if child.task.worktree or not check:
             return None
-        other = "" if check.passed else self._left_failing_by
-        self._left_failing_by = "" if check.passed else other or child.label
+        if check.passed:
+            self._left_failing_by = ""
+            return None
+        other = self._left_failing_by
+        self._left_failing_by = other or child.label
         return f"{other} had left the check failing; --worktree keeps children apart" if other else None
 
     @contextlib.contextmanager
     def place(self, child: Child, number: int) -> Iterator[Place]:
-        before = self._before.get(_name(child)) if child.command else None
+        before = self._before.get(_name(child))
         leftovers = before.leftovers if before else []
         in_place = Workspace(child.folder, env=checks.variables(child.folder) if child.command else {})
         if self._workshop and child.task.worktree:
@@ -166,9 +166,8 @@ class Sites:
             with Checkout(repository, "before", repository.base) as checkout:
                 space = self._workshop.furnish(checkout, child.folder, child.leeway)
                 result, lent = checks.run(command, self._session, space, child.leeway), checkout.lent
-                return CheckedBefore(
-                    result, [name for name in checkout.untracked() if not is_within(name, lent)]
-                )
+                made = [name for name in checkout.untracked() if not is_within(name, lent)]
+                return CheckedBefore(result, made)
         top = [repository_or(child.folder).as_posix()]
         there = scan(top, self._left_out).stamps
         result = checks.run(command, self._session, Workspace(child.folder), child.leeway)
@@ -179,30 +178,28 @@ def _changed_by_programs(session: Session, cwd: Path) -> list[str]:
     """The folders in which polyroute, the runtimes and other programs keep their own state."""
     hidden = (path for path in Path.home().glob(".*") if path.is_dir())
     folders = (each.resolve() for each in (data_folder(), session.machine.hermes_home, *hidden))
-    return [each.as_posix() for each in folders if not cwd.resolve().is_relative_to(each)] + [
-        session.run.folder.parent.resolve().as_posix()
-    ]
+    elsewhere = [each for each in folders if not cwd.resolve().is_relative_to(each)]
+    return [each.as_posix() for each in (*elsewhere, session.run.folder.parent.resolve())]
 
 
 def _name(child: Child) -> str:
-    assert child.command
-    return f"{'worktree' if child.task.worktree else 'shared'} {child.folder} {child.command.text}"
+    """Of its check, in `_BEFORE_FILE`. Empty if it has none."""
+    where = "worktree" if child.task.worktree else "shared"
+    return f"{where} {child.folder} {child.command.text}" if child.command else ""
 
 
 def _refuse_what_worktrees_lack(workshop: Workshop, child: Child) -> None:
     root, loans, folder = workshop.repository.root, workshop.loans, child.folder.resolve()
 
     def from_top(name: str) -> str:
-        path = Path(os.path.normpath(folder / Path(name).expanduser()))
-        return path.relative_to(root).as_posix() if path.is_relative_to(root) else ""
+        return name_in(root, Path(os.path.normpath(folder / Path(name).expanduser())))
 
     if not folder.is_relative_to(root):
         raise PolyrouteError(f"the profile's folder {folder} is outside {root}", hint="Leave --worktree out.")
-    for name in (name for name in child.task.paths if is_within(from_top(name), loans.ignored)):
-        raise PolyrouteError(
-            f"git ignores {name}, so no worktree can keep it",
-            hint="Leave --worktree out, or `git add -f` it.",
-        )
+    for name in child.task.paths:
+        if is_within(from_top(name), loans.ignored):
+            hint = "Leave --worktree out, or `git add -f` it."
+            raise PolyrouteError(f"git ignores {name}, so no worktree can keep it", hint=hint)
     program = child.command.words[0] if child.command else ""
     may_be_made = os.path.isabs(program) or workshop.has_setup
     if os.path.dirname(program) and not may_be_made and loans.lacks(from_top(program)):

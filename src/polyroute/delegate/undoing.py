@@ -1,7 +1,6 @@
 """`runs undo`: takes back what a run did to the user's files, and keeps what the user has changed since."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -26,7 +25,7 @@ def undo(run: Run, caller: Caller = PERSON) -> Written:
             try:
                 result = _undo(History(run), writer, result)
             except Collision as collision:
-                names = listed(changes.from_top(collision.paths, stored.root))
+                names = listed(result.named(collision.paths))
                 hint = f"Take your own changes there out first, or go by `polyroute runs diff {run.id}`."
                 result = result.refused(f"you have since changed what the run changed in {names}", hint)
             except OSError as error:
@@ -36,21 +35,19 @@ def undo(run: Run, caller: Caller = PERSON) -> Written:
 
 
 def _undo(history: History, writer: Writer, result: Written) -> Written:
-    edits, root = net(history.edits()), Path(result.folder)
+    edits = net(history.edits())
     if not edits:
-        if any(batch.kind == "undo" for batch in history.batches()):
+        if history.was_undone():
             return replace(result, warnings=("these changes have already been taken back",))
         return result.refused("there is nothing to undo: the run changed none of your files", "")
     lost = {edit.path for edit in edits if not history.copies.can_restore(edit.before)}
-    gap = f"no copy was kept of {listed(changes.from_top(lost, root))}, so that was left as it is"
-    if all(edit.path in lost or not edit.is_of_a_file for edit in edits) and lost:
+    gap = f"no copy was kept of {listed(result.named(lost))}, so that was left as it is"
+    if lost and all(edit.path in lost for edit in edits if edit.is_of_a_file):
         return result.refused(gap, "")
     wanted = _as_before([edit for edit in edits if edit.path not in lost], history.copies)
     made = writing.edits_for(wanted, None)
     writer.write(history, Batch("undo", made))
-    result = replace(
-        result, files_changed=changes.from_top((each.path for each in made if each.is_of_a_file), root)
-    )
+    result = result.having_made(made)
     return replace(result, status="partial", gaps=(gap,)) if lost else result
 
 
@@ -65,7 +62,8 @@ def _as_before(edits: Sequence[Edit], copies: FileCopies) -> dict[str, Version |
         elif edit.is_of_a_file:
             now = wanted[edit.path] if edit.path in wanted else version_at(edit.path, copies)
             wanted[edit.path] = texts.merged(edit.after, now, edit.before, copies)
-            collisions += [] if wanted[edit.path] else [edit.path]
+            if not wanted[edit.path]:
+                collisions.append(edit.path)
     if collisions:
         raise Collision(collisions)
     return wanted

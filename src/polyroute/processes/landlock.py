@@ -1,5 +1,8 @@
 """Has Linux keep a process, and all that it starts, from writing outside some folders.
 
+That takes Linux 6.2, and to stop TCP connections 6.7. It does not cover a file's mode or times, nor what
+another program, such as Docker or an MCP server, does for the process.
+
 Hermes's interpreter loads this file too, so it imports only the standard library.
 """
 

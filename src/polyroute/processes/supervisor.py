@@ -94,9 +94,8 @@ def own_group() -> dict[str, Any]:
 
 def spawn(launch: Launch, env: Mapping[str, str], folder: Path) -> Handle:
     # Windows hands the arguments of a batch file, such as npm's launchers, to its shell.
-    if launch.argv[0].lower().endswith((".cmd", ".bat")) and re.search(
-        r"[&|<>^%!\n]", " ".join(launch.argv[1:])
-    ):
+    is_batch_file = launch.argv[0].lower().endswith((".cmd", ".bat"))
+    if is_batch_file and re.search(r"[&|<>^%!\n]", " ".join(launch.argv[1:])):
         raise OSError("a shell would read its arguments; name the .exe in the setting `executables`")
     with (
         (folder / "stdin").open("rb") as stdin,
@@ -130,7 +129,8 @@ class Supervisor:
     def guard(self) -> None:
         """Start the guardian, once. Call it before starting any process with `env`."""
         if self._outer:
-            return self._outer.guard()
+            self._outer.guard()
+            return
         with self._lock:
             self._guardian = self._guardian or subprocess.Popen(
                 [sys.executable, "-P", sweep.__file__, self._token, *filter(None, [self._scratch])],
@@ -140,7 +140,6 @@ class Supervisor:
                 env=inherited_environment(),
                 **own_group(),
             )
-        return None
 
     def run(
         self, launch: Launch, folder: Path, times: Times, stop: Callable[[], bool], env: Mapping[str, str]
@@ -199,7 +198,7 @@ def _watch(
                 for line in lines:
                     launch.on_line(line.decode("utf-8", "replace"))
                 heard = time.monotonic()
-                started = (started or now) + heard - now
+                started = (started or now) + (heard - now)  # later by the time that `on_line` took
             if code is not None:
                 return "exited", code
             if stop():

@@ -19,13 +19,14 @@ if TYPE_CHECKING:
     import psutil
 
 MARKER = "POLYROUTE_OWNERS"
+_GRACE_SECONDS = 1
 
 
 def marked(token: str) -> list[psutil.Process]:
     import psutil
 
     found = []
-    for pid in psutil.pids():
+    for pid in (pid for pid in psutil.pids() if pid != os.getpid()):
         try:
             if _may_carry(pid, token) and token in psutil.Process(pid).environ().get(MARKER, "").split():
                 found.append(psutil.Process(pid))
@@ -36,8 +37,8 @@ def marked(token: str) -> list[psutil.Process]:
 
 def _may_carry(pid: int, token: str) -> bool:
     """A quick look on Linux, since this is asked of every process after every child."""
-    if sys.platform != "linux" or pid == os.getpid():
-        return pid != os.getpid()
+    if sys.platform != "linux":
+        return True
     with open(f"/proc/{pid}/environ", "rb", buffering=0) as environment:
         return token.encode() in environment.read()
 
@@ -71,7 +72,7 @@ def send(processes: Iterable[psutil.Process], *, kill: bool) -> None:
             continue
 
 
-def sweep(token: str, also: Iterable[psutil.Process] = (), grace: float = 1.0) -> None:
+def sweep(token: str, also: Iterable[psutil.Process] = ()) -> None:
     """Ask, wait, then kill; and look again, for what was started meanwhile."""
     processes = [*marked(token), *filter(alive, also)]
     for attempt in range(5):
@@ -79,7 +80,7 @@ def sweep(token: str, also: Iterable[psutil.Process] = (), grace: float = 1.0) -
             return
         processes += [member for process in processes for member in family(process.pid)[1:]]
         send(processes, kill=attempt > 0)
-        deadline = time.monotonic() + grace
+        deadline = time.monotonic() + _GRACE_SECONDS
         while any(map(alive, processes)) and time.monotonic() < deadline:
             time.sleep(0.02)
         processes = [*marked(token), *filter(alive, processes)]

@@ -61,16 +61,19 @@ class Checkout:
         return json.loads(file.read_bytes()) if file.exists() else {}
 
     def note_lent(self, paths: Collection[str]) -> None:
-        noted = dict(zip(paths, stamps(self.root / name for name in paths).values(), strict=True))
-        (self.holder / "lent").write_text(json.dumps(noted), "ascii")
+        (self.holder / "lent").write_text(json.dumps(self._stamps(paths)), "ascii")
 
     def unstorable(self) -> set[str]:
         """All that is lent, but for a file that the child has changed and git does not ignore."""
         lent = self.lent
-        files = [name for name in lent if (self.root / name).is_file()]
-        now = dict(zip(files, stamps(self.root / name for name in files).values(), strict=True))
+        now = self._stamps([name for name in lent if (self.root / name).is_file()])
         changed = {name for name, stamp in now.items() if list(stamp or ()) != lent[name]}
-        return lent.keys() - (changed and changed & {*self.untracked()})
+        if changed:
+            changed.intersection_update(self.untracked())
+        return lent.keys() - changed
+
+    def _stamps(self, paths: Collection[str]) -> dict[str, tuple[int, ...] | None]:
+        return dict(zip(paths, stamps(self.root / name for name in paths).values(), strict=True))
 
     def remove(self) -> None:
         with contextlib.suppress(OSError), self.repository.lock:
@@ -94,17 +97,15 @@ class Checkout:
 
     def tree(self, forced: Collection[str]) -> tuple[str, list[str]]:
         """Its files as a tree, and the changes that a tree cannot hold. See `Staging.tree`."""
-        submodules, where = (
-            self.repository.submodules,
-            {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(self.root)},
-        )
+        submodules, lent = self.repository.submodules, self.unstorable()
+        where = {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(self.root)}
         with self.repository.staging(self.root, self._git_dir / "index", **where) as staging:
-            tree = staging.tree(forced, submodules, lent := self.unstorable())
+            tree = staging.tree(forced, submodules, lent)
             apart = {*submodules, *lent}
             dropped = [name for name in staging.left_out() if not is_within(name, apart)]
-        return tree, dropped + [
-            each for name, commit in submodules.items() for each in self._work_in(name, commit)
-        ]
+        for name, commit in submodules.items():
+            dropped += self._work_in(name, commit)
+        return tree, dropped
 
     def _work_in(self, submodule: str, commit: str) -> list[str]:
         folder = self.root / submodule

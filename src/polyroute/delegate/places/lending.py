@@ -1,6 +1,7 @@
 """Gives a worktree what the user's tree has beside its files in git, so that the project runs there.
 
 A Python environment is a new, thin one over the user's, so that an installer leaves theirs alone.
+One outside their tree is redirected by `PYTHONPATH` alone, so a check must not replace that variable.
 """
 
 import os
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from polyroute.delegate.tree.git import git, line, names
 from polyroute.delegate.tree.scan import ENVIRONMENTS, is_within
+from polyroute.delegate.tree.versions import name_in
 from polyroute.formats.files import MB, read_text
 from polyroute.formats.resources import packaged
 from polyroute.formats.text import one_line
@@ -39,7 +41,7 @@ class Loans:
             or (Path(name).name in ENVIRONMENTS and (root / name).is_dir())
         ]
         rest = dict.fromkeys(name for name in self.ignored if not is_within(name, self.environments))
-        copied = [*self._included(rest), *filter(self._was_built, rest)]
+        copied = sorted([*self._included(rest), *filter(self._was_built, rest)])  # a folder before its files
         self._copied = dict.fromkeys(name for name in copied if not is_within(name, self.environments))
         self._link_trees = [each for name in rest for each in (root / name).glob("__editable__.*")]
         self.lacking = dict.fromkeys(name for name in rest if not is_within(name, self._copied))
@@ -53,20 +55,22 @@ class Loans:
     def _included(self, ignored: Collection[str]) -> Iterator[str]:
         """As in Hermes, a line is a path. It may also be a pattern."""
         file = self._root / INCLUDE_FILE
-        for entry in map(str.strip, read_text(file).splitlines()) if file.is_file() else ():
-            try:
-                names = [] if entry.startswith(("#", "!")) else self._named_by(entry)
-            except (OSError, ValueError, RuntimeError) as error:
-                self.warnings.append(
-                    f"{INCLUDE_FILE}: {one_line(entry, 80)} is not copied: {one_line(str(error))}"
-                )
+        if not file.is_file():
+            return
+        for entry in map(str.strip, read_text(file).splitlines()):
+            if entry.startswith(("#", "!")):
                 continue
-            for name in names:
-                yield from (
-                    [name]
-                    if is_within(name, ignored)
-                    else (each for each in ignored if is_within(each, [name]))
-                )
+            try:
+                named = self._named_by(entry)
+            except (OSError, ValueError, RuntimeError) as error:
+                why = one_line(str(error))
+                self.warnings.append(f"{INCLUDE_FILE}: {one_line(entry, 80)} is not copied: {why}")
+                continue
+            for name in named:
+                if is_within(name, ignored):
+                    yield name
+                else:
+                    yield from (each for each in ignored if is_within(each, [name]))
 
     def _named_by(self, entry: str) -> list[str]:
         root, pattern = self._root, os.path.normpath(entry.replace("\\", "/").lstrip("/"))
@@ -96,23 +100,26 @@ class Loans:
             target.parent.mkdir(parents=True, exist_ok=True)
             if (source / "pyvenv.cfg").is_file():
                 _layer_over(source, target, hook)
-            elif name not in self._copied:
-                self._mirror(source, target, tree, is_deep=name in trees)
+                lent.append(name)
+            elif name in self._copied:
+                lent += (name_in(tree, path) for path in _copied(source, target))
             else:
-                lent += (path.relative_to(tree).as_posix() for path in _copied(source, target))
-                continue
-            lent.append(name)
+                self._mirror(source, target, tree, is_deep=name in trees)
+                lent.append(name)
         return lent
 
     def _mirror(self, source: Path, target: Path, tree: Path, *, is_deep: bool = False) -> None:
-        """A folder of links. One that led into the user's tree, as to a workspace, leads into `tree`."""
+        """A folder of links. One that led into the user's tree, as to a workspace, leads into `tree`.
+
+        A third party's package stays where it is, and so still finds the user's workspaces.
+        """
         target.mkdir()
         for entry in (each for each in source.iterdir() if each.name not in _NODE_CACHES):
             real = Path(os.path.realpath(entry))
             if real != source.resolve() / entry.name:
                 step = Path(os.path.normpath(source / os.readlink(entry)))
                 inner = step if step.is_relative_to(self._root) else real
-                name = inner.is_relative_to(self._root) and inner.relative_to(self._root).as_posix()
+                name = name_in(self._root, inner)
                 _link(target / entry.name, tree / name if name and not self.lacks(name) else real, real)
             elif entry.is_dir() and (is_deep or entry.name == ".bin" or entry.name.startswith("@")):
                 self._mirror(entry, target / entry.name, tree, is_deep=is_deep)
@@ -125,17 +132,16 @@ class Loans:
         """The `usual` ones of a check, as they must be in the worktree."""
 
         def twin(folder: str) -> str:
-            path = Path(os.path.realpath(folder))
-            is_ours = os.path.isabs(folder) and path.is_relative_to(self._root)
-            inside = tree / path.relative_to(self._root) if is_ours else None
-            return str(inside) if inside and inside.exists() else folder
+            name = name_in(self._root, Path(os.path.realpath(folder)))
+            return str(tree / name) if os.path.isabs(folder) and name and (tree / name).exists() else folder
 
         env = usual | {"PATH": os.pathsep.join(map(twin, usual["PATH"].split(os.pathsep)))}
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(holder / "python"), usual.get("PYTHONPATH")]))
         for name in {"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"} & os.environ.keys():
             env[name] = twin(os.environ[name])
-        has_one = any(Path(name).name == ".venv" for name in self.environments)
-        return env | ({"UV_NO_SYNC": "1"} if has_one or "UV_PROJECT_ENVIRONMENT" in env else {})
+        if "UV_PROJECT_ENVIRONMENT" in env or any(Path(name).name == ".venv" for name in self.environments):
+            env["UV_NO_SYNC"] = "1"  # or `uv run` would install everything into the thin environment
+        return env
 
 
 def _copied(source: Path, target: Path) -> Iterator[Path]:
@@ -187,7 +193,7 @@ def _layer_over(source: Path, target: Path, hook: str) -> None:
 
 
 def _lend_program(program: Path, target: Path) -> None:
-    is_text = program.is_file() and not program.is_symlink() and program.stat().st_size < 1 << 20
+    is_text = program.is_file() and not program.is_symlink() and program.stat().st_size < MB
     text = program.read_bytes() if is_text else b""
     if _SHEBANG.match(text):
         python = os.fsencode(shlex.quote(str(target.with_name("python"))))
@@ -195,9 +201,10 @@ def _lend_program(program: Path, target: Path) -> None:
     elif text and program.name.lower().startswith("activate"):
         text = text.replace(os.fsencode(program.parents[1]), os.fsencode(target.parents[1]))
     else:
-        return _link(target, program.resolve(), program)
+        _link(target, program.resolve(), program)
+        return
     target.write_bytes(text)
-    return shutil.copymode(program, target)
+    shutil.copymode(program, target)
 
 
 def fill_submodule(source: Path, target: Path) -> None:

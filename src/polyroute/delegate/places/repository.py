@@ -126,7 +126,8 @@ class Repository:
         return {name: facts.split()[2] for facts, name in entries if facts.startswith(GITLINK)}
 
     def commit(self, tree: str, parent: str | None, message: str) -> str:
-        return line(self.git("commit-tree", tree, *(["-p", parent] if parent else []), "-m", message))
+        parents = ["-p", parent] if parent else []
+        return line(self.git("commit-tree", tree, *parents, "-m", message))
 
     def store(self, number: int, tree: str) -> str:
         """As work of that child's. Its patch is also kept as a file, which needs no repository to be read."""
@@ -159,10 +160,11 @@ class Repository:
         with self.staging(self.git_dir, None, GIT_DIR=str(self.git_dir)) as staging:
             staging.git("read-tree", commit)
             listed = names(self.git("diff-tree", "-r", "-z", "--no-renames", commit, self.base))
-            pairs = zip(listed[::2], listed[1::2], strict=True)
-            entries = [
-                f"{facts.split()[1]} {facts.split()[3]}\t{name}" for facts, name in pairs if name in files
-            ]
+            entries = []
+            for facts, name in zip(listed[::2], listed[1::2], strict=True):
+                if name in files:
+                    _, mode, _, blob, _ = facts.split()
+                    entries.append(f"{mode} {blob}\t{name}")
             staging.git("update-index", "-z", "--index-info", paths=entries)
             return self.commit(line(staging.git("write-tree")), None, "Partly set back")
 
@@ -171,37 +173,39 @@ class Repository:
         found, words = [], iter(names(self.git("diff-tree", "-r", "-z", "--find-renames", before, after)))
         for facts in words:
             old_mode, new_mode, _, _, kind = facts.removeprefix(":").split()
-            old = next(words)
-            new = next(words) if kind.startswith("R") else old
+            old = new = next(words)
+            if kind.startswith("R"):
+                new = next(words)
+            elif kind == "A":
+                old = ""
+            elif kind == "D":
+                new = ""
             if GITLINK not in (old_mode, new_mode):
-                found.append(
-                    TreeChange("" if kind == "A" else old, "" if kind == "D" else new, old_mode, new_mode)
-                )
+                found.append(TreeChange(old, new, old_mode, new_mode))
         return found
 
     def changed(self, before: str, after: str, *options: str) -> list[str]:
         """Paths from the top of the tree. A renamed file counts under both names."""
-        return names(
-            self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *options, before, after)
-        )
+        if before == after:
+            return []
+        listed = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *options, before, after)
+        return names(listed)
 
     def ignored(self) -> list[str]:
         """What the user's tree has and its commit lacks, the shallowest first."""
-        listed = git(
-            self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
-        found = [name for name in names(listed) if not is_cache(name)] + self._unignored_environments()
+        found = [name for name in self._untracked("--ignored") if not is_cache(name)]
+        found += self._unignored_environments()
         return sorted(found, key=lambda name: name.rstrip("/").count("/"))
 
     def _unignored_environments(self) -> list[str]:
         """A project may lack the rule, and `.venv/` does not match a link."""
-        listed = names(git(self.root, "ls-files", "-z", "--others", "--exclude-standard", "--directory"))
-        found = (name.rstrip("/") for name in listed)
-        return [
-            name
-            for name in found
-            if Path(name).name == "node_modules" or (self.root / name / "pyvenv.cfg").is_file()
-        ]
+        paths = (self.root / name for name in self._untracked())
+        found = (path for path in paths if path.name == "node_modules" or (path / "pyvenv.cfg").is_file())
+        return [path.relative_to(self.root).as_posix() for path in found]
+
+    def _untracked(self, *options: str) -> list[str]:
+        listed = git(self.root, "ls-files", "-z", "--others", "--exclude-standard", "--directory", *options)
+        return names(listed)
 
 
 def is_cache(name: str) -> bool:
@@ -225,12 +229,10 @@ def _borrow(root: Path, own: Path) -> None:
     hashes, _, folder = line(asked).partition("\n")
     theirs = (root / folder).resolve()
     git(root, "init", "--quiet", "--bare", "--template=", f"--object-format={hashes}", own)
-    refs = git(
-        root, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"
-    )
-    config, large_files = (
-        json.dumps((theirs / name).as_posix(), ensure_ascii=False) for name in ("config", "lfs")
-    )
+    kinds = ("refs/heads", "refs/tags", "refs/remotes")
+    refs = git(root, "for-each-ref", "--format=%(objectname) %(refname)", *kinds)
+    config = json.dumps((theirs / "config").as_posix(), ensure_ascii=False)
+    large_files = json.dumps((theirs / "lfs").as_posix(), ensure_ascii=False)
     included = os.fsencode(f"[include]\npath = {config}\n[lfs]\nstorage = {large_files}\n")
     copied = {name: (theirs / name).read_bytes() for name in _COPIED if (theirs / name).is_file()}
     files = copied | {

@@ -85,17 +85,14 @@ class SharedFolder:
         self._end({f"{self._key} {id}"})
 
     def after_turn(self, reply: Reply | None) -> None:
-        window = None
-        if reply:  # only now is it known what the child did
-            commands = [
-                use.command for use in reply.tool_uses if use.command and may_have_written(use.command)
-            ]
-            wrote = _all_names_of(path for use in reply.tool_uses for path in use.wrote)
-            unseen = reply.edited and (commands or not wrote or reply.status not in ("ok", "cut_off"))
-            window = Window(
-                self._key, None if unseen else wrote, "\n".join([*commands, *wrote]), self._leftovers
-            )
-        self._end(set(self._open), window)
+        self._end(set(self._open), self._as_known(reply) if reply else None)
+
+    def _as_known(self, reply: Reply) -> Window:
+        """Only its reply tells what a child did whose runtime cannot ask before each call."""
+        commands = [use.command for use in reply.tool_uses if use.command and may_have_written(use.command)]
+        wrote = _all_names_of(path for use in reply.tool_uses for path in use.wrote)
+        unseen = reply.edited and (commands or not wrote or reply.status not in ("ok", "cut_off"))
+        return Window(self._key, None if unseen else wrote, "\n".join([*commands, *wrote]), self._leftovers)
 
     def _end(self, ids: set[str], window: Window | None = None) -> None:
         try:
@@ -118,29 +115,27 @@ class SharedFolder:
     def stored(self, round: Round, orders: str) -> Iterator[RoundWork]:
         edits, copies = list(self._watch.edits), self._watch.history.copies
         own = [edit for edit in edits if edit.is_by(self._key) and edit.is_of_a_file]
-        gaps = {
-            "it threw away uncommitted work in {}": _thrown_away(edits, own, orders),
-            "a sibling had changed {}, and it did not make its refused write again": self._refused,
-            self._fence.refusal("{}"): self._unordered,
-        }
-        notes = {
-            "no copy could be kept of {}, so that change cannot be undone": (
-                edit.path for edit in net(own) if not copies.can_restore(edit.before)
-            ),
-            "a sibling's command ran at the same time, and may be what changed {}": (
-                edit.path for edit in own if edit.unsure
-            ),
-            f"{{}} has over {MOST_ENTRIES:,} files and is not in git, so what commands change there is not "
-            "seen, and cannot be undone": self._watch.too_large if self._ran_commands else (),
-        }
+        gaps, warnings = [], []
+        if files := self._listed(_thrown_away(edits, own, orders)):
+            gaps.append(f"it threw away uncommitted work in {files}")
+        if files := self._listed(self._refused):
+            gaps.append(f"a sibling had changed {files}, and it did not make its refused write again")
+        if files := self._listed(self._unordered):
+            gaps.append(self._fence.refusal(files))
+        if files := self._listed(edit.path for edit in net(own) if not copies.can_restore(edit.before)):
+            warnings.append(f"no copy could be kept of {files}, so that change cannot be undone")
+        if files := self._listed(edit.path for edit in own if edit.unsure):
+            warnings.append(f"a sibling's command ran at the same time, and may be what changed {files}")
+        if self._ran_commands and (folders := self._listed(self._watch.too_large)):
+            warnings.append(
+                f"{folders} has over {MOST_ENTRIES:,} files and is not in git, so what commands change there "
+                "is not seen, and cannot be undone"
+            )
         work = work_of(edits, self._key, round.started, self._started_in)
-        yield replace(
-            work, gaps=(*self._told(gaps), *dict.fromkeys(self._faults)), warnings=self._told(notes)
-        )
+        yield replace(work, gaps=(*gaps, *dict.fromkeys(self._faults)), warnings=tuple(warnings))
 
-    def _told(self, notes: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
-        names = {note: _shown_all(paths, self._started_in) for note, paths in notes.items()}
-        return tuple(note.format(listed(each)) for note, each in names.items() if each)
+    def _listed(self, paths: Iterable[str]) -> str:
+        return listed(_shown_all(paths, self._started_in))
 
     def touched(self, commit: str) -> dict[Path, bool]:
         """By any child of the run: one would else pass by a test that a sibling has weakened."""
@@ -163,10 +158,9 @@ class SharedFolder:
         folder, copies, found = self.workspace.folder, self._watch.history.copies, self._as_found()
         root = repository_or(folder)
         files = {path.relative_to(root): found[path] for path in without if path.is_relative_to(root)}
-        can_restore = all(
-            copies.can_restore(files[name]) and ENVIRONMENTS.isdisjoint(name.parts) for name in files
-        )
-        if root == Path.home().resolve() or not (can_restore and (root / ".git").exists()):
+        in_git = root != Path.home().resolve() and (root / ".git").exists()
+        any_is_lent = any(ENVIRONMENTS.intersection(name.parts) for name in files)
+        if not in_git or any_is_lent or not all(map(copies.can_restore, files.values())):
             yield None
             return
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=session.run.folder) as scratch:

@@ -1,13 +1,12 @@
 """Turns a folder into a git tree that holds all of it, through a copy of its index."""
 
 import os
-import stat
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from polyroute.delegate.tree.git import git, line, names
 from polyroute.delegate.tree.scan import is_within
-from polyroute.delegate.tree.versions import status_of
+from polyroute.delegate.tree.versions import is_file_or_link
 
 GITLINK = "160000"
 
@@ -19,9 +18,8 @@ class Staging:
 
     def git(self, *arguments: str, paths: Iterable[str] = (), ok: tuple[int, ...] = (0,)) -> bytes:
         stdin = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        return git(
-            self._folder, "-c", "core.sparseCheckout=false", *arguments, stdin=stdin, ok=ok, **self._env
-        )
+        whole = ("-c", "core.sparseCheckout=false")
+        return git(self._folder, *whole, *arguments, stdin=stdin, ok=ok, **self._env)
 
     def tree(
         self, forced: Collection[str], submodules: Mapping[str, str] | None = None, lent: Collection[str] = ()
@@ -34,12 +32,16 @@ class Staging:
         entries = [each.split("\t", 1) for each in names(self.git("ls-files", "-z", "-s", "-v"))]
         links = [name for facts, name in entries if facts.split()[1] == GITLINK]
         self._look_at([name for facts, name in entries if facts[0].islower() or facts[0] == "S"])
-        self._open_up([] if submodules is None else [name for name in links if name not in submodules])
-        unread = [f":(exclude,literal){name}" for name in lent] if submodules is None else []
+        if submodules is None:
+            self._open_up([])
+            apart, unread = {*links, *lent, ".git"}, [f":(exclude,literal){name}" for name in lent]
+        else:
+            self._open_up([name for name in links if name not in submodules])
+            apart, unread = {*submodules, *lent, ".git"}, []
         # 1: it passed over something; see `left_out`.
         self.git("add", "--all", "--ignore-errors", "--", *unread, ok=(0, 1))
-        apart = {*(links if submodules is None else submodules), *lent, ".git"}
-        if files := [name for name in forced if self._is_file(name) and not is_within(name, apart)]:
+        present = (name for name in forced if is_file_or_link(self._folder / name))
+        if files := [name for name in present if not is_within(name, apart)]:
             self.git("update-index", "--add", "--replace", "-z", "--stdin", paths=files)
         if lent and (staged := [name for name in names(self.git("ls-files", "-z")) if is_within(name, lent)]):
             self.git("update-index", "--force-remove", "-z", "--stdin", paths=staged)
@@ -62,11 +64,8 @@ class Staging:
         seen: set[str] = set()
         while True:
             untracked = names(self.git("ls-files", "-z", "--others", "--exclude-standard"))
-            inner = [
-                each
-                for each in (*inner, *(name[:-1] for name in untracked if name.endswith("/")))
-                if each not in seen
-            ]
+            repositories = [name[:-1] for name in untracked if name.endswith("/")]
+            inner = [name for name in (*inner, *repositories) if name not in seen]
             if not inner:
                 return
             seen.update(inner)
@@ -75,7 +74,3 @@ class Staging:
 
     def _enter(self, entries: Iterable[str]) -> None:
         self.git("update-index", "-z", "--index-info", paths=entries)
-
-    def _is_file(self, name: str) -> bool:
-        status = status_of((self._folder / name).as_posix())
-        return status is not None and not stat.S_ISDIR(status.st_mode)

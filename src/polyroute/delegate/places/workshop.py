@@ -12,6 +12,7 @@ from polyroute.delegate.places import lending
 from polyroute.delegate.places.checkout import Checkout
 from polyroute.delegate.places.repository import Repository
 from polyroute.delegate.tree.scan import environment_of, is_within
+from polyroute.delegate.tree.versions import name_in
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import one_line
 from polyroute.runs.session import Session
@@ -35,14 +36,10 @@ class Workshop:
         for name in self.repository.submodules:
             lending.fill_submodule(root / name, tree / name)
         env = self.loans.variables(checks.variables(folder), tree, checkout.holder)
-        space = Workspace(
-            checkout.folder_for(folder),
-            (str(tree), *self._writable),
-            env,
-            partial(self.portable, folder=folder),
-        )
+        apart = (str(tree), *self._writable)
+        space = Workspace(checkout.folder_for(folder), apart, env, partial(self.portable, folder=folder))
         if setup := self._session.settings.worktrees.setup:
-            self._set_up(setup, checkout, Workspace(tree, space.apart, env), leeway)
+            self._set_up(setup, checkout, Workspace(tree, apart, env), leeway)
         return space
 
     def _set_up(self, text: str, checkout: Checkout, space: Workspace, leeway: Leeway) -> None:
@@ -72,7 +69,7 @@ class Workshop:
         def relative(found: re.Match[str]) -> str:
             parent, last = os.path.split(found[0])
             path = Path(os.path.realpath(parent), last)
-            name = path.relative_to(root).as_posix() if path.is_relative_to(root) else None
+            name = name_in(root, path)
             if not name or loans.lacks(name) or (as_told and is_within(name, loans.environments)):
                 return found[0]
             return os.path.join(".", os.path.relpath(path, folder)).removesuffix(f"{os.sep}.")

@@ -15,7 +15,7 @@ from polyroute.delegate.rounds import Life, Round, RoundWork
 from polyroute.delegate.tree.git import GitFailure
 from polyroute.delegate.tree.history import History
 from polyroute.delegate.tree.scan import ENVIRONMENTS, is_within
-from polyroute.delegate.tree.versions import direct
+from polyroute.delegate.tree.versions import direct, is_file_or_link, name_in
 from polyroute.delegate.tree.watch import Watch
 from polyroute.errors import PolyrouteError
 from polyroute.formats.text import listed
@@ -25,7 +25,10 @@ from polyroute.runtimes.jobs import Write
 
 
 class UsersTree(SharedFolder):
-    """The guard of a worktree whose commands nothing confines: it finds what they change there."""
+    """The guard of a worktree whose commands nothing confines: it finds what they change there.
+
+    It sees only the user's repository, and not into its ignored folders, such as `node_modules`.
+    """
 
     def before_write(self, write: Write) -> str | None:
         return None if write.paths else super().before_write(write)  # file tools keep to the worktree
@@ -56,12 +59,13 @@ class Worktree:
     def hold(self, commit: str, leeway: Leeway) -> None:
         """Other work than it holds gets a new checkout, so that nothing is left in what git ignores."""
         assert self._workshop
-        if (commit or self._repository.base) != self._held:
+        wanted = commit or self._repository.base
+        if wanted != self._held:
             self._checkout.make_anew()
             if commit:
                 self._checkout.reset_to(commit)
             self.workspace = self._workshop.furnish(self._checkout, self._user_folder, leeway)
-            self._held = commit or self._repository.base
+            self._held = wanted
         self._checkout.folder_for(self._user_folder)
 
     def begin(self) -> tuple[str, tuple[str, ...]]:
@@ -102,21 +106,15 @@ class Worktree:
 
     def store(self, round: Round, orders: str) -> RoundWork:
         """An ignored file is kept if a file tool wrote it, or if the task or the answer names it."""
-        checkout, repository, answer = self._checkout, self._repository, round.answer
-        paths = {Path(direct(path)) for use in (answer.tool_uses if answer else ()) for path in use.wrote}
-        paths |= {Path(edit.path) for edit in self._history.edits() if edit.guarded}
-        written = {
-            path.relative_to(checkout.root).as_posix() for path in paths if path.is_relative_to(checkout.root)
-        }
-        own = written | {*self._changed(round.start or repository.base)}
+        checkout, repository = self._checkout, self._repository
+        start, written = round.start or repository.base, self._written(round)
+        own = written | {*self._changed(start)}
         for name in {*self._leftovers} - own:
-            (checkout.root / name).unlink(missing_ok=True)
+            if is_file_or_link(checkout.root / name):
+                (checkout.root / name).unlink()
         # An answer may only mention what the user has too, such as a database that the tests make.
-        told = (
-            name
-            for name in self._named_in(answer.text if answer else "")
-            if not (repository.root / name).exists()
-        )
+        mentioned = self._named_in(round.answer.text if round.answer else "")
+        told = (name for name in mentioned if not (repository.root / name).exists())
         forced = {*own, *self._named_in(orders), *told}
         tree, dropped = checkout.tree(forced)
         self._held = repository.store(self._number, tree)
@@ -125,16 +123,22 @@ class Worktree:
         ignored = self._not_among(checkout.untracked("--ignored", "--directory"), {*changed, *lent})
         unkept = listed(self._shown(name for name in ignored if not is_within(name.rstrip("/"), lent)))
         dropped += sorted(name for name in written if is_within(name, lent))
-        gap = (
-            "what it did in a submodule, to what it was lent, or in a file that cannot be read, was not kept"
-        )
+        lost = listed(self._shown(dropped))
+        gap = "what it did in a submodule, to what it was lent, or in a file that cannot be read"
         return RoundWork(
             commit=self._held,
             files_changed=self._shown(changed),
-            moved=bool(repository.changed(round.start or repository.base, self._held)),
-            gaps=(f"{gap}: {listed(self._shown(dropped))}",) if dropped else (),
+            moved=bool(repository.changed(start, self._held)),
+            gaps=(f"{gap}, was not kept: {lost}",) if dropped else (),
             warnings=(f"it left files that git ignores, which are not kept: {unkept}",) if unkept else (),
         )
+
+    def _written(self, round: Round) -> set[str]:
+        """By the file tools of the child and of its leaves."""
+        paths = {edit.path for edit in self._history.edits() if edit.guarded}
+        if round.answer:
+            paths |= {direct(path) for use in round.answer.tool_uses for path in use.wrote}
+        return {name_in(self._checkout.root, Path(path)) for path in paths} - {""}
 
     def _named_in(self, text: str) -> Iterator[str]:
         for word in {word.rstrip(".") for word in re.findall(r"[\w./@+-]+", self.own(text[:100_000]))}:
@@ -153,14 +157,11 @@ class Worktree:
             if name not in folders:
                 yield name
             else:
-                yield from (
-                    each for each in self._checkout.untracked("--ignored", "--", name) if each not in kept
-                )
+                files = self._checkout.untracked("--ignored", "--", name)
+                yield from (each for each in files if each not in kept)
 
-    @contextlib.contextmanager
-    def watch(self) -> Iterator[Watch]:
-        with contextlib.closing(Watch(self._history, [self.workspace.folder])) as watch:
-            yield watch
+    def watch(self) -> contextlib.closing[Watch]:
+        return contextlib.closing(Watch(self._history, [self.workspace.folder]))
 
     @contextlib.contextmanager
     def suspected(self) -> Iterator[None]:
@@ -177,13 +178,14 @@ class Worktree:
         return re.sub(rf"(?<![\w/]){root}(?![\w-]|\.\w)", lambda _: str(self._checkout.root), text)
 
     def _changed(self, commit: str) -> list[str]:
-        return (
-            [] if commit == self._repository.base else self._repository.changed(self._repository.base, commit)
-        )
+        return self._repository.changed(self._repository.base, commit)
 
     def _shown(self, names: Iterable[str]) -> tuple[str, ...]:
-        root = self._repository.root
-        return tuple(shown(root / name, self._started_in, root) + "/" * name.endswith("/") for name in names)
+        root, found = self._repository.root, []
+        for name in names:
+            path = shown(root / name, self._started_in, root)
+            found.append(f"{path}/" if name.endswith("/") else path)
+        return tuple(found)
 
 
 def salvage(repository: Repository, started_in: Path, tasks: Mapping[int, Task]) -> None:
@@ -191,16 +193,16 @@ def salvage(repository: Repository, started_in: Path, tasks: Mapping[int, Task])
     for holder in sorted((repository.run.folder / "worktrees").glob("*")):
         checkout = Checkout(repository, holder.name, repository.base)
         if checkout.unstored.exists():
-            life = Life(repository.run, holder.name)
+            number, life = int(holder.name), Life(repository.run, holder.name)
+            place, orders = Worktree(checkout, number, started_in, started_in), life.orders(tasks[number])
             last = life.rounds[-1] if life.rounds else None
-            if not last or last.work:  # its round was not recorded as begun, or already as ended
-                last = Round(number=-1, kind="task", start=last.work.commit if last and last.work else "")
-            place = Worktree(checkout, int(holder.name), started_in, started_in)
-            work = place.store(last, life.orders(tasks[int(holder.name)]))
-            if last.number >= 0:
-                life.add(last, work=work)
-            elif work.moved:
-                life.begin("task", start=last.start, work=work)
+            if last and not last.work:
+                life.add(last, work=place.store(last, orders))
+            else:  # its round was not recorded as begun, or already as ended
+                start = last.work.commit if last and last.work else ""
+                work = place.store(Round(number=-1, kind="task", start=start), orders)
+                if work.moved:
+                    life.begin("task", start=start, work=work)
         if repository.run.unwritten:
             raise PolyrouteError(
                 repository.run.unwritten, hint="Free some space there, then try again.", exit_code=1

@@ -1,4 +1,4 @@
-"""Runs git, without a shell, and without the user's hooks."""
+"""Runs git, 2.30 or later, without a shell and without the user's hooks. Their filters do run."""
 
 import os
 import shutil

@@ -57,6 +57,9 @@ class History:
         undone = max((place for place, batch in enumerate(batches) if batch.kind == "undo"), default=-1)
         return batches[undone + 1 :]
 
+    def was_undone(self) -> bool:
+        return any(batch.kind == "undo" for batch in self.batches())
+
     def edits(self) -> list[Edit]:
         return [edit for batch in self.standing() for edit in batch.edits]
 
@@ -64,10 +67,8 @@ class History:
         self.run.append_or_raise(f"{self.name}/history", batch)
 
     def drop_unused_copies(self) -> None:
-        versions = (
-            each for batch in self.batches() for edit in batch.edits for each in (edit.before, edit.after)
-        )
-        self.copies.keep_only({version.digest for version in versions if version})
+        edits = [edit for batch in self.batches() for edit in batch.edits]
+        self.copies.keep_only({each.digest for edit in edits for each in (edit.before, edit.after) if each})
 
 
 def net(edits: Iterable[Edit]) -> list[Edit]:

@@ -63,20 +63,21 @@ def _scan(root: str, left_out: Collection[str], found: Scan, pool: ThreadPoolExe
     inner, folders, count = [], [root], 0
     while folders:
         folder = folders.pop()
-        in_git = status and (not status.done() or root in found.heads)
+        may_be_in_git = status and (not status.done() or root in found.heads)
         if folder in left_out or (found.ignored and is_within(folder, found.ignored, root)):
             continue
         if folder != root and _has_git(folder):
             inner.append(folder)
-        elif folder != root and not in_git and os.path.basename(folder) in ENVIRONMENTS:
+        elif folder != root and not may_be_in_git and os.path.basename(folder) in ENVIRONMENTS:
             found.ignored.add(folder)
         else:
             listings[folder] = _listing(folder, folders)
             count += len(listings[folder])
-        if count > MOST_ENTRIES and not in_git:
+        if count > MOST_ENTRIES and not may_be_in_git:
             found.too_large.add(root)
             return
-    plain = plain_files.result() if status and status.result() and plain_files else set()
+    is_in_git = status and status.result()
+    plain = plain_files.result() if is_in_git and plain_files else set()
     for folder, listing in listings.items():
         if not (found.ignored and is_within(folder, found.ignored, root)):
             found.stamps |= listing
@@ -133,11 +134,10 @@ def _stamps(paths: Iterable[str], folders: list[str]) -> dict[str, Stamp]:
 def _ask_status(root: str, found: Scan) -> bool:
     """A repository that git cannot read counts as a plain folder. Its threads would only slow the walk."""
     try:
-        lines = os.fsdecode(
-            git(root, "-c", "core.preloadIndex=false", *_STATUS, "--ignore-submodules")
-        ).split("\0")
+        output = git(root, "-c", "core.preloadIndex=false", *_STATUS, "--ignore-submodules")
     except GitFailure:
         return False
+    lines = os.fsdecode(output).split("\0")
     for line in lines:
         if line.startswith("! "):
             found.ignored.add(f"{root}/{line[2:].rstrip('/')}")
@@ -168,30 +168,26 @@ def from_git(paths: Collection[str], found: Scan, copies: FileCopies) -> Iterato
     for root in sorted(found.heads, key=len, reverse=True):
         own = sorted(path for path in left if path.startswith(f"{root}/"))
         left.difference_update(own)
-        names = {
-            path: f"{found.heads[root]}:{path.removeprefix(f'{root}/')}" for path in own if "\n" not in path
-        }
         with contextlib.suppress(GitFailure, FileNotFoundError):  # the child may have removed the repository
-            for path, stored in _stored(root, names):
+            for path, name, stored in _stored(root, found.heads[root], own):
                 mode, size, *_ = found.stamps[path]
-                contents = next(
-                    (each for each in _forms(root, names[path], stored) if len(each) == size), None
-                )
-                if contents is not None:
-                    mode = stat.S_IFLNK if stat.S_ISLNK(mode) else mode
-                    yield path, Version(mode, copies.add(io.BytesIO(contents)))
+                mode = stat.S_IFLNK if stat.S_ISLNK(mode) else mode
+                for contents in _forms(root, name, stored):
+                    if len(contents) == size:
+                        yield path, Version(mode, copies.add(io.BytesIO(contents)))
+                        break
 
 
-def _stored(root: str, names: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-    paths = list(names)
-    for start in range(0, len(paths), 200):  # so that not all are in memory at once
-        some = paths[start : start + 200]
-        output = io.BytesIO(
-            git(root, "cat-file", "--batch", stdin=os.fsencode("".join(f"{names[path]}\n" for path in some)))
-        )
-        for path in some:
-            if found := re.fullmatch(rb"\w+ \w+ (\d+)\n", output.readline()):
-                yield path, output.read(int(found[1]) + 1)[:-1]
+def _stored(root: str, commit: str, paths: Iterable[str]) -> Iterator[tuple[str, str, bytes]]:
+    """Each path that the commit has, with git's name for it there and its contents."""
+    named = [(path, f"{commit}:{path.removeprefix(f'{root}/')}") for path in paths if "\n" not in path]
+    for start in range(0, len(named), 200):  # so that not all are in memory at once
+        some = named[start : start + 200]
+        asked = os.fsencode("".join(f"{name}\n" for _, name in some))
+        output = io.BytesIO(git(root, "cat-file", "--batch", stdin=asked))
+        for path, name in some:
+            if header := re.fullmatch(rb"\w+ \w+ (\d+)\n", output.readline()):
+                yield path, name, output.read(int(header[1]) + 1)[:-1]
 
 
 def _forms(root: str, name: str, stored: bytes) -> Iterator[bytes]:

@@ -11,16 +11,7 @@ from polyroute.delegate.tree.git import GitFailure, git
 from polyroute.delegate.tree.history import Edit
 from polyroute.delegate.tree.versions import FileCopies, Version, is_file, is_folder
 
-_DIFF = (
-    "diff",
-    "--no-index",
-    "--no-prefix",
-    "--binary",
-    "--no-renames",
-    "--no-color",
-    "--no-ext-diff",
-    "--no-textconv",
-)
+_FORM = ("--no-prefix", "--binary", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv")
 
 
 def patch(edits: Sequence[Edit], root: Path, copies: FileCopies) -> bytes:
@@ -39,7 +30,7 @@ def patch(edits: Sequence[Edit], root: Path, copies: FileCopies) -> bytes:
                 if version and not is_folder(version):
                     Path(scratch, side, name).parent.mkdir(parents=True, exist_ok=True)
                     copies.restore(version, Path(scratch, side, name))
-        text = git(scratch, *_DIFF, "a", "b", ok=(0, 1), GIT_CONFIG_GLOBAL=os.devnull)
+        text = git(scratch, "diff", "--no-index", *_FORM, "a", "b", ok=(0, 1), GIT_CONFIG_GLOBAL=os.devnull)
     # For a file that only one side has, git names that side twice.
     text = re.sub(rb'(?m)^diff --git ("?)[ab]/(.*) \1[ab]/\2$', rb"diff --git \1a/\2 \1b/\2", text)
     return text + patch([edit for edit in edits if first[edit.path] is not edit], root, copies)

@@ -53,6 +53,11 @@ def is_direct(path: str) -> bool:
     return Path(direct(path)) == Path(path)
 
 
+def name_in(top: Path, path: Path) -> str:
+    """The path from `top`, as git writes it. Empty if it lies outside."""
+    return path.relative_to(top).as_posix() if path.is_relative_to(top) else ""
+
+
 def status_of(path: str) -> os.stat_result | None:
     """None also where a folder on the way has become a link: what lies behind that is somewhere else."""
     try:
@@ -63,12 +68,19 @@ def status_of(path: str) -> os.stat_result | None:
         raise
 
 
+def is_file_or_link(path: Path) -> bool:
+    status = status_of(path.as_posix())
+    return status is not None and not stat.S_ISDIR(status.st_mode)
+
+
 def version_at(path: str, copies: "FileCopies | None" = None) -> Version | None:
     """With `copies`, its contents are kept there."""
     status = status_of(path)
-    if not status or not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
-        return status and Version(status.st_mode)
+    if not status:
+        return None
     is_link = stat.S_ISLNK(status.st_mode)
+    if not (is_link or stat.S_ISREG(status.st_mode)):
+        return Version(status.st_mode)
     with io.BytesIO(os.fsencode(os.readlink(path))) if is_link else open(path, "rb") as contents:
         digest = copies.add(contents) if copies else hashlib.file_digest(contents, "sha256").hexdigest()
     return Version(stat.S_IFLNK if is_link else status.st_mode, digest)

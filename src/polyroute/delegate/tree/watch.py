@@ -2,6 +2,8 @@
 
 The folder is looked at as each such call begins and ends. What has changed since the last look is the work of
 the calls that were open meanwhile. With none open, it is the user's own, and no part of the run.
+So a file that the user saves while a command runs counts as that command's change. Only files are kept: no
+commit, index or stash.
 """
 
 import contextlib
@@ -84,13 +86,7 @@ class Watch:
         with self._turn:
             self._turn.wait_for(lambda: not self._being_written(window), timeout=10)
             self._look()
-            last = {edit.path: edit for edit in self.edits if edit.path in paths and edit.is_of_a_file}
-            stale = self._being_written(window) or [
-                path
-                for path, edit in last.items()
-                if not edit.is_by(window.child) and edit.at > read_at.get(path, 0)
-            ]
-            if stale:
+            if stale := self._being_written(window) or self._changed_by_others(window, read_at):
                 return stale
             state.followed.update(paths)
             state.scan.add(paths)
@@ -101,13 +97,17 @@ class Watch:
         """`as_known` replaces a window that was opened before its calls were known."""
         state = self._state
         with self._turn:
-            if open_ones := {id: state.windows[id] for id in ids if id in state.windows}:
-                state.windows |= dict.fromkeys(open_ones, as_known) if as_known else {}
-                self._look(guarded=not as_known)
-                if as_known:
-                    self._note_overlaps(as_known, since=min(each.began for each in open_ones.values()))
-                self._settle_windows({id: each for id, each in state.windows.items() if id not in open_ones})
-                self._turn.notify_all()
+            open_ones = {id: state.windows[id] for id in ids if id in state.windows}
+            if not open_ones:
+                return
+            if as_known:
+                state.windows |= dict.fromkeys(open_ones, as_known)
+                self._look(guarded=False)
+                self._note_overlaps(as_known, since=min(each.began for each in open_ones.values()))
+            else:
+                self._look()
+            self._settle_windows({id: each for id, each in state.windows.items() if id not in open_ones})
+            self._turn.notify_all()
 
     def close(self) -> None:
         self._closed.set()
@@ -132,16 +132,22 @@ class Watch:
     def _note_overlaps(self, window: Window, since: float) -> None:
         """What it wrote before a sibling's turn ended has been put down to that sibling alone."""
         last = {edit.path: edit for edit in self.edits if edit.at >= since and edit.is_of_a_file}
-        theirs = (
-            edit
-            for edit in last.values()
-            if window.names(edit.path) and (edit.unsure or not edit.is_by(window.child))
+        named = (edit for edit in last.values() if window.names(edit.path))
+        theirs = (edit for edit in named if edit.unsure or not edit.is_by(window.child))
+        self._record(
+            [Edit(each.path, each.after, each.after, (window.child,), at=time.time()) for each in theirs]
         )
-        if edits := [
-            Edit(each.path, each.after, each.after, (window.child,), at=time.time()) for each in theirs
-        ]:
+
+    def _record(self, edits: list[Edit]) -> None:
+        if edits:
             self.history.add(Batch("work", edits))
             self.edits += edits
+
+    def _changed_by_others(self, window: Window, read_at: Mapping[str, float]) -> list[str]:
+        paths = window.paths or ()
+        last = {edit.path: edit for edit in self.edits if edit.path in paths and edit.is_of_a_file}
+        theirs = (edit for edit in last.values() if not edit.is_by(window.child))
+        return [edit.path for edit in theirs if edit.at > read_at.get(edit.path, 0)]
 
     def _being_written(self, window: Window) -> list[str]:
         others = (each for each in self._state.windows.values() if each.child != window.child)
@@ -164,11 +170,9 @@ class Watch:
 
     def _within_limits(self, paths: Iterable[str]) -> Iterator[str]:
         found, room = self._state.scan, MOST_BYTES
-        sizes = (
-            (path in found.ignored, found.stamps[path][1], path) for path in paths if path in found.stamps
-        )
+        sizes = [(path in found.ignored, found.stamps[path][1], path) for path in found.stamps.keys() & paths]
         for is_ignored, size, path in sorted(sizes)[:MOST_FILES]:
-            if size <= min(room, _LARGEST_IGNORED if is_ignored else room):
+            if size <= room and not (is_ignored and size > _LARGEST_IGNORED):
                 room -= size
                 yield path
 
@@ -214,10 +218,9 @@ class Watch:
         new.add(state.followed | (old.stamps.keys() - new.stamps.keys()))  # git may ignore one by now
         changed = {path for path, _ in old.stamps.items() ^ new.stamps.items()}
         suspects = {path: each for path in sorted(changed) if (each := self._suspects(path, old, new, until))}
-        before = {path: _unkept(path, old) for path in suspects}
-        before |= {path: state.kept[path] for path in suspects if path in state.kept}
-        before |= from_git(suspects.keys() - state.kept.keys(), old, self.history.copies)
         kept = state.kept
+        before = {path: kept.get(path) or _unkept(path, old) for path in suspects}
+        before |= from_git(suspects.keys() - kept.keys(), old, self.history.copies)
         state.scan, state.kept = new, {path: each for path, each in kept.items() if path not in changed}
         try:
             small = set(self._within_limits(suspects))
@@ -228,12 +231,10 @@ class Watch:
                 for path, windows in suspects.items()
                 if not same(before[path], after[path]) or is_unknown(before[path])
             ]
-            if edits:
-                self.history.add(Batch("work", edits))
+            self._record(edits)
         except OSError:
             state.scan, state.kept = old, kept  # so that a later look finds the same changes
             raise
-        self.edits += edits
 
     def _moved_in(self, before: _Versions, after: _Versions, old: Scan) -> Iterator[str]:
         """The new files that may be the only copy of what was not kept, and so must not be undone."""
@@ -241,13 +242,14 @@ class Watch:
         known, is_any_lost = {version.digest for version in removed}, any(map(is_unknown, removed))
         moves = any(_MOVES.search(each.command) for each in self._state.windows.values())
         for path, version in after.items():
-            is_new = version and version.digest and not before[path] and version.digest not in known
-            if is_new and (
-                is_any_lost or (moves and self._state.scan.stamps[path][2] < old.began_ns - 10**9)
-            ):
+            if not version or not version.digest or before[path] or version.digest in known:
+                continue
+            was_written_earlier = self._state.scan.stamps[path][2] < old.began_ns - 10**9
+            if is_any_lost or (moves and was_written_earlier):
                 yield path
 
     def _suspects(self, path: str, old: Scan, new: Scan, until: float | None) -> list[Window]:
+        """The open calls that a change is put down to. With none, it is the user's."""
         state = self._state
         windows = [each for each in state.windows.values() if each.may_change(path)]
         root = max((root for root in state.roots if path.startswith(root)), key=len, default="")
@@ -259,7 +261,9 @@ class Watch:
             return named or windows
         if until and new.stamps[path][3] / 1e9 > until + (_DYING_SECONDS if named else 0):
             return []
-        return named or ([] if path in new.ignored else windows)  # such as the log of a server of the user's
+        if path in new.ignored:  # it may be the log of a server of the user's
+            return named
+        return named or windows
 
 
 def _unkept(path: str, found: Scan) -> Version | None:

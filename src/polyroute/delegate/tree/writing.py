@@ -59,8 +59,10 @@ class _Step(Struct, frozen=True):
         """Our files beside it do not tell that alone: after a kill, somebody may have tidied them away."""
         if not status_of(self.edit.path):
             return self.edit.after is None
-        if self.edit.after is None or self.must_place:
-            return self.edit.after is None and not self.must_clear
+        if self.edit.after is None:
+            return not self.must_clear
+        if self.must_place:
+            return False
         return not self.must_clear or same(version_at(self.edit.path), self.edit.after)
 
     @property
@@ -71,31 +73,38 @@ class _Step(Struct, frozen=True):
 
 def edits_for(wanted: Mapping[str, Version | None], copies: FileCopies | None) -> list[Edit]:
     """What gives those paths those versions. Folders are made as needed, and removed only if empty."""
-    wanted, blocked = dict(wanted), []
-    for path in [path for path, version in wanted.items() if version]:
-        for parent in (each.as_posix() for each in Path(path).parents):
-            status = status_of(parent)
-            exists = bool(status and stat.S_ISDIR(status.st_mode))
-            if is_folder(wanted.get(parent)) or (exists and parent not in wanted):
-                break
-            if wanted.get(parent) or (status and parent not in wanted):
-                blocked.append(parent)
-            wanted[parent] = _NEW_FOLDER
+    wanted = dict(wanted)
+    blocked = _add_folders(wanted)
     edits: dict[str, Edit] = {}
     for path in sorted(wanted, reverse=True):  # a folder after what is in it
         now, version = version_at(path, copies), wanted[path]
         if is_folder(now) and not is_folder(version):
-            is_emptied = all(
-                f"{path}/{name}" in edits and not wanted[f"{path}/{name}"] for name in os.listdir(path)
-            )
-            if not is_emptied or (not version and Path(path) == Path.cwd()):
-                blocked += [path] if version else []
+            inside = (f"{path}/{name}" for name in os.listdir(path))
+            is_emptied = all(each in edits and not wanted[each] for each in inside)
+            if version and not is_emptied:
+                blocked.append(path)
+                continue
+            if not version and (not is_emptied or Path(path) == Path.cwd()):
                 continue
         if not same(now, version):
             edits[path] = Edit(path, now, version)
     if blocked:
         raise Collision(blocked)
     return list(reversed(edits.values()))
+
+
+def _add_folders(wanted: dict[str, Version | None]) -> list[str]:
+    """Those that the wanted paths need. Gives the places at which something else is in their way."""
+    blocked = []
+    for path in [path for path, version in wanted.items() if version]:
+        for parent in (each.as_posix() for each in Path(path).parents):
+            staying = None if parent in wanted else status_of(parent)
+            if is_folder(wanted.get(parent)) or (staying and stat.S_ISDIR(staying.st_mode)):
+                break
+            if wanted.get(parent) or staying:
+                blocked.append(parent)
+            wanted[parent] = _NEW_FOLDER
+    return blocked
 
 
 class Writer:
@@ -112,12 +121,9 @@ class Writer:
             folder = next(each for each in Path(edit.path).parents if each.as_posix() not in moving)
             beside.append(str(folder / f".polyroute-{token}-{number}"))
         journal = Journal(str(history.run.folder.absolute()), replace(batch, token=token), beside)
+        text = json.dumps(msgspec.to_builtins(journal))
         try:
-            write_atomic(
-                self._staging,
-                json.dumps(msgspec.to_builtins(journal)).encode(),
-                staging=self._staging.with_suffix(".tmp"),
-            )
+            write_atomic(self._staging, text.encode(), staging=self._staging.with_suffix(".tmp"))
             for step in _steps(journal):
                 with _blaming(step.edit.path):
                     _stage(step, history.copies)
@@ -242,9 +248,8 @@ def _go_back(steps: Sequence[_Step]) -> list[str]:
                 _remove(step.old)
             else:
                 left.append(f"{path} (what it held before is {step.old})")
-    return (
-        [f"these could not be taken back, since they were touched meanwhile: {listed(left)}"] if left else []
-    )
+    note = f"these could not be taken back, since they were touched meanwhile: {listed(left)}"
+    return [note] if left else []
 
 
 def _rename(source: str, target: str) -> None:
