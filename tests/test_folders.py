@@ -73,10 +73,10 @@ def test_no_link_leads_into_what_file_tools_are_kept_from(cli, machine, place):
     (machine.home / ".aws").symlink_to("dotfiles/aws")
     (machine.home / ".loop").symlink_to(".loop")
     machine.write("inbox/bill.txt", "The bill is $40.")
-    (machine.work / "inbox/keys.txt").symlink_to(secret)
+    (link := machine.work / "inbox/keys.txt").symlink_to(secret)
     found = cli("read", "inbox", "--query", "bill", "--json")
     assert "hunter2" not in found.stdout
-    assert "left out, as links to your home's hidden files: inbox/keys.txt" in found.json["warnings"]
+    assert found.json["warnings"] == [f"left out, as links to your home's hidden files: {link}"]
 
 
 def test_a_named_folder_within_a_private_one_keeps_its_links(cli, machine):

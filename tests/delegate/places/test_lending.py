@@ -1,5 +1,7 @@
 """A worktree runs the project as the user's tree does, with real installers and runners."""
 
+import os
+
 import pytest
 from support import projects
 from support.changed import state
@@ -7,7 +9,15 @@ from support.projects import FIX
 
 from polyroute.errors import PolyrouteError
 
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="its children are POSIX shell commands")
 BREAK = f"{FIX}; rm $(git ls-files '*adding.*')"
+
+
+def with_a_quick_runner(machine):
+    """As `bin/pytest`, for tests of what is imported. `python -m pytest` is still the real one."""
+    if (program := machine.work / ".venv/bin/pytest").exists():
+        shebang = program.read_text().partition("\n")[0]
+        program.write_text(f"{shebang}\nimport runpy\nrunpy.run_path('tests/test_calc.py')['test_add']()\n")
 
 
 def verdicts(results):
@@ -29,6 +39,7 @@ def verdicts(results):
 )
 def test_an_editable_install_tests_the_worktrees_code(machine, changed, check, install):
     projects.python_package(machine, **install)
+    with_a_quick_runner(machine)
     check, before = check.format(work=machine.work), state(machine.work)
     in_its_terminal = "true" if "sh -c" in check else check.replace(f"{machine.work}/tests", "tests")
     assert verdicts(changed.checked(check, f"{FIX}; {in_its_terminal}")) == ["fixed"]
@@ -58,6 +69,7 @@ def test_an_npm_workspace_tests_the_worktrees_code(machine, changed):
     assert state(machine.work) == before
 
 
+@pytest.mark.slow
 def test_what_a_child_installs_stays_in_its_own_layer(machine, changed):
     projects.python_package(machine)
     before = state(machine.work)
@@ -81,6 +93,13 @@ def test_what_worktreeinclude_names_is_copied_and_is_no_change(machine, project,
     assert changed.in_a_worktree("echo x > .env", wrote=[".env"])[1].gaps[0].endswith("not kept: .env")
 
 
+def test_a_folder_is_copied_whole_though_one_of_its_files_is_named_first(machine, project, changed):
+    machine.write("out/a.key", "a")
+    machine.write("out/b.key", "b")
+    machine.write(".worktreeinclude", "out/a.key\nout/\n")
+    assert changed.in_a_worktree("cat out/a.key out/b.key > seen")[1].files_changed == ("seen",)
+
+
 def test_a_childs_work_beside_what_is_lent_is_kept(machine, project, changed):
     machine.write(".gitignore", "*.key\n*_pb2.py\n")
     machine.write("config/a.key", "")
@@ -90,6 +109,7 @@ def test_a_childs_work_beside_what_is_lent_is_kept(machine, project, changed):
     assert (work.files_changed, work.warnings) == (("api/client.py", "config/new.yaml", "deps.lock"), ())
 
 
+@pytest.mark.slow
 def test_an_environment_that_git_does_not_ignore_is_lent_too(machine, changed):
     projects.python_package(machine, venv="../elsewhere")
     (machine.work / ".venv").symlink_to("../elsewhere")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 
 import pytest
@@ -12,6 +13,8 @@ from polyroute.delegate.tree import scan, watch
 from polyroute.delegate.tree.history import History
 from polyroute.runtimes.jobs import Reply, ToolUse, Write
 
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="its children are POSIX shell commands")
+gnu_sed = pytest.mark.skipif(sys.platform != "linux", reason="needs GNU sed")
 LINES = "".join(f"line {n}\n" for n in range(30))
 
 
@@ -81,7 +84,8 @@ def with_a_submodule(machine, project):
 )
 def test_undo_gives_every_byte_back(machine, project, changed, cli, setting):
     setting(machine, project)
-    machine.write(os.fsdecode(b"caf\xe9 \n.bin"), b"\0\xff")
+    name = b"caf\xe9 \n.bin" if sys.platform == "linux" else b"cafe \n.bin"  # macOS takes only UTF-8
+    machine.write(os.fsdecode(name), b"\0\xff")
     (machine.work / "sizes.py").chmod(0o600)
     (machine.work / "link").symlink_to("calc.py")
     (machine.work / "empty").mkdir(0o700)
@@ -105,6 +109,7 @@ def test_the_patch_of_a_run_in_place_makes_its_changes_again(machine, project, c
     assert state(machine.work) == after
 
 
+@gnu_sed
 @pytest.mark.parametrize("setting", [lambda machine, project: None, outside_git])
 def test_undo_keeps_what_the_user_changed_meanwhile_and_since(machine, project, changed, cli, setting):
     setting(machine, project)

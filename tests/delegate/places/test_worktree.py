@@ -11,9 +11,16 @@ from support.machine import wait_for
 from polyroute.delegate.places.repository import Repository
 from polyroute.errors import PolyrouteError
 
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="its children are POSIX shell commands")
+gnu_sed = pytest.mark.skipif(sys.platform != "linux", reason="needs GNU sed")
 LINES = "".join(f"line {n}\n" for n in range(30))
 GIT_CRYPT = shutil.which("git-crypt")
 NOTES = "notes/old name.txt"
+
+
+def slow(*cases):
+    """The rest of a sweep."""
+    return [pytest.param(case, marks=pytest.mark.slow) for case in cases]
 
 
 def without_a_commit(project):
@@ -60,17 +67,14 @@ def a_shallow_clone(project):
     project.machine.work = project.machine.root / "shallow"
 
 
+@gnu_sed
 @pytest.mark.parametrize(
     "setting",
     [
         without_a_commit,
-        detached,
-        in_a_conflict,
         with_windows_line_ends,
-        with_an_empty_repository_inside,
         with_hooks_and_a_split_index,
-        itself_a_worktree,
-        a_shallow_clone,
+        *slow(detached, in_a_conflict, with_an_empty_repository_inside, itself_a_worktree, a_shallow_clone),
     ],
 )
 def test_a_childs_change_comes_back_alone_and_nothing_else_is_touched(
@@ -190,7 +194,7 @@ def test_modes_stay(machine, project, changed, cli):
     assert modes == [0o600, 0o750, 0o600, 0o640]
 
 
-@pytest.mark.parametrize("way", ["true", "input", "* text=auto", "* text eol=crlf"])
+@pytest.mark.parametrize("way", ["true", *slow("input", "* text=auto", "* text eol=crlf")])
 @pytest.mark.parametrize("usual", [b"\n", b"\r\n"])
 def test_line_ends_are_the_users_in_the_worktree_and_after_the_apply(machine, changed, cli, way, usual):
     machine.run("git", "init", "-q")
@@ -230,6 +234,7 @@ def test_an_edit_that_git_overlooks_is_seen_and_kept(machine, project, changed, 
     assert project.text(NOTES) == f"MINE\n{LINES}more\n"
 
 
+@gnu_sed
 def test_apply_and_undo_merge_three_ways(machine, project, changed, cli):
     run, _ = changed.in_a_worktree(f"sed -i 's/line 3$/CHILD/' '{NOTES}'")
     machine.write(NOTES, mine := LINES.replace("line 20", "MINE"))
@@ -328,3 +333,14 @@ def test_a_later_round_keeps_a_written_file_that_the_check_also_makes(project, c
         "touch deps.lock junk", wrote=["deps.lock"], leftovers=["deps.lock", "junk"]
     )
     assert changed.in_a_worktree("true", run=run, leftovers=["deps.lock"])[1].files_changed == ("deps.lock",)
+
+
+def test_a_repository_that_the_check_makes_does_not_keep_the_work_from_being_stored(project, changed):
+    _, work = changed.in_a_worktree("git init -q sample; touch new", leftovers=["sample/"])
+    assert work.files_changed == ("new",)
+
+
+def test_what_the_check_makes_is_not_removed_through_a_link(machine, project, changed):
+    mine = machine.write("out/report.txt", "mine")
+    changed.in_a_worktree(f"ln -s {mine.parent} reports", leftovers=["reports/report.txt"])
+    assert mine.exists()

@@ -20,7 +20,10 @@ from polyroute.delegate.tree.history import History
 from polyroute.errors import PolyrouteError
 from polyroute.runs.watching import Watcher
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
+pytestmark = [
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
+    pytest.mark.filterwarnings("ignore:.*fork"),
+]
 WRITES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "os.chmod"}
 NAMES = ["a", "b c", "é", "d/a", "d/b", "d/e/a", "f/a", "g"]
 SETPRIV = shutil.which("setpriv")
@@ -58,15 +61,19 @@ def scramble(folder, rng, times):
         path.symlink_to(rng.choice(["a", "d", "nowhere"])) if kind == "link" else path.write_bytes(content)
 
 
-def broken_at(number, how, machine, work):
-    """In a fork, where that write goes wrong. Gives False if there were not that many."""
+def broken_at(number, how, machine, work, counts=lambda: True):
+    """In a fork, where that write goes wrong. Gives False if there were not that many.
+
+    The writes are numbered from the first at which `counts` holds.
+    """
     places = (str(machine.work), str(machine.home / ".local/share/polyroute/trees"))
     count = itertools.count()
 
     def hook(event, arguments):
         is_write = event in WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
         path = str(arguments[0]) if is_write else ""
-        if (path.startswith(places) and not path.endswith("lock")) or path.endswith("history.jsonl"):
+        is_ours = (path.startswith(places) and not path.endswith("lock")) or path.endswith("history.jsonl")
+        if is_ours and counts():
             at = next(count)
             if at == number and how == "killed":
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -89,6 +96,7 @@ def broken_at(number, how, machine, work):
     return code != 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["fails once", "fails from then on", "killed"])
 @pytest.mark.parametrize("seed", range(THOROUGH or 2))
 def test_whichever_write_goes_wrong_the_tree_is_wholly_as_before_or_after(machine, changed, seed, how):
@@ -99,23 +107,7 @@ def test_whichever_write_goes_wrong_the_tree_is_wholly_as_before_or_after(machin
         "sh", "-c", "git add -A; git -c user.name=x -c user.email=x@x.invalid commit -qm x --allow-empty"
     )
     scramble(root, rng, 3)
-    machine.run(
-        "find",
-        ".",
-        "-name",
-        ".git",
-        "-prune",
-        "-o",
-        "-type",
-        "f",
-        "-name",
-        "a",
-        "-exec",
-        "chmod",
-        "go=",
-        "{}",
-        "+",
-    )
+    machine.run("sh", "-c", "find . -name .git -prune -o -type f -name a -exec chmod go= {} +")
     wanted = {}
     run, _ = changed.in_a_worktree(lambda folder: scramble(folder, rng, 8) or wanted.update(state(folder)))
     history, before = History(run), state(root)
@@ -135,7 +127,10 @@ def test_whichever_write_goes_wrong_the_tree_is_wholly_as_before_or_after(machin
         {name: what[-1] for name, what in each.items() if what[-1] is not True} for each in (after, wanted)
     ]
     assert files[0] == files[1]
+    log = history.folder / "history.jsonl"
+    applied_once = log.read_bytes()
     for number in itertools.count():
+        log.write_bytes(applied_once)  # or each round would take longer than the last
         went_wrong = False
         for work, start, end in (
             (lambda: undoing.undo(run), after, before),
@@ -153,20 +148,20 @@ def test_whichever_write_goes_wrong_the_tree_is_wholly_as_before_or_after(machin
     assert number > 5
 
 
+def killed_once(machine, run, has_come_far_enough):
+    assert broken_at(0, "killed", machine, lambda: applying.apply(run, [], Watcher()), has_come_far_enough)
+
+
 def test_after_a_kill_the_users_own_edit_is_kept_and_the_rest_is_taken_back(machine, project, changed, cli):
     run, _ = changed.in_a_worktree("for name in calc.py gone.txt sizes.py; do echo child > $name; done")
     before = state(machine.work)
-    for number in itertools.count():
-        broken_at(number, "killed", machine, lambda: applying.apply(run, [], Watcher()))
-        if (machine.work / "calc.py").exists() and project.text("calc.py") == "child\n":
-            break
-        cli("runs", "undo", code=None)
+    killed_once(machine, run, lambda: state(machine.work).get("calc.py") == (0o644, b"child\n"))
     machine.write("sizes.py", "mine\n")
     assert "taken back" in cli("runs", "undo", code=None).stderr
     assert state(machine.work) == before | {"sizes.py": (0o644, b"mine\n")}
 
 
-@pytest.mark.parametrize("number", range(8, 17, 2))
+@pytest.mark.parametrize("number", [12, *(pytest.param(n, marks=pytest.mark.slow) for n in (8, 10, 14, 16))])
 def test_nothing_is_lost_if_our_files_are_tidied_away_after_a_kill(machine, project, changed, cli, number):
     run, _ = changed.in_a_worktree("for name in calc.py gone.txt new.txt; do echo child >> $name; done")
     broken_at(number, "killed", machine, lambda: applying.apply(run, [], Watcher()))
@@ -178,17 +173,15 @@ def test_nothing_is_lost_if_our_files_are_tidied_away_after_a_kill(machine, proj
 
 
 def test_an_apply_of_many_files_that_is_killed_is_finished_by_the_next(machine, project, changed, cli):
-    changed.in_a_worktree(lambda folder: [(folder / f"{n}.new").write_text("1") for n in range(1500)])
-    process = machine.start(*machine.command, "runs", "apply", "last")
-    while not (machine.work / "0.new").exists():
-        assert process.poll() is None
-    process.kill()
-    process.communicate()
+    run, _ = changed.in_a_worktree(lambda folder: [(folder / f"{n}.made").write_text("1") for n in range(30)])
+    killed_once(machine, run, (machine.work / "2.made").exists)
+    assert 0 < len(list(machine.work.glob("*.made"))) < 30
     assert "already in your tree" in cli("runs", "apply", "last").stderr
-    assert len(list(machine.work.glob("*.new"))) == 1500
+    assert len(list(machine.work.glob("*.made"))) == 30
+    assert not list(machine.work.glob(".polyroute-*"))
 
 
-def test_a_read_only_folder_changes_nothing(machine, project, changed):
+def test_a_read_only_folder_changes_nothing(machine, project, changed, cli):
     changed.in_a_worktree("echo 1 >> 'notes/old name.txt'; echo 1 >> untracked.txt; echo 1 >> calc.py")
     unprivileged = [SETPRIV, "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     for command in ("apply", "undo"):
@@ -198,7 +191,7 @@ def test_a_read_only_folder_changes_nothing(machine, project, changed):
         assert "notes/old name.txt: Permission denied" in refused
         assert state(machine.work) == before
         (machine.work / "notes").chmod(0o755)
-        machine("runs", command, "last")
+        cli("runs", command, "last")
 
 
 @pytest.fixture
@@ -212,6 +205,7 @@ def small_disk(machine):
     subprocess.run(["umount", "--lazy", machine.work], check=True)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs tmpfs")
 def test_a_real_full_disk_changes_nothing(machine, small_disk, project, changed, cli):
     machine.write("large.txt", "x" * 200_000)
     changed.in_a_worktree("head -c 350000 /dev/zero > data.txt; echo more >> calc.py; rm large.txt")
