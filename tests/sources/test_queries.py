@@ -139,6 +139,11 @@ def test_first_rows_without_a_number_are_data_and_a_firm_does_not_add_up_by_chan
     assert select("SELECT COUNT(*), SUM(v), MAX(shops || '') FROM table1", rows)["rows"] == [[6, 750, "2"]]
 
 
+def test_a_very_long_header_does_not_shift_the_columns(select):
+    rows = f"Depot,Remarks{' on it' * 20_000},Amount\nLeeds,10,1\nYork,20,2\nHull,30,3\n"
+    assert select("SELECT COUNT(*), MAX(depot) FROM table1", rows)["rows"] == [[3, "York"]]
+
+
 def test_one_column_is_a_table_too(select):
     assert select("SELECT AVG(amount) FROM table1", "Amount\n1\n2\n")["rows"] == [[1.5]]
 
@@ -160,7 +165,7 @@ def test_one_column_is_a_table_too(select):
         ('SELECT SUM("Amont") FROM table1', "the columns are Depot, Day, Amount"),
         (
             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n",
-            "limit of 1 second",
+            "limit of 0.3 seconds",
         ),
         ("SELECT SUM(t.day) FROM table1 t", "cannot be added up"),
         ("SELECT 1 FROM table1 WHERE day >= '2024/01/01'", "written like 2024-01-31"),
@@ -177,7 +182,7 @@ def test_one_column_is_a_table_too(select):
     ],
 )
 def test_a_query_only_reads_its_own_source_within_limits(select, machine, monkeypatch, sql, said):
-    monkeypatch.setattr(database, "SECONDS", 1 if "second" in said else 10)
+    monkeypatch.setattr(database, "SECONDS", 0.3 if "second" in said else 10)
     monkeypatch.setattr(database, "MEMORY", 50_000_000)
     machine.write("other.csv", CLEAN)
     assert said in select(sql, code=2)

@@ -5,7 +5,7 @@ import math
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -93,17 +93,8 @@ class Database:
         read = {table: _columns(table, query) for table in dict.fromkeys(used.values())}
         columns = [(table, number, each) for table, own in read.items() for number, each in own.items()]
         cautions = [text for table, number, each in columns for text in _cautions(table, number, each, query)]
-        job = {
-            "sql": query.sql,
-            "tables": {escaped(name): _loaded(table, read[table]) for name, table in used.items()},
-            "literals": query.literals,
-            "typed": query.typed,
-            "probe": as_evidence,
-            "rows": MAX_EVIDENCE_ROWS if as_evidence else MAX_ROWS,
-            "seconds": SECONDS,
-            "memory": MEMORY,
-        }
-        answer = _in_worker(job, SECONDS * (_WITH_CHANGED_DATA if as_evidence else 2))
+        loaded = {escaped(name): _loaded(table, read[table]) for name, table in used.items()}
+        answer = _in_worker(query, loaded, as_evidence)
         if "error" in answer:
             raise BadQuery(self._explained(answer["error"], list(read)))
         if as_evidence and answer["is_cut"]:
@@ -116,9 +107,7 @@ class Database:
             [list(map(_tidy, row)) for row in answer["rows"]],
             answer["is_cut"],
             warnings=[*(remark for table in read for remark in table.remarks), *cautions],
-            about=[line for table in read for line in (str(table), table.caption, *table.periods) if line]
-            if as_evidence
-            else (),
+            about=_about(read) if as_evidence else (),
             constants=[(column, _tidy(value)) for column, value in answer["constants"]],
             measures=[_measure(names, columns) for names in expressions],
         )
@@ -138,15 +127,21 @@ class Database:
 
 def _columns(table: Dataset, query: Query) -> dict[int, Column]:
     """Only those that the query names are read."""
-    numbers = [n for n, name in enumerate(table.columns) if name.lower() in query.names]
-    return {n: table.column(n) for n in (range(len(table.columns)) if query.takes_all_columns else numbers)}
+    takes_all = query.takes_all_columns
+    numbers = (n for n, name in enumerate(table.columns) if takes_all or name.lower() in query.names)
+    return {n: table.column(n) for n in numbers}
+
+
+def _about(tables: Iterable[Dataset]) -> list[str]:
+    return [line for table in tables for line in (str(table), table.caption, *table.periods) if line]
 
 
 def _measure(names: set[str], read: Sequence[tuple[Dataset, int, Column]]) -> Measure:
     """Where its expression names none of them, as after a WITH, it may come from any. A count has no unit."""
-    named = [each for each in read if each[0].columns[each[1]].lower() in names]
-    is_count = "count" in names and names.isdisjoint(("sum", "total", "avg"))
-    numbers = [each for each in ([] if is_count else named or read) if each[2].kind == "number"]
+    if "count" in names and names.isdisjoint(("sum", "total", "avg")):
+        return Measure([], [], has_fractions=False)
+    named = [(table, n, column) for table, n, column in read if table.columns[n].lower() in names]
+    numbers = [(table, n, column) for table, n, column in named or read if column.kind == "number"]
     headings = [table.heading(number) for table, number, _ in numbers]
     figures = [figure for _, _, column in numbers for figure in column.units]
     units = [*(each.unit for each in figures if not each.is_percent), *(each.unit for each in headings)]
@@ -172,7 +167,18 @@ def _loaded(table: Dataset, columns: Mapping[int, Column]) -> list[tuple[str, st
     return found or [(escaped(table.columns[0]), "text", [None] * table.count)]
 
 
-def _in_worker(job: dict[str, Any], seconds: float) -> dict[str, Any]:
+def _in_worker(query: Query, tables: Mapping[str, object], as_evidence: bool) -> dict[str, Any]:
+    job = {
+        "sql": query.sql,
+        "tables": tables,
+        "literals": query.literals,
+        "typed": query.typed,
+        "probe": as_evidence,
+        "rows": MAX_EVIDENCE_ROWS if as_evidence else MAX_ROWS,
+        "seconds": SECONDS,
+        "memory": MEMORY,
+    }
+    seconds = SECONDS * (_WITH_CHANGED_DATA if as_evidence else 2)
     command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("worker.py"))]
     try:
         ended = subprocess.run(command, input=marshal.dumps(job), capture_output=True, timeout=seconds)

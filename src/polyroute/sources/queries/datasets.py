@@ -1,7 +1,7 @@
 """A page's tables as a query sees them: named, with their headers, and without their rows of totals."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import PureWindowsPath
@@ -23,7 +23,7 @@ class Dataset:
     def __init__(self, page: Page, table: Table, names: Sequence[str]) -> None:
         self.page, self.table, self.names = page, table, names
         self._typed: dict[int, Column] = {}
-        top = [line.split(" | ") for line in self._text[: 5 * _SAMPLE].split("\n")[: tables.TOP_ROWS]]
+        top = [line.split(" | ") for line in self._text.split("\n", tables.TOP_ROWS)[: tables.TOP_ROWS]]
         self._width = len(top[0])
         header = top[: 1 if self._width == 1 else tables.header_size(top, table.header_rows)]
         self._first = len(header)
@@ -85,41 +85,43 @@ class Dataset:
     def _left_out(self) -> dict[int, str]:
         """For each row that is no data, what it is."""
         last, found = len(self._cells) // self._width - 1, {}
-        while last > self._first and self._width > 1 and not any(self._row(last)[1:]):
-            if not _NOTE.match(self._row(last)[0]):
-                break
-            found[last], last = "a note", last - 1
+        while last > self._first and self._is_note(last):
+            found[last] = "a note"
+            last -= 1
         header, firsts = self._row(max(self._first - 1, 0)), self._cells[:: self._width]
         if self._first and firsts.count(header[0]) > 1:
             again = (row for row in range(self._first, last + 1) if firsts[row] == header[0])
             found |= {row: "a repeated header" for row in again if self._row(row) == header}
+        return found | dict.fromkeys(self._totals(firsts, last), "a row of totals")
+
+    def _is_note(self, row: int) -> bool:
+        label, *rest = self._row(row)
+        return bool(rest) and not any(rest) and bool(_NOTE.match(label))
+
+    def _totals(self, firsts: Sequence[str], last: int) -> Iterable[int]:
+        """`firsts` has each row's first cell. The data ends at the row `last`."""
         ends = range(max(last - 2, self._first + 2), last + 1)
-        suspects = {
-            *self._labelled_totals,
-            *(row for row in ends if totals.SUMS_UP.match(firsts[row].lower())),
-        }
+        suspects = {row for row in ends if totals.SUMS_UP.match(firsts[row].lower())}
+        suspects.update(self._labelled_totals)
         if last > self._first + 1 and not firsts[last] and firsts[last - 1]:
             suspects.add(last)
-        if suspects:
-            columns = (
-                each.values for each in map(self._whole_column, range(self._width)) if each.kind == "number"
-            )
-            numbers = [
-                [0.0] * self._first + [v if isinstance(v, float) else 0 for v in each] for each in columns
-            ]
-            labels = {row: self._row(row) for row in sorted(suspects)}
-            found |= dict.fromkeys(totals.among(labels, numbers, self._first, last), "a row of totals")
-        return found
+        if not suspects:
+            return ()
+        numbers = [
+            [0.0] * self._first + [value if isinstance(value, float) else 0 for value in column.values]
+            for column in map(self._whole_column, range(self._width))
+            if column.kind == "number"
+        ]
+        return totals.among({row: self._row(row) for row in sorted(suspects)}, numbers, self._first, last)
 
     @cached_property
     def _labelled_totals(self) -> list[int]:
         text, found = self._text.lower(), []
         if any(word in text for word in totals.STEMS):
             for row, line in enumerate(text.split("\n")):
-                labels = (
-                    (cell for cell in line.split(" | ") if len(cell) < 60) if totals.WORD.search(line) else ()
-                )
-                if row >= self._first and any(map(totals.WORD.search, labels)):
+                if row < self._first or not totals.WORD.search(line):
+                    continue
+                if any(totals.WORD.search(cell) for cell in line.split(" | ") if len(cell) < 60):
                     found.append(row)
         return found
 
@@ -129,11 +131,11 @@ class Dataset:
         found = []
         for number, name in enumerate(self.columns):
             sample = values.typed(self._cells[number :: self._width][self._first :][:50], self._decimal_comma)
-            if sample.kind == "date" or (
-                sample.kind == "number" and cells.heading((name,), False).is_of_dates
-            ):
+            is_years = sample.kind == "number" and cells.heading((name,), False).is_of_dates
+            if sample.kind == "date" or is_years:
                 own = {str(each).removesuffix(".0")[:10] for each in self.column(number).values if each}
-                found += [f"{name} runs from {min(own)} to {max(own)}"] if own else []
+                if own:
+                    found.append(f"{name} runs from {min(own)} to {max(own)}")
         return found
 
     @property
@@ -147,7 +149,7 @@ class Dataset:
         return [f"{self.names[0]}: {kind}: {listed(rows, 3)}" for kind, rows in by_kind.items()]
 
     def __str__(self) -> str:
-        others = f" (also {', '.join(map(quoted, self.names[1:2]))})" if self.names[1:] else ""
+        others = f" (also {quoted(self.names[1])})" if self.names[1:] else ""
         columns = ", ".join(map(quoted, self.columns))
         return f"{self.names[0]}{others}: {counted(self.count, 'row')}; columns {columns}"
 
@@ -165,8 +167,10 @@ def datasets(page: Page) -> list[Dataset]:
     largest = max(shown, key=lambda each: each.end - each.start, default=None)
     for number, table in enumerate(shown, start=1):
         sheet = _ROW.fullmatch(page.place_at(table.start))
-        file = PureWindowsPath(unquote(page.url.partition("?")[0]))
-        own = [(sheet and sheet[1]) or "", *((file.stem, file.name) if table is largest else ())]
+        own = [(sheet and sheet[1]) or ""]
+        if table is largest:
+            file = PureWindowsPath(unquote(page.url.partition("?")[0]))
+            own += [file.stem, file.name]
         names = [f"table{number}"]
         for name in (*own, *(re.sub(r"\W+", "_", each) for each in own[:2])):
             if name and name.lower() not in taken and not name.lower().startswith("sqlite_"):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 
 from polyroute.formats.text import one_line
 
@@ -23,25 +24,9 @@ _SLIPS = {
 _AFTER_CAST = re.compile(r"(?i)\bint(?:eger)?\s*\)\s*$")
 # Together they reach any number. In substr('JanFeb…', month * 3 - 2, 3) they only find a name.
 _FACTOR_AND_OFFSET = re.compile(r"\* (\d+) [-+] (?P<offset>[2-9]|1[0-2])\b(?!\.| [*/]| , \1 \))")
-_FACTORS = (
-    *range(13),
-    24,
-    30,
-    52,
-    60,
-    3600,
-    1.5,
-    1.8,
-    365,
-    365.25,
-    86400,
-    25.4,
-    2.54,
-    1.609,
-    3.785,
-    2.205,
-    0.3048,
-)
+_OF_TIME = (24, 30, 52, 60, 365, 365.25, 3600, 86400)
+_OF_UNITS = (0.3048, 1.609, 1.8, 2.205, 2.54, 3.785, 25.4)
+_FACTORS = (*range(13), 1.5, *_OF_TIME, *_OF_UNITS)
 
 
 class BadQuery(Exception):
@@ -61,20 +46,10 @@ class Query:
         """On one line, without comments."""
         # In double quotes, SQLite takes a misspelt column for a text, whose sum is 0.
         pieces = [escaped(_unquoted(each)) if each[0] == '"' and each[1:] else each for each in pieces]
-        self.sql = ""
-        for piece in pieces:  # it also drops the rest of a division, which only a CAST before it can mean
-            self.sql += "* 1.0 /" if piece == "/" and not _AFTER_CAST.search(self.sql[-20:]) else piece
+        self.sql = _with_exact_division(pieces)
         self._tokens = [each if each[0] == "'" else each.lower() for each in pieces if not each.isspace()]
         self.names = {_unquoted(each).lower() for each in self._tokens}
-        if self._tokens[:1] not in (["select"], ["with"]):
-            raise BadQuery(
-                f"a query may only read its own source's tables, with SELECT: “{one_line(sql, 40)}”"
-            )
-        if ";" in "".join(each[0] for each in self._tokens).rstrip(";"):
-            raise BadQuery("a query may only be one SELECT statement")
-        for pattern, problem in _SLIPS.items():
-            if re.search(pattern, " ".join(self._tokens), re.IGNORECASE):
-                raise BadQuery(problem)
+        _check(self._tokens, sql)
         self.conditions: list[str] = []
         """The constants that it compares with."""
         self.typed: list[float | str] = []
@@ -101,8 +76,10 @@ class Query:
         depth, is_within = 0, False
         for token in self._tokens:
             depth += (token == "(") - (token == ")")
-            if not depth and token in ("select", "from"):
-                found, is_within = [set()] if token == "select" else found, token == "select"
+            if not depth and token == "select":
+                found, is_within = [set()], True
+            elif not depth and token == "from":
+                is_within = False
             elif is_within and not depth and token == ",":
                 found.append(set())
             elif is_within:
@@ -111,20 +88,15 @@ class Query:
 
     @property
     def takes_all_columns(self) -> bool:
-        pairs = zip(self._tokens, self._tokens[1:], strict=False)
-        return self.uses("natural") or any(
-            b == "*" and a in ("select", "distinct", "all", ",", ".") for a, b in pairs
-        )
+        before_stars = {before for before, token in pairwise(self._tokens) if token == "*"}
+        return self.uses("natural") or bool(before_stars & {"select", "distinct", "all", ",", "."})
 
     @property
     def literals(self) -> list[str]:
         """As SQL."""
         numbers = list(filter(_NUMBER.fullmatch, self._tokens))
-        return [
-            *numbers,
-            *(f"-{each}" for each in numbers),
-            *(each for each in self._tokens if each[0] == "'"),
-        ]
+        texts = [each for each in self._tokens if each[0] == "'"]
+        return [*numbers, *(f"-{each}" for each in numbers), *texts]
 
     def _sort_constants(self) -> None:
         tokens, in_list = ["", "", *self._tokens, ""], False
@@ -139,21 +111,39 @@ class Query:
             is_compared = in_list or before in _COMPARES or after in _COMPARED_BY
             if is_compared and not operators:
                 self.conditions.append(sign + _unquoted(token))
-                self.typed += [float(token)] if is_number and before == "limit" else []  # it caps a count
+                if is_number and before == "limit":  # it caps a count
+                    self.typed.append(float(token))
                 continue
             self.typed.append(float(sign + token) if is_number else _unquoted(token))
-            if is_number:
-                is_fair = _is_fair(float(token), is_added=not operators & {"*", "/"})
-            else:
-                is_fair = not (
-                    operators or token.startswith("0x") or re.fullmatch(r"'\d{3,}(?:\.\d+)?'", token)
-                )
-            self.fudge = self.fudge or ("" if is_fair else token)
+            if not self.fudge and not _is_fair(token, operators):
+                self.fudge = token
 
 
-def _is_fair(value: float, *, is_added: bool) -> bool:
+def _with_exact_division(pieces: list[str]) -> str:
+    """SQLite drops the rest of a division, which only a CAST before it can mean."""
+    sql = ""
+    for piece in pieces:
+        is_exact = piece == "/" and not _AFTER_CAST.search(sql[-20:])
+        sql += "* 1.0 /" if is_exact else piece
+    return sql
+
+
+def _check(tokens: list[str], sql: str) -> None:
+    if tokens[:1] not in (["select"], ["with"]):
+        raise BadQuery(f"a query may only read its own source's tables, with SELECT: “{one_line(sql, 40)}”")
+    if ";" in "".join(each[0] for each in tokens).rstrip(";"):
+        raise BadQuery("a query may only be one SELECT statement")
+    for pattern, problem in _SLIPS.items():
+        if re.search(pattern, " ".join(tokens), re.IGNORECASE):
+            raise BadQuery(problem)
+
+
+def _is_fair(constant: str, operators: set[str]) -> bool:
     """A small count, or 32 for Fahrenheit; as a factor, also a power of ten, a share or one between units."""
-    if is_added:
+    if not _NUMBER.fullmatch(constant):  # a text, unless it passes for a number
+        return not (operators or constant.startswith("0x") or re.fullmatch(r"'\d{3,}(?:\.\d+)?'", constant))
+    value = float(constant)
+    if not operators & {"*", "/"}:
         return value in (*range(13), 0.5, 32, 100)
     return value in _FACTORS or math.log10(value).is_integer() or (value < 1 and round(value, 2) == value)
 

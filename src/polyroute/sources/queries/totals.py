@@ -43,10 +43,10 @@ def _in_column(
         expected = [sums[end] - sums[start] for start, end in spans if end - start >= fewest]
         if is_mean:
             expected = [sums[-1] / max(last + 1 - first - len(rows), 1)]
-        is_announced = row == last and any(map(WORD.match, labels))
-        tolerance = (
-            0.03 if is_announced else 0.005 if is_bare or is_mean else 1e-6
-        )  # its parts may be rounded
+        if row == last and any(map(WORD.match, labels)):  # its parts may be rounded
+            tolerance = 0.03
+        else:
+            tolerance = 0.005 if is_bare or is_mean else 1e-6
         adds_up = any(math.isclose(column[row], each, rel_tol=tolerance) for each in expected)
         if column[row]:
             yield row, adds_up or (is_bare and row == last and abs(column[row]) > largest)

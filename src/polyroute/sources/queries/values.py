@@ -1,7 +1,7 @@
 """A column's cells as values: numbers and dates, however they were typed."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -27,6 +27,7 @@ _ISO_DATES = re.compile(r"(?:(?:\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?)?\n)*+")
 _AMOUNT = re.compile(rf"([^\d]{{0,6}}?)({notation.DIGITS})([eE][-+]?\d\d?)?(\D{{0,14}})")
 _NO_CENTS = re.compile(r"(?<=\d)[.,]--?")  # 300.-
 _CODE = re.compile(r"0\d+|\d{16,}")
+_SHAPE = str.maketrans("23456789", "1" * 8)
 _SLASHED = re.compile(r"(\d\d?)([/-])(\d\d?)\2(\d{4}|\d\d)")
 _CLOCK = re.compile(r"(?i)[ T,]+(\d\d?)(:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:([ap])m|Z)?$")
 
@@ -40,6 +41,10 @@ class Column(Struct, frozen=True):
     doubts: Sequence[str] = ()
 
 
+_Read = tuple[Mapping[str, float | str], Column]
+"""The value of each distinct cell, and the column without its values."""
+
+
 def typed(cells: Sequence[str], decimal_comma: bool) -> Column:
     """`decimal_comma` holds where no cell of the column settles it."""
     lines = "\n".join(cells) + "\n"
@@ -49,22 +54,28 @@ def typed(cells: Sequence[str], decimal_comma: bool) -> Column:
         return Column("number", [float(cell) if cell else None for cell in plain])
     if _ISO_DATES.fullmatch(lines):
         return Column("date", [cell or None for cell in cells])
+    found, column = _read(cells, decimal_comma)
+    if column.kind == "text":
+        return replace(column, values=[cell or None for cell in cells])
+    return replace(column, values=list(map(found.get, cells)))
+
+
+def _read(cells: Sequence[str], decimal_comma: bool) -> _Read:
+    """As numbers or else as dates, if at least half of the distinct cells are such."""
     filled = [cell for cell in dict.fromkeys(cells) if not _MISSING.fullmatch(cell)]
     digits = [cell for cell in filled if len(cell) < 50 and words.DIGITS.search(cell)]
-    if digits and 2 * len(digits) >= len(filled):
-        for read in (_numbers, _dates):
-            found, column = read(digits, decimal_comma)
-            if found and 2 * len(found) >= len(filled):
-                if others := [cell for cell in filled if cell not in found]:
-                    lost = counted(sum(map(set(others).__contains__, cells)), "cell")
-                    doubt = (
-                        f"has {lost} with no {column.kind}, such as “{one_line(others[0], 40)}”, read as NULL"
-                    )
-                    column = replace(column, doubts=[*column.doubts, doubt])
-                return replace(column, values=list(map(found.get, cells)))
-            if column.kind == "text":
-                return Column("text", [cell or None for cell in cells], doubts=column.doubts)
-    return Column("text", [cell or None for cell in cells])
+    if not digits or 2 * len(digits) < len(filled):
+        return {}, Column("text", ())
+    for read in (_numbers, _dates):
+        found, column = read(digits, decimal_comma)
+        if column.kind == "text" or len(found) == len(filled):
+            return found, column
+        if 2 * len(found) >= len(filled):
+            others = [cell for cell in filled if cell not in found]
+            lost = counted(sum(map(set(others).__contains__, cells)), "cell")
+            doubt = f"has {lost} with no {column.kind}, such as “{one_line(others[0], 40)}”, read as NULL"
+            return found, replace(column, doubts=[*column.doubts, doubt])
+    return {}, Column("text", ())
 
 
 def settled_style(numbers: Iterable[str]) -> set[bool]:
@@ -77,7 +88,7 @@ def settled_style(numbers: Iterable[str]) -> set[bool]:
     return styles
 
 
-def _numbers(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, float | str], Column]:
+def _numbers(cells: Sequence[str], decimal_comma: bool) -> _Read:
     parts = {
         cell: found.groups("")
         for cell in cells
@@ -89,9 +100,11 @@ def _numbers(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, fl
     shapes = {each[1].translate(_SHAPE) for each in parts.values()}
     styles = settled_style(shapes)
     comma = styles.pop() if len(styles) == 1 else decimal_comma
-    values, units, endings = {}, dict[str, Figure](), {each[3].strip().lower() for each in parts.values()}
+    has_scales = any(each[3].strip().lower() in ("k", "bn", "b") for each in parts.values())
+    values, units = {}, dict[str, Figure]()
     for cell, (before, digits, exponent, after) in parts.items():
-        after = " million" if after.strip() == "m" and endings & {"k", "bn", "b"} else after
+        if has_scales and after.strip() == "m":
+            after = " million"
         meaning, parsed = _meaning(before, after, comma), notation.value_of(digits, comma)
         if meaning and parsed:
             factor, unit = meaning
@@ -99,15 +112,16 @@ def _numbers(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, fl
             if unit.unit:
                 units.setdefault(str(unit.unit), unit)
     doubts = ["has numbers with both decimal marks"] if len(styles) > 1 else []
-    if any(each.unit.get("", 1) > 1000 for each in units.values()):
-        doubts.append("has an m that is read as a unit, and may mean millions")
+    named = list(units.values())
+    return values, Column("number", (), named, [*doubts, *_doubts_of(named)])
+
+
+def _doubts_of(units: Sequence[Figure]) -> Iterator[str]:
+    if any(each.unit.get("", 1) > 1000 for each in units):
+        yield "has an m that is read as a unit, and may mean millions"
     if len(units) > 1:
-        named = " and ".join(each.text.replace("1", "").strip() for each in list(units.values())[:3])
-        doubts.append(f"mixes units ({named}), which are not converted")
-    return values, Column("number", (), list(units.values()), doubts)
-
-
-_SHAPE = str.maketrans("23456789", "1" * 8)
+        named = " and ".join(each.text.replace("1", "").strip() for each in units[:3])
+        yield f"mixes units ({named}), which are not converted"
 
 
 @lru_cache(1024)
@@ -121,7 +135,7 @@ def _meaning(before: str, after: str, decimal_comma: bool) -> tuple[float, Figur
     return (-1 if is_negative else 1) * found[0].scales[0] / (100 if found[0].is_percent else 1), found[0]
 
 
-def _dates(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, float | str], Column]:
+def _dates(cells: Sequence[str], decimal_comma: bool) -> _Read:
     split = {cell: _day_and_time(cell) for cell in cells}
     slashed = {day: found for day, _ in split.values() if (found := _SLASHED.fullmatch(day))}
     day_first = dates.is_day_first(found.group(1, 3) for found in slashed.values())
@@ -133,17 +147,26 @@ def _dates(cells: Sequence[str], decimal_comma: bool) -> tuple[Mapping[str, floa
         if found := slashed.get(text):
             day, month = (found[1], found[3]) if day_first else (found[3], found[1])
             days[text] = _iso(Day(dates.full_year(found[4]), int(month), int(day)))
-        elif len(named := dates.find(words.plain(text), Style(decimal_comma, english=False))) == 1:
-            is_whole = named[0].days and named[0].days[0].year and len(named[0].text) >= len(text) - 5
-            days[text] = _iso(named[0].days[0]) if is_whole else ""
+        else:
+            days[text] = _named_day(text, decimal_comma)
     values = {cell: days[day] + time for cell, (day, time) in split.items() if days.get(day)}
     return values, Column("date", ())
+
+
+def _named_day(text: str, decimal_comma: bool) -> str:
+    """Empty unless the text is one date with its year, and little else."""
+    found = dates.find(words.plain(text), Style(decimal_comma, english=False))
+    if len(found) != 1 or not found[0].days or len(found[0].text) < len(text) - 5:
+        return ""
+    return _iso(found[0].days[0]) if found[0].days[0].year else ""
 
 
 def _day_and_time(cell: str) -> tuple[str, str]:
     if not (found := _CLOCK.search(cell)):
         return cell, ""
-    hour = int(found[1]) % 12 + 12 * (found[3] in "pP") if found[3] else int(found[1])
+    hour = int(found[1])
+    if found[3]:
+        hour = hour % 12 + (12 if found[3] in "pP" else 0)
     return cell[: found.start()], f" {hour:02}{found[2]}"
 
 

@@ -70,23 +70,22 @@ class _Engine:
             self.refused = "a query may only read its own source's tables, with SELECT"
         return sqlite3.SQLITE_DENY if self.refused else sqlite3.SQLITE_OK
 
-    def run(self) -> tuple[list[str], _Rows]:
-        """One row more than is wanted tells that there are more."""
+    def run(self) -> tuple[list[str], _Rows, bool]:
+        """The columns, up to one row more than is wanted, and whether their size cut the rows short."""
         deadline, database = time.monotonic() + self._job["seconds"], self._database
         database.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
         database.set_authorizer(self._authorize)
         try:
             cursor = database.execute(self._job["sql"])
-            rows, size = [], 0
+            rows, size, is_too_large = [], 0, False
             for row in cursor:
                 rows.append(row)
                 size += sum(len(each) for each in row if isinstance(each, str | bytes))
-                if len(rows) > self._job["rows"] or size > _LONGEST_VALUE:
-                    rows += [] if len(rows) > self._job["rows"] else [()]
+                if len(rows) > self._job["rows"] or (is_too_large := size > _LONGEST_VALUE):
                     break
             names = [each[0] for each in cursor.description or ()]
             cursor.close()
-            return names, rows
+            return names, rows, is_too_large
         finally:
             database.set_authorizer(None)
             database.set_progress_handler(None, 0)
@@ -98,9 +97,8 @@ class _Engine:
             again = f"INSERT INTO {name} SELECT * FROM {name}"
             for column, kind, _ in sorted(columns, key=lambda each: each[1] != "number"):
                 for change in _CHANGES[kind]:
-                    yield [
-                        f"UPDATE {name} SET {column} = {change.format(column)} WHERE {column} NOT IN ({kept})"
-                    ]
+                    value = change.format(column)
+                    yield [f"UPDATE {name} SET {column} = {value} WHERE {column} NOT IN ({kept})"]
             yield [again]
             yield [again, again]
             others = ", ".join(_CHANGES[kind][0].format(column) for column, kind, _ in columns)
@@ -116,13 +114,13 @@ class _Engine:
             try:
                 for statement in statements:
                     self._database.execute(statement)
-                changed = self.run()[1]
+                _, changed, is_too_large = self.run()
             except (sqlite3.Error, MemoryError):
                 break
             self._database.execute("ROLLBACK")
-            if len(changed) >= len(rows) and all(changed):
+            if len(changed) >= len(rows) and not is_too_large:
                 left = {
-                    each for each in left if not self._has_moved(each[1], [row[each[0]] for row in changed])
+                    (n, value) for n, value in left if not self._has_moved(value, [r[n] for r in changed])
                 }
         return list(left)
 
@@ -139,9 +137,9 @@ def _answer(job: dict[str, Any]) -> dict[str, Any]:
     engine = None
     try:
         engine = _Engine(job)
-        names, rows = engine.run()
-        is_cut = len(rows) > job["rows"] or not all(rows)
-        rows = rows[:-1] if is_cut else rows
+        names, rows, is_too_large = engine.run()
+        is_cut = is_too_large or len(rows) > job["rows"]
+        rows = rows[: job["rows"]]
         constants = engine.constants(rows) if job["probe"] and not is_cut else []
     except MemoryError:
         return {"error": "out of memory"}
