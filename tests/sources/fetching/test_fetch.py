@@ -3,12 +3,13 @@
 import gzip
 import socket
 import threading
+import time
 
 import pytest
 from support.documents import pdf
 
 from polyroute.settings import Sources
-from polyroute.sources.fetching import addresses
+from polyroute.sources.fetching import addresses, waiting
 from polyroute.sources.fetching.download import Downloader
 from polyroute.sources.fetching.library import Library
 from polyroute.sources.fetching.proxies import proxy_for
@@ -177,7 +178,14 @@ def test_a_meta_refresh_is_checked_like_any_address(cli, server):
     assert server.fetched == ["/outer"]
 
 
-def test_a_busy_server_is_asked_again(library, server):
+def test_a_busy_server_is_asked_again(library, server, monkeypatch):
+    pauses, until = [], waiting.until
+
+    def without_pause(happened, stop, *seconds):
+        return pauses.extend(seconds) if happened is time.sleep else until(happened, stop, *seconds)
+
+    monkeypatch.setattr(waiting, "until", without_pause)
+
     def busy(after, times):
         def answer(handler):
             if server.fetched.count(handler.path) > times:
@@ -188,7 +196,8 @@ def test_a_busy_server_is_asked_again(library, server):
 
     assert library.page(server.page("/once", busy("0", 1))).text == "Hello"
     assert library.page(server.page("/date", busy("Wed, 21 Oct 2015 07:28:00 GMT", 1))).text == "Hello"
-    assert library.page(server.page("/unsaid", busy(None, 1))).text == "Hello"
+    assert library.page(server.page("/unsaid", busy(None, 2))).text == "Hello"
+    assert pauses == [0, 0, 1, 2]
     with pytest.raises(Unreadable, match=r"HTTP 429.*later"):
         Downloader(LOCAL, seconds=0.9).get(server.page("/hurried", busy(None, 1)))
     assert "429" in library.page(server.page("/always", busy("0", 9))).reason
@@ -199,7 +208,7 @@ def test_a_busy_server_is_asked_again(library, server):
 def test_the_user_agent_names_the_contact(server):
     url = server.page("/a", lambda handler: handler.send(handler.headers["User-Agent"], "text/plain"))
     sources = Sources(allow_private_hosts=True, contact="zoë@port.example")
-    assert Downloader(sources).get(url).file.data.endswith(b"; zo%C3%AB@port.example)")
+    assert Downloader(sources).get(url).data.endswith(b"; zo%C3%AB@port.example)")
 
 
 @pytest.mark.parametrize(

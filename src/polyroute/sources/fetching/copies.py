@@ -16,8 +16,13 @@ class Copies:
 
     def get(self, address: str) -> Page | None:
         """None also for a copy that is cut short, so that its page is fetched again."""
-        page = self._unwritten.get(address) or _load(self._path(address))
-        return page and msgspec.structs.replace(page, url=address)
+        if address in self._unwritten:
+            return self._unwritten[address]
+        try:
+            page = msgspec.json.decode(self._path(address).read_bytes(), type=Page)
+        except (OSError, msgspec.DecodeError, UnicodeError):
+            return None
+        return msgspec.structs.replace(page, url=address) if page.text else None
 
     def keep(self, page: Page) -> None:
         try:
@@ -27,11 +32,3 @@ class Copies:
 
     def _path(self, address: str) -> Path:
         return self._folder / f"{hashlib.sha256(address.encode('utf-8', 'replace')).hexdigest()[:24]}.json"
-
-
-def _load(path: Path) -> Page | None:
-    try:
-        page = msgspec.json.decode(path.read_bytes(), type=Page)
-    except (OSError, msgspec.DecodeError, UnicodeError):
-        return None
-    return page if page.text else None

@@ -1,4 +1,7 @@
-"""Downloads one URL within the limits on address, size, time and redirects."""
+"""Downloads one URL within the limits on address, size, time and redirects.
+
+robots.txt is not read: like a browser, this gets only the pages that someone names, and does not crawl.
+"""
 
 import contextlib
 import socket
@@ -18,8 +21,9 @@ from polyroute import __version__
 from polyroute.settings import Sources
 from polyroute.sources.fetching import addresses, responses, waiting
 from polyroute.sources.fetching.proxies import proxy_for
-from polyroute.sources.fetching.responses import Busy, Download
+from polyroute.sources.fetching.responses import Busy
 from polyroute.sources.page import Unreadable
+from polyroute.sources.readers.blocks import File
 
 MAX_REDIRECTS = 20
 MAX_RETRIES = 2
@@ -46,7 +50,7 @@ class Downloader:
         for client in list(self._clients.values()):
             client.close()
 
-    def get(self, url: str) -> Download:
+    def get(self, url: str) -> File:
         left = self._seconds
         try:
             for _ in range(MAX_REDIRECTS + 1):
@@ -59,7 +63,7 @@ class Downloader:
                     deadline = time.monotonic() + left
                     result = self._patiently(target, deadline)
                     left = deadline - time.monotonic()
-                if isinstance(result, Download):
+                if isinstance(result, File):
                     return result
                 url = result
         except (httpx.TimeoutException, TimeoutError):
@@ -68,7 +72,7 @@ class Downloader:
             raise Unreadable(f"the request failed ({str(error) or type(error).__name__})") from None
         raise Unreadable(f"it redirects more than {MAX_REDIRECTS} times")
 
-    def _patiently(self, url: httpx.URL, deadline: float) -> Download | str:
+    def _patiently(self, url: httpx.URL, deadline: float) -> File | str:
         """Asks a busy server again, if the wait ends before the deadline."""
         retries = 0
         while isinstance(result := self._request(url, deadline - time.monotonic()), Busy):
@@ -80,13 +84,13 @@ class Downloader:
             waiting.until(time.sleep, self._stop, seconds)
         return result
 
-    def _request(self, url: httpx.URL, seconds: float) -> Download | Busy | str:
+    def _request(self, url: httpx.URL, seconds: float) -> File | Busy | str:
         port = url.port or (443 if url.scheme == "https" else 80)
         proxy = proxy_for(url.scheme, url.host, port, urllib.request.getproxies())
         # A proxy resolves names itself, so only the text of the URL can be checked then.
         line = _Line(guarded=not self._sources.allow_private_hosts and not proxy)
 
-        def ask() -> Download | Busy | str:
+        def ask() -> File | Busy | str:
             line.check_name(url.raw_host.decode())
             with self._client(proxy).stream(
                 "GET", url, auth=self._login(url), timeout=seconds, extensions={"trace": line.trace}
@@ -115,14 +119,16 @@ class Downloader:
                     )
                 # No kept connections: each request must pass the check of its own peer.
                 transport = httpx.HTTPTransport(proxy=proxy, limits=httpx.Limits(max_keepalive_connections=0))
-                headers = {"User-Agent": user_agent(self._sources.contact), "Accept-Encoding": "gzip"}
+                headers = {"User-Agent": _user_agent(self._sources.contact), "Accept-Encoding": "gzip"}
                 self._clients[proxy] = httpx.Client(headers=headers, transport=transport)
             return self._clients[proxy]
 
 
-def user_agent(contact: str | None) -> str:
+def _user_agent(contact: str | None) -> str:
+    """Some sites, such as Wikipedia and the SEC, answer 403 to a program that does not say who runs it."""
     said = quote((contact or "").strip(), safe=" @:/?=&+#%,;")
-    return f"Mozilla/5.0 (compatible; polyroute/{__version__}{f'; {said}' if said else ''})"
+    details = "; ".join(filter(None, ("compatible", f"polyroute/{__version__}", said)))
+    return f"Mozilla/5.0 ({details})"
 
 
 def _is(root: str, origin: httpx.URL) -> bool:

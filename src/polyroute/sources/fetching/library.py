@@ -7,7 +7,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
@@ -62,7 +61,7 @@ class Library:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
         self._closed = kind is not None  # after Ctrl-C, downloads may still be under way
         with self._lock:
             downloader, self._downloader = self._downloader, None
@@ -75,9 +74,9 @@ class Library:
         if not is_url(reference):
             return local.address(reference, self._base)
         logins: dict[str, str] = {}
-        start, question, query = (
-            reference.partition("?") if reference.count("://") > 1 else (reference, "", "")
-        )
+        start, question, query = reference, "", ""
+        if reference.count("://") > 1:  # a URL within the query is part of the address, and stays whole
+            start, question, query = reference.partition("?")
         address = canonical(taken_out(start, logins) + question + query)
         self._logins.update({canonical(origin): login for origin, login in logins.items()})
         return address
@@ -117,8 +116,8 @@ class Library:
 
     def document(self, reference: str) -> MarkdownDocument:
         """A document that is to be verified. No copy is kept. Raises `Unreadable`."""
-        file, url = self._file(self.address(reference))
-        return readers.as_markdown(file.data, file.content_type, file.name, url)
+        file = self._file(self.address(reference))
+        return readers.as_markdown(file.data, file.content_type, file.name, file.url)
 
     def _index(self, address: str) -> tuple[Page, Index]:
         page = self.page(address)
@@ -135,27 +134,24 @@ class Library:
 
     def _fetch(self, address: str) -> Page:
         try:
-            file, url = self._file(address)
-            page = waiting.result_of(
-                partial(readers.as_page, file.data, file.content_type, file.name), self._stop
-            )
+            file = self._file(address)
+            read = partial(readers.as_page, file.data, file.content_type, file.name)
+            page = waiting.result_of(read, self._stop)
         except waiting.Stopped:
             raise
         except Unreadable as error:
             return Page(address, "not_found" if isinstance(error, Gone) else "unreachable", str(error))
         today = datetime.now(UTC).date().isoformat()
-        return replace(page, url=address, retrieved=today, moved_to="" if url == address else url)
+        return replace(page, url=address, retrieved=today, moved_to="" if file.url == address else file.url)
 
-    def _file(self, address: str) -> tuple[File, str]:
-        """A source's bytes and, if it was downloaded, the URL that gave them."""
+    def _file(self, address: str) -> File:
         if not is_url(address):
             if not self._may_read(Path(address)):
                 raise Unreadable("it is neither a URL nor one of the given sources")
-            return local.load(Path(address)), ""
+            return local.load(Path(address))
         from polyroute.sources.fetching.download import Downloader
 
         with self._lock:
             downloader = self._downloader or Downloader(self._sources, logins=self._logins, stop=self._stop)
             self._downloader = downloader
-        got = downloader.get(address)
-        return got.file, got.url
+        return downloader.get(address)

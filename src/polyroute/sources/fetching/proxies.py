@@ -6,9 +6,8 @@ from collections.abc import Mapping
 def proxy_for(scheme: str, host: str, port: int, proxies: Mapping[str, str]) -> str | None:
     """`proxies` is as `urllib.request.getproxies` gives it."""
     proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or any(
-        _exempts(entry.strip().lower(), scheme, host, port) for entry in proxies.get("no", "").split(",")
-    ):
+    exempt = (entry.strip().lower() for entry in proxies.get("no", "").split(","))
+    if not proxy or any(_exempts(entry, scheme, host, port) for entry in exempt):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
@@ -19,6 +18,6 @@ def _exempts(entry: str, scheme: str, host: str, port: int) -> bool:
         return bool(entry)
     name = entry.removeprefix(f"{scheme}://").removeprefix("all://").lstrip("*")
     spellings = (host, f"{host}:{port}", f"[{host}]", f"[{host}]:{port}")
-    return any(
-        each.endswith(name) if name[:1] == "." else f".{each}".endswith(f".{name}") for each in spellings
-    )
+    if name.startswith("."):
+        return any(each.endswith(name) for each in spellings)
+    return any(f".{each}".endswith(f".{name}") for each in spellings)

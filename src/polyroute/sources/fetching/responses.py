@@ -18,18 +18,13 @@ from polyroute.sources.readers.html import refresh_target
 _FORBIDDEN = "HTTP 403; some sites ask for your e-mail address in sources.contact, or save it from a browser"
 
 
-class Download(Struct, frozen=True):
-    file: File
-    url: str
-
-
 class Busy(Struct, frozen=True):
     status: int
     seconds: float | None
     """How long the server asks to be left alone, if it says."""
 
 
-def outcome(response: httpx.Response, url: httpx.URL) -> Download | Busy | str:
+def outcome(response: httpx.Response, url: httpx.URL) -> File | Busy | str:
     """A string is the address to which it redirects."""
     status = response.status_code
     if response.has_redirect_location:
@@ -44,14 +39,14 @@ def outcome(response: httpx.Response, url: httpx.URL) -> Download | Busy | str:
         raise Unreadable(f"HTTP {status}")
     disposition = Message()
     disposition["content-disposition"] = response.headers.get("content-disposition", "")
-    file = File(
-        _body(response), response.headers.get("content-type", ""), disposition.get_filename() or url.path
-    )
-    here = canonical(str(url))
+    name = disposition.get_filename() or url.path
+    file = File(_body(response), response.headers.get("content-type", ""), name, url=canonical(str(url)))
     is_html = "html" in file.media_type or not file.media_type
-    if is_html and (target := refresh_target(file)) and canonical(onward := str(url.join(target))) != here:
-        return onward
-    return Download(file, here)
+    if is_html and (target := refresh_target(file)):
+        onward = str(url.join(target))
+        if canonical(onward) != file.url:
+            return onward
+    return file
 
 
 def _delay(retry_after: str) -> float | None:

@@ -11,6 +11,8 @@ RAISED, RAISED_END = "\ufdd3", "\ufdd4"
 NOTE, NOTE_END = "\ufdd5", "\ufdd6"
 PLACE, PLACE_END = "\ufdd7", "\ufdd8"
 PICTURE = "\ufdd9"
+BULLET = "[•◦▪‣●○■\uf0b7\uf0a7]"
+"""A pattern. The last two are the bullets of Symbol and Wingdings."""
 _NOT_TEXT = re.compile("[\0\ud800-\udfff\ufdd0-\ufdd9]")
 
 
@@ -21,6 +23,8 @@ class File(Struct, frozen=True):
     """Its path, or that of its URL."""
     to_verify: bool = False
     """It is itself to be checked, so its links matter, even where they are costly to find."""
+    url: str = ""
+    """Where it was downloaded from, after redirects."""
 
     @property
     def media_type(self) -> str:
@@ -96,6 +100,10 @@ class Content(Struct, frozen=True):
     """Which part of the file could not be read."""
     decimal_comma: bool | None = None
     bookmarks: Sequence[Bookmark] = ()
+
+
+def texts_of(block: Piece) -> list[str]:
+    return [block.text] if isinstance(block, Paragraph) else [cell for row in block.rows for cell in row]
 
 
 def own(text: str) -> str:

@@ -42,23 +42,26 @@ def shown(value: float, code: str, from_1904: bool = False) -> str:
     """If the format rounds the value, `FULL` and the unrounded value follow."""
     if code == "General" or not abs(value) < 1e300:
         return _general(value)
-    sections = _sections(code)
-    section, signed = sections[0], value < 0
-    if section.condition:
-        section = next((each for each in sections[:3] if _holds(each, value)), sections[-1])
-        signed = signed and not re.search(r"[-(]", section.before)
-    elif value < 0 and len(sections) > 1:
-        # Where only a colour tells that it is negative, the text needs the sign.
-        section = sections[1]
-        signed = bool(section.digits) and not re.search(r"[-−–(▲△▼]|CR|DR", section.before + section.after)
-    elif value == 0 and len(sections) > 2:
-        section = sections[2]
+    section, signed = _section_for(value, _sections(code))
     if section.moment:
         return _moment(value, section.moment, from_1904)
     digits, full = _digits(abs(value), section) if section.digits else ("", "")
     sign = "-" if signed else ""
     text = squeezed(f"{sign if digits.strip('0.,') else ''}{section.before}{digits}{section.after}")
     return text + FULL + squeezed(f"{sign}{section.before}{full}{section.after}") if text and full else text
+
+
+def _section_for(value: float, sections: list[_Section]) -> tuple[_Section, bool]:
+    """With whether a minus sign must be added to what it shows."""
+    if sections[0].condition:
+        section = next((each for each in sections[:3] if _holds(each, value)), sections[-1])
+        return section, value < 0 and not re.search(r"[-(]", section.before)
+    if value < 0 and len(sections) > 1:
+        # Where only a colour tells that it is negative, the text needs the sign.
+        section = sections[1]
+        has_sign = re.search(r"[-−–(▲△▼]|CR|DR", section.before + section.after)
+        return section, bool(section.digits) and not has_sign
+    return sections[2 if value == 0 and len(sections) > 2 else 0], value < 0
 
 
 def _general(value: float) -> str:
@@ -69,9 +72,10 @@ def _general(value: float) -> str:
 
 
 def _holds(section: _Section, value: float) -> bool:
-    return not section.condition or _COMPARE.get(section.condition[0], operator.ne)(
-        value, section.condition[1]
-    )
+    if not section.condition:
+        return True
+    sign, bound = section.condition
+    return bool(_COMPARE.get(sign, operator.ne)(value, bound))
 
 
 @lru_cache(1024)
@@ -92,7 +96,8 @@ def _section(tokens: list[str]) -> _Section:
     start, end = (at[0], at[-1] + 1) if at else (len(tokens), len(tokens))
     if any(map(_OF_DATE.fullmatch, tokens[:start])) and not {"#", "0"} & set(tokens):
         return _Section(condition, moment=tuple(_unambiguous(tokens)))
-    start -= bool(at) and tokens[start - 1 : start] == ["."]
+    if at and tokens[start - 1 : start] == ["."]:
+        start -= 1
     while tokens[end : end + 1] == [","]:
         end += 1
     before, after = ("".join(map(_literal, part)) for part in (tokens[:start], tokens[end:]))
@@ -118,7 +123,7 @@ def _digits(value: float, section: _Section) -> tuple[str, str]:
         text, full = f"{value:.{places}E}", re.sub(r"0*E", "E", f"{value:.14E}")
         return text, "" if Decimal(text) == exact else full
     thousands = len(pattern) - len(pattern.rstrip(",")) + len(whole) - len(whole.rstrip(","))
-    exact = exact.scaleb(2 * section.percent - 3 * thousands)
+    exact = exact.scaleb((2 if section.percent else 0) - 3 * thousands)
     rounded = _EXACT.quantize(exact, Decimal(1).scaleb(-places))
     is_rounded = rounded != exact
     left, _, right = format(rounded, ",f" if "," in whole.rstrip(",") else "f").partition(".")
@@ -129,7 +134,9 @@ def _digits(value: float, section: _Section) -> tuple[str, str]:
         # A dot that is only text serves as the decimal point of a larger unit: 0\.0000"万"
         if not point and (scaled := re.fullmatch(r"[#0]+\.(0+|#|#{4}),*", "".join(map(_literal, mask)))):
             exact = exact.scaleb(-len(scaled[1]))
-    text = left + (f".{right}" if right else "") if rounded or "0" in pattern else ""
+    text = f"{left}.{right}" if right else left
+    if not rounded and "0" not in pattern:  # `#` shows nothing for a zero
+        text = ""
     return text, f"{exact.normalize():f}" if is_rounded else ""
 
 
@@ -137,7 +144,10 @@ def _in_mask(digits: str, mask: tuple[str, ...]) -> str:
     """A mask such as `000-0000` has text between its digits."""
     left, pieces = list(digits), []
     for mark in reversed([each for each in mask if each != ","]):
-        pieces.append(_literal(mark) if mark not in _DIGITS else left.pop() if left else "")
+        if mark not in _DIGITS:
+            pieces.append(_literal(mark))
+        elif left:
+            pieces.append(left.pop())
     return "".join([*left, *reversed(pieces)]).strip()
 
 
@@ -154,14 +164,27 @@ def _unambiguous(tokens: list[str]) -> list[str]:
     is_clock = any(field[0] == "h" for field in fields)
     if not is_clock and (not days or (has_words and "d" not in kinds)):
         return [token for token in tokens if token != "@"]  # a duration, or a period such as "FY"yy
-    if any(field.startswith("mmm") for field in days):
-        day = " ".join("yyyy" if field[0] == "y" else field for field in days if not field.startswith("ddd"))
-        day = day.replace("m d y", "m d, y").replace("m dd y", "m dd, y")
-    else:
-        day = "yyyy-mm-dd" if "d" in kinds or "y" not in kinds else "yyyy-mm" if days[1:] else "yyyy"
-    clock = "hh:nn" + (":ss" if "s" in kinds else "") + (fields[-1] if kinds.endswith(".") else "")
-    code = f"{day if days else ''} {clock if is_clock else ''}"
-    return [*(tokens[: at[0]] if has_words else ()), *re.findall(r"\.0+|\w+|.", code)]
+    code = f"{_day_code(days)} {_clock_code(fields) if is_clock else ''}"
+    lead = tokens[: at[0]] if has_words else []
+    return lead + re.findall(r"\.0+|\w+|.", code)
+
+
+def _day_code(fields: list[str]) -> str:
+    if any(field.startswith("mmm") for field in fields):
+        day = " ".join("yyyy" if each[0] == "y" else each for each in fields if not each.startswith("ddd"))
+        return day.replace("m d y", "m d, y").replace("m dd y", "m dd, y")
+    if not fields:
+        return ""
+    kinds = {field[0] for field in fields}
+    if "d" in kinds or "y" not in kinds:
+        return "yyyy-mm-dd"
+    return "yyyy-mm" if len(fields) > 1 else "yyyy"
+
+
+def _clock_code(fields: list[str]) -> str:
+    seconds = ":ss" if any(field.lstrip("[")[0] == "s" for field in fields) else ""
+    fraction = fields[-1] if fields[-1].startswith(".") else ""
+    return f"hh:nn{seconds}{fraction}"
 
 
 def _moment(value: float, tokens: tuple[str, ...], from_1904: bool) -> str:

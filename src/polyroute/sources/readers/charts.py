@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from polyroute.sources.readers.blocks import Paragraph, Piece, own, row_of, squeezed
 from polyroute.sources.readers.cell_formats import shown
 from polyroute.sources.readers.grids import table_of
-from polyroute.sources.readers.package import Element, Package, Relation, is_on, tag, target
+from polyroute.sources.readers.package import YES, Element, Package, Relation, is_on, tag, target
 
 
 def drawn(
@@ -23,6 +23,11 @@ def drawn(
         yield Paragraph("; ".join(titles), place)
     if root.find(".//{*}series") is not None:
         package.warn("the values of a waterfall, funnel or other newer kind of chart were not read")
+    yield from _tables(root, place)
+
+
+def _tables(root: Element, place: str) -> Iterator[Piece]:
+    """One for the series that have the same labels."""
     from_1904 = is_on(root.find("{*}date1904"))
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
     for plot in root.iterfind(".//{*}plotArea/*"):
@@ -37,9 +42,8 @@ def drawn(
         ]
         head = ["", *(name for name, _ in columns)]
         if rows:
-            yield table_of(
-                map(row_of, [head, *rows] if any(head) else rows), int(any(head)), (place,) if place else ()
-            )
+            heads = [head] if any(head) else []
+            yield table_of(map(row_of, heads + rows), len(heads), (place,) if place else ())
 
 
 def _words(element: Element | None) -> str:
@@ -57,7 +61,7 @@ def _columns(series: Element, plot: Element) -> Iterator[tuple[str, dict[int, st
     """A series' values, and their shares if a pie shows those. Its own labels come before its plot's."""
     name, data = _words(series.find("{*}tx")), _data(series, "val", "yVal")
     label = next((each for part in (series, plot) for each in part.iterfind("{*}dLbls/{*}numFmt")), None)
-    code = "" if label is None or label.get("sourceLinked") in ("1", "true") else label.get("formatCode", "")
+    code = "" if label is None or label.get("sourceLinked") in YES else label.get("formatCode", "")
     flags = series.findall("{*}dLbls//{*}showPercent") or plot.findall("{*}dLbls/{*}showPercent")
     has_shares = tag(plot).startswith(("pie", "ofPie", "doughnut")) and any(map(is_on, flags))
     yield name, _points(data, "" if has_shares and "%" in code else code)

@@ -41,9 +41,8 @@ def looks_like(head: str) -> bool:
     if mark not in ",;" or len(rows) < 2 or len(lines) - len(rows) > min(3, len(rows) - 2):
         return bool(_DECLARED.match(head))
     is_even = len({line.count(mark) for line in rows[:-1] + rows[1:2]}) == 1
-    return (
-        is_even and bool(re.search(rf"(?<!\d){mark}\S|{mark}[^\s\d]", rows[0])) and f"{mark} " not in rows[0]
-    )
+    has_tight_mark = bool(re.search(rf"(?<!\d){mark}\S|{mark}[^\s\d]", rows[0]))
+    return is_even and has_tight_mark and f"{mark} " not in rows[0]
 
 
 def _lines(head: str) -> list[str]:
@@ -106,9 +105,8 @@ def _rows(text: str, mark: str) -> _Rows:
     for number, last in enumerate(csv.reader(lines, delimiter=mark, skipinitialspace=True), start=1):
         row = row_of(last)
         if not is_tidy and ("=" in row.text or _UNTIDY.search(row.text)):
-            row = row_of(
-                [_FORMULA_TEXT.sub(r"\1", cell) if cell[:1] == "=" else squeezed(cell) for cell in last]
-            )
+            cells = [_FORMULA_TEXT.sub(r"\1", cell) if cell[:1] == "=" else squeezed(cell) for cell in last]
+            row = row_of(cells)
         if row.filled:
             rows.append((number, row))
     if last and "\n" in last[-1].strip() and text.count('"') % 2:

@@ -13,7 +13,7 @@ from polyroute.sources.page import Unreadable
 from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, Row, raised, row_of, squeezed
 from polyroute.sources.readers.cell_formats import shown
 from polyroute.sources.readers.grids import FULL, check_size, sheet_blocks
-from polyroute.sources.readers.package import Element, Package, attribute, is_on, tag, value
+from polyroute.sources.readers.package import YES, Element, Package, attribute, is_on, tag, value
 from polyroute.sources.readers.slides import Drawing
 
 _MAIN = "xl/workbook.xml"
@@ -48,7 +48,8 @@ def read(file: File) -> Content:
         held = list(sheet_blocks(sorted(book.rows(part.target).items()), name))
         for drawing in package.parts(part.target, "drawing"):
             held += Drawing(package, drawing, f"{name}, text box", with_charts=False).blocks()
-        found += [Paragraph(name, name, heading=1), *held] if held else []
+        if held:
+            found += [Paragraph(name, name, heading=1), *held]
     return replace(package.content(found), decimal_comma=False if book.has_marked_numbers else None)
 
 
@@ -73,7 +74,7 @@ class _Book:
         self.has_marked_numbers = False
         """Its own numbers are shown with a decimal point, whatever the language of its texts."""
         settings = package.xml(_MAIN).find("{*}workbookPr")
-        self._from_1904 = settings is not None and settings.get("date1904") in ("1", "true")
+        self._from_1904 = settings is not None and settings.get("date1904") in YES
         parts = package.parts(_MAIN, "sharedStrings")
         self._strings = [_text(each) for part in parts for each in package.stream(part, "si")]
         self._styles: dict[str, tuple[str, _Font]] = {}
@@ -128,9 +129,12 @@ class _Book:
         if kind == "s":
             return self._written(self._strings[int(stated)], font)
         if kind == "b":
-            stated = "TRUE" if stated in ("1", "true") else "FALSE"
+            stated = "TRUE" if stated in YES else "FALSE"
         if kind != "n" or font.struck:
             return self._written(stated.removesuffix("T00:00:00") if kind == "d" else stated, font)
+        return self._number(stated, code)
+
+    def _number(self, stated: str, code: str) -> str:
         text = shown(int(stated) if stated.isdecimal() else float(stated), code, self._from_1904)
         self._rounded += FULL in text
         self.has_marked_numbers = self.has_marked_numbers or "." in text or "," in text
@@ -140,12 +144,17 @@ class _Book:
         return text.partition(FULL)[0]
 
     def _written(self, text: _Text, of_cell: _Font) -> str:
+        if isinstance(text, str):
+            return squeezed(self._run(text, of_cell))
         pieces = []
-        for words, stated in [(text, None)] if isinstance(text, str) else text:
-            font = stated or of_cell
-            words = "" if font.struck else self._package.text(unescape(words), font.name)
-            pieces.append(raised(words) if font.raised and not isinstance(text, str) else words)
+        for stated, own_font in text:
+            font = own_font or of_cell
+            words = self._run(stated, font)
+            pieces.append(raised(words) if font.raised else words)
         return squeezed("".join(pieces))
+
+    def _run(self, stated: str, font: _Font) -> str:
+        return "" if font.struck else self._package.text(unescape(stated), font.name)
 
 
 def _fill_merged(rows: dict[int, Row], ranges: Iterator[Any]) -> None:
@@ -158,7 +167,8 @@ def _fill_merged(rows: dict[int, Row], ranges: Iterator[Any]) -> None:
         if not text or (left <= first and right > left and len(row) - row.count("") == 1):
             continue
         right, bottom = min(right, width), min(bottom, last)
-        check_size(size := size + (bottom - top + 1) * (right - left + 1) * (1 + len(text) // 20))
+        size += (bottom - top + 1) * (right - left + 1) * (1 + len(text) // 20)
+        check_size(size)
         for number in filter(rows.__contains__, range(top, bottom + 1)):
             row = [*rows[number], *[""] * (right - len(rows[number]))]
             row[left - 1 : right] = [text] * (right - left + 1)

@@ -113,6 +113,10 @@ def format_of(file: File) -> Format:
         raise Unreadable("it is empty")
     if binary := [each for each in FORMATS if each.start and re.match(each.start, file.data)]:
         return _by_parts(file, binary)
+    return _of_text(file)
+
+
+def _of_text(file: File) -> Format:
     head = text.head_of(file)
     textual = [each for each in FORMATS if not each.start]
     named = [each for each in textual if file.media_type in each.media_types]

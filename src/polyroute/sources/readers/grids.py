@@ -72,11 +72,12 @@ def _spread(rows: Sequence[Sequence[Cell]]) -> list[list[_Slot | None]]:
             covered, across = taken[number : number + cell.down], min(cell.across, 100)
             added += len(covered) * across - 1
             check_size(added, _MAX_ADDED_BY_SPANS)
-            positions = dict.fromkeys(range(column, column + across), _Slot(cell.text))
-            for below in covered if len(cell.text) <= _LONGEST_REPEATED else covered[:1]:
-                below.update(positions)
-            for below in covered[1:] if len(cell.text) > _LONGEST_REPEATED else ():
-                below.update(dict.fromkeys(positions, _Slot("")))
+            columns, slot = range(column, column + across), _Slot(cell.text)
+            taken[number].update(dict.fromkeys(columns, slot))
+            if len(cell.text) > _LONGEST_REPEATED:
+                slot = _Slot("")
+            for below in covered[1:]:
+                below.update(dict.fromkeys(columns, slot))
             column += across
     width = max((max(row) + 1 for row in taken if row), default=0)
     check_size(width * len(rows))
@@ -109,13 +110,13 @@ def _are_one(left: Sequence[_Slot | None], right: Sequence[_Slot | None]) -> boo
 
 
 def _texts(row: Sequence[_Slot | None]) -> list[str]:
+    """A cell across the whole table, or a long one, stands only in its first column."""
+    texts = [slot.text if slot else "" for slot in row]
     is_banner = row[0] is row[-1]
-    return [
-        ""
-        if not slot or (at and slot is row[at - 1] and (is_banner or len(slot.text) > _LONGEST_REPEATED))
-        else slot.text
-        for at, slot in enumerate(row)
-    ]
+    for at in range(1, len(row)):
+        if row[at] is row[at - 1] and (is_banner or len(texts[at]) > _LONGEST_REPEATED):
+            texts[at] = ""
+    return texts
 
 
 def sheet_blocks(rows: Sequence[tuple[int, Row]], name: str = "") -> Iterator[Piece]:
@@ -153,9 +154,11 @@ def _has_figures(cells: Row) -> bool:
 
 def _parts(rows: Sequence[tuple[int, Row]]) -> Iterator[Sequence[tuple[int, Row]]]:
     """An empty row ends a table only if a new header follows it, or if all above it was a preamble."""
+    if not rows or rows[-1][0] - rows[0][0] < len(rows):  # no row is empty
+        yield rows
+        return
     start, gap, width, has_figures = 0, 0, 0, False
-    has_gaps = rows and rows[-1][0] - rows[0][0] >= len(rows)
-    for at, (number, cells) in enumerate(rows if has_gaps else ()):
+    for at, (number, cells) in enumerate(rows):
         if at and number > rows[at - 1][0] + 1:
             gap = at
         if (filled := cells.filled) < 2:

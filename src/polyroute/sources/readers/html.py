@@ -82,7 +82,8 @@ def _check_depth(html: str) -> None:
                 opened[stack.pop()] -= 1
         elif closing:
             while opened[name]:
-                opened[last := stack.pop()] -= 1
+                last = stack.pop()
+                opened[last] -= 1
                 if last == name:
                     break
         elif name and name not in _VOID and (name in BLOCKS or not attributes.endswith("/")):

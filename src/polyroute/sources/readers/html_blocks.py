@@ -115,10 +115,7 @@ class _Walk:
         if look == "unseen":
             return False
         if look == "struck":
-            if tag in ("td", "th") and self._tables and self._tables[-1].rows:
-                self._tables[-1].rows[-1].append(_cell_of("", attributes))
-            elif not (self._pieces and self._pieces[-1][-1:].isdigit()):
-                self._pieces.append(" ")
+            self._pass_struck(tag, attributes)
             return False
         if tag in BLOCKS or tag == "br":
             self.flush()
@@ -132,6 +129,13 @@ class _Walk:
         if anchor := attributes.get("id") or (tag == "a" and attributes.get("name")):
             self._anchors.append(anchor)
         return True
+
+    def _pass_struck(self, tag: str, attributes: Attributes) -> None:
+        """A struck cell keeps its column, and a struck word keeps its neighbours apart."""
+        if tag in ("td", "th") and self._tables and self._tables[-1].rows:
+            self._tables[-1].rows[-1].append(_cell_of("", attributes))
+        elif not (self._pieces and self._pieces[-1][-1:].isdigit()):
+            self._pieces.append(" ")
 
     def _enter_block(self, tag: str, attributes: Attributes) -> None:
         now = self.context
@@ -149,10 +153,8 @@ class _Walk:
         elif tag == "blockquote":
             now = replace(now, quoted=True)
         elif tag == "li":
-            self._marker, now = "-", replace(now, in_item=True)
-            if self._numbers and (number := self._numbers[-1]):
-                number = span(attributes["value"]) if "value" in attributes else number
-                self._marker, self._numbers[-1] = f"{number}.", number + 1
+            now = replace(now, in_item=True)
+            self._marker = self._next_marker(attributes)
         elif tag == "table":
             if self._tables:
                 self._tables[-1].is_layout = True
@@ -161,6 +163,15 @@ class _Walk:
             self._tables[-1].rows.append([])
         self.context = now
 
+    def _next_marker(self, attributes: Attributes) -> str:
+        number = self._numbers[-1] if self._numbers else None
+        if not number:
+            return "-"
+        if "value" in attributes:
+            number = span(attributes["value"])
+        self._numbers[-1] = number + 1
+        return f"{number}."
+
     def leave(self, node: LexborNode, tag: str, outer: _Context, start: int) -> None:
         if tag in BLOCKS:
             self.flush()
@@ -168,20 +179,21 @@ class _Walk:
                 self._numbers.pop()
             elif tag == "li":
                 self._marker = ""
-            elif self._tables:
+            elif self._tables and tag == "table":
+                self._leave_table(self._tables.pop())
+            elif self._tables and not self._tables[-1].is_layout:
                 self._leave_in_table(node, tag, self._tables[-1], start)
         self.context = outer
 
+    def _leave_table(self, table: _Table) -> None:
+        rows = table.rows[: table.sure_rows] if table.is_layout else table.rows
+        grid = replace(grid_of(rows, table.header_rows), furniture=self.context.furniture)
+        if table.sure_rows or (grid.rows and len(grid.rows[0]) > 1):
+            end = table.start if table.is_layout else len(self.found)
+            self.found[table.start : end] = [*table.caption, grid]
+
     def _leave_in_table(self, node: LexborNode, tag: str, table: _Table, start: int) -> None:
-        if tag == "table":
-            self._tables.pop()
-            rows = table.rows[: table.sure_rows] if table.is_layout else table.rows
-            grid = replace(grid_of(rows, table.header_rows), furniture=self.context.furniture)
-            if table.sure_rows or (grid.rows and len(grid.rows[0]) > 1):
-                self.found[table.start : table.start if table.is_layout else None] = [*table.caption, grid]
-        elif table.is_layout:
-            return
-        elif tag == "caption":
+        if tag == "caption":
             table.caption = self.found[start:]
         elif tag in ("td", "th") and table.rows:
             held = [block for block in self.found[start:] if isinstance(block, Paragraph)]
@@ -194,7 +206,8 @@ class _Walk:
             del self.found[table.start :]
         elif tag == "tr" and table.header_rows == len(table.rows) - 1:
             in_head = node.parent is not None and node.parent.tag == "thead"
-            table.header_rows += in_head or not any(c.tag == "td" and c.text().strip() for c in node.iter())
+            if in_head or not any(cell.tag == "td" and cell.text().strip() for cell in node.iter()):
+                table.header_rows += 1
 
 
 def _cell_of(text: str, attributes: Attributes) -> Cell:

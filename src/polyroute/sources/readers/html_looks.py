@@ -39,8 +39,10 @@ class Looks:
         # A hidden block is often a tab that a click shows. A hidden span is a sort key or the like.
         if tag == "span" and ("hidden" in attributes or "display:none" in style.replace(" ", "")):
             return "unseen"
-        if tag in _STRUCK or tag == "sup":
-            return "raised" if tag == "sup" else "struck"
+        if tag in _STRUCK:
+            return "struck"
+        if tag == "sup":
+            return "raised"
         named = (self._classes.get(name) for name in (attributes.get("class") or "").split())
         look = (style and _look(style)) or next(filter(None, named), "")
         return "" if look == "raised" and tag not in ("span", "a", "small") else look
@@ -48,7 +50,9 @@ class Looks:
 
 def _look(style: str) -> Look:
     style = "".join(style.lower().split())
-    return "struck" if "line-through" in style else "raised" if _RAISING.search(style) else ""
+    if "line-through" in style:
+        return "struck"
+    return "raised" if _RAISING.search(style) else ""
 
 
 def is_furniture(tag: str, attributes: Attributes, in_article: bool) -> bool:

@@ -50,16 +50,14 @@ def settled(text: str, *, cites: bool = False) -> str:
 
 def _meaning(found: re.Match[str], cites: bool) -> str:
     said = LINK_PARTS.sub("", found[1]).strip()
-    before = found.string[max(found.start() - 24, 0) : found.start()]
-    after = found.string[found.end() : found.end() + 1]
+    before, after = _before(found, 24), _after(found)
     if LINK in found[1] or NOTE in found[1]:
         return found[0] if MARK.fullmatch(said) else found[1]
     is_doubtful = (cites or before.endswith(".")) and said not in _USUAL_CENTS
     if re.fullmatch(r"\d\d", said) and _PRICE.search(before) and not is_doubtful:
         return said if before.endswith(".") else f".{said}"
-    if re.fullmatch(r"[-−–+]\d+|\d*[-−–+]", said) or (
-        said.isdecimal() and _is_power(before, said, after, cites)
-    ):
+    is_signed = re.fullmatch(r"[-−–+]\d+|\d*[-−–+]", said)
+    if is_signed or (said.isdecimal() and _is_power(before, said, after, cites)):
         return said.translate(_SUPERSCRIPT)
     if MARK.fullmatch(said) and after not in ("/", "⁄") and not (said in "eo" and before[-1:].isalnum()):
         return found[0]  # but not the top of a fraction, or the end of 2e or No
@@ -87,24 +85,27 @@ def bare(text: str) -> str:
 
 def is_mark(link: re.Match[str]) -> bool:
     """Whether a link is a reference mark, unlike `Table <a href="#t3">3</a>`. It need not be raised."""
-    before, said = (
-        link.string[max(link.start() - 1, 0) : link.start()],
-        link[2].strip(f"{RAISED}{RAISED_END} "),
-    )
-    is_set_off = before.strip() not in ("", "§", "-", "–") or "[" in said or RAISED in link[2]
+    said = link[2].strip(f"{RAISED}{RAISED_END} ")
+    is_set_off = _before(link).strip() not in ("", "§", "-", "–") or "[" in said or RAISED in link[2]
     return link[1].startswith("#") and is_set_off and bool(MARK.fullmatch(said))
 
 
 def _unless_mark(link: re.Match[str]) -> str:
-    in_brackets = link.string[max(link.start() - 1, 0) : link.start()] in ("(", "[")
-    leads_note = (
-        not link.start() and link[1].startswith("#") and link.string[link.end() : link.end() + 1].isalpha()
-    )
+    in_brackets = _before(link) in ("(", "[")
+    leads_note = not link.start() and link[1].startswith("#") and _after(link).isalpha()
     is_left_out = (is_mark(link) and not in_brackets) or (leads_note and link[2].strip("ivx0123456789") == "")
     return _gap(link) if is_left_out else link[0]
 
 
 def _gap(found: re.Match[str]) -> str:
     """What stands for a mark that is left out, so that its neighbours are not joined."""
-    after = found.string[found.end() : found.end() + 1]
+    after = _after(found)
     return " " if after.isascii() and after.isalnum() else ""
+
+
+def _before(found: re.Match[str], size: int = 1) -> str:
+    return found.string[max(found.start() - size, 0) : found.start()]
+
+
+def _after(found: re.Match[str]) -> str:
+    return found.string[found.end() : found.end() + 1]

@@ -8,16 +8,7 @@ from urllib.parse import unquote, urljoin
 from msgspec import Struct
 
 from polyroute.sources.readers import blocks, inline
-from polyroute.sources.readers.blocks import (
-    LINK,
-    LINK_END,
-    LINK_TEXT,
-    RAISED,
-    RAISED_END,
-    Paragraph,
-    Piece,
-    TableBlock,
-)
+from polyroute.sources.readers.blocks import LINK, LINK_END, LINK_TEXT, RAISED, RAISED_END, Paragraph, Piece
 from polyroute.sources.readers.plain import place_name
 
 # Brackets stay as they are, since `[1]` is a citation, unless they would make a link or a note.
@@ -26,7 +17,7 @@ _SYNTAX = re.compile(
     rf"|(?<={blocks.NOTE_END})[(:]"
 )
 _LINE_SYNTAX = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>+=-]))")
-_TYPED_MARKER = re.compile(r"(?:(\d{1,3}[.)])|[•◦▪‣●○■\uf0b7\uf0a7]) +(?=\S)")
+_TYPED_MARKER = re.compile(rf"(?:(\d{{1,3}}[.)])|{blocks.BULLET}) +(?=\S)")
 # Finds one link that a line's end or a change of font cut in two.
 _CUT_LINK = re.compile(
     f"({LINK}([^{LINK}{LINK_TEXT}]*){LINK_TEXT}[^{LINK}{LINK_END}]*){LINK_END}( ?){LINK}\\2{LINK_TEXT}"
@@ -70,7 +61,8 @@ def markdown_of(document: blocks.Content, base_url: str) -> MarkdownDocument:
             continue
         if isinstance(block, Paragraph) and block.heading:
             section = place_name(block.text)
-        for place, line in writer.table(block) if isinstance(block, TableBlock) else writer.paragraph(block):
+        written = writer.paragraph(block) if isinstance(block, Paragraph) else writer.table(block)
+        for place, line in written:
             lines.append(line)
             if (place or section) != (places[-1][1] if places else ""):
                 places.append((len(lines), place or section))
@@ -84,17 +76,13 @@ def _linked_notes(found: Sequence[Piece]) -> dict[str, str]:
     labels: dict[str, str] = {}
     used = {block.note for block in found if isinstance(block, Paragraph)}
     for block in found:
-        if (
-            isinstance(block, Paragraph)
-            and not block.heading
-            and (cited := [a for a in block.anchors if a in wanted])
-        ):
+        anchors = block.anchors if isinstance(block, Paragraph) and not block.heading else ()
+        if cited := [anchor for anchor in anchors if anchor in wanted]:
             label = wanted[cited[0]]
             label = label if label not in used else f"{label}-{len(used)}"
             used.add(label)
             labels |= dict.fromkeys(cited, label)
-        texts = [block.text] if isinstance(block, Paragraph) else [cell for row in block.rows for cell in row]
-        for found_link in (each for text in texts for each in inline.LINKED.finditer(text)):
+        for found_link in (each for text in blocks.texts_of(block) for each in inline.LINKED.finditer(text)):
             if inline.is_mark(found_link):
                 wanted.setdefault(unquote(found_link[1][1:]), re.sub(r"\W", "", found_link[2]) or "note")
     return labels
@@ -109,7 +97,7 @@ class _Writer:
     def label_of(self, paragraph: Paragraph) -> str:
         return paragraph.note or next((self._notes[a] for a in paragraph.anchors if a in self._notes), "")
 
-    def table(self, grid: TableBlock) -> Iterator[tuple[str, str]]:
+    def table(self, grid: blocks.TableBlock) -> Iterator[tuple[str, str]]:
         self._indents = []
         headers = max(grid.header_rows, 1)
         head = [
@@ -137,21 +125,22 @@ class _Writer:
     def _lead(self, paragraph: Paragraph) -> tuple[str, str]:
         """The Markdown that starts a paragraph's line, and the text that follows it."""
         marker, text = paragraph.marker, paragraph.text
-        depth, above, self._indents = min(paragraph.depth, _DEEPEST), self._indents, []
+        depth, quote = min(paragraph.depth, _DEEPEST), "> " if paragraph.quoted else ""
+        above, self._indents = self._indents, []
         indents = above[:depth]
         if label := self.label_of(paragraph):
             self._indents = [_NOTE_INDENT] if paragraph.in_item else []
             return f"[^{label}]: ", _OWN_NUMBER.sub("", text)
         if paragraph.heading or marker.startswith("["):
-            level = min(paragraph.heading, 6)
-            return "#" * level + " " * bool(level), inline.PLACED.sub("", f"{marker} {text}".lstrip("- "))
+            lead = "#" * min(paragraph.heading, 6) + " " if paragraph.heading else ""
+            return lead, inline.PLACED.sub("", f"{marker} {text}".lstrip("- "))
         if not marker and paragraph.in_item and above:
             self._indents = above[: depth + 1]
-            return " " * self._indents[-1] + "> " * paragraph.quoted, text
+            return " " * self._indents[-1] + quote, text
         if not marker and (typed := _TYPED_MARKER.match(text)):
             marker, text = typed[1] or "-", text[typed.end() :]
         if not marker:
-            return "> " * paragraph.quoted, text
+            return quote, text
         if marker.isdecimal():
             marker += "."
         if not re.fullmatch(r"-|[0-9]{1,9}[.)]", marker):
@@ -176,9 +165,8 @@ class _Writer:
         target = re.sub(r"\\(.)", r"\1", target)
         said = inline.NOTED.sub("", said)
         if target.startswith("#"):
-            if inline.MARK.fullmatch(said.replace("\\", "").strip()) and (
-                label := self._notes.get(unquote(target[1:]))
-            ):
+            label = self._notes.get(unquote(target[1:]))
+            if label and inline.MARK.fullmatch(said.replace("\\", "").strip()):
                 return f"[^{label}]"
             return "" if _BACK.fullmatch(said) else said
         try:
@@ -189,4 +177,6 @@ class _Writer:
             return said
         target = re.sub(r"[\\<>|]|&(?=#?\w+;)", r"\\\g<0>", target)
         words = re.sub(r"[\[\]]|^\^", r"\\\g<0>", said.strip())
-        return f"{' ' * said.startswith(' ')}[{words}](<{target}>){' ' * said.endswith(' ')}"
+        before = " " if said.startswith(" ") else ""
+        after = " " if said.endswith(" ") else ""
+        return f"{before}[{words}](<{target}>){after}"

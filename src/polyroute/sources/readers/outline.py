@@ -1,13 +1,18 @@
-"""Finds a document's sections: by its headings, a PDF's bookmarks, and the numbers of its clauses."""
+"""Finds a document's sections: by its headings, a PDF's bookmarks, and the numbers of its clauses.
+
+In a PDF without bookmarks, a chapter gets no number if that is spelled out and it has no numbered sections.
+"""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
+from operator import itemgetter
 
 from msgspec import Struct
 
 from polyroute.formats.text import one_line
+from polyroute.sources.leaders import after_leader
 from polyroute.sources.page import Section
 from polyroute.sources.readers.blocks import Bookmark
 
@@ -17,12 +22,12 @@ NUMBERED = re.compile(
     r"(?P<number>(?:\d{1,3}|[A-Z](?=\.\d)|(?<=[xX] )[A-Z]\b)(?:\.\d{1,3}){0,5})"
     r"(?:[.):]?$|[.):]? +(?=\W*[^\W\d]))"
 )
-_IN_CONTENTS = re.compile(r"(?:\. ?){2,}\w{1,5}$")
 _RUN_IN = re.compile(r"(?:[^.:]|[.:]\S){3,90}(?=[.:](?: |$)|$)")
 _VERB = re.compile(r"\b(?:is|are|shall|will|may|must|means)\b")
 _TITLE_WORDS = 12
 _FEWEST_CLAUSES = 3
 _FRONT = 50_000
+_WEIGHT = itemgetter(0)
 _Number = tuple[str, ...]
 
 
@@ -41,16 +46,8 @@ class Opening(Struct, eq=False):
 
 def sections_of(openings: Sequence[Opening], bookmarks: Sequence[Bookmark], text: str) -> tuple[Section, ...]:
     for each in openings:
-        found = NUMBERED.match(each.text)
-        if found and found["word"] and each.text[found.end() :][:1].islower():  # "Section 3 says"
-            found = None
-        each.number = tuple(found["number"].split(".")) if found else ()
-        each.name = _name(each.text[found.end() if found else 0 :].strip("#* "), bool(each.level))
-    listed = set(_in_contents(openings))
-    contents = {
-        place for place, count in Counter(each.place for each in listed).items() if place and count > 9
-    }
-    body = [each for each in openings if each not in listed and (each.level or each.place not in contents)]
+        _read_title(each)
+    body = _without_contents(openings)
     if bookmarks:
         _bookmarked(body, bookmarks)
     body = [each for each in body if each.number or (each.level and re.search(r"\w", each.name))]
@@ -58,16 +55,36 @@ def sections_of(openings: Sequence[Opening], bookmarks: Sequence[Bookmark], text
     _number_chapters(headings, text[:_FRONT] if bookmarks else "")
     taken = {each.number for each in headings}
     body = [each for each in body if each.level or each.number not in taken]
-    parents = {each.number[:-1] for each in body}
-    # Under real headings, a plain "1." starts a list's item, unless it is a title with text below it.
-    has_headings = bookmarks or sum(bool(each.level) and not each.place for each in body) > 1
-    clauses = set(_clauses([each for each in body if each.number and each.number[0].isdigit()]))
-    clauses |= set(_clauses([each for each in body if each.number and each.number[0].isalpha()]))
-    items = {each for each in clauses if not (each.level or each.number[1:] or each.number in parents)}
-    titled = (a for a, b in pairwise(body) if a in items and a.name and b.start > a.start + len(a.text) + 1)
-    if has_headings and (bookmarks or 2 * len(list(titled)) <= len(items)):
-        clauses -= items
+    numbered = [each for each in body if each.number]
+    clauses = set(_clauses([each for each in numbered if each.number[0].isdigit()]))
+    clauses |= set(_clauses([each for each in numbered if each.number[0].isalpha()]))
+    clauses -= _list_items(body, clauses, bool(bookmarks))
     return tuple(_nested([each for each in body if each.level or each in clauses]))
+
+
+def _read_title(opening: Opening) -> None:
+    rest, found = opening.text, NUMBERED.match(opening.text)
+    if found and not (found["word"] and rest[found.end() :][:1].islower()):  # unlike "Section 3 says"
+        opening.number, rest = tuple(found["number"].split(".")), rest[found.end() :]
+    opening.name = _name(rest.strip("#* "), bool(opening.level))
+
+
+def _without_contents(openings: Sequence[Opening]) -> list[Opening]:
+    """Of a page that has many lines of a table of contents, only the headings stay."""
+    listed = set(_in_contents(openings))
+    counts = Counter(each.place for each in listed if each.place)
+    return [each for each in openings if each not in listed and (each.level or counts[each.place] < 10)]
+
+
+def _list_items(body: Sequence[Opening], clauses: set[Opening], has_bookmarks: bool) -> set[Opening]:
+    """Under real headings, a plain "1." starts a list's item, unless it is a title with text below it."""
+    parents = {each.number[:-1] for each in body}
+    items = {each for each in clauses if not (each.level or each.number[1:] or each.number in parents)}
+    if has_bookmarks:
+        return items
+    has_headings = sum(bool(each.level) and not each.place for each in body) > 1
+    titled = [a for a, b in pairwise(body) if a in items and a.name and b.start > a.start + len(a.text) + 1]
+    return items if has_headings and 2 * len(titled) <= len(items) else set()
 
 
 def _name(rest: str, is_heading: bool) -> str:
@@ -90,37 +107,47 @@ def _in_contents(openings: Sequence[Opening]) -> Iterator[Opening]:
     for each in reversed(openings):
         name = re.sub(r"[. ]*(?: \d{1,4})?$", "", each.name[-200:])
         has_page = name != each.name.rstrip(". ") and _key(name) in titles
-        has_no_body, end = end <= each.start + len(each.text) + 1, each.start
+        has_no_body = end <= each.start + len(each.text) + 1
+        end = each.start
         is_repeated = has_no_body and name and (each.number, _key(name)) in later and not each.level
-        if _IN_CONTENTS.search(each.text[-40:]) or (each.number and (has_page or is_repeated)):
+        has_leader = 0 < len(after_leader(each.text, dots=2)) <= 5  # a long title leaves room for few dots
+        if has_leader or (each.number and (has_page or is_repeated)):
             yield each
         later.add((each.number, _key(each.name)))
-        titles.update([_key(each.name)] if each.level and not each.number else ())
+        if each.level and not each.number:
+            titles.add(_key(each.name))
 
 
 def _bookmarked(openings: Sequence[Opening], bookmarks: Sequence[Bookmark]) -> None:
     """Gives each bookmark's level to its heading or, if its page has none, to that page's start."""
     on_page = defaultdict(list)
+    were_headings = {each for each in openings if each.level}
     for each in openings:
-        on_page[each.place].append((each, bool(each.level)))
+        on_page[each.place].append(each)
         each.level = 0
-    marked = set()
     for level, title, page in bookmarks:
-        if any(each.text.startswith(f"Appendix {title[:2]}") for each, _ in on_page[f"p. {page}"]):
+        here = on_page[f"p. {page}"]
+        if any(each.text.startswith(f"Appendix {title[:2]}") for each in here):
             title = f"Appendix {title}"
         own = NUMBERED.match(title)
-        key = _key(title[own.end() if own else 0 :])
+        name = title[own.end() :] if own else title
+        key = _key(name)
+        merits = {each: _merit(each, key, each in were_headings) for each in here if not each.level}
+        if not merits:
+            continue
+        best = max(merits, key=merits.__getitem__)
+        best.level, best.name = level, name
+        if own:
+            best.number = tuple(own["number"].split("."))
+        elif not merits[best][0]:
+            best.number = ()
 
-        def merit(pair: tuple[Opening, bool], key: str = key) -> tuple[bool, bool, bool, bool]:
-            name = _key(NUMBERED.sub("", pair[0].text, count=1) if pair[0].number else pair[0].text)
-            is_alike = name.startswith(key) or (len(name) > 15 and key.startswith(name))
-            return is_alike, is_alike and pair[1], name == key, is_alike and bool(pair[0].number)
 
-        if best := max((p for p in on_page[f"p. {page}"] if p[0] not in marked), key=merit, default=None):
-            opening = best[0]
-            number = tuple(own["number"].split(".")) if own else opening.number if merit(best)[0] else ()
-            opening.level, opening.name, opening.number = level, title[own.end() if own else 0 :], number
-            marked.add(opening)
+def _merit(opening: Opening, key: str, was_heading: bool) -> tuple[bool, bool, bool, bool]:
+    """How well a paragraph fits a bookmark's title; first of all, whether their words are alike."""
+    name = _key(NUMBERED.sub("", opening.text, count=1) if opening.number else opening.text)
+    is_alike = name.startswith(key) or (len(name) > 15 and key.startswith(name))
+    return is_alike, is_alike and was_heading, name == key, is_alike and bool(opening.number)
 
 
 def _clauses(numbered: Sequence[Opening]) -> Iterator[Opening]:
@@ -143,14 +170,13 @@ def _best_chain(numbered: Sequence[Opening]) -> list[Opening]:
             options += [ending[(*number[:-1], str(int(number[-1]) - step))] for step in (1, 2)]
             if int(number[-1]) > 2:
                 break
-            options.append(at[number := number[:-1]])
-        weight, before[each] = max(options, key=lambda option: option[0])
-        own = weight + 1 + 2 * bool(each.name) + 8 * bool(each.level), each
-        for best, key in [
-            (at, each.number),
-            *((ending, each.number[:n]) for n in range(len(each.number) + 1)),
-        ]:
-            best[key] = max(best[key], own, key=lambda option: option[0])
+            number = number[:-1]
+            options.append(at[number])
+        weight, before[each] = max(options, key=_WEIGHT)
+        own = weight + 1 + (2 if each.name else 0) + (8 if each.level else 0), each
+        at[each.number] = max(at[each.number], own, key=_WEIGHT)
+        for size in range(len(each.number) + 1):
+            ending[each.number[:size]] = max(ending[each.number[:size]], own, key=_WEIGHT)
     chain, last = [], ending[()][1]
     while last:
         chain.append(last)

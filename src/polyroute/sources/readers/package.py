@@ -18,6 +18,7 @@ MAX_UNPACKED = 25 * MB
 _MOST_PACKING = 15
 """A workbook's sheets are read as a stream, so they may be larger, up to this many times the file's size."""
 _TOO_LARGE = f"once unpacked, it is past the limit of {MAX_UNPACKED // MB} MB; split it"
+YES = ("1", "true")
 
 Element = etree._Element
 
@@ -78,8 +79,10 @@ class Package(zipfile.ZipFile):
         """What an Office file's part refers to, by id. The name of the whole file is empty."""
         folder, base = posixpath.split(name)
         listing = posixpath.join(folder, "_rels", f"{base}.rels")
+        if not self.has(listing):
+            return {}
         found = {}
-        for each in self.xml(listing) if self.has(listing) else ():
+        for each in self.xml(listing):
             target = each.get("Target", "")
             if each.get("TargetMode") != "External":
                 target = beside(name, target)
@@ -123,10 +126,11 @@ def tag(element: Element) -> str:
 
 def attribute(element: Element | None, name: str) -> str:
     """An attribute that has a namespace, such as `w:val`; or a plain `val`."""
-    pairs = () if element is None else element.items()
-    return next(
-        (str(text) for key, text in pairs if str(key).endswith("}" + name) or key == name == "val"), ""
-    )
+    if element is not None:
+        for key, text in element.items():
+            if str(key).endswith("}" + name) or key == name == "val":
+                return str(text)
+    return ""
 
 
 def value(parent: Element | None, path: str) -> str:

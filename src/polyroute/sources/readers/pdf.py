@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from polyroute.sources.leaders import after_leader
 from polyroute.sources.page import Unreadable
 from polyroute.sources.readers import blocks, inline
 from polyroute.sources.readers.blocks import RAISED, RAISED_END, Content, File, Paragraph, Piece, TableBlock
@@ -17,9 +18,8 @@ from polyroute.sources.readers.pdf_tables import with_tables
 from polyroute.sources.readers.text import joint
 
 # What starts a list's item or a note: •, "- ", 3., [4], (a), a raised number.
-_ITEM = re.compile(rf"[•◦▪‣●○■\uf0b7\uf0a7]|[-–*] |\d{{1,3}}[.)](?!\d)\D|\[\d{{1,3}}\] |\(?[a-z]\) |{RAISED}")
+_ITEM = re.compile(rf"{blocks.BULLET}|[-–*] |\d{{1,3}}[.)](?!\d)\D|\[\d{{1,3}}\] |\(?[a-z]\) |{RAISED}")
 _FOOTNOTE = re.compile(rf"{RAISED}?(\d{{1,3}})(?:{RAISED_END}|[.)]? |(?=[^\W\d]|{blocks.LINK}))\s*")
-_LEADER = re.compile(r"\. ?\. ?\. ?\. ?\w+$")
 _ITEM_NUMBER = re.compile(rf"[\[{RAISED}]?(\d{{1,3}})(?=[.),\]{RAISED_END}])")
 _RAISED_NUMBER = re.compile(rf"{RAISED}(\d+){RAISED_END}")
 _UNSPACED_NUMBER = re.compile(r"\d{1,3}\.(?=[^\d\s])")
@@ -57,9 +57,12 @@ class _Flow:
             if held and isinstance(item, Line) and self._runs_on(held, item):
                 held.append(item)
                 continue
+            page = 0
             if held:
                 yield self._paragraph(held)
-            page = item.page if isinstance(item, Line) else held[-1].page if held else 0
+                page = held[-1].page
+            if isinstance(item, Line):
+                page = item.page
             while asides and (item is None or asides[-1][0] < page):
                 yield asides.pop()[1]
             held = [item] if isinstance(item, Line) else []
@@ -75,9 +78,8 @@ class _Flow:
         for page, sheet in enumerate(self._sheets, start=1):
             for line in sheet.lines:
                 if line in running and heads.pop(line.text, 0) > 1:  # once, since it may name the year
-                    asides.append(
-                        (page - 1, Paragraph(line.text.replace(HYPHEN, "-"), f"p. {page}", furniture=True))
-                    )
+                    head = Paragraph(line.text.replace(HYPHEN, "-"), f"p. {page}", furniture=True)
+                    asides.append((page - 1, head))
             lines, notes = self._footnotes([line for line in sheet.lines if line not in running])
             body += lines
             asides += [(page, note) for note in notes]
@@ -114,7 +116,7 @@ class _Flow:
             return True
         said, next_said = inline.bare(last.text), inline.bare(line.text)
         is_heading = line.box.size > 1.15 * self._size and _SECTION_NUMBER.match(next_said)
-        if is_heading or _LEADER.search(said[-16:]):
+        if is_heading or after_leader(said):
             return False
         is_open = not _ENDED.search(said[-5:])
         is_below = last.page == line.page and last.box.bottom > line.box.bottom
@@ -131,11 +133,15 @@ class _Flow:
     def _is_full(self, held: Sequence[Line], line: Line, is_below: bool) -> bool:
         """Whether the last line had no room for the next line's first word."""
         last = held[-1].box
-        right = max(each.box.right for each in (*held[-3:], *([line] if is_below else [])))
+        right = max(each.box.right for each in held[-3:])
+        if is_below:
+            right = max(right, line.box.right)
+        least = 12 * last.size
+        if len(held) == 1 or not is_below:  # then only the document's usual width tells
+            least = max(least, 0.55 * self._width)
         word = len(inline.bare(line.text).partition(" ")[0][:60]) + 2
         needed = last.right + word * last.size * 0.55
-        is_alone = len(held) == 1 or not is_below  # then only the document's usual width tells
-        return needed > right and needed - last.left > max(12 * last.size, 0.55 * self._width * is_alone)
+        return needed > right and needed - last.left > least
 
     def _paragraph(self, held: Sequence[Line]) -> Paragraph:
         pieces = [held[0].text]
@@ -151,8 +157,10 @@ class _Flow:
         if number := _UNSPACED_NUMBER.match(text):
             text = f"{number[0]} {text[number.end() :]}"
         ratio = min(line.box.size for line in held) / self._size
-        is_heading = ratio > 1.15 and len(text) < 200 and not text.endswith(".")
-        return Paragraph(text, f"p. {held[0].page}", (1 if ratio > 1.7 else 2) if is_heading else 0)
+        heading = 0
+        if ratio > 1.15 and len(text) < 200 and not text.endswith("."):
+            heading = 1 if ratio > 1.7 else 2
+        return Paragraph(text, f"p. {held[0].page}", heading)
 
     @cached_property
     def _words(self) -> set[str]:
@@ -179,17 +187,18 @@ def _may_end_sentence(first: str, last: str, line: str) -> bool:
     item, number = _ITEM_NUMBER.match(first), _ITEM_NUMBER.match(line)
     if not number or line[0] == "[":
         return False
-    return (
-        not item or item[0][0].isdigit() != line[0].isdigit() or int(number[1]) not in (1, int(item[1]) + 1)
-    )
+    if not item or item[0][0].isdigit() != line[0].isdigit():
+        return True
+    return int(number[1]) not in (1, int(item[1]) + 1)
 
 
 def _is_near(held: Sequence[Line], line: Line, is_open: bool) -> bool:
     last = held[-1].box
     leading = held[-2].box.bottom - last.bottom if len(held) > 1 else 0
-    return last.bottom - line.box.bottom < (
-        1.15 * leading if leading > 0 else (2.1 if is_open else 1.35) * last.size
-    )
+    gap = last.bottom - line.box.bottom
+    if leading > 0:
+        return gap < 1.15 * leading
+    return gap < (2.1 if is_open else 1.35) * last.size
 
 
 def _is_cut_url(last: str, line: str) -> bool:

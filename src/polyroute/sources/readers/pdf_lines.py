@@ -27,6 +27,7 @@ HYPHEN = "\ufffe"
 _LINE = re.compile(f"\\S(?:[^\r\n{HYPHEN}]*[^\\s{HYPHEN}])?{HYPHEN}?")
 # What may be raised: 12, 3,4, 5–7; or an endnote's iv, at a line's start or after punctuation.
 _DIGITS = re.compile(r"[0-9ivx](?:(?<=\d)\d*(?:[,–-]\d+)*|(?<![^.,)%\n].)[ivx]{0,4}\b)")
+_BREAK_AT_RAISED = re.compile(f"\r\n(?={blocks.RAISED})|(?<={blocks.RAISED_END})\r\n(?=[.,;:)])")
 _WORD = re.compile(r"\S+")
 # A letter or digit in every 40 or so characters, to tell which ways the text runs.
 _SAMPLE = re.compile(r"(?s)\w.{0,40}")
@@ -68,11 +69,7 @@ def sheets_of(file: File) -> tuple[str, list[Bookmark], list[Sheet]]:
                 raise Unreadable("it is a PDF that needs a password; save a copy without one") from None
             raise Unreadable.damaged("a PDF", "it cannot be opened") from None
         title, count = squeezed(own(document.get_metadata_value("Title"))), len(document)
-        bookmarks = [
-            (each.level + 1, squeezed(own(each.get_title())), page + 1)
-            for each in islice(document.get_toc(), _MOST_BOOKMARKS)
-            if (target := each.get_dest()) and (page := target.get_index()) is not None
-        ]
+        bookmarks = list(_bookmarks(document))
     try:
         if count > MAX_PAGES:
             raise Unreadable(f"its {count:,} pages are past the limit of {MAX_PAGES:,}; split it")
@@ -80,6 +77,13 @@ def sheets_of(file: File) -> tuple[str, list[Bookmark], list[Sheet]]:
     finally:
         with _LOCK:
             document.close()
+
+
+def _bookmarks(document: pypdfium2.PdfDocument) -> Iterator[Bookmark]:
+    for each in islice(document.get_toc(), _MOST_BOOKMARKS):
+        target = each.get_dest()
+        if target and (page := target.get_index()) is not None:
+            yield each.level + 1, squeezed(own(each.get_title())), page + 1
 
 
 def _sheet(document: pypdfium2.PdfDocument, number: int, links_wanted: bool) -> Sheet:
@@ -234,11 +238,7 @@ class _Characters:
         text = self._text[start:end]
         if self._marks:
             text = "".join(self._marks.get(at, "") + each for at, each in enumerate(text, start))
-            text = re.sub(
-                f"\r\n(?={blocks.RAISED})|(?<={blocks.RAISED_END})\r\n(?=[.,;:)])",
-                "",
-                text + self._marks.get(end, ""),
-            )
+            text = _BREAK_AT_RAISED.sub("", text + self._marks.get(end, ""))
         return squeezed(text.translate(_TIDIED) if _UNTIDY.search(text) else text)
 
 

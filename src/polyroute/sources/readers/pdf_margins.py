@@ -15,26 +15,30 @@ _PAGE_NUMBER = re.compile(r"(?i)[-– ]*(?:page )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:
 
 def running_lines(sheets: Sequence[Sheet], usual_size: float) -> set[Line]:
     edges = [(sheet, edge) for sheet in sheets for edge in _edges(sheet)]
-    pages: dict[str, set[int]] = defaultdict(set)
-    for line in (line for _, edge in edges for line in edge[:_DEEPEST]):
-        for key in _keys(line):
-            pages[key].add(line.page)
-    found: set[Line] = set()
-    for sheet, edge in edges:
-        for line, inner in pairwise(edge):
-            is_apart = _is_apart(line, inner, sheet)
-            least = 2 if is_apart or len(sheets) == 2 else max(3, len(sheets) // 3)
-            repeats = max(len(pages[key]) for key in _keys(line)) >= least
-            is_heading = line.box.size > 1.15 * usual_size and len(pages[line.text]) < least
-            is_content = is_heading or line.text[0] == "(" or (line.cells and inner.cells and not is_apart)
-            if is_content or not (repeats or (is_apart and _PAGE_NUMBER.fullmatch(line.text))):
-                break
-            found.add(line)
+    found = set(_repeated(edges, len(sheets), usual_size))
     # A short chapter's head stands on one page only, but where the others stand.
     heights = Counter(round(line.box.bottom) for line in found)
     usual = {height for height, count in heights.items() if count >= max(3, len(sheets) / 2)}
     outermost = [edge[0] for sheet, edge in edges if len(edge) > 1 and _is_apart(edge[0], edge[1], sheet)]
     return found | {line for line in outermost if round(line.box.bottom) in usual}
+
+
+def _repeated(edges: Sequence[tuple[Sheet, list[Line]]], count: int, usual_size: float) -> Iterator[Line]:
+    """From each edge inwards, up to the first line that is its page's own. The PDF has `count` pages."""
+    pages: dict[str, set[int]] = defaultdict(set)
+    for line in (line for _, edge in edges for line in edge[:_DEEPEST]):
+        for key in _keys(line):
+            pages[key].add(line.page)
+    for sheet, edge in edges:
+        for line, inner in pairwise(edge):
+            is_apart = _is_apart(line, inner, sheet)
+            least = 2 if is_apart or count == 2 else max(3, count // 3)
+            repeats = max(len(pages[key]) for key in _keys(line)) >= least
+            is_heading = line.box.size > 1.15 * usual_size and len(pages[line.text]) < least
+            is_content = is_heading or line.text[0] == "(" or (line.cells and inner.cells and not is_apart)
+            if is_content or not (repeats or (is_apart and _PAGE_NUMBER.fullmatch(line.text))):
+                break
+            yield line
 
 
 def _edges(sheet: Sheet) -> tuple[list[Line], list[Line]]:

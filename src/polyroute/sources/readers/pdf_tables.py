@@ -1,4 +1,7 @@
-"""Finds the tables among a PDF's lines, by the gaps in them, and puts each cell under its column."""
+"""Finds the tables among a PDF's lines, by the gaps in them, and puts each cell under its column.
+
+A PDF stores positions, not tables, so a cell that wraps or spans can land in the wrong row or column.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

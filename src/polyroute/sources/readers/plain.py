@@ -92,7 +92,8 @@ class _Lines:
         if paragraph.place.startswith("line "):
             if last and last.text[0].isalnum() and _UNDERLINE.fullmatch(text):
                 last.level = 1 + (text[0] == "-")
-                self.openings += [] if last in self.openings[-1:] else [last]
+                if last not in self.openings[-1:]:
+                    self.openings.append(last)
             elif self._last and _CAPITALS.fullmatch(text):
                 own.level = 1
         if own.level or self._has_bookmarks or NUMBERED.match(text):

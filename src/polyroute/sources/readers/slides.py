@@ -7,10 +7,9 @@ from polyroute.sources.readers.blocks import Content, File, Paragraph, Piece, sq
 from polyroute.sources.readers.charts import drawn
 from polyroute.sources.readers.equations import equation
 from polyroute.sources.readers.grids import Cell, grid_of, span
-from polyroute.sources.readers.package import Element, Package, tag, target
+from polyroute.sources.readers.package import YES, Element, Package, tag, target
 
 _MAIN = "ppt/presentation.xml"
-_YES = ("1", "true")
 
 
 def read(file: File) -> Content:
@@ -20,7 +19,7 @@ def read(file: File) -> Content:
     for number, listed in enumerate(package.xml(_MAIN).iterfind("{*}sldIdLst/{*}sldId"), start=1):
         part = target(relations, listed)
         slide = Drawing(package, part, f"slide {number}")
-        if slide.root.get("show", "1") not in _YES:
+        if slide.root.get("show", "1") not in YES:
             package.warn(f"slide {number} is hidden, and was left out")
             continue
         found += slide.blocks()
@@ -64,10 +63,8 @@ class Drawing:
                 numbered = paragraph.find("{*}pPr/{*}buAutoNum")
                 count = 0 if numbered is None else max(count + 1, span(numbered.get("startAt")))
                 heading = 2 if role in ("title", "ctrTitle") else 0
-                is_furniture = role in ("ftr", "hdr", "dt")
-                yield Paragraph(
-                    text, self._place, heading, f"{count}." if count else "", furniture=is_furniture
-                )
+                marker = f"{count}." if count else ""
+                yield Paragraph(text, self._place, heading, marker, furniture=role in ("ftr", "hdr", "dt"))
 
     def _text(self, paragraph: Element) -> str:
         return squeezed("".join(map(self._run, paragraph)))
@@ -87,20 +84,14 @@ class Drawing:
         return blocks.raised(text) if style.get("baseline", "0")[:1] not in "0-" else text
 
     def _table(self, table: Element) -> Piece:
-        rows = [
-            [
-                Cell(
-                    squeezed(" ".join(map(self._text, cell.iterfind(".//{*}p")))),
-                    span(cell.get("gridSpan")),
-                    span(cell.get("rowSpan")),
-                )
-                for cell in row.iterfind("{*}tc")
-                if cell.get("hMerge") not in _YES and cell.get("vMerge") not in _YES
-            ]
-            for row in table.iterfind("{*}tr")
-        ]
-        style = table.find("{*}tblPr")
-        has_header = bool(rows) and style is not None and style.get("firstRow") in _YES
-        return grid_of(
-            rows, max((cell.down for cell in rows[0]), default=1) if has_header else 0, self._place
-        )
+        rows = [list(self._cells(row)) for row in table.iterfind("{*}tr")]
+        style, headers = table.find("{*}tblPr"), 0
+        if rows and style is not None and style.get("firstRow") in YES:
+            headers = max((cell.down for cell in rows[0]), default=1)
+        return grid_of(rows, headers, self._place)
+
+    def _cells(self, row: Element) -> Iterator[Cell]:
+        for cell in row.iterfind("{*}tc"):
+            if cell.get("hMerge") not in YES and cell.get("vMerge") not in YES:
+                text = squeezed(" ".join(map(self._text, cell.iterfind(".//{*}p"))))
+                yield Cell(text, span(cell.get("gridSpan")), span(cell.get("rowSpan")))

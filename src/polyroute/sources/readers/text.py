@@ -51,7 +51,10 @@ def read(file: File) -> Content:
     found: list[Piece] = []
     for are_rows, group in groupby(numbered, key=lambda each: bool(each[2])):
         run = list(group)
-        found += [_table(run)] if are_rows else _paragraphs((place, line) for place, line, _ in run)
+        if are_rows:
+            found.append(_table(run))
+        else:
+            found += _paragraphs((place, line) for place, line, _ in run)
     if file.content_type and found:  # a server sent it
         walls.check("", found, is_app=False)
     return Content(found)

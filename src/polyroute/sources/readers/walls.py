@@ -1,4 +1,7 @@
-"""Knows a page that is not the page: an empty shell, a bot check, a consent wall or a soft 404."""
+"""Knows a page that is not the page: an empty shell, a bot check, a consent wall or a soft 404.
+
+Such notices are known by their wording, mostly in English.
+"""
 
 import re
 from collections.abc import Sequence
@@ -62,8 +65,10 @@ def check(title: str, found: Sequence[Piece], *, is_app: bool) -> None:
     prose = (block.text for block in found if isinstance(block, Paragraph) and block.text.endswith("."))
     if not own and sum(map(len, prose)) > _LONGEST_WALL:
         return  # its content was taken for furniture
-    if reason := _reason(title, own) or (_SHELL if not own or (is_app and not _statements(own)) else ""):
+    if reason := _reason(title, own):
         raise Gone(reason) if reason == _GONE else Unreadable(reason)
+    if not own or (is_app and not _statements(own)):
+        raise Unreadable(_SHELL)
 
 
 def _reason(title: str, own: Sequence[Paragraph]) -> str:

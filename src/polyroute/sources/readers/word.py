@@ -64,13 +64,16 @@ def read(file: File) -> Content:
 
 
 def _joined(found: Iterable[Piece]) -> str:
-    texts = ([b.text] if isinstance(b, Paragraph) else [c for row in b.rows for c in row] for b in found)
-    return squeezed(" ".join(text for each in texts for text in each))
+    return squeezed(" ".join(text for block in found for text in blocks.texts_of(block)))
 
 
 def _field_target(code: str) -> str:
     found = _HYPERLINK.match(code)
-    return (found[1] or found[2]) + (f"#{found[3]}" if found[3] else "") if found else ""
+    return _link_target(found[1] or found[2], found[3]) if found else ""
+
+
+def _link_target(address: str, part: str | None) -> str:
+    return f"{address}#{part}" if address and part else address
 
 
 def _chosen(field: Element) -> str:
@@ -89,6 +92,13 @@ def _children(parent: Element, name: str) -> Iterator[Element]:
             yield child
         elif tag(child) in ("sdt", "sdtContent", "customXml", "ins"):
             yield from _children(child, name)
+
+
+def _inner_tables(content: Iterable[Piece], row: str, column: str) -> list[Piece]:
+    """A cell's tables follow the outer table, under the names of their row and column."""
+    tables = [block for block in content if not isinstance(block, Paragraph)]
+    names = dict.fromkeys(filter(None, (row, column)))
+    return [Paragraph(", ".join(names)), *tables] if tables else []
 
 
 class _Part:
@@ -132,17 +142,10 @@ class _Part:
             if name == "r":
                 pieces.append(self._run(child, url, floating))
             elif name == "hyperlink":
-                address, part = target(self._relations, child), attribute(child, "anchor")
-                pieces.append(
-                    self._inline(child, f"{address}#{part}" if address and part else address, floating)
-                )
-            elif name == "fldSimple" and attribute(child, "instr").split()[:1] == ["NOTEREF"]:
-                number = "".join(each.text or "" for each in child.iter("{*}t"))
-                pieces.append(
-                    blocks.note_mark(number) if number in self._labels.values() else blocks.raised(number)
-                )
+                address = _link_target(target(self._relations, child), attribute(child, "anchor"))
+                pieces.append(self._inline(child, address, floating))
             elif name == "fldSimple":
-                pieces.append(self._inline(child, _field_target(attribute(child, "instr")) or url, floating))
+                pieces.append(self._simple_field(child, url, floating))
             elif name == "txbxContent":
                 floating += self.blocks(child)
             elif name == "inline" and child.find("{*}graphic/{*}graphicData/{*}pic") is not None:
@@ -157,6 +160,13 @@ class _Part:
             elif name not in _LEFT_OUT:
                 pieces.append(self._inline(child, url, floating))
         return "".join(pieces)
+
+    def _simple_field(self, field: Element, url: str, floating: list[Piece]) -> str:
+        code = attribute(field, "instr")
+        if code.split()[:1] != ["NOTEREF"]:
+            return self._inline(field, _field_target(code) or url, floating)
+        number = "".join(each.text or "" for each in field.iter("{*}t"))
+        return blocks.note_mark(number) if number in self._labels.values() else blocks.raised(number)
 
     def _run(self, run: Element, url: str, floating: list[Piece]) -> str:
         paragraph = next(run.iterancestors("{*}p"), run)
@@ -225,7 +235,8 @@ class _Part:
         headers, has_plain_row = 0, False
         for row in (each for each in _children(table, "tr") if each.find("{*}trPr/{*}del") is None):
             column = int(value(row, "trPr/gridBefore") or 0)
-            cells, inner_before = [Cell("", column)] if column else [], len(inner)
+            cells = [Cell("", column)] if column else []
+            inner_before = len(inner)
             for cell in _children(row, "tc"):
                 across, merge = span(value(cell, "tcPr/gridSpan")), cell.find("{*}tcPr/{*}vMerge")
                 if merge is not None and attribute(merge, "val") != "restart" and column in above:
@@ -237,12 +248,10 @@ class _Part:
                     above[column] = (cells, len(cells))
                     cells.append(Cell(_joined(b for b in content if isinstance(b, Paragraph)), across))
                     head = heads.setdefault(column, cells[-1].text)
-                    if tables := [block for block in content if not isinstance(block, Paragraph)]:
-                        # It follows the outer table, under the names of its row and column.
-                        names = dict.fromkeys(filter(None, (cells[0].text, head)))
-                        inner += [Paragraph(", ".join(names)), *tables]
+                    inner += _inner_tables(content, cells[0].text, head)
                 column += across
-            headers += headers == len(rows) and is_on(row.find("{*}trPr/{*}tblHeader"))
+            if headers == len(rows) and is_on(row.find("{*}trPr/{*}tblHeader")):
+                headers += 1
             has_plain_row |= len(inner) == inner_before and sum(bool(cell.text) for cell in cells) > 1
             rows.append(cells)
         grid = grid_of(rows, headers)
