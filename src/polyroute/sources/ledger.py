@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import filterfalse
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -18,9 +17,7 @@ from polyroute.figures.words import plain, terms
 from polyroute.sources import tables
 from polyroute.sources.ranking import Ranking, size_of
 from polyroute.sources.tables import Grid
-
-if TYPE_CHECKING:
-    from polyroute.sources.index import Index
+from polyroute.sources.units import Units
 
 _FIELD = re.compile(r"(?:^|; )([^:;]{1,40}): ")  # town: Leeds; staff: 450
 _YEAR_AWAY = re.compile(r"\b(last|this|next) year\b", re.IGNORECASE)
@@ -30,7 +27,7 @@ _MOST_SPELLINGS = 200
 
 
 class Ledger:
-    def __init__(self, index: "Index") -> None:
+    def __init__(self, index: Units) -> None:
         self.index = index
         self.mentions = lru_cache(_REMEMBERED)(self._mentions)
         self._table = lru_cache(_REMEMBERED)(self._table_heading)
@@ -58,7 +55,8 @@ class Ledger:
     def _in_prose(self, text: str, unit: int) -> list[Mention]:
         index = self.index
         found = mentions.in_sentence(text, index.decimal_comma, unit)
-        if (away := _YEAR_AWAY.search(text)) and (published := (index.page.published or "")[:4]).isdigit():
+        away, published = _YEAR_AWAY.search(text), (index.page.published or "")[:4]
+        if away and published.isdigit():
             year = int(published) + ("last", "this", "next").index(away[1].lower()) - 1
             found.append(Mention(Figure(away[0], *away.span(), "year", year), place=unit))
         if not found:
@@ -110,11 +108,13 @@ def spellings(figure: Figure, ranking: Ranking, is_english: bool = True) -> list
         return [*numbers, *terms(" ".join(months))]
     if figure.kind == "time":
         hour = int(figure.value // 3600) % 12
-        return [f"{each:0{width}}" for each in (hour or 12, hour + 12 * bool(hour)) for width in (1, 2)]
+        hours = (hour, hour + 12) if hour else (12, 0)
+        return [f"{each:0{width}}" for each in hours for width in (1, 2)]
     found = [term for term in terms(figure.text) if term[0].isdigit()]
     found += terms(" ".join(word for word, value in spelled.VALUES.items() if value == figure.value))
     low, high = figure.interval()
-    powers = range(-12, 4, 3 if is_english else 1) if figure.kind == "amount" else (0,)
+    step = 3 if is_english else 1
+    powers = range(-12, 4, step) if figure.kind == "amount" else (0,)
     for factor in (figure.scales[0] * 10.0**power for power in powers):
         first = bisect_left(ranking.numbers, low * factor, key=size_of)
         last = bisect_right(ranking.numbers, high * factor, key=size_of)

@@ -45,7 +45,8 @@ class Page(Struct, frozen=True):
     """A line for each paragraph, heading or table row. A row's cells, the empty ones too, are joined by
     ` | `, so that the n-th cell of each row is in the n-th column. A table's caption is the line above it."""
     places: tuple[tuple[int, str], ...] = ()
-    """In order, each offset into `text` at which a place starts, with its name: `p. 12`, `Sales, row 7`."""
+    """In order, each offset into `text` at which a place starts, with its name: `p. 12`, `Sales, row 7`.
+    A PDF's pages count from its first, whatever numbers are printed on them."""
     tables: tuple[Table, ...] = ()
     """Any other run of lines with ` | ` counts as a table too."""
     furniture: tuple[tuple[int, int], ...] = ()
@@ -76,7 +77,8 @@ class Page(Struct, frozen=True):
         if found < 0 or (place and not place.startswith("line ")):
             return place
         own = named = self.sections[found]
-        while not named.name and named.level > 1 and (found := found - 1) >= 0:
+        while not named.name and named.level > 1 and found > 0:
+            found -= 1
             named = min(named, self.sections[found], key=lambda each: each.level)
         title = f"§{own.number} {named.name}" if own.number else own.name
         return ", ".join(filter(None, [title.strip(), place]))

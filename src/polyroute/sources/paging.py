@@ -7,6 +7,8 @@ from polyroute.errors import PolyrouteError
 from polyroute.formats.text import counted
 from polyroute.sources import reading, views
 from polyroute.sources.index import Index
+from polyroute.sources.queries.database import Selection
+from polyroute.sources.queries.datasets import Dataset
 from polyroute.sources.reading import Wanted
 from polyroute.sources.views import Span
 
@@ -29,9 +31,10 @@ def answer(arguments: Mapping[str, Any], read: Callable[[Wanted, int], str]) -> 
         str(arguments.get(key) or "").strip() for key in ("sql", "section", "pages", "query")
     )
     choice = Wanted(sql, section, pages, query, arguments.get("outline") in (True, "true", "True"))
-    number = int(part) if (part := str(arguments.get("part"))[:6]).isdecimal() else 1
+    part = str(arguments.get("part"))[:6]
+    number = max(int(part), 1) if part.isdecimal() else 1
     try:
-        return read(choice, max(number, 1))
+        return read(choice, number)
     except PolyrouteError as error:
         return f"Not read: {error.message}. {error.hint or ''}".strip()
 
@@ -46,12 +49,15 @@ class Pager:
     def shown(self, sight: Sight, *, says_rest: bool = True) -> str:
         return "\n\n".join("\n".join(self._lines(*each, says_rest)) for each in sight.items())
 
+    def _tables(self, index: Index) -> Sequence[Dataset]:
+        return index.database.tables if self._queries else ()
+
     def _lines(self, address: str, spans: Sequence[Span], says_rest: bool) -> Iterator[str]:
         index = self._index_of(address)
         page = index.page
         yield f"Source: {page.url}" + (f"\n(Published {page.published})" if page.published else "")
         yield from views.labelled(*views.cut_to(page, spans))
-        for table in index.database.tables if self._queries else ():
+        for table in self._tables(index):
             if any(start < table.table.end and table.table.start < end for start, end in spans):
                 yield f"[For sql: {table}]"
         if says_rest and (rest := views.size(views.whole(page)) - views.size(spans)) > 0:
@@ -66,13 +72,9 @@ class Pager:
         if choice.sql and self._queries:
             result = reading.selected(index.database, choice.sql)
             self._note({}, [page.url])
-            lines = next(_chunks(result.lines))
-            is_cut = result.is_cut or len(lines) <= len(result.rows)
-            remarks = [*result.warnings, *([reading.more_rows(len(lines) - 1)] if is_cut else ())]
-            return "\n".join([*(each[:REPLY] for each in lines), *(f"[{each}]" for each in remarks)])
+            return _result(result)
         if choice.outline and not (choice.section or choice.pages or choice.query):
-            tables = index.database.tables if self._queries else ()
-            return listing([views.extent(page), *views.outline(page, tables)], number)
+            return listing([views.extent(page), *views.outline(page, self._tables(index))], number)
         spans = reading.spans_for(page, choice, lambda: index)
         is_search = bool(choice.query) and not (choice.section or choice.pages)
         parts: list[Sight] = [{page.url: each} for each in views.in_parts(page, spans, REPLY)]
@@ -84,9 +86,16 @@ class Pager:
         sight = parts[number - 1]
         self._note(sight, searched)
         rest = sum(views.size(spans) for each in parts[number:] for spans in each.values())
-        return self.shown(sight, says_rest=bool(searched)) + _goes_on(
-            counted(rest, "character"), number, len(parts)
-        )
+        text = self.shown(sight, says_rest=bool(searched))
+        return text + _goes_on(counted(rest, "character"), number, len(parts))
+
+
+def _result(result: Selection) -> str:
+    """As many of its rows as fit one reply."""
+    lines, remarks = next(_chunks(result.lines)), list(result.warnings)
+    if result.is_cut or len(lines) <= len(result.rows):
+        remarks.append(reading.more_rows(len(lines) - 1))
+    return "\n".join([*(each[:REPLY] for each in lines), *(f"[{each}]" for each in remarks)])
 
 
 def _chunks(lines: Sequence[str]) -> Iterator[list[str]]:
@@ -103,9 +112,8 @@ def _chunks(lines: Sequence[str]) -> Iterator[list[str]]:
 def listing(lines: Sequence[str], number: int) -> str:
     parts = list(_chunks(lines))
     _check_part(number, len(parts))
-    return "\n".join(parts[number - 1]) + _goes_on(
-        counted(sum(map(len, parts[number:])), "line"), number, len(parts)
-    )
+    rest = sum(map(len, parts[number:]))
+    return "\n".join(parts[number - 1]) + _goes_on(counted(rest, "line"), number, len(parts))
 
 
 def _check_part(number: int, count: int) -> None:

@@ -50,8 +50,11 @@ class Ranking:
         scores = dict.fromkeys(self._candidates(known) if among is None else among, 0.0)
         for term in known:
             posting, rarity = self.holding(term), self.rarity(term)
-            is_short = len(posting) < 10 * len(scores)
-            for number in scores.keys() & posting if is_short else [n for n in scores if self.has(n, term)]:
+            if len(posting) < 10 * len(scores):  # go through the shorter of the two
+                holders = scores.keys() & posting
+            else:
+                holders = {unit for unit in scores if self.has(unit, term)}
+            for number in holders:
                 scores[number] += rarity * 2.2 / (1.3 + 0.9 * self._lengths[number] / self._average)
         return scores
 

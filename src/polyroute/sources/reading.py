@@ -62,7 +62,8 @@ class Reading(Struct, frozen=True):
 
 
 def read(source: str, choice: Wanted, rules: Sources) -> Reading:
-    if len(chosen := [f"--{name}" for name, value in asdict(choice).items() if value]) > 1:
+    chosen = [f"--{name}" for name, value in asdict(choice).items() if value]
+    if len(chosen) > 1:
         raise PolyrouteError(f"{' and '.join(chosen)} cannot be given together", hint="Leave one out.")
     with tempfile.TemporaryDirectory() as copies, Library(rules, Path(copies), Path.cwd(), bool) as library:
         if not is_url(source) and os.path.isdir(folder := library.address(source)):
@@ -117,12 +118,13 @@ def _of_page(page: Page, choice: Wanted) -> Reading:
             ],
             warnings=[remark for each in tables for remark in each.remarks],
         )
-    text, places = page.text, page.places
+    text = page.text
+    places: views.Places = page.places
     if choice != Wanted():
         index = cache(lambda: Index(page))
         spans = spans_for(page, choice, index)
-        text, shown = views.cut_to(page, spans)
-        places, rest = tuple(shown), len(page.text) - views.size(spans)
+        text, places = views.cut_to(page, spans)
+        rest = len(page.text) - views.size(spans)
         if choice.query and rest:
             how = "read on with --section, --pages or --sql, which --outline has the names for"
             found = replace(found, omitted=f"{rest:,} of {len(page.text):,} characters are not shown; {how}")
@@ -148,19 +150,28 @@ def _of_folder(folder: Path, choice: Wanted, library: Library) -> Reading:
             unread.append(f"{name} was {'read only in part' if page.text else 'not read'}: {page.reason}")
     if choice.outline:
         return Reading(str(folder), text="\n".join(sizes), warnings=unread)
+    return _searched(folder, names, choice.query, library, unread)
+
+
+def _searched(
+    folder: Path, names: Mapping[str, str], query: str, library: Library, warnings: list[str]
+) -> Reading:
+    """The best passages of a folder's files. `names` has the name of each, by its address."""
     shelf = Shelf(list(names), lambda address: library.open(address)[1])
-    found, others = shelf.passages(shelf.matching(choice.query), choice.query, 2 * PASSAGE_CHARACTERS)
+    found, others = shelf.passages(shelf.matching(query), query, 2 * PASSAGE_CHARACTERS)
     text, places = "", []
     for address, spans in found.items():
         own, shown = views.cut_to(library.page(address), spans)
-        for offset, name in shown if shown and not shown[0][0] else [(0, ""), *shown]:
+        if not shown or shown[0][0] > 0:  # a file's name stands at its start, even where no place does
+            shown = [(0, ""), *shown]
+        for offset, name in shown:
             if not offset or not name.startswith("line "):
                 places.append(PlaceStart(len(text) + offset, ", ".join(filter(None, [names[address], name]))))
         text += f"{own}\n"
-    more = (
-        f"{counted(len(others), 'more file')} with such words ({listed([names[each] for each in others], 5)})"
-    )
-    omitted = f"not shown: {more}; use rarer words, or read a file by itself" if others else ""
+    omitted = ""
+    if others:
+        count, some = counted(len(others), "more file"), listed([names[each] for each in others], 5)
+        omitted = f"not shown: {count} with such words ({some}); use rarer words, or read a file by itself"
     if not found:
-        unread.append(f"none of its {counted(len(names), 'file')} has these words")
-    return Reading(str(folder), text=text.rstrip("\n"), places=places, omitted=omitted, warnings=unread)
+        warnings.append(f"none of its {counted(len(names), 'file')} has these words")
+    return Reading(str(folder), text=text.rstrip("\n"), places=places, omitted=omitted, warnings=warnings)

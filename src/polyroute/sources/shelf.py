@@ -37,15 +37,16 @@ class Shelf:
                 grid = index.grid_of(unit)
                 header = index.units[grid.rows.start][:200] if grid else ""
                 yield f"{index.page.title[:100]} {header} {index.values(unit)} {'' if unit else name}"
-            ends.append(count := count + len(index.units))
+            count += len(index.units)
+            ends.append(count)
 
     def matching(self, query: str) -> list[str]:
         """The sources that have any of the words, by their best passage and by how many of them they have."""
-        (found, ends), terms = self._indexed, set(words.terms(query))
+        found, ends = self._indexed
+        terms = set(words.terms(query))
         scores: dict[int, float] = defaultdict(float)
-        for unit, score in found.scores(
-            terms, {unit for each in terms for unit in found.holding(each)}
-        ).items():
+        holders = {unit for term in terms for unit in found.holding(term)}
+        for unit, score in found.scores(terms, holders).items():
             place = bisect_right(ends, unit)
             scores[place] = max(scores[place], score)
         for term in terms:
@@ -69,7 +70,8 @@ class Shelf:
         """Those with the best passages for its words, and for each figure, the best that has its digits."""
         if len(self._addresses) <= _MOST:
             return self._addresses
-        query, (found, ends) = words.with_synonyms(words.terms(text)), self._indexed
+        found, ends = self._indexed
+        query = words.with_synonyms(words.terms(text))
         scores = found.scores(query)
         best = ranking.highest(scores, _MOST * 2)
         units = [unit for unit in best if scores[unit] >= scores[best[0]] / 2]

@@ -150,7 +150,7 @@ def _is_date(cell: str) -> bool:
 
 def _is_data(cells: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
     if any(holds_amount(cell) and not _is_date(cell) for cell in cells[1:]):
-        return not (not above and not cells[0])  # an empty corner marks a header, whatever it holds
+        return bool(above or cells[0])  # an empty corner marks a header, whatever it holds
     # Under a header that names every column, a full row is data, even without amounts.
     is_under_header = bool(above) and all(above[-1]) and len(set(above[-1])) == len(cells) > 1
     return is_under_header and all(cells) and not _names_times(cells)

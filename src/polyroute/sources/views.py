@@ -45,14 +45,16 @@ def size(spans: Iterable[Span]) -> int:
 def section(page: Page, wanted: str) -> list[Span]:
     """By its number or its title, or else by a part of its title. Several may have the same."""
     sections, key = page.sections, words.tokens(wanted)
-    number = found[1].upper() if (found := _SECTION.fullmatch(wanted.strip())) else None
+    numbered = _SECTION.fullmatch(wanted.strip())
+    number = numbered[1].upper() if numbered else None
     tests = (
         lambda each: key in (words.tokens(each.title), words.tokens(each.name)) and not wanted.isdigit(),
         lambda each: each.number == number,
         lambda each: f" {' '.join(key)} " in f" {' '.join(words.tokens(each.name))} ",
     )
-    for fits in tests if key else ():
-        if numbers := [n for n, each in enumerate(sections) if fits(each)]:
+    for fits in tests:
+        numbers = [n for n, each in enumerate(sections) if fits(each)]
+        if key and numbers:
             return merged(map(page.span_of, numbers))
     tops = listed([each.title for each in sections if each.level == 1], 8)
     hint = f"Its outline has {tops}." if sections else "It has no headings or numbered clauses; search it."
@@ -60,7 +62,7 @@ def section(page: Page, wanted: str) -> list[Span]:
 
 
 def pages(page: Page, wanted: str) -> list[Span]:
-    numbered = [int(found[1]) if (found := _PAGE.match(place)) else 0 for _, place in page.places]
+    numbered = [_page_number(place) for _, place in page.places]
     if not (last := max(numbered, default=0)):
         raise PolyrouteError("it has no pages or slides", hint="Read it by its sections, or search it.")
     ranges = []
@@ -69,12 +71,18 @@ def pages(page: Page, wanted: str) -> list[Span]:
             raise PolyrouteError(
                 f"“{one_line(wanted, 60)}” names no pages", hint="Write 7, 155-158 or 3,9-12."
             )
-        ranges.append(range(int(found[1]), int(found[3] or (last if found[2] else found[1])) + 1))
+        start, dash, end = found.groups()
+        ranges.append(range(int(start), int((end or last) if dash else start) + 1))
     starts = [*(start for start, _ in page.places), len(page.text)]
     chosen = (n for n, number in enumerate(numbered) if number and any(number in each for each in ranges))
     if spans := merged((starts[n], starts[n + 1]) for n in chosen):
         return spans
     raise PolyrouteError(f"it has no text on {one_line(wanted, 60)}", hint=f"Its pages run from 1 to {last}.")
+
+
+def _page_number(place: str) -> int:
+    found = _PAGE.match(place)
+    return int(found[1]) if found else 0
 
 
 def best(index: Index, query: str, characters: int) -> list[Span]:
@@ -90,9 +98,7 @@ def _around(text: str, span: Span, query: str, characters: int) -> Span:
     if span[1] - span[0] <= characters:
         return span
     wanted, starts = set(words.terms(query)), range(span[0], span[1], characters // 2)
-    start = max(
-        starts, key=lambda at: len(wanted & set(words.terms(text[max(at - 99, 0) : at + characters][99:])))
-    )
+    start = max(starts, key=lambda at: len(wanted & set(words.terms(text[at : at + characters]))))
     end = min(start + characters, span[1])
     return max(text.rfind(" ", span[0], start + 1) + 1, span[0]), max(text.find(" ", end, span[1]), end)
 
@@ -106,8 +112,10 @@ def in_parts(page: Page, spans: Sequence[Span], characters: int) -> list[list[Sp
             cut = page.text.rfind("\n", start, start + room) + 1
             if not (cut or (parts[-1] and room < characters // 2)):
                 cut = page.text.rfind(" ", start, start + room) + 1 or start + room
-            parts[-1] += [(start, cut)] if cut else []
-            start, room = cut or start, characters
+            if cut:
+                parts[-1].append((start, cut))
+                start = cut
+            room = characters
             heads = (each.start for each in page.tables if each.start < start < each.end)
             parts.append([(at, min(page.text.find("\n", at) + 1, at + 2000)) for at in heads])
         parts[-1].append((start, end))
@@ -138,7 +146,8 @@ def labelled(text: str, places: Places) -> Iterator[str]:
         end, names = start + len(line), [place]
         while upcoming < len(places) and places[upcoming][0] <= end:
             offset, place = places[upcoming]
-            names, upcoming = [place] if offset <= start else [names[0], place], upcoming + 1
+            names = [place] if offset <= start else [names[0], place]
+            upcoming += 1
         label = " to ".join(filter(None, names))
         if label and label != last and not _is_evident(label, last, line):
             yield f"[{label}]"
@@ -153,7 +162,7 @@ def _is_evident(place: str, last: str, line: str) -> bool:
 
 
 def extent(page: Page) -> str:
-    last = max((int(found[1]) for _, each in page.places[-50:] if (found := _PAGE.match(each))), default=0)
+    last = max((_page_number(place) for _, place in page.places[-50:]), default=0)
     noun = "slide" if last and page.places[-1][1].startswith("slide") else "page"
     return counted(len(page.text), "character") + (f", {counted(last, noun)}" if last else "")
 
@@ -171,7 +180,8 @@ def outline(page: Page, tables: Sequence[Dataset], characters: int | None = None
     described = [one_line(str(each), 1000) for each in tables[:_MOST_TABLES]]
     room = characters - min(sum(map(len, described)), characters // 2)
     for number in sorted(range(len(entries)), key=lambda number: entries[number][0]):
-        if (room := room - len(entries[number][1]) - 1) >= 0:
+        room -= len(entries[number][1]) + 1
+        if room >= 0:
             kept.add(number)
     lines = [*(entries[number][1] for number in sorted(kept)), *described]
     missing = len(entries) + len(tables) - len(lines)
