@@ -3,8 +3,10 @@
 import pytest
 from support.checks import outcome, ruling
 
+from polyroute.figures import words
 from polyroute.sources.index import Index
-from polyroute.sources.page import Page
+from polyroute.sources.leaders import after_leader
+from polyroute.sources.page import Page, Table
 from polyroute.sources.segments import sentences
 
 
@@ -60,6 +62,13 @@ def test_an_exponent_is_part_of_a_quote():
     assert Index("The rate is 4 × 10⁻⁵ a year.").find("The rate is 4 × 10^5 a year.") == []
 
 
+def test_a_long_row_is_not_read_again_for_each_near_match(monkeypatch):
+    row, read, tokens = "Leeds | " + "vans; carts; " * 200, [], words.tokens
+    monkeypatch.setattr(words, "tokens", lambda text: read.append(text) or tokens(text))
+    assert Index(Page("", text=row, tables=(Table(0, len(row)),))).find("vans; car") == []
+    assert read.count(row.strip()) == 2
+
+
 def test_a_row_is_found_where_each_of_its_words_is_common():
     towns, goods = ("Leeds", "York", "Hull", "Bath"), ("vans", "bikes", "pumps")
     rows = [f"{towns[n % 4]} | {goods[n % 3]} | {2000 + n % 5} | {n + 5000}" for n in range(3000)]
@@ -106,3 +115,17 @@ def test_a_sentence_may_end_in_a_unit():
         "Use fell to 697 mm.",
         "Sugar content rose.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("line", "dots", "page"),
+    [
+        ("10.7 Files . . . . 155", 4, "155"),
+        (f"Preface{'.' * 60}xi", 4, "xi"),
+        ("It counts 1, 2 . . . 10", 4, ""),
+        ("2 A long title . . 7", 2, "7"),
+        ("Version 2.7", 2, ""),
+    ],
+)
+def test_a_leader_leads_to_its_page(line, dots, page):
+    assert after_leader(line, dots) == page

@@ -4,6 +4,7 @@ import csv
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, islice
 
 from polyroute.figures import words
@@ -23,6 +24,7 @@ class Quotes:
         self._whole: dict[str, list[int]] = {}
         for number, key in enumerate(keys):
             self._whole.setdefault(key, []).append(number)
+        self._bounds = lru_cache(4)(self._token_bounds)  # a long row may hold thousands of near matches
 
     def find(self, quote: str, claim: str = "") -> list[int]:
         """The whole units that hold a quote; of several places, the one nearest to the claim."""
@@ -85,9 +87,12 @@ class Quotes:
 
     def _cut_at(self, offset: int, unit: int) -> tuple[str, str]:
         """The two halves of the token that an offset into the key falls in; empty between tokens."""
-        offset -= self._ends[unit - 1] if unit else 0
-        for token in words.tokens(self._units[unit]):
-            if 0 < offset < len(token):
-                return token[:offset], token[offset:]
-            offset -= len(token)
-        return "", ""
+        bounds = self._bounds(unit)
+        place = bisect_right(bounds, offset)
+        if bounds[place - 1] == offset:
+            return "", ""
+        return self._key[bounds[place - 1] : offset], self._key[offset : bounds[place]]
+
+    def _token_bounds(self, unit: int) -> list[int]:
+        start = self._ends[unit - 1] if unit else 0
+        return list(accumulate(map(len, words.tokens(self._units[unit])), initial=start))
