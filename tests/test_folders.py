@@ -84,3 +84,15 @@ def test_a_named_folder_within_a_private_one_keeps_its_links(cli, machine):
     (inbox := bill.with_name("inbox")).mkdir()
     (inbox / "linked.txt").symlink_to(bill)
     assert "$40" in cli("read", inbox, "--query", "bill", "--json").stdout
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_file_like_any_other(cli, machine, model):
+    machine.write("~draft.txt", "The bill is $40.")
+    machine.write("memo.md", "The bill is $40.")
+    assert "$40" in cli("read", "~draft.txt").stdout
+    cli("verify", "memo.md", "--source", "~draft.txt", "--no-model", "--report", "~checked.html")
+    cli("run", "Sum it up", "--path", "~draft.txt", "--out", "~sums.csv")
+    assert {path.name for path in machine.work.glob("~*")} == {"~draft.txt", "~checked.html", "~sums.csv"}
+    model.script = briefs.crew({"t1": [briefs.claim("The bill is $40.", "~draft.txt")]})
+    cli("brain", "The bill?", "--source", "~draft.txt")
+    cli("runs", "export", "last", "~brief.md")

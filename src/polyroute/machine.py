@@ -129,7 +129,7 @@ class Machine(Struct, frozen=True):
         folder = self.config.settings.polybrain.settings.artifacts_dir
         if folder == BrainLimits().artifacts_dir:
             return self.hermes_home / "plans" / "polybrain"
-        return Path.home() / Path(folder).expanduser()
+        return Path.home() / os.path.expanduser(folder)
 
     @property
     def roots(self) -> list[Path]:

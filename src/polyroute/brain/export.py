@@ -3,6 +3,7 @@
 It has no local folder's path, nothing that was rejected, not the question, and of a local file only quotes.
 """
 
+import os
 from importlib import import_module
 from pathlib import Path
 
@@ -31,7 +32,7 @@ class Exported(Struct, frozen=True):
 
 def export(run: Run, path: Path, *, force: bool = False) -> Exported:
     """The file is written whole or not at all."""
-    path = path.expanduser().absolute()
+    path = Path(os.path.expanduser(path)).absolute()
     extension = path.suffix.lower()
     if extension not in FORMATS:
         raise PolyrouteError(

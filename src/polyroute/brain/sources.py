@@ -204,4 +204,4 @@ def _expanded(named: Sequence[str], cwd: Path, listing: FolderReader) -> tuple[l
 
 
 def _local(name: str, cwd: Path) -> Path | None:
-    return None if is_url(name) else cwd / Path(name).expanduser()
+    return None if is_url(name) else cwd / os.path.expanduser(name)

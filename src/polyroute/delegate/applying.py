@@ -1,5 +1,6 @@
 """`runs apply`: merges stored changes and checks them, and only then changes the user's files."""
 
+import os
 import stat
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -194,7 +195,7 @@ class _Applying:
         if terms := next(filter(None, all_terms), None):
             leeway = Leeway(terms.decision.timeout_seconds, Limits(terms.tools), depth)
             if profile := delegation.profiles.get(terms.decision.profile):
-                folder /= Path(profile.terminal.cwd or "").expanduser()
+                folder /= os.path.expanduser(profile.terminal.cwd or "")
         space = Workshop(session, self._repository).furnish(checkout, folder, leeway)
         for command in commands:
             session.watcher.progress("check", "running", command.text)

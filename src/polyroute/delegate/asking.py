@@ -4,6 +4,7 @@ Code checks an answer's quotes and figures, and not its words: a wrong name pass
 """
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -53,7 +54,7 @@ class Questionnaire:
         """Raises `PolyrouteError` for a file that has no text to quote."""
         assert task.ask
         self._task, self._name = task, task.paths[0]
-        path = folder / Path(self._name).expanduser()
+        path = folder / os.path.expanduser(self._name)
         try:
             if is_media(path):
                 raise Unreadable("it is a picture or a recording; run OCR on it, or have it transcribed")

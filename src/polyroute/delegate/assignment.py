@@ -1,8 +1,8 @@
 """A child's go at its task, in its place: round after round, for as long as `judging` names a next one."""
 
+import os
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -71,7 +71,7 @@ class Assignment(Struct, frozen=True):
         child, task = self.child, self.child.task
         text = note = None
         if child.may_read and len(task.paths) == 1:
-            file = self.place.workspace.folder / Path(self.place.own(task.paths[0])).expanduser()
+            file = self.place.workspace.folder / os.path.expanduser(self.place.own(task.paths[0]))
             if file.is_file():
                 text, note = inputs.text_of(file, is_code=task.task_type == "code")
         check = child.command.text if child.command else ""

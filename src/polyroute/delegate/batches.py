@@ -1,5 +1,6 @@
 """`each_in`: a subtask for each file of a folder, and on a resume for each that has come since."""
 
+import os
 from collections.abc import Container
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from polyroute.formats.folders import LEFT_OUT, FolderReader
 from polyroute.formats.text import listed
 from polyroute.machine import Machine
 from polyroute.routing.caller import Caller
-from polyroute.routing.task import MAX_SUBTASKS, Task, measured
+from polyroute.routing.intake import measured
+from polyroute.routing.task import MAX_SUBTASKS, Task
 from polyroute.runs.store import Run
 
 
@@ -23,7 +25,7 @@ def with_each_file(
     if not caller.may_read_files(machine.config.settings.delegation):
         raise PolyrouteError(f"{task.each_in}: this caller may not read files", hint="Widen mcp_max_profile.")
     cwd = Path.cwd()
-    if not (cwd / Path(task.each_in).expanduser()).is_dir():
+    if not (cwd / os.path.expanduser(task.each_in)).is_dir():
         raise PolyrouteError(
             f"{task.each_in}: no such folder", hint=f"Paths start at {cwd}. --each takes files."
         )
@@ -36,7 +38,7 @@ def with_each_file(
 
 def with_new_files(task: Task, cwd: Path, out: str | None, run: Run) -> tuple[Task, tuple[str, ...]]:
     """For a task as it was routed. What the run's own children made is no new input."""
-    if task.each_in is None or not (cwd / Path(task.each_in).expanduser()).is_dir():
+    if task.each_in is None or not (cwd / os.path.expanduser(task.each_in)).is_dir():
         return task, ()
     from polyroute.delegate.tree.history import History
 
@@ -59,7 +61,7 @@ def _files(
     name: str, cwd: Path, own: Container[str], known: Container[str] = ()
 ) -> tuple[list[str], tuple[str, ...]]:
     """As paths that start with the folder's `name`. Past the limit, only one too many."""
-    folder, listing = cwd / Path(name).expanduser(), FolderReader()
+    folder, listing = cwd / os.path.expanduser(name), FolderReader()
     new = []
     for file in listing.files(folder, name):
         path = Path(name, file.relative_to(folder)).as_posix()

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -104,7 +105,7 @@ class Cache:
 
     def _read(self, rounds: Sequence[Round]) -> dict[str, str] | None:
         """Digests of what the child read. None if it changed anything, or read more than its paths."""
-        given = [(self._child.folder / Path(path).expanduser()).resolve() for path in self._paths]
+        given = [(self._child.folder / os.path.expanduser(path)).resolve() for path in self._paths]
         answers = list(map(judging.answer_of, rounds))
         uses = [use for answer in answers for use in answer.tool_uses]
         read = {Path(each).resolve() for use in uses for each in use.read}

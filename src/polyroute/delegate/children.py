@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from msgspec import Struct
@@ -123,7 +124,7 @@ class Children(Struct, frozen=True):
     def call(self, child: Child, prompt: str, folder: Path, *, splits: bool = False) -> Call:
         task, decision = child.task, child.decision
         agent = self.router.agents.get(decision.agent).instructions if decision.agent else ""
-        named = tuple(str(child.folder / Path(path).expanduser()) for path in child.named_paths)
+        named = tuple(str(child.folder / os.path.expanduser(path)) for path in child.named_paths)
         job = Job(
             prompt=prompt,
             instructions=prompts.instructions(agent, self._where_it_may_write(child), splits=splits),
@@ -174,7 +175,7 @@ class Children(Struct, frozen=True):
             )
         terminal, folder = grant.limits.terminal, self.router.cwd
         if terminal.cwd and not terminal.is_box:
-            folder /= Path(terminal.cwd).expanduser()
+            folder /= os.path.expanduser(terminal.cwd)
         wants_text = (task.each_in or task.ask) and not terminal.is_box
         child = replace(
             child,
@@ -290,7 +291,7 @@ def _refuse_unless_readable(child: Child) -> None:
             "limits forbid",
             hint="Use a profile such as `restricted`.",
         )
-    if (child.folder / Path(name).expanduser()).is_dir():
+    if (child.folder / os.path.expanduser(name)).is_dir():
         raise PolyrouteError(f"{name} is a folder, and ask needs files", hint="Give it to --each-in.")
 
 

@@ -16,7 +16,7 @@ _MOST_FILES_READ = 2000
 def digests(cwd: Path, names: Iterable[str], *, with_hidden: bool = False) -> dict[str, str]:
     """One for each file or folder that exists, by its absolute path."""
     found = {}
-    for path in (cwd / Path(name).expanduser() for name in names):
+    for path in (cwd / os.path.expanduser(name) for name in names):
         if path.is_file():
             files = [path]
         elif path.is_dir():

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
+from polyroute.formats import folders
 from polyroute.formats.folders import walk
 from polyroute.formats.schema import from_data
 from polyroute.routing import roles
@@ -26,7 +27,6 @@ from polyroute.runs.requests import Request, Result
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
-from polyroute.runtimes import fences
 from polyroute.runtimes.jobs import Job, Reply
 from polyroute.settings import TaskType
 
@@ -163,7 +163,7 @@ def _described(said: dict[str, Any], cwd: Path) -> dict[str, Any]:
     if said.get("task_type") in get_args(TaskType):
         fields["task_type"] = said["task_type"]
     top = cwd.resolve()
-    hidden = [each for each in fences.private() if not top.is_relative_to(each)]
+    hidden = [each for each in folders.private() if not top.is_relative_to(each)]
     for name in replies.strings(said.get("paths")):
         if os.path.exists(cwd / name):
             path = (cwd / name).resolve()

@@ -157,7 +157,7 @@ def _routed(
 def _checked_out(name: str | Path, task: Task, force: bool) -> tuple[Path, str]:
     from polyroute.delegate.table import check_target
 
-    path = Path(name).expanduser().resolve()
+    path = Path(os.path.expanduser(name)).resolve()
     check_target(path)
     inputs = [task.each_in, *(name for part in (task, *task.parts) for name in part.paths)]
     return path, outputs.check(path, map(os.path.expanduser, filter(None, inputs)), force=force)

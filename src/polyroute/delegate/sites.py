@@ -92,7 +92,7 @@ class Sites:
         root = self._workshop.repository.root
 
         def direct(name: str) -> str:
-            path = (child.folder / Path(name).expanduser()).resolve()
+            path = (child.folder / os.path.expanduser(name)).resolve()
             if not path.is_relative_to(root):
                 return str(path)
             return Path(os.path.relpath(path, child.folder.resolve())).as_posix()
@@ -192,7 +192,7 @@ def _refuse_what_worktrees_lack(workshop: Workshop, child: Child) -> None:
     root, loans, folder = workshop.repository.root, workshop.loans, child.folder.resolve()
 
     def from_top(name: str) -> str:
-        return name_in(root, Path(os.path.normpath(folder / Path(name).expanduser())))
+        return name_in(root, Path(os.path.normpath(folder / os.path.expanduser(name))))
 
     if not folder.is_relative_to(root):
         raise PolyrouteError(f"the profile's folder {folder} is outside {root}", hint="Leave --worktree out.")

@@ -1,5 +1,6 @@
 """Role matrices, and the cascade that picks a model, always among those that the user chose."""
 
+import os
 from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
@@ -54,7 +55,7 @@ def load_matrix(name: str, folder: Path) -> Matrix:
     """A shipped matrix by name, or a file; a relative path starts at `folder`."""
     if name in default_names("matrices"):
         return convert(default_document(f"matrices/{name}"), Matrix)
-    path = folder / Path(name).expanduser()
+    path = folder / os.path.expanduser(name)
     if not path.is_file():
         raise PolyrouteError(
             f"matrix '{name}' is not built in, and {path} does not exist",

@@ -13,10 +13,11 @@ from polyroute.errors import PolyrouteError, suggest
 from polyroute.routing import cues, lanes, roles, tooling
 from polyroute.routing.agents import Agent, Agents
 from polyroute.routing.decision import Decision, Routed
+from polyroute.routing.intake import check, measured
 from polyroute.routing.lanes import LANES, LaneChoice
 from polyroute.routing.models import Catalog, resolve, with_provider
 from polyroute.routing.roles import Choice, RoleTable
-from polyroute.routing.task import FIELDS, Task, as_child, as_code_change, check, measured
+from polyroute.routing.task import FIELDS, Task, as_child, as_code_change
 from polyroute.settings import Candidate, Lane, Profile, Settings
 from polyroute.settings.config import DEFAULT_PROFILE
 

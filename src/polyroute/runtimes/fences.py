@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import repository_or
-from polyroute.formats.folders import private as private
+from polyroute.formats.folders import private
 
 NO_PUSH = "no-push::"
 """A URL that git rewrites to start with this leads nowhere."""

@@ -58,4 +58,4 @@ class TargetModule(Protocol):
 
 def folder_from(variable: str, default: Path) -> Path:
     value = os.environ.get(variable, "").strip()
-    return Path(value).expanduser().absolute() if value else default
+    return Path(os.path.expanduser(value)).absolute() if value else default

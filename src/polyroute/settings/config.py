@@ -58,7 +58,7 @@ def variable(name: str) -> str | None:
 
 def settings_path() -> Path:
     if named := variable("POLYROUTE_CONFIG"):
-        return Path(named).expanduser().absolute()
+        return Path(os.path.expanduser(named)).absolute()
     usual = platformdirs.user_config_path("polyroute", appauthor=False) / "config.yaml"
     return next(filter(os.path.exists, [usual, usual.with_suffix(".yml")]), usual)
 

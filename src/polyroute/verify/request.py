@@ -133,7 +133,7 @@ def _report(asked: str | Path | bool | None, document: str) -> str:
     if not asked:
         return ""
     path = Path(asked)
-    target = Path(os.path.realpath(path.expanduser()))
+    target = Path(os.path.realpath(os.path.expanduser(path)))
     if path.suffix.lower() not in (".html", ".htm") or target.is_dir():
         raise PolyrouteError(f"{path}: the report is an HTML file", hint="Give a name such as checked.html.")
     if not target.parent.is_dir():

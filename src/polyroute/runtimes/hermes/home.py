@@ -110,7 +110,7 @@ def target(command: Sequence[str]) -> Target:
         has_plugin=True,
         passes_env=(*_MCP_ENVIRONMENT, *_WINDOWS_ENVIRONMENT),
         next_steps=[
-            "hermes    # then type: /polybrain your question",
+            "hermes -s polybrain    # or, in a session: /skill delegation-routing-v2",
             "hermes gateway restart    # if a gateway is running, so that it loads polyroute",
         ],
     )

@@ -12,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
+from polyroute.formats import folders
 from polyroute.formats.files import write_atomic, write_json
 from polyroute.processes.supervisor import STOP_FILE, Exit, Launch
 from polyroute.routing.profiles import COMMAND_TOOLS, Inventory, intersect
@@ -155,7 +156,7 @@ class HermesRunner(Runner):
         }
 
     def _fence(self, job: Job) -> dict[str, Any]:
-        private = fences.private(self._home)
+        private = folders.private(self._home)
         long_results = self._home / "cache"  # Hermes has a child read on there
         return {
             "apart": bool(job.fence.apart),

@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from polyroute.formats import folders
 from polyroute.runtimes import fences
 from polyroute.runtimes.jobs import Job
 
@@ -57,7 +58,7 @@ def _fenced(name: str, job: Job) -> list[str]:
         return []
     if name == "edit" and not job.fence.may_change:
         return ["*"]  # it cannot tell a new file from an old one
-    cwd, hidden = job.cwd.resolve(), fences.private()
+    cwd, hidden = job.cwd.resolve(), folders.private()
     project = next((each for each in (cwd, *cwd.parents) if (each / ".git").exists()), cwd)
     excepted = fences.excepted(job.fence, job.cwd, hidden)
     inside = [each for each in hidden if Path(each).is_relative_to(project) and each not in excepted]

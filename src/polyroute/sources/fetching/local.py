@@ -1,5 +1,6 @@
 """Sources on the disk."""
 
+import os
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
@@ -18,7 +19,7 @@ def address(reference: str, base: Path) -> str:
     try:
         if reference.lower().startswith("file:"):
             reference = url2pathname(urlsplit(reference).path)
-        path = base / Path(reference).expanduser()
+        path = base / os.path.expanduser(reference)
         if not path.exists():
             path = base / unquote(reference.partition("#")[0])
         return str(path.resolve())
