@@ -8,21 +8,16 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from msgspec import Struct
-
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_atomic
 from polyroute.install import manifest
 from polyroute.install.plan import is_users
 from polyroute.install.survey import PLUGIN_FOLDER, SetupPlan
+from polyroute.runtimes.target import Target
 
 _LOCK_SECONDS = 60
 _TRIES = 3
-
-
-class Applied(Struct, frozen=True):
-    plan: SetupPlan
-    backups: Path | None = None
+_STAGING = f"{manifest.FOLDER}/staging.tmp"  # never under skills/, where Hermes would list it
 
 
 class _ConfigChanged(Exception):
@@ -39,26 +34,26 @@ def check_writable(plan: SetupPlan) -> None:
         )
 
 
-def apply(first: SetupPlan, plan_again: Callable[[], SetupPlan]) -> Applied:
-    """Plans again under a lock, and once more if another program changes the config meanwhile."""
+def apply(target: Target, plan_for: Callable[[Target], SetupPlan]) -> tuple[SetupPlan, Path | None]:
+    """Plans anew under a lock, and once more if another program changes the config meanwhile.
+
+    Gives the first of those plans, which has all that was done, and the folder of any backups.
+    """
     from filelock import FileLock, Timeout
 
-    target = first.target
+    home_hash = manifest.digest(os.fsencode(target.home.resolve()))[:16]
     # Outside the home, where uninstall would have to leave it behind.
-    lock = Path(
-        tempfile.gettempdir(), f"polyroute-{manifest.digest(os.fsencode(target.home.resolve()))[:16]}.lock"
-    )
-    backups = (
-        target.home / manifest.FOLDER / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-    )
+    lock = Path(tempfile.gettempdir(), f"polyroute-{home_hash}.lock")
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    backups = target.home / manifest.FOLDER / "backups" / stamp
     try:
         with FileLock(lock, timeout=_LOCK_SECONDS):
             plans = []
             for _ in range(_TRIES):
-                plans.append(plan_again())
+                plans.append(plan_for(target))
                 with contextlib.suppress(_ConfigChanged):
                     _carry_out(plans[-1], backups)
-                    return Applied(plans[0], backups if backups.exists() else None)
+                    return plans[0], backups if backups.exists() else None
     except Timeout:
         raise PolyrouteError(
             f"another setup holds {lock}", hint="Wait for it to end, then run it again."
@@ -79,8 +74,8 @@ def apply(first: SetupPlan, plan_again: Callable[[], SetupPlan]) -> Applied:
 def _carry_out(plan: SetupPlan, backups: Path) -> None:
     if plan.does_nothing:
         return
-    home, record = plan.target.home, manifest.path_in(plan.target.home)
-    staging = record.with_name("staging.tmp")  # never under skills/, where Hermes would list it
+    home = plan.target.home
+    record, staging = manifest.path_in(home), home / _STAGING
     record.parent.mkdir(parents=True, exist_ok=True)
     if plan.pending:
         write_atomic(record, plan.pending.encode(), mode=0o600, staging=staging)
@@ -92,9 +87,11 @@ def _carry_out(plan: SetupPlan, backups: Path) -> None:
         path = home / change.path
         if change.action == "replace" and path.exists():
             _back_up(path, backups / change.path, staging)
+        # An "unchanged" file can be missing by now, if it stood in a folder that was displaced.
+        is_missing = change.action in ("create", "unchanged") and not path.exists()
         if change.action == "remove":
             path.unlink(missing_ok=True)
-        elif change.action != "keep" and (change.action in ("update", "replace") or not path.exists()):
+        elif is_missing or change.action in ("update", "replace"):
             mode = 0o777 if "/scripts/" in change.path else 0o666
             write_atomic(path, plan.contents[change.path], mode=mode, staging=staging)
     if plan.final:
@@ -145,9 +142,9 @@ def _tidy(plan: SetupPlan) -> None:
         shutil.rmtree(home / PLUGIN_FOLDER / "__pycache__", ignore_errors=True)
     made = [*(plan.old.folders if plan.old else []), manifest.FOLDER]
     folders = sorted((Path(os.path.normpath(home / each)) for each in made), reverse=True)
-    _remove_empty(folders)
+    _remove_empty(folders)  # while the manifest still names them, in case this is killed
     if not plan.final:
-        manifest.path_in(home).with_name("staging.tmp").unlink(missing_ok=True)
+        (home / _STAGING).unlink(missing_ok=True)
         manifest.path_in(home).unlink(missing_ok=True)
         _remove_empty(folders)
 

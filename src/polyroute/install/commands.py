@@ -5,32 +5,25 @@ import os
 import shutil
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
 from polyroute.install import manifest, survey
 from polyroute.install.apply import apply, check_writable
+from polyroute.install.plan import Change
 from polyroute.install.survey import Options, SetupPlan
 from polyroute.runtimes import RUNTIMES
 from polyroute.runtimes.target import NAME, Target
-
-
-class FileReport(Struct, frozen=True):
-    action: str
-    path: str
-    why: str
 
 
 class RuntimeReport(Struct, frozen=True, kw_only=True):
     runtime: str
     home: str
     changed: bool
-    files: list[FileReport]
+    files: list[Change]
     config: str
     diff: list[str]
     notes: list[str]
@@ -54,18 +47,18 @@ def own_command() -> list[str]:
     return [sys.executable, "-P", "-m", NAME]
 
 
-def targets(names: Sequence[str]) -> list[Target]:
+def targets(names: Collection[str]) -> list[Target]:
     return [RUNTIMES[name].target.target(own_command()) for name in RUNTIMES if name in names]
 
 
 def set_up_targets() -> list[Target]:
-    return [target for target in targets(list(RUNTIMES)) if manifest.path_in(target.home).exists()]
+    return [target for target in targets(RUNTIMES) if manifest.path_in(target.home).exists()]
 
 
 def setup(names: Sequence[str], *, dry_run: bool, force: bool, prune: bool, plugin: bool) -> SetupReport:
-    chosen = targets(names) or [
-        t for t in targets(list(RUNTIMES)) if t.home.exists() or shutil.which(t.runtime)
-    ]
+    chosen = targets(names)
+    if not names:
+        chosen = [each for each in targets(RUNTIMES) if each.home.exists() or shutil.which(each.runtime)]
     if not chosen:
         raise PolyrouteError(
             "no runtime was found on this machine", hint=f"Name one: --runtime {'|'.join(RUNTIMES)}."
@@ -85,56 +78,50 @@ def uninstall(names: Sequence[str], *, dry_run: bool) -> SetupReport:
 
 
 def _carry_out(chosen: list[Target], plan_for: Callable[[Target], SetupPlan], dry_run: bool) -> SetupReport:
-    reports = []
     plans = [plan_for(target) for target in chosen]
-    for plan in [] if dry_run else plans:
-        check_writable(plan)
+    if not dry_run:
+        for plan in plans:
+            check_writable(plan)
+    reports = []
     for plan in plans:
-        backups, home = None, plan.target.home
-        new = (
-            []
-            if home.exists() or plan.does_nothing
-            else [f"{home} did not exist, so setup creates that home"]
-        )
-        if not dry_run and not plan.does_nothing:
-            applied = apply(plan, partial(plan_for, plan.target))
-            plan, backups = applied.plan, applied.backups
-        reports.append(_report(replace(plan, notes=[*new, *plan.notes, *_neighbours(plan, chosen)]), backups))
+        target, backups, notes = plan.target, None, []
+        if not plan.does_nothing:
+            if not target.home.exists():
+                notes.append(f"{target.home} did not exist, so setup creates that home")
+            if not dry_run:
+                plan, backups = apply(target, plan_for)
+        notes += plan.notes
+        if not plan.does_nothing:
+            notes += _neighbours(target, chosen)
+        reports.append(_report(plan, notes, backups))
     return SetupReport(dry_run, reports, [])
 
 
-def _neighbours(plan: SetupPlan, chosen: list[Target]) -> list[str]:
+def _neighbours(target: Target, chosen: list[Target]) -> list[str]:
     """One runtime may read another's skills too. Setting one up touches no other's files, so say it."""
-    if plan.does_nothing:
-        return []
-    return [
-        f"{other.runtime} reads these skills too; run `polyroute setup --runtime {other.runtime}` again"
-        for other in _readable_targets(set(RUNTIMES) - {each.runtime for each in chosen})
-        if plan.target.skills in other.other_skill_roots and manifest.path_in(other.home).exists()
-    ]
-
-
-def _readable_targets(names: set[str]) -> Iterator[Target]:
-    for name in sorted(names):
+    notes = []
+    for name in sorted(RUNTIMES.keys() - {each.runtime for each in chosen}):
         with contextlib.suppress(PolyrouteError):  # another runtime's broken config is not our business
-            yield from targets([name])
+            (other,) = targets([name])
+            if target.skills in other.other_skill_roots and manifest.path_in(other.home).exists():
+                notes.append(f"{name} reads these skills too; run `polyroute setup --runtime {name}` again")
+    return notes
 
 
-def _report(plan: SetupPlan, backups: Path | None) -> RuntimeReport:
+def _report(plan: SetupPlan, notes: list[str], backups: Path | None) -> RuntimeReport:
     target = plan.target
-    moved = [FileReport("move", str(each), "to the backups") for each in plan.displaced]
-    changes = (change for change in plan.changes if change.action != "unchanged")
+    files = [Change("move", str(each), "to the backups") for each in plan.displaced]
+    for change in plan.changes:
+        if change.action != "unchanged":
+            files.append(Change(change.action, str(target.home / change.path), change.why))
     return RuntimeReport(
         runtime=target.runtime,
         home=str(target.home),
         changed=not plan.does_nothing,
-        files=[
-            *moved,
-            *(FileReport(each.action, str(target.home / each.path), each.why) for each in changes),
-        ],
+        files=files,
         config=str(target.config),
-        diff=list(plan.config.diff) if plan.config else [],
-        notes=list(plan.notes),
+        diff=plan.config.diff if plan.config else [],
+        notes=notes,
         backups=str(backups) if backups else None,
         next=list(target.next_steps) if plan.final else [],
     )

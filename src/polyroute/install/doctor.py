@@ -21,15 +21,25 @@ from polyroute.machine import Machine
 from polyroute.runs.session import Session
 from polyroute.runs.store import Run
 from polyroute.runs.watching import Watcher
-from polyroute.runtimes import RUNTIMES, jobs
+from polyroute.runtimes import jobs
 from polyroute.runtimes.hermes import withheld
 from polyroute.runtimes.hermes.loaded import Facts
 from polyroute.runtimes.hermes.providers import expand, variables
-from polyroute.runtimes.hermes.runner import LOGIN_HINT, SEARCH_HINT, HermesRunner
+from polyroute.runtimes.hermes.runner import INSTALL_HINT, LOGIN_HINT, SEARCH_HINT, HermesRunner
 from polyroute.runtimes.target import NAME, Target
 from polyroute.skills import frontmatter, locator
 
 _SERVER_SECONDS = 30
+_HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "doctor", "version": "1"},
+}
+_LIST_TOOLS: list[dict[str, Any]] = [
+    {"id": 1, "method": "initialize", "params": _HELLO},
+    {"method": "notifications/initialized"},
+    {"id": 2, "method": "tools/list"},
+]
 _BY_KERNEL = "by the kernel (Landlock), for worktrees, their checks, builders and children that only read"
 _BY_DETECTION = (
     "by detection only: a worktree's commands can change your files, which is then found. "
@@ -57,10 +67,10 @@ def examine() -> list[Check]:
         return [fault("settings", error)]
     checks = [Check("settings", True, "valid" if machine.config.path.exists() else "the defaults")]
     if not targets:
-        return [
-            *checks,
-            Check("setup", False, "no runtime is set up", "Run `polyroute setup --runtime hermes`."),
-        ]
+        checks.append(
+            Check("setup", False, "no runtime is set up", "Run `polyroute setup --runtime hermes`.")
+        )
+        return checks
     for target in targets:
         found: list[Check] = []
         try:
@@ -83,7 +93,7 @@ def _install(target: Target) -> Iterator[Check]:
     again = f"Run `polyroute setup --runtime {target.runtime}`"
     record = manifest.load(target.home)
     assert record
-    has_plugin = any(path.startswith(survey.PLUGIN_FOLDER) for path in record.files)
+    has_plugin = survey.has_plugin(record.files)
     yield from _skills(target, again)
     plan = survey.for_setup(target, survey.Options(record.command, force=True, plugin=has_plugin))
     faults = {"create": "is missing", "update": "is out of date", "replace": "was edited"}
@@ -96,9 +106,8 @@ def _install(target: Target) -> Iterator[Check]:
     if not os.access(record.command[0], os.X_OK):
         yield Check("command", False, f"the recorded polyroute, {record.command[0]}, is gone", f"{again}.")
 
-    config = Editor(
-        read_text(target.config) if target.config.exists() else "", str(target.config), target.syntax
-    )
+    text = read_text(target.config) if target.config.exists() else ""
+    config = Editor(text, str(target.config), target.syntax)
     yield _server(section(config.get((target.servers_key, NAME))), target, again)
     if has_plugin and NAME in (config.get(("plugins", "disabled")) or []):
         yield Check("plugin", False, "it is in plugins.disabled", f"Run `hermes plugins enable {NAME}`.")
@@ -108,76 +117,53 @@ def _install(target: Target) -> Iterator[Check]:
 
 
 def _skills(target: Target, again: str) -> Iterator[Check]:
-    names = list(locator.bundles())
-    found = [locator.namesakes(root, names) for root in (target.skills, *target.other_skill_roots)]
-    for name in names:
-        folders = [folder for each in found for folder in each[name]]
-        errors = [
-            f for folder in folders for f in frontmatter.validate(folder / "SKILL.md") if f.level == "error"
-        ]
+    found = locator.namesakes([target.skills, *target.other_skill_roots], locator.bundles())
+    for name, folders in found.items():
         if not folders:
             yield Check(name, False, "not installed", f"{again}.")
         elif len(folders) > 1:
-            listed = " and ".join(map(str, folders))
-            yield Check(
-                name,
-                False,
-                f"one name, several skills: {listed}",
-                f"Move one away, or: {again} with --force.",
-            )
-        elif errors:
-            yield Check(name, False, errors[0].message, f"{errors[0].hint} Or: {again} with --force.")
+            detail = f"one name, several skills: {' and '.join(map(str, folders))}"
+            yield Check(name, False, detail, f"Move one away, or: {again} with --force.")
+        elif error := frontmatter.first_error(folders[0] / "SKILL.md"):
+            yield Check(name, False, error.message, f"{error.hint} Or: {again} with --force.")
         else:
             yield Check(name, True, f"valid, in {folders[0]}")
 
 
 def _server(entry: dict[str, Any], target: Target, again: str) -> Check:
     """Start the configured command as the runtime would, and ask for its tools."""
-    if not entries.command_of(entry):
-        return Check("MCP server", False, f"{target.config} has no entry for it", f"{again}.")
+
+    def broken(detail: str, fix: str = f"{again}.") -> Check:
+        return Check("MCP server", False, detail, fix)
+
+    command = entries.command_of(entry)
+    if not command:
+        return broken(f"{target.config} has no entry for it")
     if entry.get("enabled") in (False, "false"):
-        return Check(
-            "MCP server", False, "its entry is switched off", f"Remove `enabled` from it in {target.config}."
-        )
-    env = {
-        k: v
-        for k, v in os.environ.items()
-        if target.passes_env is None or k.startswith(tuple(target.passes_env))
-    }
+        return broken("its entry is switched off", f"Remove `enabled` from it in {target.config}.")
+    env = dict(os.environ)
+    if target.passes_env is not None:
+        env = {name: value for name, value in env.items() if name.startswith(tuple(target.passes_env))}
     for name, value in (section(entry, "env") or section(entry, "environment")).items():
         if not isinstance(value, str):
-            return Check(
-                "MCP server", False, f"its env value {name} is not text", f"Quote it in {target.config}."
-            )
+            return broken(f"its env value {name} is not text", f"Quote it in {target.config}.")
         env[name] = expand(value, os.environ)
-    hello = {
-        "protocolVersion": "2025-11-25",
-        "capabilities": {},
-        "clientInfo": {"name": "doctor", "version": "1"},
-    }
-    messages: list[dict[str, Any]] = [
-        {"id": 1, "method": "initialize", "params": hello},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/list"},
-    ]
-    requests = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages).encode()
+    requests = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in _LIST_TOOLS).encode()
     try:
-        done = subprocess.run(
-            entries.command_of(entry), input=requests, env=env, capture_output=True, timeout=_SERVER_SECONDS
-        )
+        done = subprocess.run(command, input=requests, env=env, capture_output=True, timeout=_SERVER_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
-        return Check("MCP server", False, f"it does not start: {error}", f"{again}.")
+        return broken(f"it does not start: {error}")
     answers = jobs.events(done.stdout.decode("utf-8", "replace"))
     tools = [tool["name"] for answer in answers for tool in section(answer, "result").get("tools", ())]
     if "route" not in tools:
         said = one_line(done.stderr.decode("utf-8", "replace")[-300:]) or f"exit status {done.returncode}"
-        return Check("MCP server", False, f"it lists no tools ({said})", f"{again}.")
+        return broken(f"it lists no tools ({said})")
     return Check("MCP server", True, f"lists {', '.join(tools)}")
 
 
 def _hermes(machine: Machine) -> Iterator[Check]:
     if not machine.executable("hermes"):
-        yield Check("program", False, "`hermes` was not found", RUNTIMES["hermes"].runner.INSTALL_HINT)
+        yield Check("program", False, "`hermes` was not found", INSTALL_HINT)
         return
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -186,16 +172,14 @@ def _hermes(machine: Machine) -> Iterator[Check]:
         runner = session.runner("hermes")
         assert isinstance(runner, HermesRunner)
         facts, confines, lacks = runner.facts, runner.confines, runner.lacks()
-    if problem := facts.problem:
-        yield Check(
-            "worker", False, f"it cannot start: {problem}", "Reinstall or update Hermes, and polyroute."
-        )
+    if facts.problem:
+        fix = "Reinstall or update Hermes, and polyroute."
+        yield Check("worker", False, f"it cannot start: {facts.problem}", fix)
         return
     yield Check("worker", True, "starts")
     for lack in lacks:
-        yield Check(
-            "internals", False, lack, "Update polyroute, or go back to the Hermes that you had before."
-        )
+        fix = "Update polyroute, or go back to the Hermes that you had before."
+        yield Check("internals", False, lack, fix)
     yield Check("confinement", True, _BY_KERNEL if confines else _BY_DETECTION)
     path = machine.hermes_config.name
     if section(machine.hermes_config.data, "mcp_servers", NAME) and not facts.sees_our_server:
@@ -206,9 +190,8 @@ def _hermes(machine: Machine) -> Iterator[Check]:
     extra = "Install `hermes-agent[mcp]` into Hermes's environment."
     yield Check("MCP extra", facts.has_mcp, "installed" if facts.has_mcp else "Hermes lacks it", extra)
     yield Check("model", bool(facts.model), facts.model or "none is configured", LOGIN_HINT)
-    yield Check(
-        "web search", facts.can_search, "set up" if facts.can_search else "none is set up", SEARCH_HINT
-    )
+    search = "set up" if facts.can_search else "none is set up"
+    yield Check("web search", facts.can_search, search, SEARCH_HINT)
     yield from _not_for_children(machine, facts)
 
 

@@ -16,6 +16,7 @@ from polyroute.runtimes.target import NAME, Target
 from polyroute.settings.config import flattened
 
 PLUGINS = ("plugins", "enabled")
+_Path = tuple[str, ...]
 
 
 class ConfigEdit(Struct, frozen=True):
@@ -30,7 +31,7 @@ def add(text: str, target: Target, record: ConfigRecord, *, plugin: bool | None,
     """`plugin` says whether the plugin is to be enabled; None leaves that as it is."""
     editor = Editor(text, str(target.config), target.syntax)
     path = (target.servers_key, NAME)
-    shapes: dict[tuple[str, ...], type] = {path[:1]: dict, path: dict}
+    shapes: dict[_Path, type] = {path[:1]: dict, path: dict}
     if plugin:
         shapes |= {PLUGINS[:1]: dict, PLUGINS: list}
     if force and not isinstance(editor.get(path), dict):
@@ -43,44 +44,22 @@ def add(text: str, target: Target, record: ConfigRecord, *, plugin: bool | None,
             path, f"`{'.'.join(path)}` is some other server", "Rename that entry, or replace it with --force."
         )
     placeholders = dict(record.placeholders)
-    steps = [text]
-    diff: list[str] = []
-
-    def note(*paths: tuple[str, ...]) -> None:
-        for each in paths:
-            if (placeholder := editor.placeholder(each)) is not None:
-                placeholders[".".join(each)] = placeholder
-
-    if not entry or not isinstance(entry, dict):
-        note(path[:1])
-        changes: list[tuple[tuple[str, ...], Any]] = [(path, {**target.entry, **target.entry_defaults})]
+    if entry and isinstance(entry, dict):
+        diff = _update_entry(editor, path, target.entry)
     else:
-        changes = list(_differences(path, entry, target.entry))
-        for key in {"url", "headers", "transport"} & entry.keys():
-            editor.remove((*path, key))
-            steps.append(editor.document.text)
-            diff.append(f"- {'.'.join(path)}.{key}: (hidden)")
-    for where, value in changes:
-        diff += [f"- {'.'.join(where)}: (hidden)"] if editor.get(where) is not None else []
-        diff += [
-            f"+ {key}: {json.dumps(each, ensure_ascii=False)}"
-            for key, each in flattened({".".join(where): value})
-        ]
-        editor.set(where, value)
-        steps.append(editor.document.text)
+        placeholders |= _placeholders(editor, path[:1])
+        diff = _set(editor, path, target.entry | target.entry_defaults)
     if plugin and NAME not in (editor.get(PLUGINS) or []):
-        note(PLUGINS[:1], PLUGINS)
+        placeholders |= _placeholders(editor, PLUGINS[:1], PLUGINS)
         editor.append(PLUGINS, NAME)
         diff.append(f"+ plugins.enabled[]: {NAME}")
-    elif plugin is False:
-        diff += _disable_plugin(editor, placeholders)
-    steps.append(editor.document.text)
-
-    undo = dict(record.undo)
-    if steps[-1] != text:
-        pairs = list(pairwise(steps))[::-1]
-        undo.setdefault(_hash(steps[-1]), [each for old, new in pairs for each in _undoing(old, new)])
-    return ConfigEdit(steps[-1], ConfigRecord(record.created, placeholders, undo), diff, foreign)
+    elif plugin is False and _disable_plugin(editor, placeholders):
+        diff.append(f"- plugins.enabled[]: {NAME}")
+    edited, undo = editor.document.text, dict(record.undo)
+    if edited != text:
+        splices = [_undoing(old, new) for old, new in pairwise(editor.texts) if old != new]
+        undo.setdefault(digest(edited.encode()), splices[::-1])
+    return ConfigEdit(edited, ConfigRecord(record.created, placeholders, undo), diff, foreign)
 
 
 def remove(text: str, target: Target, record: ConfigRecord) -> ConfigEdit:
@@ -88,22 +67,22 @@ def remove(text: str, target: Target, record: ConfigRecord) -> ConfigEdit:
     path = (target.servers_key, NAME)
     before = Editor(text, str(target.config), target.syntax)
     undo = dict(record.undo)
-    while splices := undo.pop(_hash(text), None):
+    while splices := undo.pop(digest(text.encode()), None):
         for splice in splices:
             text = text[: splice.start] + splice.old + text[splice.start + splice.length :]
     editor = Editor(text, str(target.config), target.syntax)
     entry = editor.get(path)
     has_user_keys = False
     if isinstance(entry, dict) and _is_ours(entry):
-        ours = dict(flattened({**target.entry, **target.entry_defaults}))
+        ours = dict(flattened(target.entry | target.entry_defaults))
         has_user_keys = any(key not in ours for key, _ in flattened(entry))
         editor.remove(path)
-        if (placeholder := record.placeholders.get(target.servers_key)) is not None:
-            editor.restore(path[:1], placeholder)
+        _restore(editor, record.placeholders, path[:1])
     if target.has_plugin:
         _disable_plugin(editor, record.placeholders)
     diff = [f"- {'.'.join(path)}"] if before.get(path) != editor.get(path) else []
-    diff += [f"- plugins.enabled[]: {NAME}"] if before.get(PLUGINS) != editor.get(PLUGINS) else []
+    if before.get(PLUGINS) != editor.get(PLUGINS):
+        diff.append(f"- plugins.enabled[]: {NAME}")
     return ConfigEdit(editor.document.text, record, diff, has_user_keys)
 
 
@@ -112,17 +91,46 @@ def command_of(entry: dict[str, Any]) -> list[str]:
     return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
-def _disable_plugin(editor: Editor, placeholders: dict[str, str]) -> list[str]:
+def _update_entry(editor: Editor, path: _Path, wanted: dict[str, Any]) -> list[str]:
+    """Gives the lines of the diff, as `_set` does."""
+    entry, diff = editor.get(path), []
+    for key in {"url", "headers", "transport"} & entry.keys():  # those of a remote server
+        editor.remove((*path, key))
+        diff.append(f"- {'.'.join(path)}.{key}: (hidden)")
+    for where, value in _differences(path, entry, wanted):
+        diff += _set(editor, where, value)
+    return diff
+
+
+def _set(editor: Editor, path: _Path, value: Any) -> list[str]:
+    name = ".".join(path)
+    diff = [] if editor.get(path) is None else [f"- {name}: (hidden)"]
+    diff += [f"+ {key}: {json.dumps(each, ensure_ascii=False)}" for key, each in flattened({name: value})]
+    editor.set(path, value)
+    return diff
+
+
+def _disable_plugin(editor: Editor, placeholders: dict[str, str]) -> bool:
+    """Says whether it was enabled."""
     if not isinstance(editor.get(PLUGINS), list) or NAME not in editor.get(PLUGINS):
-        return []
+        return False
     editor.discard(PLUGINS, NAME)
-    for path in (PLUGINS, PLUGINS[:1]):
+    _restore(editor, placeholders, PLUGINS, PLUGINS[:1])
+    return True
+
+
+def _placeholders(editor: Editor, *paths: _Path) -> dict[str, str]:
+    found = {".".join(path): editor.placeholder(path) for path in paths}
+    return {name: text for name, text in found.items() if text is not None}
+
+
+def _restore(editor: Editor, placeholders: dict[str, str], *paths: _Path) -> None:
+    for path in paths:
         if (placeholder := placeholders.get(".".join(path))) is not None:
             editor.restore(path, placeholder)
-    return [f"- plugins.enabled[]: {NAME}"]
 
 
-def _check_shapes(editor: Editor, shapes: dict[tuple[str, ...], type]) -> None:
+def _check_shapes(editor: Editor, shapes: dict[_Path, type]) -> None:
     for path, shape in shapes.items():
         value = editor.get(path)
         if value not in (None, [], {}) and not isinstance(value, shape):
@@ -142,12 +150,12 @@ def _is_dead(entry: Any) -> bool:
     if not isinstance(entry, dict) or "url" in entry:
         return False
     words = command_of(entry)
-    return not words or (
-        len(words) == 1 and not re.search(r"[\\/ ]", words[0]) and not shutil.which(words[0])
-    )
+    if len(words) != 1:
+        return not words
+    return not re.search(r"[\\/ ]", words[0]) and not shutil.which(words[0])
 
 
-def _differences(path: tuple[str, ...], actual: Any, wanted: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _differences(path: _Path, actual: Any, wanted: Any) -> Iterator[tuple[_Path, Any]]:
     """Key by key, so that the user's own keys in our entry stay."""
     if isinstance(wanted, dict) and isinstance(actual, dict) and actual:
         for key, value in wanted.items():
@@ -157,14 +165,10 @@ def _differences(path: tuple[str, ...], actual: Any, wanted: Any) -> Iterator[tu
         yield path, wanted
 
 
-def _hash(text: str) -> str:
-    return digest(text.encode())
-
-
-def _undoing(old: str, new: str) -> list[Splice]:
+def _undoing(old: str, new: str) -> Splice:
     def shared(one: str, other: str) -> int:
-        return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other)))
+        return sum(takewhile(bool, map(str.__eq__, one, other)))
 
     start = shared(old, new)
     tail = shared(old[start:][::-1], new[start:][::-1])
-    return [Splice(start, len(new) - start - tail, old[start : len(old) - tail])] if old != new else []
+    return Splice(start, len(new) - start - tail, old[start : len(old) - tail])

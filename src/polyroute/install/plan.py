@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from polyroute.install.manifest import digest
 
-Action = Literal["create", "update", "replace", "remove", "keep", "unchanged"]
+Action = Literal["create", "update", "replace", "remove", "move", "keep", "unchanged"]
 """`replace` backs up the user's version first. `keep` leaves a file that is not as we would have it."""
 
 
 class Change(Struct, frozen=True):
     action: Action
     path: str
-    """Relative to the home, with forward slashes."""
+    """In a plan, relative to the home and with forward slashes. In a report, absolute."""
     why: str = ""
 
 
@@ -36,12 +36,13 @@ def changes(
     for path in sorted({*wanted, *written}):
         now = actual[path]
         unedited = now in written.get(path, ())
-        if path not in wanted:
-            if now is not None and unedited and prune:
-                found.append(Change("remove", path))
-            elif now is not None:
-                why = "no longer shipped or asked for; --prune removes it" if unedited else "you edited it"
-                found.append(Change("keep", path, why))
+        if path not in wanted and now is None:
+            continue
+        if path not in wanted and unedited and prune:
+            found.append(Change("remove", path))
+        elif path not in wanted:
+            why = "no longer shipped or asked for; --prune removes it" if unedited else "you edited it"
+            found.append(Change("keep", path, why))
         elif now is None:
             found.append(Change("create", path))
         elif now == digest(wanted[path]) or (is_users(path) and not unedited):
@@ -70,5 +71,5 @@ def hashes_after(
         if change.action == "keep":
             hashes[change.path] = old
         else:
-            hashes[change.path] = new if done else list(dict.fromkeys([*old, *new]))
+            hashes[change.path] = new if done else list(dict.fromkeys(old + new))
     return {path: each for path, each in hashes.items() if each}

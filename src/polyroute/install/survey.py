@@ -33,7 +33,7 @@ class Options(Struct, frozen=True):
 class ConfigChange(Struct, frozen=True):
     before: bytes | None
     after: bytes | None
-    diff: Sequence[str]
+    diff: list[str]
     back_up: bool
 
 
@@ -61,45 +61,37 @@ class SetupPlan(Struct, frozen=True):
 def for_setup(target: Target, options: Options) -> SetupPlan:
     old = manifest.load(target.home)
     last = old or Manifest()
-    wanted, displaced, notes, superseded = _wanted(target, options, last)
-    actual = _hashes(target.home, {*wanted, *last.files})
-    changes = plan.changes(wanted, last.files, actual, force=options.force, prune=options.prune)
-    changes = [
-        Change("remove", each.path)
-        if each.path.startswith(superseded) and actual[each.path] in last.files[each.path]
-        else each
-        for each in changes
-    ]
-    files = plan.hashes_after(changes, wanted, last.files, done=True)
+    wanted = _Wanted(target, options, last)
+    actual = _hashes(target.home, {*wanted.files, *last.files})
+    changes = plan.changes(wanted.files, last.files, actual, force=options.force, prune=options.prune)
+    for index, each in enumerate(changes):
+        if each.path.startswith(wanted.superseded) and actual[each.path] in last.files[each.path]:
+            changes[index] = Change("remove", each.path)
+    files = plan.hashes_after(changes, wanted.files, last.files, done=True)
     changes = _sparing_others(changes, target)
 
-    def has_plugin(paths: Iterable[str]) -> bool:
-        return any(path.startswith(PLUGIN_FOLDER) for path in paths)
-
-    plugin = (
-        True if has_plugin(wanted) else False if has_plugin(last.files) and not has_plugin(files) else None
-    )
+    plugin = None
+    if has_plugin(wanted.files):
+        plugin = True
+    elif has_plugin(last.files) and not has_plugin(files):
+        plugin = False
     before = _config_bytes(target)
     record = replace(last.config, created=True) if before is None else last.config
-    edit = entries.add(
-        decode(before or b"", target.config), target, record, plugin=plugin, force=options.force
-    )
-    config = _config_change(target, before, edit, keep_empty=True)
-    written = [*(target.home / path for path in wanted), target.config, manifest.path_in(target.home)]
-    missing = {folder for path in written for folder in path.parents if not folder.exists()}
-    missing.discard(manifest.path_in(target.home).parent)  # always ours
+    text = decode(before or b"", target.config)
+    edit = entries.add(text, target, record, plugin=plugin, force=options.force)
+    config = _config_change(before, edit, keep_empty=True)
     final = Manifest(
         version=__version__,
         command=list(options.command),
         settings=str(settings_path()),
         files=files,
-        folders=sorted(
-            {*last.folders, *(Path(os.path.relpath(each, target.home)).as_posix() for each in missing)}
-        ),
+        folders=sorted({*last.folders, *_missing_folders(target, wanted.files)}),
         config=edit.record,
     )
-    pending = replace(final, files=plan.hashes_after(changes, wanted, last.files, done=False))
-    return SetupPlan(target, changes, wanted, displaced, config, pending, final, old, notes)
+    pending = replace(final, files=plan.hashes_after(changes, wanted.files, last.files, done=False))
+    return SetupPlan(
+        target, changes, wanted.files, wanted.displaced, config, pending, final, old, wanted.notes
+    )
 
 
 def for_uninstall(target: Target) -> SetupPlan:
@@ -112,9 +104,22 @@ def for_uninstall(target: Target) -> SetupPlan:
         notes.append(f"{target.config} stays as it is, since {other} uses it too; run setup there again")
     elif (before := _config_bytes(target)) is not None:
         edit = entries.remove(decode(before, target.config), target, old.config)
-        config = _config_change(target, before, edit, keep_empty=not old.config.created)
-        notes += ["our entry held keys of yours; the backup has them"] if edit.loses_something else []
+        config = _config_change(before, edit, keep_empty=not old.config.created)
+        if edit.loses_something:
+            notes.append("our entry held keys of yours; the backup has them")
     return SetupPlan(target, changes, config=config, old=old, notes=notes)
+
+
+def has_plugin(paths: Iterable[str]) -> bool:
+    return any(path.startswith(PLUGIN_FOLDER) for path in paths)
+
+
+def _missing_folders(target: Target, files: Iterable[str]) -> list[str]:
+    """Those that setup will make, and uninstall may then remove. The manifest's own is always ours."""
+    record = manifest.path_in(target.home)
+    written = [*(target.home / path for path in files), target.config, record]
+    folders = {folder for path in written for folder in path.parents} - {record.parent}
+    return [Path(os.path.relpath(each, target.home)).as_posix() for each in folders if not each.exists()]
 
 
 def _sparing_others(changes: Sequence[Change], target: Target) -> list[Change]:
@@ -128,53 +133,62 @@ def _sparing_others(changes: Sequence[Change], target: Target) -> list[Change]:
 def _also_used_by(target: Target, name: str) -> Path | None:
     """Another home that is set up, and has that very file, by a link from either side."""
     real = (target.home / name).resolve()
-    homes = {each.resolve() for each in (*target.other_homes, *real.parents)} - {target.home.resolve()}
-    sharing = (each for each in homes if (each / name).resolve() == real)
-    return next((each for each in sharing if manifest.path_in(each).exists()), None)
+    for home in (*target.other_homes, *real.parents):
+        is_set_up = os.path.exists(manifest.path_in(home))
+        if is_set_up and (home / name).resolve() == real and home.resolve() != target.home.resolve():
+            return home.resolve()
+    return None
 
 
-def _wanted(
-    target: Target, options: Options, last: Manifest
-) -> tuple[dict[str, bytes], dict[Path, Path], list[str], tuple[str, ...]]:
-    """The files to have, skills to move away, notes, and our folders that another copy makes needless."""
-    bundles = locator.bundles()
-    folders = {target.skill_folder(name): locator.contents(bundle) for name, bundle in bundles.items()}
-    if target.has_plugin and options.plugin:
-        folders[target.home / PLUGIN_FOLDER] = locator.contents(packaged("runtimes", "hermes", "plugin"))
-    found = [locator.namesakes(root, list(bundles)) for root in (target.skills, *target.other_skill_roots)]
-    shared = [root for root in target.other_skill_roots if root in options.shared_roots]
-    wanted: dict[str, bytes] = {}
-    displaced: dict[Path, Path] = {}
-    notes, superseded = [], []
-    for folder, files in folders.items():
-        prefix = f"{folder.relative_to(target.home).as_posix()}/"
-        inside = [other for other in found[0].get(folder.name, ()) if other != folder]
-        outside = [other for each in found[1:] for other in each.get(folder.name, ()) if other != folder]
-        outside += [root / folder.name for root in shared]
-        ours = any(path.startswith(prefix) and not plan.is_users(path) for path in last.files)
-        marker = "SKILL.md" if "SKILL.md" in files else "__init__.py"
-        same = (folder / marker).is_file() and read_bytes(folder / marker) == files[marker]
-        taken = not ours and (folder.is_symlink() or ((folder / marker).exists() and not same))
-        if outside:
-            notes.append(f"{folder.name}: not installed, because this runtime already reads {outside[0]}")
-            superseded.append(prefix)
-        elif (taken or (inside and not ours)) and not options.force:
-            clash = folder if taken else inside[0]
-            notes.append(
-                f"{folder.name}: kept {clash}, which is not ours; --force backs it up and replaces it"
-            )
-        else:
-            wanted |= {prefix + name: data for name, data in files.items()}
-            if options.force:
-                displaced |= dict.fromkeys(
-                    [*inside, *([folder] if taken and folder.is_symlink() else [])], folder
-                )
+class _Wanted:
+    """The files that a home is to have, given the skills and the plugin that are there already."""
+
+    def __init__(self, target: Target, options: Options, last: Manifest) -> None:
+        self._home, self._force, self._last = target.home, options.force, last
+        self.files: dict[str, bytes] = {}
+        self.displaced: dict[Path, Path] = {}
+        self.notes: list[str] = []
+        self.superseded: tuple[str, ...] = ()
+        """Our folders that another copy makes needless."""
+        bundles = locator.bundles()
+        # Hermes passes over an external folder that is its own `skills/`.
+        roots = [root for root in target.other_skill_roots if root.resolve() != target.skills.resolve()]
+        inside, outside = locator.namesakes([target.skills], bundles), locator.namesakes(roots, bundles)
+        for name, bundle in bundles.items():
+            folder = target.skill_folder(name)
+            copies = [other for other in outside[name] if other != folder]
+            copies += [root / name for root in roots if root in options.shared_roots]
+            if copies:
+                self.notes.append(f"{name}: not installed, because this runtime already reads {copies[0]}")
+                self.superseded += (self._prefix(folder),)
             else:
-                notes += [
-                    f"{folder.name}: {other} has the same name, so neither loads; --force moves it"
-                    for other in inside
-                ]
-    return wanted, displaced, notes, tuple(superseded)
+                rivals = [other for other in inside[name] if other != folder]
+                self._claim(folder, locator.contents(bundle), "SKILL.md", rivals)
+        if target.has_plugin and options.plugin:
+            plugin = locator.contents(packaged("runtimes", "hermes", "plugin"))
+            self._claim(target.home / PLUGIN_FOLDER, plugin, "__init__.py", [])
+
+    def _claim(self, folder: Path, files: dict[str, bytes], main_file: str, rivals: list[Path]) -> None:
+        """`rivals` are other folders that answer to its name."""
+        prefix, name, main = self._prefix(folder), folder.name, folder / main_file
+        ours = any(path.startswith(prefix) and not plan.is_users(path) for path in self._last.files)
+        same = main.is_file() and read_bytes(main) == files[main_file]
+        taken = not ours and (folder.is_symlink() or (main.exists() and not same))
+        if self._force:
+            self.displaced |= dict.fromkeys(rivals, folder)
+            if taken and folder.is_symlink():
+                self.displaced[folder] = folder
+        elif taken or (rivals and not ours):
+            clash = folder if taken else rivals[0]
+            self.notes.append(f"{name}: kept {clash}, which is not ours; --force backs it up and replaces it")
+            return
+        else:
+            for rival in rivals:
+                self.notes.append(f"{name}: {rival} has the same name, so neither loads; --force moves it")
+        self.files |= {prefix + path: data for path, data in files.items()}
+
+    def _prefix(self, folder: Path) -> str:
+        return f"{folder.relative_to(self._home).as_posix()}/"
 
 
 def _hashes(home: Path, paths: Iterable[str]) -> dict[str, str | None]:
@@ -186,7 +200,7 @@ def _config_bytes(target: Target) -> bytes | None:
 
 
 def _config_change(
-    target: Target, before: bytes | None, edit: entries.ConfigEdit, *, keep_empty: bool
+    before: bytes | None, edit: entries.ConfigEdit, *, keep_empty: bool
 ) -> ConfigChange | None:
     mark = codecs.BOM_UTF8 if (before or b"").startswith(codecs.BOM_UTF8) else b""
     after = mark + edit.text.encode() if keep_empty or edit.text.strip("{} \r\n") else None

@@ -30,8 +30,10 @@ def with_tool_calls(document: Any, run_id: str = "") -> Any:
 
     def as_call(found: re.Match[str]) -> str:
         arguments = [f'action="{found["action"]}"', f'run_id="{found["run"] or run_id or "last"}"']
-        arguments += [f"child={found['child']}"] if found["child"] else []
-        arguments += ['text="…"'] if found["action"] == "reply" else []
+        if found["child"]:
+            arguments.append(f"child={found['child']}")
+        if found["action"] == "reply":
+            arguments.append('text="…"')
         return f"polyroute_runs({', '.join(arguments)})"
 
     def as_argument(found: re.Match[str]) -> str:
@@ -43,6 +45,8 @@ def with_tool_calls(document: Any, run_id: str = "") -> Any:
         text = text.replace("--source checks its figures", "`against` checks its figures")
         return _FLAG.sub(as_argument, _RUNS_COMMAND.sub(as_call, text))
 
-    parts = {key: document[key] for key in ("results", "children") if isinstance(document.get(key), list)}
-    inner = {key: [with_tool_calls(each, run_id) for each in part] for key, part in parts.items()}
-    return document | inner | {key: reworded(document[key]) for key in _ADVICE if key in document}
+    result = document | {key: reworded(document[key]) for key in _ADVICE if key in document}
+    for key in ("results", "children"):
+        if isinstance(document.get(key), list):
+            result[key] = [with_tool_calls(each, run_id) for each in document[key]]
+    return result

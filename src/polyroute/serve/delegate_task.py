@@ -22,7 +22,7 @@ from polyroute.routing.task import FIELDS, FLAGS, PARTS, Task, as_child
 from polyroute.runs.watching import Watcher
 from polyroute.runtimes.hermes import providers
 from polyroute.serve import for_agents, runs_tool
-from polyroute.serve.schemas import SESSION_FIELDS
+from polyroute.serve.schemas import SESSION_FIELDS, as_meant
 from polyroute.settings import Candidate, Terminal
 from polyroute.sources.fetching.addresses import is_url
 
@@ -48,12 +48,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         raise PolyrouteError("the calling session's tools are unknown", hint="Restart Hermes.")
     caller = _caller(session, machine)
     if request.get("tool") == "polyroute_runs":
-        call = from_data(arguments, runs_tool.RunsCall, "polyroute_runs")
-        if call.action in ("apply", "undo"):  # a session in a container changes no file outside it
-            terminal = from_data({"backend": machine.terminal_backend("hermes")}, Terminal, "terminal")
-            caller = replace(caller, ceilings=(replace(caller.ceilings[0], terminal=terminal),))
-        run = call.run()
-        return _to_approve(request, call.checks(run), machine) or runs_tool.act(call, run, caller, Watcher())
+        return _look_after(request, caller, machine)
     notes: list[str] = []
     task = _whole_task(arguments, session.get("profile_key", "profile"), notes)
     if question := _to_approve(request, task.checks, machine):
@@ -64,6 +59,15 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     delegated = replace(delegated, notes=tuple(dict.fromkeys(notes)))
     detach = arguments.get("background") in (True, "true")
     return for_agents.delegated(dispatch.start(delegated, detach=detach, run_id=request.get("run_id", "")))
+
+
+def _look_after(request: dict[str, Any], caller: Caller, machine: Machine) -> dict[str, Any]:
+    call = from_data(request["arguments"], runs_tool.RunsCall, "polyroute_runs")
+    if call.action in ("apply", "undo"):  # a session in a container changes no file outside it
+        terminal = from_data({"backend": machine.terminal_backend("hermes")}, Terminal, "terminal")
+        caller = replace(caller, ceilings=(replace(caller.ceilings[0], terminal=terminal),))
+    run = call.run()
+    return _to_approve(request, call.checks(run), machine) or runs_tool.act(call, run, caller, Watcher())
 
 
 def _to_approve(request: dict[str, Any], given: Sequence[str], machine: Machine) -> dict[str, Any]:
@@ -102,7 +106,7 @@ def _isolated(task: Task, caller: Caller, machine: Machine) -> Task:
 
 def _task(arguments: dict[str, Any], profile_key: str, notes: list[str]) -> dict[str, Any]:
     names = {name: field for name, field in _FIELDS.items() if name != "profile"} | {profile_key: "profile"}
-    given = {key: value for key, value in for_agents.as_meant(arguments).items() if value not in (None, "")}
+    given = {key: value for key, value in as_meant(arguments).items() if value not in (None, "")}
     for key in sorted(given.keys() - {*names, "tasks", "action", "background", "images"}):
         if given[key] is not False and (key, given[key]) != ("role", "leaf"):
             notes.append(f"'{key}' is not applied to a call that polyroute runs")

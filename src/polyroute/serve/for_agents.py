@@ -1,13 +1,11 @@
-"""Arguments as agents give them, and a run's JSON as they get it, where each character costs tokens."""
+"""A run's JSON as agents get it, where each character costs tokens."""
 
 import os
-import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from polyroute.delegate.checks import CheckResult
 from polyroute.delegate.outcome import Outcome
-from polyroute.formats import json_file
 from polyroute.formats.schema import as_json
 from polyroute.formats.text import one_line
 from polyroute.runs.store import Run
@@ -29,20 +27,6 @@ _OF_A_CHILD = (
     "diff",
     "review",
 )
-_LIMITS = ("max_tokens", "max_cost", "timeout_seconds")
-_LISTS = {"protect", "toolsets", "model_role", "paths", "ask", "images", "sources", "against"}
-
-
-def as_meant(arguments: Any) -> Any:
-    """Models fill in 0 for no limit, and some send a list as JSON text."""
-    if not isinstance(arguments, dict):
-        return arguments
-    meant = {key: value for key, value in arguments.items() if not (key in _LIMITS and value == 0)}
-    meant = {"objective": ""} | meant if meant.get("revise") else meant  # the earlier brief has one
-    for key in _LISTS & meant.keys():
-        if isinstance(meant[key], str) and re.match(r'\s*\[\s*["\]]', meant[key]):
-            meant[key] = json_file.parse(meant[key], key).data
-    return meant
 
 
 def shown(view: RunView, detail: Detail, *, whole: bool = False) -> Any:
@@ -66,35 +50,42 @@ def delegated(view: RunView) -> dict[str, Any]:
     if not isinstance(outcome, Outcome):
         return dict(shown(view, "brief")) | _next(view, wait)
     results = [_child(index, child) for index, child in enumerate(outcome.of_each_child)]
-    warnings = [*outcome.warnings, *([view.failure.message] if view.failure else [])]
-    told = tuple(gap for child in outcome.of_each_child for gap in child.gaps)
-    gaps = [gap for gap in outcome.gaps if not gap.endswith(told)]
+    warnings = list(outcome.warnings)
+    if view.failure:
+        warnings.append(view.failure.message)
     result = {"status": view.status, "results": results, "warnings": warnings, "run_id": run_id}
-    return result | ({"gaps": gaps} if gaps else {}) | _next(view, wait)
+    told = tuple(gap for child in outcome.of_each_child for gap in child.gaps)
+    if gaps := [gap for gap in outcome.gaps if not gap.endswith(told)]:
+        result["gaps"] = gaps
+    return result | _next(view, wait)
 
 
 def _child(index: int, child: Outcome) -> dict[str, Any]:
-    check: dict[str, Any] = {"check": checked(child.check)} if child.check else {}
+    result: dict[str, Any] = {"task_index": index}
+    if child.answers:
+        result["path"] = child.path
+    result["summary"] = child.text
+    result |= _only(as_json(child), _OF_A_CHILD)
+    if child.check:
+        result["check"] = checked(child.check)
     if child.check_before:
-        check["check_before"] = _last_lines(child.check_before.output)
-    named = {"path": child.path} if child.answers else {}
-    return {
-        "task_index": index,
-        **named,
-        "summary": child.text,
-        **_only(as_json(child), _OF_A_CHILD),
-        **check,
-    }
+        result["check_before"] = _last_lines(child.check_before.output)
+    return result
 
 
 def checked(check: CheckResult) -> dict[str, Any]:
     """Of a check that holds, the end of its output is enough."""
     fields = as_json(check)
-    return dict(_only(fields, fields)) | ({"output": _last_lines(check.output)} if check.holds else {})
+    result = _only(fields, fields)
+    if check.holds:
+        result["output"] = _last_lines(check.output)
+    return result
 
 
 def with_remark(result: dict[str, Any], run: Run) -> dict[str, Any]:
-    return result | ({"warnings": [*result.get("warnings", ()), run.remark]} if run.remark else {})
+    if not run.remark:
+        return result
+    return result | {"warnings": [*result.get("warnings", ()), run.remark]}
 
 
 def _last_lines(output: str) -> str:
@@ -123,7 +114,8 @@ def without_files(document: Any) -> Any:
     return {key: value if key == "data" else without_files(value) for key, value in kept.items()}
 
 
-def _only(document: Any, keys: Iterable[str]) -> Any:
+def _only(document: Any, keys: Iterable[str]) -> dict[str, Any]:
+    """Those of the keys that have a value."""
     return {key: document[key] for key in keys if document.get(key) not in (None, "", [], {})}
 
 
@@ -135,24 +127,22 @@ def _answers(outcome: Any) -> Any:
     folder, *others = {os.path.dirname(each.get("path", "")) for each in children}
     if not folder or others:
         return {"children": children}
-    return {
-        "folder": folder,
-        "children": [each | {"path": os.path.basename(each["path"])} for each in children],
-    }
+    named = [each | {"path": os.path.basename(each["path"])} for each in children]
+    return {"folder": folder, "children": named}
 
 
 def _answer(outcome: Any) -> Any:
-    answer = _only(
-        outcome, ["path", "text" if outcome.get("data") is None else "data", "files_changed", "diff"]
-    )
-    return answer | ({"handed_back": True} if outcome.get("handed_back") else {})
+    content = "text" if outcome.get("data") is None else "data"
+    answer = _only(outcome, ["path", content, "files_changed", "diff"])
+    if outcome.get("handed_back"):
+        answer["handed_back"] = True
+    return answer
 
 
 def _faults(verification: Any) -> Any:
     keys = ("id", "text", "url", "status", "reason", "found", "suggestion", "locator", "line", "place")
-    claims = [
-        _only(claim, (*keys, "verdict")) for claim in verification.get("claims", ()) if _is_doubted(claim)
-    ]
+    doubted = filter(_is_doubted, verification.get("claims", ()))
+    claims = [_only(claim, (*keys, "verdict")) for claim in doubted]
     return _only({**verification, "claims": claims}, ["counts", "claims", "report"])
 
 

@@ -7,7 +7,6 @@ It speaks the protocol's tools part by itself. The SDK takes over a second to im
 import json
 import logging
 import threading
-from functools import partial
 from typing import Any, BinaryIO
 
 from polyroute import __version__
@@ -21,6 +20,7 @@ _SERVER = {"name": "polyroute", "version": __version__}
 _NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 _CANCEL_SECONDS = 60
 CALLS_AT_ONCE = 8
+"""A run that goes on after its call has returned does not count."""
 _SLOTS = threading.Semaphore(CALLS_AT_ONCE)
 _TOO_MANY = {
     "status": "failed",
@@ -36,15 +36,16 @@ class _Fault(Exception):
 def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
     """Answer requests until the client hangs up. Tool calls run side by side; their runs are detached."""
     lock = threading.Lock()
-    open_calls: dict[str, threading.Event] = {}
+    open_calls: dict[str, threading.Event] = {}  # by id; each is set if the client withdraws that call
 
     def send(message: object) -> None:
         with lock:
             outgoing.write(json.dumps(message).encode() + b"\n")
             outgoing.flush()
 
-    def answer(requests: list[Any], *, is_batch: bool) -> None:
-        if answers := list(filter(None, (_answer(each, open_calls) for each in requests))):
+    def answer(requests: list[Any], is_batch: bool) -> None:
+        replies = [_answer(each, open_calls) for each in requests]
+        if answers := list(filter(None, replies)):
             send(answers if is_batch else answers[0])
 
     working: dict[threading.Thread, list[threading.Event]] = {}
@@ -58,10 +59,10 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
         requests = message if is_batch else [message]
         calls = {repr(each["id"]): threading.Event() for each in requests if _is_call(each)}
         if not calls:
-            answer(requests, is_batch=is_batch)
+            answer(requests, is_batch)
             continue
         open_calls |= calls
-        thread = threading.Thread(target=partial(answer, requests, is_batch=is_batch), daemon=True)
+        thread = threading.Thread(target=answer, args=[requests, is_batch], daemon=True)
         working = {each: events for each, events in working.items() if each.is_alive()}
         working[thread] = list(calls.values())
         thread.start()

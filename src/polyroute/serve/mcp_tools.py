@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from polyroute import dispatch
 from polyroute.errors import PolyrouteError
@@ -27,7 +27,7 @@ from polyroute.serve import for_agents, runs_tool
 from polyroute.serve.advice import with_tool_calls
 from polyroute.serve.folders import WorkingFolder
 from polyroute.serve.runs_tool import LONGEST_WAIT, WAIT_SECONDS, RunsCall, Wait
-from polyroute.serve.schemas import flat_schema
+from polyroute.serve.schemas import as_meant, flat_schema
 from polyroute.sources.fetching.addresses import is_url
 
 _AGENT = Caller(is_agent=True, through_mcp=True)
@@ -119,10 +119,14 @@ class Tool(Struct, frozen=True):
     """False where Hermes's plugin has a tool for the same."""
 
 
+def _default_wait() -> float:
+    """Each poll sends the whole conversation again, so wait for about as long as the client does."""
+    limit = home.mcp_timeout()
+    return WAIT_SECONDS if limit is None else max(limit - 20, limit / 2)
+
+
 def _awaited(run: Run, given: _Awaited | _Delegate, withdrawn: threading.Event) -> Any:
-    seconds = given.wait_seconds
-    if seconds is None:  # each poll sends the whole conversation again, so wait as long as the client does
-        seconds = WAIT_SECONDS if (limit := home.mcp_timeout()) is None else max(limit - 20, limit / 2)
+    seconds = _default_wait() if given.wait_seconds is None else given.wait_seconds
     deadline = time.monotonic() + min(seconds, LONGEST_WAIT)
     while run.wait(0).status == "running" and time.monotonic() < deadline and not withdrawn.wait(0.1):
         continue
@@ -149,10 +153,9 @@ def _starting(request_for: Callable[[Any, Watcher], Request]) -> Callable[[Any, 
 def _route(given: _Route, withdrawn: threading.Event) -> Any:
     from polyroute.delegate.request import RunOptions, route
 
+    watcher = Watcher(gave_up=withdrawn.is_set)
     with _FOLDER.entered(given.cwd):
-        return as_json(
-            route(given.task, _AGENT, RunOptions(plan=given.plan), Watcher(gave_up=withdrawn.is_set))
-        )
+        return as_json(route(given.task, _AGENT, RunOptions(plan=given.plan), watcher))
 
 
 def _found(given: _Status | _Cancel) -> Run:
@@ -161,7 +164,7 @@ def _found(given: _Status | _Cancel) -> Run:
 
 
 def _runs(given: RunsCall, withdrawn: threading.Event) -> Any:
-    """A reply or a resume that outlasts the wait goes on in this process."""
+    """A reply or a resume that outlasts the wait goes on in this process, while the client stays."""
     with _FOLDER.entered(given.cwd):
         run = given.run()
     watcher, delegation = Watcher(gave_up=withdrawn.is_set), Machine.load().config.settings.delegation
@@ -186,10 +189,7 @@ def _polybrain(given: _Polybrain, _: Watcher) -> Request:
     from polyroute.brain.request import for_objective
 
     _check_may_read((*given.sources, given.from_run or ""))  # that run's sources may be files
-    options = {
-        name: getattr(given, name) for name in {*given.__struct_fields__} - {*_Awaited.__struct_fields__}
-    }
-    options["revise"] = given.revise or None
+    options = {name: value for name, value in asdict(given).items() if name not in _Awaited.__struct_fields__}
     return for_objective(caller=_AGENT, **options)
 
 
@@ -286,7 +286,7 @@ def listing() -> list[Any]:
 def call(name: str, arguments: Any, withdrawn: threading.Event) -> Any:
     """An expected failure is an ordinary result: three `isError`s in a row lock a server out of Hermes."""
     try:
-        given = from_data(for_agents.as_meant(arguments), TOOLS[name].arguments, name)
+        given = from_data(as_meant(arguments), TOOLS[name].arguments, name)
         result = TOOLS[name].work(given, withdrawn)
         if name.startswith("run_") and not _AGENT.may_read_files(Machine.load().config.settings.delegation):
             result = for_agents.without_files(result)

@@ -64,7 +64,7 @@ def act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str,
 def _act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str, Any]:
     from polyroute.delegate import applying, changes, undoing
 
-    numbers = [*call.children, *([call.child] if call.child else [])]
+    numbers = [*call.children, call.child] if call.child else list(call.children)
     child = next(iter(numbers), None)
     match call.action:
         case "show":
@@ -82,15 +82,19 @@ def _act(call: RunsCall, run: Run, caller: Caller, watcher: Watcher) -> dict[str
             for each in diff["children"]:
                 each["patch"] = _cut(each["patch"], _MOST_CHARACTERS // len(diff["children"]), "diff", run)
             return diff
-    written = (
-        applying.apply(run, numbers, watcher, caller) if call.action == "apply" else undoing.undo(run, caller)
-    )
-    result = {key: value for key, value in as_json(written).items() if value}
-    if isinstance(written, applying.ApplyResult) and written.checks:
-        result["checks"] = list(map(for_agents.checked, written.checks))
-    if call.action == "apply" and written.files_changed:
+        case "undo":
+            return _filled(undoing.undo(run, caller))
+    applied = applying.apply(run, numbers, watcher, caller)
+    result = _filled(applied)
+    if applied.checks:
+        result["checks"] = list(map(for_agents.checked, applied.checks))
+    if applied.files_changed:
         result["next"] = f"the user's files have the changes; to take them back: polyroute runs undo {run.id}"
     return result
+
+
+def _filled(result: Struct) -> dict[str, Any]:
+    return {key: value for key, value in as_json(result).items() if value}
 
 
 def _log(run: Run, child: int | None) -> dict[str, Any]:
@@ -112,7 +116,7 @@ def _log(run: Run, child: int | None) -> dict[str, Any]:
 
 
 def _cut(text: str, most: int, command: str, run: Run) -> str:
-    note = (
-        f"[{len(text) - most:,} more characters. Give `child`, or run `polyroute runs {command} {run.id}`.]"
-    )
-    return text if len(text) <= most else f"{text[:most]}\n{note}"
+    if len(text) <= most:
+        return text
+    advice = f"Give `child`, or run `polyroute runs {command} {run.id}`."
+    return f"{text[:most]}\n[{len(text) - most:,} more characters. {advice}]"

@@ -65,29 +65,26 @@ class _Calls:
 
 def serve(lines: BinaryIO, say: Callable[[dict[str, Any]], None]) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    installed, calls = _install(), _Calls(lines)
+    installed = stamps(walk(Path(polyroute.__file__).parent))
+    calls = _Calls(lines)
     call = calls.next(None)
     with kept.keeping() as scratch:
-        if call and "warm" in call:
-            _warm_up(scratch)
-            call = calls.next(_idle_seconds())
         while call:
-            if "cwd" not in call:
-                say(
-                    {
-                        "error": "this call has no folder",
-                        "hint": "Run `polyroute setup`, then restart Hermes.",
-                    }
-                )
+            if "warm" in call:
+                _warm_up(scratch)
+            elif "cwd" not in call:  # from the plugin of the first release
+                hint = "Run `polyroute setup`, then restart Hermes."
+                say({"error": "this call has no folder", "hint": hint})
                 return
-            say({"accepted": True})
-            result = with_tool_calls(_answer(call), str(call["arguments"].get("run_id") or ""))
-            os.chdir(scratch.parent)  # a folder that is in use cannot be removed on Windows
-            calls.busy = False
-            say(result)
+            else:
+                say({"accepted": True})
+                result = with_tool_calls(_answer(call), str(call["arguments"].get("run_id") or ""))
+                os.chdir(scratch.parent)  # a folder that is in use cannot be removed on Windows
+                calls.busy = False
+                say(result)
             call = calls.next(_idle_seconds())
             if call and stamps(installed) != installed:
-                return
+                return  # polyroute was upgraded or edited, so the call goes to a new worker
 
 
 def _warm_up(scratch: Path) -> None:
@@ -134,8 +131,3 @@ def _idle_seconds() -> float:
         return Machine.load().config.settings.delegation.worker_idle_seconds
     except PolyrouteError:
         return 0  # the call has reported that fault
-
-
-def _install() -> dict[str, Any]:
-    """The stamps of its files, which differ once polyroute has been upgraded or edited."""
-    return stamps(walk(Path(polyroute.__file__).parent))

@@ -60,6 +60,10 @@ def validate(path: Path) -> list[Flaw]:
     return list(_errors(skill, text)) or list(_warnings(skill.header, path))
 
 
+def first_error(path: Path) -> Flaw | None:
+    return next((flaw for flaw in validate(path) if flaw.level == "error"), None)
+
+
 def _errors(skill: Markdown, text: str) -> Iterator[Flaw]:
     header = skill.header
     fence = header.at(len(header.text))

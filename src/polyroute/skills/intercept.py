@@ -21,11 +21,10 @@ def operation_for(prompt: str, roots: Sequence[Path]) -> tuple[str, str] | None:
     if not command:
         return None
     name = command[1]
-    if folders := [folder for root in roots for folder in locator.namesakes(root, [name])[name]]:
+    if folders := locator.namesakes(roots, [name])[name]:
         path = folders[0] / "SKILL.md"
-        for finding in frontmatter.validate(path):
-            if finding.level == "error":
-                raise PolyrouteError(finding.message, hint=finding.hint)
+        if error := frontmatter.first_error(path):
+            raise PolyrouteError(error.message, hint=error.hint)
         skill = frontmatter.parse(read_text(path), str(path))
     elif name in locator.bundles():
         skill = locator.bundle(name)

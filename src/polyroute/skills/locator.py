@@ -1,7 +1,8 @@
 """Finds the shipped bundles, and the skills in a runtime's folders."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from importlib_resources.abc import Traversable
@@ -48,10 +49,10 @@ def contents(folder: Traversable, prefix: str = "") -> dict[str, bytes]:
     return found
 
 
-def skill_files(root: Path) -> Iterator[Path]:
-    """Every SKILL.md under `root`, following each linked folder once."""
+def skill_files(*roots: Path) -> Iterator[Path]:
+    """Every SKILL.md under the roots. A folder that is reached in several ways counts once."""
     seen = set()
-    for folder, children, names in os.walk(root, followlinks=True):
+    for folder, children, names in chain.from_iterable(os.walk(root, followlinks=True) for root in roots):
         real = os.path.realpath(folder)
         if real in seen:
             children.clear()
@@ -63,16 +64,16 @@ def skill_files(root: Path) -> Iterator[Path]:
             yield Path(folder, "SKILL.md")
 
 
-def namesakes(root: Path, names: list[str]) -> dict[str, list[Path]]:
-    """The folders under `root` that answer to each name, by frontmatter or by folder name."""
+def namesakes(roots: Iterable[Path], names: Collection[str]) -> dict[str, list[Path]]:
+    """The folders under `roots` that answer to each name, by frontmatter or by folder name."""
     found: dict[str, list[Path]] = {name: [] for name in names}
-    for file in skill_files(root):
+    for file in skill_files(*roots):
         for name in {file.parent.name, _declared_name(file, names)} & set(names):
             found[name].append(file.parent)
     return found
 
 
-def _declared_name(file: Path, names: list[str]) -> str:
+def _declared_name(file: Path, names: Collection[str]) -> str:
     try:
         text = read_text(file)
         if any(name in text for name in names):  # spares parsing a home's hundreds of other skills

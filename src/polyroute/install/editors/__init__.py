@@ -1,5 +1,6 @@
 """Edits another program's config in place: by splicing its text, and never by writing it anew.
 
+Every YAML writer drops comments, or changes values such as `'off'`.
 Each syntax offers candidate texts. One is taken only if it parses to exactly the data that is
 meant, so a layout that an editor misjudges gives a refusal and never a damaged file.
 """
@@ -9,7 +10,7 @@ from typing import Any
 
 from polyroute.errors import PolyrouteError
 from polyroute.formats import json_file, toml_file, yaml_file
-from polyroute.formats.yaml_file import Document, KeyPath, value_at
+from polyroute.formats.yaml_file import Document, KeyPath, section, value_at
 from polyroute.install.editors import tables, tree
 
 _EMPTY: tuple[Any, ...] = (None, {}, [])
@@ -19,6 +20,8 @@ class Editor:
     def __init__(self, text: str, name: str, syntax: str) -> None:
         self._name, self._syntax = name, syntax
         self.document = self._parse(text)
+        self.texts = [text]
+        """As it was at first, and after each edit."""
         if not isinstance(self.document.data, dict | None):
             raise self.refusal([], "the top level is not a mapping")
 
@@ -75,6 +78,7 @@ class Editor:
                 continue
             if _with(document.data, path, value_at(document.data, path)) == expected:
                 self.document = document
+                self.texts.append(text)
                 return
         if needed:
             raise self.refusal(
@@ -94,5 +98,7 @@ def _with(data: Any, path: KeyPath, value: Any) -> Any:
     if not path:
         return None if value in _EMPTY else value
     inner = _with(value_at(data, path[:1]), path[1:], value)
-    others = {key: each for key, each in (data if isinstance(data, dict) else {}).items() if key != path[0]}
-    return ({**others, path[0]: inner} if inner is not None else others) or None
+    copy = {key: each for key, each in section(data).items() if key != path[0]}
+    if inner is not None:
+        copy[path[0]] = inner
+    return copy or None

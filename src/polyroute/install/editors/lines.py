@@ -18,9 +18,10 @@ def end_of(text: str, position: int) -> tuple[int, int]:
 
 def newline_at(text: str, position: int) -> str:
     """The line end in use at a place; a file edited on two systems has both kinds."""
-    own = text[slice(*end_of(text, position))]
+    if own := text[slice(*end_of(text, position))]:
+        return own
     start = start_of(text, position)
-    return own or ("\r\n" if text[max(start - 2, 0) : start] == "\r\n" else text[start - 1 : start] or "\n")
+    return "\r\n" if text.endswith("\r\n", 0, start) else text[start - 1 : start] or "\n"
 
 
 def indent_at(text: str, position: int) -> str:

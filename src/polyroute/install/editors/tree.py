@@ -25,6 +25,7 @@ class _Place:
         while self.node and self.rest and (pair := self.node.pair(self.rest[0])):
             self.parent, (self.key, self.node) = self.node, pair
             del self.rest[0]
+        self.in_flow = bool(self.parent and self.parent.flow)
 
 
 def placeholder(document: Document, path: KeyPath) -> str | None:
@@ -39,24 +40,23 @@ def put(document: Document, path: KeyPath, value: Any, syntax: str = "yaml") -> 
     node, key = place.node, place.key
     for name in reversed(place.rest):
         value = {name: value}
-    if node is None or (key is None and node.kind != "map"):  # an empty document
-        if syntax == "json":
-            yield lines.append(text, json.dumps(value, indent=2, ensure_ascii=False).split("\n"))
-        else:
-            yield lines.append(text[: node.start] + text[node.end :] if node else text, _block(value, ""))
-            yield lines.insert_below(text, node.start - 1, _block(value, "")) if node else text
-    elif place.rest and node.kind == "map" and node.flow and (node.children or not key or _in_flow(place)):
-        yield _add_to_flow(text, node, value)
-    elif place.rest and node.kind == "map" and not node.flow:
+    if node is None or (key is None and node.kind != "map"):
+        yield from _fill_empty(text, node, value, syntax)
+        return
+    adds_a_key = bool(place.rest) and node.kind == "map"
+    merges = bool(place.rest) and node.kind == "alias"  # what the alias stands for is kept by a merge key
+    is_new_collection = isinstance(value, dict | list) and (place.rest or not node.children)
+    if adds_a_key and not node.flow:
         yield from _add_to_block(text, key, node, value)
-    elif _in_flow(place) or not (isinstance(value, dict | list) and (place.rest or not node.children)):
-        merge = f"{{<<: {node.value}, " if node.kind == "alias" and place.rest else ""
-        yield _replace(text, place, merge + _flow(value)[1:] if merge else _flow(value))
+    elif adds_a_key and (node.children or not key or place.in_flow):
+        yield _add_to_flow(text, node, value)
+    elif place.in_flow or not is_new_collection:
+        yield _replace(text, place, f"{{<<: {node.value}, {_flow(value)[1:]}" if merges else _flow(value))
     else:
         assert key
         indent = lines.indent_at(text, key.start) + "  "
-        merged = [f"{indent}<<: {node.value}"] if node.kind == "alias" and place.rest else []
-        yield lines.insert_below(_replace(text, place, ""), key.end, [*merged, *_block(value, indent)])
+        merged = [f"{indent}<<: {node.value}"] if merges else []
+        yield lines.insert_below(_replace(text, place, ""), key.end, merged + _block(value, indent))
 
 
 def append(document: Document, path: KeyPath, items: list[Any]) -> Iterator[str]:
@@ -92,10 +92,6 @@ def restore(document: Document, path: KeyPath, placeholder: str) -> Iterator[str
         yield _replace(document.text, place, placeholder)
 
 
-def _in_flow(place: _Place) -> bool:
-    return bool(place.parent and place.parent.flow)
-
-
 def _flow(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
@@ -108,6 +104,17 @@ def _block(value: Any, indent: str, step: int = 2) -> list[str]:
 def _last_character(node: Node) -> int:
     """A block scalar ends after its line end, on the next line; an empty value has no character."""
     return max(node.end - 1, 0)
+
+
+def _fill_empty(text: str, root: Node | None, value: Any, syntax: str) -> Iterator[str]:
+    """A document that has only comments, or a null as its `root`."""
+    if syntax == "json":
+        yield lines.append(text, json.dumps(value, indent=2, ensure_ascii=False).split("\n"))
+    elif root is None:
+        yield lines.append(text, _block(value, ""))
+    else:
+        yield lines.append(text[: root.start] + text[root.end :], _block(value, ""))
+        yield lines.insert_below(text, root.start - 1, _block(value, ""))
 
 
 def _add_to_block(text: str, key: Node | None, mapping: Node, pairs: dict[str, Any]) -> Iterator[str]:
@@ -125,13 +132,11 @@ def _add_to_block(text: str, key: Node | None, mapping: Node, pairs: dict[str, A
 
 def _add_to_flow(text: str, mapping: Node, pairs: dict[str, Any]) -> str:
     opening = text.index("{", mapping.start) + 1
-    first = mapping.children[0].start if mapping.children else None
-    if (
-        first is None
-        or lines.start_of(text, first) < opening
-        or "/*" in text[opening : lines.end_of(text, opening)[0]]
-    ):
-        return text[:opening] + _flow(pairs)[1:-1] + (", " if mapping.children else "") + text[opening:]
+    if not mapping.children:
+        return text[:opening] + _flow(pairs)[1:-1] + text[opening:]
+    first = mapping.children[0].start
+    if lines.start_of(text, first) < opening or "/*" in text[opening : lines.end_of(text, opening)[0]]:
+        return f"{text[:opening]}{_flow(pairs)[1:-1]}, {text[opening:]}"
     indent = lines.indent_at(text, first)
     step = indent[len(lines.indent_at(text, opening - 1)) :] or "  "
     pretty = json.dumps(pairs, indent=step, ensure_ascii=False).split("\n")[1:-1]
@@ -175,9 +180,8 @@ def _remove(text: str, parent: Node, nodes: list[Node]) -> str:
         last = _last_character(nodes[-1])
         comments = _comments(text, start, max(lines.end_of(text, last)[0], end), nodes)
         return lines.replace(text, start, last, [indent + comment for comment in comments])
-    kept = "".join(
-        each + lines.newline_at(text, start) + indent for each in _comments(text, start, end, nodes)
-    )
+    line_break = lines.newline_at(text, start) + indent
+    kept = "".join(each + line_break for each in _comments(text, start, end, nodes))
     position = next(index for index, child in enumerate(parent.children) if child is nodes[0])
     if comma := _COMMA.match(text, end):
         before, after = text[:start], (comma[1] if comma[1].strip() else "") + text[comma.end() :]

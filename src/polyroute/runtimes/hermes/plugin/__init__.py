@@ -1,4 +1,8 @@
-"""polyroute's Hermes plugin. It holds no policy: it hands calls to polyroute, and fails closed."""
+"""polyroute's Hermes plugin. It holds no policy: it hands calls to polyroute, and fails closed.
+
+That holds only once it is loaded. Hermes goes on without a plugin that fails to load, and its native
+`delegate_task` then drops our parameters in silence.
+"""
 
 import contextlib
 import json
@@ -20,7 +24,7 @@ def register(ctx: Any) -> None:
     ctx.register_command(
         "skill", plugin.skill, description="Load a skill: /skill NAME [text]", args_hint="NAME [text]"
     )
-    if not hasattr(ctx, "register_middleware"):
+    if not hasattr(ctx, "register_middleware"):  # an older Hermes gets only `/skill`
         return
     ctx.register_middleware("llm_request", plugin.on_request)
     ctx.register_middleware("tool_execution", plugin.on_tool)
@@ -38,6 +42,7 @@ class _Plugin:
         self._sessions: dict[str, dict[str, Any]] = {}
 
     def skill(self, text: str) -> str | None:
+        """Only a classic CLI that has no daemon lets a plugin inject a message."""
         command = text.strip().removeprefix("/")
         if not command:
             return "Usage: /skill NAME [text]"
@@ -84,11 +89,8 @@ class _Plugin:
 
     def _delegate(self, args: dict[str, Any], caller: dict[str, Any], about: dict[str, Any]) -> Any:
         """polyroute's answer, or None for a call that stays native."""
-        ours = {
-            caller.get("profile_key", "profile"),
-            "capability_profile",
-            *({*schema.PARAMETERS} - {"profile"}),
-        }
+        ours = {*schema.PARAMETERS} - {"profile"}  # Hermes may have a `profile` of its own
+        ours |= {"capability_profile", caller.get("profile_key", "profile")}
         meant = _as_meant(args, ours)
         levels = [meant, *(task for task in meant["tasks"] or [] if isinstance(task, dict))]
         given = {key for level in levels for key in ours if level.get(key) not in (None, "", False)}
@@ -110,16 +112,17 @@ class _Plugin:
         is_local, folder = session.has_local_terminal(caller), session.folder(self._ctx, about)
         request |= {"caller": session.with_hidden_tools(caller, about), "cwd": folder}
         request["env"] = session.toolchain(self._ctx, about) if runs_project and is_local else {}
+        # None says that there is no terminal here whose approvals could be asked.
         answer = self.workers.ask(request | {"approved": [] if is_local else None})
-        for command in answer.get("approve", {}).values():
+        if "approve" not in answer:
+            return answer
+        for command in answer["approve"].values():
             if refusal := session.refusal_of(command, folder, about):
                 return {
                     "error": f"the check `{command}` was stopped, as in the terminal: {refusal}",
                     "hint": "Nothing was started. Do not look for a way around it; tell the user.",
                 }
-        return (
-            self.workers.ask(request | {"approved": [*answer["approve"]]}) if "approve" in answer else answer
-        )
+        return self.workers.ask(request | {"approved": list(answer["approve"])})
 
 
 def _caller(request: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:
@@ -140,7 +143,9 @@ def _as_meant(args: dict[str, Any], ours: set[str]) -> dict[str, Any]:
     blank, and then an empty list does not mean "no tools" or "protect nothing"."""
 
     def filled(level: Any) -> Any:
-        blank = [key for key in ours if level.get(key) in ("", [], {})] if isinstance(level, dict) else []
+        if not isinstance(level, dict):
+            return level
+        blank = [key for key in ours if level.get(key) in ("", [], {})]
         return {key: value for key, value in level.items() if key not in blank} if len(blank) > 1 else level
 
     tasks = args.get("tasks")

@@ -37,10 +37,9 @@ def environment() -> dict[str, str]:
 
 def offer_to_terminal() -> None:
     """Hermes's terminal is a login shell, which resets PATH but keeps the functions that it inherits."""
-    own = (
-        f'if type -P polyroute >/dev/null; then command polyroute "$@"; else {shlex.join(command())} "$@"; fi'
-    )
-    os.environ.update({"BASH_FUNC_polyroute%%": f"() {{ {own}\n}}"})
+    ours = shlex.join(command())
+    body = f'if type -P polyroute >/dev/null; then command polyroute "$@"; else {ours} "$@"; fi'
+    os.environ.update({"BASH_FUNC_polyroute%%": f"() {{ {body}\n}}"})
 
 
 @functools.cache
@@ -59,6 +58,5 @@ def may_have_default_profile() -> bool:
     files = [HOME / "config.yaml", os.environ.get("POLYROUTE_CONFIG"), settings]
     texts = (Path(file).read_bytes() for file in files if file and Path(file).is_file())
     # Matches `  default_profile: boxed`, but not in a comment or with no value.
-    return any(
-        re.search(rb"(?m)^[^#\n]*default_profile\b(?!['\"]?: *(null|~) *\r?$)", text) for text in texts
-    )
+    setting = rb"(?m)^[^#\n]*default_profile\b(?!['\"]?: *(null|~) *\r?$)"
+    return any(re.search(setting, text) for text in texts)

@@ -35,17 +35,14 @@ def extend(tool: dict[str, Any], *, takes_all: bool) -> str:
     key = next(key for key in ("input_schema", "inputSchema", "parameters") if key in tool)
     tool[key] = json.loads(json.dumps(tool[key]))
     top = tool[key].get("json", tool[key]).setdefault("properties", {})
-    levels = [top, top.get("tasks", {}).get("items", {}).get("properties", {})]
-    taken = (
-        any("profile" in level and "model_role" not in level for level in levels)
-        or "capability_profile" in top
-    )
-    profile_key = "capability_profile" if taken else "profile"  # there, `profile` means a Hermes home
+    of_a_task = top.get("tasks", {}).get("items", {}).get("properties", {})
+    # In some builds, `profile` means a Hermes home. Beside `model_role`, it is ours from an earlier request.
+    has_own = any("profile" in level and "model_role" not in level for level in (top, of_a_task))
+    profile_key = "capability_profile" if has_own or "capability_profile" in top else "profile"
     ours = {profile_key if name == "profile" else name: value for name, value in PARAMETERS.items()}
     top.update(ours, background=_BACKGROUND)
-    levels[1].update(
-        {name: {k: v for k, v in each.items() if k != "description"} for name, each in ours.items()}
-    )
+    for name, each in ours.items():
+        of_a_task[name] = {part: value for part, value in each.items() if part != "description"}
     which = "Every call" if takes_all else f"A call with any of {', '.join(ours)}"
     note, theirs = _WHAT_HAPPENS.format(which=which), _UNTRUE.sub("", tool.get("description", ""))
     tool["description"] = f"{theirs.removesuffix(note).rstrip()}\n\n{note}"

@@ -12,7 +12,7 @@ _HOOK_IDS = ("task_id", "session_id", "tool_call_id", "turn_id", "api_request_id
 
 
 def _terminal() -> Any:
-    """None where plugins are kept in a process of their own, which has no session and no approvals."""
+    """None under `plugins.isolation: host`, whose process has no session and no approvals."""
     return sys.modules.get("tools.terminal_tool")
 
 
@@ -47,10 +47,9 @@ def toolchain(ctx: Any, about: dict[str, Any]) -> dict[str, str]:
     lines = str(said.get("output") or "").splitlines()[-3:]
     if said.get("exit_code") or len(lines) < 3:
         return {}  # the check then has Hermes's own variables
-    *values, path = lines
-    env = {
-        name: value for name, value in zip(("PYTHONPATH", "VIRTUAL_ENV"), values, strict=True) if value != "-"
-    }
+    python_path, venv, path = lines
+    env = {"PYTHONPATH": python_path, "VIRTUAL_ENV": venv}
+    env = {name: value for name, value in env.items() if value != "-"}
     own, theirs = os.get_exec_path(), list(filter(os.path.isdir, path.split(":")))
     # A login shell puts the system's folders first, and Hermes its own, over an environment that was active.
     added = [each for each in theirs if each not in own and not _is_a_default(each)]
@@ -111,9 +110,10 @@ def with_hidden_tools(caller: dict[str, Any], about: dict[str, Any]) -> dict[str
     if not _TOOL_SEARCH & {*caller.get("tools", ())}:
         return caller
     hidden, frame = set[str](), inspect.currentframe()
-    while not hidden and (frame := frame and frame.f_back):
+    while frame and not hidden:
         agent = frame.f_locals.get("agent")
         is_ours = getattr(agent, "session_id", None) == about.get("session_id")
         if is_ours and hasattr(agent, "enabled_toolsets"):
             hidden = set(importlib.import_module("agent.tool_executor")._tool_search_scoped_names(agent))
+        frame = frame.f_back
     return {**caller, "tools": sorted({*caller["tools"], *hidden} - _TOOL_SEARCH)}

@@ -32,23 +32,23 @@ class Workers:
     """A worker has one call at a time. Calls side by side get one each, and one of them is kept."""
 
     def __init__(self) -> None:
-        self._idle: list[_Worker] = []
+        self._idle: _Worker | None = None
         self._lock = threading.Lock()
         self._loaded_names = _dotenv_names()
 
     def warm_up(self) -> None:
         """So that the first call does not wait for Hermes to load. That call reports any fault."""
         with self._lock, contextlib.suppress(Exception):
-            if all(each.process.poll() is not None for each in self._idle):
-                self._idle = [_Worker(*self._how_to_start())]
-                self._idle[0].send({"warm": True})
+            if not self._idle or self._idle.process.poll() is not None:
+                self._idle = _Worker(*self._how_to_start())
+                self._idle.send({"warm": True})
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
         request = {**request, "run_id": run_id}
-        command, env = start = self._how_to_start()
+        command, env = self._how_to_start()
         try:
-            return self._ask(request, start)
+            return self._ask(request, command, env)
         except Died as death:
             # That stores what its children had changed, and removes their worktrees.
             cancel = [*command[:-1], "runs", "cancel", run_id]
@@ -56,20 +56,21 @@ class Workers:
                 death.run_id = run_id
             raise
 
-    def _ask(self, request: dict[str, Any], start: tuple[list[str], dict[str, str]]) -> dict[str, Any]:
+    def _ask(self, request: dict[str, Any], command: list[str], env: dict[str, str]) -> dict[str, Any]:
         with self._lock:
-            worker = self._idle.pop() if self._idle else None
-        answer = worker.ask(request) if worker and worker.fits(*start) else None
+            worker, self._idle = self._idle, None
+        answer = worker.ask(request) if worker and worker.fits(command, env) else None
         if worker is None or answer is None:  # it had left, was out of date, or was killed while idle
             if worker:
                 worker.dismiss()
-            worker = _Worker(*start)
+            worker = _Worker(command, env)
             if (answer := worker.ask(request)) is None:
                 raise RuntimeError(f"it exited with status {worker.process.wait()} and no result")
         with self._lock:
-            self._idle.append(worker)
-            if len(self._idle) > 1:
-                self._idle.pop().dismiss()
+            if self._idle:
+                worker.dismiss()
+            else:
+                self._idle = worker
         return answer
 
     def _how_to_start(self) -> tuple[list[str], dict[str, str]]:
@@ -96,12 +97,8 @@ class _Worker:
 
     def fits(self, command: list[str], env: dict[str, str]) -> bool:
         """As it starts up, Hermes copies its config into variables, which a child does for itself."""
-        same = {
-            name: value
-            for name, value in env.items()
-            if name in self._env or not name.startswith(_FROM_CONFIG)
-        }
-        return (command, same) == (self._command, self._env)
+        copied = {name for name in env if name.startswith(_FROM_CONFIG) and name not in self._env}
+        return command == self._command and self._env == {name: env[name] for name in env.keys() - copied}
 
     def _read(self) -> None:
         assert self.process.stdout
@@ -141,7 +138,8 @@ class _Worker:
         while True:
             with contextlib.suppress(queue.Empty):
                 return self._lines.get(timeout=0.2)
-            if not cancelled and (cancelled := is_interrupted()):
+            if not cancelled and is_interrupted():
+                cancelled = True
                 self.send({"cancel": True})
 
     def dismiss(self) -> None:
