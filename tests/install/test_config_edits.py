@@ -57,7 +57,13 @@ def check_round_trip(cli, machine, before, *, user_edit=b""):
 
 
 @cases("merge")
-@pytest.mark.parametrize("user_edit", [b"", b"# added later\n"], ids=["untouched", "edited"])
+@pytest.mark.parametrize(
+    "user_edit",
+    [
+        pytest.param(b"", id="untouched", marks=pytest.mark.slow),
+        pytest.param(b"# added later\n", id="edited"),
+    ],
+)
 def test_setup_and_uninstall_change_only_our_entries(cli, machine, case, user_edit):
     check_round_trip(cli, machine, case.read_bytes(), user_edit=user_edit)
 
@@ -126,7 +132,9 @@ def generated_config(rng):
     return (rng.choice(["", "\ufeff"]) + text.replace("\n", rng.choice(["\n", "\r\n"]))).encode()
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize(
+    "seed", [*range(8), *(pytest.param(n, marks=pytest.mark.slow) for n in range(8, 120))]
+)
 def test_generated_configs_keep_the_same_rules(cli, machine, seed):
     check_round_trip(cli, machine, generated_config(random.Random(seed)), user_edit=b"# later\n" * (seed % 2))
 
@@ -161,11 +169,11 @@ def test_uninstall_after_a_rewrite_removes_only_ours(cli, machine):
     assert load(machine.config.read_bytes()) == expected
 
 
-def test_uninstall_after_hermes_itself_has_rewritten_the_file(hermes):
-    hermes("setup", "--runtime", "hermes")
+def test_uninstall_after_hermes_itself_has_rewritten_the_file(hermes, cli):
+    cli("setup", "--runtime", "hermes")
     hermes.run("hermes", "config", "set", "display.compact", "true")
     rewritten = load(hermes.config.read_bytes())
-    hermes("uninstall")
+    cli("uninstall")
     assert b"polyroute" not in hermes.config.read_bytes()
     assert without_ours(load(hermes.config.read_bytes())) == without_ours(rewritten)
 

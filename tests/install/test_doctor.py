@@ -1,12 +1,13 @@
-"""Each fault that doctor checks for, planted one at a time."""
+"""Each fault that doctor checks for, planted in a sound install."""
 
-import json
 import os
 import shutil
 
 import pytest
 from support.machine import HERMES
+from support.workers import record_command
 
+from polyroute.install import doctor
 from polyroute.processes import landlock
 
 
@@ -33,11 +34,6 @@ def hermes_without(module):
     return plant
 
 
-def lose_command(machine):
-    manifest = machine.hermes_home / "polyroute" / "manifest.json"
-    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "command": ["/gone/polyroute"]}))
-
-
 def needs_a_filtered_variable(machine):
     machine.script(
         "wrapper",
@@ -60,7 +56,7 @@ FAULTS = {
     ),
     "broken config": (lambda m: m.config.write_text("a: ["), {"settings"}),
     "broken settings": (lambda m: m.settings(matrx="x"), {"settings"}),
-    "moved program": (lose_command, {"command"}),
+    "moved program": (lambda m: record_command(m, "/gone/polyroute"), {"command"}),
     "dead server": (
         lambda m: m.configure(mcp_servers={"polyroute": {"command": "/gone/polyroute"}}),
         {"MCP server"},
@@ -68,6 +64,8 @@ FAULTS = {
     "filtered variable": (needs_a_filtered_variable, {"MCP server"}),
     "server off": (lambda m: m.configure(mcp_servers={"polyroute": {"enabled": False}}), {"MCP server"}),
     "plugin off": (lambda m: m.configure(plugins={"enabled": []}), {"plugin"}),
+}
+OF_HERMES = {
     "no hermes": (lambda m: (m.bin / "hermes").unlink(), {"program"}),
     "no mcp extra": (hermes_without("mcp"), {"MCP extra"}),
     "no worker": (hermes_without("run_agent.py"), {"worker"}),
@@ -77,8 +75,9 @@ FAULTS = {
 
 
 @pytest.fixture
-def sound(hermes, server):
-    hermes.with_search(server)("setup", "--runtime", "hermes")
+def sound(hermes, server, cli):
+    hermes.with_search(server)
+    cli("setup", "--runtime", "hermes")
     return hermes
 
 
@@ -91,16 +90,44 @@ def test_a_sound_install_passes_and_every_lane_answers(sound, server):
     assert sorted(request.model for request in server.requests) == ["big"] * 6 + ["codex-own"]
 
 
+def faults_in(result):
+    """The names of the checks that failed. Each must have its fix."""
+    lines = result.stdout.splitlines()
+    faults = {number: line for number, line in enumerate(lines) if line.startswith("FAULT")}
+    assert all(lines[number + 1].startswith("      fix: ") and lines[number + 1][11:] for number in faults)
+    return {line.removeprefix("FAULT ").removeprefix("hermes: ").split(":")[0] for line in faults.values()}
+
+
 @pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_is_caught_with_its_fix(sound, fault):
+def test_each_fault_of_the_install_is_caught_with_its_fix(sound, cli, monkeypatch, fault):
+    monkeypatch.setattr(doctor, "_hermes", lambda machine: [])
     plant, expected = FAULTS[fault]
     plant(sound)
-    lines = sound("doctor", code=1).stdout.splitlines()
-    faults = {number: line for number, line in enumerate(lines) if line.startswith("FAULT")}
-    assert {
-        line.removeprefix("FAULT ").removeprefix("hermes: ").split(":")[0] for line in faults.values()
-    } == expected
-    assert all(lines[number + 1].startswith("      fix: ") and lines[number + 1][11:] for number in faults)
+    assert faults_in(cli("doctor", code=1)) == expected
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        ["no hermes"],
+        ["no worker"],
+        [
+            "no mcp extra",
+            "no model",
+            "no search",
+            "invalid skill",
+            "moved program",
+            "server off",
+            "plugin off",
+        ],
+    ],
+    ids=lambda faults: faults[0],
+)
+def test_each_fault_of_hermes_is_caught_with_its_fix(sound, cli, faults):
+    planted = [(FAULTS | OF_HERMES)[fault] for fault in faults]
+    for plant, _ in planted:
+        plant(sound)
+    assert faults_in(cli("doctor", code=1)) == {name for _, expected in planted for name in expected}
 
 
 RENAMES = """
@@ -129,16 +156,15 @@ def test_before_setup_doctor_says_to_run_it(cli):
     assert "polyroute setup" in cli("doctor", code=1).stdout
 
 
-def test_doctor_names_the_settings_that_children_do_not_get(hermes, server):
-    hermes.with_search(server)("setup", "--runtime", "hermes")
-    hermes.configure(
+def test_doctor_names_the_settings_that_children_do_not_get(sound):
+    sound.configure(
         approvals={"mode": "off"},
         fallback_providers=[{"provider": "lab", "model": "small-1"}],
         memory={"nudge_interval": 0},
         agent={"environment_probe": True},
         hooks={"pre_tool_call": [{"command": "guard.sh"}]},
     )
-    checks = hermes("doctor", "--json", env={"HERMES_YOLO_MODE": "1"}, code=1).json["checks"]
+    checks = sound("doctor", "--json", env={"HERMES_YOLO_MODE": "1"}, code=1).json["checks"]
     approvals, fallbacks = (check["detail"] for check in checks if check["name"] == "hermes: withheld")
     assert approvals.startswith("children do not get HERMES_YOLO_MODE, approvals.mode. A child has nobody")
     assert fallbacks.startswith("children do not get fallback_providers. Another model")

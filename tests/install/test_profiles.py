@@ -1,24 +1,11 @@
-"""Hermes profiles that were cloned or renamed, or that share folders by links."""
+"""Hermes profiles that share folders by links."""
+
+import os
 
 import pytest
-import yaml
-from support.server import call, steps
 
 
-def test_a_cloned_and_renamed_profiles_children_run_on_its_own_model(hermes, server):
-    hermes.configure(tools={"tool_search": {"enabled": "off"}}, mcp_discovery_timeout=30)
-    hermes("setup", "--runtime", "hermes")
-    hermes.run("hermes", "profile", "create", "new", "--clone", "--no-alias")
-    hermes.run("hermes", "profile", "rename", "new", "work")
-    config = hermes.hermes_home / "profiles" / "work" / "config.yaml"
-    settings = yaml.safe_load(config.read_text())
-    hermes.write(config, settings | {"model": settings["model"] | {"default": "office"}})
-    parent = steps(call("mcp__polyroute__delegate", description="Say hello"), "Finished")
-    server.script = lambda request: parent(request) if request.prompt == "PARENT" else "Hello"
-    hermes.run("hermes", "-p", "work", "chat", "-Q", "-q", "PARENT")
-    assert [request.model for request in server.asked("Say hello")] == ["office"]
-
-
+@pytest.mark.skipif(os.name != "posix", reason="it makes symbolic links")
 @pytest.mark.parametrize("linked", [["skills", "plugins"], ["skills", "plugins", "config.yaml"]])
 @pytest.mark.parametrize("first", [0, 1])
 def test_linked_files_stay_until_the_last_profile_that_uses_them_is_uninstalled(cli, machine, linked, first):

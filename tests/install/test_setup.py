@@ -4,12 +4,11 @@ import errno
 import itertools
 import json
 import os
-import pty
 import shutil
 import sys
 
 import pytest
-from support.machine import POLYROUTE
+from support.machine import HERMES, POLYROUTE
 
 from polyroute.install.manifest import digest
 from polyroute.runtimes import RUNTIMES
@@ -17,6 +16,7 @@ from polyroute.runtimes.hermes.home import default_root
 
 OLD_CONFIG = b"# mine\nmodel: m\n"
 SKILL = "---\nname: polybrain\ndescription: Mine.\n---\nTHEIR OWN TEXT\n"
+posix = pytest.mark.skipif(os.name != "posix", reason="it needs forks, links, modes, scripts or a pty")
 
 
 @pytest.fixture
@@ -50,6 +50,7 @@ def test_setup_says_what_changed_and_what_to_type_next(cli):
     )
 
 
+@posix
 def test_with_no_runtime_named_those_on_the_machine_are_set_up(cli, machine):
     assert "no runtime was found" in cli("setup", code=2).stderr
     machine.script("codex", "")
@@ -120,11 +121,37 @@ def test_someone_elses_skill_of_our_name_is_kept_until_forced(cli, machine, brai
     assert SKILL.encode() in machine.snapshot(machine.hermes_home / "polyroute" / "backups").values()
 
 
-def test_their_skill_still_loads_in_hermes(hermes, server, brain):
+def test_their_skill_still_loads_in_hermes(hermes, cli, brain):
     hermes.write(brain / "SKILL.md", SKILL)
-    hermes("setup")
-    hermes.chat("hi", "-s", "polybrain")
-    assert "THEIR OWN TEXT" in server.requests[0].system
+    cli("setup")
+    # What `hermes chat -s polybrain` puts into its system prompt.
+    code = "from agent import skill_commands as s; print(s.build_preloaded_skills_prompt(['polybrain'])[0])"
+    assert "THEIR OWN TEXT" in hermes.run(HERMES.with_name("python"), "-I", "-c", code).stdout
+
+
+def test_hermes_gets_its_plugin_though_it_reads_another_runtimes_skills(cli, machine):
+    machine.configure(skills={"external_dirs": [str(machine.home / ".claude" / "skills")]})
+    cli("setup", "--runtime", "hermes", "--runtime", "claude")
+    assert not (machine.hermes_home / "skills").exists()
+    assert (machine.hermes_home / "plugins" / "polyroute" / "__init__.py").exists()
+
+
+def test_a_home_that_names_its_own_skills_as_external_gets_them(cli, machine, brain):
+    machine.configure(skills={"external_dirs": [str(machine.hermes_home / "skills")]})
+    cli("setup", "--runtime", "hermes")
+    assert (brain / "SKILL.md").exists()
+    assert "ok    hermes: polybrain: valid" in cli("doctor", code=None).stdout
+
+
+@posix
+def test_skills_that_are_also_read_through_a_link_outlast_a_second_setup(cli, machine):
+    own = machine.home / ".config" / "opencode" / "skills"
+    own.mkdir(parents=True)
+    (machine.home / ".claude").mkdir()
+    (machine.home / ".claude" / "skills").symlink_to(own)
+    for _ in range(2):
+        cli("setup", "--runtime", "opencode")
+        assert (own / "polybrain" / "SKILL.md").exists()
 
 
 def test_opencode_gets_no_second_copy_of_claudes_skills(cli, machine):
@@ -143,6 +170,7 @@ def test_no_plugin(cli, machine):
     assert "plugins" not in machine.config.read_text()
 
 
+@posix
 def test_a_linked_private_config_stays_linked_and_private(cli, machine):
     real = machine.write(machine.home / "dotfiles" / "hermes.yaml", OLD_CONFIG)
     real.chmod(0o640)
@@ -156,14 +184,15 @@ def test_a_linked_private_config_stays_linked_and_private(cli, machine):
     assert (machine.config.is_symlink(), real.read_bytes()) == (True, OLD_CONFIG)
 
 
-def test_a_moved_executable_is_repaired_by_a_rerun(machine):
+@posix
+def test_a_moved_executable_is_repaired_by_a_rerun(cli, machine):
     machine.write(machine.config, OLD_CONFIG)
-    machine("setup")
+    cli("setup")
     moved = shutil.copy(POLYROUTE, machine.bin)
     machine.run(moved, "setup")
     assert moved in machine.config.read_text()
     assert json.loads((machine.hermes_home / "polyroute" / "manifest.json").read_text())["command"] == [moved]
-    machine("uninstall")
+    cli("uninstall")
     assert machine.config.read_bytes() == OLD_CONFIG
 
 
@@ -180,17 +209,26 @@ def test_an_unreadable_manifest_is_not_taken_for_none(cli, machine, content, mes
     assert message in cli("uninstall", code=2).stderr
 
 
+def is_a_change(event, details):
+    """Whether that audit event alters the home. A kill at any other would only repeat a state."""
+    if event not in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "open"):
+        return False
+    if ".hermes" not in (path := str(details[0])):
+        return False
+    if event == "os.mkdir":
+        return not os.path.exists(path) and os.path.exists(os.path.dirname(path))
+    if event in ("os.remove", "os.rmdir"):
+        return os.path.lexists(path)
+    return event == "os.rename" or details[1] == "x"
+
+
 def killed_at_write(cli, number, *arguments):
     """Run a command in a fork that dies, with no clean-up, at its n-th change of the disk."""
     if (pid := os.fork()) == 0:
         changes = itertools.count()
 
         def die(event, details):
-            changing = event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir") or (
-                event,
-                *details[1:2],
-            ) == ("open", "x")
-            if changing and ".hermes" in str(details[0]) and next(changes) == number:
+            if is_a_change(event, details) and next(changes) == number:
                 os._exit(9)
 
         sys.addaudithook(die)
@@ -201,14 +239,16 @@ def killed_at_write(cli, number, *arguments):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 9
 
 
+@posix
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("step", [13, pytest.param(1, marks=pytest.mark.slow)], ids=["some", "each"])
 @pytest.mark.parametrize("command", ["setup", "uninstall"])
-def test_killed_at_each_write_a_rerun_finishes_the_job(cli, machine, command):
+def test_killed_at_each_write_a_rerun_finishes_the_job(cli, machine, command, step):
     machine.write(machine.config, OLD_CONFIG)
     clean = machine.snapshot()
     cli("setup")
     installed, new_config = machine.snapshot(), machine.config.read_bytes()
-    for number in itertools.count():
+    for number in itertools.count(step=step):
         cli("uninstall" if command == "setup" else "setup")
         if not killed_at_write(cli, number, command, "--runtime", "hermes"):
             break
@@ -238,7 +278,8 @@ def test_on_a_full_disk_nothing_is_half_written_and_a_rerun_finishes(cli, machin
         assert machine.snapshot() == installed
 
 
-def test_a_read_only_home_is_left_as_it_is(machine):
+@posix
+def test_a_read_only_home_is_left_as_it_is(cli, machine):
     machine.write(machine.config, OLD_CONFIG)
     before = machine.snapshot()
     machine.hermes_home.chmod(0o555)
@@ -249,15 +290,15 @@ def test_a_read_only_home_is_left_as_it_is(machine):
     assert machine.snapshot() == before
     assert "+ mcp_servers.polyroute" in machine.run(*as_user, POLYROUTE, "setup", "--dry-run").stdout
     machine.hermes_home.chmod(0o755)
-    machine("setup")
+    cli("setup")
     assert b"polyroute" in machine.config.read_bytes()
 
 
-def test_eight_at_once_give_one_install(machine):
+def test_eight_at_once_give_one_install(cli, machine):
     machine.write(machine.config, OLD_CONFIG)
-    machine("setup")
+    cli("setup")
     installed = machine.snapshot()
-    machine("uninstall")
+    cli("uninstall")
     for process in [machine.start(POLYROUTE, "setup") for _ in range(8)]:
         assert (process.communicate()[1], process.returncode) == ("", 0)
     assert machine.snapshot() == installed
@@ -275,11 +316,11 @@ def test_a_config_that_changes_meanwhile_loses_nothing(cli, machine, monkeypatch
     assert machine.config.read_bytes() == OLD_CONFIG + b"new: 1\n"
 
 
-@pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
-def test_colour_is_for_terminals_that_want_it(machine, env, coloured):
-    screen, terminal = pty.openpty()
-    machine.start(
-        POLYROUTE, "setup", "--runtime", "codex", "--dry-run", stdout=terminal, env=env
-    ).communicate()
-    assert (b"\x1b[" in os.read(screen, 100_000)) == coloured
-    assert "\x1b" not in machine("setup", "--runtime", "codex", "--dry-run").stdout
+@posix
+def test_colour_is_for_terminals_that_want_it(machine):
+    command = ("setup", "--runtime", "codex", "--dry-run")
+    for env, coloured in [({}, True), ({"NO_COLOR": "1"}, False)]:
+        screen, terminal = os.openpty()
+        machine.start(POLYROUTE, *command, stdout=terminal, env=env).communicate()
+        assert (b"\x1b[" in os.read(screen, 100_000)) == coloured
+    assert "\x1b" not in machine(*command).stdout

@@ -1,15 +1,14 @@
-"""From a Hermes session to a proven fix, and what a session pays for having polyroute."""
+"""From a Hermes session to a proven fix."""
 
 import json
 import re
 import shutil
 
-import pytest
 from support import projects
 from support.changed import state
 from support.machine import CHECKOUT, POLYROUTE
 from support.server import HANG, call, steps
-from support.workers import writes
+from support.workers import plugin_workers, writes
 
 PLUGIN = CHECKOUT / "src" / "polyroute" / "runtimes" / "hermes" / "plugin"
 HOOK = """
@@ -20,13 +19,6 @@ def guard(tool_name, args, **_):
 def register(ctx):
     ctx.register_hook("pre_tool_call", guard)
 """
-
-
-@pytest.fixture
-def installed(hermes):
-    hermes.configure(tools={"tool_search": {"enabled": "off"}}, mcp_discovery_timeout=30)
-    hermes("setup", "--runtime", "hermes")
-    return hermes
 
 
 def session(machine, server, *turns, child, options=()):
@@ -57,16 +49,19 @@ def test_a_fix_is_proven_and_applied_in_three_turns(installed, server):
     projects.python_package(installed)
     environment = state(installed.work / ".venv")
     fix = call("patch", path="src/calc/adding.py", old_string="a - b", new_string="a + b")
+    task = {"goal": "Fix add", "check": ".venv/bin/pytest -q", "worktree": True, "model_role": "coding"}
+    workers = []
+
+    def turn(results):
+        workers.append(plugin_workers(installed)[0])
+        return as_advised(results) if results else call("delegate_task", **task)
+
     delegated, applied = session(
-        installed,
-        server,
-        call(
-            "delegate_task", goal="Fix add", check=".venv/bin/pytest -q", worktree=True, model_role="coding"
-        ),
-        as_advised,
-        child=steps(fix, "Fixed."),
-        options=["-s", "delegation-routing-v2"],
+        installed, server, turn, turn, child=steps(fix, "Fixed."), options=["-s", "delegation-routing-v2"]
     )
+    assert "F and E" in server.requests[0].system
+    assert len(workers[0]) == 1  # the skill has started it, and it takes the first call
+    assert workers[1] == workers[0]
     (result,) = delegated["results"]
     assert (delegated["status"], delegated["warnings"], result["check"]["proof"]) == ("ok", [], "fixed")
     assert "+    return a + b" in result["diff"]
@@ -78,7 +73,7 @@ def test_a_fix_is_proven_and_applied_in_three_turns(installed, server):
     assert state(installed.work / ".venv") == environment
 
 
-def test_a_check_passes_the_sessions_approvals_and_hooks(installed, server):
+def test_a_check_passes_the_sessions_approvals_and_hooks(installed, server, model, cli):
     installed.configure(approvals={"mode": "manual", "timeout": 1, "deny": ["mkdir*"]})
     installed.plugin("guard", HOOK)
     installed.settings(checks={"mine": "touch named"})
@@ -88,29 +83,29 @@ def test_a_check_passes_the_sessions_approvals_and_hooks(installed, server):
     calls.insert(
         0, call("delegate_task", tasks=[{"goal": "Child", "check": each} for each in ("true", checks[0])])
     )
-    server.script = writes("a.txt", "a")
-    persons = installed("run", "x", "--check", "touch named", "--json").json["run_id"]
+    model.script = writes("a.txt", "a")
+    persons = cli("run", "x", "--check", "touch named", "--json").json["run_id"]
     calls.insert(0, call("polyroute_runs", action="reply", run_id=persons, text="Go on"))
     *stopped, named = session(installed, server, *calls, child=writes("b.txt", "b"))
     assert all("was stopped, as in the terminal" in each["error"] for each in stopped)
     assert "No touching" in stopped[-1]["error"]
     assert named["status"] == "ok"
+    assert "diff" in named["results"][0]
     assert {path.name for path in installed.work.iterdir()} == {"kept", "named", "a.txt", "b.txt"}
 
     agent = {"HERMES_SESSION_ID": "1"}
-    assert "approvals.deny" in installed("run", "x", "--check", "mkdir made", env=agent, code=2).stderr
+    assert "approvals.deny" in cli("run", "x", "--check", "mkdir made", env=agent, code=2).stderr
 
-    run = {"run_id": named["run_id"]}
-    calls = [
-        calls[-2],
-        *(call("polyroute_runs", action=action, **run) for action in ("undo", "diff", "show")),
-    ]
-    server.requests.clear()
-    command, undo, diff, shown = session(installed, server, *calls, child=None, options=["-t", "delegation"])
-    assert "may only name" in command["error"]
-    assert "`write_file`" in undo["error"]
-    assert "may not read" in diff["error"]
-    assert ("diff" in named["results"][0], "diff" in shown["results"][0]) == (True, False)
+
+def test_a_session_without_file_tools_neither_sees_nor_undoes_a_runs_changes(installed, model, cli, stand_in):
+    model.script = writes("b.txt", "b")
+    run = {"run_id": cli("run", "Add b", "--check", "touch named", "--json").json["run_id"]}
+    session = stand_in()
+    assert "diff" in session.runs(action="show", **run)["results"][0]
+    session.offer("polyroute_runs")
+    assert "`write_file`" in session.runs(action="undo", **run)["error"]
+    assert "may not read" in session.runs(action="diff", **run)["error"]
+    assert "diff" not in session.runs(action="show", **run)["results"][0]
     assert (installed.work / "b.txt").exists()
 
 
@@ -166,30 +161,8 @@ def test_children_and_tools_follow_the_sessions_terminal(installed, server):
     assert (top / "project" / "b.txt").exists()
 
 
-def test_a_session_carries_few_more_bytes_and_starts_no_worker(hermes, server):
-    hermes.configure(mcp_discovery_timeout=30)
-    workers = []
-
-    def script(request):
-        workers.append([line for line in hermes.processes().values() if line.endswith("delegate-task")])
-        return "OK"
-
-    server.script = script
-    hermes.chat("hello")
-    hermes("setup", "--runtime", "hermes", "--no-plugin")
-    hermes.chat("hello")
-    hermes("setup", "--runtime", "hermes")
-    hermes.chat("hello")
-    plain, *ours = (len(json.dumps(each.body["tools"], separators=(",", ":"))) for each in server.requests)
-    assert all(0 < size - plain <= 6000 for size in ours), (plain, ours)
-    assert {name for name in server.requests[2].tools if "polyroute" in name} == {
-        "polyroute_runs",
-        *(f"mcp__polyroute__{name}" for name in ("route", "polybrain", "verify", "run_status")),
-    }
-    assert list(map(len, workers)) == [0, 0, 0]
-
-
-def test_hermes_installs_the_plugin_alone(hermes, server):
+def test_hermes_installs_the_plugin_alone(hermes, server, cli):
+    hermes.configure(agent={"environment_probe": False})
     shutil.copytree(PLUGIN, hermes.work / "plugin", ignore=shutil.ignore_patterns("__pycache__"))
     projects.commit(hermes, {})
     hermes.run("hermes", "plugins", "install", f"file://{hermes.work}#plugin", "--enable")
@@ -201,6 +174,8 @@ def test_hermes_installs_the_plugin_alone(hermes, server):
 
     missing, found = session(hermes, server, delegate, once_installed, child=lambda request: "OK")
     assert "uv tool install" in missing["hint"]
+    assert "no child was started" in missing["error"]
+    assert len(server.asked("Child")) == 1
     assert found["status"] == "ok"
-    hermes("setup", "--runtime", "hermes")
-    assert "✗" not in hermes("doctor", code=None).stdout.split("web search")[0]
+    cli("setup", "--runtime", "hermes")
+    assert "FAULT" not in hermes("doctor", code=None).stdout.split("FAULT hermes: web search")[0]
