@@ -88,7 +88,7 @@ def test_a_named_folder_within_a_private_one_keeps_its_links(cli, machine):
 
 def test_a_name_that_begins_with_a_tilde_is_a_file_like_any_other(cli, machine, model):
     machine.write("~draft.txt", "The bill is $40.")
-    machine.write("memo.md", "The bill is $40.")
+    machine.write("memo.md", "We got a bill of $40.")
     assert "$40" in cli("read", "~draft.txt").stdout
     cli("verify", "memo.md", "--source", "~draft.txt", "--no-model", "--report", "~checked.html")
     cli("run", "Sum it up", "--path", "~draft.txt", "--out", "~sums.csv")
