@@ -38,6 +38,10 @@ class Heading(Struct, frozen=True):
     unit: Unit = {}
     is_of_dates: bool = False
 
+    @property
+    def words(self) -> Words:
+        return frozenset().union(*self.labels)
+
 
 @lru_cache(20_000)
 def _read(cell: str, decimal_comma: bool) -> list[Mention]:
@@ -48,7 +52,7 @@ def _read(cell: str, decimal_comma: bool) -> list[Mention]:
 def heading(cells: tuple[str, ...], decimal_comma: bool) -> Heading:
     labels: list[Words] = []
     dating: list[Figure] = []
-    for cell in (apart(cell) for cell in cells if cell):
+    for cell in map(apart, filter(None, cells)):
         found = [each.figure for each in _read(cell, decimal_comma) if each.figure.times]
         for figure in found:
             cell = cell.replace(figure.text, " ")
@@ -62,6 +66,7 @@ def heading(cells: tuple[str, ...], decimal_comma: bool) -> Heading:
 
 
 def apart(header: str) -> str:
+    """With a comma between a year and the unit that follows it."""
     return _BEFORE_UNIT.sub(", ", plain(header))
 
 
@@ -104,10 +109,10 @@ def _as_headed(figure: Figure, cell: str, label: str, headings: Sequence[Heading
         scales = first.scales or column.scales or table.scales or scales
     figure = replace(figure, unit=unit, scales=scales, is_headed=scales != figure.scales)
     in_brackets = bool(re.match(r"\W*\(", cell)) and cell.count("(") == 1
-    sign = qualifiers.result_in(label)[in_brackets or figure.is_negative]
-    if stems("change") & frozenset().union(*column.labels, *first.labels):
-        return replace(figure, sign=-1 if in_brackets or figure.is_negative else 1, role="by")
-    return replace(figure, sign=figure.sign or sign)
+    is_negative = in_brackets or figure.is_negative
+    if stems("change") & (column.words | first.words):
+        return replace(figure, sign=-1 if is_negative else 1, role="by")
+    return replace(figure, sign=figure.sign or qualifiers.sign_in_row(label, is_negative))
 
 
 def with_units(header: str, row: str) -> tuple[str, str]:
@@ -116,7 +121,10 @@ def with_units(header: str, row: str) -> tuple[str, str]:
     for name, cell in zip_longest(header.split(" | "), row.split(" | "), fillvalue=""):
         column = heading((name,), False)
         if _BARE.fullmatch(cell) and not column.is_of_dates:
-            cell += "%" if "%" in name else notation.SCALE_NAMES.get(next(iter(column.scales), 1), "")
+            if "%" in name:
+                cell += "%"
+            elif column.scales:
+                cell += notation.SCALE_NAMES.get(column.scales[0], "")
         if not (_ROW_NUMBERS.fullmatch(name) and re.fullmatch(r"\W*\d{1,2}\W*", cell)):
             kept.append((name, cell))
     return " | ".join(name for name, _ in kept), " | ".join(cell for _, cell in kept).rstrip(" |")

@@ -21,31 +21,38 @@ def in_order(one: Mention, other: Mention) -> list[Mention]:
     """The earlier first, or the one that the other is compared with; empty if nothing says which."""
     if one.times and other.times and one.moment != other.moment:
         return sorted((one, other), key=lambda each: each.moment)
-    return [] if is_base(one) == is_base(other) else [one, other] if is_base(one) else [other, one]
+    if is_base(one) == is_base(other):
+        return []
+    return [one, other] if is_base(one) else [other, one]
 
 
 def is_change_of(claimed: Mention, known: Sequence[Mention]) -> bool:
     """Whether a figure that is said to be a change is the one between two others, in their order."""
     figure = claimed.figure
-    if not (
-        figure.is_change or (figure.is_percent and figure.is_negative) or claimed.words & stems("change")
-    ):
+    is_signed = figure.is_percent and figure.is_negative
+    if not (figure.is_change or is_signed or claimed.words & stems("change")):
         return False
-    low, high = figure.interval()
     levels = [each for each in known if each.figure.is_amount and not each.figure.is_change]
-    for pair in combinations(levels, 2):
-        if 1 not in match.ratios(pair[0].figure, pair[1].figure) or not (ordered := in_order(*pair)):
-            continue
-        old, new = (each.figure for each in ordered)
-        if ordered[1].excludes(claimed.times) or not old.size or (new.size - old.size) * figure.sign < 0:
-            continue
-        distance = abs(new.size - old.size)
-        sizes = [distance * ratio / figure.scales[0] for ratio in match.ratios(figure, old)]
-        sizes += [distance / figure.unit["points"]] if old.is_percent and "points" in figure.unit else []
-        sizes += [100 * distance / old.size] if figure.unit.get("percent") == 1 else []
-        if any(low <= size <= high for size in sizes):
-            return True
+    for one, other in combinations(levels, 2):
+        if 1 in match.ratios(one.figure, other.figure) and (ordered := in_order(one, other)):
+            old, new = ordered
+            if not new.excludes(claimed.times) and _is_move(figure, old.figure, new.figure):
+                return True
     return False
+
+
+def _is_move(figure: Figure, old: Figure, new: Figure) -> bool:
+    """As a difference, in points or in percent."""
+    if not old.size or (new.size - old.size) * figure.sign < 0:
+        return False
+    distance = abs(new.size - old.size)
+    sizes = [distance * ratio / figure.scales[0] for ratio in match.ratios(figure, old)]
+    if old.is_percent and "points" in figure.unit:
+        sizes.append(distance / figure.unit["points"])
+    if figure.unit.get("percent") == 1:
+        sizes.append(100 * distance / old.size)
+    low, high = figure.interval()
+    return any(low <= size <= high for size in sizes)
 
 
 def is_share_of(figure: Figure, known: Sequence[Mention]) -> bool:

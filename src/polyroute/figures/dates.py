@@ -58,8 +58,9 @@ def is_day_first(pairs: Iterable[Sequence[str]]) -> bool | None:
 
 
 def full_year(digits: str | None) -> int:
-    year = int(digits or 0)
-    return year + (2000 if year < 40 else 1900) if digits and len(digits) == 2 else year
+    if not digits or len(digits) != 2:
+        return int(digits or 0)
+    return int(digits) + (2000 if int(digits) < 40 else 1900)
 
 
 def _date(text: str, start: int, end: int, *days: Day) -> Figure:
@@ -76,7 +77,8 @@ def _in_digits(text: str, style: Style) -> Iterator[Figure]:
             one, other = int(match["a"]), int(match["b"])
             readings = dict.fromkeys([Day(year, other, one), Day(year, one, other)])
             days = [day for day in readings if day.month <= 12]
-            days = days[:1] if style.decimal_comma or match["between"] == "." else days
+            if style.decimal_comma or match["between"] == ".":  # there, the day comes first
+                days = days[:1]
         else:
             month, day = match["m1"] or match["m3"] or match["m4"], match["d1"] or match["d3"] or 0
             days = [Day(year, int(month), int(day))]
@@ -94,22 +96,31 @@ def _in_words(text: str, style: Style) -> Iterator[Figure]:
         month = _ENGLISH.get(name) or (not style.english and CLDR.months.get(name))
         if not month:
             continue
-        start, end = match.span()
-        before = _BEFORE.search(text, max(start - 24, taken), start)
-        after = _AFTER.match(text, end)
-        # In "Room 4 May 6, 2019" the day follows; in "6 May 19" it does not.
-        if after and (not before or _THEN_YEAR.match(text, after.end())):
-            before, end = None, after.end()
-        elif before:
-            start = before.start()
-        days = [int(day) for day in near.groups() if day] if (near := before or after) else []
-        year = _THEN_YEAR.match(text, end)
-        is_capital = name in _ENGLISH and match[0][0].isupper()
-        is_named = is_capital and (len(name) > 5 or _CUE.search(text, max(start - 15, 0), start))
-        if year or is_named or (days and (is_capital or after or name not in ("may", "mar"))):
-            taken = end = year.end() if year else end
-            for day in days or [0]:
-                yield _date(text, start, end, Day(full_year(year and (year[1] or year[2])), month, day))
+        if dates := _around_month(text, match, month, taken):
+            taken = dates[0].end
+            yield from dates
+
+
+def _around_month(text: str, word: re.Match[str], month: int, taken: int) -> list[Figure]:
+    """A date for each day that stands beside a month's name. Up to `taken`, the text is another date's."""
+    name, (start, end) = word[0].lower(), word.span()
+    before = _BEFORE.search(text, max(start - 24, taken), start)
+    after = _AFTER.match(text, end)
+    # In "Room 4 May 6, 2019" the day follows; in "6 May 19" it does not.
+    if after and (not before or _THEN_YEAR.match(text, after.end())):
+        days, end = after.groups(), after.end()
+    elif before:
+        days, start = before.groups(), before.start()
+    else:
+        days = ()
+    year, is_capital = 0, name in _ENGLISH and word[0][0].isupper()
+    if then := _THEN_YEAR.match(text, end):
+        year, end = full_year(then[1] or then[2]), then.end()
+    is_named = is_capital and (len(name) > 5 or _CUE.search(text, max(start - 15, 0), start))
+    if not (year or is_named or (days and (is_capital or after or name not in ("may", "mar")))):
+        return []
+    numbers = [int(day) for day in days if day] or [0]
+    return [_date(text, start, end, Day(year, month, day)) for day in numbers]
 
 
 def _periods(text: str) -> Iterator[Figure]:
@@ -125,11 +136,12 @@ def _times(text: str) -> Iterator[Figure]:
     counts_to_24 = any(not 0 < int(each["hour"]) <= 12 for each in found if each["hour"] and not each["half"])
     for match in found:
         if match["word"]:
-            value: float = HALF_A_DAY * (match["word"].lower() == "noon")
+            value: float = HALF_A_DAY if match["word"].lower() == "noon" else 0
             yield Figure(match[0], *match.span(), "time", value, is_own=True)
             continue
         hour, half = int(match["hour"]), (match["half"] or "").lower()
-        hour = hour % 12 + 12 * (half == "p") if half else hour
+        if half:
+            hour = hour % 12 + (12 if half == "p" else 0)
         seconds = int(match["second"] or 0) + float(match["part"] or 0)
         value = hour * 3600 + int(match["minute"] or 0) * 60 + seconds
         is_open = not (half or counts_to_24 or match["part"])

@@ -62,9 +62,9 @@ def derive(
 
 def _derive(term: Term, claimed: Sequence[Mention], evidence: Sequence[Mention]) -> Derivation:
     parents = dict(formula.leaves(term))
-    stated = _stated_counts(claimed, evidence) | (
-        {7, 12, 365} if any(each.dates for each in parents) else set()
-    )
+    stated = _stated_counts(claimed, evidence)
+    if any(each.dates for each in parents):  # a span of time may be put into weeks or years
+        stated |= {7, 12, 365}
     options = [list(_senses(leaf, parents, evidence, stated)) for leaf in parents]
     for leaf, own in zip(parents, options, strict=True):
         if not own:
@@ -126,7 +126,8 @@ def _stated_counts(claimed: Sequence[Mention], evidence: Sequence[Mention]) -> s
     figures = [part for each in claimed for part in (each.figure, *each.figure.parts)]
     counts = {each.size for each in figures if each.is_amount and not each.is_money and not each.is_percent}
     years = [each.value for each in figures if each.kind == "year"]
-    counts |= {max(years) - min(years), max(years) - min(years) + 1} if years else set()
+    if years:
+        counts |= {max(years) - min(years), max(years) - min(years) + 1}
     said = periods(claimed)
     pairs = product(said, {*said, *periods(evidence), PERIODS["year"]})
     implied = {round(max(pair) / min(pair)) for pair in pairs} - {1}
@@ -136,47 +137,51 @@ def _stated_counts(claimed: Sequence[Mention], evidence: Sequence[Mention]) -> s
 def _senses(
     leaf: Term, parents: _Parents, evidence: Sequence[Mention], stated: set[float]
 ) -> Iterator[_Sense]:
+    """As a span of time; or as a constant, and then as a figure of the evidence."""
     figure, parent = leaf.figure, parents[leaf]
     assert figure
     if leaf.dates:
-        yield _Sense(
-            figure.value, figure.value, Mention(figure), tuple(_date(d, evidence) for d in leaf.dates)
-        )
+        ends = tuple(_date(each, evidence) for each in leaf.dates)
+        yield _Sense(figure.value, figure.value, Mention(figure), ends)
         return
     written = figure.size / (100 if figure.is_percent else 1)
     if parent and figure.scales == (1,) and not figure.is_money:
         beside = [other.figure.value for other, its in parents.items() if its is parent and other.figure]
-        averaged = {len(part.parts) for part in parent.parts if part.operator == "+"}
-        if parent.operator == "+":
-            if not written or (written in (1, 100) and beside.count(figure.value) == 1):
-                yield _Sense(written, min(written, 1))
-        elif parent.operator == "^":
-            if written in (0.2, 0.25, 0.5, *range(1, 51), *_COUNTS):
-                yield _Sense(written, written)
-        else:
-            if written == 1 or (written >= 100 and math.log10(written).is_integer()):
-                yield _Sense(written, 1)
-            if written in (*_COUNTS, *averaged, *stated):
-                yield _Sense(written, written)
+        for meant in _as_constant(written, parent, stated, is_alone=beside.count(figure.value) == 1):
+            yield _Sense(written, meant)
     found: dict[float, _Sense] = {}
     for mention in evidence:
-        for meant in _meanings(figure, written, mention.figure):
-            for sign in (-1, 1) if leaf.bracketed and mention.figure.sign < 0 else (1,):
-                found.setdefault(sign * meant, _Sense(sign * written, sign * meant, mention))
+        signs = (-1, 1) if leaf.bracketed and mention.figure.sign < 0 else (1,)
+        for meant, sign in product(_meanings(figure, written, mention.figure), signs):
+            found.setdefault(sign * meant, _Sense(sign * written, sign * meant, mention))
     yield from found.values()
+
+
+def _as_constant(written: float, parent: Term, stated: set[float], *, is_alone: bool) -> Iterator[float]:
+    """What it may mean. Only one 1 or 100 may be added, since `1 + 1 + 1` makes any number."""
+    if parent.operator == "+":
+        if not written or (written in (1, 100) and is_alone):
+            yield min(written, 1)
+    elif parent.operator == "^":
+        if written in (0.2, 0.25, 0.5, *range(1, 51), *_COUNTS):
+            yield written
+    else:
+        if written == 1 or (written >= 100 and math.log10(written).is_integer()):
+            yield 1
+        averaged = {len(part.parts) for part in parent.parts if part.operator == "+"}
+        if written in (*_COUNTS, *averaged, *stated):
+            yield written
 
 
 def _date(wanted: Figure, evidence: Sequence[Mention]) -> Mention:
     for each in evidence:
         if each.figure.days == wanted.days:
             return each
-    near = (
-        each.figure
-        for each in evidence
-        if each.figure.days[:1] and each.figure.days[0][:2] == wanted.days[0][:2]
-    )
-    instead = next((f", but {each.text}; write a month without a day as 2027-10" for each in near), "")
-    raise BadFormula(f"neither the cited text nor the question gives {wanted.text}{instead}")
+    reason = f"neither the cited text nor the question gives {wanted.text}"
+    for each in evidence:
+        if each.figure.days and each.figure.days[0][:2] == wanted.days[0][:2]:
+            raise BadFormula(f"{reason}, but {each.figure.text}; write a month without a day as 2027-10")
+    raise BadFormula(reason)
 
 
 def _meanings(figure: Figure, written: float, found: Figure) -> Iterator[float]:
@@ -187,7 +192,8 @@ def _meanings(figure: Figure, written: float, found: Figure) -> Iterator[float]:
     if share and (figure.value == found.value or math.isclose(written * 100, found.value)):
         yield found.value * share / 100
     if not (figure.is_percent or found.is_percent):
-        for scale in (*found.scales, 1) if found.is_headed else found.scales:
+        scales = (*found.scales, 1) if found.is_headed else found.scales
+        for scale in scales:
             # 1.2 billion may be written as 1.2 or, beside figures in millions, as 1,200.
             smaller = (size for size in _THOUSANDS if size < scale)
             sizes = (1, scale, *smaller) if figure.scales == (1,) else (1,)
@@ -210,6 +216,7 @@ def _proves_nothing(term: Term, senses: _Senses, result: float) -> str:
 
 
 def _given(term: Term, senses: _Senses, result: float, claimed: Sequence[Mention]) -> Iterator[Mention]:
+    """The sentence's figures that the result rounds to."""
     try:
         meant = formula.evaluate(term, lambda leaf: senses[leaf].meant)
     except BadFormula:
@@ -217,19 +224,26 @@ def _given(term: Term, senses: _Senses, result: float, claimed: Sequence[Mention
     # The two may differ in scale alone; otherwise the formula mixes millions with billions.
     if result * meant < 0 or (result * meant and abs(math.remainder(math.log10(meant / result), 1)) > 1e-6):
         return
-    units = [each.found.figure for each in senses.values() if each.found]
+    operands = [each.found.figure for each in senses.values() if each.found]
     for each in claimed:
         figure = each.figure
         if not figure.is_amount or (figure.is_negative and meant > 0) or (meant < 0 <= figure.sign):
             continue
-        factors = {100 / max(figure.unit.values())} if figure.is_percent else {1.0}
-        if not figure.is_percent and all(found.unit == units[0].unit for found in units):
-            factors |= match.ratios(figure, units[0])
-        if term.dates:  # 28 months are not 28 years
-            factors = match.ratios(figure, units[0])
+        factors = _factors(figure, operands, is_span=bool(term.dates))
         low, high = figure.interval()
         if any(low <= abs(meant) * factor / scale <= high for factor in factors for scale in figure.scales):
             yield each
+
+
+def _factors(figure: Figure, operands: Sequence[Figure], *, is_span: bool) -> set[float]:
+    """What may turn a result into the figure's unit."""
+    if is_span:  # 28 months are not 28 years
+        return match.ratios(figure, operands[0])
+    if figure.is_percent:
+        return {100 / max(figure.unit.values())}
+    if all(each.unit == operands[0].unit for each in operands):
+        return {1.0} | match.ratios(figure, operands[0])
+    return {1.0}
 
 
 def _invented(senses: _Senses, parents: _Parents, stated: set[float], figure: Figure) -> str:
@@ -241,11 +255,10 @@ def _invented(senses: _Senses, parents: _Parents, stated: set[float], figure: Fi
         return f"it makes its result out of {first.figure.text} alone"
     is_span = any(each.dates for each in senses.values())  # its last day may count too
     for leaf, sense in senses.items():
-        parent = parents[leaf]
-        is_added = parent and parent.operator == "+"
-        is_fair = (
-            (first.figure.is_percent or is_span) if is_added else sense.meant in stated - {figure.size} | {1}
-        )
+        if _is_sum(parents[leaf]):
+            is_fair = first.figure.is_percent or is_span
+        else:
+            is_fair = sense.meant in stated - {figure.size} | {1}
         if not (sense.found or is_fair or not sense.written):
             return (
                 f"it has only one figure of the cited text, and its {sense.written:g} is neither a count "
@@ -258,22 +271,29 @@ def _misused(claimed: Mention, senses: _Senses, parents: _Parents, evidence: Seq
     """Why right arithmetic does not mean what the sentence says."""
     figure, sources = claimed.figure, dict.fromkeys(each.found for each in senses.values())
     operands = [each for each in sources if each and each.figure.is_amount]
-    added = [bool(parent and parent.operator == "+") for parent in parents.values()]
+    added = list(map(_is_sum, parents.values()))
     money = [each.figure for each in operands if each.figure.is_money]
     foreign = [each for each in money if figure.is_money and not match.ratios(figure, each)]
     if foreign and (all(added) or len(foreign) == len(operands)):  # another operand may be a rate of exchange
         return f"the cited text gives {foreign[0].text}, in another currency than {figure.text}"
-    if (
-        len(operands) == 1
-        and operands[0].excludes(claimed.times)
-        and match.is_same(figure, operands[0].figure)
-    ):
+    is_rescaled = len(operands) == 1 and match.is_same(figure, operands[0].figure)
+    if is_rescaled and operands[0].excludes(claimed.times):
         return f"the cited text gives {figure.text} for another time"
     levels = [each.figure for each in operands if each.figure.sign >= 0]
     if len(operands) == len(levels) == 2 and any(added) and figure.is_change and match.ratios(*levels):
-        divided = (
-            part.parts[0] for each in parents.values() if each for part in each.parts if part.operator == "/"
-        )
-        bases = (senses[each].found for each in divided if each.figure and figure.is_percent)
-        return changes.against_their_order(claimed, operands, next(filter(None, bases), None), evidence)
+        base = _divisor(senses, parents) if figure.is_percent else None
+        return changes.against_their_order(claimed, operands, base, evidence)
     return ""
+
+
+def _is_sum(term: Term | None) -> bool:
+    return term is not None and term.operator == "+"
+
+
+def _divisor(senses: _Senses, parents: _Parents) -> Mention | None:
+    """The first figure of the evidence that the formula divides by."""
+    for parent in filter(None, parents.values()):
+        for part in parent.parts:
+            if part.operator == "/" and part.parts[0].figure and (found := senses[part.parts[0]].found):
+                return found
+    return None

@@ -13,7 +13,7 @@ from polyroute.figures.lexicon import UNITS
 from polyroute.figures.spans import SPANS
 
 MAX_CHARACTERS = 500
-MAX_DEPTH = 12
+_MAX_DEPTH = 12
 _MAX_EXPONENT = 400
 _SPELLINGS = str.maketrans("×·÷−–[]", "**/--()")
 _FIGURE = re.compile(r"[A-Z]{0,3} ?[$€£¥₹]? ?\.?\d[\w.,'’٫٬\s]*[%٪$€£]?")  # US$ 1,496.5 million
@@ -47,7 +47,8 @@ def parse(formula: str, decimal_comma: bool) -> Term:
     if len(formula) > MAX_CHARACTERS:
         raise BadFormula(f"it is longer than {MAX_CHARACTERS} characters")
     text = formula.strip().removeprefix("=").translate(_SPELLINGS).replace("**", "^")
-    text = re.sub(r"[$€£¥₹]\s*(?=[-(])|(?<=[\d)] )x(?= )", lambda m: "*" * (m[0] == "x"), text)
+    text = re.sub(r"(?<=[\d)] )x(?= )", "*", text)
+    text = re.sub(r"[$€£¥₹]\s*(?=[-(])", "", text)
     pending = [token.strip() for token in reversed(_TOKEN.findall(text)) if token.strip()]
     term = _Parser(pending, decimal_comma).sum(0)
     if pending:
@@ -69,8 +70,8 @@ class _Parser:
         return Term(operator, tuple(parts)) if len(parts) > 1 else parts[0]
 
     def sum(self, depth: int) -> Term:
-        if depth > MAX_DEPTH:
-            raise BadFormula(f"its brackets are more than {MAX_DEPTH} deep")
+        if depth > _MAX_DEPTH:
+            raise BadFormula(f"its brackets are more than {_MAX_DEPTH} deep")
         return self._chain("+", "-", lambda: self._chain("*", "/", lambda: self._power(depth)))
 
     def _power(self, depth: int, is_exponent: bool = False) -> Term:

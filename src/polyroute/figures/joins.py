@@ -49,16 +49,26 @@ def _range(low: Figure, high: Figure, link: str) -> tuple[Figure, Figure]:
     is_short = len(high.text) == 2 and high.text.isdigit() and link in ("-", "/")
     if low.kind == "year" and is_short and (high.value - low.value) % 100 < 50:
         high = replace(high, value=low.value + (high.value - low.value) % 100, kind="year", noun="", sign=0)
-    if low.is_amount and high.is_amount:
-        is_move = low.role == "by" and link == "to" and low.unit  # "rose 5% to 412"
-        if is_move or (low.unit and high.unit and not low.unit.keys() & high.unit.keys()):
-            return low, high
-        if low.scales == (1,) and low.value < high.value:  # the 5 of "5 to 7 million"
-            low = replace(low, scales=(*high.scales, 1) if link in ("and", "or", "/") else high.scales)
-        if not (low.unit or low.noun):
-            low = replace(low, unit=high.unit, noun=high.noun, per=high.per)
-    elif not low.kind == high.kind == "year":
+    if low.kind == high.kind == "year":
+        return _ends(low, high, link)
+    is_move = low.role == "by" and link == "to" and low.unit  # "rose 5% to 412"
+    in_other_units = low.unit and high.unit and not low.unit.keys() & high.unit.keys()
+    if not (low.is_amount and high.is_amount) or is_move or in_other_units:
         return low, high
+    return _ends(_completed(low, high, link), high, link)
+
+
+def _completed(low: Figure, high: Figure, link: str) -> Figure:
+    """The 5 of "5 to 7 million vans", with the scale and the unit that follow the 7."""
+    if low.scales == (1,) and low.value < high.value:
+        low = replace(low, scales=(*high.scales, 1) if link in ("and", "or", "/") else high.scales)
+    if not (low.unit or low.noun):
+        low = replace(low, unit=high.unit, noun=high.noun, per=high.per)
+    return low
+
+
+def _ends(low: Figure, high: Figure, link: str) -> tuple[Figure, Figure]:
+    """As those of a move or of a range, if they are."""
     if low.role == "from" and link == "to":
         way = low.way or (high.size > low.size) - (high.size < low.size)
         return replace(low, way=way), replace(high, role="to", way=way)

@@ -26,7 +26,8 @@ def sizes(claimed: Figure, found: Figure) -> Iterator[float]:
         for scale in claimed.scales:
             # Only a large sum of money is wrong without its table's scale.
             is_copied = found.is_headed and scale == 1 and not (claimed.is_money and claimed.value >= 1000)
-            for its in (*found.scales, 1) if is_copied else found.scales:
+            scales = (*found.scales, 1) if is_copied else found.scales
+            for its in scales:
                 yield found.value * its * ratio / scale
 
 
@@ -38,7 +39,7 @@ def is_same(claimed: Figure, found: Figure) -> bool:
     if claimed.kind == "time":
         turn = HALF_A_DAY if max(claimed.step, found.step) > 1 else 2 * HALF_A_DAY
         return (claimed.value - found.value) % turn == 0
-    if claimed.kind == "label":
+    if claimed.kind == "label":  # version 3 covers 3.10, and 3.1 does not
         wanted, given = (".".join(DIGITS.findall(each.text)) for each in (claimed, found))
         return claimed.noun == found.noun and f"{given}.".startswith(f"{wanted.removesuffix('.0')}.")
     if claimed.kind == "period" and claimed.noun != found.noun:
@@ -96,6 +97,7 @@ def is_convertible(claimed: Figure, found: Figure) -> bool:
     ours, theirs = (
         {measure.partition(":")[0] for measure in each.unit if ":" in measure} for each in (claimed, found)
     )
+    # The same number in another currency or temperature scale is a slip, and no conversion.
     return bool(ours & theirs) and not ratios(claimed, found) and claimed.value != found.value
 
 

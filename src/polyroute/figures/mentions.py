@@ -18,7 +18,7 @@ _BREAKS = [
     re.compile(r"\b(?:from|to|and|or)\b(?!.*\b(?:from|to|and|or)\b)|\((?=[^)]*$)"),
 ]
 # Without a break, a figure keeps the word or the time that follows it: " vans", " vans in 2024".
-_FOLLOWS = re.compile(r"(?: [a-z]+){0,2} (?:in|for|during) (?:[A-Za-z]+ ?)?\d+| [^\W\d]+|")
+_FOLLOWS = re.compile(r"(?: [a-z]+){0,2} (?:in|for|during) (?:[A-Za-z]+ ?)?\d+| [^\W\d]+")
 # The other side of a comparison, as in "up from ", whose time is not the sentence's.
 _COMPARED = re.compile(
     r"\b(?:from|than|versus|vs\.?|against|compared (?:to|with)|since|before|after|until|over|on|"
@@ -41,6 +41,7 @@ class Mention(Struct, frozen=True, eq=False):
     """Those that open its sentence."""
     times: frozenset[Time] = frozenset()
     clause: str = ""
+    """With ` _ ` in the figure's place."""
     row: tuple[Words, ...] = ()
     column: tuple[Words, ...] = ()
     """For a cell, the words of each of its headings."""
@@ -49,6 +50,20 @@ class Mention(Struct, frozen=True, eq=False):
     """Which of its source's sentences and rows has it."""
     is_guess: bool = False
     """Its times are those of a heading that may not date it, such as "Outlook for 2027"."""
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """Its clause, before it and after it."""
+        before, _, after = self.clause.partition(" _ ")
+        return before, after
+
+    @property
+    def row_words(self) -> Words:
+        return frozenset().union(*self.row)
+
+    @property
+    def column_words(self) -> Words:
+        return frozenset().union(*self.column)
 
     @property
     def moment(self) -> list[int]:
@@ -69,23 +84,20 @@ def times_of(figures: Iterable[Figure]) -> frozenset[Time]:
         if figure.kind == "year" and figure.span:
             first, last = map(int, figure.span)
             times |= {("year", year) for year in range(max(first, last - 30), last)}
-            times |= {("season", first)} if last == first + 1 and len(figure.text) == 2 else set()
+            if last == first + 1 and len(figure.text) == 2:  # 2019-20
+                times.add(("season", first))
     return frozenset(times)
 
 
 def in_sentence(text: str, decimal_comma: bool = False, place: int = 0) -> list[Mention]:
     """The text is `words.plain`."""
     found = scan.figures(text, decimal_comma)
-    dating = [each for each in found if each.times]
-    amounts = [each for each in found if not (each.times or each.is_own or each.kind == "label")] or found[:1]
     if not found:
         return []
+    dating = [each for each in found if each.times]
+    amounts = [each for each in found if not (each.times or each.is_own or each.kind == "label")] or found[:1]
     topic = frozenset(terms(text[max(amounts[0].start - _REACH, 0) : amounts[0].start]))
-    masked = text
-    for date in (each for each in dating[:50] if "," in each.text):  # a date's comma is no break
-        masked = masked.replace(date.text, date.text.replace(",", " "))
-    cuts = [0, *(_cut(masked, one.end, other.start) for one, other in pairwise(amounts)), len(text)]
-    stretches = dict(zip(amounts, pairwise(cuts), strict=True))
+    stretches = _stretches(text, amounts, dating)
     mentions, carried = [], frozenset[Time]()
     for number, figure in enumerate(found):
         start, end = stretches.get(figure, (figure.start - 40, figure.end + 30))
@@ -104,10 +116,24 @@ def in_sentence(text: str, decimal_comma: bool = False, place: int = 0) -> list[
     return _with_year_before(_in_turn(mentions, dating, text), text) if dating else mentions
 
 
+def _stretches(
+    text: str, amounts: Sequence[Figure], dating: Sequence[Figure]
+) -> dict[Figure, tuple[int, int]]:
+    """The text, shared out among its amounts."""
+    for date in dating[:50]:
+        if "," in date.text:  # a date's comma is no break
+            text = text.replace(date.text, date.text.replace(",", " "))
+    cuts = [0, *(_cut(text, one.end, other.start) for one, other in pairwise(amounts)), len(text)]
+    return dict(zip(amounts, pairwise(cuts), strict=True))
+
+
 def _cut(text: str, start: int, end: int) -> int:
     gap = text[start : min(end, start + _REACH)]
-    breaks = (match.start() for each in _BREAKS if (match := each.search(gap)))
-    return start + next(breaks, len(_FOLLOWS.match(gap)[0]))  # type: ignore[index]
+    for pattern in _BREAKS:
+        if found := pattern.search(gap):
+            return start + found.start()
+    follows = _FOLLOWS.match(gap)
+    return start + follows.end() if follows else start
 
 
 def _is_compared(figure: Figure, text: str) -> bool:
@@ -125,8 +151,8 @@ def _in_turn(mentions: list[Mention], dating: Sequence[Figure], text: str) -> li
         return mentions
     listed = [each for each in amounts if each.figure.role in ("from", "to")] or amounts
     is_paired = len(listed) == len(years) and ("respectively" in text or listed[0].figure.role)
-    paired = dict(zip(listed, years, strict=True)) if is_paired else {}
-    return [replace(each, times=frozenset(paired[each].times if each in paired else ())) for each in mentions]
+    paired = {each: year.times for each, year in zip(listed, years, strict=True)} if is_paired else {}
+    return [replace(each, times=frozenset(paired.get(each, ()))) for each in mentions]
 
 
 def _with_year_before(mentions: list[Mention], text: str) -> list[Mention]:

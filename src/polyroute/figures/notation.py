@@ -88,7 +88,10 @@ def value_of(digits: str, decimal_comma: bool) -> tuple[float, float] | None:
 def exponent_at(text: str, end: int) -> tuple[float, int]:
     """By what the digits that end there are multiplied, and where that ends."""
     found = _EXPONENT.match(text, end)
-    return (10.0 ** (int(found[2]) - bool(found["power"])), found.end()) if found else (1.0, end)
+    if not found:
+        return 1.0, end
+    power = int(found[2]) - 1 if found["power"] else int(found[2])  # the digits of 10^6 are its first ten
+    return 10.0**power, found.end()
 
 
 def scale_at(text: str, end: int, style: Style) -> tuple[float, int]:
@@ -129,8 +132,13 @@ def unit_at(text: str, end: int) -> tuple[Unit, int]:
 
 def currency_before(text: str, start: int) -> tuple[Unit, int]:
     found = _CURRENCY_BEFORE.search(text, max(start - 8, 0), start)
-    unit = UNITS.get(found[1], {}) if found else {}
-    return (unit, found.start()) if found and min(unit, default="").startswith("money") else ({}, start)
+    if found and is_currency(unit := UNITS.get(found[1], {})):
+        return unit, found.start()
+    return {}, start
+
+
+def is_currency(unit: Unit) -> bool:
+    return min(unit, default="").startswith("money")
 
 
 def declared_scales(heading: str, decimal_comma: bool) -> tuple[float, ...]:
@@ -143,11 +151,19 @@ def declared_scales(heading: str, decimal_comma: bool) -> tuple[float, ...]:
 
 def declared_unit(heading: str) -> Unit:
     """As in `Dose (mg)`, `Margin %` and `2024 £m`. Of two, as in `km (mi)`, code cannot tell which holds."""
-    found = []
+    units = []
     for match in _HEADS_A_UNIT.finditer(heading):
         name = match[1] or match[2]
-        unit = UNITS.get(name) or UNITS.get(name.lower()) if name.lower() not in ("m", "k", "t") else None
-        unit = unit or UNITS.get(name.lower().rpartition(" of ")[2] if " of " in name else "")
-        found.append(unit or (PERCENT if "%" in name else declared_unit(match[1] or "")))
-    units = list(filter(None, found))
+        if unit := _unit_named(name) or declared_unit(match[1] or ""):
+            units.append(unit)
     return units[0] if units and all(each == units[0] for each in units) else {}
+
+
+def _unit_named(name: str) -> Unit:
+    lower = name.lower()
+    if lower in ("m", "k", "t"):  # in a heading, these are scales
+        return {}
+    _, of, last = lower.rpartition(" of ")  # "millions of euros"
+    if unit := UNITS.get(name) or UNITS.get(lower) or (of and UNITS.get(last)):
+        return unit
+    return PERCENT if "%" in name else {}

@@ -40,17 +40,10 @@ def qualified(figure: Figure, text: str) -> Figure:
     is_negative = "-" in figure.text[:5].partition(str(figure.value)[0])[0] and figure.is_money
     if minus := _MINUS.search(lead, max(len(lead) - 10, 0)):
         lead = lead[: minus.start()] + " "
-    hedge = ""
-    if found := _HEDGE.search(lead, max(len(lead) - 16, 0)):
-        is_move = found[1] == "up to" and lead[: found.start()].endswith((" went ", " moved "))
-        hedge, lead = ("", lead) if is_move else (_HEDGES[found[1]], lead[: found.start()])
-    elif found := _HEDGE_AFTER.match(after):
-        hedge = found.lastgroup or ""
-    if hedge in ("over", "under") and _DENIED.search(lead):
-        hedge = "under" if hedge == "over" else "over"
+    hedge, lead = _hedge(lead, after)
     said = _move(lead, after)
     if minus or is_negative:
-        said |= {"sign": -1, "is_negative": True, "text": "-" * bool(minus) + figure.text}
+        said |= {"sign": -1, "is_negative": True, "text": f"-{figure.text}" if minus else figure.text}
     elif lead.endswith("+"):
         said |= {"sign": 1, "role": "by"}
     elif figure.is_money and not said.get("sign"):
@@ -58,6 +51,21 @@ def qualified(figure: Figure, text: str) -> Figure:
         said["sign"] = _RESULTS[result[1]] if result else 0
     per = _PER.match(after) or _PER_BEFORE.search(lead, max(len(lead) - 50, 0))
     return replace(figure, hedge=hedge, per=PERIODS[per[1]] if per else 0, **said)
+
+
+def _hedge(lead: str, after: str) -> tuple[str, str]:
+    """The hedge before or after an amount, and the lead without it."""
+    hedge = ""
+    if found := _HEDGE.search(lead, max(len(lead) - 16, 0)):
+        rest = lead[: found.start()]
+        if found[1] == "up to" and rest.endswith((" went ", " moved ")):
+            return "", lead
+        hedge, lead = _HEDGES[found[1]], rest
+    elif found := _HEDGE_AFTER.match(after):
+        hedge = found.lastgroup or ""
+    if hedge in ("over", "under") and _DENIED.search(lead):
+        hedge = "under" if hedge == "over" else "over"
+    return hedge, lead
 
 
 def _move(lead: str, after: str) -> dict[str, Any]:
@@ -71,20 +79,23 @@ def _move(lead: str, after: str) -> dict[str, Any]:
     if following in _SIDES:
         return {"role": "than", "sign": _SIDES[following]}
     since = _SINCE.match(after)
+    way = _WAYS[since[1]] if since else 0
     if last in ("from", "to"):
-        way = moves[-1] if moves else _WAYS[since[1]] if since else 0
+        way = moves[-1] if moves else way
         return {"role": last, "way": way} if way or last == "from" else {}
     if (last == "by" and moves) or last in _WAYS or (last == "of" and _WAYS.keys() & words[-2:-1]):
         return {"role": "by", "sign": moves[-1]}
     if following in _WAYS and last in ("a", "an") and following not in ("up", "down"):
         return {"role": "by", "sign": _WAYS[following]}
-    return {"role": "to", "way": _WAYS[since[1]]} if since else {}
+    return {"role": "to", "way": way} if way else {}
 
 
-def result_in(label: str) -> tuple[int, int]:
-    """The sign of a plain cell, and of one in brackets, in a row such as "Net income (loss)"."""
+def sign_in_row(label: str, is_negative: bool) -> int:
+    """That of a cell in a row such as "Net income (loss)". Brackets make a cell negative too."""
     outside, _, inside = label.lower().partition("(")
-    signs = [{sign for word, sign in _RESULTS.items() if word in part} for part in (outside, inside)]
-    if signs[0] != {-1}:
-        return (1 if signs[0] or signs[1] == {-1} else 0), -1
-    return -1, 1 if re.search("gain|income|profit", inside) else -1
+    named, aside = ({sign for word, sign in _RESULTS.items() if word in part} for part in (outside, inside))
+    if named == {-1}:  # "Net loss (income)"
+        return 1 if is_negative and re.search("gain|income|profit", inside) else -1
+    if is_negative:
+        return -1
+    return 1 if named or aside == {-1} else 0

@@ -49,7 +49,8 @@ _IRREGULAR = {form: forms[0] for forms in LISTS["irregular"] for form in forms}
 
 def plain(text: str) -> str:
     """Normalised, with case kept. Nothing inside a number changes, and no two numbers are joined."""
-    text = _COLOUR_CODE.sub("", text) if "\x1b" in text else text
+    if "\x1b" in text:  # a command's output
+        text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = _TYPOGRAPHIC.sub(lambda sign: sign[0].translate(_TYPOGRAPHY), text)
         if not unicodedata.is_normalized("NFKC", text):
@@ -63,7 +64,9 @@ def plain(text: str) -> str:
 def _lowered(raised: re.Match[str]) -> str:
     """Raised digits are an exponent in 10⁵ and km², and otherwise a footnote's mark."""
     base = _BASE.search(raised.string[max(raised.start() - 4, 0) : raised.start()])
-    return "" if not base else f"^{raised[0]}" if base[1] else raised[0]
+    if not base:
+        return ""
+    return f"^{raised[0]}" if base[1] else raised[0]
 
 
 def tokens(text: str) -> list[str]:
