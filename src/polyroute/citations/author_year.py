@@ -94,11 +94,13 @@ class Authors:
         """
         said = _words(name)
         if in_prose and said and re.match(f"[{UNSPACED}]", said[-1]):
-            said = [said[-1][start:] for start in range(max(len(said[-1]) - 12, 0), len(said[-1]) - 1)]
-            return next((urls for each in said if (urls := self.find(each, year)) is not None), None)
-        for start in range(len(said) if in_prose else min(len(said), 1)):
+            tail = said[-1][-12:]
+            found = (self.find(tail[start:], year) for start in range(len(tail) - 1))
+            return next((urls for urls in found if urls is not None), None)
+        firsts = said if in_prose else said[:1]
+        for start, first in enumerate(firsts):
             wanted = set(said[start:])
-            alike = [each for each in self._entries.get((said[start], year), ()) if wanted <= each[0]]
+            alike = [each for each in self._entries.get((first, year), ()) if wanted <= each[0]]
             if alike:  # "Varga" alone means the entry with the fewest other authors
                 closest = [min(alike, key=lambda each: len(each[0]))] if "et al" not in name else alike
                 return [url for _, urls in closest for url in urls]

@@ -40,8 +40,13 @@ def follows_stop(before: str, after: str, ends_sentence: bool) -> bool:
     """Whether a number straight after punctuation is a mark. `ends_sentence`: the text needs a full stop."""
     if re.search(r"\d[,:]$|\s[.,:\"]$|^\"$", before) or _ABBREVIATED.search(before):
         return False
-    if not re.search(r"\d\.$", before):
-        return before.endswith((".", "。", "!", "?")) or not re.search(r"[(\[]\w*,$", before)
+    if re.search(r"\d\.$", before):
+        return _is_no_decimal(before, after, ends_sentence)
+    return not re.search(r"[(\[]\w*,$", before)  # "f(x,2"
+
+
+def _is_no_decimal(before: str, after: str, ends_sentence: bool) -> bool:
+    """For the 3 of "in 2024.3 Then" or of "by 4.5.3", and not that of "Python 3.3" or "it was 4.3 then"."""
     ends, next_is_capital = not after.strip(), bool(re.match(r"\s+[\"“]?[A-Z]", after))
     if re.search(r"(?<![\d.,$€£])(?:19|20)\d\d\.$", before):
         return (ends or next_is_capital) and not re.search(r"(?i)\b(?:v|version |release )\d+\.$", before)
@@ -50,10 +55,9 @@ def follows_stop(before: str, after: str, ends_sentence: bool) -> bool:
     has_decimals = bool(re.search(r"(?<![\d.])\d+\.\d+\.$", before))
     if ends:
         return has_decimals or (ends_sentence and before.count(" ") > 3 and ":" not in before[-20:])
-    is_whole = has_decimals or bool(
-        re.search(r"\d,\d{3}\.$", before) and re.match(r"\s+[A-Z][a-z]{2}", after)
-    )
-    return bool(_STARTS_SENTENCE.match(after)) or (next_is_capital and is_whole)
+    if _STARTS_SENTENCE.match(after) or (has_decimals and next_is_capital):
+        return True
+    return bool(re.search(r"\d,\d{3}\.$", before) and re.match(r"\s+[A-Z][a-z]{2}", after))
 
 
 def wants_a_number(before: str) -> bool:

@@ -53,7 +53,8 @@ def walk(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[tuple[Block[
     items: tuple[int | None, ...] = ()
     part, quoted, note, opens_item = 0, 0, "", False
     for position, token in enumerate(tokens):
-        part += token.level == 0 and token.nesting >= 0
+        if token.level == 0 and token.nesting >= 0:
+            part += 1
         if token.type.startswith("footnote_reference"):
             note = token.meta["label"] if token.nesting > 0 else ""
         elif token.tag == "blockquote":
@@ -69,9 +70,11 @@ def walk(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[tuple[Block[
 
 
 def _items_after(token: Token, items: tuple[int | None, ...]) -> tuple[int | None, ...]:
+    if token.nesting < 0:
+        return items if token.tag == "li" else items[:-1]
     if token.tag != "li":
-        return (*items, -1 if token.tag == "ol" else None) if token.nesting > 0 else items[:-1]
-    if token.nesting < 0 or items[-1] is None:
+        return (*items, -1 if token.tag == "ol" else None)
+    if items[-1] is None:
         return items
     return (*items[:-1], max(int(token.info), items[-1] + 1))  # people write every item as `1.`, too
 

@@ -92,22 +92,15 @@ class _Splitter:
             self._header, self._header_urls = shown, urls
             return Portion(block, shown, urls=urls)
         if cited and _is_source_line(" ".join(shown)):
-            self._speak_for_last_part(cited)
+            self._cite_all(self._last_part(), cited)
             return Portion(block, shown, urls=urls)
-        start = len(self.sentences)
-        self._add_sentences(block, texts)
-        found = self.sentences[start:]
-        for earlier, later in pairwise(found):
-            later.before = earlier.text
-        if found and (block.part != self._part or self._sourced):
-            self._part, self._part_start, self._sourced = block.part, start, []
+        found = self._add_sentences(block, texts)
         if block.kind == "row":
             self._cover(found, self._header_urls)
         elif found and _ENDS_IN_MARK.search(texts[0].rstrip()[-40:]):
             self._cover(found[:-1], found[-1].urls, asides(cells))
         elif not (found or block.heading or block.depth) and cited and block.part == self._part + 1:
-            # The citation stands on a line by itself.
-            self._speak_for_last_part(cited, only_covers=True)
+            self._end_last_part(cited)
         return Portion(block, shown, found, [] if found else urls)
 
     def _marked(self, block: Block[str], column: int, cell: Inline) -> str:
@@ -115,10 +108,11 @@ class _Splitter:
         is_sources = SOURCES_TITLE.fullmatch(heading.replace("(s)", "")) or heading.lower() in ("ref", "ref.")
         is_numbers = is_sources and not cell.links and re.fullmatch(r"\d{1,3}(?:[,;] ?\d{1,3})*", cell.text)
         if is_numbers and self._marker.knows(labels := numbers_in(cell.text)):
-            return self._marker.mark(self._marker.cite(labels))
+            return self._marker.cite(labels)
         return links.marked(cell, self._styles, self._marker, in_later_column=column > 0)
 
-    def _add_sentences(self, block: Block[str], texts: Sequence[str]) -> None:
+    def _add_sentences(self, block: Block[str], texts: Sequence[str]) -> list[Sentence]:
+        start = len(self.sentences)
         # A cell of citations alone is no cell of the claim.
         marked = _ONLY_MARKS_IN_CELL.sub(" ", " | ".join(" ".join(text.split()) for text in texts))
         header = ""
@@ -126,7 +120,7 @@ class _Splitter:
             is_kept = [not place or links.holds_words(text) or not text for place, text in enumerate(texts)]
             header = " | ".join(name for name, kept in zip(self._header, is_kept, strict=False) if kept)
         found = list(cited_sentences(details.without_details(marked), whole=len(texts) > 1))
-        if len(self.sentences) + len(found) > limits.MAX_SENTENCES:
+        if start + len(found) > limits.MAX_SENTENCES:
             raise limits.too_many(limits.MAX_SENTENCES, "sentences")
         for (text, numbers), line in zip(found, _lines(texts[0], [text for text, _ in found]), strict=True):
             if numbers or block.kind != "heading":
@@ -137,6 +131,12 @@ class _Splitter:
                 sentence.quotations = quotations.attributed(text[: limits.LONGEST_SENTENCE])
                 _cite(sentence, [self._marker.citations[number] for number in numbers])
                 self.sentences.append(sentence)
+        added = self.sentences[start:]
+        for earlier, later in pairwise(added):
+            later.before = earlier.text
+        if added and (block.part != self._part or self._sourced):
+            self._part, self._part_start, self._sourced = block.part, start, []
+        return added
 
     def _cover(self, sentences: Sequence[Sentence], urls: Sequence[str], italics: str = "") -> None:
         """Back to the last citation."""
@@ -147,17 +147,24 @@ class _Splitter:
                 self._marker.count.add(len(urls))
                 sentence.covered_by = urls
 
-    def _speak_for_last_part(self, cited: Sequence[Citation], *, only_covers: bool = False) -> None:
+    def _last_part(self) -> list[Sentence]:
+        """Its sentences without a mark of their own. Source lines in a row all speak for the same ones."""
         if not self._sourced:
             self._sourced = [each for each in self.sentences[self._part_start :] if not each.has_mark]
             self._part_start = len(self.sentences)
-        for sentence in self._sourced[-1:] if only_covers else self._sourced:
-            self._marker.count.add(
-                sum(len(each.urls) + len(each.lost) for each in cited) + len(sentence.urls)
-            )
+        return self._sourced
+
+    def _end_last_part(self, cited: Sequence[Citation]) -> None:
+        """A citation on a line by itself counts as one at the end of what is above it."""
+        if sentences := self._last_part():
+            self._cite_all(sentences[-1:], cited)
+            self._cover(sentences[:-1], sentences[-1].urls)
+
+    def _cite_all(self, sentences: Sequence[Sentence], cited: Sequence[Citation]) -> None:
+        count = sum(len(each.urls) + len(each.lost) for each in cited)
+        for sentence in sentences:
+            self._marker.count.add(count + len(sentence.urls))
             _cite(sentence, cited)
-        if only_covers and self._sourced:
-            self._cover(self._sourced[:-1], self._sourced[-1].urls)
 
 
 def _cite(sentence: Sentence, cited: Sequence[Citation]) -> None:
@@ -190,4 +197,5 @@ def _lines(marked: str, sentences: Sequence[str]) -> Iterator[int]:
         own = _NOT_A_WORD.sub("", sentence).lower()
         start = max(letters.find(own[:12], at, at + 100), at)
         yield min(bisect_right(ends, start), len(lines) - 1)
-        at = start + max(len(own) - len("anothersource"), 1 if len(own) > 24 else len(own))
+        # A long one may have words that stand in for a citation, and that its lines lack.
+        at = start + (len(own) - len("anothersource") if len(own) > 24 else len(own))

@@ -28,11 +28,13 @@ def names_in(text: str) -> Iterator[FileName]:
         words, start = text[max(start, found.end() - _LONGEST) : found.end()], found.end()
         first = _start_of_name(words)
         longer = [words[at.start() :] for at in re.finditer(r"(?<![^\s(])\S", words[:first])]
-        last = words[first:].split()[-1]
+        whole = words[first:].strip()
+        last = whole.split()[-1]
+        name = FileName(last if "/" in last and ")" not in last else whole)
+        name.readings = (*longer, whole)
         # "report.pdf" is another file than "Q3 report.pdf", but "q3_report.pdf" is a whole name.
-        is_whole = bool(re.search(r"[_/\\-]", last))
-        name = FileName(last if "/" in last and ")" not in last else words[first:].strip())
-        name.readings = (*longer, words[first:].strip(), *[last] * is_whole)
+        if re.search(r"[_/\\-]", last):
+            name.readings += (last,)
         yield name
 
 

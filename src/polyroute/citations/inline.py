@@ -18,6 +18,7 @@ _POWER = re.compile(rf"({EXPONENT_BASE})(?:<sup>|\^)([-−]?\d{{1,3}})(?:</sup>|
 _RAISED = str.maketrans("0123456789-−", f"{RAISED_DIGITS}⁻⁻")
 _RAISED_NUMBERS = re.compile(r"<sup>\s?(\d[\d\s,;，–-]{0,60})</sup>|(?<!\[)\^(\d[\d,–-]{0,60})\^")
 _RAISED_SPAN = re.compile(r"<sup>((?:[^<]|<(?!/?sup>)){1,3000})</sup>")
+_MARK_BEFORE_MARK = re.compile(r"\[(\d{1,5})\](?=\[\d{1,5}\])")
 _HREF = re.compile(r"""(?i)<a\s[^>]*href=["']([^"']+)""")
 _SYNTAX = re.compile(r"[*_`<\\&~^]|\]\(")
 _SIMPLE_LINK = re.compile(r"(?<!!)\[([^\]\[*_`<\\&~^]{1,300})\]\((https?://[^\s()<>\\&]{1,2000})\)")
@@ -31,7 +32,7 @@ _LONGEST_PIECE = 10_000
 class Link(Struct):
     url: str
     reference: str | None = None
-    label: str = ""
+    text: str = ""
 
 
 class Code(Struct, frozen=True):
@@ -45,10 +46,9 @@ class Inline(Struct, frozen=True):
 
     @property
     def text(self) -> str:
-        return "".join(
-            each if isinstance(each, str) else each.label if isinstance(each, Link) else each.text
-            for each in self.pieces
-        ).replace(PICTURE, "")
+        return "".join(each if isinstance(each, str) else each.text for each in self.pieces).replace(
+            PICTURE, ""
+        )
 
     @property
     def links(self) -> list[Link]:
@@ -69,22 +69,21 @@ class InlineReader:
 
     def read(self, markdown: str) -> Inline:
         markdown = _DAGGER.sub("", latex.as_plain_text(markdown))
-        if plain := self._plainly(markdown):
-            return plain
+        return self._plainly(markdown) or self._parsed(markdown)
+
+    def _parsed(self, markdown: str) -> Inline:
         pieces: list[str | Code | Link] = []
         emphasised: list[str] = []
         texts: list[str] = []
         link: Link | None = None
         label = emphasis = 0  # where in `texts` they start
         for token in self._tokens(self._with_plain_marks(markdown)):
-            anchor = _HREF.match(token.content) if token.type == "html_inline" else None
-            if token.type == "link_open" or anchor:
-                url = html.unescape(anchor[1]) if anchor else str(token.attrs["href"])
-                link, label = Link(own(url), token.meta.get("label")), len(texts)
+            if opened := _link_opened_by(token):
+                link, label = opened, len(texts)
             elif link and (token.type == "link_close" or token.content.lower() == "</a>"):
-                link.label, texts[label:] = _FAVICON.sub("", "".join(texts[label:])), []
+                link.text, texts[label:] = _FAVICON.sub("", "".join(texts[label:])), []
                 if link.url.lower().startswith(("#", "mailto:", "tel:")) or not link.url:
-                    texts.append(f"[{link.label}]" if link.label.isdecimal() else link.label)
+                    texts.append(f"[{link.text}]" if link.text.isdecimal() else link.text)
                 else:
                     pieces += ["".join(texts), link]
                     texts = []
@@ -115,16 +114,20 @@ class InlineReader:
         markdown = _POWER.sub(lambda found: found[1] + found[2].translate(_RAISED), markdown)
         markdown = _RAISED_NUMBERS.sub(lambda found: rf"\[{(found[1] or found[2]).strip()}\]", markdown)
         markdown = _RAISED_SPAN.sub(lambda found: re.sub(r"\[(\d+)\]\(", r"[[\1]](", found[0]), markdown)
-        return re.sub(
-            r"\[(\d{1,5})\](?=\[\d{1,5}\])",
-            lambda found: found[0] + " " * (found[1] in self._definitions),
-            markdown,
-        )
+        # "[1][2]" is two marks, and no link with the label 1.
+        return _MARK_BEFORE_MARK.sub(lambda m: f"{m[0]} " if m[1] in self._definitions else m[0], markdown)
 
     def _tokens(self, markdown: str) -> Iterator[Token]:
         for piece in _in_pieces(markdown):
             (parsed,) = self._parser.parseInline(piece, {"references": self._definitions})
             yield from parsed.children or ()
+
+
+def _link_opened_by(token: Token) -> Link | None:
+    if token.type == "link_open":
+        return Link(own(str(token.attrs["href"])), token.meta.get("label"))
+    anchor = _HREF.match(token.content) if token.type == "html_inline" else None
+    return Link(own(html.unescape(anchor[1]))) if anchor else None
 
 
 def _shown(token: Token) -> str:

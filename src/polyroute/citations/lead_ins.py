@@ -43,9 +43,9 @@ class _Head(Struct):
         return self.quotes(block, text) or is_deeper or (is_level and block.in_table)
 
     def quotes(self, block: Block[str], text: str) -> bool:
-        return block.quoted > self.block.quoted or bool(
-            not self.first and _IN_QUOTATION_MARKS.fullmatch(text)
-        )
+        if block.quoted > self.block.quoted:
+            return True
+        return not self.first and bool(_IN_QUOTATION_MARKS.fullmatch(text))
 
 
 class LeadIns:
@@ -67,13 +67,14 @@ class LeadIns:
         for sentence in sentences:
             sentence.context = self._context
         if lead := next((head for head in reversed(self._open) if head.urls), None):
-            is_quotation, italics = lead.quotes(block, text), asides(cells)
-            for sentence in sentences:
-                is_aside = not is_quotation and sentence.text.rstrip(".") in italics
-                if not (sentence.has_mark or sentence.covered_by or is_aside):
-                    self._hand_on(lead.urls, sentence, is_quotation and block.kind == "paragraph")
+            self._hand_on(lead, block, cells, text, sentences)
         for head in self._open:
             head.first = head.first or block
+        self._add_heads(block, text, sentences, is_heading)
+
+    def _add_heads(
+        self, block: Block[str], text: str, sentences: Sequence[Sentence], is_heading: bool
+    ) -> None:
         if is_heading:
             self._add("heading", block, text)
         elif block.kind == "paragraph" and block.opens_item:
@@ -92,7 +93,21 @@ class LeadIns:
         context = (*self._context, text) if text else self._context
         self._open.append(_Head(kind, block, context, urls))
 
-    def _hand_on(self, urls: Sequence[str], sentence: Sentence, is_quotation: bool) -> None:
+    def _hand_on(
+        self,
+        lead: _Head,
+        block: Block[str],
+        cells: Sequence[Inline],
+        text: str,
+        sentences: Sequence[Sentence],
+    ) -> None:
+        is_quotation, italics = lead.quotes(block, text), asides(cells)
+        for sentence in sentences:
+            is_aside = not is_quotation and sentence.text.rstrip(".") in italics
+            if not (sentence.has_mark or sentence.covered_by or is_aside):
+                self._cite(lead.urls, sentence, is_quotation and block.kind == "paragraph")
+
+    def _cite(self, urls: Sequence[str], sentence: Sentence, is_quotation: bool) -> None:
         """Figures and quotations must be on the page; other words may be the writer's own."""
         if is_quotation and not sentence.quotations:
             said = _SIGNATURE.sub("", sentence.text[: limits.LONGEST_SENTENCE]).strip(' "“”„«»「」,.;:。')

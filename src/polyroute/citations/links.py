@@ -48,10 +48,7 @@ def marked(
         if isinstance(piece, Link):
             after = following if isinstance(following, str) else ""
             fills_cell = in_later_column and not has_words and not holds_words(after)
-            silent = _is_only_label(piece, before, after, fills_cell)
-            label = "\n" * piece.label.count("\n") if silent else piece.label
-            if not silent and _is_credited_title(piece.label, before.rstrip(), after):
-                label = _stand_in(before.rstrip()) + "\n" * piece.label.count("\n")
+            label = _label(piece, before.rstrip(), after, fills_cell)
             # A mark after the stop of "[U.S.](…) Navy" would end the sentence.
             end = len(label) - 2 if _INITIALS.search(label[-3:]) else len(label)
             piece = label[:end] + marker.mark(Citation([piece.url])) + label[end:]
@@ -60,10 +57,16 @@ def marked(
     return "".join(texts)
 
 
-def _is_credited_title(label: str, before: str, after: str) -> bool:
-    """The figure in "according to [Top 10 Ferries](…)" is not the sentence's."""
-    label = " ".join(label.split())[:_LONGEST_NAME]
-    return bool(re.search(r"\d", label)) and details.is_credited(before, after) and details.is_title(label)
+def _label(link: Link, before: str, after: str, fills_cell: bool) -> str:
+    """What stays of a link's text in its sentence. The ends of its lines always do."""
+    line_ends = "\n" * link.text.count("\n")
+    if _is_only_label(link, before, after, fills_cell):
+        return line_ends
+    # The figure in "according to [Top 10 Ferries](…)" is not the sentence's.
+    title = " ".join(link.text.split())[:_LONGEST_NAME]
+    if re.search(r"\d", title) and details.is_credited(before, after) and details.is_title(title):
+        return _stand_in(before) + line_ends
+    return link.text
 
 
 def _stand_in(before: str) -> str:
@@ -79,14 +82,15 @@ def holds_words(text: str) -> bool:
 def _with_marks(piece: str | Code | Link, styles: Sequence[MarkStyle], marker: Marker) -> str | Link:
     if not isinstance(piece, str):
         return piece.text if isinstance(piece, Code) else piece
-    for style in styles if _MAY_CITE.search(piece) else ():
-        piece = style.applied(piece, marker)
+    if _MAY_CITE.search(piece):
+        for style in styles:
+            piece = style.applied(piece, marker)
     return piece
 
 
 def _is_only_label(link: Link, before: str, after: str, fills_cell: bool) -> bool:
     """Whether a link's text only names its source, as in `[1]` or `(Annual report)`, and states nothing."""
-    label, before = link.label.replace("\n", " "), before.rstrip()
+    label = link.text.replace("\n", " ")
     if re.fullmatch(r"[\W\d]*", label):
         return label == link.reference or _is_mark(label, before, after, fills_cell)
     if _SAYS_SO.match(label) or (_FROM_A_CHAT.search(link.url) and before.endswith(("(", CLOSE))):

@@ -96,11 +96,13 @@ def _spaced(lines: Sequence[str]) -> tuple[list[str], list[int]]:
     spaced: list[str] = []
     origins: list[int] = []
     lines = [_TYPED_BULLET.sub(r"\1- ", line) for line in lines]
-    for number, (line, *breaks) in enumerate(
-        zip(lines, _new_entries(lines), _quote_ends(lines), strict=True), start=1
-    ):
-        spaced += ["", line] if any(breaks) else [line]
-        origins += [number] * (1 + any(breaks))
+    breaks = zip(lines, _new_entries(lines), _quote_ends(lines), strict=True)
+    for number, (line, starts_entry, ends_quote) in enumerate(breaks, start=1):
+        if starts_entry or ends_quote:
+            spaced.append("")
+            origins.append(number)
+        spaced.append(line)
+        origins.append(number)
     return spaced, origins
 
 
@@ -110,9 +112,7 @@ def _new_entries(lines: Sequence[str]) -> Iterator[bool]:
     for line in lines:
         said = line.strip().replace("\\", "")
         is_title = len(said) < 60 and marks.is_sources_title(said)
-        starts = bool(
-            said and (is_title or _DEFINITION.match(line.rstrip()) or _starts_entry(said, above, in_entries))
-        )
+        starts = is_title or bool(_DEFINITION.match(line.rstrip())) or _starts_entry(said, above, in_entries)
         yield bool(above and starts and (not is_title or said[0].isupper() or said.endswith((":", "："))))
         above, in_entries = said, starts or (in_entries and bool(said))
 
@@ -122,7 +122,10 @@ def _quote_ends(lines: Sequence[str]) -> Iterator[bool]:
     above = ends = 0
     for line in lines:
         depth = line[: len(line) - len(line.lstrip("> \t-*+.)0123456789"))].count(">")
-        ends = ends + (depth < above) if line.strip() else 0
+        if not line.strip():
+            ends = 0
+        elif depth < above:
+            ends += 1
         yield depth < above and ends % _QUOTES_IN_A_ROW == 0
         above = depth
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from polyroute.sources.segments import sentences
@@ -61,20 +61,27 @@ def cited_sentences(marked: str, *, whole: bool = False) -> Iterator[tuple[str, 
         for pattern, replacement in _DRESSING:
             marked = pattern.sub(replacement, marked)
         marked = _LEADING.sub(lambda found: found[2][0].upper() + found[2][1:] + found[1], marked)
-    for stretch in [marked] if whole else _stretches(marked):
-        pieces = MARK.split(stretch)
-        text = ""
-        marks: deque[tuple[int, int]] = deque()
-        for piece, number in zip(pieces[::2], [*pieces[1::2], None], strict=True):
-            text += piece
-            marks += [(len(text), int(number))] if number else []
-        end = split = 0
-        for sentence in [text] if whole else sentences(text):
-            split = text.find(sentence, split) + len(sentence)
-            closing = _CLOSING_EMPHASIS.match(text, split)
-            start, end = end, closing.end() if closing else split
-            cited = []
-            while marks and marks[0][0] <= end:
-                cited.append(marks.popleft()[1])
-            if re.search(r"\w", text[start:end]):
-                yield re.sub(r"(?<=[^.][.!?])\s*\.$", "", " ".join(text[start:end].split())), cited
+    if whole:
+        yield from _cut(marked, lambda text: [text])
+    else:
+        for stretch in _stretches(marked):
+            yield from _cut(stretch, sentences)
+
+
+def _cut(marked: str, split: Callable[[str], Iterable[str]]) -> Iterator[tuple[str, list[int]]]:
+    """The text is split without its marks, which would mislead the splitter."""
+    text, *rest = MARK.split(marked)
+    marks: deque[tuple[int, int]] = deque()
+    for number, piece in zip(rest[::2], rest[1::2], strict=True):
+        marks.append((len(text), int(number)))
+        text += piece
+    end = stop = 0
+    for sentence in split(text):
+        stop = text.find(sentence, stop) + len(sentence)
+        closing = _CLOSING_EMPHASIS.match(text, stop)
+        start, end = end, closing.end() if closing else stop
+        cited = []
+        while marks and marks[0][0] <= end:
+            cited.append(marks.popleft()[1])
+        if re.search(r"\w", text[start:end]):
+            yield re.sub(r"(?<=[^.][.!?])\s*\.$", "", " ".join(text[start:end].split())), cited

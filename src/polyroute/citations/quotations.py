@@ -40,20 +40,23 @@ def attributed(sentence: str) -> list[str]:
     is_attributed = bool(_ATTRIBUTES.search(_QUOTED.sub(" ", sentence)))
     quotations = []
     for found in _QUOTED.finditer(sentence):
-        said, before = found[found.lastindex or 0].strip(" ,.;:。，"), sentence[: found.start()][-60:]
-        length = _length(said)
-        is_introduced = before.rstrip().endswith((":", "：")) or bool(_ATTRIBUTES.search(before[-40:]))
-        if length < 2 or _NAMES.search(before) or _is_title(said):
-            continue
-        if length >= _SHORT:
-            is_meant = is_attributed or is_introduced or length >= _LONG
-        else:
-            is_term = _DETERMINER.search(before) and not before.endswith("that ")
-            is_meant = not is_term and (
-                is_introduced or bool(_ATTRIBUTES.search(sentence[found.end() :][:25]))
-            )
-        quotations += [said] * is_meant
+        said = found[found.lastindex or 0].strip(" ,.;:。，")
+        before, after = sentence[: found.start()][-60:], sentence[found.end() :][:25]
+        if _is_meant(said, before, after, is_attributed):
+            quotations.append(said)
     return quotations
+
+
+def _is_meant(said: str, before: str, after: str, is_attributed: bool) -> bool:
+    """The fewer its words, the nearer a verb such as "said" must be."""
+    length = _length(said)
+    if length < 2 or _NAMES.search(before) or _is_title(said):
+        return False
+    is_introduced = before.rstrip().endswith((":", "：")) or bool(_ATTRIBUTES.search(before[-40:]))
+    if length >= _SHORT:
+        return is_attributed or is_introduced or length >= _LONG
+    is_term = _DETERMINER.search(before) and not before.endswith("that ")
+    return not is_term and (is_introduced or bool(_ATTRIBUTES.search(after)))
 
 
 def every(sentence: str) -> list[str]:
@@ -63,14 +66,14 @@ def every(sentence: str) -> list[str]:
 def _length(text: str) -> int:
     """In words. Chinese quotes its terms freely, so fewer than ten characters count as none."""
     unspaced = len(re.findall(f"[{words.UNSPACED}]", text))
-    return (unspaced // 2 if unspaced >= 10 else 0) if unspaced else len(text.split())
+    if not unspaced:
+        return len(text.split())
+    return unspaced // 2 if unspaced >= 10 else 0
 
 
 def _is_title(text: str) -> bool:
     long_words = re.findall(r"[^\W\d_]{4,}", text)
-    return len(long_words) > 1 and sum(word[0].isupper() for word in long_words) >= max(
-        len(long_words) * 0.75, 2
-    )
+    return sum(word[0].isupper() for word in long_words) >= max(len(long_words) * 0.75, 2)
 
 
 def place_of(quotation: str, sentence: str, index: Index) -> list[int] | None:
@@ -93,6 +96,8 @@ def nearest(quotation: str, sentence: str, index: Index) -> list[int]:
 
 
 def _is_translated(quotation: str, page: str) -> bool:
+    """Only another script tells. A translation within one, as from German into English, counts as missing."""
+
     def scripts(text: str) -> list[str]:
         return [unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha()]
 

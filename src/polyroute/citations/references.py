@@ -19,6 +19,7 @@ _MAY_BE_MARK = re.compile(
     r"|[.。](\d{1,3})(?!\S)|[^\W\d] ?(\d{1,3})[.。，](?!\d)|\((\d{1,3})\)"
 )
 _ENDS_IN_MARK = re.compile(r"\S ?[\[【]\^?\d{1,3}[\]】]\s?(?:[.。]|$)")
+_IBID = re.compile(r"(?i)\W*(?:\d+\W+)?(ibid|ebd|id\.)")
 _VERB = re.compile(
     r" (?:is|are|was|were|has|have|had|will|rose|fell|grew|sold|made|costs?|"
     r"(?!access|retriev|publish|updat|archiv|view|visit|edit|cit|dat)[a-z]{2,}ed) "
@@ -47,7 +48,7 @@ class Citation(Struct, frozen=True):
     is_assumption: bool = False
 
 
-class Listing(Struct):
+class _Entry(Struct):
     """A block, as a list of sources would have it."""
 
     block: Block[str]
@@ -73,9 +74,8 @@ class References:
         self._entries = list(map(_entry, blocks, cells))
         self.listed.update(_under_titles(self._entries))
         for place, entry in enumerate(self._entries):
-            is_its_url = (
-                place - 1 in self.listed and not self._entries[place - 1].urls and _is_bare_link(entry)
-            )
+            above_wants_url = place - 1 in self.listed and not self._entries[place - 1].urls
+            is_its_url = above_wants_url and _is_bare_link(entry)
             if entry.block.note or is_its_url or (entry.block.kind == "paragraph" and _bracketed(entry)):
                 self.listed.add(place)
             elif found := _CALCULATION.fullmatch(entry.text[:6000]):
@@ -99,25 +99,21 @@ class References:
 
     def _index(self, links: Mapping[str, str]) -> None:
         found: list[tuple[str, int, list[str]]] = []
-        last: list[str] = []
         labels: list[str] = []
+        urls: list[str] = []
         for place in sorted(self.listed):
-            entry, before = self._entries[place], labels
-            note, urls = entry.block.note.lower(), list(entry.urls)
-            labels = [f"^{note}"] if note else _bracketed(entry) or [entry.label] * bool(entry.label)
+            entry = self._entries[place]
+            note = entry.block.note.lower()
             if note and (calculation := _calculation("".join(entry.block.cells[:1]), entry)):
                 self.calculations[f"^{note}"] = calculation
-            is_its_url = urls and not (labels or last) and len(entry.text.split()) == 1
-            is_numbered = entry.block.opens_item and entry.block.items[-1] is not None
-            is_same_item = labels and labels == before and not (is_numbered or _bracketed(entry))
-            if place - 1 in self.listed and (is_its_url or is_same_item):
-                last += urls
-                labels = before
+            if place - 1 in self.listed and _continues(entry, labels, urls):
+                urls += entry.urls  # in place, so that the entry above gains them
                 continue
-            last = list(last) if re.match(r"(?i)\W*(?:\d+\W+)?(ibid|ebd|id\.)", entry.text) else urls
-            found += [(label, place, last) for label in labels]
+            labels = _labels(entry)
+            urls = list(urls if _IBID.match(entry.text) else entry.urls)
+            found += [(label, place, urls) for label in labels]
             if entry.block.kind in ("paragraph", "row") and not note:
-                self.authors.add(entry.text, last)
+                self.authors.add(entry.text, urls)
         found += [(label.lower(), len(self._entries), [url]) for label, url in links.items()]
         linked = {label for label, _, urls in found if urls}
         for label, place, urls in found:
@@ -146,30 +142,52 @@ class References:
         return found
 
 
-def _entry(block: Block[str], cells: Sequence[Inline]) -> Listing:
+def _entry(block: Block[str], cells: Sequence[Inline]) -> _Entry:
     texts = [" ".join(cell.text.split()) for cell in cells]
     text, links = " ".join(texts), [link for cell in cells for link in cell.links]
     words = " ".join(piece for cell in cells for piece in cell.pieces if isinstance(piece, str))
-    urls = [link.url for link in links] + (spellings.targets_in(words if links else " | ".join(texts)))
-    urls = [url for place, url in enumerate(urls) if place < len(links) or not links or "://" in url]
+    if links:
+        urls = [link.url for link in links] + [each for each in spellings.targets_in(words) if "://" in each]
+    else:
+        urls = spellings.targets_in(" | ".join(texts))
     if block.kind == "row":
         label = re.fullmatch(rf"\W*(\d{{1,5}}|{spellings.KEY})\W*", texts[0])
         is_data = any(re.fullmatch(r"\W*(?!(?:19|20)\d\d$)\d[\d,]*(?:\.\d+)?\W*", each) for each in texts[1:])
-        return Listing(block, text, urls, label[1].lower() if label else "", is_data)
-    is_statement = bool(
-        text.endswith((".", "。"))
-        and _VERB.search(re.split(r"[\"“]|\. ", words[:300])[0])
-        and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
-    )
-    is_statement = is_statement or bool(_CITES_A_FIGURE.search(" ".join(block.cells)[:1000]))
-    return Listing(block, text, urls, _number(block) or spellings.plain_label(text), is_statement)
+        return _Entry(block, text, urls, label[1].lower() if label else "", is_data)
+    is_statement = _is_statement(block, cells, text, words)
+    return _Entry(block, text, urls, _number(block) or spellings.plain_label(text), is_statement)
+
+
+def _is_statement(block: Block[str], cells: Sequence[Inline], text: str, words: str) -> bool:
+    """`words` are those outside its links."""
+    if _CITES_A_FIGURE.search(" ".join(block.cells)[:1000]):
+        return True
+    has_verb = text.endswith((".", "。")) and _VERB.search(re.split(r"[\"“]|\. ", words[:300])[0])
+    return bool(has_verb) and not (cells[0].pieces[0] == "" or spellings.AUTHOR_AND_YEAR.match(text))
+
+
+def _labels(entry: _Entry) -> list[str]:
+    if entry.block.note:
+        return [f"^{entry.block.note.lower()}"]
+    if bracketed := _bracketed(entry):
+        return bracketed
+    return [entry.label] if entry.label else []
+
+
+def _continues(entry: _Entry, labels: Sequence[str], urls: Sequence[str]) -> bool:
+    """Whether it is more of the entry above, which has those: its URL, or a further paragraph of its item."""
+    own = _labels(entry)
+    if not own:
+        return bool(entry.urls) and not urls and len(entry.text.split()) == 1
+    is_numbered = entry.block.opens_item and entry.block.items[-1] is not None
+    return own == labels and not (is_numbered or _bracketed(entry))
 
 
 def _number(block: Block[str]) -> str:
     return next((str(each) for each in block.items if each is not None), "")
 
 
-def _calculation(text: str, note: Listing) -> Citation | None:
+def _calculation(text: str, note: _Entry) -> Citation | None:
     if query := _QUERY.fullmatch(text.strip()):
         return Citation(sql=query[2] if query[1] else re.sub(r"\\([^\w\s]|_)", r"\1", query[2]))
     text, _, given = text.strip().removeprefix("\\")[:2000].partition("; given: ")
@@ -192,12 +210,12 @@ def _formula(text: str) -> str:
     return formula if _OPERATION.search(formula[:MAX_CHARACTERS]) else ""
 
 
-def _bracketed(entry: Listing) -> list[str]:
+def _bracketed(entry: _Entry) -> list[str]:
     labels = spellings.bracketed_labels(entry.text)
     return labels if entry.urls or "".join(labels).isdecimal() else []
 
 
-def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
+def _under_titles(entries: Sequence[_Entry]) -> Iterator[int]:
     """A heading such as "Sources" holds for its section; a mere line, for as long as entries follow it."""
     level, part = 0, -1
     for place, entry in enumerate(entries):
@@ -210,23 +228,26 @@ def _under_titles(entries: Sequence[Listing]) -> Iterator[int]:
             yield place
         elif block.part == part + 1 and part >= 0 and _goes_on(entry):
             part = block.part
-        is_prose = (
-            (entry.is_statement and not (block.heading or block.depth))
-            if entry.urls
-            else _ENDS_IN_MARK.search(entry.text)
-        )
-        if (level or block.part == part) and (entry.label or block.kind == "row" or not is_prose):
+        if (level or block.part == part) and not _is_prose(entry):
             yield place
 
 
-def _goes_on(entry: Listing) -> bool:
-    is_named = entry.label or spellings.AUTHOR_AND_YEAR.match(entry.text)
-    return bool(
-        is_named and not (entry.is_statement or entry.block.heading or entry.block.depth)
-    ) or _is_bare_link(entry)
+def _is_prose(entry: _Entry) -> bool:
+    """Such a block is a claim even under a title of sources."""
+    if entry.label or entry.block.kind == "row":
+        return False
+    if entry.urls:
+        return entry.is_statement and not (entry.block.heading or entry.block.depth)
+    return bool(_ENDS_IN_MARK.search(entry.text))
 
 
-def _shape(entry: Listing) -> tuple[str, int]:
+def _goes_on(entry: _Entry) -> bool:
+    is_named = bool(entry.label or spellings.AUTHOR_AND_YEAR.match(entry.text))
+    is_line = not (entry.is_statement or entry.block.heading or entry.block.depth)
+    return (is_named and is_line) or _is_bare_link(entry)
+
+
+def _shape(entry: _Entry) -> tuple[str, int]:
     """The same for the blocks of one list."""
     block = entry.block
     if block.in_table or _number(block):
@@ -238,19 +259,16 @@ def _shape(entry: Listing) -> tuple[str, int]:
     return "prose", 0
 
 
-def _may_list_sources(run: Sequence[Listing]) -> bool:
+def _may_list_sources(run: Sequence[_Entry]) -> bool:
     items = [each for each in run if each.block.kind != "header"]
     labels = {each.label for each in items}
     count = len(items) if "" in labels else len(labels)
     is_linked = 0 < count <= 2 * sum(bool(each.urls) for each in items)
-    return (
-        is_linked
-        and _shape(run[0])[0] != "prose"
-        and 2 * sum(each.is_statement for each in items) < len(items)
-    )
+    states_little = 2 * sum(each.is_statement for each in items) < len(items)
+    return is_linked and states_little and _shape(run[0])[0] != "prose"
 
 
-def _is_cited(run: Sequence[Listing], numbers: set[str], names: set[tuple[str, str]]) -> bool:
+def _is_cited(run: Sequence[_Entry], numbers: set[str], names: set[tuple[str, str]]) -> bool:
     """By its numbers or authors. A list of nothing but links needs no citation."""
     authors = author_year.Authors()
     for entry in run:
@@ -259,13 +277,13 @@ def _is_cited(run: Sequence[Listing], numbers: set[str], names: set[tuple[str, s
     return by_number or authors.has_any(names) or (len(run) > 1 and all(map(_is_bare_link, run)))
 
 
-def _is_bare_link(entry: Listing) -> bool:
+def _is_bare_link(entry: _Entry) -> bool:
     """Nothing but a URL, a link, or a title with the day on which it was accessed."""
     raw = entry.block.cells[0] if entry.block.kind == "paragraph" else ""
     only = re.fullmatch(r"(?i)<?https?://\S+|\[[^\]]*[^\].]\]\([^ ]+\)", raw)
     return bool(entry.urls and (only or re.search(r"(?i), (?:accessed|retrieved) ", entry.text)))
 
 
-def _is_title(entry: Listing) -> bool:
+def _is_title(entry: _Entry) -> bool:
     is_line = entry.block.kind == "paragraph" and not entry.block.depth
     return is_line and len(entry.text) < 40 and not entry.urls and not re.search(r"[\d.。!?]", entry.text)

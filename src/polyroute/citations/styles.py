@@ -1,7 +1,7 @@
 """The styles of citation that stand in plain text: one pattern and one resolver for each."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -49,10 +49,11 @@ class Marker:
         self.citations.append(citation)
         return f"{OPEN}{len(self.citations) - 1}{CLOSE}"
 
-    def cite(self, labels: Sequence[str]) -> Citation:
+    def cite(self, labels: Sequence[str]) -> str:
+        """The mark for the entries with those labels."""
         found = {label: self.references.urls(label, self.place) for label in labels}
         lost = [f"[{label}]" for label, urls in found.items() if not urls]
-        return Citation([url for urls in found.values() for url in urls or ()], lost)
+        return self.mark(_joined(found.values(), lost))
 
     def knows(self, labels: Sequence[str]) -> bool:
         return all(self.references.urls(label, self.place) is not None for label in labels)
@@ -65,9 +66,14 @@ class MarkStyle(Struct, frozen=True):
 
     def applied(self, text: str, marker: Marker) -> str:
         def marked(found: re.Match[str]) -> str:
-            return found[0] if (resolved := self.resolve(found, marker)) is None else resolved
+            resolved = self.resolve(found, marker)
+            return found[0] if resolved is None else resolved
 
         return self.pattern.sub(marked, text)
+
+
+def _joined(entries: Iterable[list[str] | None], lost: Sequence[str]) -> Citation:
+    return Citation([url for urls in entries if urls for url in urls], lost)
 
 
 def numbers_in(written: str) -> list[str]:
@@ -89,12 +95,16 @@ def _doi(found: re.Match[str], marker: Marker) -> str:
     return marker.mark(Citation([spellings.doi_url(found[1])])) + found[1][len(spellings.trimmed(found[1])) :]
 
 
+def _left_over(found: re.Match[str], marker: Marker) -> str:
+    return marker.mark(Citation(lost=[re.sub("[\ue200-\ue202]", "", found[0])]))
+
+
 def _footnote(found: re.Match[str], marker: Marker) -> str:
     label = f"^{found[1].lower()}"
     if calculation := marker.references.calculations.get(label):
         return marker.mark(calculation)
     is_numbered = not marker.knows([label]) and marker.knows([found[1]])
-    return marker.mark(marker.cite([found[1] if is_numbered else label]))
+    return marker.cite([found[1] if is_numbered else label])
 
 
 def _calculation(found: re.Match[str], marker: Marker) -> str:
@@ -106,12 +116,12 @@ def _bracketed(found: re.Match[str], marker: Marker) -> str | None:
     is_interval = len(labels) > 1 and _INTERVAL.search(_before(found, 20))
     if is_interval or (not marker.knows(labels) and any(len(each) > 3 or each == "0" for each in labels)):
         return None
-    return marker.mark(marker.cite(labels))
+    return marker.cite(labels)
 
 
 def _keyed(found: re.Match[str], marker: Marker) -> str | None:
     labels = re.findall(KEY, found[0])
-    return marker.mark(marker.cite(labels)) if any(marker.knows([each]) for each in labels) else None
+    return marker.cite(labels) if any(marker.knows([each]) for each in labels) else None
 
 
 def _raised(found: re.Match[str], marker: Marker) -> str | None:
@@ -120,12 +130,12 @@ def _raised(found: re.Match[str], marker: Marker) -> str | None:
         f"^{each}" if not marker.knows([each]) and marker.knows([f"^{each}"]) else each for each in labels
     ]
     is_mark = before.strip() and not found[1] and (marker.knows(labels) or before in ".,;:!?”。")
-    return marker.mark(marker.cite(labels)) if is_mark else None
+    return marker.cite(labels) if is_mark else None
 
 
 def _listed_number(found: re.Match[str], marker: Marker) -> str | None:
     labels = numbers_in(found[1])
-    return marker.mark(marker.cite(labels)) if marker.knows(labels) else None
+    return marker.cite(labels) if marker.knows(labels) else None
 
 
 def _after_stop(found: re.Match[str], marker: Marker) -> str | None:
@@ -136,7 +146,7 @@ def _after_stop(found: re.Match[str], marker: Marker) -> str | None:
         return None
     if re.search(r"\d\.$", before):  # it may be a decimal, so its entry must exist
         return _listed_number(found, marker)
-    return marker.mark(marker.cite(numbers_in(found[1])))
+    return marker.cite(numbers_in(found[1]))
 
 
 def _before_stop(found: re.Match[str], marker: Marker) -> str | None:
@@ -152,15 +162,16 @@ def _authors_in_brackets(found: re.Match[str], marker: Marker) -> str | None:
     authors, kept, made = marker.references.authors, [], []
     for part, cited in author_year.cited_in(found[1]):
         entries = [authors.find(name, year) for name, year in cited]
-        is_meant = (
-            cited and part[0].isupper() and ("et al" in part or (authors and author_year.is_name(part)))
-        )
-        if is_meant or any(urls is not None for urls in entries):
+        names_an_author = "et al" in part or (authors and author_year.is_name(part))
+        if (cited and part[0].isupper() and names_an_author) or any(urls is not None for urls in entries):
             lost = [] if all(entries) else [f"({part})"]
-            made.append(marker.mark(Citation([url for urls in entries for url in urls or ()], lost)))
+            made.append(marker.mark(_joined(entries, lost)))
         else:
             kept.append(part)
-    return (f"({'; '.join(kept)})" if kept else "") + "".join(made) if made else None
+    if not made:
+        return None
+    rest = f"({'; '.join(kept)})" if kept else ""
+    return rest + "".join(made)
 
 
 def _year_after_authors(found: re.Match[str], marker: Marker) -> str | None:
@@ -169,7 +180,7 @@ def _year_after_authors(found: re.Match[str], marker: Marker) -> str | None:
     if all(urls is None for urls in entries) and "et al" not in name:
         return None
     lost = [] if all(entries) else [f"{name} ({found[1]})"]
-    return marker.mark(Citation([url for urls in entries for url in urls or ()], lost))
+    return marker.mark(_joined(entries, lost))
 
 
 def _before(found: re.Match[str], count: int) -> str:
@@ -187,10 +198,7 @@ _PLAIN = (
     MarkStyle(spellings.BARE_URL, _url),
     MarkStyle(spellings.DOI, _doi),
     MarkStyle(re.compile(r"\[cite_(?:start|end)\]"), lambda found, marker: ""),
-    MarkStyle(
-        _LEFT_OVER,
-        lambda found, marker: marker.mark(Citation(lost=[re.sub("[\ue200-\ue202]", "", found[0])])),
-    ),
+    MarkStyle(_LEFT_OVER, _left_over),
     MarkStyle(re.compile(r"\[(computed: [\w., ]{1,60}|ƒq?\d{1,4})\]"), _calculation),
     MarkStyle(ASSUMPTION, lambda found, marker: marker.mark(Citation(is_assumption=True))),
     *_NUMBERED,
