@@ -1,7 +1,7 @@
 """Digits that only label something are no figures."""
 
 import pytest
-from support.checks import outcome
+from support.checks import outcome, ruling
 
 from polyroute.checking.proofs import Cited
 from polyroute.checking.rulings import Checker, has_figures
@@ -34,6 +34,31 @@ def test_a_label_is_no_figure(wording):
     assert outcome(wording.format("fares rose 5%"), PAGE) == "confirmed"
     assert outcome(wording.format("fares rose 7%"), PAGE) == "wrong"
     assert not has_figures(wording.format("fares rose"))
+
+
+def test_a_word_that_is_also_a_unit_leaves_a_year_a_year():
+    assert outcome("The film in 2019 won the prize.", "The film won the prize in 2019.") == "confirmed"
+    assert outcome("The film won the prize in 2019.", "The film in 2019 won the prize.") == "confirmed"
+    assert outcome("He led the 2019 points table.", "In 2019 he led the points table.") == "confirmed"
+    assert outcome("A ticket is sold for 2000 won.", "A ticket is sold for ₩2,000.") == "confirmed"
+    assert outcome("A ticket is sold for 2000 won.", "A ticket was sold in 2000.") != "confirmed"
+
+
+def test_a_heading_that_may_not_date_a_figure_only_casts_doubt():
+    text, page = "Revenue was $5 million.", "Revenue was $5 million in 2024."
+    assert outcome(text, page, context=("Outlook for 2027",)) == "unconfirmed"
+    assert outcome(text, page, context=("Fiscal 2027",)) == "wrong"
+
+
+def test_a_month_does_not_contradict_one_of_its_days():
+    assert not ruling("It opened on 6 May 2019.", "It opened in May 2019.", quoted=False).is_refuted
+    assert ruling("It opened on 6 May 2019.", "It opened in June 2019.", quoted=False).is_refuted
+
+
+def test_the_same_number_in_another_currency_is_no_conversion():
+    page = "The province pledged $500 million."
+    assert outcome("The listing raised €500 million.", page, quoted=False) == "wrong"
+    assert outcome("The listing raised €460 million.", page, quoted=False) == "unconfirmed"
 
 
 def test_a_quarter_may_have_a_short_year():

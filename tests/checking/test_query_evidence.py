@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 from datetime import date, timedelta
 
 import pytest
@@ -256,7 +257,7 @@ def test_whole_months_never_overshoot():
     assert spans.months(date(2024, 1, 31), date(2024, 2, 29)) == 1
 
 
-def test_verify_s_verifier_confirms_a_sum_only_by_a_query_that_gives_it(hermes, server):
+def test_verify_s_verifier_confirms_a_sum_only_by_a_query_that_gives_it(cli, machine, model):
     def verdicts(request):
         pointers = {"1,950": TOTAL, "1,960": TOTAL, "1,970": "SELECT 1970 FROM table1"}
         said = briefs.statements_in(request)
@@ -267,16 +268,12 @@ def test_verify_s_verifier_confirms_a_sum_only_by_a_query_that_gives_it(hermes, 
             ]
         }
 
-    server.script = verdicts
-    hermes.write("orders.csv", ORDERS)
-    hermes.write("memo.md", " ".join(f"The depots sold {n:,} vans in total." for n in (1950, 1960, 1970)))
-    right, wrong, made_up = hermes("verify", "memo.md", "--source=orders.csv", "--json", code=3).json[
-        "claims"
-    ]
-    assert (right["status"], right["sql"], wrong["status"], made_up["status"]) == (
-        "supported",
-        TOTAL,
-        *["unjudged"] * 2,
-    )
+    model.script = verdicts
+    machine.settings(executables={"hermes": sys.executable})  # it need only be there
+    machine.write("orders.csv", ORDERS)
+    machine.write("memo.md", " ".join(f"The depots sold {n:,} vans in total." for n in (1950, 1960, 1970)))
+    right, wrong, made_up = cli("verify", "memo.md", "--source=orders.csv", "--json", code=3).json["claims"]
+    assert (right["status"], right["sql"]) == ("supported", TOTAL)
+    assert (wrong["status"], made_up["status"]) == ("unjudged", "unjudged")
     assert ("gives 1950" in wrong["reason"], "proves nothing" in made_up["reason"]) == (True, True)
-    assert "For sql: table1 (also orders): 4 rows; columns id, day" in server.requests[0].prompt
+    assert "For sql: table1 (also orders): 4 rows; columns id, day" in model.requests[0].prompt

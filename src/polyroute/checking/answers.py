@@ -72,16 +72,15 @@ def _doubts(
     # A name from a sentence with a "not" denies nothing; the same sentence without it does.
     opposite = set(words.terms(proof.opposite.text)) if proof.opposite else set()
     doubts = ["the file says the opposite"] if words.share(opposite, set(words.terms(answer))) > 0.7 else []
-    as_cells = (each.replace(",", " , ") for each in quotes if rows)  # a row may be quoted as CSV
-    quoted, asked = set(words.tokens("\n".join([*quotes, *as_cells]))), set(words.tokens(question))
+    text = "\n".join(quotes)
+    if rows:  # one may be quoted as CSV
+        text += "\n" + text.replace(",", " , ")
+    quoted, asked = set(words.tokens(text)), set(words.tokens(question))
+    has_sign = re.search("[-(]", words.plain(answer))
     for each, finding in zip(claimed, proof.outcomes, strict=True):
         if not _is_given(each, finding, quoted | asked if each.figure.times else quoted, answer):
             doubts.append(finding.explained(each))
-        elif (
-            finding.found
-            and _is_in_the_red(finding.found, index)
-            and not re.search("[-(]", words.plain(answer))
-        ):
+        elif finding.found and not has_sign and _is_in_the_red(finding.found, index):
             doubts.append(f"{each.figure.text} without its brackets or its minus sign")
     return doubts
 

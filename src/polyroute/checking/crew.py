@@ -33,7 +33,7 @@ def at_once(settings: Settings) -> int:
     return min(settings.polybrain.settings.max_parallel, settings.delegation.max_concurrent_children)
 
 
-def candidates_for(role: str, router: Router, warnings: list[str]) -> tuple[Candidate, ...]:
+def _candidates_for(role: str, router: Router, warnings: list[str]) -> tuple[Candidate, ...]:
     """The role's models in the order in which they are tried, the `fallback` setting last."""
     models, providers = router.settings.polybrain.models, router.settings.polybrain.providers
     catalog = router.catalog("hermes")
@@ -42,9 +42,8 @@ def candidates_for(role: str, router: Router, warnings: list[str]) -> tuple[Cand
     warnings += choice.warnings
     if not (models.fallback or providers.fallback):
         return choice.candidates
-    return choice.candidates + roles.pinned(
-        [Candidate(models.fallback, providers.fallback)], catalog, warnings
-    )
+    fallback = Candidate(models.fallback, providers.fallback)
+    return choice.candidates + roles.pinned([fallback], catalog, warnings)
 
 
 class Crew:
@@ -67,7 +66,7 @@ class Crew:
         profile = replace(profile, memory="none", memory_provider_tools=False)
         asked = getattr(router.settings.polybrain.toolsets, role)
         limits = self._caller.grant(asked, profile, self.inventory, delegation).limits
-        return _Member(agent.instructions, candidates_for(role, router, self.warnings), limits)
+        return _Member(agent.instructions, _candidates_for(role, router, self.warnings), limits)
 
     def tools(self, role: str, narrowed_to: Sequence[str] = ()) -> tuple[str, ...]:
         """A plan can narrow a role's tools. Names that would leave it none are passed over."""
@@ -106,17 +105,15 @@ class Crew:
         `continues` is the `folder` of an earlier answer. Its model goes on with that conversation.
         """
         member, settings, session = self._members[role], self._settings, self.calls.session
-        answered = [
-            entry.attempt.model for entry in session.ledger if continues and entry.folder == continues
-        ]
+        answered = [each.attempt.model for each in session.ledger if continues and each.folder == continues]
         first = next((n for n, each in enumerate(member.candidates) if each.model in answered), 0)
-        folder, writes = cwd or session.run.folder, member.limits.writes
+        folder = cwd or session.run.folder
         job = Job(
             prompt=prompt,
             instructions=member.instructions,
             limits=member.limits if tools is None else replace(member.limits, tools=tools),
             cwd=folder,
-            fence=Fence(apart=self._apart(folder), offline=True) if writes else Fence(),
+            fence=Fence(apart=self._apart(folder), offline=True) if member.limits.writes else Fence(),
             host_tools=host_tools,
             held_back=held_back,
             continues=session.run.folder / "children" / continues if continues else None,

@@ -1,4 +1,7 @@
-"""The false statement that tests a verifier: a sentence of its passages, with a figure changed."""
+"""The false statement that tests a verifier: a sentence of its passages, with a figure changed.
+
+Passing the test shows only that a verifier reads figures, not that its other verdicts are right.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

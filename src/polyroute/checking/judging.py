@@ -9,7 +9,6 @@ from polyroute.checking import decoy, proofs, rulings, verifier
 from polyroute.checking.claims import Claim, VerifierTest
 from polyroute.checking.crew import Crew
 from polyroute.checking.proofs import Cited
-from polyroute.checking.reports.naming import name_of
 from polyroute.checking.reports.showing import nearest
 from polyroute.checking.rulings import Checker, Ruling
 from polyroute.checking.verifier import Question, Verdict
@@ -37,23 +36,16 @@ def question(id: str, ruling: Ruling, checker: Checker, search: str = "") -> Que
     """With `search`, it has the passages that the verifier asked for too."""
     sentence, passages, tables = ruling.sentence, [], []
     for proof in (each for each in ruling.proofs if each.is_read):
-        index = checker.index_of(proof.cited.url)
+        if proof.cited.shown is not None:
+            passages.append(proof.cited.shown)
+            continue
+        index, units = checker.index_of(proof.cited.url), [*proof.units, *proof.excerpts]
         queries = [search] if proof.cited.units or proof.cited.quotes else [sentence.text, search]
-        shown = proof.cited.shown
-        units = [*proof.units, *proof.excerpts]
-        passages.append(_passage(index, units, queries) if shown is None else shown)
-        if shown is None and ruling.open_figures and not ruling.is_refuted:
+        passages.append(f"{proofs.origin(index.page)}\n{_passage(index, units, queries)}")
+        if ruling.open_figures and not ruling.is_refuted:
             tables += _tables(index, units)
-    notes = [f"Under: {one_line(' > '.join(sentence.context), 300)}"] if sentence.context else []
-    if sentence.header:
-        notes.append(f"A table row under: {one_line(sentence.header, 300)}")
-    notes += [f"Formula: {one_line(each)}" for each in sentence.formulas]
-    given = ", ".join(dict.fromkeys(figure for each in ruling.worked for figure in each.given))
-    if sentence.is_assumption:
-        notes.append("Assumption.")
-    if given:
-        notes.append(f"Given: {given}")
-    basis = "".join(notes)
+    notes = _notes(ruling)
+    basis = "".join(notes) + search
     if sentence.before and not sentence.header:
         notes.append(f"Comes after: {one_line(sentence.before, 300)}")
     if ruling.is_refuted:
@@ -61,12 +53,25 @@ def question(id: str, ruling: Ruling, checker: Checker, search: str = "") -> Que
     elif ruling.open_figures:
         notes.append(f"Not confirmed: {', '.join(ruling.open_figures)}")
         notes += [f"For sql: {each}" for each in tables]
-    states_something = (
-        ruling.open_figures or ruling.is_refuted or sentence.quotations or sentence.is_assumption
-    )
-    may_skip = not (states_something or rulings.has_figures(sentence.text))
+    is_marked = ruling.open_figures or ruling.is_refuted or sentence.quotations or sentence.is_assumption
+    may_skip = not (is_marked or rulings.has_figures(sentence.text))
     passages = list(dict.fromkeys(filter(None, passages)))
-    return Question(id, sentence.text, passages, notes, basis + search, may_skip=may_skip)
+    return Question(id, sentence.text, passages, notes, basis, may_skip=may_skip)
+
+
+def _notes(ruling: Ruling) -> list[str]:
+    """Those that a stored verdict rests on."""
+    sentence, notes = ruling.sentence, []
+    if sentence.context:
+        notes.append(f"Under: {one_line(' > '.join(sentence.context), 300)}")
+    if sentence.header:
+        notes.append(f"A table row under: {one_line(sentence.header, 300)}")
+    notes += [f"Formula: {one_line(each)}" for each in sentence.formulas]
+    if sentence.is_assumption:
+        notes.append("Assumption.")
+    if given := ", ".join(dict.fromkeys(figure for each in ruling.worked for figure in each.given)):
+        notes.append(f"Given: {given}")
+    return notes
 
 
 def _tables(index: Index, units: Sequence[int]) -> list[str]:
@@ -77,14 +82,13 @@ def _tables(index: Index, units: Sequence[int]) -> list[str]:
 
 
 def _passage(index: Index, units: Sequence[int], queries: Sequence[str]) -> str:
-    page = index.page
-    if len(page.text) <= _SHORT_SOURCE:
-        text = page.text
-    else:
-        found = [unit for query in queries if query for unit in index.passages(query, _SEARCHED)]
-        shown = index.with_tables(index.with_titles([*index.in_context(units), *found]))
-        text = "[…]\n" * (shown[0] > 0) + index.text_of(shown) + "\n[…]" * (shown[-1] < len(index.units) - 1)
-    return f"(From {name_of(page.url, page.title)}, {page.published or 'undated'})\n{text}"
+    if len(index.page.text) <= _SHORT_SOURCE:
+        return index.page.text
+    found = [unit for query in queries if query for unit in index.passages(query, _SEARCHED)]
+    shown = index.with_tables(index.with_titles([*index.in_context(units), *found]))
+    before = "[…]\n" if shown[0] > 0 else ""
+    after = "\n[…]" if shown[-1] < len(index.units) - 1 else ""
+    return before + index.text_of(shown) + after
 
 
 def judged(
@@ -104,12 +108,15 @@ def judged(
     result: VerifierTest = None
     if test and (verdict := verdicts.pop(test.id, None)):
         result = "failed" if verdict.passed else "passed"
-    if searches := {id: verdicts.pop(id).search for id, each in list(verdicts.items()) if each.search}:
-        wanting = (each for each in questions if each.id in searches)
-        wider = (
-            question(q.id, found[q.id], checker, searches[q.id]) if q.id in found else q for q in wanting
-        )
-        again = [replace(each, is_last=True) for each in wider]
+    searches = {id: verdicts.pop(id).search for id, each in list(verdicts.items()) if each.search}
+    again = []
+    for each in questions:
+        if each.id in searches:
+            wider = (
+                question(each.id, found[each.id], checker, searches[each.id]) if each.id in found else each
+            )
+            again.append(replace(wider, is_last=True))
+    if again:
         more, further_gaps = verifier.ask(again, crew, f"{label}, more", guidance)
         verdicts, gaps = verdicts | more, tuple(dict.fromkeys([*gaps, *further_gaps]))
     # By page, since only a few are in memory at a time.
@@ -169,8 +176,7 @@ def _pointed(ruling: Ruling, verdict: Verdict, checker: Checker) -> tuple[Ruling
         sources.append(replace(cited, pointed=units))
     if verdict.quote and not (formulas or verdict.sql) and not any(each.pointed for each in sources):
         return ruling, "the verifier passed it on a quote that is not on the page"
-    every = list(dict.fromkeys([*sentence.formulas, *formulas]))
-    sentence = replace(sentence, formulas=every)
+    sentence = replace(sentence, formulas=list(dict.fromkeys([*sentence.formulas, *formulas])))
     again = checker.check(sentence, sources)
     pointer = f"formula ({one_line(verdict.formula, 80)})" if formulas else "quote"
     if verdict.sql and again.open_figures:

@@ -1,4 +1,7 @@
-"""Catches a sentence that is nearly its source's own, with a "not" dropped or added."""
+"""Catches a sentence that is nearly its source's own, with a "not" dropped or added.
+
+It goes by lists of words, which are fullest for English.
+"""
 
 import re
 
@@ -19,6 +22,8 @@ _CLAUSE_END = re.compile(
 )
 _WITHOUT = re.compile(r"(?i)\bwithout\b")
 _NEARLY = 0.9
+_Clauses = list[tuple[set[str], bool]]
+"""The words of each, and whether it denies."""
 
 
 def is_negated(text: str) -> bool:
@@ -34,32 +39,31 @@ def reversed_by(text: str, passages: Passages) -> int | None:
         text, units = _WITHOUT.sub("", text), {unit: _WITHOUT.sub("", each) for unit, each in units.items()}
     said = _clauses(text)
     wanted = {term for own, _ in said for term in own}
-    near = {
-        unit: _clauses(each)
-        for unit, each in units.items()
-        if share(wanted, set(terms(_NEGATION.sub(_gap, each)))) >= _NEARLY
-    }
-    is_implied = set(_IMPLIED.findall(text.lower()))
-    reversing = [
-        unit
-        for unit, clauses in near.items()
-        if set(_IMPLIED.findall(units[unit].lower())) == is_implied
-        and sum(denies for _, denies in said) != sum(denies for _, denies in clauses)
-        and any(_is_opposite(own, denies, clauses) for own, denies in said)
-    ]
-    return reversing[0] if reversing and len(reversing) == len(near) else None
+    near = [unit for unit, each in units.items() if share(wanted, _affirmed(each)) >= _NEARLY]
+    if near and all(_is_reversed(text, said, units[unit]) for unit in near):
+        return near[0]
+    return None
 
 
-def _clauses(text: str) -> list[tuple[set[str], bool]]:
-    """The words of each, and whether it denies."""
+def _is_reversed(text: str, said: _Clauses, source: str) -> bool:
+    if set(_IMPLIED.findall(text.lower())) != set(_IMPLIED.findall(source.lower())):
+        return False
+    clauses = _clauses(source)
+    if sum(denies for _, denies in said) == sum(denies for _, denies in clauses):
+        return False
+    return any(_is_opposite(own, denies, clauses) for own, denies in said)
+
+
+def _clauses(text: str) -> _Clauses:
     clauses = _CLAUSE_END.split(plain(text).lower())
-    return [(set(terms(_NEGATION.sub(_gap, each))), bool(_NEGATION.search(each))) for each in clauses]
+    return [(_affirmed(each), bool(_NEGATION.search(each))) for each in clauses]
 
 
-def _is_opposite(own: set[str], denies: bool, clauses: list[tuple[set[str], bool]]) -> bool:
+def _is_opposite(own: set[str], denies: bool, clauses: _Clauses) -> bool:
     best = max(share(own, theirs) for theirs, _ in clauses)
     return best > 0.6 and all(denied != denies for theirs, denied in clauses if share(own, theirs) == best)
 
 
-def _gap(negation: re.Match[str]) -> str:
-    return "" if negation[0] >= "\u3040" else " "
+def _affirmed(text: str) -> set[str]:
+    """Its words without the negations. In a script without spaces, one leaves no gap."""
+    return set(terms(_NEGATION.sub(lambda found: "" if found[0] >= "\u3040" else " ", text)))

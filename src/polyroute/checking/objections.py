@@ -7,7 +7,7 @@ from polyroute.checking.passages import Passages, telling
 from polyroute.figures import changes, match, words
 from polyroute.figures.lexicon import LISTS, WORDS, either
 from polyroute.figures.mentions import Mention
-from polyroute.figures.words import stems, with_synonyms
+from polyroute.figures.words import Words, stems, with_synonyms
 
 _DOING = either(WORDS["doing"])
 # Whose a figure is: "Acme's", "Acme earned", "at Acme"
@@ -40,37 +40,52 @@ def against(claimed: Mention, found: Mention, passages: Passages) -> str:
         return f"for certain, as {its.text} may have the day or the month first"
     if figure.days and figure.parts and not its.parts and not passages.elsewhere(figure.parts[0]):
         return "in that year"
-    if found.place < 0:
+    if found.place < 0:  # the page's title or date
         return ""
     is_nearly = not found.is_cell and passages.is_nearly(claimed, found.place)
-    beside = [*(() if is_nearly else passages.near), *passages.mentions([found.place])]
-    of_changes = (each.words for each in passages.claimed if each.figure.is_change and each is not claimed)
-    if rivals.is_misplaced(claimed, found, beside, passages.terms.difference(*of_changes)):
+    if _is_misplaced(claimed, found, passages, is_nearly):
         return "in that row and column" if found.is_cell else _OTHER_THING
-    if figure.kind == "time" and found.is_cell and _is_not_of_all(claimed, found, passages):
+    if figure.kind == "time" and found.is_cell and _is_not_of_all(found, passages):
         return "for all of those"
-    if not figure.is_amount:
-        return ""
+    return _against_amount(claimed, found, passages, is_nearly) if figure.is_amount else ""
+
+
+def _against_amount(claimed: Mention, found: Mention, passages: Passages, is_nearly: bool) -> str:
     if _went_otherwise(claimed, found, passages):
         return "in that direction"
-    if figure.span and not its.span and not _has_both_ends(claimed, found, passages):
+    if claimed.figure.span and not found.figure.span and not _has_both_ends(claimed, found, passages):
         return "in that range"
     if not (found.is_cell or is_nearly) and rivals.certain(claimed, passages):
         return _OTHER_THING
-    of_one_row = with_synonyms(["total"] if _is_named(found, passages) else [])
-    cues = claimed.words & stems("worked") - of_one_row
-    if found.is_cell and cues and not cues & passages.around(found.place):
+    if found.is_cell and _is_said_to_be_worked(claimed, found, passages):
         return _OTHER_THING
-    if found.place in passages.pointed:
+    if found.place in passages.pointed:  # the rest goes by words, of which the verifier is the better judge
         return ""
-    if figure.is_change and _is_a_level(found, passages):
+    if claimed.figure.is_change and _is_a_level(found, passages):
         return "as a change"
     return _of_another(claimed, found, passages) or _under_another_heading(claimed, found, passages)
 
 
+def _is_misplaced(claimed: Mention, found: Mention, passages: Passages, is_nearly: bool) -> bool:
+    """In a sentence that is nearly the claim's own, only that sentence's figures can be rivals."""
+    beside = passages.mentions([found.place])
+    if not is_nearly:
+        beside = passages.near + beside
+    of_changes = (each.words for each in passages.claimed if each.figure.is_change and each is not claimed)
+    return rivals.is_misplaced(claimed, found, beside, passages.terms.difference(*of_changes))
+
+
+def _is_said_to_be_worked(claimed: Mention, cell: Mention, passages: Passages) -> bool:
+    """A cell is no average unless its table says so. A row that the sentence names may be its "total"."""
+    cues = claimed.words & stems("worked")
+    if cues and _is_named(cell, passages):
+        cues -= with_synonyms(["total"])
+    return bool(cues) and not cues & passages.around(cell.place)
+
+
 def _is_named(cell: Mention, passages: Passages) -> bool:
     """Whether the sentence has a word of its row, if that has any."""
-    labels = telling(frozenset().union(*cell.row))
+    labels = telling(cell.row_words)
     return not labels or bool(labels & with_synonyms(passages.terms))
 
 
@@ -89,10 +104,10 @@ def _under_another_heading(claimed: Mention, found: Mention, passages: Passages)
     if found.is_cell or passages.quoted or not passages.index.heading_of(found.place):
         return ""
     named = passages.said - passages.around(found.place)
-    for unit in passages.nearest if named else ():
+    for unit in passages.nearest:
         heading = passages.index.heading_of(unit)
-        there = passages.mentions([unit] if named & set(words.terms(heading)) else [])
-        if rivals.in_its_place(claimed, [claimed], there):
+        is_named = named and not named.isdisjoint(words.terms(heading))
+        if is_named and rivals.in_its_place(claimed, [claimed], passages.mentions([unit])):
             return f"under “{heading}”"
     return ""
 
@@ -121,11 +136,11 @@ def _went_otherwise(claimed: Mention, found: Mention, passages: Passages) -> boo
     return ways == {True}
 
 
-def _is_not_of_all(claimed: Mention, found: Mention, passages: Passages) -> bool:
+def _is_not_of_all(found: Mention, passages: Passages) -> bool:
     """ "Open from 9 to 5", where a record's other fields have hours that the sentence leaves out."""
     fields = [m for m in passages.mentions([found.place]) if m.figure.kind == "time" and m.figure.value]
     left_out = {each for each in fields if not passages.is_stated(each)}
-    named = {each for each in fields if passages.terms & frozenset().union(*each.column)}
+    named = {each for each in fields if passages.terms & each.column_words}
     is_of_one_field = len({each.column for each in named}) == 1 and not named & left_out
     return bool(left_out) and not is_of_one_field
 
@@ -140,11 +155,16 @@ def _of_another(claimed: Mention, found: Mention, passages: Passages) -> str:
     opening = (index.units[unit] for unit in (0, found.place) if not index.grid_of(unit))
     whose = "\n".join([passages.known, index.page.title, *opening])
     context = passages.around(found.place) | set(words.terms(whose))
-    for other in passages.claimed if claimed.is_cell else ():
-        ours, theirs = (telling(frozenset().union(*each.column)) for each in (claimed, other))
-        if ours - theirs and theirs - ours and theirs - ours <= context and not (ours - theirs) & context:
-            return "for that column"
+    if any(_is_of_column(other, claimed, context) for other in passages.claimed):
+        return "for that column"
     its_names = telling(words.terms(" ".join([*_NAME.findall(whose), *index.page.title.split()[:1]])))
     unknown = [name for name in names if telling(words.terms(name)) - context]
     is_another_s = its_names - passages.terms or not _is_named(found, passages)
     return f"for {unknown[0]}" if unknown and is_another_s else ""
+
+
+def _is_of_column(other: Mention, claimed: Mention, context: Words) -> bool:
+    """Whether the page has the words that set the document's other column apart, and none of this one's."""
+    ours, theirs = telling(claimed.column_words), telling(other.column_words)
+    only_ours, only_theirs = ours - theirs, theirs - ours
+    return bool(only_ours and only_theirs) and only_theirs <= context and not only_ours & context

@@ -1,4 +1,8 @@
-"""What code may say of a figure: the page confirms it, contradicts it, leaves it open, or lacks it."""
+"""What code may say of a figure: the page confirms it, contradicts it, leaves it open, or lacks it.
+
+Code does not guess at a figure that may be worked out, since a match by chance is worse than "not known".
+It goes by words, not by meaning: an operating margin of 18.5% confirms "gross margin was 18.5%".
+"""
 
 import re
 from itertools import pairwise
@@ -10,8 +14,8 @@ from msgspec.structs import replace
 from polyroute.checking import objections, rivals
 from polyroute.checking.passages import Passages, has
 from polyroute.figures import changes, match, notation, words
+from polyroute.figures.figure import Figure
 from polyroute.figures.mentions import Mention
-from polyroute.figures.words import stems
 
 Grade = Literal["confirmed", "contradicted", "unconfirmed", "absent", "own"]
 """Of several pages, the earliest grade decides. The writer's `own` count or label is no fault."""
@@ -39,7 +43,8 @@ class Finding(Struct, frozen=True):
         if self.why or not (self.found and self.grade == "contradicted"):
             return f"{claimed.figure.text} {self.why}".strip()
         rival = self.found.figure
-        scale = notation.SCALE_NAMES.get(rival.scales[0], "") * (rival.is_headed and 1 not in rival.scales)
+        has_scale = rival.is_headed and 1 not in rival.scales
+        scale = notation.SCALE_NAMES.get(rival.scales[0], "") if has_scale else ""
         return f"{claimed.figure.text} (it gives {rival.text}{scale})"
 
 
@@ -71,10 +76,8 @@ def _outcome(claimed: Mention, passages: Passages) -> Finding:
         if not why and passages.speaks_of(claimed, found):
             return Finding("confirmed", found)
         doubt = doubt or Finding("unconfirmed", found, why)
-    if figure.is_amount and figure.parts and not doubt:  # "3 out of 5" may stand as its 3 and its 5
-        for unit in passages.rests_on:
-            if all(passages.having(each, [unit]) for each in figure.parts):
-                return Finding("confirmed", passages.having(figure.parts[0], [unit])[0])
+    if figure.is_amount and not doubt and (part := _in_parts(figure, passages)):
+        return Finding("confirmed", part)
     if not (claimed.is_guess and doubt) and (rival := rivals.certain(claimed, passages)):
         why = objections.conflict(claimed, rival) if has(rival, figure) else ""
         return Finding("contradicted", rival, why)
@@ -82,13 +85,30 @@ def _outcome(claimed: Mention, passages: Passages) -> Finding:
         beside = passages.near if figure.kind == "label" else passages.mentions(passages.rests_on)
         rival = rivals.in_its_place(claimed, passages.claimed, beside)
         return Finding("unconfirmed", rival) if rival else Finding("own")
+    return _beyond_the_evidence(claimed, passages, doubt)
+
+
+def _in_parts(figure: Figure, passages: Passages) -> Mention | None:
+    """ "3 out of 5" may stand as its 3 and its 5."""
+    for unit in passages.rests_on:
+        places = [passages.having(each, [unit]) for each in figure.parts]
+        if places and all(places):
+            return places[0][0]
+    return None
+
+
+def _beyond_the_evidence(claimed: Mention, passages: Passages, doubt: Finding | None) -> Finding:
+    """For a figure that the evidence neither confirms nor contradicts."""
+    figure = claimed.figure
     other = passages.elsewhere(figure)
     if other and has(other, figure) and _may_stand_apart(claimed, other, passages):
         return Finding("confirmed", other)
     if other and figure.days and figure.parts and not passages.elsewhere(figure.parts[0]):
         other = doubt = None  # its year is nowhere
-    if doubt or (other and not passages.quoted):
-        return doubt or Finding("unconfirmed", other)
+    if doubt:
+        return doubt
+    if other and not passages.quoted:
+        return Finding("unconfirmed", other)
     if _may_be_worked_out(claimed, passages):
         return Finding("unconfirmed")
     # A page's $96.3 million is worth showing for $96.3 billion.
@@ -108,33 +128,56 @@ def _may_stand_apart(claimed: Mention, other: Mention, passages: Passages) -> bo
 
 def _may_be_worked_out(claimed: Mention, passages: Passages) -> bool:
     """Whether it may be a sum, mean, count, share, change, conversion or span of time."""
-    figure, near = claimed.figure, passages.near
-    given = [each.figure for each in (*near, *passages.ledger.about)]
-    dates = [each for each in given if each.times or each.kind == "time"]
-    if figure.times:
-        is_dated = dates or (figure.parts and passages.elsewhere(figure.parts[0]))
+    figure = claimed.figure
+    if figure.times:  # it may be counted from another date, as "on Tuesday" is
+        is_dated = _dates(passages) or (figure.parts and passages.elsewhere(figure.parts[0]))
         return bool(is_dated and _FROM_TODAY.search(passages.index.text_of(passages.rests_on[:2])))
     if not figure.is_amount:
         return figure.kind != "time"
-    known = [*passages.claimed, *near][:_MOST_PAIRED]
-    before, _, after = claimed.clause.partition(" _ ")
-    is_share = figure.kind == "share" or (figure.is_percent and after.split()[:1] == ["of"])
-    wholes = known if is_share else passages.claimed
-    if changes.is_change_of(claimed, known) or changes.is_share_of(figure, wholes):
-        return True
-    if before.endswith("(") and any(match.is_convertible(figure, each.figure) for each in passages.claimed):
+    if _follows_from_others(claimed, passages):
         return True
     if passages.quoted and (figure.is_change or sum(each.figure.is_amount for each in passages.claimed) < 3):
         return False
-    amounts = [each.figure for each in near if each.figure.is_amount and not each.figure.is_own]
+    if "duration" in figure.unit and len(_dates(passages)) > 1:
+        return True
+    return _has_operands(claimed, passages)
+
+
+def _dates(passages: Passages) -> list[Figure]:
+    given = (each.figure for each in (*passages.near, *passages.ledger.about))
+    return [each for each in given if each.times or each.kind == "time"]
+
+
+def _is_share(claimed: Mention) -> bool:
+    _, after = claimed.sides
+    return claimed.figure.kind == "share" or (claimed.figure.is_percent and after.split()[:1] == ["of"])
+
+
+def _follows_from_others(claimed: Mention, passages: Passages) -> bool:
+    """Whether a change, a share or a conversion in brackets would give this very value."""
+    figure, known = claimed.figure, [*passages.claimed, *passages.near][:_MOST_PAIRED]
+    wholes = known if _is_share(claimed) else passages.claimed
+    if changes.is_change_of(claimed, known) or changes.is_share_of(figure, wholes):
+        return True
+    before, _ = claimed.sides
+    return before.endswith("(") and any(
+        match.is_convertible(figure, each.figure) for each in passages.claimed
+    )
+
+
+def _has_operands(claimed: Mention, passages: Passages) -> bool:
+    """Whether the nearest passages have amounts that it may be made of."""
+    figure = claimed.figure
+    amounts = [each.figure for each in passages.near if each.figure.is_amount and not each.figure.is_own]
     alike = [each for each in amounts if match.is_comparable(figure, each)]
-    if ("duration" in figure.unit and len(dates) > 1) or any(match.is_within(figure, each) for each in alike):
+    if any(match.is_within(figure, each) for each in alike):
         return True
     if not any(each.unit for each in alike) and any(match.is_convertible(figure, each) for each in amounts):
         return True
     if any(map(passages.index.grid_of, passages.nearest)):
-        is_worked = figure.is_change or is_share or rivals.is_worked(claimed, passages.terms)
+        is_worked = figure.is_change or _is_share(claimed) or rivals.is_worked(claimed, passages.terms)
         return is_worked or rivals.is_of_several_rows(claimed, passages)
+    before, after = claimed.sides
     said = set(words.terms(f"{before[-60:]} {after[:30]}"))  # in prose, a word such as "total" must be near
-    operands = amounts if figure.is_percent or said & stems("ratio") else alike
+    operands = amounts if figure.is_percent else alike
     return (figure.is_change or rivals.is_worked(claimed, said)) and len(operands) > 1

@@ -115,26 +115,42 @@ class Passages:
         if is_quoted or found.place in self.pointed or not self.said:
             return True
         if grid := self.index.grid_of(found.place):
-            if not found.is_cell:  # the number in a header such as "Top 10"
-                return bool(claimed.words & found.words or not figure.is_amount)
-            row = frozenset().union(*found.row) - set(words.terms(its.text))
-            column = frozenset().union(*found.column) if figure.is_rare or len(grid.rows) < 3 else frozenset()
-            return bool((row | column) & self._query or claimed.times & found.times or not figure.is_amount)
-        others = (m.figure for m in self.claimed if m is not claimed and m.figure.kind == "amount")
-        in_both_clauses = self.said & claimed.words.union(*claimed.row[:1]) & found.words.union(*found.column)
-        is_bare = figure.is_amount and not (figure.unit or figure.noun)
-        is_one_digit = is_bare and figure.value < 10 * figure.step
-        if (in_both_clauses and not is_one_digit) or any(self.having(each, [found.place]) for each in others):
+            return not figure.is_amount or self._speaks_of_row(claimed, found, is_short=len(grid.rows) < 3)
+        if self._shares_a_clause(claimed, found):
             return True
-        shared = len(self.said & (self.words_of if is_other_thing else self.around)(found.place))
+        present = self.words_of(found.place) if is_other_thing else self.around(found.place)
+        shared = len(self.said & present)
         if figure.is_rare or not figure.is_amount:
             is_measured = figure.unit.keys() & its.unit.keys() and not (figure.is_money or figure.is_percent)
             return bool(shared or is_measured)
-        # The fewer digits it has, the more words must agree; and no likelier passage may have another figure.
-        agreeing = {unit: len(self.said & self.words_of(unit)) for unit in (*self._ranked[:3], found.place)}
-        better = self.mentions(unit for unit in agreeing if agreeing[unit] > agreeing[found.place])
+        # The fewer digits it has, the more words must agree.
+        return shared >= min(2, len(self.said)) and not self._has_likelier(figure, found.place)
+
+    def _speaks_of_row(self, claimed: Mention, found: Mention, *, is_short: bool) -> bool:
+        if not found.is_cell:  # the number in a header such as "Top 10"
+            return bool(claimed.words & found.words)
+        labels = found.row_words - set(words.terms(found.figure.text))
+        if claimed.figure.is_rare or is_short:
+            labels |= found.column_words
+        return bool(labels & self._query or claimed.times & found.times)
+
+    def _shares_a_clause(self, claimed: Mention, found: Mention) -> bool:
+        """Whether the two clauses have a word in common, or the two sentences another amount."""
+        figure = claimed.figure
+        in_both = self.said & claimed.words.union(*claimed.row[:1]) & (found.words | found.column_words)
+        is_bare = figure.is_amount and not (figure.unit or figure.noun)
+        is_one_digit = is_bare and figure.value < 10 * figure.step
+        if in_both and not is_one_digit:
+            return True
+        others = (m.figure for m in self.claimed if m is not claimed and m.figure.kind == "amount")
+        return any(self.having(each, [found.place]) for each in others)
+
+    def _has_likelier(self, figure: Figure, place: int) -> bool:
+        """Whether a passage with more of the sentence's words has another such figure."""
+        agreeing = {unit: len(self.said & self.words_of(unit)) for unit in (*self._ranked[:3], place)}
+        better = self.mentions(unit for unit in agreeing if agreeing[unit] > agreeing[place])
         alike = (each for each in better if each.figure.kind == "amount" and each.figure.unit == figure.unit)
-        return shared >= min(2, len(self.said)) and all(map(self.is_stated, alike))
+        return not all(map(self.is_stated, alike))
 
     def is_stated(self, found: Mention) -> bool:
         return any(has(found, each.figure) for each in self.claimed)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, repeat
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -15,10 +16,12 @@ from polyroute.checking.reports.naming import name_of, place_of
 from polyroute.citations import quotations
 from polyroute.citations.sentence import Sentence
 from polyroute.figures import cells, mentions, words
+from polyroute.figures.cells import Heading
 from polyroute.figures.mentions import Mention
 from polyroute.formats.text import one_line
 from polyroute.sources import ranking, tables
 from polyroute.sources.index import Index
+from polyroute.sources.page import Page
 from polyroute.sources.queries.statement import BadQuery
 
 _OF_SECTIONS = re.compile(r"(?i)(?:[\w.-]+ )?(?:section|clause|article|§)(?:\(s\)|s(?=\b))?")
@@ -79,11 +82,7 @@ def stated(sentence: Sentence, decimal_comma: bool) -> list[Mention]:
     text = words.plain(sentence.text)
     above = [cells.heading((each[:200],), decimal_comma) for each in reversed(sentence.context)]
     if sentence.header:
-        row, header = tables.cells_of(text), tables.cells_of(sentence.header)
-        row = ["" if _is_reference(cell, header[n : n + 1]) else cell for n, cell in enumerate(row)]
-        columns = [cells.heading(tuple(header[n : n + 1]), decimal_comma) for n in range(len(row))]
-        scales = next((each.scales for each in (columns[0], *above) if each.scales), ())
-        found = list(cells.in_row(row, columns, cells.Heading(scales=scales), decimal_comma))
+        found = _in_row(text, sentence.header, above, decimal_comma)
     else:
         found = mentions.in_sentence(text, decimal_comma)
     dated = next((each for each in above if each.times), None)
@@ -91,12 +90,23 @@ def stated(sentence: Sentence, decimal_comma: bool) -> list[Mention]:
         return found
     if dated.labels and {"month", "day"} & dict(dated.times).keys():  # "Minutes of 3 May" dates only itself
         return found
-    is_guess = bool(frozenset().union(*dated.labels) - words.stems("uncounted"))
+    is_guess = bool(dated.words - words.stems("uncounted"))
     return [each if each.times else replace(each, times=dated.times, is_guess=is_guess) for each in found]
 
 
-def _is_reference(cell: str, header: Sequence[str]) -> bool:
-    return any(map(_OF_SECTIONS.fullmatch, header)) and bool(_SECTIONS.fullmatch(cell))
+def _in_row(text: str, header: str, above: Sequence[Heading], decimal_comma: bool) -> list[Mention]:
+    """A column of section numbers has no figures."""
+    row, columns = [], []
+    for cell, name in zip(tables.cells_of(text), chain(tables.cells_of(header), repeat("")), strict=False):
+        row.append("" if _OF_SECTIONS.fullmatch(name) and _SECTIONS.fullmatch(cell) else cell)
+        columns.append(cells.heading((name,), decimal_comma))
+    scales = next((each.scales for each in (columns[0], *above) if each.scales), ())
+    return list(cells.in_row(row, columns, Heading(scales=scales), decimal_comma))
+
+
+def origin(page: Page) -> str:
+    """The line above a passage that the verifier sees."""
+    return f"(From {name_of(page.url, page.title)}, {page.published or 'undated'})"
 
 
 def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:
@@ -114,34 +124,41 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
             nearest = index.text_of(quotations.nearest(quote, quote, index))
             return Proof(cited, replace(claim, status="quote_missing", reason=reason, found=nearest))
         quoted += found
+    return _of_page(sentence, claimed, cited, quoted, index)
+
+
+def _of_page(
+    sentence: Sentence, claimed: Sequence[Mention], cited: Cited, quoted: Sequence[int], index: Index
+) -> Proof:
+    text, file = sentence.text, place_of(cited.url)
     places = {each: quotations.place_of(each, text, index) for each in sentence.quotations}
     pointed = [*cited.pointed, *_passage_in_link(cited.url, text, index)]
-    pointed += [] if quoted and not cited.pointed else _operands_of(sentence.formulas, text, index)
-    known = f"{cited.known} {place_of(cited.url)}"
-    passages = Passages(f"{text} {sentence.header}", claimed, index, quoted, pointed, known)
-    sections, file = index.section_numbers(passages.rests_on), place_of(cited.url)
+    if cited.pointed or not quoted:
+        pointed += _operands_of(sentence.formulas, text, index)
+    passages = Passages(f"{text} {sentence.header}", claimed, index, quoted, pointed, f"{cited.known} {file}")
+    sections = index.section_numbers(passages.rests_on)
     findings = [
-        _as_name(each, own, file, sentence.given, sections) or own
+        _as_name(each, own, file, sentence.given, sections)
         for each, own in zip(claimed, outcomes(passages), strict=True)
     ]
-    named = {each.found.place for each in findings if each.found} - {-1}
-    confirming = {each.found.place for each in findings if each.found and each.grade == "confirmed"} - {-1}
-    quoting = (unit for each in places.values() for unit in each or ())
-    units = sorted({*passages.rests_on, *pointed, *quoting, *(() if quoted else confirming)})
-    claim = replace(
-        claim,
+    confirming = set() if quoted else _places(each for each in findings if each.grade == "confirmed")
+    units = sorted(confirming.union(passages.rests_on, pointed, *filter(None, places.values())))
+    claim = Claim(
+        sentence.id,
+        text,
+        cited.url,
         quotes=cited.quotes or tuple(each for each, found in places.items() if found),
         sentences=tuple(index.units[unit] for unit in units),
         passage=index.text_of(index.in_context(units)),
         locator=index.locator(units if quoted else sorted(confirming) or passages.rests_on[:1]),
     )
-    shown = {*named, *(units if sentence.formulas else passages.rests_on[:1])}
+    shown = {*_places(findings), *(units if sentence.formulas else passages.rests_on[:1])}
     misquoted = (each for each, found in places.items() if found is None)
     opposite = negation.reversed_by(text, passages)
     return Proof(
         cited,
         claim,
-        page.title,
+        index.page.title,
         findings,
         evidence=passages.mentions(units) if sentence.formulas else (),
         excerpts={unit: _excerpt([unit], index) for unit in shown},
@@ -152,23 +169,27 @@ def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: I
     )
 
 
-def _as_name(
-    claimed: Mention, found: Finding, file: str, question: str, sections: set[str]
-) -> Finding | None:
-    """For the number of the quoted section, or a name like GPL-3 that the file or the question has."""
+def _places(findings: Iterable[Finding]) -> set[int]:
+    return {each.found.place for each in findings if each.found} - {-1}
+
+
+def _as_name(claimed: Mention, found: Finding, file: str, question: str, sections: set[str]) -> Finding:
+    """Settles the number of the quoted section, or a name like GPL-3 that the file or the question has."""
     if found.is_settled or found.grade == "contradicted":
-        return None
+        return found
     figure, before = claimed.figure, re.search(r"\w+-(?= _ )", claimed.clause)
     name = before[0] + figure.text if before and figure.text[0].isdigit() else figure.text
     if figure.kind == "label" and (name[0].isalpha() or found.grade == "unconfirmed"):
         pattern = re.compile(rf"(?<![^\W_]){re.escape(name)}(?!\.?\d)", re.IGNORECASE)
-        if pattern.search(file) or pattern.search(question):
-            return Finding("confirmed" if pattern.search(file) else "own")
-    return Finding("own") if "." in figure.text and figure.text in sections else None
+        if pattern.search(file):
+            return Finding("confirmed")
+        if pattern.search(question):
+            return Finding("own")
+    return Finding("own") if "." in figure.text and figure.text in sections else found
 
 
 def _of_query(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:
-    from polyroute.checking import queried
+    from polyroute.checking import queried  # it loads the database
 
     claim = Claim(sentence.id, sentence.text, cited.url, sql=cited.sql)
     try:
@@ -182,8 +203,7 @@ def _of_query(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, inde
         return Proof(replace(cited, shown=""), claim, index.page.title, findings, refusal=refusal)
     header, *rows = lines = result.lines
     evidence, page = queried.evidence(result), index.page
-    about = [f"(From {name_of(page.url, page.title)}, {page.published or 'undated'})", *result.about]
-    shown = "\n".join([*about, *result.warnings, f"Query: {result.query.text}", *lines])
+    shown = "\n".join([origin(page), *result.about, *result.warnings, f"Query: {result.query.text}", *lines])
     lacking = (each for each in sentence.quotations if not Index("\n".join(rows)).find(each))
     return Proof(
         replace(cited, shown=shown),
@@ -219,11 +239,10 @@ def needed(sentence: Sentence, claimed: Sequence[Mention], found: Sequence[Proof
         pairs = zip(claimed, each.outcomes, strict=False)
         return {m for m, own in pairs if own.grade == "confirmed" and own.found and m.figure.is_amount}
 
-    best = [
-        max(tried, key=lambda each: (not each.refusal, len(amounts(each))))
-        for sql in dict.fromkeys(sentence.queries)
-        if (tried := [each for each in found if each.cited.sql == sql])
-    ]
+    best = []
+    for sql in dict.fromkeys(sentence.queries):
+        if tried := [each for each in found if each.cited.sql == sql]:
+            best.append(max(tried, key=lambda each: (not each.refusal, len(amounts(each)))))
     given = set().union(*map(amounts, best))
 
     def adds(each: Proof) -> bool:

@@ -1,16 +1,20 @@
-"""A sentence, held against the result of a query as against a table."""
+"""A sentence, held against the result of a query as against a table.
+
+Small constants can still shift a result. Whether it is the right query is the verifier's judgement.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from polyroute.checking import objections
 from polyroute.checking.outcomes import Finding
 from polyroute.checking.passages import has
-from polyroute.figures import cells, mentions, words
+from polyroute.figures import cells, mentions, notation, words
 from polyroute.figures.cells import Heading
-from polyroute.figures.figure import Figure
+from polyroute.figures.figure import Figure, Time
 from polyroute.figures.lexicon import LISTS
 from polyroute.figures.mentions import Mention
 from polyroute.figures.words import Words
@@ -50,30 +54,42 @@ def evidence(result: Selection) -> list[Mention]:
     """The figures of its cells that come from the data. The n-th row is at the place n, from 1."""
     headings = _headings(result)
     of_months = [bool(_OF_MONTHS.fullmatch(name)) for name in result.columns]
-    texts = [each for each in result.query.typed if isinstance(each, str)]
-    found = []
+    found: list[Mention] = []
     for place, row in enumerate(result.rows, start=1):
         values = [_MONTHS.get(v, v) if is_month else v for v, is_month in zip(row, of_months, strict=True)]
         said = [words.plain(shown(each))[:1000] for each in values]
-        labels = [n for n, each in enumerate(values) if isinstance(each, str) or headings[n].is_of_dates]
-        names = tuple(
-            frozenset(words.terms(said[n])) if n in labels else frozenset() for n in range(len(row))
-        )
-        # A month without its year goes by its word, since "May" in a list is not read as a date.
-        times = mentions.times_of(m.figure for n in labels for m in _figures(said[n]) if not m.figure.is_own)
+        labels = {
+            n: said[n] for n, each in enumerate(values) if isinstance(each, str) or headings[n].is_of_dates
+        }
+        names, times = _named_by(labels, len(row))
         for number, text in enumerate(said):
-            typed = {digits for each in texts if each in text for digits in words.DIGITS.findall(each)}
             if _is_constant(number, row[number], result):
                 continue
-            cell = ["", f"in {text}" if number in labels else text]
-            for each in cells.in_row(cell, [Heading(), headings[number]], Heading(), False, place):
-                own = replace(each, row=names, times=frozenset() if number in labels else each.times | times)
-                if number not in labels or typed.isdisjoint(words.DIGITS.findall(each.figure.text)):
-                    found += [
-                        replace(own, figure=figure)
-                        for figure in _readings(each.figure, result.measures[number], result.query)
-                    ]
+            for each in _in_cell(text, headings[number], times, result.query, is_label=number in labels):
+                readings = _readings(each.figure, result.measures[number], result.query)
+                found += (replace(each, figure=figure, row=names, place=place) for figure in readings)
     return found
+
+
+def _named_by(labels: Mapping[int, str], width: int) -> tuple[tuple[Words, ...], frozenset[Time]]:
+    """The words of a row's labels, by column, and their times."""
+    names = tuple(frozenset(words.terms(labels.get(n, ""))) for n in range(width))
+    # A month without its year goes by its word, since "May" in a list is not read as a date.
+    dating = (each.figure for label in labels.values() for each in _figures(label) if not each.figure.is_own)
+    return names, mentions.times_of(dating)
+
+
+def _in_cell(
+    text: str, heading: Heading, times: frozenset[Time], query: Query, *, is_label: bool
+) -> list[Mention]:
+    """Digits that the query typed into a label do not come from the data."""
+    found = cells.in_row(["", f"in {text}" if is_label else text], [Heading(), heading], Heading(), False)
+    if not is_label:
+        return [replace(each, times=each.times | times) for each in found]
+    texts = (each for each in query.typed if isinstance(each, str) and each in text)
+    typed = {digits for each in texts for digits in words.DIGITS.findall(each)}
+    own = (each for each in found if typed.isdisjoint(words.DIGITS.findall(each.figure.text)))
+    return [replace(each, times=frozenset()) for each in own]
 
 
 def _headings(result: Selection) -> list[Heading]:
@@ -89,8 +105,9 @@ def _readings(figure: Figure, measure: Measure, query: Query) -> Iterator[Figure
         yield figure
         return
     unit = {"": 1.0}
-    for each in () if query.uses("*", "/") else measure.units:
-        unit |= each
+    if not query.uses("*", "/"):
+        for each in measure.units:
+            unit |= each
     scales = tuple(dict.fromkeys([*measure.scales, *figure.scales]))
     yield replace(figure, unit=unit, scales=scales, is_headed=scales != (1,), role="")
     percent = replace(figure, unit={"percent": 1, "points": 1}, scales=(1,), role="")
@@ -106,36 +123,42 @@ def outcomes(
     """What the query compares with, and the span of its table's dates, may stand beside its result."""
     count = sum(each.figure.kind in ("amount", "label") for each in claimed)
     findings = [_in_result(each, 1 if each.is_cell else count, found, result) for each in claimed]
-    gave = any(f.grade == "confirmed" and m.figure.is_amount for m, f in zip(claimed, findings, strict=True))
-    gave = gave or is_worked
-    conditions = _figures(" | ".join(each.strip("%*") for each in result.query.conditions))
-    headings = _headings(result)
-    limits = _figures(" | ".join([*result.about, *result.columns]).replace("_", " "))
-    has_amounts = any(
-        isinstance(value, int | float) and not heading.is_of_dates
-        for row in result.rows
-        for value, heading in zip(row, headings, strict=True)
-    )
-    is_dated = any(each.figure.times for each in conditions)
-    for number, each in enumerate(claimed):
-        figure = each.figure
-        if findings[number].grade == "confirmed":
-            continue
-        if figure.is_amount:
-            bare = replace(figure, unit={}, hedge="", noun="")
-            is_known = (gave or not has_amounts) and any(has(other, bare) for other in conditions)
-        else:
-            known = [*conditions, *(() if is_dated and figure.times else limits)]
-            is_known = any(has(other, figure) for other in known)
-        if is_known:
-            findings[number] = Finding("confirmed")
-        elif _MODIFIER.fullmatch(figure.text) or (figure.is_own and (gave or not figure.is_amount)):
-            findings[number] = Finding("own")
-        elif not figure.is_amount or (figure.value == 0 and any(0 in row for row in result.rows)):
-            findings[number] = Finding("unconfirmed")
-    return findings
+    pairs = list(zip(claimed, findings, strict=True))
+    gave = is_worked or any(own.grade == "confirmed" and each.figure.is_amount for each, own in pairs)
+    return [
+        own if own.grade == "confirmed" else _beside_result(each.figure, result, gave) or own
+        for each, own in pairs
+    ]
 
 
+def _beside_result(figure: Figure, result: Selection, gave: bool) -> Finding | None:
+    """For a figure that is not in the result. `gave`: one of the sentence's amounts comes from that."""
+    if _is_condition(figure, result, gave):
+        return Finding("confirmed")
+    if _MODIFIER.fullmatch(figure.text) or (figure.is_own and (gave or not figure.is_amount)):
+        return Finding("own")
+    if not figure.is_amount or (figure.value == 0 and any(0 in row for row in result.rows)):
+        return Finding("unconfirmed")
+    return None
+
+
+def _is_condition(figure: Figure, result: Selection, gave: bool) -> bool:
+    known = _figures(" | ".join(each.strip("%*") for each in result.query.conditions))
+    if figure.is_amount:
+        if not gave and _has_amounts(result):
+            return False
+        figure = replace(figure, unit={}, hedge="", noun="")
+    elif not (figure.times and any(each.figure.times for each in known)):
+        known = known + _figures(" | ".join([*result.about, *result.columns]).replace("_", " "))
+    return any(has(each, figure) for each in known)
+
+
+def _has_amounts(result: Selection) -> bool:
+    columns = [n for n, heading in enumerate(_headings(result)) if not heading.is_of_dates]
+    return any(isinstance(row[n], int | float) for row in result.rows for n in columns)
+
+
+@lru_cache(256)
 def _figures(text: str) -> list[Mention]:
     return mentions.in_sentence(words.plain(text))
 
@@ -145,9 +168,9 @@ def _in_result(claimed: Mention, among: int, found: Sequence[Mention], result: S
     figure, doubt = claimed.figure, None
     if figure.kind == "label" and figure.text[0].isdigit():  # "April 93.85" looks like a version
         figure = replace(figure, kind="amount", noun="")
-    money = [each for own in result.measures for each in own.units if min(each).startswith("money")]
+    money = [each for own in result.measures for each in own.units if notation.is_currency(each)]
+    is_clear = among <= _MOST_TOLD_APART
     for cell in (each for each in found if has(each, figure)):
-        is_clear = among <= _MOST_TOLD_APART
         why = objections.conflict(claimed, cell if is_clear else replace(cell, times=frozenset()))
         if not why and is_clear and figure.is_amount and _is_misplaced(claimed, cell, found, among):
             why = "in that row and column"
@@ -166,10 +189,7 @@ def _is_misplaced(claimed: Mention, cell: Mention, found: Sequence[Mention], amo
     def is_other(own: Words, other: Words) -> bool:
         return bool(own and other and other <= said and not own & said)
 
-    def name(each: Mention) -> Words:
-        return frozenset().union(*each.column)
-
     rows = {each.row for each in found}
-    beside = {name(each) for each in found if each.place == cell.place and each.figure.is_amount}
+    beside = {each.column_words for each in found if each.place == cell.place and each.figure.is_amount}
     in_other_row = any(any(map(is_other, cell.row, row)) for row in rows)
-    return in_other_row or (among < 2 and any(is_other(name(cell), other) for other in beside))
+    return in_other_row or (among < 2 and any(is_other(cell.column_words, other) for other in beside))

@@ -77,7 +77,7 @@ def _agreement(claimed: Mention, found: Mention) -> int:
     """How many of the words before and after the two figures agree, and of what they count."""
 
     def sides(mention: Mention) -> tuple[list[str], list[str]]:
-        before, _, after = mention.clause.partition(" _ ")
+        before, after = mention.sides
         return terms(" ".join(before.split()[-3:]))[-1:], terms(" ".join(after.split()[:2]))[:1]
 
     nouns = claimed.figure.noun, found.figure.noun
@@ -123,11 +123,7 @@ def certain(claimed: Mention, passages: Passages) -> Mention | None:
         amounts = [each.figure for each in passages.claimed if each.figure.kind == "amount"]
         found = [each for each in found if all(passages.having(own, [each.place]) for own in amounts)]
     for each in found:
-        if has(each, figure):
-            is_otherwise = bool(match.conflict(figure, each.figure) or each.excludes(claimed.times))
-        else:  # its digits, in another unit or scale
-            is_otherwise = figure.kind == each.figure.kind == "amount" and figure.value == each.figure.value
-        if is_otherwise:
+        if _is_said_otherwise(claimed, each):
             return each
     if passages.having(figure, {each.place for each in found}) and not figure.noun:
         return None
@@ -137,26 +133,41 @@ def certain(claimed: Mention, passages: Passages) -> Mention | None:
     return None if rival and match.is_within(figure, rival.figure) else rival
 
 
+def _is_said_otherwise(claimed: Mention, found: Mention) -> bool:
+    figure, its = claimed.figure, found.figure
+    if has(found, figure):
+        return bool(match.conflict(figure, its) or found.excludes(claimed.times))
+    return figure.kind == its.kind == "amount" and figure.value == its.value  # in another unit or scale
+
+
 def _named_cell(claimed: Mention, passages: Passages) -> Mention | None:
     """The one cell whose row and column the sentence names, if it holds something else."""
-    figure, own = claimed.figure, with_synonyms(_own_words(claimed))
+    figure = claimed.figure
+    if figure.hedge in ("over", "under") or figure.is_own:
+        return None
+    own = with_synonyms(_own_words(claimed))
     said = own | with_synonyms(claimed.topic)
-    points = {}
-    for cell in passages.near:
-        if cell.is_cell and match.is_comparable(figure, cell.figure) and not cell.excludes(claimed.times):
-            row, column = _named(set(cell.row) & set(_labels(cell)), said), _named(cell.column, own)
-            is_timed = bool(claimed.times) and claimed.times <= cell.times
-            if bool(row) + bool(column or figure.days) + is_timed > 1:
-                points[cell] = len(row) + len(column) + is_timed
+    points = {each: _naming(claimed, each, own, said) for each in passages.near if each.is_cell}
     most = max(points.values(), default=0)
     best = [cell for cell, count in points.items() if count == most]
-    if len(best) != 1 or figure.hedge in ("over", "under") or figure.is_own:
+    if not most or len(best) != 1:
         return None
     cell = best[0]
-    headings = with_synonyms(frozenset().union(*cell.row, *cell.column))
+    headings = with_synonyms(cell.row_words | cell.column_words)
     if telling(cell.words) or figure.is_change != cell.figure.is_change or is_worked(claimed, said, headings):
         return None
     return cell if not has(cell, figure) or match.conflict(figure, cell.figure) else None
+
+
+def _naming(claimed: Mention, cell: Mention, own: Words, said: Words) -> int:
+    """By how many words the sentence names a cell; 0 unless it names two of its row, column and time."""
+    if not match.is_comparable(claimed.figure, cell.figure) or cell.excludes(claimed.times):
+        return 0
+    row, column = _named(set(cell.row) & set(_labels(cell)), said), _named(cell.column, own)
+    is_timed = bool(claimed.times) and claimed.times <= cell.times
+    if sum(map(bool, (row, column or claimed.figure.days, is_timed))) < 2:
+        return 0
+    return len(row) + len(column) + is_timed
 
 
 def is_of_several_rows(claimed: Mention, passages: Passages) -> bool:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from polyroute.checking import proofs
-from polyroute.checking.claims import Claim, ClaimedFigure, Operand, Worked
+from polyroute.checking.claims import Claim, ClaimedFigure, ClaimStatus, Operand, Worked
 from polyroute.checking.outcomes import Finding, Grade
 from polyroute.checking.passages import has
 from polyroute.checking.proofs import Cited, Excerpt, Proof
@@ -26,6 +26,7 @@ from polyroute.sources.index import Index
 _GRADES: tuple[Grade, ...] = get_args(Grade)
 _MOST_EXPLAINED = 8
 _MOST_PAIRED = 8
+_Outcomes = dict[Mention, Finding]
 
 
 class Ruling(Struct, frozen=True):
@@ -72,23 +73,12 @@ class Checker:
     def ruling(self, sentence: Sentence, claimed: Sequence[Mention], found: Sequence[Proof]) -> Ruling:
         """A figure or a quotation may be on any one of the pages."""
         read = [each for each in found if each.is_read]
-        outcomes = {
-            each: min((proof.outcomes[number] for proof in read), key=lambda own: _GRADES.index(own.grade))
-            for number, each in enumerate(claimed if read else ())
-        }
-        if sentence.is_assumption:
-            own = {each: outcomes.get(each, Finding("own")) for each in claimed}
-            outcomes = {m: f if f.grade == "confirmed" else Finding("own") for m, f in own.items()}
+        outcomes = _best_outcomes(claimed, read, sentence.is_assumption)
+        worked: tuple[Worked, ...] = ()
         refusal = next((each.refusal for each in found if each.refusal), "")
-        worked, refusal = (
-            self._worked(sentence, outcomes, found)
-            if (read or sentence.is_assumption) and not refusal
-            else ((), refusal)
-        )
-        known = [each for each, outcome in outcomes.items() if outcome.grade == "confirmed"]
-        for each, outcome in outcomes.items():
-            if outcome.grade != "confirmed" and changes.is_change_of(each, known[:_MOST_PAIRED]):
-                outcomes[each] = Finding("confirmed")
+        if sentence.formulas and not refusal and (read or sentence.is_assumption):
+            worked, refusal = self._worked(sentence, outcomes, found)
+        _confirm_changes(outcomes)
         figures = tuple(
             ClaimedFigure(m.figure.text, own.public) for m, own in outcomes.items() if _is_listed(m, own)
         )
@@ -96,65 +86,53 @@ class Checker:
         note = "; ".join(f"{each.figure} is worked out as {each.formula}" for each in worked)
 
         def claim_of(proof: Proof) -> Claim:
+            if not proof.is_read:
+                return proof.claim
             claim = _claim(proof, outcomes, misquoted, refusal)
             return replace(claim, figures=figures, reason=claim.reason or note)
 
-        is_quoted = any(proof.cited.quotes or proof.cited.units or proof.cited.sql for proof in read)
-        closed = ("contradicted", "absent") if is_quoted else ("contradicted",)
-        is_refuted = bool(refusal or (read and (misquoted or any(proof.opposite for proof in read))))
-        is_refuted |= any(each.grade in closed for each in outcomes.values())
-        claims = [claim_of(proof) if proof.is_read else proof.claim for proof in found]
+        is_refuted = bool(refusal) or _is_refuted(read, outcomes, misquoted)
         unconfirmed = [each.text for each in figures if each.outcome != "confirmed"]
-        return Ruling(sentence, claims, found, worked, unconfirmed, is_refuted, refusal)
+        return Ruling(sentence, list(map(claim_of, found)), found, worked, unconfirmed, is_refuted, refusal)
 
     def _worked(
-        self, sentence: Sentence, outcomes: dict[Mention, Finding], found: Sequence[Proof]
+        self, sentence: Sentence, outcomes: _Outcomes, found: Sequence[Proof]
     ) -> tuple[tuple[Worked, ...], str]:
         """Confirms the figure that each formula gives. The text says why one gives none."""
         owners = {mention: number for number, proof in enumerate(found) for mention in proof.evidence}
-        worked, given = [], self._given(sentence, outcomes) if sentence.formulas else []
+        worked, evidence = [], [*owners, *self._given(sentence, outcomes)]
         for formula in sentence.formulas:
-            claimed = sorted(outcomes, key=lambda each: outcomes[each].grade == "confirmed")
             try:
-                derived = self._derived(formula, claimed, outcomes, [*owners, *given])
+                derived = self._derived(formula, outcomes, evidence)
                 if not (sentence.is_assumption or derived.operands.keys() & owners.keys()):
                     raise BadFormula("it has no figure of the cited text, and the question's confirm no fact")
             except BadFormula as error:
                 outcomes |= {
-                    each: Finding("absent") for each in claimed if outcomes[each].grade == "unconfirmed"
+                    m: Finding("absent") for m, own in outcomes.items() if own.grade == "unconfirmed"
                 }
                 return (), f"the formula “{one_line(formula[:80])}” fails: {error}"
-            is_one_figure = len({(each.figure.size, each.figure.days) for each in derived.operands}) == 1
-            if not (is_one_figure and outcomes[derived.claimed].why):  # a change of scale mends no conflict
-                outcomes[derived.claimed] = Finding("confirmed")
-            operands, unsourced = [], [each for each in derived.operands if each not in owners]
-            for each in claimed:
-                if not outcomes[each].is_settled and any(has(own, each.figure) for own in unsourced):
-                    outcomes[each] = Finding("confirmed")
+            operands, unsourced = [], []
             for mention, written in derived.operands.items():
-                if mention in unsourced:
-                    continue
-                excerpt = found[owners[mention]].excerpts[mention.place]
-                row = excerpt.text.rpartition("\n")[2]
-                operands.append(Operand(written, owners[mention], mention.place, row, excerpt.locator))
+                if mention in owners:
+                    excerpt = found[owners[mention]].excerpts[mention.place]
+                    row = excerpt.text.rpartition("\n")[2]
+                    operands.append(Operand(written, owners[mention], mention.place, row, excerpt.locator))
+                else:
+                    unsourced.append(mention)
+            _confirm_derived(outcomes, derived, unsourced)
             texts = tuple(each.figure.text for each in unsourced)
             worked.append(Worked(formula, derived.claimed.figure.text, derived.value, tuple(operands), texts))
         return tuple(worked), ""
 
-    def _derived(
-        self,
-        formula: str,
-        claimed: Sequence[Mention],
-        outcomes: dict[Mention, Finding],
-        evidence: Sequence[Mention],
-    ) -> Derivation:
+    def _derived(self, formula: str, outcomes: _Outcomes, evidence: Sequence[Mention]) -> Derivation:
         """A figure that needs no formula may have the same value by chance, so those that do come first."""
+        claimed = sorted(outcomes, key=lambda each: outcomes[each].grade == "confirmed")
         with contextlib.suppress(BadFormula):
             wanting = [each for each in claimed if not outcomes[each].is_settled]
             return derivation.derive(formula, wanting, evidence, self.decimal_comma)
         return derivation.derive(formula, claimed, evidence, self.decimal_comma)
 
-    def _given(self, sentence: Sentence, outcomes: dict[Mention, Finding]) -> list[Mention]:
+    def _given(self, sentence: Sentence, outcomes: _Outcomes) -> list[Mention]:
         """What a formula may use beside the evidence. Of 5%, that is the 1.05 and the 0.95 too."""
         lines = (words.plain(line) for line in (*sentence.given.splitlines(), date.today().isoformat()))
         figures = [each for line in lines for each in scan.figures(line, self.decimal_comma)]
@@ -165,24 +143,61 @@ class Checker:
         return [Mention(each, place=-1) for each in (*figures, *factors)]
 
 
+def _best_outcomes(claimed: Sequence[Mention], read: Sequence[Proof], is_assumption: bool) -> _Outcomes:
+    """For each figure, the best of what the pages say. What none confirms is an assumption's own."""
+    outcomes = {}
+    for number, each in enumerate(claimed):
+        findings = [proof.outcomes[number] for proof in read]
+        if is_assumption:
+            findings = [own for own in findings if own.grade == "confirmed"] or [Finding("own")]
+        if findings:
+            outcomes[each] = min(findings, key=lambda own: _GRADES.index(own.grade))
+    return outcomes
+
+
+def _confirm_derived(outcomes: _Outcomes, derived: Derivation, unsourced: Sequence[Mention]) -> None:
+    """The formula's result, and the question's figures that it uses."""
+    is_one_figure = len({(each.figure.size, each.figure.days) for each in derived.operands}) == 1
+    if not (is_one_figure and outcomes[derived.claimed].why):  # a change of scale mends no conflict
+        outcomes[derived.claimed] = Finding("confirmed")
+    for each, outcome in outcomes.items():
+        if not outcome.is_settled and any(has(own, each.figure) for own in unsourced):
+            outcomes[each] = Finding("confirmed")
+
+
+def _confirm_changes(outcomes: _Outcomes) -> None:
+    """A change between two confirmed figures of its own sentence needs no formula."""
+    known = [each for each, outcome in outcomes.items() if outcome.grade == "confirmed"][:_MOST_PAIRED]
+    for each, outcome in outcomes.items():
+        if outcome.grade != "confirmed" and changes.is_change_of(each, known):
+            outcomes[each] = Finding("confirmed")
+
+
+def _is_refuted(read: Sequence[Proof], outcomes: _Outcomes, misquoted: Sequence[str]) -> bool:
+    """A figure that a page lacks may yet be pointed to, unless the sentence names its own evidence."""
+    if any(misquoted or proof.opposite for proof in read):
+        return True
+    grades = {each.grade for each in outcomes.values()}
+    is_quoted = any(proof.cited.quotes or proof.cited.units or proof.cited.sql for proof in read)
+    return "contradicted" in grades or (is_quoted and "absent" in grades)
+
+
 def _is_listed(claimed: Mention, found: Finding) -> bool:
     is_mere_label = claimed.figure.is_own and not claimed.figure.is_amount
     return found.grade != "own" and not (is_mere_label and found.grade == "confirmed")
 
 
-def _claim(proof: Proof, outcomes: dict[Mention, Finding], misquoted: Sequence[str], refusal: str) -> Claim:
+def _claim(proof: Proof, outcomes: _Outcomes, misquoted: Sequence[str], refusal: str) -> Claim:
     """With its worst fault, or else with its doubt."""
 
-    def said(status: str, reason: str, shown: Sequence[Excerpt]) -> Claim:
+    def said(status: ClaimStatus, reason: str, shown: Sequence[Excerpt]) -> Claim:
         found = "\n".join(dict.fromkeys(line for each in shown for line in each.text.split("\n")))
         locator = shown[0].locator if shown else proof.claim.locator
         return replace(proof.claim, status=status, reason=reason, found=found, locator=locator)
 
     if misquoted:
-        quotation = misquoted[0]
-        return said(
-            "quote_missing", f"not on the page: “{one_line(quotation)}”", [proof.misquoted[quotation]]
-        )
+        reason = f"not on the page: “{one_line(misquoted[0])}”"
+        return said("quote_missing", reason, [proof.misquoted[misquoted[0]]])
     if refusal:
         return said("number_mismatch", refusal, [])
     own = dict(zip(outcomes, proof.outcomes, strict=True))
@@ -196,8 +211,8 @@ def _claim(proof: Proof, outcomes: dict[Mention, Finding], misquoted: Sequence[s
     if wrong and proof.cited.sql:
         reason = f"its query does not give {figures}, but: {listed(proof.claim.sentences, 3)}"
         return said("number_mismatch", one_line(reason, 600), list(proof.excerpts.values())[:_MOST_EXPLAINED])
-    places = [found.place for each in doubted[:_MOST_EXPLAINED] if (found := own[each].found)]
-    shown = [proof.excerpts[place] for place in places if place >= 0]
+    named = (own[each].found for each in doubted[:_MOST_EXPLAINED])
+    shown = [proof.excerpts[each.place] for each in named if each and each.place >= 0]
     if wrong:
         return said("number_mismatch", f"the cited text does not give {figures}", shown)
     return said("unjudged", f"code could not confirm {figures}", shown or list(proof.excerpts.values())[:1])

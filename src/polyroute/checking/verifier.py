@@ -139,26 +139,15 @@ def ask(
     session = crew.calls.session
     if test and _stored([test], session.run).get(test.id, Verdict(False)).passed:
         forget(session.run)
-    verdicts = _stored([*questions, *filter(None, [test])], session.run)
+    verdicts = _stored([*questions, test] if test else questions, session.run)
     open_ones = [question for question in questions if question.id not in verdicts]
     to_ask = [] if all(each.optional for each in open_ones) else list(batches(open_ones))
     if to_ask and test and test.id not in verdicts:
         to_ask[0].append(test)
 
     def settle(number: int) -> Answer:
-        name, batch = label if len(to_ask) == 1 else f"{label} {number + 1}", to_ask[number]
-        for _ in range(2):
-            prompt = _prompt(batch, guidance)
-            answer = crew.ask("verifier", name, prompt, partial(_complaint, batch), keep=False)
-            given = verdicts_in(answer.text, answer.cut_off, batch)
-            verdicts.update(given)
-            for question in batch:
-                if question.id in given:
-                    session.run.append("verdicts", (_key(question), given[question.id]))
-            batch = [question for question in batch if question.id not in given]
-            if answer.error or all(question.optional for question in batch):
-                break
-        return answer
+        name = label if len(to_ask) == 1 else f"{label} {number + 1}"
+        return _settle(to_ask[number], verdicts, crew, name, guidance)
 
     answers = crew.calls.each(settle, range(len(to_ask)))
     gaps = [f"the verifier failed: {each.error}. {each.hint or ''}".strip() for each in answers if each.error]
@@ -166,6 +155,23 @@ def ask(
     if not gaps and (missing := sum(id not in verdicts for id in needed)):
         gaps.append(f"the verifier gave no verdict on {missing} of {len(needed)} statements")
     return verdicts, tuple(dict.fromkeys(gaps))
+
+
+def _settle(
+    batch: list[Question], verdicts: dict[str, Verdict], crew: Crew, label: str, guidance: str
+) -> Answer:
+    """Stores the batch's verdicts and adds them to `verdicts`. Gives the last answer."""
+    for _ in range(2):
+        answer = crew.ask("verifier", label, _prompt(batch, guidance), partial(_complaint, batch), keep=False)
+        given = verdicts_in(answer.text, answer.cut_off, batch)
+        verdicts.update(given)
+        for question in batch:
+            if question.id in given:
+                crew.calls.session.run.append("verdicts", (_key(question), given[question.id]))
+        batch = [question for question in batch if question.id not in given]
+        if answer.error or all(question.optional for question in batch):
+            break
+    return answer
 
 
 def forget(run: Run) -> None:
@@ -179,7 +185,8 @@ def _complaint(batch: Sequence[Question], reply: Reply) -> str | None:
 
 
 def _key(question: Question) -> str:
-    identity = [question.text, question.passages, question.basis + question.brief + "last" * question.is_last]
+    last = "last" if question.is_last else ""
+    identity = [question.text, question.passages, question.basis + question.brief + last]
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24]
 
 
@@ -225,8 +232,8 @@ def _prompt(batch: Sequence[Question], guidance: str) -> str:
 
 def _parts(batch: Sequence[Question]) -> str:
     asked = [each for each in batch if each.brief]
-    lines = [f"> {line}" for each in asked[:1] for line in each.brief.splitlines() if line]
+    if not asked:
+        return ""
+    lines = [f"> {line}" for line in asked[0].brief.splitlines() if line]
     kinds = dict.fromkeys(_KINDS_OF_PART[each.id[0]] for each in asked)
-    return (
-        "\n".join([_PARTS, *kinds, *lines, *(f"{each.id}: {each.text}" for each in asked)]) if asked else ""
-    )
+    return "\n".join([_PARTS, *kinds, *lines, *(f"{each.id}: {each.text}" for each in asked)])

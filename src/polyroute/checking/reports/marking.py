@@ -38,9 +38,9 @@ def used(result: str, said: str) -> str:
     """A query's header, and the rows that a sentence takes its figures from. A lone row is used."""
     header, *rows = result.split("\n")
     marked = {row for row, _ in _marked(list(map(tables.cells_of, rows)), said)}
-    return "\n".join(
-        [header, *(row for row in rows if len(rows) == 1 or tuple(tables.cells_of(row)) in marked)]
-    )
+    if len(rows) > 1:
+        rows = [row for row in rows if tuple(tables.cells_of(row)) in marked]
+    return "\n".join([header, *rows])
 
 
 def _marked(rows: Sequence[Sequence[str]], said: str) -> set[tuple[tuple[str, ...], str]]:
@@ -61,8 +61,8 @@ def _misses(figure: Figure, cell: str) -> Iterator[float]:
     """By how much each reading of the cell that rounds to the figure differs from it."""
     low, high = figure.interval()
     for found in (each for comma in (False, True) for each in scan.figures(words.plain(cell[:60]), comma)):
-        if not figure.is_amount:
-            yield from [0] if match.is_same(figure, found) else []
-        elif not found.days:
+        if not figure.is_amount and match.is_same(figure, found):
+            yield 0
+        elif figure.is_amount and not found.days:
             sizes = (found.value * scale for scale in _SCALES)
             yield from (abs(size - figure.value) for size in sizes if low <= size <= high)
