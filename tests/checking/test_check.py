@@ -5,7 +5,7 @@ import random
 import pytest
 from support.checks import ruling
 
-from polyroute.brain.research.sources import GivenSources
+from polyroute.brain.sources import GivenSources
 from polyroute.checking import rulings
 from polyroute.checking.claims import Claim
 from polyroute.checking.rulings import has_figures

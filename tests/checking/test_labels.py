@@ -61,6 +61,11 @@ def test_the_same_number_in_another_currency_is_no_conversion():
     assert outcome("The listing raised €460 million.", page, quoted=False) == "unconfirmed"
 
 
+def test_a_ratio_of_unlike_amounts_is_left_open():
+    page = "The line cost $40 million and is 20 km long."
+    assert outcome("The cost per kilometre was $2 million.", page, quoted=False) == "unconfirmed"
+
+
 def test_a_quarter_may_have_a_short_year():
     assert outcome("Fares rose 5% in Q3'24.", PAGE) == "confirmed"
     assert outcome("Fares rose 5% in Q3'23.", PAGE) == "wrong"

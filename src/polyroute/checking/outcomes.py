@@ -179,5 +179,5 @@ def _has_operands(claimed: Mention, passages: Passages) -> bool:
         return is_worked or rivals.is_of_several_rows(claimed, passages)
     before, after = claimed.sides
     said = set(words.terms(f"{before[-60:]} {after[:30]}"))  # in prose, a word such as "total" must be near
-    operands = amounts if figure.is_percent else alike
+    operands = amounts if figure.is_percent or said & words.stems("ratio") else alike
     return (figure.is_change or rivals.is_worked(claimed, said)) and len(operands) > 1
