@@ -15,7 +15,6 @@ from polyroute.routing import tooling
 from polyroute.routing.caller import Caller
 from polyroute.routing.decision import Routed
 from polyroute.routing.task import PARTS, RULE_A, Task, as_child, with_settled_flags
-from polyroute.runs import outputs
 from polyroute.runs.ledger import Entry
 from polyroute.runs.requests import Request
 from polyroute.runs.store import Run
@@ -156,6 +155,7 @@ def _routed(
 
 def _checked_out(name: str | Path, task: Task, force: bool) -> tuple[Path, str]:
     from polyroute.delegate.table import check_target
+    from polyroute.runs import outputs
 
     path = Path(os.path.expanduser(name)).resolve()
     check_target(path)

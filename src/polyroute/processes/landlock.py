@@ -12,7 +12,6 @@ import os
 import struct
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -34,6 +33,7 @@ def is_available() -> bool:
 
 def started(start: Callable[[], T], folders: Sequence[str], offline: bool = False) -> T:
     """Call what starts a process in a thread of its own, since a restriction stays with its thread."""
+    from concurrent.futures import ThreadPoolExecutor  # it loads `logging`, which `route` does without
 
     def restricted() -> T:
         restrict(folders, offline)
