@@ -1,5 +1,6 @@
 """The command line. Only this package prints."""
 
+import atexit
 import gc
 import os
 import sys
@@ -85,6 +86,7 @@ def polyroute(context: click.Context, hermes_home: str | None) -> None:
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
     gc.set_threshold(20_000)  # modules and pages stay alive, so frequent collections find nothing
+    atexit.register(gc.freeze)  # nor do those at exit, which take a fifth of a short command's time
     output.prepare_streams()
     try:
         code = polyroute.main(arguments, "polyroute", standalone_mode=False)
