@@ -1,8 +1,8 @@
 """Measures the code checks on a citations data folder. No model is used and no URL is requested.
 
 Each file's odd lines (the first, the third...) are the half that the rules are tuned on, and its even lines
-are held out. Changed numbers and the sentences about tables are made here, seeded; each half has wordings
-of its own. A sentence is kept if all its figures are confirmed, and caught if it is faulted or one is not.
+are partly held out. Changed numbers and the sentences about tables are made here, seeded; each half has its
+own wordings. A sentence is kept if all its figures are confirmed, and caught if it is faulted or one is not.
 """
 
 import argparse

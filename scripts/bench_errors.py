@@ -1,7 +1,8 @@
 """Measures `verify --source --no-model` on errors that models and people really made, beside a plain lookup.
 
-Each file's odd lines are the half that the rules are tuned on, and its even lines are held out. The long
-reports are made here, each of twenty tables of annual reports with their notes; their sums are people's.
+The rules are tuned on each file's odd lines, and on every other document of the real errors' even lines.
+The rest is held out. The long reports are made here, each of twenty tables of annual reports with their
+notes; their sums are people's.
 """
 
 import argparse
@@ -47,12 +48,9 @@ def lookup(sentence: str, source: str) -> bool:
 
 def real_errors(rows: Sequence[Any]) -> Iterator[tuple[str, str, list[Case]]]:
     for row in rows:
-        sentences = (each for each in row["sentences"] if re.search(r"\d", each["text"]))
-        yield (
-            row["suffix"],
-            row["source"],
-            [Case(row["kind"], each["true"], each["text"]) for each in sentences],
-        )
+        cases = (Case(row["kind"], each["true"], each["text"]) for each in row["sentences"])
+        if with_digit := [each for each in cases if re.search(r"\d", each.text)]:
+            yield row["suffix"], row["source"], with_digit
 
 
 def long_reports(rows: Sequence[Any], half: str) -> Iterator[tuple[str, str, list[Case]]]:
@@ -98,13 +96,12 @@ def main() -> None:
         [json.loads(line) for line in (given.folder / name).read_bytes().splitlines()[not given.tune :: 2]]
         for name in ("real_errors.jsonl", "tables.jsonl")
     )
+    real = list(real_errors(errors)) if given.tune else list(real_errors(errors))[1::2]
     counts, log = Counter[tuple[str, bool, str]](), []
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(HOME=scratch, XDG_DATA_HOME=scratch, XDG_CONFIG_HOME=scratch)
-        for suffix, source, cases in (*real_errors(errors), *long_reports(tables, half)):
-            for case, claims in zip(
-                cases, verified(suffix, source, cases, Path(scratch)) if cases else (), strict=True
-            ):
+        for suffix, source, cases in (*real, *long_reports(tables, half)):
+            for case, claims in zip(cases, verified(suffix, source, cases, Path(scratch)), strict=True):
                 faulted = any(
                     each["status"] in ("number_mismatch", "quote_missing", "unsupported") for each in claims
                 )
@@ -119,7 +116,7 @@ def main() -> None:
                 }
                 counts.update((case.group, case.true, name) for name, holds in found.items() if holds)
                 log.append({**case._asdict(), **found, "claims": claims, "source": source[:20_000]})
-    print(f"The {half} half{'':<15}sentences  faulted  doubted  faulted by the lookup")
+    print(f"The {half} part{'':<15}sentences  faulted  doubted  faulted by the lookup")
     for group, true in sorted({key[:2] for key in counts}, key=lambda key: (key[0], not key[1])):
         total = counts[group, true, "all"]
         rates = "".join(

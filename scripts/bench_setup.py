@@ -1,4 +1,7 @@
-"""Setup on real Hermes configs, and on input past the limits: python scripts/bench_setup.py FOLDER"""
+"""Setup on real Hermes configs, and on input past the limits: python scripts/bench_setup.py FOLDER
+
+FOLDER holds the configs, as `*.yaml`.
+"""
 
 import re
 import resource
