@@ -150,6 +150,21 @@ def test_a_constant_in_disguise_proves_nothing(orders, sql):
     assert (claim.status, claim.is_confirmed) == ("number_mismatch", False)
 
 
+@pytest.mark.parametrize(
+    ("table", "total", "is_confirmed"),
+    [
+        ("£ million,fees\nTickets,8.1\nMooring,2.2\n", "£10.3 million", True),
+        ("£ million,fees\nTickets,8.1\nMooring,2.2\n", "£10.3 billion", False),
+        ("£ million,fees\nTickets,8.1\nMooring,2.2\n", "$10.3 million", False),
+        ("Sales (£ million),fees\n40,8.1\n50,2.2\n", "£10.3 million", False),
+    ],
+)
+def test_the_header_of_a_table_s_labels_gives_a_query_its_scale(table, total, is_confirmed):
+    claim = Claim("c", f"The fees came to {total}.", sql="SELECT SUM(fees) FROM table1")
+    page = Index(as_page(table.encode(), name="fees.csv"))
+    assert rulings.checked(claim, page).is_confirmed == is_confirmed
+
+
 def test_a_formula_takes_its_operands_from_a_query(orders):
     sql = "SELECT depot, SUM(vans) FROM table1 WHERE vans > 30 GROUP BY 1"
     for gap, holds in ((15, True), (16, False)):

@@ -77,9 +77,15 @@ class Dataset:
         return values.typed(kept, self._decimal_comma)
 
     def heading(self, number: int) -> cells.Heading:
-        """The unit and scale that a column's header declares, or else the caption."""
-        own = cells.heading((self.columns[number].replace("_", " "),), self._decimal_comma)
-        return own if own.unit or own.scales else cells.heading((self.caption,), self._decimal_comma)
+        """The unit and scale that a column's header declares, or else that of the labels, or the caption."""
+        own, corner = (
+            cells.heading((self.columns[n].replace("_", " "),), self._decimal_comma) for n in (number, 0)
+        )
+        if own.unit or own.scales:
+            return own
+        if (corner.unit or corner.scales) and self.column(0).kind != "number":
+            return corner
+        return cells.heading((self.caption,), self._decimal_comma)
 
     @cached_property
     def _left_out(self) -> dict[int, str]:
