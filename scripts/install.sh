@@ -45,9 +45,11 @@ echo "Installing polyroute into $venv"
 install "$venv" --constraint requirements.lock .
 mkdir -p "$bin"
 if [ -e "$bin/polyroute" ] && [ "$(readlink "$bin/polyroute")" != "$venv/bin/polyroute" ]; then
-    echo "note: $bin/polyroute is another install, and was left alone; this one is $venv/bin/polyroute" >&2
+    program=$venv/bin/polyroute
+    echo "note: $bin/polyroute is another install, and was left alone; this one is $program" >&2
 else
-    ln -sf "$venv/bin/polyroute" "$bin/polyroute"
+    program=$bin/polyroute  # setup records this path, as it will when the user runs it
+    ln -sf "$venv/bin/polyroute" "$program"
 fi
 
 case ":$PATH:" in *":$bin:"*) on_path= ;; *) on_path="export PATH=\"$bin:\$PATH\"" ;; esac
@@ -68,24 +70,24 @@ if [ -n "$for_hermes" ] && ! hermes_program >/dev/null && ! command -v hermes >/
 fi
 
 if [ -z "$for_hermes" ]; then
-    "$venv/bin/polyroute" setup "$@"
+    "$program" setup "$@"
     [ -z "$on_path" ] || printf '\nFirst put polyroute on your PATH:\n  %s\n' "$on_path"
     exit 0
 fi
 
-report=$("$venv/bin/polyroute" setup "$@")
+report=$("$program" setup "$@")
 printf '%s\n\n' "${report%%??Next:*}"
 
 listing=$(COLUMNS=200 "$(hermes_program)" skills list </dev/null 2>&1) || true
 rows=$(printf '%s\n' "$listing" | grep -E '(^| )(delegation-routing-v2|polybrain) .*enabled') || true
 case "$rows" in
     *delegation-routing-v2*polybrain* | *polybrain*delegation-routing-v2*) ;;
-    *) fail "\`hermes skills list\` does not show both skills as enabled" "Run $venv/bin/polyroute doctor." ;;
+    *) fail "\`hermes skills list\` does not show both skills as enabled" "Run $program doctor." ;;
 esac
 printf 'Hermes lists both skills:\n%s\n' "$rows"
 
 # doctor lists its faults in the order in which they matter. Web search is the one that can wait.
-fault=$("$venv/bin/polyroute" doctor | sed -n '/^FAULT/{/web search/d;N;p;}' | head -n 2)
+fault=$("$program" doctor | sed -n '/^FAULT/{/web search/d;N;p;}' | head -n 2)
 case "$fault" in
     "") printf '\nAll is set up. To start:\n' && next="hermes -s polybrain" ;;
     *"hermes: model:"*) printf '\nOne thing is left, to choose a model:\n' && next="hermes model" ;;

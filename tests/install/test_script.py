@@ -40,6 +40,8 @@ def test_a_hermes_that_is_there_is_used_and_left_alone(hermes, install):
     assert said.endswith("All is set up. To start:\n  hermes -s polybrain\n")
     assert not (hermes.home / "hermes-installs").exists()
     assert not (hermes.home / ".local/bin/hermes").exists()
+    again = hermes.run(hermes.home / ".local/bin/polyroute", "setup", "--runtime", "hermes")
+    assert "nothing to change" in again.stdout
 
 
 def test_no_hermes_is_installed_beside_a_hidden_one_or_for_another_runtime(machine, install):
