@@ -201,7 +201,7 @@ def route(preset: str | None, as_json: bool, examples: bool, plan: bool, **given
 def run(as_json: bool, detach: bool, **given: Any) -> int:
     """Hand a task to other agents, and have code prove their work.
 
-    Each such agent is called a child. It changes no file unless the task tells it to.
+    Each such agent is called a child. It edits no file unless the task or an option allows that.
 
     polyroute run "Fix the date bug" --check "pytest -q" --worktree
     polyroute run "Review this file" --each auth.py --each db.py --model-role fast

@@ -148,7 +148,7 @@ class Task(Struct, frozen=True):
         str | None,
         About(
             "Choice",
-            "Limits the child: restricted, friendly, privileged or the user's own.",
+            "Its tools, unless toolsets names fewer: restricted, friendly, privileged or the user's own.",
             inherited=True,
             set_by=["client", "orchestrator", "session", "part"],
             value="NAME",
