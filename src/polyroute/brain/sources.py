@@ -101,9 +101,7 @@ class GivenSources:
         return self.library.open(address)[1]
 
     def name_of(self, address: str) -> str:
-        """Its name and date, for a model."""
-        page = self.page(address)
-        return f"{naming.name_of(page.url, page.title)}, {page.published or 'undated'}"
+        return naming.name_and_date(self.page(address))
 
     @property
     def size(self) -> int:

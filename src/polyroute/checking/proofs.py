@@ -12,7 +12,7 @@ from polyroute.checking import negation
 from polyroute.checking.claims import Claim
 from polyroute.checking.outcomes import Finding, outcomes
 from polyroute.checking.passages import Passages
-from polyroute.checking.reports.naming import name_of, place_of
+from polyroute.checking.reports.naming import name_and_date, place_of
 from polyroute.citations import quotations
 from polyroute.citations.sentence import Sentence
 from polyroute.figures import cells, mentions, words
@@ -106,7 +106,7 @@ def _in_row(text: str, header: str, above: Sequence[Heading], decimal_comma: boo
 
 def origin(page: Page) -> str:
     """The line above a passage that the verifier sees."""
-    return f"(From {name_of(page.url, page.title)}, {page.published or 'undated'})"
+    return f"(From {name_and_date(page)})"
 
 
 def proof(sentence: Sentence, claimed: Sequence[Mention], cited: Cited, index: Index) -> Proof:

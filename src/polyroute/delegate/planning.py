@@ -10,8 +10,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from polyroute.errors import PolyrouteError
-from polyroute.formats import folders
-from polyroute.formats.folders import walk
+from polyroute.formats.folders import private_from, walk
 from polyroute.formats.schema import from_data
 from polyroute.routing import roles
 from polyroute.routing.agents import Agent
@@ -163,7 +162,7 @@ def _described(said: dict[str, Any], cwd: Path) -> dict[str, Any]:
     if said.get("task_type") in get_args(TaskType):
         fields["task_type"] = said["task_type"]
     top = cwd.resolve()
-    hidden = [each for each in folders.private() if not top.is_relative_to(each)]
+    hidden = private_from(top)
     for name in replies.strings(said.get("paths")):
         if os.path.exists(cwd / name):
             path = (cwd / name).resolve()

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from polyroute.formats.text import listed
@@ -26,6 +26,7 @@ class FolderReader:
     def __init__(self, *, only_text: bool = False, any_link: bool = False) -> None:
         self._only_text, self._any_link = only_text, any_link
         self._left_out: dict[str, list[str]] = {}
+        self._private_from = cache(private_from)
 
     def files(self, folder: Path, name: str = "") -> Iterator[Path]:
         """In a fixed order. `name` is the folder as the user wrote it."""
@@ -58,13 +59,7 @@ class FolderReader:
         return "pictures and other media" if self._only_text and is_media(path) else None
 
     def _leads_to_private(self, link: Path, top: Path) -> bool:
-        """Whoever names a folder within a private one has opened that one."""
-        target = link.resolve()
-        return any(target.is_relative_to(each) and not top.is_relative_to(each) for each in self._private)
-
-    @cached_property
-    def _private(self) -> list[str]:
-        return private()
+        return any(map(link.resolve().is_relative_to, self._private_from(top)))
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -81,6 +76,11 @@ def private(*also: Path) -> list[str]:
     home = Path.home().resolve()
     hidden = map(os.path.realpath, (*home.glob(".*"), home / "Library", home / "AppData", *also))
     return [each for each in hidden if not home.is_relative_to(each)]
+
+
+def private_from(top: Path) -> list[str]:
+    """Those that stay private for work in `top`. Whoever names a folder within one has opened that one."""
+    return [each for each in private() if not top.is_relative_to(each)]
 
 
 def is_media(path: Path) -> bool:

@@ -52,6 +52,13 @@ class Node(Struct):
         found = [pair for pair in self.pairs() if pair[0].kind == "scalar" and pair[0].value == str(key)]
         return found[-1] if found else None
 
+    def step(self, key: object) -> tuple[int, Node] | None:
+        """Where a list's item or a map's key starts, and its value."""
+        if self.kind == "list" and isinstance(key, int) and key < len(self.children):
+            return self.children[key].start, self.children[key]
+        pair = self.pair(key)
+        return (pair[0].start, pair[1]) if pair else None
+
     def walk(self) -> Iterator[Node]:
         yield self
         for child in self.children:
@@ -76,12 +83,9 @@ class Document(Struct, frozen=True):
         if not self.root:
             return self.at(0)
         node, offset = self.root, self.root.start
-        for step in path:
-            if node.kind == "list" and isinstance(step, int) and step < len(node.children):
-                node = node.children[step]
-                offset = node.start
-            elif pair := node.pair(step):
-                offset, node = pair[0].start, pair[1]
+        for key in path:
+            if found := node.step(key):
+                offset, node = found
         return self.at(offset)
 
     def source(self, path: Sequence[object]) -> str:
@@ -89,13 +93,11 @@ class Document(Struct, frozen=True):
         if not self.root:
             return ""
         node = self.root
-        for step in path:
-            if node.kind == "list" and isinstance(step, int) and step < len(node.children):
-                node = node.children[step]
-            elif pair := node.pair(step):
-                node = pair[1]
-            else:
+        for key in path:
+            found = node.step(key)
+            if not found:
                 return ""
+            _, node = found
         return self.text[node.start : node.end] if self._is_plain(node) else ""
 
     def _is_plain(self, node: Node) -> bool:

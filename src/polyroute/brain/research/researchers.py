@@ -188,8 +188,9 @@ def _checked(answer: Answer, task: PlannedTask, sources: GivenSources) -> list[C
 def _may_repair(label: str, answer: Answer, commission: Commission) -> bool:
     if not answer.folder or commission.session.stopped():
         return False
-    is_paid_for = commission.crew.stored(f"{label} repair", answer.folder)
-    if is_paid_for or commission.allowance.allows_more_research():
+    if commission.allowance.allows_more_research():
+        return True
+    if commission.crew.stored(f"{label} repair", answer.folder):  # it is already paid for
         return True
     commission.warn(f"the failed claims of task {label} were not repaired, to leave the budget for writing")
     return False

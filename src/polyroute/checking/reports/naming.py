@@ -3,6 +3,7 @@
 from pathlib import PureWindowsPath
 
 from polyroute.formats.text import one_line
+from polyroute.sources.page import Page
 
 
 def is_web(address: str) -> bool:
@@ -20,3 +21,8 @@ def name_of(address: str, title: str = "") -> str:
     if is_web(address) or title in ("", place):
         return title or place
     return f"{title} ({place})"
+
+
+def name_and_date(page: Page) -> str:
+    """For a model."""
+    return f"{name_of(page.url, page.title)}, {page.published or 'undated'}"

@@ -22,6 +22,7 @@ from msgspec.structs import asdict
 from polyroute.delegate.places import line_ends
 from polyroute.delegate.places.staging import GITLINK, Staging
 from polyroute.delegate.tree.git import CACHES, GitFailure, git, line, names
+from polyroute.delegate.tree.versions import name_in
 from polyroute.errors import PolyrouteError
 from polyroute.formats.files import write_atomic, write_json
 from polyroute.runs.store import Run
@@ -201,7 +202,7 @@ class Repository:
         """A project may lack the rule, and `.venv/` does not match a link."""
         paths = (self.root / name for name in self._untracked())
         found = (path for path in paths if path.name == "node_modules" or (path / "pyvenv.cfg").is_file())
-        return [path.relative_to(self.root).as_posix() for path in found]
+        return [name_in(self.root, path) for path in found]
 
     def _untracked(self, *options: str) -> list[str]:
         listed = git(self.root, "ls-files", "-z", "--others", "--exclude-standard", "--directory", *options)
